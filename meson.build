@@ -1,0 +1,17 @@
+project(
+  'hdlss',
+  'c',
+  'cython',
+  version: '0.1.0',
+  license: 'BSD-3-Clause',
+  meson_version: '>=1.3.0',
+  default_options: ['buildtype=release', 'c_std=c11'],
+)
+
+py = import('python').find_installation(pure: false)
+
+# The whole tree, so that no module can miss the wheel. pyproject.toml keeps the
+# kernels' sources out of it.
+install_subdir('src/hdlss', install_dir: py.get_install_dir())
+
+subdir('src/hdlss/_ext')

@@ -1,0 +1,1 @@
+"""Compiled kernels. Callers validate values; a kernel checks only shapes."""

@@ -1,0 +1,13 @@
+cdef void multiply_transposed(
+    Py_ssize_t n_left,
+    Py_ssize_t n_right,
+    Py_ssize_t depth,
+    const double* left,
+    Py_ssize_t left_stride,
+    const double* right,
+    double* out,
+) noexcept nogil
+
+cdef bint solve_positive(Py_ssize_t size, double* matrix, double* vector) noexcept nogil
+
+cdef bint invert_positive(Py_ssize_t size, double* matrix) noexcept nogil

@@ -1,0 +1,45 @@
+"""Row-major calls into SciPy's BLAS and LAPACK, so that the wheel links neither.
+
+Each single dimension must fit a 32-bit integer; products of them need not.
+"""
+
+from scipy.linalg.cython_blas cimport dgemm
+from scipy.linalg.cython_lapack cimport dposv, dpotrf, dpotri
+
+include "_blas_int.pxi"
+
+
+cdef void multiply_transposed(
+    Py_ssize_t n_left,
+    Py_ssize_t n_right,
+    Py_ssize_t depth,
+    const double* left,
+    Py_ssize_t left_stride,
+    const double* right,
+    double* out,
+) noexcept nogil:
+    """out = left[:, :depth] @ right.T"""
+    cdef blas_int rows = n_right, columns = n_left, inner = depth, stride = left_stride
+    cdef double one = 1.0, zero = 0.0
+    dgemm(
+        "T", "N", &rows, &columns, &inner, &one, <double*>right, &inner,
+        <double*>left, &stride, &zero, out, &rows,
+    )
+
+
+cdef bint solve_positive(
+    Py_ssize_t size, double* matrix, double* vector
+) noexcept nogil:
+    """vector = solve(matrix, vector), overwriting matrix. False if it is indefinite."""
+    cdef blas_int order = size, one = 1, info = 0
+    dposv("L", &order, &one, matrix, &order, vector, &order, &info)
+    return info == 0
+
+
+cdef bint invert_positive(Py_ssize_t size, double* matrix) noexcept nogil:
+    """triu(matrix) = triu(inv(matrix)). False if it is not positive definite."""
+    cdef blas_int order = size, info = 0
+    dpotrf("L", &order, matrix, &order, &info)
+    if info == 0:
+        dpotri("L", &order, matrix, &order, &info)
+    return info == 0

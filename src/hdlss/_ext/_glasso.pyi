@@ -1,0 +1,13 @@
+import numpy as np
+from numpy.typing import NDArray
+
+class ComponentSolver:
+    def __init__(
+        self,
+        empirical: NDArray[np.float64],
+        penalty: NDArray[np.float64],
+        covariance: NDArray[np.float64],
+    ) -> None: ...
+    def sweep(self, tolerance: float) -> float: ...
+    def precision(self) -> NDArray[np.float64]: ...
+    def violation(self, precision: NDArray[np.float64]) -> float: ...

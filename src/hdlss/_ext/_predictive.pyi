@@ -1,0 +1,14 @@
+import numpy as np
+from numpy.typing import NDArray
+
+class BlockScorer:
+    def __init__(
+        self,
+        columns: NDArray[np.int32],
+        centres: NDArray[np.float64],
+        factors: NDArray[np.float64],
+        dof: NDArray[np.float64],
+    ) -> None: ...
+    def add_scores(
+        self, rows: NDArray[np.float64], scores: NDArray[np.float64]
+    ) -> None: ...

@@ -1,0 +1,52 @@
+from libc.stdint cimport int32_t, uint64_t
+
+
+cdef extern from "loops.h" nogil:
+    enum:
+        HIT_GROUP "HDLSS_HIT_GROUP"
+        LANES "HDLSS_LANES"
+
+    ctypedef struct Moments "hdlss_moments":
+        double count, sum, squares
+        const double* counts_on
+        const double* sums_on
+        const double* squares_on
+
+    ctypedef struct Quadratics "hdlss_quadratics":
+        double* square
+        double* linear
+        double* constant
+
+    ctypedef struct Loops "hdlss_loops":
+        const char* name
+        void (*fit_quadratics)(
+            Py_ssize_t, const Moments*, double, double, const Quadratics*
+        ) noexcept nogil
+        void (*mark_hits)(
+            Py_ssize_t, Py_ssize_t, const double*, const Quadratics*, uint64_t*
+        ) noexcept nogil
+        void (*count_hits)(
+            Py_ssize_t, Py_ssize_t, const uint64_t*, const uint64_t*, uint64_t*,
+            int32_t*
+        ) noexcept nogil
+        int32_t (*claim_hits)(
+            Py_ssize_t, Py_ssize_t, const uint64_t*, uint64_t*
+        ) noexcept nogil
+        double (*add_evidence)(
+            Py_ssize_t, const double*, const double*, double, double, double*
+        ) noexcept nogil
+        void (*add_scaled)(Py_ssize_t, double, const double*, double*) noexcept nogil
+        void (*combine_rows)(
+            Py_ssize_t, const double*, Py_ssize_t, const int32_t*, const double*,
+            double*
+        ) noexcept nogil
+        Py_ssize_t (*list_breaches)(
+            Py_ssize_t, const double*, const double*, const double*, double, int32_t*
+        ) noexcept nogil
+        void (*add_student_term)(
+            Py_ssize_t, const double*, const double*, const double*, double, double,
+            double*, double*
+        ) noexcept nogil
+
+
+cdef const Loops* active_loops() noexcept nogil

@@ -1,0 +1,74 @@
+cc = meson.get_compiler('c')
+libm = cc.find_library('m', required: false)
+
+# SIMD loops: one source, compiled once for each instruction set. -ffast-math is
+# ruled out, because loading such a library flushes subnormals process-wide.
+vector_args = cc.get_supported_arguments(
+  '-fno-math-errno',
+  '-fno-trapping-math',
+  '-ffp-contract=fast',
+  '-fopenmp-simd',
+  '-Wno-unknown-pragmas',
+)
+simd_paths = {'baseline': []}
+avx2_args = ['-mavx2', '-mfma', '-mpopcnt']
+if (
+  host_machine.cpu_family() == 'x86_64'
+  and cc.get_argument_syntax() == 'gcc'
+  and host_machine.system() != 'windows'
+  and cc.has_multi_arguments(avx2_args)
+  and cc.links('int main(void) { return __builtin_cpu_supports("avx2"); }')
+)
+  simd_paths += {'avx2': avx2_args}
+endif
+
+simd_libraries = []
+dispatch_args = []
+foreach path, args : simd_paths
+  simd_libraries += static_library(
+    'loops_' + path,
+    'simd/loops.c',
+    c_args: vector_args + args + ['-DHDLSS_PATH=' + path],
+    gnu_symbol_visibility: 'hidden',
+  )
+  dispatch_args += '-DHDLSS_HAVE_' + path.to_upper()
+endforeach
+
+# SciPy names its BLAS integer type from version 1.18.
+has_blas_int = run_command(
+  py,
+  '-c',
+  '''import importlib.resources as r; print("blas_int" in (r.files("scipy") / "linalg" / "cython_blas.pxd").read_text())''',
+  check: true,
+).stdout().strip() == 'True'
+configure_file(
+  input: '_blas_int.pxi.in',
+  output: '_blas_int.pxi',
+  configuration: {
+    'BLAS_INT': has_blas_int ? 'from scipy.linalg.cython_blas cimport blas_int' : 'ctypedef int blas_int',
+  },
+)
+
+cython_args = [
+  '-Xboundscheck=' + get_option('boundscheck').to_string('True', 'False'),
+  '-Xwraparound=False',
+  '-Xinitializedcheck=False',
+  '-Xcdivision=True',
+  '-I' + meson.current_build_dir(),
+]
+
+foreach name : ['_blas', '_corex', '_glasso', '_predictive', '_screening', '_simd']
+  is_simd = name == '_simd'
+  py.extension_module(
+    name,
+    [name + '.pyx'] + (is_simd ? ['simd/dispatch.c'] : []),
+    c_args: dispatch_args,
+    cython_args: cython_args,
+    dependencies: libm,
+    include_directories: include_directories('simd'),
+    link_with: is_simd ? simd_libraries : [],
+    limited_api: '3.11',
+    install: true,
+    subdir: 'hdlss/_ext',
+  )
+endforeach

@@ -1,0 +1,52 @@
+/* The table of hot loops. loops.c fills one for each instruction set. */
+#ifndef HDLSS_LOOPS_H
+#define HDLSS_LOOPS_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#define HDLSS_HIT_GROUP 8 /* mark_hits reads samples in groups of this size */
+#define HDLSS_LANES 32    /* test rows that add_student_term scores at once */
+
+/* Sums of 1, x and x^2 over a feature's observed samples: over all of them, and
+ * weighted by each factor's posterior of state 1. */
+typedef struct {
+    double count, sum, squares;
+    const double *counts_on, *sums_on, *squares_on;
+} hdlss_moments;
+
+/* For each factor, log p(x | 1) - log p(x | 0) = square x^2 + linear x + constant. */
+typedef struct {
+    double *square, *linear, *constant;
+} hdlss_quadratics;
+
+typedef struct {
+    const char *name;
+
+    void (*fit_quadratics)(ptrdiff_t n_factors, const hdlss_moments *moments,
+                           double pseudo_count, double variance_floor,
+                           const hdlss_quadratics *out);
+    void (*mark_hits)(ptrdiff_t n_factors, ptrdiff_t n_samples, const double *x,
+                      const hdlss_quadratics *quadratics, uint64_t *states_out);
+    void (*count_hits)(ptrdiff_t n_factors, ptrdiff_t n_words, const uint64_t *states,
+                       const uint64_t *observed, uint64_t *hits, int32_t *counts_out);
+    int32_t (*claim_hits)(ptrdiff_t n_words, ptrdiff_t stride, const uint64_t *hits,
+                          uint64_t *unclaimed);
+    double (*add_evidence)(ptrdiff_t n_samples, const double *x, const double *quadratic,
+                           double alpha, double prior_logit, double *evidence);
+
+    void (*add_scaled)(ptrdiff_t size, double weight, const double *x, double *out);
+    void (*combine_rows)(ptrdiff_t size, const double *matrix, ptrdiff_t n_rows,
+                         const int32_t *rows, const double *weights, double *out);
+    ptrdiff_t (*list_breaches)(ptrdiff_t size, const double *value, const double *centre,
+                               const double *radius, double slack, int32_t *out);
+
+    void (*add_student_term)(ptrdiff_t size, const double *x, const double *centre,
+                             const double *factor, double dof, double log_normaliser,
+                             double *scratch, double *scores);
+} hdlss_loops;
+
+/* The paths that this build and this CPU can run, fastest first; NULL past the last. */
+const hdlss_loops *hdlss_usable_loops(int rank);
+
+#endif

@@ -1,0 +1,1 @@
+"""Validation, threads and progress, shared by every layer."""

@@ -1,0 +1,82 @@
+"""Checks that run before any compiled code."""
+
+from numbers import Integral, Real
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import BaseEstimator
+from sklearn.utils import check_scalar
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import validate_data
+
+from hdlss._utils.arrays import Floats, Indices
+
+_AS_FLOATS: dict[str, Any] = {
+    "dtype": np.float64,
+    "order": "C",
+    "ensure_all_finite": False,
+}
+
+
+def validate_features(estimator: BaseEstimator, X: ArrayLike, *, reset: bool) -> Floats:
+    """X as a float64 matrix that may hold NaN, but not infinity."""
+    values: Floats = validate_data(estimator, X, reset=reset, **_AS_FLOATS)
+    _refuse_infinity(estimator, values)
+    return values
+
+
+def validate_training_set(
+    estimator: BaseEstimator, X: ArrayLike, y: ArrayLike
+) -> tuple[Floats, NDArray[Any], Indices]:
+    """X as in ``validate_features``, the sorted classes, and each row's class number."""
+    if y is not None and (unlabelled := np.argwhere(pd.isna(np.asarray(y)))).size:
+        raise ValueError(f"y has a missing label (NaN) in row {unlabelled[0, 0]}.")
+    values, labels = validate_data(estimator, X, y, **_AS_FLOATS)
+    _refuse_infinity(estimator, values)
+    check_classification_targets(labels)
+    classes, codes, counts = np.unique(labels, return_inverse=True, return_counts=True)
+    names = classes.tolist()
+    if len(classes) == 1:
+        raise ValueError(f"y has only one class, {names[0]!r}; two or more are needed.")
+    if counts.min() == 1:
+        raise ValueError(
+            f"Class {names[counts.argmin()]!r} has only 1 sample; "
+            "every class needs at least 2."
+        )
+    return values, classes, codes
+
+
+def _refuse_infinity(estimator: BaseEstimator, values: Floats) -> None:
+    infinite = np.isinf(values)
+    if infinite.any():
+        row, column = np.argwhere(infinite)[0]
+        names = getattr(estimator, "feature_names_in_", None)
+        name = column if names is None else repr(names[column])
+        raise ValueError(
+            f"X has infinity in row {row}, column {name}. "
+            "Only NaN can stand for a missing value."
+        )
+
+
+def check_count(value: object, name: str, least: int = 1, most: int | None = None) -> None:
+    check_scalar(value, name, Integral, min_val=least, max_val=most)
+
+
+def check_number(
+    value: float,
+    name: str,
+    low: float | None = None,
+    high: float | None = None,
+    closed: Literal["both", "left", "right", "neither"] = "both",
+) -> None:
+    check_scalar(value, name, Real, min_val=low, max_val=high, include_boundaries=closed)
+    if not np.isfinite(value):
+        raise ValueError(f"{name} must be finite, not {value}.")
+
+
+def check_choice(value: object, name: str, choices: tuple[str, ...]) -> None:
+    if not (isinstance(value, str) and value in choices):
+        listed = ", ".join(map(repr, choices))
+        raise ValueError(f"{name} must be one of {listed}, not {value!r}.")

@@ -1,0 +1,125 @@
+"""A scaling that tames outliers and skew without knowing the data's units."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from hdlss._utils.arrays import Floats, Mask
+from hdlss._utils.validation import validate_features
+
+_NORMAL_IQR = 1.349
+_NORMAL_MEAN_DEVIATION = np.sqrt(2 / np.pi)
+# A spread this small beside the values themselves is rounding error.
+_ROUNDING = 8 * np.finfo(np.float64).eps
+
+
+@dataclass(frozen=True)
+class Squash:
+    """Each feature's map ``(arcsinh((x - median) / spread) - mean) / deviation``."""
+
+    median: Floats
+    spread: Floats
+    mean: Floats
+    deviation: Floats
+    constant: Mask
+
+    def apply(self, X: Floats) -> Floats:
+        squashed = _arcsinh(X, self.median, self.spread)
+        squashed -= self.mean
+        squashed *= np.where(self.constant, 0.0, 1 / self.deviation)
+        return squashed
+
+
+def fit_squash(X: Floats) -> tuple[Squash, Floats]:
+    """The map for X, and X under it. NaN is ignored, and stays NaN."""
+    missing = np.isnan(X)
+    count = np.maximum(len(X) - missing.sum(axis=0), 1)
+    lower, median, upper = _quartiles(X, count)
+
+    spread = (upper - lower) / _NORMAL_IQR
+    rounding = _ROUNDING * np.abs(median)
+    tied = spread <= rounding
+    # Mostly equal values have no quartile range, but may still vary.
+    spread[tied] = (
+        np.nansum(np.abs(X[:, tied] - median[tied]), axis=0)
+        / (count[tied] * _NORMAL_MEAN_DEVIATION)
+    )
+    constant = spread <= rounding
+    if constant.all():
+        raise ValueError(
+            f"Every feature is constant or missing in these {len(X)} sample(s), "
+            "so there is nothing to learn from."
+        )
+    spread[constant] = 1.0
+
+    squashed = _arcsinh(X, median, spread)
+    squashed[missing] = 0.0
+    mean = squashed.sum(axis=0) / count
+    squashed -= mean
+    squashed[missing] = 0.0
+    deviation = np.sqrt(np.einsum("ij,ij->j", squashed, squashed) / count)
+    deviation[constant] = 1.0
+    squashed *= np.where(constant, 0.0, 1 / deviation)
+    squashed[missing] = np.nan
+    return Squash(median, spread, mean, deviation, constant), squashed
+
+
+def _arcsinh(X: Floats, median: Floats, spread: Floats) -> Floats:
+    largest = np.finfo(np.float64).max
+    with np.errstate(over="ignore"):
+        scaled = X - median
+        scaled /= spread
+    return np.arcsinh(np.clip(scaled, -largest, largest, out=scaled), out=scaled)
+
+
+def _quartiles(X: Floats, count: np.ndarray) -> Floats:
+    # np.nanquantile loops over columns in Python; one sort puts every NaN last.
+    ordered = np.sort(X, axis=0)
+    position = np.multiply.outer([0.25, 0.5, 0.75], count - 1)
+    below = np.take_along_axis(ordered, np.floor(position).astype(np.intp), axis=0)
+    above = np.take_along_axis(ordered, np.ceil(position).astype(np.intp), axis=0)
+    return np.nan_to_num(below + (position % 1) * (above - below))
+
+
+class RobustSquash(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
+    """Squash each feature's tails, then standardise it.
+
+    The squash is ``arcsinh((x - median) / (IQR / 1.349))``: nearly linear for typical
+    values and logarithmic for extreme ones, of either sign. A feature with no quartile
+    range uses its mean absolute deviation. A constant feature becomes zero. NaN is
+    ignored in ``fit`` and passed on by ``transform``.
+
+    The classifiers of this package apply it themselves.
+
+    Attributes
+    ----------
+    n_constant_features_ : int
+        Features that were constant, or wholly missing, in ``fit``.
+
+    Examples
+    --------
+    >>> from hdlss.preprocessing import RobustSquash
+    >>> RobustSquash().fit_transform([[1], [2], [3], [4], [1000]]).round(1).ravel()
+    array([-0.8, -0.6, -0.4, -0.2,  1.9])
+    """
+
+    def fit(self, X: ArrayLike, y: object = None) -> Self:
+        """Learn each feature's centre and spread. ``y`` is ignored."""
+        self._squash, _ = fit_squash(validate_features(self, X, reset=True))
+        self.n_constant_features_ = int(self._squash.constant.sum())
+        return self
+
+    def transform(self, X: ArrayLike) -> Floats:
+        """Squash and standardise X."""
+        check_is_fitted(self, "n_constant_features_")
+        return self._squash.apply(validate_features(self, X, reset=False))
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
