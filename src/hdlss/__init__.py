@@ -1,0 +1,22 @@
+"""Classification of data with far more features than samples."""
+
+from importlib.metadata import version as _version
+
+from hdlss import classification, corex, covariance, datasets, preprocessing
+from hdlss._config import show_config
+from hdlss.classification import BayesianBlockClassifier, BlockLDA
+from hdlss.corex import CorExClassifier
+
+__version__ = _version("hdlss")
+
+__all__ = [
+    "BayesianBlockClassifier",
+    "BlockLDA",
+    "CorExClassifier",
+    "classification",
+    "corex",
+    "covariance",
+    "datasets",
+    "preprocessing",
+    "show_config",
+]

@@ -320,7 +320,7 @@ def explain_label(
 
     ``labels`` holds class numbers, negative where the label is missing. The label's
     alpha is raised to ``least_alpha``, which anchors factors to it. Returns that
-    alpha, and ``log p(c | y_j = s)`` as [j, s, c].
+    alpha.
     """
     factors.check_sums(evidence, baseline)
     if (
@@ -336,7 +336,7 @@ def explain_label(
     cdef Py_ssize_t j, sample, rank, n_observed = 0
     cdef double d
     with nogil:
-        memset(&rule.hits[0, 0], 0, factors.n_words * factors.n_factors * 8)
+        rule.hits[:, :] = 0
         for j in range(factors.n_factors):
             tabulate_label(factors, j, labels, table[j])
         for sample in range(factors.n_samples):
@@ -358,7 +358,7 @@ def explain_label(
                     baseline[j] += (
                         alpha[j] * log_mixture(factors, j, d) / factors.n_samples
                     )
-    return np.asarray(alpha), np.asarray(table)
+    return np.asarray(alpha)
 
 
 def update_posterior(

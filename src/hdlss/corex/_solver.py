@@ -8,6 +8,7 @@ from scipy import sparse
 
 from hdlss._ext import _corex
 from hdlss._utils.arrays import Floats
+from hdlss._utils.progress import with_progress
 from hdlss._utils.threads import Workers, split_range
 
 VARIANCE_FLOOR = 0.25
@@ -31,7 +32,6 @@ class Iteration:
     terms: Floats
     prior_logit: Floats
     label_alpha: Floats
-    label_log_probability: Floats
     posterior: Floats
     total_correlation: Floats
 
@@ -77,7 +77,7 @@ def iterate(
         return evidence, baseline, pairs, terms
 
     evidence, baseline = np.zeros_like(posterior), np.zeros(len(posterior))
-    label_alpha, label_log_probability = _corex.explain_label(
+    label_alpha = _corex.explain_label(
         factors, labels, least_label_alpha, evidence, baseline
     )
     pairs, terms = [], []
@@ -91,7 +91,6 @@ def iterate(
         np.concatenate(terms),
         factors.prior_logit,
         label_alpha,
-        label_log_probability,
         *_corex.update_posterior(factors, evidence, baseline),
     )
 
@@ -105,18 +104,20 @@ def solve(
     max_iter: int,
     tol: float,
     workers: Workers,
+    verbose: bool = False,
 ) -> tuple[Iteration, int]:
     """Iterate until the total correlation stops rising by a share ``tol``.
 
     Returns the last iteration and its number.
     """
     history: list[float] = []
-    while True:
+    for _ in with_progress(range(max_iter), "CorEx", total=max_iter, show=verbose):
         step = iterate(features, labels, posterior, least_label_alpha, workers)
         posterior = step.posterior
         history.append(step.total_correlation.sum())
-        if len(history) == max_iter or _has_settled(history, tol):
-            return step, len(history)
+        if _has_settled(history, tol):
+            break
+    return step, len(history)
 
 
 def _has_settled(history: list[float], tol: float) -> bool:

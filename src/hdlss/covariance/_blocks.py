@@ -20,6 +20,9 @@ from hdlss._utils.threads import Workers, split_range
 from hdlss.covariance._component import solve_component
 from hdlss.covariance._graphical_lasso import groups_of
 
+MAX_BLOCK_SIZE = 500
+# Every pair of features is correlated once, so time grows with the square of this.
+MAX_FEATURES = 1_000_000
 _GROUP_SIZE = 100
 _N_NEIGHBOURS = 8
 _STRIPE = 192
@@ -44,6 +47,11 @@ def learn_blocks(
     n_features = residuals.shape[1]
     if max_size == 1 or alpha >= 1:
         return list(np.arange(n_features)[:, None])
+    if n_features > MAX_FEATURES:
+        raise ValueError(
+            f"Blocks can be learnt from at most {MAX_FEATURES:,} features, and X has "
+            f"{n_features:,}. Filter the features first, or pass max_block_size=1."
+        )
     features = np.array(residuals.T, order="C")
     length = np.linalg.norm(features, axis=1, keepdims=True)
     # Residuals of standardised features that are this short are rounding error.

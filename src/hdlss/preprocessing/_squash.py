@@ -9,33 +9,39 @@ from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from hdlss._utils.arrays import Floats, Mask
+from hdlss._utils.arrays import Floats, Indices, Mask
 from hdlss._utils.validation import validate_features
 
 _NORMAL_IQR = 1.349
 _NORMAL_MEAN_DEVIATION = np.sqrt(2 / np.pi)
 # A spread this small beside the values themselves is rounding error.
 _ROUNDING = 8 * np.finfo(np.float64).eps
+# Spreads from the median, at most: squares of this are still finite.
+_FARTHEST = 1e100
 
 
 @dataclass(frozen=True)
 class Squash:
-    """Each feature's map ``(arcsinh((x - median) / spread) - mean) / deviation``."""
+    """Each feature's map ``(arcsinh((x - median) / spread) - mean) / deviation``.
+
+    With ``linear`` there is no arcsinh, which leaves plain standardisation.
+    """
 
     median: Floats
     spread: Floats
     mean: Floats
     deviation: Floats
     constant: Mask
+    linear: bool
 
     def apply(self, X: Floats) -> Floats:
-        squashed = _arcsinh(X, self.median, self.spread)
+        squashed = _squashed(X, self.median, self.spread, self.linear)
         squashed -= self.mean
         squashed *= np.where(self.constant, 0.0, 1 / self.deviation)
         return squashed
 
 
-def fit_squash(X: Floats) -> tuple[Squash, Floats]:
+def fit_squash(X: Floats, *, linear: bool = False) -> tuple[Squash, Floats]:
     """The map for X, and X under it. NaN is ignored, and stays NaN."""
     missing = np.isnan(X)
     count = np.maximum(len(X) - missing.sum(axis=0), 1)
@@ -57,7 +63,7 @@ def fit_squash(X: Floats) -> tuple[Squash, Floats]:
         )
     spread[constant] = 1.0
 
-    squashed = _arcsinh(X, median, spread)
+    squashed = _squashed(X, median, spread, linear)
     squashed[missing] = 0.0
     mean = squashed.sum(axis=0) / count
     squashed -= mean
@@ -66,18 +72,18 @@ def fit_squash(X: Floats) -> tuple[Squash, Floats]:
     deviation[constant] = 1.0
     squashed *= np.where(constant, 0.0, 1 / deviation)
     squashed[missing] = np.nan
-    return Squash(median, spread, mean, deviation, constant), squashed
+    return Squash(median, spread, mean, deviation, constant, linear), squashed
 
 
-def _arcsinh(X: Floats, median: Floats, spread: Floats) -> Floats:
-    largest = np.finfo(np.float64).max
+def _squashed(X: Floats, median: Floats, spread: Floats, linear: bool) -> Floats:
     with np.errstate(over="ignore"):
         scaled = X - median
         scaled /= spread
-    return np.arcsinh(np.clip(scaled, -largest, largest, out=scaled), out=scaled)
+    np.clip(scaled, -_FARTHEST, _FARTHEST, out=scaled)
+    return scaled if linear else np.arcsinh(scaled, out=scaled)
 
 
-def _quartiles(X: Floats, count: np.ndarray) -> Floats:
+def _quartiles(X: Floats, count: Indices) -> Floats:
     # np.nanquantile loops over columns in Python; one sort puts every NaN last.
     ordered = np.sort(X, axis=0)
     position = np.multiply.outer([0.25, 0.5, 0.75], count - 1)

@@ -1,0 +1,160 @@
+"""What the classifiers share: scaling, class priors and tempered probabilities."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Generic, Protocol, Self, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy.special import log_softmax
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import Tags, check_random_state, check_scalar
+from sklearn.utils.validation import check_is_fitted
+
+from hdlss._utils.arrays import Floats, Indices, Seed
+from hdlss._utils.progress import with_progress
+from hdlss._utils.threads import Workers, worker_threads
+from hdlss._utils.validation import (
+    check_choice,
+    validate_features,
+    validate_training_set,
+)
+from hdlss.preprocessing._squash import fit_squash
+from hdlss.stats._calibration import fit_temperature, inner_folds
+
+
+class Rule(Protocol):
+    """A fitted method, working on standardised features."""
+
+    def scores(self, X: Floats, workers: Workers) -> Floats:
+        """Log-likelihoods as [sample, class], up to a constant in each row."""
+        ...
+
+
+FittedRule = TypeVar("FittedRule", bound=Rule)
+
+
+@dataclass(frozen=True)
+class Training:
+    """The standardised training set, and the means to fit it."""
+
+    X: Floats
+    codes: Indices
+    varying: Indices
+    rng: np.random.RandomState
+    workers: Workers
+
+
+class TemperedClassifier(ClassifierMixin, BaseEstimator, ABC, Generic[FittedRule]):
+    """A subclass supplies a rule's scores; this turns them into probabilities."""
+
+    priors: str | ArrayLike
+    squash: bool
+    calibrate: bool
+    random_state: Seed
+    n_jobs: int | None
+    verbose: bool | int
+
+    @abstractmethod
+    def _check_parameters(self) -> None:
+        """Raise if one of the subclass's own parameters is invalid."""
+
+    @abstractmethod
+    def _rule_fitter(self, training: Training) -> Callable[[Floats, Indices], FittedRule]:
+        """A function that fits the rule to some of the training rows."""
+
+    @abstractmethod
+    def _describe(self, rule: FittedRule) -> None:
+        """Set the public attributes that come from the final rule."""
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Fit to raw features X, which may hold NaN, and labels y of any type."""
+        self._check_parameters()
+        check_scalar(self.squash, "squash", (bool, np.bool_))
+        check_scalar(self.calibrate, "calibrate", (bool, np.bool_))
+        # A fit that fails must not leave the last rule beside new feature names.
+        vars(self).pop("_rule", None)
+        values, classes, codes = validate_training_set(self, X, y)
+        priors = _resolve_priors(self.priors, np.bincount(codes))
+        squash, scaled = fit_squash(values, linear=not self.squash)
+        rng = check_random_state(self.random_state)
+
+        with worker_threads(self.n_jobs) as workers:
+            varying = np.flatnonzero(~squash.constant)
+            training = Training(scaled, codes, varying, rng, workers)
+            fit_rule = self._rule_fitter(training)
+            rule = fit_rule(scaled, codes)
+            self.temperature_ = 1.0
+            if self.calibrate:
+                scores = self._held_out_scores(fit_rule, training)
+                self.temperature_ = fit_temperature(scores, codes, priors)
+
+        self.classes_, self.priors_ = classes, priors
+        self.n_constant_features_ = int(squash.constant.sum())
+        self._describe(rule)
+        self._squash, self._rule = squash, rule
+        return self
+
+    def predict_log_proba(self, X: ArrayLike) -> Floats:
+        """Log probabilities, with a column for each of ``classes_``."""
+        check_is_fitted(self)
+        scaled = self._squash.apply(validate_features(self, X, reset=False))
+        with worker_threads(self.n_jobs) as workers:
+            scores = self._rule.scores(scaled, workers)
+        return log_softmax(scores / self.temperature_ + np.log(self.priors_), axis=1)
+
+    def predict_proba(self, X: ArrayLike) -> Floats:
+        """Probabilities, with a column for each of ``classes_``."""
+        return np.exp(self.predict_log_proba(X))
+
+    def decision_function(self, X: ArrayLike) -> Floats:
+        """The log-odds of ``classes_[1]``; with more classes, the log probabilities."""
+        log_probability = self.predict_log_proba(X)
+        if len(self.classes_) == 2:
+            return log_probability[:, 1] - log_probability[:, 0]
+        return log_probability
+
+    def predict(self, X: ArrayLike) -> NDArray[Any]:
+        """The most probable class of each row."""
+        best = self.predict_log_proba(X).argmax(axis=1)
+        return self.classes_[best]
+
+    def _held_out_scores(
+        self, fit_rule: Callable[[Floats, Indices], FittedRule], training: Training
+    ) -> Floats:
+        X, codes = training.X, training.codes
+        folds = inner_folds(codes, training.rng)
+        scores = np.empty((len(X), codes.max() + 1))
+        n_folds = folds.max() + 1
+        for fold in with_progress(
+            range(n_folds), "Calibration", total=n_folds, show=bool(self.verbose)
+        ):
+            held_out = folds == fold
+            rule = fit_rule(X[~held_out], codes[~held_out])
+            scores[held_out] = rule.scores(X[held_out], training.workers)
+        return scores
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "_rule")
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+
+def _resolve_priors(priors: str | ArrayLike, counts: Indices) -> Floats:
+    if isinstance(priors, str):
+        check_choice(priors, "priors", ("empirical", "uniform"))
+        weights = counts if priors == "empirical" else np.ones(len(counts))
+        return weights / weights.sum()
+    given = np.asarray(priors, dtype=np.float64)
+    if not (
+        given.shape == counts.shape and given.min() > 0 and np.isclose(given.sum(), 1)
+    ):
+        raise ValueError(
+            f"priors must be 'empirical', 'uniform' or {len(counts)} positive numbers "
+            f"that sum to 1, one for each class; got {priors!r}."
+        )
+    return given / given.sum()

@@ -1,0 +1,1 @@
+"""Test statistics, selection thresholds and calibration."""

@@ -1,0 +1,48 @@
+"""How far apart the classes lie, in single features and in blocks."""
+
+import numpy as np
+from scipy.special import fdtrc
+
+from hdlss._utils.arrays import Floats, Indices
+
+# Keeps blocks with duplicated features invertible; the features are standardised.
+_RIDGE = 1e-8
+
+
+def class_means(X: Floats, codes: Indices) -> tuple[Floats, Indices]:
+    """Each class's mean row and its count. Every class number must occur."""
+    counts = np.bincount(codes)
+    members = codes == np.arange(len(counts))[:, None]
+    return (members / counts[:, None]) @ X, counts
+
+
+def explained_share(X: Floats, codes: Indices) -> Floats:
+    """The share of each feature's variance that lies between the classes.
+
+    It ranks features as the F statistic does. X has no gaps; a constant scores zero.
+    """
+    centred = X - X.mean(axis=0)
+    means, counts = class_means(centred, codes)
+    return counts @ means**2 / (np.einsum("ij,ij->j", centred, centred) + _RIDGE)
+
+
+def manova_pvalues(within: Floats, means: Floats, counts: Indices) -> Floats:
+    """Test each block for equal class means, by Rao's F for Wilks' lambda.
+
+    ``within`` is the pooled scatter, [block, k, k], and ``means`` is [block, class, k].
+    The law is exact for up to three classes or two features. For two classes this is
+    Hotelling's test.
+    """
+    size, n_contrasts = within.shape[-1], len(counts) - 1
+    centred = means - (counts / counts.sum() @ means)[:, None]
+    between = (centred.transpose(0, 2, 1) * counts) @ centred
+    within = within + _RIDGE * np.eye(size)
+    log_ratio = np.linalg.slogdet(within + between)[1] - np.linalg.slogdet(within)[1]
+
+    dof_between = size * n_contrasts
+    spread = size**2 + n_contrasts**2 - 5
+    root = np.sqrt((dof_between**2 - 4) / spread) if spread > 0 else 1.0
+    dof_within = (counts.sum() - 1 - (size + n_contrasts + 1) / 2) * root
+    dof_within -= (dof_between - 2) / 2
+    statistic = np.expm1(np.maximum(log_ratio, 0) / root) * dof_within / dof_between
+    return fdtrc(dof_between, dof_within, statistic)
