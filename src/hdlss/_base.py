@@ -61,7 +61,9 @@ class TemperedClassifier(ClassifierMixin, BaseEstimator, ABC, Generic[FittedRule
         """Raise if one of the subclass's own parameters is invalid."""
 
     @abstractmethod
-    def _rule_fitter(self, training: Training) -> Callable[[Floats, Indices], FittedRule]:
+    def _rule_fitter(
+        self, training: Training
+    ) -> Callable[[Floats, Indices], FittedRule]:
         """A function that fits the rule to some of the training rows."""
 
     @abstractmethod
@@ -74,7 +76,7 @@ class TemperedClassifier(ClassifierMixin, BaseEstimator, ABC, Generic[FittedRule
         check_scalar(self.squash, "squash", (bool, np.bool_))
         check_scalar(self.calibrate, "calibrate", (bool, np.bool_))
         # A fit that fails must not leave the last rule beside new feature names.
-        vars(self).pop("_rule", None)
+        self.__dict__.pop("_rule", None)
         values, classes, codes = validate_training_set(self, X, y)
         priors = _resolve_priors(self.priors, np.bincount(codes))
         squash, scaled = fit_squash(values, linear=not self.squash)

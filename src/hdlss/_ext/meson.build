@@ -12,6 +12,7 @@ vector_args = cc.get_supported_arguments(
 )
 simd_paths = {'baseline': []}
 avx2_args = ['-mavx2', '-mfma', '-mpopcnt']
+avx512_args = ['-mavx512f', '-mavx512dq', '-mavx512vl', '-mprefer-vector-width=512']
 if (
   host_machine.cpu_family() == 'x86_64'
   and cc.get_argument_syntax() == 'gcc'
@@ -20,6 +21,9 @@ if (
   and cc.links('int main(void) { return __builtin_cpu_supports("avx2"); }')
 )
   simd_paths += {'avx2': avx2_args}
+  if cc.has_multi_arguments(avx512_args)
+    simd_paths += {'avx512': avx2_args + avx512_args}
+  endif
 endif
 
 simd_libraries = []

@@ -9,7 +9,7 @@ Item = TypeVar("Item")
 
 
 def with_progress(
-    items: Iterable[Item], description: str, *, total: int, show: bool
+    items: Iterable[Item], description: str, *, total: int | None, show: bool
 ) -> Iterable[Item]:
     """Pass the items through, with a bar on standard error if ``show``."""
     if not show:

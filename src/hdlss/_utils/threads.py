@@ -83,7 +83,9 @@ class _SharedBlasLimit:
     def __enter__(self) -> None:
         with self._lock:
             if self._holders == 0:
-                self._restore.enter_context(_controller().limit(limits=1, user_api="blas"))
+                self._restore.enter_context(
+                    _controller().limit(limits=1, user_api="blas")
+                )
             self._holders += 1
 
     def __exit__(self, *_: object) -> None:

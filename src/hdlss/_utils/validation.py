@@ -30,7 +30,7 @@ def validate_features(estimator: BaseEstimator, X: ArrayLike, *, reset: bool) ->
 def validate_training_set(
     estimator: BaseEstimator, X: ArrayLike, y: ArrayLike
 ) -> tuple[Floats, NDArray[Any], Indices]:
-    """X as in ``validate_features``, the sorted classes, and each row's class number."""
+    """X as in ``validate_features``, the sorted classes, and each row's class."""
     if y is not None and (unlabelled := np.argwhere(pd.isna(np.asarray(y)))).size:
         raise ValueError(f"y has a missing label (NaN) in row {unlabelled[0, 0]}.")
     values, labels = validate_data(estimator, X, y, **_AS_FLOATS)
@@ -60,7 +60,9 @@ def _refuse_infinity(estimator: BaseEstimator, values: Floats) -> None:
         )
 
 
-def check_count(value: object, name: str, least: int = 1, most: int | None = None) -> None:
+def check_count(
+    value: object, name: str, least: int = 1, most: int | None = None
+) -> None:
     check_scalar(value, name, Integral, min_val=least, max_val=most)
 
 
@@ -71,7 +73,9 @@ def check_number(
     high: float | None = None,
     closed: Literal["both", "left", "right", "neither"] = "both",
 ) -> None:
-    check_scalar(value, name, Real, min_val=low, max_val=high, include_boundaries=closed)
+    check_scalar(
+        value, name, Real, min_val=low, max_val=high, include_boundaries=closed
+    )
     if not np.isfinite(value):
         raise ValueError(f"{name} must be finite, not {value}.")
 

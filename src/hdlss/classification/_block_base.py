@@ -59,7 +59,7 @@ class SelectedRule:
 class BlockClassifier(TemperedClassifier[SelectedRule]):
     alpha: float | str
     max_block_size: int
-    selection: str | None
+    selection: str
     shrinkage: float
 
     @abstractmethod
@@ -72,8 +72,7 @@ class BlockClassifier(TemperedClassifier[SelectedRule]):
         else:
             check_number(self.alpha, "alpha", 0, 1, closed="right")
         check_count(self.max_block_size, "max_block_size", most=MAX_BLOCK_SIZE)
-        if self.selection is not None:
-            check_choice(self.selection, "selection", ("higher_criticism", "none"))
+        check_choice(self.selection, "selection", ("higher_criticism", "none"))
         check_number(self.shrinkage, "shrinkage", 0, 1)
 
     def _rule_fitter(
@@ -100,12 +99,18 @@ class BlockClassifier(TemperedClassifier[SelectedRule]):
         return lambda X, codes: self._select_and_fit(X, codes, columns, positions)
 
     def _select_and_fit(
-        self, X: Floats, codes: Indices, columns: list[Indices], positions: list[Indices]
+        self,
+        X: Floats,
+        codes: Indices,
+        columns: list[Indices],
+        positions: list[Indices],
     ) -> SelectedRule:
         stacks = stack_blocks(X, codes, columns)
         pvalues = np.empty(len(self.blocks_))
         for stack, same in zip(stacks, positions, strict=True):
-            pvalues[same] = manova_pvalues(stack.scatter, stack.means, np.bincount(codes))
+            pvalues[same] = manova_pvalues(
+                stack.scatter, stack.means, np.bincount(codes)
+            )
         threshold = 1.0
         if self.selection == "higher_criticism":
             # Higher Criticism assumes a sparse signal and keeps a tenth at most. Where

@@ -116,6 +116,9 @@ class BlockLDA(BlockClassifier):
             direction = np.linalg.solve(stack.covariance(self.shrinkage), means)
             weights.append(direction.reshape(-1, means.shape[2]))
             centres.append(means.reshape(-1, means.shape[2]))
-        weight, centre = np.concatenate(weights), np.concatenate(centres)
+        weight, centre = (
+            np.concatenate(weights, dtype=np.float64),
+            np.concatenate(centres),
+        )
         columns = np.concatenate([stack.columns.ravel() for stack in stacks])
         return LinearRule(columns, weight, -0.5 * (weight * centre).sum(axis=0))

@@ -77,4 +77,5 @@ def posterior_predictive(
     scale += prior_strength * prior_covariance[:, None]
     scale *= ((kappa + 1) / (kappa * dof))[:, None, None]
     centres = means * (counts / kappa)[:, None]
-    return StudentBlocks(columns, centres, np.linalg.cholesky(scale), dof)
+    factors = np.linalg.cholesky(scale).astype(np.float64, copy=False)
+    return StudentBlocks(columns, centres, factors, dof)

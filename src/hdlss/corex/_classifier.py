@@ -127,7 +127,9 @@ class CorExClassifier(TemperedClassifier[FactorRule]):
         check_count(self.max_iter, "max_iter")
         check_number(self.tol, "tol", 0, closed="left")
 
-    def _rule_fitter(self, training: Training) -> Callable[[Floats, Indices], FactorRule]:
+    def _rule_fitter(
+        self, training: Training
+    ) -> Callable[[Floats, Indices], FactorRule]:
         return partial(self._fit_rule, training=training)
 
     def _fit_rule(self, X: Floats, codes: Indices, training: Training) -> FactorRule:
@@ -159,7 +161,9 @@ class CorExClassifier(TemperedClassifier[FactorRule]):
         self.total_correlation_ = rule.model.total_correlation[order]
         self.label_alpha_ = rule.model.label_alpha[order]
         self.alpha_ = np.zeros((len(order), self.n_features_in_))
-        self.alpha_[:, rule.columns] = rule.model.alpha(len(rule.columns)).toarray()[order]
+        self.alpha_[:, rule.columns] = rule.model.alpha(len(rule.columns)).toarray()[
+            order
+        ]
         self.support_ = np.isin(np.arange(self.n_features_in_), rule.columns)
         self.n_iter_ = rule.n_iter
 

@@ -66,7 +66,9 @@ def learn_blocks(
         solution = solve_component(
             correlation, penalty, _TOL, _MAX_ITER, workers.stopping
         )
-        return [np.sort(group[part]) for part in cut_graph(solution.precision, max_size)]
+        return [
+            np.sort(group[part]) for part in cut_graph(solution.precision, max_size)
+        ]
 
     # A group is connected above the penalty, so the lasso would not divide it, and
     # only one that must be cut needs the solution.

@@ -105,7 +105,11 @@ def make_latent_classification(
         order = rng.permutation(n_features)
         X, clusters = X[:, order], clusters[order]
     if return_truth:
-        return X, y, Bunch(states=states, probabilities=probabilities, clusters=clusters)
+        return (
+            X,
+            y,
+            Bunch(states=states, probabilities=probabilities, clusters=clusters),
+        )
     return X, y
 
 

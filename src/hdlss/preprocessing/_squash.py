@@ -51,9 +51,8 @@ def fit_squash(X: Floats, *, linear: bool = False) -> tuple[Squash, Floats]:
     rounding = _ROUNDING * np.abs(median)
     tied = spread <= rounding
     # Mostly equal values have no quartile range, but may still vary.
-    spread[tied] = (
-        np.nansum(np.abs(X[:, tied] - median[tied]), axis=0)
-        / (count[tied] * _NORMAL_MEAN_DEVIATION)
+    spread[tied] = np.nansum(np.abs(X[:, tied] - median[tied]), axis=0) / (
+        count[tied] * _NORMAL_MEAN_DEVIATION
     )
     constant = spread <= rounding
     if constant.all():

@@ -1,0 +1,5 @@
+"""The ``hdlss`` command."""
+
+from hdlss.cli._main import main
+
+__all__ = ["main"]

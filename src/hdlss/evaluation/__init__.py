@@ -1,0 +1,1 @@
+"""Honest estimates of accuracy."""
