@@ -63,7 +63,7 @@ class BayesianBlockClassifier(BlockClassifier):
         max_block_size: int = 10,
         selection: str = "higher_criticism",
         shrinkage: float = 0.2,
-        priors: str | ArrayLike = "empirical",
+        priors: str | ArrayLike = "uniform",
         squash: bool = True,
         calibrate: bool = True,
         random_state: Seed = 0,

@@ -41,8 +41,9 @@ class BlockLDA(BlockClassifier):
         Bonferroni's bound at 5%.
     shrinkage : float in [0, 1], default=0.2
         How far each block's covariance is shrunk toward its diagonal.
-    priors : {"empirical", "uniform"} or array-like, default="empirical"
-        Class probabilities. "uniform" favours balanced accuracy over accuracy.
+    priors : {"uniform", "empirical"} or array-like, default="uniform"
+        The classes' shares among the rows to be predicted. "uniform" serves balanced
+        accuracy; "empirical" takes the training shares, and serves plain accuracy.
     squash : bool, default=True
         Whether to apply :class:`~hdlss.preprocessing.RobustSquash`, or only to
         standardise.
@@ -91,7 +92,7 @@ class BlockLDA(BlockClassifier):
         max_block_size: int = 10,
         selection: str = "higher_criticism",
         shrinkage: float = 0.2,
-        priors: str | ArrayLike = "empirical",
+        priors: str | ArrayLike = "uniform",
         squash: bool = True,
         calibrate: bool = True,
         random_state: Seed = 0,

@@ -52,8 +52,9 @@ class CorExClassifier(TemperedClassifier[FactorRule]):
         The most iterations. Reaching it is no error: the objective is not monotone.
     tol : float, default=1e-3
         Stop once five iterations raise the total correlation by less than this share.
-    priors : {"empirical", "uniform"} or array-like, default="empirical"
-        Class probabilities. "uniform" favours balanced accuracy over accuracy.
+    priors : {"uniform", "empirical"} or array-like, default="uniform"
+        The classes' shares among the rows to be predicted. "uniform" serves balanced
+        accuracy; "empirical" takes the training shares, and serves plain accuracy.
     squash : bool, default=True
         Whether to apply :class:`~hdlss.preprocessing.RobustSquash`, or only to
         standardise.
@@ -102,7 +103,7 @@ class CorExClassifier(TemperedClassifier[FactorRule]):
         max_features: int | None = 1000,
         max_iter: int = 100,
         tol: float = 1e-3,
-        priors: str | ArrayLike = "empirical",
+        priors: str | ArrayLike = "uniform",
         squash: bool = True,
         calibrate: bool = True,
         random_state: Seed = 0,

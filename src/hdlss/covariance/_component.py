@@ -27,13 +27,15 @@ def solve_component(
     ``correlation`` has a unit diagonal, which is not penalised. ``penalty`` is square,
     or one row that serves for all. The precision returned is positive definite.
     """
-    solver = ComponentSolver(correlation, penalty, _start(correlation, penalty))
+    start, shrinkage = _start(correlation, penalty)
+    solver = ComponentSolver(correlation, penalty, start)
     # A small change does not prove optimality. It only says when the dense check,
     # which can cost as much as the solve, is likely to pass.
     check_below, change = tol / 2, 0.1
     for n_iter in range(1, max_iter + 1):
         accuracy = max(0.05 * min(change, 0.1), 0.05 * check_below)
-        change = solver.sweep(accuracy)
+        # Errors near the start's least eigenvalue would make later columns indefinite.
+        change = solver.sweep(min(accuracy, 0.05 * shrinkage))
         last = n_iter == max_iter or stopping.is_set()
         if change > check_below and not last:
             continue
@@ -49,13 +51,14 @@ def solve_component(
     return ComponentSolution(precision, n_iter, violation)
 
 
-def _start(correlation: Floats, penalty: Floats) -> Floats:
-    """The correlation, shrunk toward the identity as far as the penalty allows."""
+def _start(correlation: Floats, penalty: Floats) -> tuple[Floats, float]:
+    """The correlation, shrunk toward the identity by the share the penalty allows."""
     start = np.abs(correlation)
     np.fill_diagonal(start, 0.0)
     with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
         shrinkage = np.fmin.reduce(np.divide(penalty, start, out=start), axis=None)
     # An unpenalised pair allows none, but a singular start would never recover.
-    np.multiply(correlation, 1 - min(shrinkage or 1e-3, 1.0), out=start)
+    shrinkage = min(shrinkage or 1e-3, 1.0)
+    np.multiply(correlation, 1 - shrinkage, out=start)
     np.fill_diagonal(start, 1.0)
-    return start
+    return start, shrinkage

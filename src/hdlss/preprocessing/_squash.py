@@ -110,7 +110,7 @@ class RobustSquash(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     --------
     >>> from hdlss.preprocessing import RobustSquash
     >>> RobustSquash().fit_transform([[1], [2], [3], [4], [1000]]).round(1).ravel()
-    array([-0.8, -0.6, -0.4, -0.2,  1.9])
+    array([-0.8, -0.6, -0.4, -0.2,  2. ])
     """
 
     def fit(self, X: ArrayLike, y: object = None) -> Self:

@@ -1,0 +1,42 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy.sparse.csgraph import connected_components
+
+from hdlss._ext._screening import collect_neighbours, merge_up_to, screen_components
+
+
+@given(size=st.integers(1, 150), alpha=st.floats(0.3, 0.9), seed=st.integers(0, 2**31))
+def test_components_are_scipys(simd_path, size, alpha, seed):
+    X = np.random.default_rng(seed).standard_normal((15, size))
+    S = X.T @ X / 15
+    labels = screen_components(S, np.full((1, size), alpha))
+    _, expected = connected_components(np.abs(S) > alpha)
+    assert_array_equal(labels[:, None] == labels, expected[:, None] == expected)
+
+
+@pytest.mark.parametrize("size", [5, 256, 300])
+def test_neighbours_are_the_strongest_correlations(simd_path, size):
+    features = np.random.default_rng(0).standard_normal((size, 9))
+    features /= np.linalg.norm(features, axis=1, keepdims=True)
+    strengths, neighbours = np.full((size, 4), 0.7), np.full((size, 4), -1, np.int32)
+    for start in range(0, size, 70):
+        stop = min(start + 70, size)
+        collect_neighbours(features, start, stop, strengths, neighbours)
+    dense = np.abs(features @ features.T - np.eye(size))
+    order = np.argsort(-dense, axis=1)[:, :4]
+    best = np.take_along_axis(dense, order, axis=1)
+    assert_array_equal(neighbours, np.where(best > 0.7, order, -1))
+    assert_allclose(strengths, np.maximum(best, 0.7))
+
+
+def test_merging_skips_edges_that_would_pass_the_cap():
+    edges = np.array([[0, 1], [2, 3], [1, 2], [4, 3]], dtype=np.int32)
+    assert merge_up_to(edges, 6, 3).tolist() == [0, 0, 2, 2, 2, 5]
+
+
+def test_edges_outside_the_graph_are_refused():
+    with pytest.raises(ValueError, match="below size"):
+        merge_up_to(np.array([[0, 6]], dtype=np.int32), 6, 3)

@@ -1,0 +1,27 @@
+import pytest
+from joblib import cpu_count
+from threadpoolctl import threadpool_info
+
+from hdlss._utils.threads import count_threads, worker_threads
+
+
+def blas_threads():
+    return [p["num_threads"] for p in threadpool_info() if p["user_api"] == "blas"]
+
+
+def test_n_jobs_follows_scikit_learn():
+    counts = [count_threads(n_jobs) for n_jobs in (None, 3, -1, -10_000)]
+    assert counts == [1, 3, cpu_count(), 1]
+    with pytest.raises(ValueError, match="n_jobs"):
+        count_threads(0)
+
+
+def test_overlapping_fits_restore_blas_only_at_the_end():
+    before = blas_threads()
+    first, second = worker_threads(1), worker_threads(2)
+    first.__enter__()
+    second.__enter__()
+    first.__exit__(None, None, None)
+    assert blas_threads() == [1] * len(before)
+    second.__exit__(None, None, None)
+    assert blas_threads() == before

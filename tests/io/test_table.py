@@ -1,0 +1,124 @@
+import gzip
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+
+from hdlss.io import _table
+from hdlss.io._rows import TableError
+from hdlss.io._table import read_table
+
+CLEAN = "a,b,class\n1.5,-2,x\nNA,4e2,y\n0.25,1200,x\n"
+VALUES = [[1.5, -2], [np.nan, 400], [0.25, 1200]]
+SEMICOLONS = CLEAN.replace(",", ";")
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(content, name="table.csv", **options):
+        path = tmp_path / name
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return read_table(path, "class", **options)
+
+    return read
+
+
+def assert_clean(table):
+    assert_array_equal(table.X, VALUES)
+    assert table.y.tolist() == ["x", "y", "x"]
+    assert table.feature_names == ["a", "b"]
+
+
+FORMS = {
+    "clean": CLEAN,
+    "semicolons": SEMICOLONS,
+    "tabs": CLEAN.replace(",", "\t"),
+    "decimal commas": SEMICOLONS.replace(".", ","),
+    "quoted decimal commas": CLEAN.replace("1.5", '"1,5"').replace("0.25", '"0,25"'),
+    "byte order mark": "\ufeff" + CLEAN,
+    "crlf": CLEAN.replace("\n", "\r\n"),
+    "cr": CLEAN.replace("\n", "\r"),
+    "empty rows": CLEAN.replace("\n", "\n,,\n\n"),
+    "title": "Study 7, by class\n\n" + CLEAN,
+    "title that is the label": "class,,\n" + CLEAN,
+    "spaces": CLEAN.replace(",", " , "),
+    "header case": CLEAN.replace("class", "CLASS"),
+    "trailing separators": CLEAN.replace("\n", ",,\n"),
+    "empty cell": CLEAN.replace("NA", ""),
+    "null": CLEAN.replace("NA", "null"),
+    "true minus": CLEAN.replace("-", "\N{MINUS SIGN}"),
+    "R": '"a","b","class"\n"1",1.5,-2,"x"\n"2",NA,4e2,"y"\n"3",0.25,1200,"x"\n',
+    "pandas": ",a,b,class\n0,1.5,-2,x\n1,,4e2,y\n2,0.25,1200,x\n",
+    "numeric ids": "Sample ID,a,b,class\n007,1.5,-2,x\n8,,4e2,y\n9,0.25,1200,x\n",
+    "text column": "a,b,site,class\n1.5,-2,Oslo,x\n,4e2,Lund,y\n0.25,1200,,x\n",
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_saved_forms_read_alike(read, form):
+    assert_clean(read(FORMS[form]))
+
+
+def test_gzip(read):
+    assert_clean(read(gzip.compress(CLEAN.encode()), "table.csv.gz"))
+
+
+def test_options(read):
+    assert_clean(read(CLEAN.encode("utf-16"), encoding="utf-16"))
+    assert_clean(read(SEMICOLONS.replace("1200", "1,200"), decimal="."))
+    german = SEMICOLONS.replace(".", ",").replace("1200", "1.200,0")
+    assert_clean(read(german, decimal=","))
+    assert read(CLEAN.replace("-2", "low"), ignore=["B"]).feature_names == ["a"]
+
+
+def test_wide_table(read):
+    header = ";".join(f"gene{i}" for i in range(30_000))
+    assert read(f"{header};class\n" + "1;" * 30_000 + "x\n").X.shape == (1, 30_000)
+
+
+def test_whatever_is_merged_or_left_out_is_reported(read):
+    table = read(
+        "id,a,site,class\n1,1,N,ALL\n2,2,S,all \n3,3,N,\n4,4,S,ALL\n5,5,N,007\n"
+    )
+    assert table.y.tolist() == ["ALL", "ALL", "ALL", "007"]
+    assert table.notices == [
+        "Read 'all' as the label 'ALL'.",
+        "Left out as identifiers: 'id'.",
+        "Left out as text: 'site'.",
+        "Left out for want of a label: line 4.",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "message"),
+    [
+        ("", {}, "empty"),
+        ("a b class\n", {}, "no columns separated"),
+        ("a,b,class\n", {}, "no rows"),
+        ("a,class\n1,\n", {}, "no row has a label"),
+        ("a,class\nu,x\n", {}, "no column holds numbers"),
+        (CLEAN.replace("class", "clas"), {}, "Did you mean 'clas'"),
+        (CLEAN.replace("b", "class"), {}, "2 columns are named"),
+        (CLEAN, {"ignore": ["zzz"]}, "'zzz'. The columns are 'a', 'b', 'class'"),
+        ("Title\n" + CLEAN.replace("4e2", "low"), {}, "line 4, column 'b' holds 'low'"),
+        (CLEAN.replace("4e2", "1_2"), {}, "holds '1_2'"),
+        (CLEAN.replace("4e2", "-Inf"), {}, "line 3, column 'b' is infinite"),
+        (CLEAN + "1,x\n", {}, "line 5 has 2 cell"),
+        (CLEAN + "1,2,3,x\n", {}, "line 5 has 4 cell"),
+        ("a;class\n1,200;x\n", {}, "decimals or thousands"),
+        (SEMICOLONS.replace("1200", "1,200"), {}, "two decimal marks"),
+        (SEMICOLONS + "3;3;x\n", {"decimal": ","}, "holds '1.5'"),
+        (CLEAN.replace("x", "é").encode("cp1252"), {}, "--encoding"),
+        (CLEAN, {"encoding": "runes"}, "runes"),
+        (gzip.compress(CLEAN.encode())[:-9], {"name": "t.gz"}, "cannot be read"),
+    ],
+)
+def test_errors_name_the_cause(read, content, options, message):
+    with pytest.raises(TableError, match=message):
+        read(content, **options)
+
+
+def test_table_past_the_limit_is_refused(read, monkeypatch):
+    monkeypatch.setattr(_table, "MAX_CELLS", 5)
+    with pytest.raises(TableError, match="more than 5 values"):
+        read(CLEAN)

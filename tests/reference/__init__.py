@@ -1,0 +1,1 @@
+"""Plain NumPy twins of the kernels, written from the formulas."""

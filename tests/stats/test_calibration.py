@@ -1,0 +1,31 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.special import expit
+
+from hdlss.stats._calibration import fit_temperature, inner_folds
+
+
+@given(st.lists(st.integers(2, 12), min_size=2, max_size=6))
+def test_every_training_part_has_every_class(counts):
+    codes = np.repeat(np.arange(len(counts)), counts)
+    folds = inner_folds(codes, np.random.RandomState(0))
+    for fold in np.unique(folds):
+        assert set(codes[folds != fold]) == set(codes)
+
+
+def test_recovers_a_planted_temperature():
+    rng = np.random.default_rng(0)
+    logit = 2 * rng.standard_normal(20_000)
+    codes = (rng.uniform(size=len(logit)) < expit(logit)).astype(int)
+    scores = np.column_stack([np.zeros_like(logit), 30 * logit])
+    assert fit_temperature(scores, codes, np.full(2, 0.5)) == pytest.approx(
+        30, rel=0.05
+    )
+
+
+def test_few_rows_without_error_do_not_claim_certainty():
+    codes = np.arange(20) % 2
+    temperature = fit_temperature(1000.0 * np.eye(2)[codes], codes, np.full(2, 0.5))
+    assert expit(1000 / temperature) == pytest.approx(20.5 / 21, abs=1e-4)
