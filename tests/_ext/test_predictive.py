@@ -5,7 +5,8 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from scipy.stats import multivariate_t
 
-from hdlss._ext._predictive import BlockScorer
+from hdlss._utils.threads import Workers
+from hdlss.classification._predictive import PredictiveRule, StudentBlocks
 from reference import predictive as twin
 
 
@@ -21,9 +22,7 @@ def random_blocks(rng, n_blocks, size, n_classes):
 
 
 def kernel_scores(blocks, X):
-    scores = np.zeros((len(X), len(blocks[3])))
-    BlockScorer(*blocks).add_scores(X, scores)
-    return scores
+    return PredictiveRule([StudentBlocks(*blocks)]).scores(X, Workers())
 
 
 @given(

@@ -3,10 +3,9 @@
 Each single dimension must fit a 32-bit integer; products of them need not.
 """
 
+from _blas_int cimport blas_int
 from scipy.linalg.cython_blas cimport dgemm
 from scipy.linalg.cython_lapack cimport dposv, dpotrf, dpotri
-
-include "_blas_int.pxi"
 
 
 cdef void multiply_transposed(

@@ -1,6 +1,12 @@
 import numpy as np
 from numpy.typing import NDArray
 
+TILE_ROWS: int
+
+class RowTile:
+    def __init__(self, columns: NDArray[np.int32]) -> None: ...
+    def load(self, rows: NDArray[np.float64]) -> None: ...
+
 class BlockScorer:
     def __init__(
         self,
@@ -9,6 +15,4 @@ class BlockScorer:
         factors: NDArray[np.float64],
         dof: NDArray[np.float64],
     ) -> None: ...
-    def add_scores(
-        self, rows: NDArray[np.float64], scores: NDArray[np.float64]
-    ) -> None: ...
+    def add_scores(self, tile: RowTile, scores: NDArray[np.float64]) -> None: ...

@@ -17,17 +17,49 @@ from libc.string cimport memset
 
 from hdlss._ext._simd cimport LANES, Loops, active_loops
 
+TILE_ROWS = LANES
+
 
 cdef inline double log_constant(double dof, Py_ssize_t size) noexcept nogil:
     return lgamma((dof + size) / 2) - lgamma(dof / 2) - size / 2.0 * log(dof * M_PI)
 
 
 @cython.final
+cdef class RowTile:
+    """Some columns of up to ``TILE_ROWS`` rows, transposed: a row to each SIMD lane.
+
+    Reading each row once, in order, spares the blocks a cache miss for every value.
+    """
+
+    cdef const int32_t[::1] columns
+    cdef double[:, ::1] values
+    cdef Py_ssize_t n_rows, last_column
+
+    def __init__(self, const int32_t[::1] columns not None):
+        if np.min(columns) < 0:
+            raise ValueError("Columns cannot be negative.")
+        self.columns, self.last_column = columns, np.max(columns)
+        self.values = np.zeros((columns.shape[0], LANES))
+
+    def load(self, const double[:, ::1] rows not None):
+        """values = rows[:, columns].T"""
+        if not 0 < rows.shape[0] <= LANES or rows.shape[1] <= self.last_column:
+            raise ValueError("The rows do not fit the tile.")
+        self.n_rows = rows.shape[0]
+        with nogil:
+            active_loops().spread_rows(
+                self.n_rows, rows.shape[1], &rows[0, 0], self.columns.shape[0],
+                &self.columns[0], &self.values[0, 0],
+            )
+
+
+@cython.final
 cdef class BlockScorer:
     """Scores rows against blocks of one size. Threads may share an instance.
 
-    ``columns`` is [block, feature], ``centres`` [block, class, feature], ``factors``
-    [block, class, feature, feature] and lower triangular, and ``dof`` [class].
+    ``columns`` is [block, feature] and counts the tile's columns. ``centres`` is
+    [block, class, feature], ``factors`` [block, class, feature, feature] and lower
+    triangular, and ``dof`` [class].
     """
 
     cdef const int32_t[:, ::1] columns
@@ -68,45 +100,32 @@ cdef class BlockScorer:
                     for a in range(self.size):
                         self.log_normalisers[block, c] -= log(factors[block, c, a, a])
 
-    def add_scores(
-        self, const double[:, ::1] rows not None, double[:, ::1] scores not None
-    ):
-        """scores[l, c] += the log density of rows[l] in class c."""
+    def add_scores(self, RowTile tile not None, double[:, ::1] scores not None):
+        """scores[l, c] += the log density of the tile's row l in class c."""
         if (
-            rows.shape[1] <= self.last_column
-            or scores.shape[0] != rows.shape[0]
+            tile.values.shape[0] <= self.last_column
+            or scores.shape[0] != tile.n_rows
             or scores.shape[1] != self.n_classes
         ):
             raise ValueError("The rows or the scores do not fit the blocks.")
-        cdef double[:, ::1] tile = np.zeros((self.size, LANES))
-        cdef double[:, ::1] sums = np.empty((self.n_classes, LANES))
+        cdef double[:, ::1] block_values = np.empty((self.size, LANES))
+        cdef double[:, ::1] sums = np.zeros((self.n_classes, LANES))
         cdef double[::1] scratch = np.empty(self.size * max(self.size + 2, LANES))
         cdef int32_t[::1] kept = np.empty(self.size, dtype=np.int32)
-        cdef Py_ssize_t block, c, lane, n_lanes, first = 0
+        cdef Py_ssize_t block, c, lane
         with nogil:
-            while first < rows.shape[0]:
-                n_lanes = min(<Py_ssize_t>LANES, rows.shape[0] - first)
-                memset(&sums[0, 0], 0, self.n_classes * LANES * sizeof(double))
-                for block in range(self.n_blocks):
-                    self.gather(block, &rows[first, 0], rows.shape[1], n_lanes, tile)
-                    self.score_block(
-                        block, &tile[0, 0], n_lanes, &scratch[0], &kept[0], &sums[0, 0]
-                    )
-                for lane in range(n_lanes):
-                    for c in range(self.n_classes):
-                        scores[first + lane, c] += sums[c, lane]
-                first += LANES
-
-    cdef inline void gather(
-        self, Py_ssize_t block, const double* rows, Py_ssize_t stride,
-        Py_ssize_t n_lanes, double[:, ::1] tile,
-    ) noexcept nogil:
-        """tile = rows[:, columns[block]].T"""
-        cdef const int32_t* columns = &self.columns[block, 0]
-        cdef Py_ssize_t lane, a
-        for lane in range(n_lanes):
-            for a in range(self.size):
-                tile[a, lane] = rows[lane * stride + columns[a]]
+            for block in range(self.n_blocks):
+                active_loops().take_lanes(
+                    self.size, &self.columns[block, 0], &tile.values[0, 0],
+                    &block_values[0, 0],
+                )
+                self.score_block(
+                    block, &block_values[0, 0], scores.shape[0], &scratch[0], &kept[0],
+                    &sums[0, 0],
+                )
+            for lane in range(scores.shape[0]):
+                for c in range(self.n_classes):
+                    scores[lane, c] += sums[c, lane]
 
     cdef void score_block(
         self, Py_ssize_t block, const double* tile, Py_ssize_t n_lanes,

@@ -43,6 +43,12 @@ cdef extern from "loops.h" nogil:
         Py_ssize_t (*list_breaches)(
             Py_ssize_t, const double*, const double*, const double*, double, int32_t*
         ) noexcept nogil
+        void (*spread_rows)(
+            Py_ssize_t, Py_ssize_t, const double*, Py_ssize_t, const int32_t*, double*
+        ) noexcept nogil
+        void (*take_lanes)(
+            Py_ssize_t, const int32_t*, const double*, double*
+        ) noexcept nogil
         void (*add_student_term)(
             Py_ssize_t, const double*, const double*, const double*, double, double,
             double*, double*

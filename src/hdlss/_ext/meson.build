@@ -46,8 +46,8 @@ has_blas_int = run_command(
   check: true,
 ).stdout().strip() == 'True'
 configure_file(
-  input: '_blas_int.pxi.in',
-  output: '_blas_int.pxi',
+  input: '_blas_int.pxd.in',
+  output: '_blas_int.pxd',
   configuration: {
     'BLAS_INT': has_blas_int ? 'from scipy.linalg.cython_blas cimport blas_int' : 'ctypedef int blas_int',
   },

@@ -4,13 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hdlss._ext._predictive import BlockScorer
+from hdlss._ext._predictive import TILE_ROWS, BlockScorer, RowTile
 from hdlss._utils.arrays import Floats, Indices
 from hdlss._utils.threads import Workers, split_range
-
-_ROWS_PER_TASK = 64
-# Numbers in one pass's parameters: they stay in the second-level cache for every row.
-_PARAMETERS_PER_PASS = 30_000
 
 
 @dataclass(frozen=True)
@@ -22,17 +18,13 @@ class StudentBlocks:
     factors: Floats  # [block, class, k, k], the scales' lower Cholesky factors
     dof: Floats  # [class]
 
-    def scorers(self) -> list[BlockScorer]:
-        step = max(_PARAMETERS_PER_PASS // self.factors[0].size, 1)
-        return [
-            BlockScorer(
-                np.ascontiguousarray(self.columns[part], dtype=np.int32),
-                np.ascontiguousarray(self.centres[part]),
-                np.ascontiguousarray(self.factors[part]),
-                self.dof,
-            )
-            for part in split_range(len(self.columns), step)
-        ]
+    def scorer(self, tile_columns: Indices) -> BlockScorer:
+        return BlockScorer(
+            np.searchsorted(tile_columns, self.columns).astype(np.int32, order="C"),
+            np.ascontiguousarray(self.centres),
+            np.ascontiguousarray(self.factors),
+            self.dof,
+        )
 
 
 @dataclass(frozen=True)
@@ -44,13 +36,20 @@ class PredictiveRule:
     def scores(self, X: Floats, workers: Workers) -> Floats:
         rows = np.ascontiguousarray(X)
         scores = np.zeros((len(rows), len(self.stacks[0].dof)))
-        scorers = [scorer for stack in self.stacks for scorer in stack.scorers()]
+        used = np.sort(np.concatenate([stack.columns.ravel() for stack in self.stacks]))
+        scorers = [stack.scorer(used) for stack in self.stacks]
+        parts = split_range(len(rows), TILE_ROWS)
 
-        def score(part: slice) -> None:
-            for scorer in scorers:
-                scorer.add_scores(rows[part], scores[part])
+        def score(thread: int) -> None:
+            tile = RowTile(used.astype(np.int32))
+            for part in parts[thread :: workers.count]:
+                if workers.stopping.is_set():
+                    return
+                tile.load(rows[part])
+                for scorer in scorers:
+                    scorer.add_scores(tile, scores[part])
 
-        list(workers.map(score, split_range(len(rows), _ROWS_PER_TASK)))
+        list(workers.map(score, range(min(workers.count, len(parts)))))
         return scores
 
 

@@ -20,5 +20,7 @@ const hdlss_loops TABLE_OF(HDLSS_PATH) = {
     .add_scaled = add_scaled,
     .combine_rows = combine_rows,
     .list_breaches = list_breaches,
+    .spread_rows = spread_rows,
+    .take_lanes = take_lanes,
     .add_student_term = add_student_term,
 };

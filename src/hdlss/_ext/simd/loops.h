@@ -41,6 +41,10 @@ typedef struct {
     ptrdiff_t (*list_breaches)(ptrdiff_t size, const double *value, const double *centre,
                                const double *radius, double slack, int32_t *out);
 
+    void (*spread_rows)(ptrdiff_t n_rows, ptrdiff_t stride, const double *rows,
+                        ptrdiff_t n_columns, const int32_t *columns, double *tile);
+    void (*take_lanes)(ptrdiff_t size, const int32_t *columns, const double *tile,
+                       double *out);
     void (*add_student_term)(ptrdiff_t size, const double *x, const double *centre,
                              const double *factor, double dof, double log_normaliser,
                              double *scratch, double *scores);

@@ -1,6 +1,36 @@
-/* The loop of block posterior-predictive scoring. */
+/* Loops of block posterior-predictive scoring. */
 #include "loops.h"
 #include "vector_math.h"
+
+/* tile[:, :n_rows] = rows[:, columns].T, a cache-sized run of columns at a time. */
+static void spread_rows(ptrdiff_t n_rows, ptrdiff_t stride, const double *restrict rows,
+                        ptrdiff_t n_columns, const int32_t *restrict columns,
+                        double *restrict tile)
+{
+    const ptrdiff_t run = 1024, line = 8;
+    for (ptrdiff_t first = 0; first < n_columns; first += run) {
+        ptrdiff_t stop = first + run < n_columns ? first + run : n_columns, l = 0;
+        for (; l + line <= n_rows; l += line)
+            for (ptrdiff_t c = first; c < stop; c++)
+                for (ptrdiff_t k = 0; k < line; k++)
+                    tile[c * HDLSS_LANES + l + k] = rows[(l + k) * stride + columns[c]];
+        for (; l < n_rows; l++)
+            for (ptrdiff_t c = first; c < stop; c++)
+                tile[c * HDLSS_LANES + l] = rows[l * stride + columns[c]];
+    }
+}
+
+/* out = tile[columns] */
+static void take_lanes(ptrdiff_t size, const int32_t *restrict columns,
+                       const double *restrict tile, double *restrict out)
+{
+    for (ptrdiff_t a = 0; a < size; a++) {
+        const double *lanes = tile + (ptrdiff_t)columns[a] * HDLSS_LANES;
+#pragma omp simd
+        for (int l = 0; l < HDLSS_LANES; l++)
+            out[a * HDLSS_LANES + l] = lanes[l];
+    }
+}
 
 /* Adds a multivariate Student t log density to HDLSS_LANES scores. x and scratch are
  * [size][HDLSS_LANES]; factor is the scale's lower Cholesky factor, [size][size]. */
