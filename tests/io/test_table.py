@@ -103,6 +103,8 @@ def test_whatever_is_merged_or_left_out_is_reported(read):
         ("Title\n" + CLEAN.replace("4e2", "low"), {}, "line 4, column 'b' holds 'low'"),
         (CLEAN.replace("4e2", "1_2"), {}, "holds '1_2'"),
         (CLEAN.replace("4e2", "-Inf"), {}, "line 3, column 'b' is infinite"),
+        ("a,b,class\n1,(2.5),x\n", {}, "column 'b' holds '.2.5.'"),
+        ('a,b,class\n1,"1,200.5",x\n', {}, "group thousands.*--decimal"),
         (CLEAN + "1,x\n", {}, "line 5 has 2 cell"),
         (CLEAN + "1,2,3,x\n", {}, "line 5 has 4 cell"),
         ("a;class\n1,200;x\n", {}, "decimals or thousands"),

@@ -1,6 +1,7 @@
 """Parses the command line, and turns failures into one line each."""
 
 import argparse
+import io
 import sys
 from collections.abc import Callable, Sequence
 from importlib.metadata import version
@@ -14,6 +15,9 @@ _INTERRUPTED = 130
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command and return its exit status."""
     options = _parser().parse_args(argv)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # Class names may hold letters that the terminal lacks.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         options.run(options)
     except (ValueError, MemoryError) as error:

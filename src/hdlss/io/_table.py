@@ -21,6 +21,8 @@ _IDENTIFIER = re.compile(
     r"|unnamed: \d+|index|id|(sample|patient|subject|case|row)s?[ _.-]?(id|no|number)?"
 )
 
+_GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([.,]\d{3})+[.,]\d+")
+
 
 @dataclass(frozen=True)
 class Table:
@@ -151,7 +153,14 @@ def _check_numbers(
 ) -> list[int]:
     """Refuse text among numbers, and infinity. Return the columns of text alone."""
     for column, cell in parser.first_text.items():
-        if not np.isnan(X[:, column]).all():
+        if _GROUPED.fullmatch(cell.text):
+            raise TableError(
+                f"{cell}, which seems to group thousands. Name the decimal mark with "
+                "--decimal."
+            )
+        # (1.5) or 12% is a number in a form that is not read, rather than a word.
+        is_word = any(map(str.isalpha, cell.text))
+        if not (is_word and np.isnan(X[:, column]).all()):
             raise TableError(
                 f"{cell}, which is not a number. Correct it, write NA if it is "
                 "missing, or leave the column out with --ignore."
