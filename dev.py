@@ -61,6 +61,8 @@ def lint(_: argparse.Namespace) -> None:
     programs = make_environment("lint")
     install(programs, "pip>=25.1")
     install(programs, "--group", "lint")
+    # cython-lint looks for pycodestyle on the PATH.
+    os.environ["PATH"] = f"{programs}{os.pathsep}{os.environ['PATH']}"
     kernels = sorted(ROOT.glob("src/hdlss/_ext/*.p[yx][xd]"))
     run(programs / "ruff", "check")
     run(programs / "ruff", "format", "--check")
