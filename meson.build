@@ -10,8 +10,7 @@ project(
 
 py = import('python').find_installation(pure: false)
 
-# The whole tree, so that no module can miss the wheel. pyproject.toml keeps the
-# kernels' sources out of it.
-install_subdir('src/hdlss', install_dir: py.get_install_dir())
+# The whole tree, so that no module can miss the wheel. _ext installs its own.
+install_subdir('src/hdlss', install_dir: py.get_install_dir(), exclude_directories: '_ext')
 
 subdir('src/hdlss/_ext')

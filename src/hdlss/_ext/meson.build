@@ -38,13 +38,14 @@ foreach path, args : simd_paths
   dispatch_args += '-DHDLSS_HAVE_' + path.to_upper()
 endforeach
 
-# SciPy names its BLAS integer type from version 1.18.
-has_blas_int = run_command(
+scipy_root = run_command(
   py,
   '-c',
-  '''import importlib.resources as r; print("blas_int" in (r.files("scipy") / "linalg" / "cython_blas.pxd").read_text())''',
+  'import pathlib, scipy; print(pathlib.Path(scipy.__file__).parents[1])',
   check: true,
-).stdout().strip() == 'True'
+).stdout().strip()
+# SciPy names its BLAS integer type from version 1.18.
+has_blas_int = import('fs').read(scipy_root / 'scipy/linalg/cython_blas.pxd').contains('blas_int')
 configure_file(
   input: '_blas_int.pxd.in',
   output: '_blas_int.pxd',
@@ -59,10 +60,15 @@ cython_args = [
   '-Xinitializedcheck=False',
   '-Xcdivision=True',
   '-I' + meson.current_build_dir(),
+  # The cython on the PATH may belong to another Python, with another SciPy.
+  '-I' + scipy_root,
 ]
+
+py.install_sources('__init__.py', subdir: 'hdlss/_ext')
 
 foreach name : ['_blas', '_corex', '_glasso', '_predictive', '_screening', '_simd']
   is_simd = name == '_simd'
+  py.install_sources(name + '.pyi', subdir: 'hdlss/_ext')
   py.extension_module(
     name,
     [name + '.pyx'] + (is_simd ? ['simd/dispatch.c'] : []),
