@@ -1,8 +1,11 @@
 """Data, timing and printing that the benchmarks share."""
 
+import multiprocessing
+import re
 import runpy
 import time
 from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
@@ -10,6 +13,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
 
 from hdlss._utils.arrays import Floats
 
@@ -46,6 +50,25 @@ def best_seconds(function: Callable[[], object], budget: float = 2.0) -> float:
         function()
         seconds.append(time.perf_counter() - start)
     return min(seconds)
+
+
+def in_own_process(
+    function: Callable[..., float], *arguments: object
+) -> tuple[float, float]:
+    """The result, and the peak memory in MB of a new process, imports included."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(_with_peak_memory, function, *arguments).result()
+
+
+def _with_peak_memory(
+    function: Callable[..., float], *arguments: object
+) -> tuple[float, float]:
+    with threadpool_limits(1):
+        result = function(*arguments)
+    # getrusage would report the parent's peak. Only Linux has this file.
+    status = Path("/proc/self/status")
+    peak = status.exists() and re.search(r"VmHWM:\s*(\d+)", status.read_text())
+    return result, int(peak[1]) * 1024 / 1e6 if peak else np.nan
 
 
 def show(title: str, table: pd.DataFrame, digits: str = ".3g") -> None:

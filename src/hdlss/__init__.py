@@ -2,7 +2,7 @@
 
 from importlib.metadata import version as _version
 
-from hdlss import classification, corex, covariance, datasets, preprocessing
+from hdlss import classification, corex, covariance, datasets, plot, preprocessing
 from hdlss._config import show_config
 from hdlss.classification import BayesianBlockClassifier, BlockLDA
 from hdlss.corex import CorExClassifier
@@ -17,6 +17,7 @@ __all__ = [
     "corex",
     "covariance",
     "datasets",
+    "plot",
     "preprocessing",
     "show_config",
 ]

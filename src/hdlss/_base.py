@@ -67,8 +67,19 @@ class TemperedClassifier(ClassifierMixin, BaseEstimator, ABC, Generic[FittedRule
         """A function that fits the rule to some of the training rows."""
 
     @abstractmethod
-    def _describe(self, rule: FittedRule) -> None:
+    def _describe(self, rule: FittedRule, training: Training) -> None:
         """Set the public attributes that come from the final rule."""
+
+    def _fit_scaling(
+        self, X: ArrayLike, y: ArrayLike
+    ) -> tuple[Floats, Indices, Indices]:
+        """Set ``classes_``; return scaled X, class numbers and the varying columns."""
+        values, self.classes_, codes = validate_training_set(self, X, y)
+        self._squash, scaled = fit_squash(values, linear=not self.squash)
+        return scaled, codes, np.flatnonzero(~self._squash.constant)
+
+    def _scale(self, X: ArrayLike) -> Floats:
+        return self._squash.apply(validate_features(self, X, reset=False))
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Fit to raw features X, which may hold NaN, and labels y of any type."""
@@ -77,31 +88,27 @@ class TemperedClassifier(ClassifierMixin, BaseEstimator, ABC, Generic[FittedRule
         check_scalar(self.calibrate, "calibrate", (bool, np.bool_))
         # A fit that fails must not leave the last rule beside new feature names.
         self.__dict__.pop("_rule", None)
-        values, classes, codes = validate_training_set(self, X, y)
-        priors = _resolve_priors(self.priors, np.bincount(codes))
-        squash, scaled = fit_squash(values, linear=not self.squash)
+        scaled, codes, varying = self._fit_scaling(X, y)
+        self.priors_ = _resolve_priors(self.priors, np.bincount(codes))
+        self.n_constant_features_ = scaled.shape[1] - len(varying)
         rng = check_random_state(self.random_state)
 
         with worker_threads(self.n_jobs) as workers:
-            varying = np.flatnonzero(~squash.constant)
             training = Training(scaled, codes, varying, rng, workers)
             fit_rule = self._rule_fitter(training)
             rule = fit_rule(scaled, codes)
+            self._describe(rule, training)
             self.temperature_ = 1.0
             if self.calibrate:
                 scores = self._held_out_scores(fit_rule, training)
-                self.temperature_ = fit_temperature(scores, codes, priors)
-
-        self.classes_, self.priors_ = classes, priors
-        self.n_constant_features_ = int(squash.constant.sum())
-        self._describe(rule)
-        self._squash, self._rule = squash, rule
+                self.temperature_ = fit_temperature(scores, codes, self.priors_)
+        self._rule = rule
         return self
 
     def predict_log_proba(self, X: ArrayLike) -> Floats:
         """Log probabilities, with a column for each of ``classes_``."""
         check_is_fitted(self)
-        scaled = self._squash.apply(validate_features(self, X, reset=False))
+        scaled = self._scale(X)
         with worker_threads(self.n_jobs) as workers:
             scores = self._rule.scores(scaled, workers)
         return log_softmax(scores / self.temperature_ + np.log(self.priors_), axis=1)

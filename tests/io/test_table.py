@@ -112,7 +112,11 @@ def test_whatever_is_merged_or_left_out_is_reported(read):
         (SEMICOLONS + "3;3;x\n", {"decimal": ","}, "holds '1.5'"),
         (CLEAN.replace("x", "é").encode("cp1252"), {}, "--encoding"),
         (CLEAN, {"encoding": "runes"}, "runes"),
-        (gzip.compress(CLEAN.encode())[:-9], {"name": "t.gz"}, "cannot be read"),
+        (
+            gzip.compress(CLEAN.encode(), mtime=0)[:-9],
+            {"name": "t.gz"},
+            "cannot be read",
+        ),
     ],
 )
 def test_errors_name_the_cause(read, content, options, message):

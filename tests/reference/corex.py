@@ -1,32 +1,36 @@
-"""One CorEx-C iteration, with the n x p x m x k array that the kernel avoids."""
+"""One CorEx iteration, with the n x p x m x k array that the kernel avoids.
+
+Posteriors are [sample, factor, state].
+"""
 
 import numpy as np
-from scipy.special import logsumexp
+from scipy.special import logsumexp, xlogy
+from scipy.stats import chi2, norm
+
+PSEUDO_COUNT, VARIANCE_FLOOR = 0.5, 0.25
 
 
-def gaussian_log_likelihood(x, q, pseudo_count, variance_floor):
-    """log p(x_l | y_j = s) as [l, j, s], NaN at a gap. The prior is N(0, 1)."""
-    seen = ~np.isnan(x)
-    count = q[seen].sum(axis=0) + pseudo_count
-    mean = np.einsum("l,ljs->js", x[seen], q[seen]) / count
-    power = (np.einsum("l,ljs->js", x[seen] ** 2, q[seen]) + pseudo_count) / count
-    variance = np.maximum(power - mean**2, variance_floor)
-    squares = (x[:, None, None] - mean) ** 2 / variance
-    return -0.5 * (squares + np.log(2 * np.pi * variance))
+def gaussian(x, q):
+    """log p(x | y) like q, and the log-likelihood under the prior, N(0, 1)."""
+    count = q.sum(axis=0) + PSEUDO_COUNT
+    mean = np.einsum("l,ljs->js", x, q) / count
+    power = (np.einsum("l,ljs->js", x**2, q) + PSEUDO_COUNT) / count
+    deviation = np.sqrt(np.maximum(power - mean**2, VARIANCE_FLOOR))
+    return norm.logpdf(x[:, None, None], mean, deviation), norm.logpdf(x).sum()
 
 
-def discrete_log_likelihood(levels, q, pseudo_count):
-    """The same for level numbers, which are negative at a gap."""
-    members = levels[:, None] == np.arange(max(levels.max() + 1, 1))
-    counts = np.einsum("lc,ljs->cjs", members, q) + pseudo_count
-    table = np.log(counts / counts.sum(axis=0))
-    return np.where(levels[:, None, None] < 0, np.nan, table[levels])
+def discrete(x, n_levels, q):
+    """log p(x | y) like q, and the log-likelihood under the levels' frequencies."""
+    members = x[:, None] == np.arange(n_levels)
+    counts = np.einsum("lc,ljs->cjs", members, q) + PSEUDO_COUNT
+    frequencies = members.sum(axis=0)
+    alone = xlogy(frequencies, frequencies / max(len(x), 1)).sum()
+    return np.log(counts / counts.sum(axis=0))[x.astype(int)], alone
 
 
-def hit_alpha(log_likelihood, q):
-    seen = ~np.isnan(log_likelihood[:, 0, 0])
-    favoured = log_likelihood[seen, :, 1] >= log_likelihood[seen, :, 0]
-    hits = favoured == (q[seen, :, 1] > 0.5)
+def hit_alpha(log_likelihood, q, eligible):
+    favoured = q.shape[2] - 1 - log_likelihood[..., ::-1].argmax(axis=2)
+    hits = (favoured == q.argmax(axis=2)) & eligible
     counts = hits.sum(axis=0)
     alpha, taken = np.zeros(len(counts)), np.zeros(len(hits), dtype=bool)
     for j in np.argsort(-counts, kind="stable"):
@@ -35,16 +39,39 @@ def hit_alpha(log_likelihood, q):
     return alpha
 
 
-def iterate(X, labels, q, least_label_alpha, pseudo_count=0.5, variance_floor=0.25):
-    """Alpha as [input, j] with the label last, the next q, and total correlations."""
-    prior = q.sum(axis=0) + pseudo_count
+def explain(x, n_levels, q, log_prior, tree, significance):
+    """One input's log(p(x | y) / p(x)), zero at a gap, its alpha and information."""
+    seen = ~np.isnan(x)
+    ratio, x, q = np.zeros_like(q), x[seen], q[seen]
+    likelihood, alone = discrete(x, n_levels, q) if n_levels else gaussian(x, q)
+    ratio[seen] = likelihood - logsumexp(likelihood + log_prior, axis=2, keepdims=True)
+    information = (q * ratio[seen]).sum(axis=(0, 2)) / max(len(x), 1)
+    gain = (q * likelihood).sum(axis=(0, 2)) - alone
+    dof = (n_levels - 1 if n_levels else 2) * (q.shape[2] - 1)
+    eligible = (chi2.sf(2 * gain, dof) <= significance) & seen.any()
+    if not tree:
+        return ratio, hit_alpha(likelihood, q, eligible), information
+    best = np.where(eligible, information, -np.inf).argmax()
+    return ratio, eligible * (np.arange(len(gain)) == best) * 1.0, information
+
+
+def iterate(X, n_levels, q, tree=False, significance=1.0, label=None):
+    """Alpha and information as [input, factor], the next q, and total correlations.
+
+    ``label`` is (codes, n_classes, weight, n_anchors), and becomes the last input.
+    """
+    prior = q.sum(axis=0) + PSEUDO_COUNT
     log_prior = np.log(prior / prior.sum(axis=1, keepdims=True))
-    inputs = [gaussian_log_likelihood(x, q, pseudo_count, variance_floor) for x in X.T]
-    inputs = np.array([*inputs, discrete_log_likelihood(labels, q, pseudo_count)])
-    alpha = np.array([hit_alpha(log_likelihood, q) for log_likelihood in inputs])
-    alpha[-1] = np.maximum(alpha[-1], least_label_alpha)
-    inputs = np.nan_to_num(inputs)
-    ratio = inputs - logsumexp(inputs + log_prior, axis=3, keepdims=True)
+    inputs = [
+        explain(x, levels, q, log_prior, tree, significance)
+        for x, levels in zip(X.T, n_levels, strict=True)
+    ]
+    if label:
+        codes, n_classes, weight, n_anchors = label
+        ratio, alpha, information = explain(codes, n_classes, q, log_prior, tree, 1.0)
+        alpha[:n_anchors] = 1.0
+        inputs.append((weight * ratio, alpha, information))
+    ratio, alpha, information = map(np.array, zip(*inputs, strict=True))
     joint = log_prior + np.einsum("ij,iljs->ljs", alpha, ratio)
-    log_z = logsumexp(joint, axis=2)
-    return alpha, np.exp(joint - log_z[..., None]), log_z.mean(axis=0)
+    log_z = logsumexp(joint, axis=2, keepdims=True)
+    return alpha, np.maximum(information, 0), np.exp(joint - log_z), log_z.mean(0)[:, 0]

@@ -1,25 +1,18 @@
 import numpy as np
 from numpy.typing import NDArray
 
-class Factors:
-    def __init__(self, posterior: NDArray[np.float64], pseudo_count: float) -> None: ...
-    @property
-    def prior_logit(self) -> NDArray[np.float64]: ...
+_Floats = NDArray[np.float64]
 
-def explain_features(
-    factors: Factors,
-    values: NDArray[np.float64],
-    variance_floor: float,
-    evidence: NDArray[np.float64],
-    baseline: NDArray[np.float64],
-) -> tuple[NDArray[np.int32], NDArray[np.float64]]: ...
-def explain_label(
-    factors: Factors,
-    labels: NDArray[np.int32],
-    least_alpha: NDArray[np.float64],
-    evidence: NDArray[np.float64],
-    baseline: NDArray[np.float64],
-) -> NDArray[np.float64]: ...
-def update_posterior(
-    factors: Factors, evidence: NDArray[np.float64], baseline: NDArray[np.float64]
-) -> tuple[NDArray[np.float64], NDArray[np.float64]]: ...
+class Factors:
+    def __init__(self, posterior: _Floats, pseudo_count: float) -> None: ...
+    @property
+    def log_prior(self) -> _Floats: ...
+    def update(
+        self, evidence: _Floats, baseline: _Floats
+    ) -> tuple[_Floats, _Floats]: ...
+
+class InputPass:
+    def explain(
+        self, tree: bool, weight: float = 1.0, least_alpha: _Floats | None = None
+    ) -> tuple[_Floats, _Floats, NDArray[np.int32], _Floats, _Floats]: ...
+    def mutual_information(self) -> _Floats: ...

@@ -8,34 +8,49 @@ cdef extern from "loops.h" nogil:
 
     ctypedef struct Moments "hdlss_moments":
         double count, sum, squares
-        const double* counts_on
-        const double* sums_on
-        const double* squares_on
-
-    ctypedef struct Quadratics "hdlss_quadratics":
-        double* square
-        double* linear
-        double* constant
+        const double* counts_in
+        const double* sums_in
+        const double* squares_in
 
     ctypedef struct Loops "hdlss_loops":
         const char* name
-        void (*fit_quadratics)(
-            Py_ssize_t, const Moments*, double, double, const Quadratics*
+        void (*fill_powers)(
+            Py_ssize_t, const double*, Py_ssize_t, double*, double*
         ) noexcept nogil
-        void (*mark_hits)(
-            Py_ssize_t, Py_ssize_t, const double*, const Quadratics*, uint64_t*
+        void (*fit_gaussians)(
+            Py_ssize_t, Py_ssize_t, const Moments*, double, double, double*, double*
+        ) noexcept nogil
+        void (*fit_tables)(
+            Py_ssize_t, Py_ssize_t, Py_ssize_t, const double*, double, double*, double*,
+            double*
+        ) noexcept nogil
+        double (*softmax)(
+            Py_ssize_t, Py_ssize_t, Py_ssize_t, double*, double*
+        ) noexcept nogil
+        double (*add_binary_evidence)(
+            Py_ssize_t, const double*, const double*, double, double, double*
+        ) noexcept nogil
+        double (*add_state_evidence)(
+            Py_ssize_t, Py_ssize_t, const double*, const double*, double, const double*,
+            Py_ssize_t, double*, double*
+        ) noexcept nogil
+        void (*mark_binary_hits)(
+            Py_ssize_t, Py_ssize_t, const int32_t*, Py_ssize_t, const double*,
+            const double*, const uint64_t*, uint64_t*
+        ) noexcept nogil
+        void (*mark_state_hits)(
+            Py_ssize_t, Py_ssize_t, const double*, const double*, const double*,
+            Py_ssize_t, uint64_t*
         ) noexcept nogil
         void (*count_hits)(
-            Py_ssize_t, Py_ssize_t, const uint64_t*, const uint64_t*, uint64_t*,
-            int32_t*
+            Py_ssize_t, Py_ssize_t, const uint64_t*, uint64_t*, int32_t*
         ) noexcept nogil
         int32_t (*claim_hits)(
             Py_ssize_t, Py_ssize_t, const uint64_t*, uint64_t*
         ) noexcept nogil
-        double (*add_evidence)(
-            Py_ssize_t, const double*, const double*, double, double, double*
+        void (*add_scaled)(
+            Py_ssize_t, double, const double*, double*
         ) noexcept nogil
-        void (*add_scaled)(Py_ssize_t, double, const double*, double*) noexcept nogil
         void (*combine_rows)(
             Py_ssize_t, const double*, Py_ssize_t, const int32_t*, const double*,
             double*

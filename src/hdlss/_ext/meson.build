@@ -66,7 +66,17 @@ cython_args = [
 
 py.install_sources('__init__.py', subdir: 'hdlss/_ext')
 
-foreach name : ['_blas', '_corex', '_glasso', '_predictive', '_screening', '_simd']
+kernels = [
+  '_blas',
+  '_corex',
+  '_corex_discrete',
+  '_corex_gaussian',
+  '_glasso',
+  '_predictive',
+  '_screening',
+  '_simd',
+]
+foreach name : kernels
   is_simd = name == '_simd'
   py.install_sources(name + '.pyi', subdir: 'hdlss/_ext')
   py.extension_module(

@@ -28,7 +28,7 @@ def validate_features(estimator: BaseEstimator, X: ArrayLike, *, reset: bool) ->
 
 
 def validate_training_set(
-    estimator: BaseEstimator, X: ArrayLike, y: ArrayLike
+    estimator: BaseEstimator, X: ArrayLike, y: ArrayLike | None
 ) -> tuple[Floats, NDArray[Any], Indices]:
     """X as in ``validate_features``, the sorted classes, and each row's class."""
     if y is not None and (unlabelled := np.argwhere(pd.isna(np.asarray(y)))).size:

@@ -126,7 +126,7 @@ class BlockClassifier(TemperedClassifier[SelectedRule]):
         ]
         return SelectedRule(pvalues, selected, self._fit_blocks(kept, codes))
 
-    def _describe(self, rule: SelectedRule) -> None:
+    def _describe(self, rule: SelectedRule, training: Training) -> None:
         self.block_pvalues_ = rule.pvalues
         self.block_support_ = rule.selected
         self.support_ = np.zeros(self.n_features_in_, dtype=bool)

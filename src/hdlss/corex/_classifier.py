@@ -5,86 +5,74 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
+from scipy.special import betainccinv
 
 from hdlss._base import TemperedClassifier, Training
 from hdlss._utils.arrays import Floats, Indices, Seed
 from hdlss._utils.threads import Workers
-from hdlss._utils.validation import check_count, check_number
-from hdlss.corex._solver import Iteration, solve
-from hdlss.stats._separation import class_means, explained_share
-
-MAX_COMPONENTS = 2_000
-_SHRINKAGE = 0.3
+from hdlss._utils.validation import check_choice, check_count
+from hdlss.corex._encoding import Marginals
+from hdlss.corex._learner import FittedFactors
+from hdlss.corex._readout import Discriminant, StateVote, class_table
+from hdlss.corex._supervised import SupervisedLearner
+from hdlss.stats._dependence import dependence_pvalues
+from hdlss.stats._separation import explained_share
 
 
 @dataclass(frozen=True)
 class FactorRule:
-    """A linear discriminant on the evidence that the features give each factor."""
-
-    columns: Indices
-    model: Iteration
-    n_iter: int
-    weights: Floats  # [factor, class]
-    intercept: Floats
+    factors: FittedFactors
+    readout: Discriminant | StateVote
+    class_probabilities: Floats
 
     def scores(self, X: Floats, workers: Workers) -> Floats:
-        return self.model.evidence(X[:, self.columns]) @ self.weights + self.intercept
+        return self.readout.scores(self.factors.inputs(X))
 
 
-class CorExClassifier(TemperedClassifier[FactorRule]):
-    """Classify from binary latent factors that explain the features and the label.
+class CorExClassifier(TemperedClassifier[FactorRule], SupervisedLearner):
+    """Classify from latent factors that explain the features and the label.
 
-    CorEx-C (Verghese 2020) finds factors that account for the dependence among the
-    features, with the label as one more input. Here it runs on the features most tied
-    to the label, with a factor for each class started from the label and anchored to
-    it. A shrunken linear discriminant on the factors' log-odds, computed without the
-    label, gives the class. It takes raw features; a missing value drops its term.
+    It fits :class:`CorExC` to the features most tied to the label, and reads the class
+    from the factors, computed without the label. It takes raw features, continuous or
+    discrete; a missing value drops its term.
 
     Parameters
     ----------
-    n_components : int, default=20
-        The number of factors, at most 2,000. It is raised, if need be, to give each
-        class its factor; two classes share one.
+    n_components : int or "auto", default=20
+        As in :class:`CorExC`.
+    rule : {"discriminant", "posterior", "thesis"}, default="discriminant"
+        "discriminant" is a shrunken linear discriminant on the factors' log-odds, in
+        which each feature counts by its F score. "thesis" is equation 3.14 of Verghese
+        (2020); it is exactly as printed with uniform priors and ``calibrate=False``.
+        "posterior" is that equation with the class prior counted once, and with
+        ``p(c | y)`` taken from posteriors that have not seen the label.
     max_features : int or None, default=1000
         How many features to keep, by F score. None keeps all.
-    max_iter : int, default=100
-        The most iterations. Reaching it is no error: the objective is not monotone.
-    tol : float, default=1e-3
-        Stop once five iterations raise the total correlation by less than this share.
+    label_weight, anchor
+        As in :class:`CorExC`.
     priors : {"uniform", "empirical"} or array-like, default="uniform"
         The classes' shares among the rows to be predicted. "uniform" serves balanced
         accuracy; "empirical" takes the training shares, and serves plain accuracy.
-    squash : bool, default=True
-        Whether to apply :class:`~hdlss.preprocessing.RobustSquash`, or only to
-        standardise.
     calibrate : bool, default=True
         Whether to temper the probabilities on five inner folds.
-    random_state : int, RandomState or None, default=0
-        Draws the starting posteriors and the inner folds.
-    n_jobs : int, default=None
-        Threads. None is one, -1 is every core. Results do not depend on it.
-    verbose : bool, default=False
-        Whether to show progress bars.
+    n_states, marginals, structure, significance, init, n_init, max_iter, tol
+        As in :class:`CorEx`.
+    squash, random_state, n_jobs, verbose
+        As in :class:`CorEx`.
 
     Attributes
     ----------
     classes_, priors_ : ndarray of shape (n_classes,)
         The labels and their prior probabilities.
-    alpha_ : ndarray of shape (n_components, n_features)
-        The share of each feature's information that each factor carries.
-    label_alpha_ : ndarray of shape (n_components,)
-        The same for the label. It is 1 for the factors anchored to a class.
-    total_correlation_ : ndarray of shape (n_components,)
-        What each factor explains, in nats. Factors are in falling order of it.
     support_ : ndarray of bool, shape (n_features,)
-        The features kept.
-    n_iter_ : int
-        The iterations run.
+        The features kept. The others have zero alpha and mutual information.
+    class_probabilities_ : ndarray of shape (n_components, n_states, n_classes)
+        ``p(c | y_j = s)`` on the training rows.
     temperature_ : float
         What the log-likelihoods are divided by; 1 without calibration.
-    n_constant_features_ : int
-        Features left out as constant or wholly missing.
+
+    The attributes that describe the factors are as in :class:`CorExC`.
 
     Examples
     --------
@@ -98,35 +86,60 @@ class CorExClassifier(TemperedClassifier[FactorRule]):
 
     def __init__(
         self,
-        n_components: int = 20,
+        n_components: int | str = 20,
         *,
+        rule: str = "discriminant",
         max_features: int | None = 1000,
+        label_weight: float = 100.0,
+        anchor: bool = True,
+        priors: str | ArrayLike = "uniform",
+        calibrate: bool = True,
+        n_states: int = 2,
+        marginals: Marginals = "auto",
+        structure: str = "overlapping",
+        significance: float = 0.01,
+        init: str = "greedy",
+        n_init: int = 1,
         max_iter: int = 100,
         tol: float = 1e-3,
-        priors: str | ArrayLike = "uniform",
         squash: bool = True,
-        calibrate: bool = True,
         random_state: Seed = 0,
         n_jobs: int | None = None,
         verbose: bool | int = False,
     ) -> None:
         self.n_components = n_components
+        self.rule = rule
         self.max_features = max_features
+        self.label_weight = label_weight
+        self.anchor = anchor
+        self.priors = priors
+        self.calibrate = calibrate
+        self.n_states = n_states
+        self.marginals = marginals
+        self.structure = structure
+        self.significance = significance
+        self.init = init
+        self.n_init = n_init
         self.max_iter = max_iter
         self.tol = tol
-        self.priors = priors
         self.squash = squash
-        self.calibrate = calibrate
         self.random_state = random_state
         self.n_jobs = n_jobs
         self.verbose = verbose
 
     def _check_parameters(self) -> None:
-        check_count(self.n_components, "n_components", most=MAX_COMPONENTS)
+        SupervisedLearner._check_parameters(self)
+        check_choice(self.rule, "rule", ("discriminant", "posterior", "thesis"))
         if self.max_features is not None:
             check_count(self.max_features, "max_features")
-        check_count(self.max_iter, "max_iter")
-        check_number(self.tol, "tol", 0, closed="left")
+
+    def _fit_scaling(
+        self, X: ArrayLike, y: ArrayLike
+    ) -> tuple[Floats, Indices, Indices]:
+        return *self._encode_training(X, y), self._encoding.varying
+
+    def _scale(self, X: ArrayLike) -> Floats:
+        return self._encoding.apply(self, X)
 
     def _rule_fitter(
         self, training: Training
@@ -134,50 +147,41 @@ class CorExClassifier(TemperedClassifier[FactorRule]):
         return partial(self._fit_rule, training=training)
 
     def _fit_rule(self, X: Floats, codes: Indices, training: Training) -> FactorRule:
-        share = explained_share(np.where(np.isnan(X), 0.0, X), codes)[training.varying]
-        best = np.argsort(-share, kind="stable")[: self.max_features]
-        columns = training.varying[np.sort(best)]
-        kept = X[:, columns]
-
-        n_classes = codes.max() + 1
-        anchors = np.arange(1 if n_classes == 2 else 0, n_classes)
-        n_factors = max(self.n_components, len(anchors))
-        posterior = training.rng.uniform(size=(n_factors, len(X)))
-        posterior[: len(anchors)] = codes == anchors[:, None]
-        model, n_iter = solve(
-            np.ascontiguousarray(kept.T),
-            codes.astype(np.int32),
-            posterior,
-            (np.arange(n_factors) < len(anchors)).astype(np.float64),
-            max_iter=self.max_iter,
-            tol=self.tol,
-            workers=training.workers,
-            verbose=bool(self.verbose),
+        relevance = _f_scores(X, codes, self._encoding.n_levels)
+        best = np.argsort(-relevance[training.varying], kind="stable")
+        columns = training.varying[np.sort(best[: self.max_features])]
+        factors = self._learn(
+            X, columns, self._label(codes), training.rng, training.workers
         )
-        weights, intercept = _discriminant(model.evidence(kept), codes)
-        return FactorRule(columns, model, n_iter, weights, intercept)
+        model, inputs = factors.solution.model, factors.inputs(X)
+        if self.rule == "thesis":
+            # The pseudo-count only defines the entries of an empty state.
+            table = class_table(factors.solution.posterior, codes, 1e-12)
+            return FactorRule(factors, StateVote(model, table), table)
+        table = class_table(model.posterior(inputs), codes, 1.0)
+        if self.rule == "posterior":
+            shares = np.bincount(codes) / len(codes)
+            return FactorRule(factors, StateVote(model, table / shares), table)
+        readout = Discriminant.fit(model, inputs, codes, relevance[columns])
+        return FactorRule(factors, readout, table)
 
-    def _describe(self, rule: FactorRule) -> None:
-        order = np.argsort(-rule.model.total_correlation, kind="stable")
-        self.total_correlation_ = rule.model.total_correlation[order]
-        self.label_alpha_ = rule.model.label_alpha[order]
-        self.alpha_ = np.zeros((len(order), self.n_features_in_))
-        self.alpha_[:, rule.columns] = rule.model.alpha(len(rule.columns)).toarray()[
-            order
-        ]
-        self.support_ = np.isin(np.arange(self.n_features_in_), rule.columns)
-        self.n_iter_ = rule.n_iter
+    def _describe(self, rule: FactorRule, training: Training) -> None:
+        label = self._label(training.codes)
+        self._adopt_with_label(
+            rule.factors, training.X, label, training.rng, training.workers
+        )
+        self.class_probabilities_ = rule.class_probabilities
+        self.support_ = np.isin(np.arange(self.n_features_in_), rule.factors.columns)
 
 
-def _discriminant(evidence: Floats, codes: Indices) -> tuple[Floats, Floats]:
-    """LDA's weights and intercepts, with the covariance shrunk toward its diagonal."""
-    means, _ = class_means(evidence, codes)
-    residuals = evidence - means[codes]
-    covariance = residuals.T @ residuals / (len(codes) - len(means))
-    # Evidence is in nats, so the floor has a meaning: it silences empty factors.
-    variances = covariance.diagonal() + 1e-3
-    covariance *= 1 - _SHRINKAGE
-    np.fill_diagonal(covariance, variances)
-    centre = evidence.mean(axis=0)
-    weights = np.linalg.solve(covariance, (means - centre).T)
-    return weights, -0.5 * (weights * (means + centre).T).sum(axis=0)
+def _f_scores(X: Floats, codes: Indices, n_levels: NDArray[np.int32]) -> Floats:
+    """Variance between the classes over that within. A discrete feature gets the ratio
+    that a continuous one would need for the same p-value."""
+    share = explained_share(np.where(np.isnan(X), 0.0, X), codes)
+    if (discrete := n_levels > 0).any():
+        n_classes, x = codes.max() + 1, X.T[discrete]
+        members = (codes == np.arange(1, n_classes)[:, None, None]).astype(np.float64)
+        pvalues = dependence_pvalues(x, n_levels[discrete], members)
+        spare = max(len(X) - n_classes, 1)
+        share[discrete] = betainccinv((n_classes - 1) / 2, spare / 2, pvalues)
+    return share / (1 + 1e-6 - share)

@@ -1,127 +1,175 @@
-"""Iterates CorEx-C to a fixed point."""
+"""Iterates CorEx to a fixed point, and restarts it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
-from numpy.typing import NDArray
-from scipy import sparse
+from joblib import Parallel, delayed
 
-from hdlss._ext import _corex
-from hdlss._utils.arrays import Floats
+from hdlss._utils.arrays import Floats, Mask
 from hdlss._utils.progress import with_progress
-from hdlss._utils.threads import Workers, split_range
+from hdlss._utils.threads import Workers
+from hdlss.corex._inputs import Inputs, Label
+from hdlss.corex._iteration import Structure, iterate
+from hdlss.corex._model import Model
+from hdlss.corex._seeding import greedy_posterior, random_posterior
 
-VARIANCE_FLOOR = 0.25
-# Samples' worth of prior in each state. It also defines the marginals of an empty one.
-PSEUDO_COUNT = 0.5
-_CHUNK = 512
 # The hit rule is noisy, so convergence compares means over this many iterations.
 _WINDOW = 5
+# A random start depends significantly on nothing, so it first runs without the test.
+_WARM_UP = 10
+_RESEEDINGS = 2
+# Factors that share more than this, by Cramer's V squared, are one factor twice.
+_DUPLICATE = 0.7
+_EMPTY_NATS = 1e-3
 
 
 @dataclass(frozen=True)
-class Iteration:
-    """The model fitted to one posterior, and the posterior that it gives in turn.
+class Settings:
+    n_states: int
+    structure: Structure
+    greedy: bool
+    n_init: int
+    max_iter: int
+    tol: float
+    verbose: bool = False
 
-    ``pairs`` lists the (feature, factor) pairs with alpha > 0. ``terms`` has each
-    pair's alpha, then the coefficients of ``x ** 2``, x and 1 in
-    ``log p(x | y = 1) - log p(x | y = 0)``.
-    """
 
-    pairs: NDArray[np.int32]
-    terms: Floats
-    prior_logit: Floats
-    label_alpha: Floats
+@dataclass(frozen=True)
+class Solution:
+    """The last model, the posterior it was fitted to, and each iteration's total."""
+
+    model: Model
     posterior: Floats
-    total_correlation: Floats
-
-    def alpha(self, n_features: int) -> sparse.csr_array:
-        """Alpha, as [factor, feature]."""
-        return self._by_factor(self.terms[:, 0], n_features)
-
-    def evidence(self, X: Floats) -> Floats:
-        """What the features add to each factor's log-odds. The label plays no part."""
-        present = ~np.isnan(X.T)
-        x = np.where(present, X.T, 0.0)
-        square, linear, constant = (
-            self._by_factor(self.terms[:, 0] * coefficient, len(x))
-            for coefficient in self.terms[:, 1:].T
-        )
-        return (square @ x**2 + linear @ x + constant @ present).T
-
-    def _by_factor(self, entries: Floats, n_features: int) -> sparse.csr_array:
-        feature, factor = self.pairs.T
-        shape = (len(self.prior_logit), n_features)
-        return sparse.csr_array((entries, (factor, feature)), shape=shape)
-
-
-def iterate(
-    features: Floats,
-    labels: NDArray[np.int32],
-    posterior: Floats,
-    least_label_alpha: Floats,
-    workers: Workers,
-) -> Iteration:
-    """One iteration from ``posterior``, which is p(y_j = 1) as [factor, sample].
-
-    ``features`` is standardised, as [feature, sample], with NaN for a gap.
-    """
-    factors = _corex.Factors(posterior, PSEUDO_COUNT)
-
-    def explain(chunk: slice) -> tuple[Floats, Floats, NDArray[np.int32], Floats]:
-        evidence, baseline = np.zeros_like(posterior), np.zeros(len(posterior))
-        pairs, terms = _corex.explain_features(
-            factors, features[chunk], VARIANCE_FLOOR, evidence, baseline
-        )
-        pairs[:, 0] += chunk.start
-        return evidence, baseline, pairs, terms
-
-    evidence, baseline = np.zeros_like(posterior), np.zeros(len(posterior))
-    label_alpha = _corex.explain_label(
-        factors, labels, least_label_alpha, evidence, baseline
-    )
-    pairs, terms = [], []
-    for part in workers.map(explain, split_range(len(features), _CHUNK)):
-        evidence += part[0]
-        baseline += part[1]
-        pairs.append(part[2])
-        terms.append(part[3])
-    return Iteration(
-        np.concatenate(pairs),
-        np.concatenate(terms),
-        factors.prior_logit,
-        label_alpha,
-        *_corex.update_posterior(factors, evidence, baseline),
-    )
+    history: list[float]
+    converged: bool
 
 
 def solve(
-    features: Floats,
-    labels: NDArray[np.int32],
-    posterior: Floats,
-    least_label_alpha: Floats,
-    *,
-    max_iter: int,
-    tol: float,
+    inputs: Inputs,
+    label: Label | None,
+    n_factors: int,
+    settings: Settings,
+    rng: np.random.RandomState,
     workers: Workers,
-    verbose: bool = False,
-) -> tuple[Iteration, int]:
-    """Iterate until the total correlation stops rising by a share ``tol``.
+) -> Solution:
+    """The best of ``n_init`` runs, with its factors by falling total correlation."""
+    seeds = rng.randint(2**31 - 1, size=settings.n_init)
+    if len(seeds) == 1:
+        best = _run(inputs, label, n_factors, settings, seeds[0], workers)
+    else:
+        quiet = replace(settings, verbose=False)
+        runs = Parallel(workers.count, prefer="threads", return_as="generator")(
+            # Greedy starts hardly differ, so every other restart is random.
+            delayed(_run)(
+                inputs,
+                label,
+                n_factors,
+                replace(quiet, greedy=settings.greedy and number % 2 == 0),
+                seed,
+            )
+            for number, seed in enumerate(seeds)
+        )
+        best = max(
+            with_progress(runs, "Restarts", total=len(seeds), show=settings.verbose),
+            key=lambda run: run.history[-1],
+        )
+    order = np.argsort(-best.model.total_correlation, kind="stable")
+    posterior = best.posterior.take(order, axis=1)
+    return replace(best, model=best.model.reordered(order), posterior=posterior)
 
-    Returns the last iteration and its number.
-    """
-    history: list[float] = []
-    for _ in with_progress(range(max_iter), "CorEx", total=max_iter, show=verbose):
-        step = iterate(features, labels, posterior, least_label_alpha, workers)
-        posterior = step.posterior
-        history.append(step.total_correlation.sum())
-        if _has_settled(history, tol):
+
+def _run(
+    inputs: Inputs,
+    label: Label | None,
+    n_factors: int,
+    settings: Settings,
+    seed: int,
+    workers: Workers | None = None,
+) -> Solution:
+    workers, rng = workers or Workers(), np.random.RandomState(seed)
+    held = np.empty((settings.n_states, 0, inputs.n_samples))
+    if label is not None:
+        held = label.anchored_posterior(settings.n_states)
+    n_anchors = held.shape[1]
+    if settings.greedy:
+        new = greedy_posterior(inputs, held, n_factors - n_anchors, rng)
+    else:
+        new = random_posterior(len(held), n_factors - n_anchors, inputs.n_samples, rng)
+    start = np.concatenate([held, new], axis=1)
+    best = _converge(inputs, label, start, settings, [], workers)
+
+    for _ in range(_RESEEDINGS if settings.greedy else 0):
+        collapsed = best.model.total_correlation < _EMPTY_NATS
+        collapsed[:n_anchors] = False
+        if len(best.history) == settings.max_iter or not collapsed.any():
             break
-    return step, len(history)
+        start = best.posterior.copy()
+        start[:, collapsed] = greedy_posterior(
+            inputs, start[:, ~collapsed], int(collapsed.sum()), rng
+        )
+        trial = _converge(inputs, label, start, settings, best.history, workers)
+        if trial.history[-1] <= best.history[-1] + settings.tol * abs(best.history[-1]):
+            break
+        best = trial
+    return best
 
 
-def _has_settled(history: list[float], tol: float) -> bool:
-    if len(history) < 2 * _WINDOW:
+def _converge(
+    inputs: Inputs,
+    label: Label | None,
+    posterior: Floats,
+    settings: Settings,
+    earlier: list[float],
+    workers: Workers,
+) -> Solution:
+    """Iterate for what ``earlier`` has left of ``max_iter``."""
+    budget = settings.max_iter - len(earlier)
+    tested = settings.structure.significance < 1
+    warm_up = min(_WARM_UP, budget // 2) if tested and not settings.greedy else 0
+    totals: list[float] = []
+    following, converged = posterior, False
+    for number in with_progress(
+        range(budget), "CorEx", total=budget, show=settings.verbose
+    ):
+        structure = settings.structure
+        if number < warm_up:
+            structure = replace(structure, significance=1.0)
+        posterior = following
+        model, following = iterate(inputs, label, posterior, structure, workers)
+        totals.append(_finite_total(model, len(earlier) + number + 1))
+        if settings.greedy:
+            following[:, _repeats(following, model, label)] = 1 / settings.n_states
+        if number >= warm_up and settings.tol > 0:
+            still = np.abs(following - posterior).max() <= settings.tol**2
+            if converged := still or _has_settled(totals[warm_up:], settings.tol):
+                break
+    return Solution(model, posterior, earlier + totals, bool(converged))
+
+
+def _finite_total(model: Model, iteration: int) -> float:
+    if not np.isfinite(model.total_correlation).all():
+        factor = np.argmin(np.isfinite(model.total_correlation))
+        raise FloatingPointError(
+            f"CorEx stopped in iteration {iteration}: the total correlation of factor "
+            f"{factor} is {model.total_correlation[factor]}, as its terms overflowed."
+        )
+    return float(model.total_correlation.sum())
+
+
+def _has_settled(totals: list[float], tol: float) -> bool:
+    if len(totals) < 2 * _WINDOW:
         return False
-    earlier, recent = sum(history[-2 * _WINDOW : -_WINDOW]), sum(history[-_WINDOW:])
+    earlier, recent = sum(totals[-2 * _WINDOW : -_WINDOW]), sum(totals[-_WINDOW:])
     return recent - earlier <= tol * abs(earlier)
+
+
+def _repeats(posterior: Floats, model: Model, label: Label | None) -> Mask:
+    """The unanchored factors that repeat an anchored or a stronger one."""
+    n_states, n_factors, n_samples = posterior.shape
+    rows = posterior.reshape(-1, n_samples)
+    rows = rows / np.sqrt(rows.sum(axis=1, keepdims=True) + 1e-9)
+    joint = np.square(rows @ rows.T).reshape(n_states, n_factors, n_states, n_factors)
+    shared = (joint.sum(axis=(0, 2)) - 1) / (n_states - 1)
+    strength = model.total_correlation.copy()
+    strength[: 0 if label is None else len(label.anchors)] = np.inf
+    return ((shared > _DUPLICATE) & (strength[:, None] < strength)).any(axis=1)

@@ -2,5 +2,10 @@
 
 from hdlss.datasets._block_gaussian import make_block_gaussian
 from hdlss.datasets._latent import make_latent_classification
+from hdlss.datasets._redundant import add_redundant_features
 
-__all__ = ["make_block_gaussian", "make_latent_classification"]
+__all__ = [
+    "add_redundant_features",
+    "make_block_gaussian",
+    "make_latent_classification",
+]

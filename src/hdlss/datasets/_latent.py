@@ -58,7 +58,7 @@ def make_latent_classification(
     truth : Bunch
         Only with ``return_truth``. ``states`` is [sample, factor], ``probabilities``
         gives each factor's chance of being on, and ``clusters`` each feature's factor,
-        or -1 for noise.
+        or -1 for noise. ``informative`` marks the first factor's features.
 
     Examples
     --------
@@ -108,7 +108,12 @@ def make_latent_classification(
         return (
             X,
             y,
-            Bunch(states=states, probabilities=probabilities, clusters=clusters),
+            Bunch(
+                states=states,
+                probabilities=probabilities,
+                clusters=clusters,
+                informative=clusters == 0,
+            ),
         )
     return X, y
 

@@ -18,6 +18,7 @@ _NORMAL_MEAN_DEVIATION = np.sqrt(2 / np.pi)
 _ROUNDING = 8 * np.finfo(np.float64).eps
 # Spreads from the median, at most: squares of this are still finite.
 _FARTHEST = 1e100
+_LARGEST = 1e300
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,12 @@ class Squash:
 
 def fit_squash(X: Floats, *, linear: bool = False) -> tuple[Squash, Floats]:
     """The map for X, and X under it. NaN is ignored, and stays NaN."""
+    if (huge := np.abs(X) > _LARGEST).any():
+        row, column = np.argwhere(huge)[0]
+        raise ValueError(
+            f"Column {column} holds {X[row, column]:g} in row {row}, and sums of values "
+            f"beyond {_LARGEST:g} overflow. Write NaN for a missing value."
+        )
     missing = np.isnan(X)
     count = np.maximum(len(X) - missing.sum(axis=0), 1)
     lower, median, upper = _quartiles(X, count)

@@ -1,7 +1,8 @@
 /* Compiled once for each instruction set, which HDLSS_PATH names. */
 #include "loops.h"
 
-#include "corex_loops.h"
+#include "corex_hit_loops.h"
+#include "corex_marginal_loops.h"
 #include "glasso_loops.h"
 #include "predictive_loops.h"
 
@@ -12,11 +13,16 @@
 
 const hdlss_loops TABLE_OF(HDLSS_PATH) = {
     .name = NAME_OF(HDLSS_PATH),
-    .fit_quadratics = fit_quadratics,
-    .mark_hits = mark_hits,
+    .fill_powers = fill_powers,
+    .fit_gaussians = fit_gaussians,
+    .fit_tables = fit_tables,
+    .softmax = softmax,
+    .add_binary_evidence = add_binary_evidence,
+    .add_state_evidence = add_state_evidence,
+    .mark_binary_hits = mark_binary_hits,
+    .mark_state_hits = mark_state_hits,
     .count_hits = count_hits,
     .claim_hits = claim_hits,
-    .add_evidence = add_evidence,
     .add_scaled = add_scaled,
     .combine_rows = combine_rows,
     .list_breaches = list_breaches,

@@ -5,35 +5,48 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define HDLSS_HIT_GROUP 8 /* mark_hits reads samples in groups of this size */
+#define HDLSS_HIT_GROUP 8 /* mark_binary_hits reads samples in groups of this size */
 #define HDLSS_LANES 32    /* test rows that add_student_term scores at once */
 
 /* Sums of 1, x and x^2 over a feature's observed samples: over all of them, and
- * weighted by each factor's posterior of state 1. */
+ * weighted by each factor's posterior, as [state - 1][factor]. */
 typedef struct {
     double count, sum, squares;
-    const double *counts_on, *sums_on, *squares_on;
+    const double *counts_in, *sums_in, *squares_in;
 } hdlss_moments;
-
-/* For each factor, log p(x | 1) - log p(x | 0) = square x^2 + linear x + constant. */
-typedef struct {
-    double *square, *linear, *constant;
-} hdlss_quadratics;
 
 typedef struct {
     const char *name;
 
-    void (*fit_quadratics)(ptrdiff_t n_factors, const hdlss_moments *moments,
-                           double pseudo_count, double variance_floor,
-                           const hdlss_quadratics *out);
-    void (*mark_hits)(ptrdiff_t n_factors, ptrdiff_t n_samples, const double *x,
-                      const hdlss_quadratics *quadratics, uint64_t *states_out);
-    void (*count_hits)(ptrdiff_t n_factors, ptrdiff_t n_words, const uint64_t *states,
-                       const uint64_t *observed, uint64_t *hits, int32_t *counts_out);
+    void (*fill_powers)(ptrdiff_t n_samples, const double *x, ptrdiff_t stride,
+                        double *powers, double *totals);
+    void (*fit_gaussians)(ptrdiff_t n_states, ptrdiff_t m, const hdlss_moments *moments,
+                          double pseudo_count, double variance_floor, double *densities,
+                          double *gains);
+    void (*fit_tables)(ptrdiff_t n_levels, ptrdiff_t n_states, ptrdiff_t m,
+                       const double *counts, double pseudo_count, double *scratch,
+                       double *table, double *gains);
+    double (*softmax)(ptrdiff_t n_states, ptrdiff_t n_samples, ptrdiff_t stride,
+                      double *logits, double *scratch);
+    double (*add_binary_evidence)(ptrdiff_t n_samples, const double *x,
+                                  const double *quadratic, double weight,
+                                  double prior_logit, double *evidence);
+    double (*add_state_evidence)(ptrdiff_t n_states, ptrdiff_t n_samples, const double *x,
+                                 const double *quadratics, double weight,
+                                 const double *prior_logits, ptrdiff_t stride,
+                                 double *evidence, double *scratch);
+
+    void (*mark_binary_hits)(ptrdiff_t m, ptrdiff_t n_eligible, const int32_t *eligible,
+                             ptrdiff_t n_samples, const double *x,
+                             const double *densities, const uint64_t *in_state_one,
+                             uint64_t *hits);
+    void (*mark_state_hits)(ptrdiff_t n_states, ptrdiff_t n_samples, const double *x,
+                            const double *quadratics, const double *states,
+                            ptrdiff_t stride, uint64_t *hits);
+    void (*count_hits)(ptrdiff_t n_factors, ptrdiff_t n_words, const uint64_t *observed,
+                       uint64_t *hits, int32_t *counts_out);
     int32_t (*claim_hits)(ptrdiff_t n_words, ptrdiff_t stride, const uint64_t *hits,
                           uint64_t *unclaimed);
-    double (*add_evidence)(ptrdiff_t n_samples, const double *x, const double *quadratic,
-                           double alpha, double prior_logit, double *evidence);
 
     void (*add_scaled)(ptrdiff_t size, double weight, const double *x, double *out);
     void (*combine_rows)(ptrdiff_t size, const double *matrix, ptrdiff_t n_rows,

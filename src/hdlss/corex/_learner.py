@@ -1,0 +1,232 @@
+"""What the CorEx estimators share: their parameters, the fit and its description."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import BaseEstimator
+from sklearn.utils import Tags, check_scalar
+from sklearn.utils.validation import check_is_fitted
+
+from hdlss._utils.arrays import Floats, Indices, Seed
+from hdlss._utils.threads import Workers
+from hdlss._utils.validation import (
+    check_choice,
+    check_count,
+    check_number,
+    validate_features,
+)
+from hdlss.corex._clusters import assign_clusters
+from hdlss.corex._encoding import LevelCoder, Marginals, fit_encoding
+from hdlss.corex._inputs import Inputs, Label
+from hdlss.corex._iteration import Structure, mutual_information
+from hdlss.corex._sizing import LAST_SIZE, choose_n_factors
+from hdlss.corex._solver import Settings, Solution, solve
+
+MAX_STATES = 20
+MAX_FACTOR_STATES = 4_000
+# Entries of alpha_, and of the posterior: 2 GB and 0.8 GB, each held a few times.
+MAX_ALPHA_ENTRIES = 250_000_000
+MAX_POSTERIOR_ENTRIES = 100_000_000
+
+
+@dataclass(frozen=True)
+class FittedFactors:
+    """A solution on some of the encoded columns."""
+
+    columns: Indices
+    n_levels: NDArray[np.int32]
+    solution: Solution
+
+    def inputs(self, X: Floats) -> Inputs:
+        return Inputs.of(X, self.n_levels, self.columns)
+
+
+class FactorLearner(BaseEstimator):
+    n_components: int | str
+    n_states: int
+    marginals: Marginals
+    structure: str
+    significance: float
+    init: str
+    n_init: int
+    max_iter: int
+    tol: float
+    squash: bool
+    random_state: Seed
+    n_jobs: int | None
+    verbose: bool | int
+
+    def factor_probabilities(self, X: ArrayLike) -> Floats:
+        """Each factor's posterior, as [sample, factor, state]. No label is used."""
+        inputs = self._inputs(X)
+        return self._factors.solution.model.posterior(inputs).transpose(2, 1, 0)
+
+    def factor_table(self, n_features: int | None = 10) -> pd.DataFrame:
+        """A row for each of the strongest ``n_features`` in each factor's cluster.
+
+        ``direction`` is 1 if the feature's mean is higher in the factor's last state
+        than in its first, and -1 otherwise; discrete levels count in sorted order.
+        ``highest_state`` is where that mean is highest. With a label, ``class`` is the
+        one most over-represented in the last state, so that a direction of 1 means
+        "higher in this class".
+        """
+        check_is_fitted(self)
+        if n_features is not None:
+            check_count(n_features, "n_features")
+        features = np.flatnonzero(self.clusters_ >= 0)
+        factors, means = self.clusters_[features], self._state_means[features]
+        names = getattr(self, "feature_names_in_", np.arange(self.n_features_in_))
+        table = pd.DataFrame(
+            {
+                "factor": factors,
+                "feature": names[features],
+                "direction": np.where(means[:, -1] > means[:, 0], 1, -1),
+                "highest_state": means.argmax(axis=1),
+                "alpha": self.alpha_[factors, features],
+                "mutual_information": self.mutual_information_[factors, features],
+                "total_correlation": self.total_correlation_[factors],
+                **{
+                    name: by_factor[factors] for name, by_factor in self._ties().items()
+                },
+            }
+        )
+        strength = table["alpha"] * table["mutual_information"]
+        table = table.iloc[np.lexsort((-strength, factors))]
+        most = n_features or len(table)
+        return table.groupby("factor").head(most).reset_index(drop=True)
+
+    def _ties(self) -> dict[str, NDArray[Any]]:
+        """The table's columns on each factor's tie to the label."""
+        return {}
+
+    def _check_parameters(self) -> None:
+        check_count(self.n_states, "n_states", 2, MAX_STATES)
+        if isinstance(self.n_components, str):
+            check_choice(self.n_components, "n_components", ("auto",))
+        else:
+            check_count(self.n_components, "n_components")
+        check_choice(self.structure, "structure", ("overlapping", "tree"))
+        check_number(self.significance, "significance", 0, 1, closed="right")
+        check_choice(self.init, "init", ("greedy", "random"))
+        check_count(self.n_init, "n_init")
+        check_count(self.max_iter, "max_iter")
+        check_number(self.tol, "tol", 0, 1)
+        check_scalar(self.squash, "squash", (bool, np.bool_))
+
+    def _settings(self) -> Settings:
+        return Settings(
+            self.n_states,
+            Structure(self.structure == "tree", self.significance),
+            self.init == "greedy",
+            self.n_init,
+            self.max_iter,
+            self.tol,
+            bool(self.verbose),
+        )
+
+    def _encode_training(
+        self, X: ArrayLike, y: ArrayLike | None
+    ) -> tuple[Floats, Indices]:
+        """Fit the encoding; return X under it, and the class numbers, if any."""
+        # A fit that fails must not leave the last factors beside new feature names.
+        self.__dict__.pop("_factors", None)
+        coder = LevelCoder.fit(X, self.marginals)
+        values, codes = self._validate(coder.code(self, X, reset=True), y)
+        self._encoding, encoded = fit_encoding(coder, values, squash=self.squash)
+        self.n_constant_features_ = int(self._encoding.squash.constant.sum())
+        return encoded, codes
+
+    def _validate(self, X: ArrayLike, y: ArrayLike | None) -> tuple[Floats, Indices]:
+        return validate_features(self, X, reset=True), np.arange(0)
+
+    def _inputs(self, X: ArrayLike) -> Inputs:
+        check_is_fitted(self)
+        return self._factors.inputs(self._encoding.apply(self, X))
+
+    def _learn(
+        self,
+        X: Floats,
+        columns: Indices,
+        label: Label | None,
+        rng: np.random.RandomState,
+        workers: Workers,
+    ) -> FittedFactors:
+        n_anchors = 0 if label is None else len(label.anchors)
+        inputs, settings = (
+            Inputs.of(X, self._encoding.n_levels, columns),
+            self._settings(),
+        )
+        if isinstance(self.n_components, str):
+            self._check_size(min(LAST_SIZE, len(columns)) + n_anchors, X)
+            n_factors = choose_n_factors(inputs, label, settings, rng, workers)
+        else:
+            n_factors = max(self.n_components, n_anchors)
+            self._check_size(n_factors, X)
+        solution = solve(inputs, label, n_factors, settings, rng, workers)
+        return FittedFactors(columns, self._encoding.n_levels, solution)
+
+    def _check_size(self, n_factors: int, X: Floats) -> None:
+        for size, limit, what in [
+            (self.n_states, MAX_FACTOR_STATES, "n_states"),
+            (X.shape[1], MAX_ALPHA_ENTRIES, "features"),
+            (self.n_states * len(X), MAX_POSTERIOR_ENTRIES, "n_states times samples"),
+        ]:
+            if int(n_factors) * int(size) > limit:
+                raise ValueError(
+                    f"{n_factors:,} factors times {what} is {int(n_factors) * size:,}, "
+                    f"and the limit is {limit:,}. Set n_components to at most "
+                    f"{limit // size:,}."
+                )
+
+    def _adopt(
+        self,
+        factors: FittedFactors,
+        X: Floats,
+        rng: np.random.RandomState,
+        workers: Workers,
+    ) -> None:
+        """Keep these factors, fitted to X, and set the public attributes."""
+        solution, columns, inputs = factors.solution, factors.columns, factors.inputs(X)
+        model = solution.model
+        information = mutual_information(inputs, solution.posterior, workers)
+        n_searched = len(self._encoding.varying)
+        clusters = assign_clusters(
+            model, inputs, information, n_searched, self._settings(), rng, workers
+        )
+        self.n_components_ = len(model.total_correlation)
+        self.alpha_, self.mutual_information_ = np.zeros(
+            (2, self.n_components_, X.shape[1])
+        )
+        self.alpha_[model.factors, columns[model.inputs]] = model.alpha
+        self.mutual_information_[:, columns] = information.T
+        self.clusters_ = np.full(X.shape[1], -1)
+        self.clusters_[columns] = clusters
+        self.total_correlation_ = model.total_correlation
+        self.total_correlation_history_ = np.array(solution.history)
+        self.n_iter_, self.converged_ = len(solution.history), solution.converged
+        self._state_means = np.zeros((X.shape[1], self.n_states))
+        self._state_means[columns] = _state_means(inputs, solution.posterior, clusters)
+        self._factors = factors
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "_factors")
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+
+def _state_means(inputs: Inputs, posterior: Floats, clusters: Indices) -> Floats:
+    """Each input's mean in each state of its own factor; zero if it has none."""
+    means = np.zeros((len(clusters), len(posterior)))
+    for factor in np.unique(clusters[clusters >= 0]):
+        x, weights = inputs.values[clusters == factor], posterior[:, factor].T
+        seen = ~np.isnan(x)
+        means[clusters == factor] = (
+            np.where(seen, x, 0) @ weights / (seen @ weights + 1e-9)
+        )
+    return means

@@ -1,0 +1,99 @@
+"""Fitted factors, and what they say of any sample."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import sparse
+from scipy.special import logsumexp, softmax
+
+from hdlss._utils.arrays import Floats, Indices
+from hdlss._utils.threads import split_range
+from hdlss.corex._inputs import Inputs
+
+# Numbers in one batch of pairs' terms: it stays in the second-level cache.
+_BATCH = 50_000
+
+
+@dataclass(frozen=True)
+class Model:
+    """The (input, factor) pairs with alpha > 0, and each one's marginals.
+
+    A pair's term for state s is ``log p(x | y = s) - log p(x | y = 0)``. Its rows of
+    ``coefficients`` start at ``first_rows``, and have a column for each s from 1: three
+    rows for a continuous input, of ``x ** 2``, x and 1, or one for each level.
+    """
+
+    inputs: Indices
+    factors: Indices
+    alpha: Floats
+    first_rows: Indices
+    coefficients: Floats
+    log_prior: Floats  # [state, factor]
+    label_alpha: Floats
+    total_correlation: Floats
+
+    def reordered(self, order: Indices) -> "Model":
+        return replace(
+            self,
+            factors=np.argsort(order)[self.factors],
+            log_prior=self.log_prior[:, order],
+            label_alpha=self.label_alpha[order],
+            total_correlation=self.total_correlation[order],
+        )
+
+    def evidence(self, inputs: Inputs) -> Floats:
+        """The sums of alpha times the terms, as [state, factor, sample].
+
+        The label plays no part, and state 0 has none.
+        """
+        evidence = np.zeros((*self.log_prior.shape, inputs.n_samples))
+        for pairs in self._batches(inputs):
+            self._add_by_factor(pairs, self.terms(inputs, pairs)[1:], evidence[1:])
+        return evidence
+
+    def logits(self, inputs: Inputs) -> Floats:
+        """The log posterior without the label, up to a constant over the states."""
+        return self.evidence(inputs) + self.log_prior[..., None]
+
+    def posterior(self, inputs: Inputs) -> Floats:
+        return softmax(self.logits(inputs), axis=0)
+
+    def log_normalisers(self, inputs: Inputs) -> Floats:
+        """log Z as [factor, sample]. Its mean is the total correlation explained."""
+        baseline = np.zeros((1, self.log_prior.shape[1], inputs.n_samples))
+        for pairs in self._batches(inputs):
+            logits = (
+                self.terms(inputs, pairs) + self.log_prior[:, self.factors[pairs], None]
+            )
+            self._add_by_factor(pairs, np.logaddexp.reduce(logits)[None], baseline)
+        return logsumexp(self.logits(inputs), axis=0) - baseline[0]
+
+    def terms(self, inputs: Inputs, pairs: Indices) -> Floats:
+        """These pairs' terms, as [state, pair, sample], and zero at a gap."""
+        x, first = inputs.values[self.inputs[pairs]], self.first_rows[pairs]
+        gaps = np.isnan(x)
+        x[gaps] = 0.0
+        rows = self.coefficients.T
+        terms = np.zeros((len(self.log_prior), *x.shape))
+        discrete = self.inputs[pairs] >= inputs.n_continuous
+        terms[1:, discrete] = rows[
+            :, first[discrete, None] + x[discrete].astype(np.intp)
+        ]
+        x, first = x[~discrete], first[~discrete, None]
+        terms[1:, ~discrete] = (rows[:, first] * x + rows[:, first + 1]) * x + rows[
+            :, first + 2
+        ]
+        terms[:, gaps] = 0.0
+        return terms
+
+    def _batches(self, inputs: Inputs) -> Iterator[Indices]:
+        order = np.argsort(self.factors, kind="stable")
+        for part in split_range(len(order), max(_BATCH // inputs.n_samples, 1)):
+            yield order[part]
+
+    def _add_by_factor(self, pairs: Indices, terms: Floats, out: Floats) -> None:
+        factors, rows = np.unique(self.factors[pairs], return_inverse=True)
+        weights = sparse.csr_array((self.alpha[pairs], (rows, np.arange(len(pairs)))))
+        for state, term in enumerate(terms):
+            out[state, factors] += weights @ term

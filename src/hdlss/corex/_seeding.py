@@ -1,0 +1,107 @@
+"""Starting posteriors for the factors."""
+
+import heapq
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import chdtri
+
+from hdlss._utils.arrays import Floats, Indices
+from hdlss._utils.threads import split_range
+from hdlss.corex._inputs import Inputs
+
+# A fixed number keeps the time linear in the features.
+_CANDIDATES = 2000
+# Squared correlations are kept as bytes, on this scale.
+_SCALE = 255
+
+Singles = NDArray[np.float32]
+
+
+def random_posterior(
+    n_states: int, n_factors: int, n_samples: int, rng: np.random.RandomState
+) -> Floats:
+    draws = rng.standard_exponential((n_states, n_factors, n_samples))
+    return draws / draws.sum(axis=0)
+
+
+def greedy_posterior(
+    inputs: Inputs, held: Floats, n_new: int, rng: np.random.RandomState
+) -> Floats:
+    """Start each new factor on the group of inputs that has the most left to explain.
+
+    A candidate is an input with its correlates. It gains their squared correlations,
+    beyond chance and beyond what the ``held`` posteriors and earlier picks explain.
+    Factors for which no gain is left start empty.
+    """
+    n_states, _, n_samples = held.shape
+    posterior = np.full((n_states, n_new, n_samples), 1 / n_states)
+    if not n_new:
+        return posterior
+    rows = _unit_rows(inputs.values)
+    candidates = rng.permutation(len(rows))[: max(_CANDIDATES, 2 * n_new)]
+    squares = np.empty((len(candidates), len(rows)), dtype=np.uint8)
+    for part in split_range(len(candidates), 64):
+        squares[part] = _as_bytes(rows[candidates[part]] @ rows.T)
+    squares[np.arange(len(candidates)), candidates] = 0
+    # About one input passes this by chance.
+    chance = -np.expm1(-chdtri(1, min(1 / len(rows), 0.05)) / n_samples)
+    explained = np.full(len(rows), _SCALE * chance, dtype=np.uint8)
+    for direction in _unit_rows(held.reshape(-1, n_samples)):
+        np.maximum(explained, _as_bytes(rows @ direction), out=explained)
+
+    def gain(place: int) -> int:
+        return int(
+            (np.maximum(squares[place], explained) - explained).sum(dtype=np.uint32)
+        )
+
+    # Gains only fall, so a candidate that still leads once updated is the best.
+    queue = [(-gain(place), place) for place in range(len(candidates))]
+    heapq.heapify(queue)
+    filled = 0
+    while queue and filled < n_new:
+        _, place = heapq.heappop(queue)
+        if not (current := gain(place)):
+            continue
+        if queue and current < -queue[0][0]:
+            heapq.heappush(queue, (-current, place))
+            continue
+        group = np.append(np.flatnonzero(squares[place] > explained), candidates[place])
+        score = rows[group] @ rows[candidates[place]] @ rows[group]
+        posterior[:, filled] = _split(score, n_states) == np.arange(n_states)[:, None]
+        filled += 1
+        np.maximum(explained, squares[place], out=explained)
+        np.maximum(
+            explained, _as_bytes(rows @ _unit_rows(score[None])[0]), out=explained
+        )
+    return posterior
+
+
+def _unit_rows(values: NDArray[np.floating]) -> Singles:
+    """Centred and of unit length, with zero at a gap."""
+    rows = values.astype(np.float32)
+    gaps = np.isnan(rows)
+    rows[gaps] = 0
+    rows -= (rows.sum(axis=1) / np.maximum((~gaps).sum(axis=1), 1))[:, None]
+    rows[gaps] = 0
+    length = np.sqrt(np.einsum("ij,ij->i", rows, rows))
+    rows /= np.where(length > 1e-4, length, np.inf)[:, None]
+    return rows
+
+
+def _as_bytes(correlations: Singles) -> NDArray[np.uint8]:
+    correlations *= correlations
+    correlations *= _SCALE
+    return correlations.astype(np.uint8)
+
+
+def _split(score: Singles, n_states: int) -> Indices:
+    """k-means on a line, from the quantiles."""
+    ordered = np.sort(score)
+    centres = ordered[(2 * np.arange(n_states) + 1) * len(score) // (2 * n_states)]
+    for _ in range(5):
+        states = np.searchsorted((centres[1:] + centres[:-1]) / 2, score)
+        counts = np.bincount(states, minlength=n_states)
+        means = np.bincount(states, score, n_states) / np.maximum(counts, 1)
+        centres = np.sort(np.where(counts, means, centres))
+    return states

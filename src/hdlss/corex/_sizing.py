@@ -1,0 +1,82 @@
+"""Chooses the number of factors on held-out rows.
+
+Training total correlation only ever rises with more factors. On new rows, the sum of a
+factor's log Z is a log-likelihood ratio against independent features, and a factor that
+has fitted noise makes it negative.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+from joblib import Parallel, delayed
+
+from hdlss._utils.progress import with_progress
+from hdlss._utils.threads import Workers
+from hdlss.corex._inputs import Inputs, Label
+from hdlss.corex._iteration import mutual_information
+from hdlss.corex._solver import Settings, Solution, solve
+from hdlss.stats._calibration import inner_folds
+
+_FIRST_SIZE, LAST_SIZE = 16, 128
+_CROWDED = 0.75
+_LEAST_LOG_RATIO = np.log(20)
+
+
+def choose_n_factors(
+    inputs: Inputs,
+    label: Label | None,
+    settings: Settings,
+    rng: np.random.RandomState,
+    workers: Workers,
+) -> int:
+    """The median over five folds of the factors that hold up, anchors included."""
+    n_anchors = 0 if label is None else len(label.anchors)
+    codes = np.zeros(inputs.n_samples, dtype=np.intp) if label is None else label.codes
+    folds = inner_folds(codes, rng)
+    seeds = rng.randint(2**31 - 1, size=folds.max() + 1)
+    quiet = replace(settings, n_init=1, verbose=False)
+    most = min(LAST_SIZE, max(min(inputs.values.shape) // 2, 1))
+
+    def count_lasting(fold: int, size: int, threads: Workers | None) -> int:
+        training, held_out = (
+            np.flatnonzero(folds != fold),
+            np.flatnonzero(folds == fold),
+        )
+        seen, threads = inputs.take(training), threads or Workers()
+        solution = solve(
+            seen,
+            label and label.take(training),
+            n_anchors + size,
+            quiet,
+            np.random.RandomState(seeds[fold]),
+            threads,
+        )
+        return _count_lasting(solution, seen, inputs.take(held_out), threads)
+
+    # The first fold finds how much room the factors need.
+    size = min(_FIRST_SIZE, most)
+    first = count_lasting(0, size, workers)
+    while first > n_anchors + _CROWDED * size and size < most:
+        size = min(2 * size, most)
+        first = count_lasting(0, size, workers)
+    others = Parallel(workers.count, prefer="threads", return_as="generator")(
+        delayed(count_lasting)(fold, size, None) for fold in range(1, len(seeds))
+    )
+    counts = with_progress(
+        others, "Sizing", total=len(seeds) - 1, show=settings.verbose
+    )
+    return max(int(np.median([first, *counts])), n_anchors, 1)
+
+
+def _count_lasting(
+    solution: Solution, training: Inputs, held_out: Inputs, workers: Workers
+) -> int:
+    model = solution.model
+    # Among thousands of inputs, those that joined by chance can drown a small group.
+    # So a factor may also pass on its inputs that no search would find by chance.
+    information = mutual_information(training, solution.posterior, workers)
+    gains = training.n_samples * information[model.inputs, model.factors]
+    core = replace(model, alpha=model.alpha * (gains > np.log(len(training.values))))
+    log_ratios = [m.log_normalisers(held_out).sum(axis=1) for m in (model, core)]
+    lasting = np.max(log_ratios, axis=0) > _LEAST_LOG_RATIO
+    return int(np.sum(lasting | (model.label_alpha == 1)))
