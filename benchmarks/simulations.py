@@ -42,6 +42,7 @@ def planted_groups(seed: int) -> dict[tuple[str, str], float]:
 def label_processes(seed: int) -> dict[tuple[str, str], float]:
     models = {
         "CorExClassifier": CorExClassifier(),
+        "direct_weight=0": CorExClassifier(direct_weight=0),
         "as published": CorExClassifier(
             10,
             rule="thesis",
@@ -55,26 +56,32 @@ def label_processes(seed: int) -> dict[tuple[str, str], float]:
     }
     scores = {}
     for process in ("latent", "observed"):
-        X, y = make_latent_classification(2080, process=process, random_state=seed)
+        X, y, truth = make_latent_classification(
+            2080, process=process, return_truth=True, random_state=seed
+        )
+        # The features' signs decide how much of an observed label the factor carries.
+        apart = abs(np.corrcoef(y, truth.states[:, 0])[0, 1]) < 0.3
         for name, model in models.items():
             predicted = model.fit(X[:80], y[:80]).predict(X[80:])
             scores[process, name] = balanced_accuracy_score(y[80:], predicted)
+            if apart:
+                scores["observed, factor r < 0.3", name] = scores[process, name]
     return scores
 
 
 EXPERIMENTS = {
-    "CorEx: adjusted Rand index of 12 groups of 10 features, 90 samples": planted_groups,
+    "CorEx: adjusted Rand index, 12 groups of 10 features, 90 samples": planted_groups,
     "Balanced accuracy from 80 samples by 100 features": label_processes,
 }
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, default=20, help="simulations of each")
+    parser.add_argument("--seeds", type=int, default=40, help="simulations of each")
     seeds = range(parser.parse_args().seeds)
     for title, experiment in EXPERIMENTS.items():
         scores = pd.concat([pd.Series(experiment(seed)) for seed in seeds], axis=1)
-        show(title, scores.T.agg(["mean", "std", "min"]).T, ".3f")
+        show(title, scores.T.agg(["mean", "std", "min", "count"]).T, ".3f")
 
 
 if __name__ == "__main__":

@@ -78,8 +78,16 @@ def test_probabilities_are_accurate_and_calibrated(options):
 
 
 def test_learns_a_label_caused_by_the_features():
-    accuracies = []
-    for seed in range(5):
-        X, y = make_latent_classification(580, process="observed", random_state=seed)
-        accuracies.append(CorExClassifier().fit(X[:80], y[:80]).score(X[80:], y[80:]))
-    assert np.mean(accuracies) > 0.65
+    X, _ = make_latent_classification(
+        1200, 30, n_factors=3, separation=4, random_state=0
+    )
+    # A contrast inside one group: the factor's state says nothing of it.
+    y = X[:, 0] > np.sign(np.corrcoef(X[:, :2].T)[0, 1]) * X[:, 1]
+    mixed, factors_alone = (
+        CorExClassifier(3, direct_weight=weight)
+        .fit(X[:200], y[:200])
+        .score(X[200:], y[200:])
+        for weight in (0.5, 0.0)
+    )
+    assert mixed > 0.85
+    assert mixed > factors_alone

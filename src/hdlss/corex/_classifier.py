@@ -11,10 +11,10 @@ from scipy.special import betainccinv
 from hdlss._base import TemperedClassifier, Training
 from hdlss._utils.arrays import Floats, Indices, Seed
 from hdlss._utils.threads import Workers
-from hdlss._utils.validation import check_choice, check_count
+from hdlss._utils.validation import check_choice, check_count, check_number
 from hdlss.corex._encoding import Marginals
 from hdlss.corex._learner import FittedFactors
-from hdlss.corex._readout import Discriminant, StateVote, class_table
+from hdlss.corex._readout import Discriminant, StateVote, WithDirectPath, class_table
 from hdlss.corex._supervised import SupervisedLearner
 from hdlss.stats._dependence import dependence_pvalues
 from hdlss.stats._separation import explained_share
@@ -23,7 +23,7 @@ from hdlss.stats._separation import explained_share
 @dataclass(frozen=True)
 class FactorRule:
     factors: FittedFactors
-    readout: Discriminant | StateVote
+    readout: Discriminant | WithDirectPath | StateVote
     class_probabilities: Floats
 
     def scores(self, X: Floats, workers: Workers) -> Floats:
@@ -47,6 +47,10 @@ class CorExClassifier(TemperedClassifier[FactorRule], SupervisedLearner):
         (2020); it is exactly as printed with uniform priors and ``calibrate=False``.
         "posterior" is that equation with the class prior counted once, and with
         ``p(c | y)`` taken from posteriors that have not seen the label.
+    direct_weight : float in [0, 1], default=0.5
+        The share of the "discriminant" rule that comes from a ridge discriminant on the
+        continuous features themselves. It serves labels that the features cause. 0
+        classifies from the factors alone.
     max_features : int or None, default=1000
         How many features to keep, by F score. None keeps all.
     label_weight, anchor
@@ -89,6 +93,7 @@ class CorExClassifier(TemperedClassifier[FactorRule], SupervisedLearner):
         n_components: int | str = 20,
         *,
         rule: str = "discriminant",
+        direct_weight: float = 0.5,
         max_features: int | None = 1000,
         label_weight: float = 100.0,
         anchor: bool = True,
@@ -109,6 +114,7 @@ class CorExClassifier(TemperedClassifier[FactorRule], SupervisedLearner):
     ) -> None:
         self.n_components = n_components
         self.rule = rule
+        self.direct_weight = direct_weight
         self.max_features = max_features
         self.label_weight = label_weight
         self.anchor = anchor
@@ -130,6 +136,7 @@ class CorExClassifier(TemperedClassifier[FactorRule], SupervisedLearner):
     def _check_parameters(self) -> None:
         SupervisedLearner._check_parameters(self)
         check_choice(self.rule, "rule", ("discriminant", "posterior", "thesis"))
+        check_number(self.direct_weight, "direct_weight", 0, 1)
         if self.max_features is not None:
             check_count(self.max_features, "max_features")
 
@@ -163,7 +170,12 @@ class CorExClassifier(TemperedClassifier[FactorRule], SupervisedLearner):
             shares = np.bincount(codes) / len(codes)
             return FactorRule(factors, StateVote(model, table / shares), table)
         readout = Discriminant.fit(model, inputs, codes, relevance[columns])
-        return FactorRule(factors, readout, table)
+        if not (self.direct_weight and inputs.n_continuous):
+            return FactorRule(factors, readout, table)
+        mixed = WithDirectPath.fit(
+            readout, self.direct_weight, inputs, codes, relevance[columns]
+        )
+        return FactorRule(factors, mixed, table)
 
     def _describe(self, rule: FactorRule, training: Training) -> None:
         label = self._label(training.codes)

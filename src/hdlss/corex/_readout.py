@@ -11,6 +11,8 @@ from hdlss.corex._model import Model
 from hdlss.stats._separation import class_means
 
 _SHRINKAGE = 0.2
+# Of the mean squared length of a residual row.
+_DIRECT_RIDGE = 0.3
 # Evidence is in nats, so this has a meaning: it silences empty factors.
 _VARIANCE_RIDGE = 1e-3
 
@@ -51,6 +53,49 @@ class Discriminant:
 
 
 @dataclass(frozen=True)
+class WithDirectPath:
+    """The factors' discriminant, mixed with one on the continuous inputs themselves.
+
+    Where the features cause the label, it depends on what the factors leave out.
+    """
+
+    factors: Discriminant
+    share: float
+    weights: Floats  # [input, class]
+    intercept: Floats
+
+    @classmethod
+    def fit(
+        cls,
+        factors: Discriminant,
+        share: float,
+        inputs: Inputs,
+        codes: Indices,
+        relevance: Floats,
+    ) -> "WithDirectPath":
+        """Ridge-regularised LDA, with each input scaled by its relevance's root."""
+        scale = np.sqrt(relevance[: inputs.n_continuous])
+        X = _continuous(inputs) * scale
+        means, _ = class_means(X, codes)
+        _, singular, axes = np.linalg.svd(X - means[codes], full_matrices=False)
+        ridge = _DIRECT_RIDGE * np.sum(singular**2) / len(X) + 1e-12
+        centre = means.mean(axis=0)
+        gaps = (means - centre).T
+        damping = singular**2 / (singular**2 + ridge)
+        weights = gaps - axes.T @ (damping[:, None] * (axes @ gaps))
+        intercept = -0.5 * (weights * (means + centre).T).sum(axis=0)
+        # Both paths get the spread of the factors' log-likelihoods.
+        gain = max(_spread(factors.scores(inputs)), 1) / (
+            _spread(X @ weights + intercept) or 1
+        )
+        return cls(factors, share, gain * scale[:, None] * weights, gain * intercept)
+
+    def scores(self, inputs: Inputs) -> Floats:
+        direct = _continuous(inputs) @ self.weights + self.intercept
+        return (1 - self.share) * self.factors.scores(inputs) + self.share * direct
+
+
+@dataclass(frozen=True)
 class StateVote:
     """``prod_j sum_s q(y_j = s | x) * table[j, s, c] ** label_alpha[j]``.
 
@@ -80,3 +125,12 @@ def class_table(posterior: Floats, codes: Indices, pseudo_count: float) -> Float
 
 def _evidence(model: Model, inputs: Inputs) -> Floats:
     return model.evidence(inputs)[1:].reshape(-1, inputs.n_samples).T
+
+
+def _continuous(inputs: Inputs) -> Floats:
+    # Zero is the training mean, so a gap takes that.
+    return np.nan_to_num(inputs.values[: inputs.n_continuous].T)
+
+
+def _spread(scores: Floats) -> float:
+    return float(np.std(scores - scores.mean(axis=1, keepdims=True)))

@@ -47,8 +47,8 @@ def fit_squash(X: Floats, *, linear: bool = False) -> tuple[Squash, Floats]:
     if (huge := np.abs(X) > _LARGEST).any():
         row, column = np.argwhere(huge)[0]
         raise ValueError(
-            f"Column {column} holds {X[row, column]:g} in row {row}, and sums of values "
-            f"beyond {_LARGEST:g} overflow. Write NaN for a missing value."
+            f"Column {column} holds {X[row, column]:g} in row {row}, and sums "
+            f"of values beyond {_LARGEST:g} overflow. Write NaN for a missing value."
         )
     missing = np.isnan(X)
     count = np.maximum(len(X) - missing.sum(axis=0), 1)
