@@ -41,10 +41,11 @@ def time_iteration(X: Floats, n_factors: int, structure: Structure) -> dict[str,
     powers = np.vstack([inputs.values, inputs.values**2])
     products = np.empty((len(powers), n_factors))
     row = {"floor": best_seconds(partial(np.matmul, powers, posterior[1].T, products))}
-    for n_jobs, name in [(1, "one thread"), (2, "two threads")]:
+    # In turns, so that a busy spell on the machine does not fall on one of them alone.
+    for n_jobs, name in 4 * [(1, "one thread"), (2, "two threads")]:
         with worker_threads(n_jobs) as workers:
             step = partial(iterate, inputs, None, posterior, structure, workers)
-            row[name] = best_seconds(step)
+            row[name] = min(row.get(name, np.inf), best_seconds(step, 0.5))
     row["over floor"] = row["one thread"] / row["floor"]
     row["thread gain"] = row["one thread"] / row["two threads"]
     return row

@@ -1,29 +1,38 @@
-"""The graphical lasso against R's glassoFast, on within-class correlations."""
+"""The graphical lasso against R's glassoFast and scikit-learn, and at scale."""
 
+import multiprocessing
 import subprocess
 import tempfile
+import time
+import warnings
 from argparse import Namespace
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from common import best_seconds, load, show, twin
+from common import best_seconds, in_own_process, load, show, twin
+from scipy.sparse.csgraph import connected_components
+from scipy.stats import gmean
+from sklearn import covariance
+from threadpoolctl import threadpool_limits
 
-from hdlss._utils.arrays import Floats
-from hdlss.covariance import graphical_lasso
+from hdlss._utils.arrays import Floats, Indices
+from hdlss.covariance import BlockStructure, GraphicalLasso, graphical_lasso
+from hdlss.datasets import make_block_gaussian
 
-# Data, columns used, penalty.
+# Data, columns used, penalty, and the known optimum.
 PROBLEMS = [
-    ("alon", 500, 0.5),
-    ("alon", 500, 0.7),
-    ("alon", None, 0.8),
-    ("alon", None, 0.9),
-    ("golub", None, 0.9),
-    ("golub", 2000, 0.6),
-    ("gravier", None, 0.6),
-    ("gravier", None, 0.8),
+    ("alon", 500, 0.5, 336.06543),
+    ("alon", 500, 0.7, 454.38881),
+    ("alon", None, 0.8, 1946.06371),
+    ("alon", None, 0.9, 1998.62282),
+    ("golub", None, 0.9, 7128.74107),
+    ("golub", 2000, 0.6, 1957.90063),
+    ("gravier", None, 0.6, 2763.39307),
+    ("gravier", None, 0.8, 2899.74830),
 ]
+LARGE_COMPONENT = 400
 
 
 def within_class_correlation(folder: Path, name: str, n_columns: int | None) -> Floats:
@@ -32,26 +41,74 @@ def within_class_correlation(folder: Path, name: str, n_columns: int | None) -> 
     return np.corrcoef((frame - frame.groupby(y).transform("mean")).to_numpy().T)
 
 
-def glassofast_seconds(rscript: Path, S: Floats, alpha: float) -> float:
+def time_glassofast(rscript: Path, S: Floats, labels: Indices, alpha: float) -> Floats:
     with tempfile.TemporaryDirectory() as folder:
-        S.tofile(path := Path(folder) / "S")
+        np.append(S, labels).tofile(path := Path(folder) / "problem")
         script = Path(__file__).with_name("glassofast.R")
-        arguments = [rscript, script, path, str(len(S)), str(alpha)]
-        return float(subprocess.check_output(arguments))
+        output = subprocess.check_output(
+            [rscript, script, path, str(len(S)), str(alpha)]
+        )
+    return np.array(output.split(), dtype=float)
+
+
+def run_sklearn(S: Floats, alpha: float) -> str:
+    with threadpool_limits(1), warnings.catch_warnings(record=True) as caught:
+        start = time.perf_counter()
+        try:
+            covariance.graphical_lasso(S, alpha)
+            stopped = any("did not converge after" in str(w.message) for w in caught)
+            outcome = "not converged" if stopped else "converged"
+        except FloatingPointError:
+            outcome = "error"
+        return f"{outcome}, {time.perf_counter() - start:.1f} s"
+
+
+def time_sklearn(S: Floats, alpha: float, limit: float) -> str:
+    with multiprocessing.get_context("spawn").Pool(1) as pool:
+        pool.apply(run_sklearn, (np.eye(2), alpha))  # so that imports are not timed
+        try:
+            return pool.apply_async(run_sklearn, (S, alpha)).get(limit)
+        except multiprocessing.TimeoutError:
+            return f"over {limit:g} s"
+
+
+def time_wide_fit() -> float:
+    X, _ = make_block_gaussian(100, 50_000, separation=0, random_state=0)
+    return best_seconds(partial(GraphicalLasso(0.6).fit, X / X.std(axis=0)))
+
+
+def time_blocks(folder: Path, name: str) -> float:
+    return best_seconds(partial(BlockStructure().fit, *load(folder, name)))
 
 
 def run(options: Namespace) -> None:
     reference, rows = twin("glasso"), {}
-    for name, n_columns, alpha in PROBLEMS:
+    for name, n_columns, alpha, optimum in PROBLEMS:
         S = within_class_correlation(options.data, name, n_columns)
-        T = graphical_lasso(S, alpha).precision.toarray()
-        penalty = reference.penalty_matrix(alpha, len(S))
+        precision = graphical_lasso(S, alpha).precision
+        labels = connected_components(precision)[1]
+        problem = S, reference.penalty_matrix(alpha, len(S)), precision.toarray()
         row = rows[f"{name}, p={len(S)}, alpha={alpha}"] = {
-            "objective": f"{reference.objective(S, penalty, T):.5f}",
-            "violation": reference.violation(S, penalty, T),
+            "component": np.bincount(labels).max(),
+            "error": abs(reference.objective(*problem) / optimum - 1),
+            "violation": reference.violation(*problem),
             "seconds": best_seconds(partial(graphical_lasso, S, alpha)),
         }
         if options.rscript:
-            row["glassoFast"] = glassofast_seconds(options.rscript, S, alpha)
-            row["speed-up"] = row["glassoFast"] / row["seconds"]
-    show("Graphical lasso", pd.DataFrame.from_dict(rows, orient="index"))
+            whole, apart = time_glassofast(options.rscript, S, labels, alpha)
+            row.update({"glassoFast": whole, "speed-up": whole / row["seconds"]})
+            row["per component"] = apart
+        if options.sklearn_seconds:
+            row["scikit-learn"] = time_sklearn(S, alpha, options.sklearn_seconds)
+    table = pd.DataFrame.from_dict(rows, orient="index")
+    show("Graphical lasso", table)
+    if options.rscript:
+        mean = gmean(table["speed-up"][table["component"] > LARGE_COMPONENT])
+        print(f"Geometric mean speed-up with a large component: {mean:.1f}")
+
+    fits = {"GraphicalLasso, 100 x 50,000": in_own_process(time_wide_fit)}
+    for name in ("golub", "singh"):
+        fits[f"BlockStructure, {name}"] = in_own_process(
+            time_blocks, options.data, name
+        )
+    show("From data", pd.DataFrame(fits, ["seconds", "peak MB"]).T)

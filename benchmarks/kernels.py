@@ -19,6 +19,9 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", choices=KERNELS, default=KERNELS)
     parser.add_argument("--bio-corex", type=Path, help="the path of its corex.py")
     parser.add_argument("--rscript", type=Path, help="an Rscript that has glassoFast")
+    parser.add_argument(
+        "--sklearn-seconds", type=float, default=60, help="its time limit; 0 skips it"
+    )
     options = parser.parse_args()
     hdlss.show_config()
     with threadpool_limits(1):

@@ -11,7 +11,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from hdlss.corex import CorEx, CorExClassifier
-from hdlss.datasets import make_latent_classification
+from hdlss.covariance import BlockStructure
+from hdlss.datasets import make_block_gaussian, make_latent_classification
 
 PUBLISHED = {"init": "random", "significance": 1, "squash": False}
 
@@ -69,7 +70,21 @@ def label_processes(seed: int) -> dict[tuple[str, str], float]:
     return scores
 
 
+def planted_blocks(seed: int) -> dict[tuple[str, str], float]:
+    X, y, truth = make_block_gaussian(
+        shuffle=True, return_truth=True, random_state=seed
+    )
+    scores = {}
+    for size in (10, 50):
+        for n_bootstraps in (20, 0):
+            structure = BlockStructure(max_block_size=size, n_bootstraps=n_bootstraps)
+            score = adjusted_rand_score(truth.clusters, structure.fit(X, y).labels_)
+            scores[f"max_block_size={size}", f"{n_bootstraps} bootstraps"] = score
+    return scores
+
+
 EXPERIMENTS = {
+    "BlockStructure: adjusted Rand index, 100 blocks of 10, n = 100": planted_blocks,
     "CorEx: adjusted Rand index, 12 groups of 10 features, 90 samples": planted_groups,
     "Balanced accuracy from 80 samples by 100 features": label_processes,
 }

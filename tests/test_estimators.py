@@ -38,6 +38,7 @@ def test_discovery_finds_the_main_classifiers():
     assert main <= {example.name for example in EXAMPLES}
 
 
+@pytest.mark.filterwarnings("ignore:The best penalty")  # the checks' data are noise
 @parametrize_with_checks(ESTIMATORS)
 def test_scikit_learn_checks(estimator, check):
     check(estimator)

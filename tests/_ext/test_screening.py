@@ -5,16 +5,31 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.sparse.csgraph import connected_components
 
-from hdlss._ext._screening import collect_neighbours, merge_up_to, screen_components
+from hdlss._ext._screening import Forests, chain_order, collect_neighbours, merge_up_to
 
 
-@given(size=st.integers(1, 150), alpha=st.floats(0.3, 0.9), seed=st.integers(0, 2**31))
+@given(size=st.integers(1, 300), alpha=st.floats(0.3, 0.9), seed=st.integers(0, 2**31))
 def test_components_are_scipys(simd_path, size, alpha, seed):
     X = np.random.default_rng(seed).standard_normal((15, size))
     S = X.T @ X / 15
-    labels = screen_components(S, np.full((1, size), alpha))
-    _, expected = connected_components(np.abs(S) > alpha)
-    assert_array_equal(labels[:, None] == labels, expected[:, None] == expected)
+    offsets = np.array([0.0, 0.1, 0.3])
+    given, even, odd = (Forests(np.full((1, size), alpha), offsets) for _ in range(3))
+    given.add_matrix(S)
+    for number, start in enumerate(range(0, size, 50)):
+        (odd if number % 2 else even).add_stripe(
+            X.T.copy() / 15**0.5, start, min(start + 50, size)
+        )
+    even.merge(odd)
+    assert_array_equal(given.labels(), even.labels())
+    for offset, labels in zip(offsets, given.labels(), strict=True):
+        _, expected = connected_components(np.abs(S) > alpha + offset)
+        assert_array_equal(labels[:, None] == labels, expected[:, None] == expected)
+
+
+def test_chain_follows_the_strongest_correlation():
+    places = np.array([0, 3, 1, 4, 2])
+    order = chain_order((-0.5) ** np.abs(places[:, None] - places))
+    assert places[order].tolist() == [0, 1, 2, 3, 4]
 
 
 @pytest.mark.parametrize("size", [5, 256, 300])

@@ -18,7 +18,7 @@ def test_is_fishers_rule_with_a_block_diagonal_covariance():
         calibrate=False,
     )
     model.fit(X, y)
-    assert np.array_equal(model.blocks_, np.arange(12).reshape(3, 4))
+    assert sorted(map(sorted, model.blocks_)) == np.arange(12).reshape(3, 4).tolist()
     means = np.array([X[y == c].mean(axis=0) for c in (0, 1)])
     blocks = np.split(X - means[y], 3, axis=1)
     covariance = block_diag(*(r.T @ r / 198 for r in blocks)) + 1e-3 * np.diag(X.var(0))

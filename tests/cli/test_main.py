@@ -56,6 +56,7 @@ def test_evaluate_prints_the_same_on_two_cores(frame, tmp_path, capsys):
         (None, "No such file"),
         (lambda f: f.drop(columns="status"), "no column is named 'status'"),
         (lambda f: f.assign(g2=[*f.g2[:39], "low\nish"]), "column 'g2' holds 'low"),
+        (lambda f: f[["status"]].assign(g=0), "failed on a training fold"),
         (lambda f: f.assign(status="ill"), "only one class"),
         (lambda f: f.assign(status=[*f.status[:39], "odd"]), "class 'odd'"),
     ],
@@ -63,7 +64,9 @@ def test_evaluate_prints_the_same_on_two_cores(frame, tmp_path, capsys):
 def test_bad_input_gives_one_line(frame, tmp_path, capsys, change, message):
     if change:
         change(frame).to_csv(tmp_path / "t.csv", index=False)
-    assert main(["evaluate", str(tmp_path / "t.csv"), "--label", "status"]) == 1
+    assert (
+        main(["evaluate", str(tmp_path / "t.csv"), "--label", "status", "--quiet"]) == 1
+    )
     (line,) = capsys.readouterr().err.splitlines()
     assert message in line
 

@@ -41,6 +41,18 @@ def test_unseen_level_counts_as_missing_but_minus_one_does_not():
     assert model.n_constant_features_ == 1
 
 
+@pytest.mark.parametrize("names", [[0, 1, 2], [0, 2, 1]])
+def test_groups_are_found_however_the_levels_are_named(names):
+    rng = np.random.default_rng(0)
+    levels = rng.integers(3, size=(100, 350))
+    on = np.repeat(rng.random((100, 5)) < 0.5, 10, axis=1)
+    planted = np.where(on, 1, rng.choice([0, 2], on.shape))
+    levels[:, :50] = np.where(rng.random(on.shape) < 0.9, planted, levels[:, :50])
+    model = CorEx(marginals="discrete").fit(np.array(names)[levels])
+    assert model.n_components_ == 5
+    assert (model.clusters_[:50] >= 0).all()
+
+
 def test_nullable_columns():
     frame = FRAME.convert_dtypes().mask(np.eye(80, 6, dtype=bool))
     assert CorExClassifier(2).fit(frame, y).score(frame, y) == 1
@@ -69,6 +81,8 @@ def test_selector_returns_text_as_given(output):
         (["poisson"] * 6, FRAME, "not 'poisson'"),
         (KINDS, FRAME.assign(grade=[np.inf, *y[1:]]), "infinity in row 0, .*'grade'"),
         (KINDS, FRAME.assign(size="big"), "Column 'size' .*'big'"),
+        ("gaussian", FRAME, "Column 'site' "),
+        ("auto", FRAME.assign(size=["<LOD", *FRAME["size"][1:].astype(str)]), "'<LOD'"),
         ("discrete", np.arange(300.0)[:, None], "300 levels"),
         ("discrete", np.arange(5), "2 dimensions"),
     ],

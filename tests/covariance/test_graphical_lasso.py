@@ -1,11 +1,14 @@
+import re
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.sparse.csgraph import connected_components
 from sklearn.exceptions import ConvergenceWarning
 
-from hdlss.covariance import _graphical_lasso, graphical_lasso
+from hdlss.covariance import _component, _solver, graphical_lasso, graphical_lasso_path
 from reference import glasso as twin
 
 
@@ -15,14 +18,16 @@ def correlation(n, p, seed=0):
     return np.atleast_2d(np.corrcoef(X.T))
 
 
-def assert_optimal(S, alpha, penalize_diagonal=False):
-    result = graphical_lasso(S, alpha, penalize_diagonal=penalize_diagonal)
+def assert_optimal(S, alpha, penalize_diagonal=False, **options):
+    result = graphical_lasso(S, alpha, penalize_diagonal=penalize_diagonal, **options)
     T = result.precision.toarray()
     assert_array_equal(T, T.T)
-    breach = twin.violation(S, twin.penalty_matrix(alpha, len(S), penalize_diagonal), T)
+    penalty = twin.penalty_matrix(alpha, len(S), penalize_diagonal)
     assert result.converged
-    assert breach <= result.violation + 1e-7
-    assert result.violation <= 1e-4
+    assert_allclose(result.violation, twin.violation(S, penalty, T), atol=1e-7)
+    assert result.violation <= options.get("tol", 1e-4)
+    assert_allclose(result.objective, twin.objective(S, penalty, T), atol=1e-6)
+    return result
 
 
 @pytest.mark.parametrize("penalize_diagonal", [False, True])
@@ -59,8 +64,75 @@ def test_scalar_penalty_on_unscaled_covariance():
     assert_optimal(correlation(20, 30) * np.outer(scale, scale), 0.5)
 
 
-def test_tiny_penalty_with_more_features_than_samples():
-    assert_optimal(correlation(10, 25), 1e-4)
+@given(
+    n=st.integers(2, 12),
+    p=st.integers(13, 25),
+    alpha=st.sampled_from([1e-2, 1e-3, 1e-4]),
+    seed=st.integers(0, 2**31),
+)
+def test_tiny_penalty_with_more_features_than_samples(n, p, alpha, seed):
+    assert_optimal(correlation(n, p, seed), alpha)
+
+
+@given(p=st.integers(2, 30), free=st.floats(0, 0.3), seed=st.integers(0, 2**31))
+def test_penalty_matrix_with_free_and_forbidden_pairs(p, free, seed):
+    draws = np.triu(np.random.default_rng(seed).random((p, p)), 1)
+    draws += draws.T
+    alpha = np.select([draws < free, draws > 0.9], [0.0, 1e9], draws)
+    result = assert_optimal(correlation(3 * p, p, seed), alpha)
+    assert not result.precision.toarray()[alpha == 1e9].any()
+
+
+def test_large_sparse_component(simd_path):
+    noise = np.random.default_rng(0).standard_normal((200, 702))
+    S = np.corrcoef((noise[:, 2:] + noise[:, 1:-1] + noise[:, :-2]).T)
+    result = assert_optimal(S, 0.25)
+    assert connected_components(result.precision)[0] == 1
+    assert assert_optimal(S, 0.25, warm_start=result).n_iter == 1
+
+
+@given(
+    earlier=st.floats(0.05, 1.0),
+    alpha=st.floats(0.05, 1.0),
+    same_data=st.booleans(),
+    seed=st.integers(0, 2**31),
+)
+def test_any_warm_start_reaches_the_optimum(earlier, alpha, same_data, seed):
+    start = graphical_lasso(4 * correlation(15, 30, seed + (not same_data)), earlier)
+    assert_optimal(4 * correlation(15, 30, seed), alpha, warm_start=start)
+
+
+@pytest.mark.parametrize("start", [np.zeros((20, 20)), -np.eye(20), np.ones((20, 20))])
+def test_useless_warm_start_does_no_harm(start):
+    assert_optimal(correlation(15, 20), 0.2, warm_start=start)
+
+
+def test_failed_over_relaxation_falls_back(monkeypatch):
+    monkeypatch.setattr(_component, "_RELAXATION", 50.0)
+    assert_optimal(correlation(15, 60), 0.05)
+
+
+def test_path_matches_separate_fits_in_fewer_sweeps():
+    S, alphas = correlation(30, 60), [0.2, 0.21, 0.6, 0.19, 0.2]
+    path = graphical_lasso_path(S, alphas, tol=1e-7)
+    apart = [graphical_lasso(S, alpha, tol=1e-7) for alpha in alphas]
+    assert [result.alpha for result in path] == alphas
+    for warm, cold in zip(path, apart, strict=True):
+        assert_allclose(warm.precision.toarray(), cold.precision.toarray(), atol=1e-4)
+    assert sum(r.n_iter for r in path) < sum(r.n_iter for r in apart)
+
+
+def test_default_path_starts_where_the_first_edge_enters():
+    S = correlation(30, 100)
+    path = graphical_lasso_path(S, 4)
+    assert_allclose(path[0].alpha, np.abs(S - np.eye(100)).max())
+    assert path[0].n_edges == 0 < path[1].n_edges < path[3].n_edges
+
+
+@pytest.mark.parametrize("alphas", [0, [], [-1.0], [np.nan], 0.5])
+def test_bad_path_is_named(alphas):
+    with pytest.raises(ValueError, match="alphas"):
+        graphical_lasso_path(np.eye(2), alphas)
 
 
 def test_large_active_sets():
@@ -119,7 +191,11 @@ def test_bad_input_is_named(S, alpha, message):
         graphical_lasso(S, alpha)
 
 
-def test_component_past_the_limit_is_refused(monkeypatch):
-    monkeypatch.setattr(_graphical_lasso, "MAX_COMPONENT_SIZE", 10)
-    with pytest.raises(ValueError, match="30 features connected"):
-        graphical_lasso(correlation(20, 30), 0.1)
+@pytest.mark.parametrize("alpha", [0.0, 0.1, np.full((30, 30), 0.1)])
+def test_refusal_gives_the_size_and_a_penalty_that_works(monkeypatch, alpha):
+    monkeypatch.setattr(_solver, "MAX_COMPONENT_SIZE", 10)
+    S = correlation(20, 30)
+    with pytest.raises(ValueError, match="30 features connected") as refusal:
+        graphical_lasso(S, alpha)
+    word, number = re.search(r"(alpha=|Adding )(\S+)", str(refusal.value)).groups()
+    assert_optimal(S, float(number) + (alpha if word == "Adding " else 0))

@@ -3,7 +3,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy import stats
 
-from hdlss.stats._separation import class_means, explained_share, manova_pvalues
+from hdlss.stats._separation import block_pvalues, class_means, explained_share
 
 
 def pvalues_of(blocks, codes):
@@ -11,7 +11,7 @@ def pvalues_of(blocks, codes):
     means = np.array([class_means(block, codes)[0] for block in blocks])
     residuals = blocks - means[:, codes]
     scatter = residuals.transpose(0, 2, 1) @ residuals
-    return manova_pvalues(scatter, means, np.bincount(codes))
+    return block_pvalues(scatter, means, np.bincount(codes))
 
 
 def test_two_classes_give_hotellings_test():
@@ -36,3 +36,12 @@ def test_pvalues_are_uniform_on_noise(n_classes):
     blocks = np.random.default_rng(0).standard_normal((2000, 30, 4))
     pvalues = pvalues_of(blocks, np.arange(30) % n_classes)
     assert stats.kstest(pvalues, "uniform").pvalue > 0.01
+
+
+@pytest.mark.parametrize("correlation", [0.0, 0.5])
+def test_blocks_wider_than_the_sample_hold_their_level_and_have_power(correlation):
+    rng, codes = np.random.default_rng(0), np.arange(24) % 2
+    blocks = (1 - correlation) ** 0.5 * rng.standard_normal((3000, 24, 40))
+    blocks += correlation**0.5 * rng.standard_normal((3000, 24, 1))
+    assert np.mean(pvalues_of(blocks, codes) < 0.05) == pytest.approx(0.05, abs=0.02)
+    assert np.mean(pvalues_of(blocks + 1.5 * codes[:, None], codes) < 0.05) > 0.95

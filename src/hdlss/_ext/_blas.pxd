@@ -10,4 +10,4 @@ cdef void multiply_transposed(
 
 cdef bint solve_positive(Py_ssize_t size, double* matrix, double* vector) noexcept nogil
 
-cdef bint invert_positive(Py_ssize_t size, double* matrix) noexcept nogil
+cdef double invert_positive(Py_ssize_t size, double* matrix) noexcept nogil

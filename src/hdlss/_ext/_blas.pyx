@@ -4,6 +4,7 @@ Each single dimension must fit a 32-bit integer; products of them need not.
 """
 
 from _blas_int cimport blas_int
+from libc.math cimport NAN, log
 from scipy.linalg.cython_blas cimport dgemm
 from scipy.linalg.cython_lapack cimport dposv, dpotrf, dpotri
 
@@ -35,10 +36,14 @@ cdef bint solve_positive(
     return info == 0
 
 
-cdef bint invert_positive(Py_ssize_t size, double* matrix) noexcept nogil:
-    """triu(matrix) = triu(inv(matrix)). False if it is not positive definite."""
+cdef double invert_positive(Py_ssize_t size, double* matrix) noexcept nogil:
+    """triu(matrix) = triu(inv(matrix)). Returns its logdet, or NaN if indefinite."""
     cdef blas_int order = size, info = 0
+    cdef double log_determinant = 0.0
+    cdef Py_ssize_t i
     dpotrf("L", &order, matrix, &order, &info)
     if info == 0:
+        for i in range(size):
+            log_determinant += 2 * log(matrix[i * size + i])
         dpotri("L", &order, matrix, &order, &info)
-    return info == 0
+    return log_determinant if info == 0 else NAN

@@ -2,11 +2,12 @@
 
 import numpy as np
 
+cimport cython
 from libc.math cimport fabs
 from libc.stdint cimport int32_t
 
 from hdlss._ext._blas cimport multiply_transposed
-from hdlss._ext._simd cimport Loops, active_loops
+from hdlss._ext._simd cimport active_loops
 
 # Columns of one tile of correlations: it stays in the second-level cache.
 cdef Py_ssize_t TILE = 256
@@ -19,42 +20,125 @@ cdef inline int32_t find_root(int32_t* parent, int32_t node) noexcept nogil:
     return node
 
 
+cdef inline bint join(int32_t* parent, int32_t left, int32_t right) noexcept nogil:
+    """True if the two were apart."""
+    left, right = find_root(parent, left), find_root(parent, right)
+    parent[max(left, right)] = min(left, right)
+    return left != right
+
+
 cdef void point_at_roots(int32_t[::1] parent) noexcept nogil:
     cdef Py_ssize_t i
     for i in range(parent.shape[0]):
         parent[i] = find_root(&parent[0], i)
 
 
-def screen_components(
-    const double[:, ::1] empirical not None, const double[:, ::1] penalty not None
-):
-    """Label the components of the graph ``abs(empirical) > penalty``.
+@cython.final
+cdef class Forests:
+    """The components of the graphs ``abs(S) - penalty > offset``, for rising offsets.
 
-    They are exactly the components of the solution. ``penalty`` is square, or one row
-    that serves for all. A component's label is its lowest member.
+    They are exactly the components of the graphical lasso's solution at the penalty
+    plus that offset. ``penalty`` is square, or one row that serves for all.
     """
-    cdef Py_ssize_t size = empirical.shape[0]
-    if not (
-        size == empirical.shape[1] == penalty.shape[1] and penalty.shape[0] in (1, size)
+
+    cdef const double[:, ::1] penalty
+    cdef const double[::1] offsets, zeros
+    cdef int32_t[:, ::1] parents
+    cdef int32_t[::1] linked
+    cdef Py_ssize_t size
+
+    def __init__(
+        self, const double[:, ::1] penalty not None, const double[::1] offsets not None
     ):
-        raise ValueError("The matrices must be square and of one size.")
-    cdef const Loops* loops = active_loops()
-    cdef int32_t[::1] parent = np.arange(size, dtype=np.int32)
-    cdef int32_t[::1] linked = np.empty(size, dtype=np.int32)
-    cdef double[::1] zeros = np.zeros(size)
-    cdef Py_ssize_t i, a, n_linked
-    cdef int32_t left, right
+        self.penalty, self.offsets, self.size = penalty, offsets, penalty.shape[1]
+        if not (self.size and offsets.shape[0] and penalty.shape[0] in (1, self.size)):
+            raise ValueError("The penalty must be square or one row, with an offset.")
+        self.zeros = np.zeros(self.size)
+        self.linked = np.empty(self.size, dtype=np.int32)
+        self.parents = np.tile(np.arange(self.size, dtype=np.int32), (len(offsets), 1))
+
+    def add_matrix(self, const double[:, ::1] empirical not None):
+        if not empirical.shape[0] == empirical.shape[1] == self.size:
+            raise ValueError("The matrices must be square and of one size.")
+        cdef Py_ssize_t i
+        with nogil:
+            for i in range(self.size):
+                self.add_entries(i, 0, i, &empirical[i, 0])
+
+    def add_stripe(
+        self, const double[:, ::1] features not None, Py_ssize_t start, Py_ssize_t stop
+    ):
+        """Add ``features[start:stop] @ features[:stop].T``, a tile at a time."""
+        cdef Py_ssize_t i, width, first = 0, depth = features.shape[1]
+        if not (0 <= start < stop <= self.size == features.shape[0] and depth > 0):
+            raise ValueError("The rows do not fit the features.")
+        cdef double[::1] tile = np.empty((stop - start) * TILE)
+        with nogil:
+            while first < stop:
+                width = min(TILE, stop - first)
+                multiply_transposed(
+                    stop - start, width, depth, &features[start, 0], depth,
+                    &features[first, 0], &tile[0],
+                )
+                for i in range(max(start, first), stop):
+                    self.add_entries(
+                        i, first, min(width, i - first), &tile[(i - start) * width]
+                    )
+                first += TILE
+
+    def merge(self, Forests other not None):
+        if other.size != self.size or len(other.offsets) != len(self.offsets):
+            raise ValueError("The forests must have one shape.")
+        cdef Py_ssize_t level, i
+        for level in range(self.offsets.shape[0]):
+            for i in range(self.size):
+                join(&self.parents[level, 0], i, other.parents[level, i])
+
+    def labels(self):
+        """Each feature's component, named by its lowest member, for each offset."""
+        cdef Py_ssize_t level
+        for level in range(self.offsets.shape[0]):
+            point_at_roots(self.parents[level])
+        return np.array(self.parents)
+
+    cdef void add_entries(
+        self, Py_ssize_t i, Py_ssize_t first, Py_ssize_t count, const double* entries
+    ) noexcept nogil:
+        """Add S[i, first:first + count]."""
+        cdef Py_ssize_t row = i if self.penalty.shape[0] > 1 else 0
+        cdef const double* penalty = &self.penalty[row, first]
+        cdef Py_ssize_t a, j, level, n_levels = self.offsets.shape[0]
+        cdef double excess
+        cdef Py_ssize_t n_linked = active_loops().list_breaches(
+            count, entries, &self.zeros[0], penalty, self.offsets[0], &self.linked[0]
+        )
+        for a in range(n_linked):
+            j, level = self.linked[a], 0
+            excess = fabs(entries[j]) - penalty[j]
+            while level + 1 < n_levels and excess > self.offsets[level + 1]:
+                level += 1
+            # The graphs are nested: features joined in one are joined in those below.
+            while level >= 0 and join(&self.parents[level, 0], i, first + j):
+                level -= 1
+
+
+def chain_order(const double[:, ::1] correlation not None):
+    """An order in which each feature is the most like the last, of those left."""
+    cdef Py_ssize_t place, k, best, size = correlation.shape[0]
+    if size != correlation.shape[1]:
+        raise ValueError("The matrix must be square.")
+    result = np.arange(size, dtype=np.intp)
+    cdef Py_ssize_t[::1] order = result
+    cdef const double* row
+    cdef double strongest
     with nogil:
-        for i in range(size):
-            n_linked = loops.list_breaches(
-                i, &empirical[i, 0], &zeros[0],
-                &penalty[i if penalty.shape[0] > 1 else 0, 0], 0.0, &linked[0],
-            )
-            for a in range(n_linked):
-                left, right = find_root(&parent[0], i), find_root(&parent[0], linked[a])
-                parent[max(left, right)] = min(left, right)
-        point_at_roots(parent)
-    return np.asarray(parent)
+        for place in range(1, size):
+            row, best, strongest = &correlation[order[place - 1], 0], place, -1.0
+            for k in range(place, size):
+                if fabs(row[order[k]]) > strongest:
+                    best, strongest = k, fabs(row[order[k]])
+            order[place], order[best] = order[best], order[place]
+    return result
 
 
 def collect_neighbours(

@@ -4,6 +4,7 @@ from libc.stdint cimport int32_t, uint64_t
 cdef extern from "loops.h" nogil:
     enum:
         HIT_GROUP "HDLSS_HIT_GROUP"
+        PADDING "HDLSS_PADDING"
         LANES "HDLSS_LANES"
 
     ctypedef struct Moments "hdlss_moments":
@@ -52,11 +53,21 @@ cdef extern from "loops.h" nogil:
             Py_ssize_t, double, const double*, double*
         ) noexcept nogil
         void (*combine_rows)(
-            Py_ssize_t, const double*, Py_ssize_t, const int32_t*, const double*,
-            double*
+            Py_ssize_t, const double*, Py_ssize_t, Py_ssize_t, const int32_t*,
+            const double*, double*
         ) noexcept nogil
         Py_ssize_t (*list_breaches)(
             Py_ssize_t, const double*, const double*, const double*, double, int32_t*
+        ) noexcept nogil
+        void (*gather_gram)(
+            Py_ssize_t, Py_ssize_t, const double*, Py_ssize_t, const int32_t*, double*
+        ) noexcept nogil
+        int (*descend)(
+            Py_ssize_t, Py_ssize_t, const double*, const double*, const double*, double,
+            int, double*, double*
+        ) noexcept nogil
+        double (*relax_row)(
+            Py_ssize_t, const double*, const double*, const double*, double, double*
         ) noexcept nogil
         void (*spread_rows)(
             Py_ssize_t, Py_ssize_t, const double*, Py_ssize_t, const int32_t*, double*

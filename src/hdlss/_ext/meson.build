@@ -72,6 +72,7 @@ kernels = [
   '_corex_discrete',
   '_corex_gaussian',
   '_glasso',
+  '_inverse',
   '_predictive',
   '_screening',
   '_simd',

@@ -11,7 +11,7 @@ from sklearn.utils import check_scalar
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import validate_data
 
-from hdlss._utils.arrays import Floats, Indices
+from hdlss._utils.arrays import Floats, Indices, Mask
 
 _AS_FLOATS: dict[str, Any] = {
     "dtype": np.float64,
@@ -28,7 +28,11 @@ def validate_features(estimator: BaseEstimator, X: ArrayLike, *, reset: bool) ->
 
 
 def validate_training_set(
-    estimator: BaseEstimator, X: ArrayLike, y: ArrayLike | None
+    estimator: BaseEstimator,
+    X: ArrayLike,
+    y: ArrayLike | None,
+    *,
+    for_classifier: bool = True,
 ) -> tuple[Floats, NDArray[Any], Indices]:
     """X as in ``validate_features``, the sorted classes, and each row's class."""
     if y is not None and (unlabelled := np.argwhere(pd.isna(np.asarray(y)))).size:
@@ -38,9 +42,9 @@ def validate_training_set(
     check_classification_targets(labels)
     classes, codes, counts = np.unique(labels, return_inverse=True, return_counts=True)
     names = classes.tolist()
-    if len(classes) == 1:
+    if for_classifier and len(classes) == 1:
         raise ValueError(f"y has only one class, {names[0]!r}; two or more are needed.")
-    if counts.min() == 1:
+    if for_classifier and counts.min() == 1:
         raise ValueError(
             f"Class {names[counts.argmin()]!r} has only 1 sample; "
             "every class needs at least 2."
@@ -48,14 +52,24 @@ def validate_training_set(
     return values, classes, codes
 
 
-def _refuse_infinity(estimator: BaseEstimator, values: Floats) -> None:
-    infinite = np.isinf(values)
-    if infinite.any():
-        row, column = np.argwhere(infinite)[0]
-        names = getattr(estimator, "feature_names_in_", None)
-        name = column if names is None else repr(names[column])
+def refuse_missing(estimator: BaseEstimator, values: Floats) -> None:
+    if (missing := np.isnan(values)).any():
         raise ValueError(
-            f"X has infinity in row {row}, column {name}. "
+            f"X has NaN in {_first_cell(estimator, missing)}, and "
+            f"{type(estimator).__name__} takes no missing values. Impute them first."
+        )
+
+
+def _first_cell(estimator: BaseEstimator, marked: Mask) -> str:
+    row, column = np.argwhere(marked)[0]
+    names = getattr(estimator, "feature_names_in_", None)
+    return f"row {row}, column {column if names is None else repr(names[column])}"
+
+
+def _refuse_infinity(estimator: BaseEstimator, values: Floats) -> None:
+    if (infinite := np.isinf(values)).any():
+        raise ValueError(
+            f"X has infinity in {_first_cell(estimator, infinite)}. "
             "Only NaN can stand for a missing value."
         )
 

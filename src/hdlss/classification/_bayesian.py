@@ -6,11 +6,13 @@ from numpy.typing import ArrayLike
 from hdlss._utils.arrays import Indices, Seed
 from hdlss._utils.validation import check_number
 from hdlss.classification._block_base import BlockClassifier, Stack
+from hdlss.classification._given_blocks import GivenBlocks
 from hdlss.classification._predictive import (
     PredictiveRule,
     StudentBlocks,
     posterior_predictive,
 )
+from hdlss.covariance import BlockStructure
 
 # The class means are left to the data: shrinking them would move a small class further
 # than a large one.
@@ -33,7 +35,7 @@ class BayesianBlockClassifier(BlockClassifier):
     prior_strength : float in (0, 1e6], default=100
         How many rows the pooled covariance is worth to each class. Small values give a
         quadratic rule, large values a nearly linear one.
-    alpha, max_block_size, selection, shrinkage, priors, squash, calibrate
+    blocks, alpha, max_block_size, selection, shrinkage, priors, squash, calibrate
         As in :class:`BlockLDA`. ``shrinkage`` applies to the pooled covariance, and
         ``calibrate=False`` gives the exact posterior.
     random_state, n_jobs, verbose
@@ -41,9 +43,9 @@ class BayesianBlockClassifier(BlockClassifier):
 
     Attributes
     ----------
-    classes_, priors_, blocks_, block_pvalues_, block_support_, support_, alpha_
+    classes_, priors_, blocks_, block_pvalues_, block_support_, support_
         As in :class:`BlockLDA`.
-    temperature_, n_constant_features_
+    block_names_, structure_, temperature_, n_constant_features_
         As in :class:`BlockLDA`.
 
     Examples
@@ -59,6 +61,7 @@ class BayesianBlockClassifier(BlockClassifier):
         self,
         *,
         prior_strength: float = 100.0,
+        blocks: BlockStructure | GivenBlocks | None = None,
         alpha: float | str = "auto",
         max_block_size: int = 10,
         selection: str = "higher_criticism",
@@ -71,6 +74,7 @@ class BayesianBlockClassifier(BlockClassifier):
         verbose: bool | int = False,
     ) -> None:
         self.prior_strength = prior_strength
+        self.blocks = blocks
         self.alpha = alpha
         self.max_block_size = max_block_size
         self.selection = selection

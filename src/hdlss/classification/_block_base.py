@@ -3,20 +3,25 @@
 from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from sklearn.base import clone
 
 from hdlss._base import Rule, TemperedClassifier, Training
 from hdlss._utils.arrays import Floats, Indices, Mask
 from hdlss._utils.threads import Workers
-from hdlss._utils.validation import check_choice, check_count, check_number
-from hdlss.covariance._blocks import MAX_BLOCK_SIZE, learn_blocks, noise_penalty
+from hdlss._utils.validation import check_choice, check_number
+from hdlss.classification._given_blocks import GivenBlocks, resolve_blocks
+from hdlss.covariance._block_structure import BlockStructure, check_block_parameters
 from hdlss.stats._higher_criticism import higher_criticism_threshold
-from hdlss.stats._separation import class_means, manova_pvalues
+from hdlss.stats._separation import block_pvalues, class_means
 
 # Added to each standardised variance, for features that are constant within classes.
 _VARIANCE_RIDGE = 1e-3
 _FAMILY_ERROR = 0.05
+# Half of BlockStructure's own default: a classifier is fitted once in every fold.
+_N_BOOTSTRAPS = 10
 
 
 @dataclass(frozen=True)
@@ -57,6 +62,7 @@ class SelectedRule:
 
 
 class BlockClassifier(TemperedClassifier[SelectedRule]):
+    blocks: BlockStructure | GivenBlocks | None
     alpha: float | str
     max_block_size: int
     selection: str
@@ -67,36 +73,45 @@ class BlockClassifier(TemperedClassifier[SelectedRule]):
         """The rule on the selected blocks."""
 
     def _check_parameters(self) -> None:
-        if isinstance(self.alpha, str):
-            check_choice(self.alpha, "alpha", ("auto",))
-        else:
-            check_number(self.alpha, "alpha", 0, 1, closed="right")
-        check_count(self.max_block_size, "max_block_size", most=MAX_BLOCK_SIZE)
+        check_block_parameters(self.alpha, self.max_block_size)
         check_choice(self.selection, "selection", ("higher_criticism", "none"))
         check_number(self.shrinkage, "shrinkage", 0, 1)
 
     def _rule_fitter(
         self, training: Training
     ) -> Callable[[Floats, Indices], SelectedRule]:
-        varying = training.varying
-        means, residuals = _means_and_residuals(training.X[:, varying], training.codes)
-        dof = len(residuals) - len(means)
-        self.alpha_ = (
-            noise_penalty(len(varying), dof)
-            if isinstance(self.alpha, str)
-            else float(self.alpha)
-        )
-        # A block's test needs spare degrees of freedom, in the inner folds too.
-        max_size = min(self.max_block_size, max(dof // 3, 1))
-        found = learn_blocks(
-            residuals, self.alpha_, max_size, training.workers, bool(self.verbose)
-        )
-        self.blocks_ = [varying[block] for block in found]
+        blocks, names = self._find_blocks(training)
+        varies = np.zeros(self.n_features_in_, dtype=bool)
+        varies[training.varying] = True
+        kept = [number for number, block in enumerate(blocks) if varies[block].any()]
+        self.blocks_ = [blocks[number][varies[blocks[number]]] for number in kept]
+        self.block_names_ = [names[number] for number in kept]
 
-        sizes = np.array([len(block) for block in found])
+        sizes = np.array([len(block) for block in self.blocks_])
         positions = [np.flatnonzero(sizes == size) for size in np.unique(sizes)]
         columns = [np.array([self.blocks_[i] for i in same]) for same in positions]
         return lambda X, codes: self._select_and_fit(X, codes, columns, positions)
+
+    def _find_blocks(self, training: Training) -> tuple[list[Indices], list[Any]]:
+        self.structure_: BlockStructure | None = None
+        if isinstance(self.blocks, BlockStructure):
+            structure = clone(self.blocks)
+        elif self.blocks is None:
+            # Hotelling's test needs spare degrees of freedom, in the inner folds too.
+            dof = len(training.codes) - len(self.classes_)
+            structure = BlockStructure(
+                self.alpha,
+                max_block_size=min(self.max_block_size, max(dof // 3, 1)),
+                n_bootstraps=_N_BOOTSTRAPS,
+                random_state=training.rng.randint(2**31 - 1),
+                n_jobs=self.n_jobs,
+                verbose=self.verbose,
+            )
+        else:
+            names = getattr(self, "feature_names_in_", None)
+            return resolve_blocks(self.blocks, self.n_features_in_, names)
+        self.structure_ = structure.fit(np.nan_to_num(training.X), training.codes)
+        return structure.blocks_, [None] * len(structure.blocks_)
 
     def _select_and_fit(
         self,
@@ -108,7 +123,7 @@ class BlockClassifier(TemperedClassifier[SelectedRule]):
         stacks = stack_blocks(X, codes, columns)
         pvalues = np.empty(len(self.blocks_))
         for stack, same in zip(stacks, positions, strict=True):
-            pvalues[same] = manova_pvalues(
+            pvalues[same] = block_pvalues(
                 stack.scatter, stack.means, np.bincount(codes)
             )
         threshold = 1.0

@@ -8,6 +8,8 @@ from numpy.typing import ArrayLike
 from hdlss._utils.arrays import Floats, Indices, Seed
 from hdlss._utils.threads import Workers
 from hdlss.classification._block_base import BlockClassifier, Stack
+from hdlss.classification._given_blocks import GivenBlocks
+from hdlss.covariance import BlockStructure
 
 
 @dataclass(frozen=True)
@@ -30,12 +32,17 @@ class BlockLDA(BlockClassifier):
 
     Parameters
     ----------
+    blocks : BlockStructure, list, mapping or array-like, default=None
+        None learns the blocks with :class:`~hdlss.covariance.BlockStructure` on ten
+        bootstraps; pass one to set its parameters. Or give the blocks: as lists of
+        column positions or names, as a mapping from names such as pathways to those
+        lists, or as a block number for each feature, negative for none. A feature stays
+        in the first block that lists it, and one in none is a block of its own.
     alpha : float in (0, 1] or "auto", default="auto"
-        The graphical lasso's penalty: weaker correlations do not join features. "auto"
-        takes the level at which one in twenty independent features finds a partner.
+        With ``blocks=None``, the penalty: weaker correlations do not join features.
     max_block_size : int, default=10
-        Larger components are cut. Blocks also stay within a third of the residual
-        degrees of freedom. 1 gives diagonal LDA.
+        With ``blocks=None``, the largest block. Blocks also stay within a third of the
+        residual degrees of freedom. 1 gives diagonal LDA.
     selection : {"higher_criticism", "none"}, default="higher_criticism"
         Which blocks to keep. Higher Criticism also keeps any block that passes
         Bonferroni's bound at 5%.
@@ -50,7 +57,7 @@ class BlockLDA(BlockClassifier):
     calibrate : bool, default=True
         Whether to temper the probabilities on five inner folds.
     random_state : int, RandomState or None, default=0
-        Draws the inner folds.
+        Draws the bootstraps and the inner folds.
     n_jobs : int, default=None
         Threads. None is one, -1 is every core. Results do not depend on it.
     verbose : bool, default=False
@@ -63,14 +70,16 @@ class BlockLDA(BlockClassifier):
     blocks_ : list of ndarray
         The columns of each block. Constant features are in none.
     block_pvalues_ : ndarray of shape (n_blocks,)
-        Tests of equal class means. They rank the blocks, but run small, because the
+        Tests of equal class means. They rank the blocks, but run small, if the
         blocks were learnt from the same rows.
     block_support_ : ndarray of bool, shape (n_blocks,)
         The blocks kept.
     support_ : ndarray of bool, shape (n_features,)
         The features in them.
-    alpha_ : float
-        The penalty used.
+    block_names_ : list
+        The key or number of each given block, and None for the others.
+    structure_ : BlockStructure or None
+        The fitted structure, if the blocks were learnt.
     temperature_ : float
         What the log-likelihoods are divided by; 1 without calibration.
     n_constant_features_ : int
@@ -88,6 +97,7 @@ class BlockLDA(BlockClassifier):
     def __init__(
         self,
         *,
+        blocks: BlockStructure | GivenBlocks | None = None,
         alpha: float | str = "auto",
         max_block_size: int = 10,
         selection: str = "higher_criticism",
@@ -99,6 +109,7 @@ class BlockLDA(BlockClassifier):
         n_jobs: int | None = None,
         verbose: bool | int = False,
     ) -> None:
+        self.blocks = blocks
         self.alpha = alpha
         self.max_block_size = max_block_size
         self.selection = selection

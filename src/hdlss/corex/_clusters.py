@@ -49,7 +49,7 @@ def assign_clusters(
     null_tests = _test_best_pairs(null.model, shuffled, null_information)
     bar = _NULL_MARGIN * _support(null.model, *null_tests, n_searched).max()
     sound = _support(model, pairs, pvalues, n_searched) > bar
-    sound |= model.label_alpha == 1
+    sound |= model.anchored
 
     pairs, pvalues = _test_best_pairs(model, inputs, information * sound)
     significant = _discoveries(1 - (1 - pvalues) ** n_factors, n_searched)

@@ -35,8 +35,9 @@ class CorEx(ClassNamePrefixFeaturesOutMixin, TransformerMixin, FactorLearner):
     marginals : str, list or mapping, default="auto"
         "gaussian" or "discrete": for all columns, as a list with an entry for each, or
         as a mapping from some columns' names. "auto" makes a DataFrame's categorical,
-        boolean and text columns discrete, and all else Gaussian. A discrete column may
-        have 256 levels; one not seen in ``fit`` counts as missing.
+        boolean and text columns discrete, and all else Gaussian; text that holds over
+        ten different numbers counts as numeric. A discrete column may have 256 levels;
+        one not seen in ``fit`` counts as missing.
     structure : {"overlapping", "tree"}, default="overlapping"
         Whether a feature is shared among the factors by what it adds to each, or given
         to the one of highest mutual information.

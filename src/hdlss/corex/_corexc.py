@@ -21,8 +21,10 @@ class CorExC(ClassNamePrefixFeaturesOutMixin, TransformerMixin, SupervisedLearne
     """Extract latent factors that explain the features and the label, and rank them.
 
     The label is one more discrete input in ``fit``, and is missing in ``transform``
-    (CorEx-SF, Verghese 2020, section 3.3.2). ``fit_transform`` leaves it out too, so
-    that it cannot leak into the next step of a pipeline.
+    (CorEx-SF, Verghese 2020, section 3.3.2). ``fit_transform`` leaves it out too. The
+    factors were still shaped by it, so training rows separate better than new ones, and
+    a later step of a pipeline is overconfident. For probabilities, use
+    :class:`CorExClassifier`.
 
     Parameters
     ----------

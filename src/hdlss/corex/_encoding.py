@@ -19,6 +19,7 @@ from hdlss.preprocessing._squash import Squash, fit_squash
 Marginals: TypeAlias = str | Sequence[str] | Mapping[Any, str]
 
 MAX_LEVELS = 256
+_MOST_CODES = 10
 _KINDS = ("auto", "gaussian", "discrete")
 
 
@@ -34,14 +35,14 @@ class LevelCoder:
             raise TypeError("marginals must be a string, a list or a mapping.")
         if isinstance(marginals, str):
             check_choice(marginals, "marginals", _KINDS)
-            untyped = marginals == "auto" and not isinstance(X, pd.DataFrame)
-            if untyped or marginals == "gaussian":
+            if marginals != "discrete" and not isinstance(X, pd.DataFrame):
                 return cls({})
         if sparse.issparse(X):
             return cls({})  # validate_features gives the error
         frame = _as_frame(X)
-        levels = {}
-        for column in np.flatnonzero(_discrete_columns(frame, marginals)).tolist():
+        levels, discrete = {}, _discrete_columns(frame, marginals)
+        _refuse_text(frame.iloc[:, ~discrete])
+        for column in np.flatnonzero(discrete).tolist():
             # Sorted, so that the order of the rows does not matter.
             found = pd.factorize(frame.iloc[:, column].to_numpy(), sort=True)[1]
             _check_levels(found, frame.columns[column])
@@ -64,7 +65,8 @@ class LevelCoder:
         coded = np.empty(frame.shape)
         coded[:, list(self.levels)] = codes
         others = np.setdiff1d(np.arange(frame.shape[1]), list(self.levels))
-        coded[:, others] = _as_numbers(frame.iloc[:, others])
+        _refuse_text(continuous := frame.iloc[:, others])
+        coded[:, others] = continuous.to_numpy(np.float64, na_value=np.nan)
         if isinstance(X, pd.DataFrame):
             return pd.DataFrame(coded, columns=X.columns, copy=False)
         return coded
@@ -120,14 +122,13 @@ def _as_frame(X: ArrayLike) -> pd.DataFrame:
     return pd.DataFrame(values)
 
 
-def _as_numbers(frame: pd.DataFrame) -> Floats:
+def _refuse_text(frame: pd.DataFrame) -> None:
     for name, column in frame.select_dtypes(exclude="number").items():
         text = column[pd.to_numeric(column, errors="coerce").isna() & column.notna()]
         if len(text):
             raise ValueError(
                 f"Column {name!r} is Gaussian, but holds {text.iloc[0]!r}."
             )
-    return frame.to_numpy(np.float64, na_value=np.nan)
 
 
 def _discrete_columns(frame: pd.DataFrame, marginals: Marginals) -> Mask:
@@ -146,16 +147,21 @@ def _discrete_columns(frame: pd.DataFrame, marginals: Marginals) -> Mask:
         )
     for kind in set(kinds):
         check_choice(kind, "marginals", _KINDS)
-    return np.array(
-        [
-            kind == "discrete"
-            or (
-                kind == "auto" and (is_bool_dtype(dtype) or not is_numeric_dtype(dtype))
-            )
-            for kind, dtype in zip(kinds, frame.infer_objects().dtypes, strict=True)
-        ],
-        dtype=bool,
-    )
+    discrete = np.array(kinds) == "discrete"
+    for column, dtype in enumerate(frame.dtypes):
+        if kinds[column] == "auto" and (
+            is_bool_dtype(dtype) or not is_numeric_dtype(dtype)
+        ):
+            discrete[column] = _looks_discrete(frame.iloc[:, column].infer_objects())
+    return discrete
+
+
+def _looks_discrete(column: "pd.Series[Any]") -> bool:
+    if is_bool_dtype(column) or isinstance(column.dtype, pd.CategoricalDtype):
+        return True
+    # One stray word makes pandas read a column of measurements as text.
+    numbers = pd.to_numeric(column, errors="coerce")
+    return not is_numeric_dtype(column) and numbers.nunique() <= _MOST_CODES
 
 
 def _check_levels(levels: NDArray[Any], name: object) -> None:

@@ -58,8 +58,8 @@ class Label:
         return Label(self.codes[samples], self.n_classes, self.weight, self.anchors)
 
     def anchored_posterior(self, n_states: int) -> Floats:
-        """State 1 in the anchor's class, and state 0 elsewhere."""
+        """The last state in the anchor's class, and state 0 elsewhere."""
         posterior = np.zeros((n_states, len(self.anchors), len(self.codes)))
-        posterior[1] = self.codes == self.anchors[:, None]
-        posterior[0] = 1 - posterior[1]
+        posterior[-1] = self.codes == self.anchors[:, None]
+        posterior[0] = 1 - posterior[-1]
         return posterior

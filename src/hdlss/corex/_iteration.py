@@ -51,10 +51,10 @@ def iterate(
     parts = workers.map(explain, _chunks(inputs))
     evidence, baseline = np.zeros_like(posterior[1:]), np.zeros(n_factors)
     label_alpha = np.zeros(n_factors)
+    anchored = np.arange(n_factors) < (0 if label is None else len(label.anchors))
     if label is not None:
-        anchored = (np.arange(n_factors) < len(label.anchors)).astype(np.float64)
         evidence, baseline, pairs, alpha, _ = _label_pass(factors, label).explain(
-            structure.tree, label.weight, anchored
+            structure.tree, label.weight, anchored.astype(np.float64)
         )
         label_alpha[pairs[:, 1]] = alpha
     found = []
@@ -74,6 +74,7 @@ def iterate(
         coefficients,
         factors.log_prior,
         label_alpha,
+        anchored,
         correlation,
     )
     return model, following

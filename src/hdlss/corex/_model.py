@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 from scipy.special import logsumexp, softmax
 
-from hdlss._utils.arrays import Floats, Indices
+from hdlss._utils.arrays import Floats, Indices, Mask
 from hdlss._utils.threads import split_range
 from hdlss.corex._inputs import Inputs
 
@@ -31,6 +31,7 @@ class Model:
     coefficients: Floats
     log_prior: Floats  # [state, factor]
     label_alpha: Floats
+    anchored: Mask
     total_correlation: Floats
 
     def reordered(self, order: Indices) -> "Model":
@@ -39,6 +40,7 @@ class Model:
             factors=np.argsort(order)[self.factors],
             log_prior=self.log_prior[:, order],
             label_alpha=self.label_alpha[order],
+            anchored=self.anchored[order],
             total_correlation=self.total_correlation[order],
         )
 

@@ -12,6 +12,7 @@ from hdlss.corex._inputs import Inputs
 
 # A fixed number keeps the time linear in the features.
 _CANDIDATES = 2000
+_INDICATORS = 6
 # Squared correlations are kept as bytes, on this scale.
 _SCALE = 255
 
@@ -38,12 +39,12 @@ def greedy_posterior(
     posterior = np.full((n_states, n_new, n_samples), 1 / n_states)
     if not n_new:
         return posterior
-    rows = _unit_rows(inputs.values)
+    rows, owners = _numeric_rows(inputs)
     candidates = rng.permutation(len(rows))[: max(_CANDIDATES, 2 * n_new)]
     squares = np.empty((len(candidates), len(rows)), dtype=np.uint8)
     for part in split_range(len(candidates), 64):
         squares[part] = _as_bytes(rows[candidates[part]] @ rows.T)
-    squares[np.arange(len(candidates)), candidates] = 0
+        squares[part][owners[candidates[part], None] == owners] = 0
     # About one input passes this by chance.
     chance = -np.expm1(-chdtri(1, min(1 / len(rows), 0.05)) / n_samples)
     explained = np.full(len(rows), _SCALE * chance, dtype=np.uint8)
@@ -75,6 +76,23 @@ def greedy_posterior(
             explained, _as_bytes(rows @ _unit_rows(score[None])[0]), out=explained
         )
     return posterior
+
+
+def _numeric_rows(inputs: Inputs) -> tuple[Singles, Indices]:
+    """Unit rows and the input of each. Levels have no order, so a discrete input gives
+    indicators of its commonest ones."""
+    parts = [_unit_rows(inputs.values[: inputs.n_continuous])]
+    owners = list(range(inputs.n_continuous))
+    for index, levels in enumerate(inputs.levels, inputs.n_continuous):
+        counts = np.bincount(levels[levels >= 0], minlength=1)
+        common = np.argsort(-counts, kind="stable")[
+            : _INDICATORS if len(counts) > 2 else 1
+        ]
+        parts.append(
+            _unit_rows(np.where(levels < 0, np.nan, levels == common[:, None]))
+        )
+        owners += [index] * len(common)
+    return np.concatenate(parts), np.array(owners)
 
 
 def _unit_rows(values: NDArray[np.floating]) -> Singles:

@@ -3,7 +3,6 @@
 from typing import Self
 
 import numpy as np
-import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.validation import check_is_fitted
@@ -114,11 +113,8 @@ class CorExSelector(SelectorMixin, SupervisedLearner):
         self._encoding.apply(self, X)
         if not self._encoding.coder.levels:
             return super().transform(X)
-        if isinstance(X, pd.DataFrame):
-            return X.iloc[:, self._support]
-        return (X if isinstance(X, np.ndarray) else np.array(X, dtype=object))[
-            :, self._support
-        ]
+        values = X if isinstance(X, np.ndarray) else np.array(X, dtype=object)
+        return values[:, self._support]
 
     def _get_support_mask(self) -> Mask:
         check_is_fitted(self)

@@ -79,4 +79,4 @@ def _count_lasting(
     core = replace(model, alpha=model.alpha * (gains > np.log(len(training.values))))
     log_ratios = [m.log_normalisers(held_out).sum(axis=1) for m in (model, core)]
     lasting = np.max(log_ratios, axis=0) > _LEAST_LOG_RATIO
-    return int(np.sum(lasting | (model.label_alpha == 1)))
+    return int(np.sum(lasting | model.anchored))

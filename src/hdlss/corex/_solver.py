@@ -100,7 +100,7 @@ def _run(
 
     for _ in range(_RESEEDINGS if settings.greedy else 0):
         collapsed = best.model.total_correlation < _EMPTY_NATS
-        collapsed[:n_anchors] = False
+        collapsed &= ~best.model.anchored
         if len(best.history) == settings.max_iter or not collapsed.any():
             break
         start = best.posterior.copy()
@@ -138,7 +138,7 @@ def _converge(
         model, following = iterate(inputs, label, posterior, structure, workers)
         totals.append(_finite_total(model, len(earlier) + number + 1))
         if settings.greedy:
-            following[:, _repeats(following, model, label)] = 1 / settings.n_states
+            following[:, _repeats(following, model)] = 1 / settings.n_states
         if number >= warm_up and settings.tol > 0:
             still = np.abs(following - posterior).max() <= settings.tol**2
             if converged := still or _has_settled(totals[warm_up:], settings.tol):
@@ -163,13 +163,12 @@ def _has_settled(totals: list[float], tol: float) -> bool:
     return recent - earlier <= tol * abs(earlier)
 
 
-def _repeats(posterior: Floats, model: Model, label: Label | None) -> Mask:
+def _repeats(posterior: Floats, model: Model) -> Mask:
     """The unanchored factors that repeat an anchored or a stronger one."""
     n_states, n_factors, n_samples = posterior.shape
     rows = posterior.reshape(-1, n_samples)
     rows = rows / np.sqrt(rows.sum(axis=1, keepdims=True) + 1e-9)
     joint = np.square(rows @ rows.T).reshape(n_states, n_factors, n_states, n_factors)
     shared = (joint.sum(axis=(0, 2)) - 1) / (n_states - 1)
-    strength = model.total_correlation.copy()
-    strength[: 0 if label is None else len(label.anchors)] = np.inf
+    strength = np.where(model.anchored, np.inf, model.total_correlation)
     return ((shared > _DUPLICATE) & (strength[:, None] < strength)).any(axis=1)

@@ -62,7 +62,8 @@ class SupervisedLearner(FactorLearner):
     def _label_factors(self) -> Indices:
         """The factor most tied to the label; with anchors, one for each."""
         order = np.lexsort((-self.label_mutual_information_, -self.label_alpha_))
-        return order[: max(len(self._label(np.arange(0)).anchors), 1)]
+        anchors = order[self._factors.solution.model.anchored[order]]
+        return anchors if len(anchors) else order[:1]
 
     def _ties(self) -> dict[str, NDArray[Any]]:
         return {

@@ -1,64 +1,127 @@
 """Solves the graphical lasso on one connected component."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from threading import Event
 
 import numpy as np
 
 from hdlss._ext._glasso import ComponentSolver
+from hdlss._ext._inverse import violation
 from hdlss._utils.arrays import Floats
+from hdlss.covariance._triangle import Triangle
 
 # Below this, changes in a correlation matrix are rounding error.
 _FINEST_CHANGE = 1e-14
+# Sweeps are over-relaxed once they shrink the change by less than this factor.
+_SLOW, _RELAXATION = 0.3, 1.5
+# Over-relaxed sweeps without a new least change, before it is given up.
+_PATIENCE = 8
 
 
 @dataclass(frozen=True)
 class ComponentSolution:
-    precision: Floats
-    n_iter: int
+    precision: Triangle
+    log_determinant: float
     violation: float
+    n_iter: int = 0
 
 
-def solve_component(
-    correlation: Floats, penalty: Floats, tol: float, max_iter: int, stopping: Event
-) -> ComponentSolution:
-    """Sweep until the violation is verified to be at most ``tol``.
+@dataclass(frozen=True)
+class Component:
+    """``correlation`` has a unit diagonal, which is not penalised. ``penalty`` is
+    square, or one row that serves for all."""
 
-    ``correlation`` has a unit diagonal, which is not penalised. ``penalty`` is square,
-    or one row that serves for all. The precision returned is positive definite.
-    """
-    start, shrinkage = _start(correlation, penalty)
-    solver = ComponentSolver(correlation, penalty, start)
-    # A small change does not prove optimality. It only says when the dense check,
-    # which can cost as much as the solve, is likely to pass.
-    check_below, change = tol / 2, 0.1
-    for n_iter in range(1, max_iter + 1):
-        accuracy = max(0.05 * min(change, 0.1), 0.05 * check_below)
-        # Errors near the start's least eigenvalue would make later columns indefinite.
-        change = solver.sweep(min(accuracy, 0.05 * shrinkage))
-        last = n_iter == max_iter or stopping.is_set()
-        if change > check_below and not last:
-            continue
-        precision = solver.precision()
-        violation = solver.violation(precision)
-        if violation <= tol or last or check_below <= _FINEST_CHANGE:
-            break
-        check_below *= min(max(0.5 * tol / violation, 0.01), 0.5)
+    correlation: Floats
+    penalty: Floats
 
-    if not np.isfinite(violation):
-        precision = np.eye(len(correlation))
-        violation = solver.violation(precision)
-    return ComponentSolution(precision, n_iter, violation)
+    def solve(
+        self, tol: float, max_iter: int, stopping: Event, warm: Triangle | None = None
+    ) -> ComponentSolution:
+        """Sweep until the violation is verified to be at most ``tol``.
+
+        The precision returned is positive definite even if that is never reached.
+        """
+        solver = ComponentSolver(self.correlation, self.penalty)
+        margin = solver.start() if warm is None else _start_from(solver, warm)
+        best = self._descend(solver, margin, tol, max_iter, stopping, bold=True)
+        if best.violation > tol and best.n_iter < max_iter and not stopping.is_set():
+            # Neither over-relaxation nor a warm start is sure to work. This is.
+            left = max_iter - best.n_iter
+            plain = self._descend(
+                solver, solver.start(), tol, left, stopping, bold=False
+            )
+            better = min(best, plain, key=lambda solution: solution.violation)
+            best = replace(better, n_iter=best.n_iter + plain.n_iter)
+        if np.isfinite(best.violation):
+            return best
+        return self._verified(Triangle.identity(len(self.correlation)), best.n_iter)
+
+    def linear_terms(self, precision: Triangle) -> float:
+        """The objective, apart from its log determinant."""
+        rows, columns, values = precision.off_diagonal()
+        penalty = np.broadcast_to(self.penalty, self.correlation.shape)[rows, columns]
+        paired = values @ self.correlation[rows, columns] + np.abs(values) @ penalty
+        return float(precision.diagonal().sum() + 2 * paired)
+
+    def _descend(
+        self,
+        solver: ComponentSolver,
+        margin: float,
+        tol: float,
+        max_iter: int,
+        stopping: Event,
+        *,
+        bold: bool,
+    ) -> ComponentSolution:
+        # A small change does not prove optimality. It only says when the check, which
+        # costs as much as a few sweeps, is likely to pass.
+        check_below, relaxation = tol, 1.0
+        changes = [np.inf]
+        for n_iter in range(1, max_iter + 1):
+            # Errors near W's least eigenvalue would make later columns indefinite.
+            accuracy = 0.05 * min(max(changes[-1], check_below), margin)
+            changes.append(change := solver.sweep(accuracy, relaxation))
+            stalled = min(changes[-_PATIENCE:]) > min(changes)
+            lost = not np.isfinite(change) or (bold and (solver.n_failures or stalled))
+            last = lost or n_iter == max_iter or stopping.is_set()
+            if change <= check_below or last:
+                precision = Triangle.summed(len(self.correlation), *solver.precision())
+                solution = self._verified(precision, n_iter)
+                if solution.violation <= tol or last or check_below <= _FINEST_CHANGE:
+                    break
+                check_below = change * np.clip(
+                    0.7 * tol / solution.violation, 0.01, 0.7
+                )
+            if bold and change > _SLOW * changes[-2]:
+                relaxation = _RELAXATION
+        return solution
+
+    def _verified(self, precision: Triangle, n_iter: int) -> ComponentSolution:
+        if (inverse := precision.invert()) is None:
+            return ComponentSolution(precision, np.nan, np.inf, n_iter)
+        breach = violation(
+            self.correlation,
+            self.penalty,
+            inverse.matrix,
+            inverse.places,
+            precision.rows,
+            precision.columns,
+            precision.values,
+        )
+        return ComponentSolution(precision, inverse.log_determinant, breach, n_iter)
 
 
-def _start(correlation: Floats, penalty: Floats) -> tuple[Floats, float]:
-    """The correlation, shrunk toward the identity by the share the penalty allows."""
-    start = np.abs(correlation)
-    np.fill_diagonal(start, 0.0)
-    with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
-        shrinkage = np.fmin.reduce(np.divide(penalty, start, out=start), axis=None)
-    # An unpenalised pair allows none, but a singular start would never recover.
-    shrinkage = min(shrinkage or 1e-3, 1.0)
-    np.multiply(correlation, 1 - shrinkage, out=start)
-    np.fill_diagonal(start, 1.0)
-    return start, shrinkage
+def _start_from(solver: ComponentSolver, warm: Triangle) -> float:
+    """Start near the given precision. Returns a bound on W's least eigenvalue."""
+    if (inverse := warm.invert()) is None:
+        return solver.start()
+    anchor = inverse.in_order()
+    deviation = np.sqrt(anchor.diagonal())
+    anchor /= deviation
+    anchor /= deviation[:, None]
+    share, warm = solver.start(anchor), warm.scaled(deviation)
+    rows, columns, values = warm.off_diagonal()
+    columns, members = np.append(rows, columns), np.append(columns, rows)
+    values, diagonal = np.tile(values, 2), warm.diagonal()
+    solver.set_coefficients(columns, members, -values / diagonal[columns])
+    return share / (diagonal + np.bincount(columns, np.abs(values), warm.size)).max()

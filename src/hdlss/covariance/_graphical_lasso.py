@@ -1,48 +1,23 @@
 """The graphical lasso on a given covariance matrix."""
 
-import itertools
-import warnings
-from dataclasses import dataclass
+from numbers import Integral
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
-from scipy import sparse
-from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils import check_array
+from numpy.typing import ArrayLike
 
-from hdlss._ext._screening import screen_components
-from hdlss._utils.arrays import Floats, Indices
-from hdlss._utils.threads import Workers, split_range, worker_threads
-from hdlss._utils.validation import check_count, check_number
-from hdlss.covariance._component import solve_component
+from hdlss._utils.progress import with_progress
+from hdlss._utils.threads import worker_threads
+from hdlss._utils.validation import check_count
+from hdlss.covariance._checks import (
+    as_covariance,
+    as_penalties,
+    as_penalty,
+    as_warm_start,
+)
+from hdlss.covariance._empirical import GivenCovariance
+from hdlss.covariance._solver import GraphicalLassoResult, Solver
 
-# A component is solved in up to five dense matrices: 9 GB at this size.
-MAX_COMPONENT_SIZE = 15_000
-# Allows for matrices computed in single precision.
-_ASYMMETRY = 1e-6
-
-
-@dataclass(frozen=True)
-class GraphicalLassoResult:
-    """What :func:`graphical_lasso` returns.
-
-    Attributes
-    ----------
-    precision : scipy.sparse.csr_array of shape (p, p)
-        Symmetric and positive definite.
-    converged : bool
-        Whether ``violation`` is at most ``tol``.
-    n_iter : int
-        Sweeps over the component that needed the most.
-    violation : float
-        The largest breach of the optimality conditions by ``inv(precision)``, entry
-        (i, j) taken relative to ``sqrt(S[i, i] * S[j, j])``.
-    """
-
-    precision: sparse.csr_array
-    converged: bool
-    n_iter: int
-    violation: float
+_PATH_END = 0.3
 
 
 def graphical_lasso(
@@ -50,6 +25,7 @@ def graphical_lasso(
     alpha: float | ArrayLike,
     *,
     penalize_diagonal: bool = False,
+    warm_start: GraphicalLassoResult | ArrayLike | None = None,
     tol: float = 1e-4,
     max_iter: int = 1000,
     n_jobs: int | None = None,
@@ -70,6 +46,9 @@ def graphical_lasso(
     penalize_diagonal : bool, default=False
         Whether the penalty covers the diagonal. If so, ``tol`` and the violation are
         relative to the diagonal of ``S + alpha``.
+    warm_start : GraphicalLassoResult or matrix, default=None
+        An earlier result, or a precision matrix, to start from. It changes only the
+        time taken.
     tol : float, default=1e-4
         The largest violation accepted, on the scale of correlations.
     max_iter : int, default=1000
@@ -80,6 +59,12 @@ def graphical_lasso(
     Returns
     -------
     GraphicalLassoResult
+
+    Raises
+    ------
+    ValueError
+        If more than 15,000 features stay connected. The message gives a penalty that
+        splits them.
 
     Warns
     -----
@@ -95,140 +80,72 @@ def graphical_lasso(
            [-0.67,  1.33,  0.  ],
            [ 0.  ,  0.  ,  1.  ]])
     """
-    check_number(tol, "tol", 0, closed="neither")
-    check_count(max_iter, "max_iter")
-    empirical = _square_matrix(S, "S")
-    variances = empirical.diagonal()
-    if variances.min() <= 0:
-        i = variances.argmin()
-        raise ValueError(
-            f"S[{i}, {i}] is {variances[i]}, but a variance must be positive. "
-            "Remove constant features first."
-        )
-    _check_symmetric(empirical, "S", np.sqrt(variances))
-    penalty = _as_penalty(alpha, len(empirical))
-    if penalize_diagonal:
-        # T's diagonal is positive, so its penalty only adds to S's.
-        variances = variances + np.broadcast_to(penalty, empirical.shape).diagonal()
-
+    solver = Solver(penalize_diagonal, tol, max_iter)
+    empirical = GivenCovariance(as_covariance(S))
+    size = len(empirical.variances)
+    if isinstance(warm_start, GraphicalLassoResult):
+        warm = as_warm_start(warm_start.precision, size)
+    else:
+        warm = None if warm_start is None else as_warm_start(warm_start, size)
     with worker_threads(n_jobs) as workers:
-        result = solve_screened(empirical, variances, penalty, tol, max_iter, workers)
-    if not result.converged:
-        warnings.warn(
-            f"The graphical lasso stopped after {result.n_iter} sweeps with a "
-            f"violation of {result.violation:.2g}, above tol={tol:g}. Raise alpha or "
-            "max_iter, and check that S is positive semi-definite.",
-            ConvergenceWarning,
-            stacklevel=2,
-        )
+        result = solver.solve(empirical, as_penalty(alpha, size), workers, warm)
+    solver.warn_unless_converged(result)
     return result
 
 
-def solve_screened(
-    empirical: Floats,
-    variances: Floats,
-    penalty: Floats,
-    tol: float,
-    max_iter: int,
-    workers: Workers,
-) -> GraphicalLassoResult:
-    """Solve each component alone. ``variances`` replaces the diagonal of S."""
-    components = groups_of(screen_components(empirical, penalty))
-    components.sort(key=len, reverse=True)
-    if len(components[0]) > MAX_COMPONENT_SIZE:
-        raise ValueError(
-            f"This penalty leaves {len(components[0]):,} features connected, and the "
-            f"limit is {MAX_COMPONENT_SIZE:,}. Raise alpha to split them."
-        )
+def graphical_lasso_path(
+    S: ArrayLike,
+    alphas: int | ArrayLike = 10,
+    *,
+    penalize_diagonal: bool = False,
+    tol: float = 1e-4,
+    max_iter: int = 1000,
+    n_jobs: int | None = None,
+    verbose: bool | int = False,
+) -> list[GraphicalLassoResult]:
+    """Solve the graphical lasso at several penalties, each from the next larger one.
 
-    def solve(members: Indices) -> tuple[Floats, Indices, Indices, int, float]:
-        square = np.ix_(members, members)
-        scale = 1 / np.sqrt(variances[members])
-        correlation = _rescaled(empirical[square], scale)
-        np.fill_diagonal(correlation, 1.0)
-        if len(penalty) > 1:
-            local_penalty = _rescaled(penalty[square], scale)
-        elif np.ptp(scale) <= 1e-14 * scale[0]:
-            local_penalty = penalty[:, members] * scale[0] ** 2
-        else:
-            local_penalty = np.outer(penalty[0, 0] * scale, scale)
-        solution = solve_component(
-            correlation, local_penalty, tol, max_iter, workers.stopping
-        )
-        rows, columns = np.nonzero(solution.precision)
-        entries = solution.precision[rows, columns] * (scale[rows] * scale[columns])
-        return (
-            entries,
-            members[rows],
-            members[columns],
-            solution.n_iter,
-            solution.violation,
-        )
+    Parameters
+    ----------
+    S : array-like of shape (p, p)
+        A covariance or correlation matrix.
+    alphas : int or array-like, default=10
+        The penalties, or how many to space geometrically from the least that leaves no
+        edge down to 0.3 times that.
+    penalize_diagonal, tol, max_iter, n_jobs
+        As in :func:`graphical_lasso`.
+    verbose : bool, default=False
+        Whether to show a progress bar.
 
-    alone = np.array([c[0] for c in components if len(c) == 1], dtype=np.intp)
-    parts = [(1 / variances[alone], alone, alone, 0, 0.0)]
-    parts += workers.map(solve, [c for c in components if len(c) > 1])
-    entries, rows, columns, sweeps, violations = zip(*parts, strict=True)
-    precision = sparse.csr_array(
-        (np.concatenate(entries), (np.concatenate(rows), np.concatenate(columns))),
-        shape=empirical.shape,
-    )
-    violation = max(violations)
-    return GraphicalLassoResult(precision, violation <= tol, max(sweeps), violation)
+    Returns
+    -------
+    list of GraphicalLassoResult
+        In the order of ``alphas``. Each holds its ``alpha``.
 
-
-def groups_of(labels: NDArray[np.integer]) -> list[Indices]:
-    """The positions that hold each label, in order of label."""
-    order = np.argsort(labels, kind="stable")
-    bounds = [0, *(np.flatnonzero(np.diff(labels[order])) + 1).tolist(), len(labels)]
-    return [order[start:stop] for start, stop in itertools.pairwise(bounds)]
-
-
-def _rescaled(matrix: Floats, scale: Floats) -> Floats:
-    matrix *= scale
-    matrix *= scale[:, None]
-    return matrix
-
-
-def _square_matrix(matrix: ArrayLike, name: str) -> Floats:
-    values: Floats = check_array(
-        matrix, dtype=np.float64, order="C", ensure_all_finite=False, input_name=name
-    )
-    if values.shape[0] != values.shape[1]:
-        raise ValueError(f"{name} must be square, but its shape is {values.shape}.")
-    if not np.isfinite(values).all():
-        i, j = np.argwhere(~np.isfinite(values))[0]
-        raise ValueError(f"{name}[{i}, {j}] is {values[i, j]}, but must be finite.")
-    return values
-
-
-def _check_symmetric(matrix: Floats, name: str, scale: Floats) -> None:
-    # By tiles: a whole transpose misses the cache and doubles the memory.
-    tiles = split_range(len(matrix), 256)
-    for rows, columns in itertools.combinations_with_replacement(tiles, 2):
-        gap = np.abs(matrix[rows, columns] - matrix[columns, rows].T)
-        if not gap.any():
-            continue
-        uneven = np.argwhere(gap > _ASYMMETRY * np.outer(scale[rows], scale[columns]))
-        if len(uneven):
-            i, j = uneven[0] + (rows.start, columns.start)
-            raise ValueError(
-                f"{name} must be symmetric, but {name}[{i}, {j}] is {matrix[i, j]} "
-                f"and {name}[{j}, {i}] is {matrix[j, i]}."
+    Examples
+    --------
+    >>> from hdlss.covariance import graphical_lasso_path
+    >>> S = [[1.0, 0.6, 0.3], [0.6, 1.0, 0.0], [0.3, 0.0, 1.0]]
+    >>> [result.n_edges for result in graphical_lasso_path(S, [0.7, 0.5, 0.2])]
+    [0, 1, 2]
+    """
+    solver = Solver(penalize_diagonal, tol, max_iter)
+    empirical = GivenCovariance(as_covariance(S))
+    if isinstance(alphas, Integral):
+        check_count(alphas, "alphas", most=1000)
+        alphas = empirical.largest_entry() * np.geomspace(1, _PATH_END, int(alphas))
+    penalties = as_penalties(alphas)
+    size, results, warm = len(empirical.variances), {}, None
+    with worker_threads(n_jobs) as workers:
+        # The last problem is the largest: refuse it now rather than after the others.
+        solver.components(empirical, as_penalty(penalties.min(), size), workers)
+        falling = np.unique(penalties)[::-1]
+        for alpha in with_progress(
+            falling, "Path", total=len(falling), show=bool(verbose)
+        ):
+            results[alpha] = solver.solve(
+                empirical, as_penalty(alpha, size), workers, warm
             )
-
-
-def _as_penalty(alpha: float | ArrayLike, size: int) -> Floats:
-    """A square matrix, or one row for a scalar."""
-    if np.ndim(alpha) == 0:
-        scalar = np.asarray(alpha).item()
-        check_number(scalar, "alpha", 0, closed="left")
-        return np.full((1, size), float(scalar))
-    penalty = _square_matrix(alpha, "alpha")
-    if len(penalty) != size:
-        raise ValueError(f"alpha has shape {penalty.shape}, but S has {size} rows.")
-    if penalty.min() < 0:
-        i, j = np.unravel_index(penalty.argmin(), penalty.shape)
-        raise ValueError(f"alpha[{i}, {j}] is {penalty[i, j]}, but cannot be negative.")
-    _check_symmetric(penalty, "alpha", np.sqrt(penalty.max(axis=1)))
-    return penalty
+            solver.warn_unless_converged(results[alpha])
+            warm = results[alpha].precision
+    return [results[alpha] for alpha in penalties]

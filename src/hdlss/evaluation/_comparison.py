@@ -92,7 +92,10 @@ def _score_fold(
     test: Indices,
 ) -> dict[str, str | float]:
     start = time.perf_counter()
-    model = clone(method).fit(X[train], y[train])
+    try:
+        model = clone(method).fit(X[train], y[train])
+    except ValueError as error:
+        raise ValueError(f"{name} failed on a training fold: {error}") from error
     seconds = time.perf_counter() - start
     loss = np.nan
     if hasattr(model, "predict_proba"):

@@ -6,13 +6,16 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 BLUE, ORANGE = "#0072b2", "#d55e00"
 
 
 def axes_or_new(ax: Axes | None, width: float, height: float) -> Axes:
-    if ax is not None:
-        return ax
+    return new_figure(width, height).add_subplot() if ax is None else ax
+
+
+def new_figure(width: float, height: float) -> Figure:
     try:
         from matplotlib import pyplot
     except ImportError as error:
@@ -20,4 +23,4 @@ def axes_or_new(ax: Axes | None, width: float, height: float) -> Axes:
             "hdlss.plot needs Matplotlib: pip install matplotlib, or install hdlss "
             "with its [plot] extra."
         ) from error
-    return pyplot.subplots(figsize=(width, height), layout="constrained")[1]
+    return pyplot.figure(figsize=(width, height), layout="constrained")

@@ -26,6 +26,30 @@ def explained_share(X: Floats, codes: Indices) -> Floats:
     return counts @ means**2 / (np.einsum("ij,ij->j", centred, centred) + _RIDGE)
 
 
+def block_pvalues(within: Floats, means: Floats, counts: Indices) -> Floats:
+    """MANOVA where the rows can estimate a block's covariance, else Dempster's test."""
+    size, dof = within.shape[-1], counts.sum() - len(counts)
+    test = manova_pvalues if size <= max(dof / 2, 1) else dempster_pvalues
+    return test(within, means, counts)
+
+
+def dempster_pvalues(within: Floats, means: Floats, counts: Indices) -> Floats:
+    """The F test of the traces, which inverts nothing.
+
+    Its degrees of freedom count the effective features, ``tr(C)^2 / tr(C^2)``.
+    """
+    n_contrasts, dof = len(counts) - 1, max(counts.sum() - len(counts), 1)
+    centred = means - (counts / counts.sum() @ means)[:, None]
+    between = np.square(centred).sum(axis=2) @ counts
+    trace = np.trace(within, axis1=1, axis2=2) + _RIDGE
+    # This estimates dof^2 tr(C^2) without bias.
+    square = np.square(within).sum(axis=(1, 2)) - trace**2 / dof
+    square *= dof**2 / max((dof - 1) * (dof + 2), 1)
+    effective = np.clip(trace**2 / np.maximum(square, _RIDGE**2), 1, within.shape[-1])
+    statistic = (between / n_contrasts) / (trace / dof)
+    return fdtrc(n_contrasts * effective, dof * effective, statistic)
+
+
 def manova_pvalues(within: Floats, means: Floats, counts: Indices) -> Floats:
     """Test each block for equal class means, by Rao's F for Wilks' lambda.
 

@@ -6,6 +6,7 @@
 #include <stdint.h>
 
 #define HDLSS_HIT_GROUP 8 /* mark_binary_hits reads samples in groups of this size */
+#define HDLSS_PADDING 8   /* the graphical lasso pads rows to whole cache lines */
 #define HDLSS_LANES 32    /* test rows that add_student_term scores at once */
 
 /* Sums of 1, x and x^2 over a feature's observed samples: over all of them, and
@@ -49,10 +50,18 @@ typedef struct {
                           uint64_t *unclaimed);
 
     void (*add_scaled)(ptrdiff_t size, double weight, const double *x, double *out);
-    void (*combine_rows)(ptrdiff_t size, const double *matrix, ptrdiff_t n_rows,
-                         const int32_t *rows, const double *weights, double *out);
+    void (*combine_rows)(ptrdiff_t size, const double *matrix, ptrdiff_t stride,
+                         ptrdiff_t n_rows, const int32_t *rows, const double *weights,
+                         double *out);
     ptrdiff_t (*list_breaches)(ptrdiff_t size, const double *value, const double *centre,
                                const double *radius, double slack, int32_t *out);
+    void (*gather_gram)(ptrdiff_t size, ptrdiff_t width, const double *matrix,
+                        ptrdiff_t stride, const int32_t *members, double *gram);
+    int (*descend)(ptrdiff_t size, ptrdiff_t width, const double *gram,
+                   const double *target, const double *penalty, double tolerance,
+                   int max_passes, double *b, double *gradient);
+    double (*relax_row)(ptrdiff_t size, const double *exact, const double *centre,
+                        const double *radius, double relaxation, double *row);
 
     void (*spread_rows)(ptrdiff_t n_rows, ptrdiff_t stride, const double *rows,
                         ptrdiff_t n_columns, const int32_t *columns, double *tile);

@@ -25,6 +25,7 @@ static inline double from_bits(uint64_t bits)
 }
 
 static inline double at_least(double x, double bound) { return x > bound ? x : bound; }
+static inline double at_most(double x, double bound) { return x < bound ? x : bound; }
 
 static inline int32_t count_bits(uint64_t word)
 {

@@ -1,0 +1,75 @@
+"""Gathers correlated features into groups of bounded size, with no p x p matrix."""
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import stats
+
+from hdlss._ext._screening import collect_neighbours, merge_up_to
+from hdlss._utils.arrays import Floats, Indices, groups_of
+from hdlss._utils.threads import Workers, split_range
+from hdlss.covariance._empirical import scan_stripes
+
+_N_NEIGHBOURS = 8
+_FALSE_EDGES = 0.05
+_PROBES = 200
+
+
+def unit_rows(rows: Floats) -> Floats:
+    """Scale centred, standardised rows in place, so that products are correlations."""
+    length = np.sqrt(np.einsum("ij,ij->i", rows, rows))[:, None]
+    # Rows this short are rounding error.
+    rows /= np.where(length > 1e-8, length, np.inf)
+    return rows
+
+
+def noise_penalty(features: Floats, dof: int, rng: np.random.RandomState) -> float:
+    """The correlation by which one in twenty independent features finds a partner.
+
+    That holds for Gaussian features. Heavy tails and sparse counts correlate more by
+    chance, so it is raised until at most a quarter of the shuffled features do.
+    """
+    if dof < 2 or len(features) < 2:
+        return 1.0
+    chance = _FALSE_EDGES / (len(features) - 1)
+    gaussian = np.sqrt(stats.beta.isf(chance, 0.5, (dof - 1) / 2))
+    shuffler = np.random.default_rng(rng.randint(2**31 - 1))
+    probes = shuffler.permuted(shuffler.choice(features, _PROBES), axis=1)
+    best = [
+        np.abs(probes @ features[part].T).max(axis=1)
+        for part in split_range(len(features), 2048)
+    ]
+    return float(min(max(gaussian, np.quantile(np.max(best, axis=0), 0.75)), 1))
+
+
+def correlated_groups(
+    features: Floats, alpha: float, most: int, workers: Workers, verbose: bool
+) -> list[Indices]:
+    """Join features along their strongest correlations above alpha, up to ``most``.
+
+    A component that is too large thus splits as if its threshold were raised.
+    """
+    edges = _strongest_edges(features, alpha, workers, verbose)
+    return groups_of(merge_up_to(edges, len(features), most))
+
+
+def _strongest_edges(
+    features: Floats, alpha: float, workers: Workers, verbose: bool
+) -> NDArray[np.int32]:
+    """Each feature's strongest correlations above alpha, as pairs, strongest first."""
+    shape = (workers.count, len(features), _N_NEIGHBOURS)
+    strengths = np.full(shape, float(alpha))
+    neighbours = np.full(shape, -1, dtype=np.int32)
+
+    # Each thread fills lists of its own; their best entries are the same however the
+    # stripes fall.
+    def scan(thread: int, start: int, stop: int) -> None:
+        collect_neighbours(features, start, stop, strengths[thread], neighbours[thread])
+
+    scan_stripes(scan, len(features), workers, verbose)
+    strength, neighbour = np.hstack(list(strengths)), np.hstack(list(neighbours))
+    best = np.lexsort((neighbour, -strength))[:, :_N_NEIGHBOURS]
+    strength = np.take_along_axis(strength, best, axis=1)
+    neighbour = np.take_along_axis(neighbour, best, axis=1)
+    found = neighbour >= 0
+    edges = np.column_stack([np.nonzero(found)[0], neighbour[found]])
+    return edges[np.argsort(-strength[found], kind="stable")].astype(np.int32)

@@ -1,0 +1,107 @@
+"""A sparse symmetric matrix, held as its upper triangle, and its inverse."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.linalg import splu
+
+from hdlss._ext._inverse import invert_dense, invert_factored
+from hdlss._utils.arrays import Floats, Indices
+
+# Smaller or fuller matrices are quicker to invert as dense ones.
+_LEAST_SPARSE_SIZE = 600
+_MOST_SPARSE_SHARE = 0.025
+
+
+@dataclass(frozen=True)
+class Inverse:
+    """The inverse is ``matrix[places][:, places]``."""
+
+    matrix: Floats
+    places: Indices
+    log_determinant: float  # of the matrix that was inverted
+
+    def in_order(self) -> Floats:
+        return self.matrix[np.ix_(self.places, self.places)]
+
+
+@dataclass(frozen=True)
+class Triangle:
+    """Each non-zero once. SciPy's classes cost too much for thousands of small ones."""
+
+    size: int
+    rows: Indices
+    columns: Indices
+    values: Floats
+
+    @classmethod
+    def identity(cls, size: int) -> "Triangle":
+        return cls(size, np.arange(size), np.arange(size), np.ones(size))
+
+    @classmethod
+    def summed(
+        cls, size: int, rows: Indices, columns: Indices, values: Floats
+    ) -> "Triangle":
+        cells, which = np.unique(rows * size + columns, return_inverse=True)
+        sums = np.bincount(which, values).astype(np.float64, copy=False)
+        rows, columns = np.divmod(cells[sums != 0], size)
+        return cls(size, rows, columns, sums[sums != 0])
+
+    @classmethod
+    def of(cls, matrix: sparse.csr_array) -> "Triangle":
+        upper = sparse.triu(matrix, format="coo")
+        rows, columns = upper.row.astype(np.intp), upper.col.astype(np.intp)
+        return cls(matrix.shape[0], rows, columns, upper.data)
+
+    def scaled(self, scale: Floats) -> "Triangle":
+        """``diag(scale) @ self @ diag(scale)``"""
+        values = self.values * scale[self.rows] * scale[self.columns]
+        return Triangle(self.size, self.rows, self.columns, values)
+
+    def diagonal(self) -> Floats:
+        diagonal, on = np.zeros(self.size), self.rows == self.columns
+        diagonal[self.rows[on]] = self.values[on]
+        return diagonal
+
+    def off_diagonal(self) -> tuple[Indices, Indices, Floats]:
+        off = self.rows != self.columns
+        return self.rows[off], self.columns[off], self.values[off]
+
+    def to_sparse(self) -> sparse.csr_array:
+        rows, columns, values = self.off_diagonal()
+        cells = np.append(self.rows, columns), np.append(self.columns, rows)
+        shape = (self.size, self.size)
+        return sparse.csr_array((np.append(self.values, values), cells), shape=shape)
+
+    def invert(self) -> Inverse | None:
+        """None if the matrix is not positive definite."""
+        if not np.isfinite(self.values).all():
+            return None
+        few = len(self.values) <= _MOST_SPARSE_SHARE * self.size**2
+        if self.size >= _LEAST_SPARSE_SIZE and few:
+            return self._invert_sparse()
+        matrix = np.zeros((self.size, self.size))
+        matrix[self.rows, self.columns] = self.values
+        log_determinant = invert_dense(matrix)
+        if np.isnan(log_determinant):
+            return None
+        return Inverse(matrix, np.arange(self.size), log_determinant)
+
+    def _invert_sparse(self) -> Inverse | None:
+        # Without pivoting, LU of a symmetric matrix is L D L'.
+        try:
+            factors = splu(
+                self.to_sparse().T,
+                permc_spec="MMD_AT_PLUS_A",
+                diag_pivot_thresh=0,
+                options={"SymmetricMode": True},
+            )
+        except RuntimeError:  # exactly singular
+            return None
+        lower, pivots = factors.L, factors.U.diagonal()
+        if not (pivots.min() > 0 and np.array_equal(factors.perm_r, factors.perm_c)):
+            return None
+        lower.sort_indices()
+        matrix = invert_factored(lower.indptr, lower.indices, lower.data, pivots)
+        return Inverse(matrix, factors.perm_c.astype(np.intp), np.log(pivots).sum())
