@@ -13,7 +13,9 @@ def test_components_are_scipys(simd_path, size, alpha, seed):
     X = np.random.default_rng(seed).standard_normal((15, size))
     S = X.T @ X / 15
     offsets = np.array([0.0, 0.1, 0.3])
-    given, even, odd = (Forests(np.full((1, size), alpha), offsets) for _ in range(3))
+    given, even, odd = (
+        Forests(np.full((1, size), alpha), offsets, size) for _ in range(3)
+    )
     given.add_matrix(S)
     for number, start in enumerate(range(0, size, 50)):
         (odd if number % 2 else even).add_stripe(

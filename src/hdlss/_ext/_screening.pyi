@@ -3,7 +3,7 @@ from numpy.typing import NDArray
 
 class Forests:
     def __init__(
-        self, penalty: NDArray[np.float64], offsets: NDArray[np.float64]
+        self, penalty: NDArray[np.float64], offsets: NDArray[np.float64], limit: int
     ) -> None: ...
     def add_matrix(self, empirical: NDArray[np.float64]) -> None: ...
     def add_stripe(

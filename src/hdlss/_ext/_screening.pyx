@@ -5,6 +5,7 @@ import numpy as np
 cimport cython
 from libc.math cimport fabs
 from libc.stdint cimport int32_t
+from libc.string cimport memset
 
 from hdlss._ext._blas cimport multiply_transposed
 from hdlss._ext._simd cimport active_loops
@@ -39,20 +40,27 @@ cdef class Forests:
 
     They are exactly the components of the graphical lasso's solution at the penalty
     plus that offset. ``penalty`` is square, or one row that serves for all.
+
+    Once a component has more than ``limit`` members, the denser graphs below it are
+    left as they stand: they too are past the limit, and have most of the edges.
     """
 
     cdef const double[:, ::1] penalty
     cdef const double[::1] offsets, zeros
     cdef int32_t[:, ::1] parents
     cdef int32_t[::1] linked
-    cdef Py_ssize_t size
+    cdef Py_ssize_t size, limit, lowest
 
     def __init__(
-        self, const double[:, ::1] penalty not None, const double[::1] offsets not None
+        self,
+        const double[:, ::1] penalty not None,
+        const double[::1] offsets not None,
+        Py_ssize_t limit,
     ):
         self.penalty, self.offsets, self.size = penalty, offsets, penalty.shape[1]
         if not (self.size and offsets.shape[0] and penalty.shape[0] in (1, self.size)):
             raise ValueError("The penalty must be square or one row, with an offset.")
+        self.limit = limit
         self.zeros = np.zeros(self.size)
         self.linked = np.empty(self.size, dtype=np.int32)
         self.parents = np.tile(np.arange(self.size, dtype=np.int32), (len(offsets), 1))
@@ -63,28 +71,33 @@ cdef class Forests:
         cdef Py_ssize_t i
         with nogil:
             for i in range(self.size):
-                self.add_entries(i, 0, i, &empirical[i, 0])
+                self.add_entries(i, i + 1, self.size, &empirical[i, i] + 1)
+                if (i + 1) % TILE == 0:
+                    self.leave_crowded_graphs()
 
     def add_stripe(
         self, const double[:, ::1] features not None, Py_ssize_t start, Py_ssize_t stop
     ):
-        """Add ``features[start:stop] @ features[:stop].T``, a tile at a time."""
-        cdef Py_ssize_t i, width, first = 0, depth = features.shape[1]
+        """Add ``features[start:stop] @ features[start:].T``, a tile at a time."""
+        cdef Py_ssize_t i, width, skipped, first = start, depth = features.shape[1]
         if not (0 <= start < stop <= self.size == features.shape[0] and depth > 0):
             raise ValueError("The rows do not fit the features.")
         cdef double[::1] tile = np.empty((stop - start) * TILE)
         with nogil:
-            while first < stop:
-                width = min(TILE, stop - first)
+            while first < self.size:
+                width = min(TILE, self.size - first)
                 multiply_transposed(
                     stop - start, width, depth, &features[start, 0], depth,
                     &features[first, 0], &tile[0],
                 )
-                for i in range(max(start, first), stop):
+                for i in range(start, min(stop, first + width)):
+                    skipped = max(i + 1 - first, 0)
                     self.add_entries(
-                        i, first, min(width, i - first), &tile[(i - start) * width]
+                        i, first + skipped, first + width,
+                        &tile[(i - start) * width] + skipped,
                     )
                 first += TILE
+            self.leave_crowded_graphs()
 
     def merge(self, Forests other not None):
         if other.size != self.size or len(other.offsets) != len(self.offsets):
@@ -101,19 +114,34 @@ cdef class Forests:
             point_at_roots(self.parents[level])
         return np.array(self.parents)
 
+    cdef void leave_crowded_graphs(self) noexcept nogil:
+        cdef int32_t* counts = &self.linked[0]
+        cdef Py_ssize_t i, root, largest
+        while self.lowest + 1 < self.offsets.shape[0]:
+            memset(counts, 0, self.size * sizeof(int32_t))
+            largest = 0
+            for i in range(self.size):
+                root = find_root(&self.parents[self.lowest + 1, 0], i)
+                counts[root] += 1
+                largest = max(largest, counts[root])
+            if largest <= self.limit:
+                break
+            self.lowest += 1
+
     cdef void add_entries(
-        self, Py_ssize_t i, Py_ssize_t first, Py_ssize_t count, const double* entries
+        self, Py_ssize_t i, Py_ssize_t first, Py_ssize_t stop, const double* entries
     ) noexcept nogil:
-        """Add S[i, first:first + count]."""
+        """Add S[i, first:stop]."""
         cdef Py_ssize_t row = i if self.penalty.shape[0] > 1 else 0
-        cdef const double* penalty = &self.penalty[row, first]
+        cdef const double* penalty = &self.penalty[row, 0] + first
         cdef Py_ssize_t a, j, level, n_levels = self.offsets.shape[0]
         cdef double excess
         cdef Py_ssize_t n_linked = active_loops().list_breaches(
-            count, entries, &self.zeros[0], penalty, self.offsets[0], &self.linked[0]
+            stop - first, entries, &self.zeros[0], penalty, self.offsets[self.lowest],
+            &self.linked[0],
         )
         for a in range(n_linked):
-            j, level = self.linked[a], 0
+            j, level = self.linked[a], self.lowest
             excess = fabs(entries[j]) - penalty[j]
             while level + 1 < n_levels and excess > self.offsets[level + 1]:
                 level += 1

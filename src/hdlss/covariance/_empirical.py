@@ -28,8 +28,10 @@ class Empirical(Protocol):
     def submatrix(self, members: Indices) -> Floats:
         """A new array of S[members][:, members]."""
 
-    def screen(self, penalty: Floats, offsets: Floats, workers: Workers) -> Forests:
-        """The components at the penalty plus each offset."""
+    def screen(
+        self, penalty: Floats, offsets: Floats, limit: int, workers: Workers
+    ) -> Forests:
+        """The components at the penalty plus each offset, exact up to ``limit``."""
 
 
 @dataclass(frozen=True)
@@ -43,8 +45,10 @@ class GivenCovariance:
     def submatrix(self, members: Indices) -> Floats:
         return self.matrix[np.ix_(members, members)]
 
-    def screen(self, penalty: Floats, offsets: Floats, workers: Workers) -> Forests:
-        forests = Forests(penalty, offsets)
+    def screen(
+        self, penalty: Floats, offsets: Floats, limit: int, workers: Workers
+    ) -> Forests:
+        forests = Forests(penalty, offsets, limit)
         forests.add_matrix(self.matrix)
         return forests
 
@@ -86,8 +90,10 @@ class DataCovariance:
         rows = self.features[members]
         return rows @ rows.T
 
-    def screen(self, penalty: Floats, offsets: Floats, workers: Workers) -> Forests:
-        forests = [Forests(penalty, offsets) for _ in range(workers.count)]
+    def screen(
+        self, penalty: Floats, offsets: Floats, limit: int, workers: Workers
+    ) -> Forests:
+        forests = [Forests(penalty, offsets, limit) for _ in range(workers.count)]
 
         def scan(thread: int, start: int, stop: int) -> None:
             forests[thread].add_stripe(self.features, start, stop)

@@ -101,7 +101,9 @@ class Solver:
             top = 1.01 * empirical.variances.max()
             least = min(max(penalty.min(), 1e-6 * top), top)
             offsets = np.append(0.0, np.geomspace(least, top, _RUNGS)[1:] - least)
-        labels = empirical.screen(penalty, offsets, workers).labels()
+        labels = empirical.screen(
+            penalty, offsets, MAX_COMPONENT_SIZE, workers
+        ).labels()
         largest = [int(np.bincount(level).max()) for level in labels]
         if largest[0] > MAX_COMPONENT_SIZE:
             raise _refusal(largest, offsets, penalty)
@@ -238,8 +240,10 @@ def _refusal(largest: list[int], offsets: Floats, penalty: Floats) -> ValueError
         remedy = f"Adding {1.005 * offsets[rung]:.3g} to alpha"
     else:
         remedy = f"alpha={1.005 * (penalty[0, 0] + offsets[rung]):.3g}"
+    exact = rung == 1 or largest[0] == penalty.shape[1]
+    size = f"{'' if exact else 'at least '}{largest[0]:,}"
     return ComponentTooLargeError(
-        f"This penalty leaves {largest[0]:,} features connected, which would take "
+        f"This penalty leaves {size} features connected, which would take "
         f"{8e-9 * _MATRICES * largest[0] ** 2:,.0f} GB; the limit is "
         f"{MAX_COMPONENT_SIZE:,}. {remedy} leaves at most {largest[rung]:,} together."
     )
