@@ -4,30 +4,42 @@ from argparse import Namespace
 
 import numpy as np
 import pandas as pd
-from common import best_seconds, show, twin
+from common import best_seconds, in_own_process, show, twin
 
+from hdlss import BayesianBlockClassifier, BlockLDA
 from hdlss._utils.threads import worker_threads
-from hdlss.classification._bayesian import BayesianBlockClassifier
-from hdlss.classification._block_base import stack_blocks
 from hdlss.datasets import make_block_gaussian
+
+
+def time_wide_fit(classifier: type) -> float:
+    X, y = make_block_gaussian(200, 50_000, random_state=0)
+    return best_seconds(lambda: classifier().fit(X, y))
 
 
 def run(_: Namespace) -> None:
     X, y = make_block_gaussian(1100, 20_000, random_state=0)
     columns = np.random.default_rng(0).permutation(20_000).reshape(2000, 10)
-    stacks = stack_blocks(X[:100], y[:100], [columns])
-    rule = BayesianBlockClassifier()._fit_blocks(stacks, y[:100])
+    model = BayesianBlockClassifier(blocks=columns, selection="none", calibrate=False)
+    rule = model.fit(X[:100], y[:100])._rule.rule._marginal()
     (laws,) = rule.stacks
     baseline = twin("predictive").scorer(columns, laws.centres, laws.factors, laws.dof)
-    new = X[100:]
+    new, weights = X[100:], np.ones(2000)
 
     seconds = {"Batched NumPy": best_seconds(lambda: baseline(new))}
     for n_jobs in (1, 2):
         with worker_threads(n_jobs) as workers:
-            np.testing.assert_allclose(rule.scores(new, workers), baseline(new))
+            np.testing.assert_allclose(
+                rule.scores(new, weights, workers), baseline(new)
+            )
             seconds[f"hdlss, {n_jobs} thread(s)"] = best_seconds(
-                lambda: rule.scores(new, workers)
+                lambda: rule.scores(new, weights, workers)
             )
     table = pd.DataFrame({"seconds": seconds})
     table["speed-up"] = seconds["Batched NumPy"] / table["seconds"]
     show("Bayesian scoring: 2,000 blocks of 10, two classes, 1,000 rows", table)
+
+    fits = {
+        classifier.__name__: in_own_process(time_wide_fit, classifier)
+        for classifier in (BlockLDA, BayesianBlockClassifier)
+    }
+    show("A fit of 200 x 50,000", pd.DataFrame(fits, ["seconds", "peak MB"]).T)

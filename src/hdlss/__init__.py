@@ -2,7 +2,16 @@
 
 from importlib.metadata import version as _version
 
-from hdlss import classification, corex, covariance, datasets, plot, preprocessing
+from hdlss import (
+    classification,
+    corex,
+    covariance,
+    datasets,
+    feature_selection,
+    plot,
+    preprocessing,
+    stats,
+)
 from hdlss._config import show_config
 from hdlss.classification import BayesianBlockClassifier, BlockLDA
 from hdlss.corex import CorExClassifier
@@ -17,7 +26,9 @@ __all__ = [
     "corex",
     "covariance",
     "datasets",
+    "feature_selection",
     "plot",
     "preprocessing",
     "show_config",
+    "stats",
 ]

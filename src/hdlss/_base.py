@@ -98,10 +98,15 @@ class TemperedClassifier(ClassifierMixin, BaseEstimator, ABC, Generic[FittedRule
             fit_rule = self._rule_fitter(training)
             rule = fit_rule(scaled, codes)
             self._describe(rule, training)
-            self.temperature_ = 1.0
+            self.temperature_, self.estimated_error_ = 1.0, np.nan
             if self.calibrate:
                 scores = self._held_out_scores(fit_rule, training)
                 self.temperature_ = fit_temperature(scores, codes, self.priors_)
+                best = (scores / self.temperature_ + np.log(self.priors_)).argmax(
+                    axis=1
+                )
+                errors = np.bincount(codes, best != codes) / np.bincount(codes)
+                self.estimated_error_ = float(errors @ self.priors_)
         self._rule = rule
         return self
 

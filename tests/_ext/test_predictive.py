@@ -22,7 +22,11 @@ def random_blocks(rng, n_blocks, size, n_classes):
 
 
 def kernel_scores(blocks, X):
-    return PredictiveRule([StudentBlocks(*blocks)]).scores(X, Workers())
+    rule, ones = PredictiveRule([StudentBlocks(*blocks)]), np.ones(len(blocks[0]))
+    weights = np.cos(np.arange(len(ones)))
+    weighted = rule.scores(X, weights, Workers())
+    assert_allclose(weighted, weights @ rule.terms(X, Workers()), rtol=1e-9, atol=1e-8)
+    return rule.scores(X, ones, Workers())
 
 
 @given(

@@ -100,12 +100,22 @@ cdef class BlockScorer:
                     for a in range(self.size):
                         self.log_normalisers[block, c] -= log(factors[block, c, a, a])
 
-    def add_scores(self, RowTile tile not None, double[:, ::1] scores not None):
-        """scores[l, c] += the log density of the tile's row l in class c."""
+    def add_scores(
+        self,
+        RowTile tile not None,
+        const double[::1] weights not None,
+        double[:, :, :] scores not None,
+    ):
+        """Add each block's weighted log density of the tile's rows in each class.
+
+        ``scores`` is [row, block, class], or [row, 1, class] for their sum.
+        """
         if (
             tile.values.shape[0] <= self.last_column
+            or weights.shape[0] != self.n_blocks
             or scores.shape[0] != tile.n_rows
-            or scores.shape[1] != self.n_classes
+            or scores.shape[1] not in (1, self.n_blocks)
+            or scores.shape[2] != self.n_classes
         ):
             raise ValueError("The rows or the scores do not fit the blocks.")
         cdef double[:, ::1] block_values = np.empty((self.size, LANES))
@@ -113,6 +123,7 @@ cdef class BlockScorer:
         cdef double[::1] scratch = np.empty(self.size * max(self.size + 2, LANES))
         cdef int32_t[::1] kept = np.empty(self.size, dtype=np.int32)
         cdef Py_ssize_t block, c, lane
+        cdef bint apart = scores.shape[1] > 1
         with nogil:
             for block in range(self.n_blocks):
                 active_loops().take_lanes(
@@ -120,15 +131,17 @@ cdef class BlockScorer:
                     &block_values[0, 0],
                 )
                 self.score_block(
-                    block, &block_values[0, 0], scores.shape[0], &scratch[0], &kept[0],
-                    &sums[0, 0],
+                    block, weights[block], &block_values[0, 0], scores.shape[0],
+                    &scratch[0], &kept[0], &sums[0, 0],
                 )
-            for lane in range(scores.shape[0]):
-                for c in range(self.n_classes):
-                    scores[lane, c] += sums[c, lane]
+                if apart or block == self.n_blocks - 1:
+                    for lane in range(scores.shape[0]):
+                        for c in range(self.n_classes):
+                            scores[lane, block * apart, c] += sums[c, lane]
+                            sums[c, lane] = 0.0
 
     cdef void score_block(
-        self, Py_ssize_t block, const double* tile, Py_ssize_t n_lanes,
+        self, Py_ssize_t block, double weight, const double* tile, Py_ssize_t n_lanes,
         double* scratch, int32_t* kept, double* sums,
     ) noexcept nogil:
         cdef const Loops* loops = active_loops()
@@ -144,7 +157,7 @@ cdef class BlockScorer:
             for lane in range(n_lanes):
                 if terms[lane] != terms[lane]:
                     terms[lane] = self.marginal(block, c, tile + lane, scratch, kept)
-                sums[c * LANES + lane] += terms[lane]
+                sums[c * LANES + lane] += weight * terms[lane]
 
     cdef double marginal(
         self, Py_ssize_t block, Py_ssize_t c, const double* x, double* scratch,

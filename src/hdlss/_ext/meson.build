@@ -73,6 +73,7 @@ kernels = [
   '_corex_gaussian',
   '_glasso',
   '_inverse',
+  '_joint',
   '_predictive',
   '_screening',
   '_simd',

@@ -98,3 +98,14 @@ def check_choice(value: object, name: str, choices: tuple[str, ...]) -> None:
     if not (isinstance(value, str) and value in choices):
         listed = ", ".join(map(repr, choices))
         raise ValueError(f"{name} must be one of {listed}, not {value!r}.")
+
+
+def as_pvalues(pvalues: ArrayLike, least: int = 1) -> Floats:
+    values = np.asarray(pvalues, dtype=np.float64)
+    if values.ndim != 1 or len(values) < least:
+        raise ValueError(
+            f"pvalues must be a list of at least {least}, not of shape {values.shape}."
+        )
+    if (bad := np.flatnonzero(~((values >= 0) & (values <= 1)))).size:
+        raise ValueError(f"pvalues[{bad[0]}] is {values[bad[0]]}, not from 0 to 1.")
+    return values

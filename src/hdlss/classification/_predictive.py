@@ -33,11 +33,21 @@ class PredictiveRule:
 
     stacks: list[StudentBlocks]
 
-    def scores(self, X: Floats, workers: Workers) -> Floats:
+    def terms(self, X: Floats, workers: Workers) -> Floats:
+        n_blocks = sum(len(stack.columns) for stack in self.stacks)
+        return self._score(X, np.ones(n_blocks), n_blocks, workers)
+
+    def scores(self, X: Floats, weights: Floats, workers: Workers) -> Floats:
+        return self._score(X, weights, 1, workers)[:, 0]
+
+    def _score(
+        self, X: Floats, weights: Floats, width: int, workers: Workers
+    ) -> Floats:
         rows = np.ascontiguousarray(X)
-        scores = np.zeros((len(rows), len(self.stacks[0].dof)))
+        scores = np.zeros((len(rows), width, len(self.stacks[0].dof)))
         used = np.sort(np.concatenate([stack.columns.ravel() for stack in self.stacks]))
         scorers = [stack.scorer(used) for stack in self.stacks]
+        bounds = np.cumsum([0, *(len(stack.columns) for stack in self.stacks)])
         parts = split_range(len(rows), TILE_ROWS)
 
         def score(thread: int) -> None:
@@ -46,35 +56,11 @@ class PredictiveRule:
                 if workers.stopping.is_set():
                     return
                 tile.load(rows[part])
-                for scorer in scorers:
-                    scorer.add_scores(tile, scores[part])
+                for scorer, start, stop in zip(
+                    scorers, bounds, bounds[1:], strict=False
+                ):
+                    out = scores[part, start:stop] if width > 1 else scores[part]
+                    scorer.add_scores(tile, weights[start:stop], out)
 
         list(workers.map(score, range(min(workers.count, len(parts)))))
         return scores
-
-
-def posterior_predictive(
-    columns: Indices,
-    counts: Indices,
-    means: Floats,
-    scatters: Floats,
-    prior_covariance: Floats,
-    prior_strength: float,
-    mean_strength: float,
-) -> StudentBlocks:
-    """Update normal-inverse-Wishart priors with each class's rows.
-
-    The prior has ``m0 = 0``, ``kappa0 = mean_strength``,
-    ``nu0 = k + 1 + prior_strength`` and ``L0 = prior_strength * prior_covariance``,
-    which makes ``prior_covariance``, [block, k, k], the expected covariance.
-    ``scatters`` is [block, class, k, k].
-    """
-    kappa = mean_strength + counts
-    dof = prior_strength + counts + 2.0  # nu - k + 1
-    pull = (mean_strength * counts / kappa)[:, None, None]
-    scale = scatters + pull * (means[..., :, None] * means[..., None, :])
-    scale += prior_strength * prior_covariance[:, None]
-    scale *= ((kappa + 1) / (kappa * dof))[:, None, None]
-    centres = means * (counts / kappa)[:, None]
-    factors = np.linalg.cholesky(scale).astype(np.float64, copy=False)
-    return StudentBlocks(columns, centres, factors, dof)

@@ -73,6 +73,9 @@ class CorExClassifier(TemperedClassifier[FactorRule], SupervisedLearner):
         The features kept. The others have zero alpha and mutual information.
     class_probabilities_ : ndarray of shape (n_components, n_states, n_classes)
         ``p(c | y_j = s)`` on the training rows.
+    estimated_error_ : float
+        The error on the inner folds, with classes weighted by their priors. NaN
+        without calibration.
     temperature_ : float
         What the log-likelihoods are divided by; 1 without calibration.
 

@@ -3,9 +3,11 @@
 from hdlss.datasets._block_gaussian import make_block_gaussian
 from hdlss.datasets._latent import make_latent_classification
 from hdlss.datasets._redundant import add_redundant_features
+from hdlss.datasets._sparse_weak import make_sparse_weak
 
 __all__ = [
     "add_redundant_features",
     "make_block_gaussian",
     "make_latent_classification",
+    "make_sparse_weak",
 ]

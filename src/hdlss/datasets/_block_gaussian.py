@@ -5,6 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.linalg import helmert
+from scipy.optimize import brentq
+from scipy.special import ndtr
 from sklearn.utils import Bunch, check_random_state
 
 from hdlss._utils.arrays import Floats, Indices, Seed
@@ -20,6 +22,7 @@ def make_block_gaussian(
     correlation: float = 0.6,
     n_informative_blocks: int | None = None,
     separation: float = 5.0,
+    bayes_error: float | None = None,
     weights: ArrayLike | None = None,
     shuffle: bool = False,
     return_truth: bool = False,
@@ -44,6 +47,8 @@ def make_block_gaussian(
         None gives five, or every block if there are fewer.
     separation : float, default=5.0
         The Mahalanobis distance between class means.
+    bayes_error : float, default=None
+        Sets ``separation`` so that the best rule has this error, at these weights.
     weights : array-like of shape (n_classes,), default=None
         The classes' relative sizes. None makes them equal.
     shuffle : bool, default=False
@@ -84,13 +89,16 @@ def make_block_gaussian(
     rng = check_random_state(random_state)
 
     y = rng.permutation(np.repeat(*_class_sizes(n_samples, n_classes, weights)))
+    if bayes_error is not None:
+        check_count(n_informative_blocks, "With bayes_error, n_informative_blocks")
+        separation = _separation_for(bayes_error, np.bincount(y) / n_samples)
     whitened_means = np.zeros((n_classes, n_features))
     if informative.any():
         corners = _simplex(n_classes, int(informative.sum()), rng)
         whitened_means[:, informative] = separation * corners
-    means = _correlate(whitened_means, clusters, correlation)
+    means = correlate(whitened_means, clusters, correlation)
     noise = rng.standard_normal((n_samples, n_features))
-    X = _correlate(noise, clusters, correlation) + means[y]
+    X = correlate(noise, clusters, correlation) + means[y]
 
     if shuffle:
         order = rng.permutation(n_features)
@@ -111,6 +119,24 @@ def _class_sizes(
     return np.arange(n_classes), np.diff(ends, prepend=0)
 
 
+def _separation_for(bayes_error: float, shares: Floats) -> float:
+    shares = shares[shares > 0]
+    check_number(
+        bayes_error, "bayes_error", 1e-9, float(1 - shares.max()), closed="left"
+    )
+    z, mass = np.polynomial.hermite_e.hermegauss(150)
+    log_odds = np.log(shares[:, None] / shares)[..., None]
+    others = ~np.eye(len(shares), dtype=bool)[..., None]
+
+    def excess(separation: float) -> float:
+        # The means lie on orthogonal axes, so given z the rivals are independent.
+        reach = separation / np.sqrt(2)
+        wins = ndtr(z + reach + log_odds / reach).prod(axis=1, where=others)
+        return 1 - shares @ wins @ mass / mass.sum() - bayes_error
+
+    return brentq(excess, 1e-12, 50)
+
+
 def _simplex(n_corners: int, n_dimensions: int, rng: np.random.RandomState) -> Floats:
     """Points a unit distance apart, centred on zero and randomly turned."""
     if n_dimensions < n_corners - 1:
@@ -122,7 +148,7 @@ def _simplex(n_corners: int, n_dimensions: int, rng: np.random.RandomState) -> F
     return helmert(n_corners).T @ rotation.T / np.sqrt(2)
 
 
-def _correlate(white: Floats, clusters: Indices, correlation: float) -> Floats:
+def correlate(white: Floats, clusters: Indices, correlation: float) -> Floats:
     """Multiply each row by the covariance's square root, which has a closed form."""
     sizes = np.bincount(clusters)
     block_means = np.add.reduceat(white, sizes.cumsum() - sizes, axis=1) / sizes

@@ -35,6 +35,10 @@ class Squash:
     constant: Mask
     linear: bool
 
+    def linear_map(self) -> tuple[Floats, Floats]:
+        """With ``linear``, each feature's mean and deviation in its own units."""
+        return self.median + self.spread * self.mean, self.spread * self.deviation
+
     def apply(self, X: Floats) -> Floats:
         squashed = _squashed(X, self.median, self.spread, self.linear)
         squashed -= self.mean

@@ -1,21 +1,104 @@
-"""Higher Criticism thresholding (Tillander 2013, paper III)."""
+"""Higher Criticism, for detection and for thresholding (Tillander 2013, paper III)."""
+
+import math
+from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.utils import check_random_state
 
-from hdlss._utils.arrays import Floats
+from hdlss._utils.arrays import Floats, Mask, Seed
+from hdlss._utils.validation import as_pvalues, check_choice, check_count, check_number
 
-_SEARCHED_SHARE = 0.1
 
+@dataclass(frozen=True)
+class HigherCriticismResult:
+    """What :func:`higher_criticism` returns.
 
-def higher_criticism_threshold(pvalues: Floats) -> float:
-    """The p-value up to which Higher Criticism keeps.
-
-    Of B sorted p-values it is the i-th, for the i that maximises
-    ``(i / B - p) / sqrt(i / B * (1 - i / B))`` among the smallest tenth.
+    Attributes
+    ----------
+    statistic : float
+        The curve's maximum.
+    threshold : float
+        The p-value at which it lies.
+    selected : ndarray of bool
+        The p-values up to the threshold, in the order given.
+    curve : ndarray
+        The criticism of each searched p-value, smallest first.
+    pvalue : float
+        For detection, the chance of so large a statistic from independent uniform
+        p-values. Otherwise NaN.
     """
-    smallest = np.sort(pvalues)[: max(int(_SEARCHED_SHARE * len(pvalues)), 1)]
-    if len(smallest) == 1:
-        return float(smallest[0])
-    expected = np.arange(1, len(smallest) + 1) / len(pvalues)
-    criticism = (expected - smallest) / np.sqrt(expected * (1 - expected))
-    return float(smallest[criticism.argmax()])
+
+    statistic: float
+    threshold: float
+    selected: Mask
+    curve: Floats
+    pvalue: float
+
+
+def higher_criticism(
+    pvalues: ArrayLike,
+    *,
+    purpose: str = "threshold",
+    share: float = 0.1,
+    n_resamples: int = 999,
+    random_state: Seed = 0,
+) -> HigherCriticismResult:
+    """Find where the smallest p-values most exceed what chance would give.
+
+    The criticism of the i-th smallest of B is ``sqrt(B) (i/B - p) / sqrt(v (1 - v))``.
+
+    Parameters
+    ----------
+    pvalues : array-like of shape (B,)
+    purpose : {"threshold", "detection"}, default="threshold"
+        "threshold" has ``v = i/B``, and says which to keep. "detection" has ``v = p``,
+        and tests whether any departs from the null.
+    share : float in (0, 1], default=0.1
+        The share of the p-values to search, from the smallest, rounded up.
+    n_resamples : int, default=999
+        Simulations behind the p-value for detection. 0 leaves it NaN.
+    random_state : int, RandomState or None, default=0
+
+    Returns
+    -------
+    HigherCriticismResult
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from hdlss.stats import higher_criticism
+    >>> pvalues = np.append(np.linspace(0.01, 1, 195), [1e-5] * 5)
+    >>> int(higher_criticism(pvalues).selected.sum())
+    5
+    >>> higher_criticism(pvalues, purpose="detection").pvalue < 0.01
+    True
+    """
+    values = as_pvalues(pvalues)
+    check_choice(purpose, "purpose", ("threshold", "detection"))
+    check_number(share, "share", 0, 1, closed="right")
+    check_count(n_resamples, "n_resamples", 0)
+    size, detecting = len(values), purpose == "detection"
+    # The largest p-value has no variance to divide by.
+    searched = max(min(math.ceil(share * size - 1e-9), size - 1), 1)
+    smallest = np.sort(values)[:searched]
+    curve = _criticism(smallest, size, detecting)
+    threshold, pvalue = float(smallest[curve.argmax()]), np.nan
+    if detecting and n_resamples:
+        rng, exceeding = check_random_state(random_state), 0
+        for _ in range(n_resamples):
+            # The least uniforms are scaled partial sums of exponentials.
+            sums = rng.standard_exponential(searched).cumsum()
+            null = sums / (sums[-1] + rng.standard_gamma(size + 1 - searched))
+            exceeding += bool(_criticism(null, size, detecting).max() >= curve.max())
+        pvalue = (exceeding + 1) / (n_resamples + 1)
+    return HigherCriticismResult(
+        float(curve.max()), threshold, values <= threshold, curve, pvalue
+    )
+
+
+def _criticism(smallest: Floats, size: int, detecting: bool) -> Floats:
+    expected = np.arange(1, len(smallest) + 1) / size
+    level = np.clip(smallest if detecting else expected, 1e-300, 1 - 1e-16)
+    return np.sqrt(size) * (expected - smallest) / np.sqrt(level * (1 - level))

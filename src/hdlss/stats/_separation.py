@@ -26,6 +26,23 @@ def explained_share(X: Floats, codes: Indices) -> Floats:
     return counts @ means**2 / (np.einsum("ij,ij->j", centred, centred) + _RIDGE)
 
 
+def unbiased_strengths(within: Floats, means: Floats, counts: Indices) -> Floats:
+    """Each block's squared Mahalanobis distance, averaged over the pairs of classes.
+
+    It is NaN for blocks too wide for the inverse covariance to have a mean.
+    """
+    size, dof = within.shape[-1], counts.sum() - len(counts)
+    if dof <= size + 1:
+        return np.full(len(within), np.nan)
+    centred = (means - means.mean(axis=1, keepdims=True)).transpose(0, 2, 1)
+    spread = (centred * np.linalg.solve(within + _RIDGE * np.eye(size), centred)).sum(
+        (1, 2)
+    )
+    return 2 * spread / (len(counts) - 1) * (dof - size - 1) - 2 * size * np.mean(
+        1 / counts
+    )
+
+
 def block_pvalues(within: Floats, means: Floats, counts: Indices) -> Floats:
     """MANOVA where the rows can estimate a block's covariance, else Dempster's test."""
     size, dof = within.shape[-1], counts.sum() - len(counts)

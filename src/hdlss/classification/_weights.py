@@ -1,0 +1,35 @@
+"""Weights for the selected blocks' terms."""
+
+import numpy as np
+
+from hdlss._utils.arrays import Floats, Indices
+
+_RIDGE = 0.5
+
+
+def stacked_weights(terms: Floats, codes: Indices, pvalues: Floats) -> Floats:
+    """Regress the classes on the blocks' terms, which are [sample, block, class].
+
+    Blocks are not independent in real data, and equal weights count what they share
+    many times over. The ridge lets a weight grow with how far its p-value passes the
+    threshold. A negative weight cancels what others share, such as a batch effect.
+    """
+    n_samples, n_blocks, n_classes = terms.shape
+    balance = np.bincount(codes)[codes, None] ** -0.5
+    centred = terms - terms.mean(axis=2, keepdims=True)
+    design = (centred * balance[:, None]).transpose(0, 2, 1).reshape(-1, n_blocks)
+    target = ((np.eye(n_classes)[codes] - 1 / n_classes) * balance).ravel()
+    log_p = np.log(np.maximum(pvalues, 1e-300))
+    scale = np.sqrt((1 + log_p.max() - log_p) / (np.square(design).sum(axis=0) + 1e-12))
+    design *= scale
+    ridge = _RIDGE * np.square(design).sum() / n_samples + 1e-12
+    if n_blocks <= len(design):
+        gram = design.T @ design + ridge * np.eye(n_blocks)
+        weights = scale * np.linalg.solve(gram, design.T @ target)
+    else:
+        gram = design @ design.T + ridge * np.eye(len(design))
+        weights = scale * (np.linalg.solve(gram, target) @ design)
+    # The fitted scores are near 0 and 1. Under a Gaussian model, this makes them
+    # log-likelihoods, so that a temperature carries over from the inner folds.
+    residual = target - design @ (weights / scale)
+    return weights * (n_classes - 1) / (residual @ residual + 0.01 * n_classes)

@@ -1,0 +1,104 @@
+"""A partition of the features into blocks, and each block's test."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import clone
+
+from hdlss._utils.arrays import Floats, Indices
+from hdlss.covariance import BlockStructure
+from hdlss.covariance._given_blocks import GivenBlocks, resolve_blocks
+from hdlss.feature_selection._stacks import Stack, by_size, stack_blocks
+from hdlss.stats._separation import block_pvalues
+
+# Blocks' worth of weight on "no inflation", and on the other sizes' inflation.
+_PSEUDO_BLOCKS = 20
+
+
+@dataclass(frozen=True)
+class Partition:
+    """The varying columns in blocks. ``inflation`` divides each block's log p-value."""
+
+    blocks: list[Indices]
+    names: list[Any]
+    inflation: Floats
+    structure: BlockStructure | None = None
+
+    @cached_property
+    def layout(self) -> list[tuple[Indices, Indices]]:
+        return by_size(self.blocks)
+
+    def test(self, X: Floats, codes: Indices) -> tuple[list[Stack], Floats]:
+        """The blocks' summaries, and their p-values for equal class means."""
+        stacks = stack_blocks(X, codes, self.layout)
+        return stacks, _nominal_pvalues(stacks, codes) ** (1 / self.inflation)
+
+
+def find_partition(
+    blocks: BlockStructure | GivenBlocks,
+    X: Floats,
+    codes: Indices,
+    varying: Indices,
+    feature_names: NDArray[Any] | None,
+    rng: np.random.RandomState,
+) -> Partition:
+    """Learn the blocks from standardised X, or take those given."""
+    structure, filled = None, np.nan_to_num(X)
+    if isinstance(blocks, BlockStructure):
+        structure = clone(blocks).fit(filled, codes)
+        found, names = structure.blocks_, [None] * len(structure.blocks_)
+    else:
+        found, names = resolve_blocks(blocks, X.shape[1], feature_names)
+    varies = np.zeros(X.shape[1], dtype=bool)
+    varies[varying] = True
+    kept = [number for number, block in enumerate(found) if varies[block].any()]
+    found = [found[number][varies[found[number]]] for number in kept]
+    sizes = np.array([len(block) for block in found])
+    inflation = np.ones(len(found))
+    if structure is not None and sizes.max() > 1:
+        inflation = _inflation_by_size(structure, filled[:, varying], codes, rng)[sizes]
+    return Partition(found, [names[number] for number in kept], inflation, structure)
+
+
+def _nominal_pvalues(stacks: list[Stack], codes: Indices) -> Floats:
+    pvalues = np.empty(sum(len(stack.numbers) for stack in stacks))
+    for stack in stacks:
+        pvalues[stack.numbers] = block_pvalues(
+            stack.scatter, stack.means, np.bincount(codes)
+        )
+    return pvalues
+
+
+def _inflation_by_size(
+    structure: BlockStructure, X: Floats, codes: Indices, rng: np.random.RandomState
+) -> Floats:
+    """By what factor learning the blocks from these rows inflates their -log p.
+
+    Blocks are chosen for correlations that are partly chance, so their covariances are
+    too nearly singular and the F law fails. This repeats the choice on shuffled labels,
+    where -log p should have a mean square of 2.
+    """
+    shuffled = rng.permutation(codes)
+    again = clone(structure).set_params(alpha=structure.alpha_, n_bootstraps=0)
+    blocks = again.fit(X, shuffled).blocks_
+
+    def squares(blocks: list[Indices]) -> Floats:
+        stacks = stack_blocks(X, shuffled, by_size(blocks))
+        return np.log(np.maximum(_nominal_pvalues(stacks, shuffled), 1e-12)) ** 2 / 2
+
+    def mean(values: Floats, prior: float) -> float:
+        return (values.sum() + _PSEUDO_BLOCKS * prior) / (len(values) + _PSEUDO_BLOCKS)
+
+    # One shuffle may happen to follow a direction that many features share. Single
+    # features, whose law is exact, show by how much.
+    luck = max(mean(squares(list(np.arange(X.shape[1])[:, None])), 1.0), 1.0)
+    sizes, found = np.array([len(block) for block in blocks]), squares(blocks) / luck
+    pooled = mean(found[sizes > 1], 1.0)
+    largest = max(map(len, structure.blocks_))
+    by_block_size = [
+        mean(found[sizes == size], pooled) for size in range(2, largest + 1)
+    ]
+    return np.sqrt(np.maximum([1.0, 1.0, *by_block_size], 1.0))
