@@ -22,7 +22,9 @@ def run(_: Namespace) -> None:
     model = BayesianBlockClassifier(blocks=columns, selection="none", calibrate=False)
     rule = model.fit(X[:100], y[:100])._rule.rule._marginal()
     (laws,) = rule.stacks
-    baseline = twin("predictive").scorer(columns, laws.centres, laws.factors, laws.dof)
+    baseline = twin("predictive").scorer(
+        laws.columns, laws.centres, laws.factors, laws.dof
+    )
     new, weights = X[100:], np.ones(2000)
 
     seconds = {"Batched NumPy": best_seconds(lambda: baseline(new))}

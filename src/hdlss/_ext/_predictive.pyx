@@ -12,8 +12,7 @@ import numpy as np
 
 cimport cython
 from libc.math cimport M_PI, NAN, lgamma, log, log1p, sqrt
-from libc.stdint cimport int32_t
-from libc.string cimport memset
+from libc.stdint cimport int32_t, uint64_t
 
 from hdlss._ext._simd cimport LANES, Loops, active_loops
 
@@ -127,8 +126,8 @@ cdef class BlockScorer:
         with nogil:
             for block in range(self.n_blocks):
                 active_loops().take_lanes(
-                    self.size, &self.columns[block, 0], &tile.values[0, 0],
-                    &block_values[0, 0],
+                    self.size, self.size * (block + 1 < self.n_blocks),
+                    &self.columns[block, 0], &tile.values[0, 0], &block_values[0, 0],
                 )
                 self.score_block(
                     block, weights[block], &block_values[0, 0], scores.shape[0],
@@ -145,19 +144,19 @@ cdef class BlockScorer:
         double* scratch, int32_t* kept, double* sums,
     ) noexcept nogil:
         cdef const Loops* loops = active_loops()
-        cdef double terms[LANES]
         cdef Py_ssize_t c, lane
+        cdef uint64_t gaps
         for c in range(self.n_classes):
-            memset(terms, 0, sizeof(terms))
-            loops.add_student_term(
+            gaps = loops.add_student_term(
                 self.size, tile, &self.centres[block, c, 0],
                 &self.factors[block, c, 0, 0], self.dof[c],
-                self.log_normalisers[block, c], scratch, terms,
+                self.log_normalisers[block, c], weight, scratch, sums + c * LANES,
             )
-            for lane in range(n_lanes):
-                if terms[lane] != terms[lane]:
-                    terms[lane] = self.marginal(block, c, tile + lane, scratch, kept)
-                sums[c * LANES + lane] += weight * terms[lane]
+            for lane in range(n_lanes if gaps else 0):
+                if gaps >> lane & 1:
+                    sums[c * LANES + lane] += weight * self.marginal(
+                        block, c, tile + lane, scratch, kept
+                    )
 
     cdef double marginal(
         self, Py_ssize_t block, Py_ssize_t c, const double* x, double* scratch,

@@ -73,11 +73,11 @@ cdef extern from "loops.h" nogil:
             Py_ssize_t, Py_ssize_t, const double*, Py_ssize_t, const int32_t*, double*
         ) noexcept nogil
         void (*take_lanes)(
-            Py_ssize_t, const int32_t*, const double*, double*
+            Py_ssize_t, Py_ssize_t, const int32_t*, const double*, double*
         ) noexcept nogil
-        void (*add_student_term)(
+        uint64_t (*add_student_term)(
             Py_ssize_t, const double*, const double*, const double*, double, double,
-            double*, double*
+            double, double*, double*
         ) noexcept nogil
 
 

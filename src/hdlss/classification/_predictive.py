@@ -18,9 +18,10 @@ class StudentBlocks:
     factors: Floats  # [block, class, k, k], the scales' lower Cholesky factors
     dof: Floats  # [class]
 
-    def scorer(self, tile_columns: Indices) -> BlockScorer:
+    def scorer(self, places: Indices) -> BlockScorer:
+        """``places`` gives each column's place in the tile."""
         return BlockScorer(
-            np.searchsorted(tile_columns, self.columns).astype(np.int32, order="C"),
+            places[self.columns].astype(np.int32, order="C"),
             np.ascontiguousarray(self.centres),
             np.ascontiguousarray(self.factors),
             self.dof,
@@ -46,7 +47,9 @@ class PredictiveRule:
         rows = np.ascontiguousarray(X)
         scores = np.zeros((len(rows), width, len(self.stacks[0].dof)))
         used = np.sort(np.concatenate([stack.columns.ravel() for stack in self.stacks]))
-        scorers = [stack.scorer(used) for stack in self.stacks]
+        places = np.zeros(used[-1] + 1, dtype=np.intp)
+        places[used] = np.arange(len(used))
+        scorers = [stack.scorer(places) for stack in self.stacks]
         bounds = np.cumsum([0, *(len(stack.columns) for stack in self.stacks)])
         parts = split_range(len(rows), TILE_ROWS)
 

@@ -65,11 +65,11 @@ typedef struct {
 
     void (*spread_rows)(ptrdiff_t n_rows, ptrdiff_t stride, const double *rows,
                         ptrdiff_t n_columns, const int32_t *columns, double *tile);
-    void (*take_lanes)(ptrdiff_t size, const int32_t *columns, const double *tile,
-                       double *out);
-    void (*add_student_term)(ptrdiff_t size, const double *x, const double *centre,
-                             const double *factor, double dof, double log_normaliser,
-                             double *scratch, double *scores);
+    void (*take_lanes)(ptrdiff_t size, ptrdiff_t n_ahead, const int32_t *columns,
+                       const double *tile, double *out);
+    uint64_t (*add_student_term)(ptrdiff_t size, const double *x, const double *centre,
+                                 const double *factor, double dof, double log_normaliser,
+                                 double weight, double *scratch, double *scores);
 } hdlss_loops;
 
 /* The paths that this build and this CPU can run, fastest first; NULL past the last. */

@@ -20,8 +20,8 @@ static void spread_rows(ptrdiff_t n_rows, ptrdiff_t stride, const double *restri
     }
 }
 
-/* out = tile[columns] */
-static void take_lanes(ptrdiff_t size, const int32_t *restrict columns,
+/* out = tile[columns[:size]]. The next n_ahead columns start toward the cache. */
+static void take_lanes(ptrdiff_t size, ptrdiff_t n_ahead, const int32_t *restrict columns,
                        const double *restrict tile, double *restrict out)
 {
     for (ptrdiff_t a = 0; a < size; a++) {
@@ -30,14 +30,21 @@ static void take_lanes(ptrdiff_t size, const int32_t *restrict columns,
         for (int l = 0; l < HDLSS_LANES; l++)
             out[a * HDLSS_LANES + l] = lanes[l];
     }
+#ifdef __GNUC__
+    for (ptrdiff_t a = size; a < size + n_ahead; a++)
+        for (int l = 0; l < HDLSS_LANES; l += 8)
+            __builtin_prefetch(tile + (ptrdiff_t)columns[a] * HDLSS_LANES + l);
+#endif
 }
 
-/* Adds a multivariate Student t log density to HDLSS_LANES scores. x and scratch are
- * [size][HDLSS_LANES]; factor is the scale's lower Cholesky factor, [size][size]. */
-static void add_student_term(ptrdiff_t size, const double *restrict x,
-                             const double *restrict centre, const double *restrict factor,
-                             double dof, double log_normaliser, double *restrict scratch,
-                             double *restrict scores)
+/* Adds weight times a multivariate Student t log density to HDLSS_LANES scores, but for
+ * the lanes with a NaN, whose bits it returns. x and scratch are [size][HDLSS_LANES];
+ * factor is the scale's lower Cholesky factor, [size][size]. */
+static uint64_t add_student_term(ptrdiff_t size, const double *restrict x,
+                                 const double *restrict centre,
+                                 const double *restrict factor, double dof,
+                                 double log_normaliser, double weight,
+                                 double *restrict scratch, double *restrict scores)
 {
     double distance[HDLSS_LANES] = {0.0};
     for (ptrdiff_t a = 0; a < size; a++, x += HDLSS_LANES, factor += size) {
@@ -56,10 +63,13 @@ static void add_student_term(ptrdiff_t size, const double *restrict x,
         }
     }
     const double exponent = 0.5 * (dof + (double)size), per_dof = 1.0 / dof;
-#pragma omp simd
-    for (int l = 0; l < HDLSS_LANES; l++) {
-        /* The bit-level logarithm gives a number for NaN; adding 0 * ratio restores it. */
+    uint64_t gaps = 0;
+#pragma omp simd reduction(| : gaps)
+    for (int64_t l = 0; l < HDLSS_LANES; l++) {
         double ratio = 1.0 + distance[l] * per_dof;
-        scores[l] += log_normaliser - exponent * log_of_positive(ratio) + 0.0 * ratio;
+        double term = log_normaliser - exponent * log_of_positive(ratio);
+        scores[l] += ratio == ratio ? weight * term : 0.0;
+        gaps |= (uint64_t)(ratio != ratio) << l;
     }
+    return gaps;
 }
