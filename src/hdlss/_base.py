@@ -89,7 +89,7 @@ class TemperedClassifier(ClassifierMixin, BaseEstimator, ABC, Generic[FittedRule
         # A fit that fails must not leave the last rule beside new feature names.
         self.__dict__.pop("_rule", None)
         scaled, codes, varying = self._fit_scaling(X, y)
-        self.priors_ = _resolve_priors(self.priors, np.bincount(codes))
+        self.priors_ = resolve_priors(self.priors, np.bincount(codes))
         self.n_constant_features_ = scaled.shape[1] - len(varying)
         rng = check_random_state(self.random_state)
 
@@ -158,14 +158,17 @@ class TemperedClassifier(ClassifierMixin, BaseEstimator, ABC, Generic[FittedRule
         return tags
 
 
-def _resolve_priors(priors: str | ArrayLike, counts: Indices) -> Floats:
+def resolve_priors(priors: str | ArrayLike, counts: Indices) -> Floats:
     if isinstance(priors, str):
         check_choice(priors, "priors", ("empirical", "uniform"))
         weights = counts if priors == "empirical" else np.ones(len(counts))
         return weights / weights.sum()
-    given = np.asarray(priors, dtype=np.float64)
+    given = np.asarray(priors)
     if not (
-        given.shape == counts.shape and given.min() > 0 and np.isclose(given.sum(), 1)
+        given.shape == counts.shape
+        and given.dtype.kind == "f"
+        and given.min() > 0
+        and np.isclose(given.sum(), 1)
     ):
         raise ValueError(
             f"priors must be 'empirical', 'uniform' or {len(counts)} positive numbers "

@@ -107,10 +107,13 @@ def test_evidence_and_marginal_rule_under_a_given_prior(covariance):
 
 
 def test_partial_fits_equal_one_fit(covariance):
-    model = fixed(covariance=covariance).partial_fit(X, y, classes=[0, 1, 2])
+    model = fixed(covariance=covariance, priors="empirical")
+    model.partial_fit(X, y, classes=[0, 1, 2])
     for rows in (slice(0, 1), slice(1, 30)):
         model.partial_fit(NEW[rows], _y[18:][rows])
-    whole = fixed(covariance=covariance).fit(np.vstack([X, NEW[:30]]), _y[:48])
+    whole = fixed(covariance=covariance, priors="empirical").fit(
+        np.vstack([X, NEW[:30]]), _y[:48]
+    )
     assert_allclose(model.predict_proba(NEW), whole.predict_proba(NEW))
 
 

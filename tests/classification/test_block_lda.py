@@ -116,10 +116,18 @@ def test_strengths_are_unbiased(n_classes):
     assert model.block_strengths_[2000:].mean() == pytest.approx(0, abs=0.04)
 
 
-def test_estimated_errors():
+def test_strengths_of_learnt_blocks_are_corrected():
+    learnt, nominal, y = [], [], np.arange(30) % 2
+    for X in np.random.default_rng(0).standard_normal((4, 30, 1500)):
+        model = BlockLDA(alpha=0.45, calibrate=False).fit(X, y)
+        learnt.append(model.block_strengths_.sum())
+        nominal.append(BlockLDA(blocks=model.blocks_).fit(X, y).block_strengths_.sum())
+    assert abs(np.mean(learnt)) < np.mean(nominal) / 3
+
+
+def test_estimated_error_is_near_the_test_error():
     X, y = make_block_gaussian(5000, 200, bayes_error=0.1, random_state=0)
     model = BlockLDA().fit(X[:1000], y[:1000])
-    assert model.bayes_error_ == pytest.approx(0.1, abs=0.02)
     assert model.estimated_error_ == pytest.approx(
         1 - model.score(X[1000:], y[1000:]), abs=0.025
     )

@@ -25,6 +25,7 @@ def make(request):
         ({"p53": ["a", "b", "c"], "wnt": {"d", "e", "f"}}, ["p53", "wnt"]),
         (pd.Series({"p53": ["a", "b", "c"], "wnt": ["d", "e", "f"]}), ["p53", "wnt"]),
         ([4, 4, 4, 9, 9, 9, -1], [4, 9]),
+        (pd.Series([-1, 9, 4, 9, 4, 9, 4], index=list("gfaebdc")), [4, 9]),
     ],
 )
 def test_every_form_gives_the_same_blocks(make, blocks, names):

@@ -5,6 +5,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from hdlss import BlockLDA, plot
 from hdlss.datasets import make_block_gaussian, make_sparse_weak
 from hdlss.feature_selection import HigherCriticismSelector
+from hdlss.stats import higher_criticism
 
 
 def test_curve_peaks_at_the_threshold(ax):
@@ -13,6 +14,12 @@ def test_curve_peaks_at_the_threshold(ax):
     assert len(curve.get_xdata()) == 200
     peak = curve.get_xdata()[np.argmax(curve.get_ydata())]
     assert peak == threshold.get_xdata()[0] == selector.get_support().sum()
+
+
+def test_curve_of_a_result(ax):
+    result = higher_criticism([0.01, 0.2, 0.5], share=1)
+    curve, _ = plot.higher_criticism_curve(result, ax=ax).lines
+    assert_array_equal(curve.get_ydata(), result.curve)
 
 
 def test_strengths_are_named_and_strongest_first(ax):

@@ -36,7 +36,9 @@ def test_keeps_the_smallest_in_any_order(pvalues, purpose, share):
     )
     assert np.isfinite(forward.curve).all()
     assert forward.selected[np.argmin(pvalues)]
-    assert_array_equal(forward.selected, backward.selected[::-1])
+    kept = np.sort(pvalues)[: backward.selected.sum()]
+    assert_array_equal(np.sort(np.array(pvalues)[forward.selected]), kept)
+    assert len(kept) <= np.ceil(share * len(pvalues))
 
 
 def test_detection_follows_its_formula_and_holds_its_level():

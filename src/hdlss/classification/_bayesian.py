@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.special import softmax
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
-from hdlss._base import Training
+from hdlss._base import Training, resolve_priors
 from hdlss._utils.arrays import Floats, Indices, Seed
 from hdlss._utils.threads import Workers, worker_threads
 from hdlss._utils.validation import check_choice, check_number
@@ -86,8 +86,7 @@ class BayesianBlockClassifier(BlockClassifier[BayesianRule]):
         The log marginal likelihood of the selected blocks' scaled values, given the
         labels. Compare it only between models of the same features.
 
-    The others are as in :class:`BlockLDA`, without ``coef_``, ``intercept_`` and
-    ``bayes_error_``.
+    The others are as in :class:`BlockLDA`, without ``coef_`` and ``intercept_``.
 
     Examples
     --------
@@ -148,8 +147,9 @@ class BayesianBlockClassifier(BlockClassifier[BayesianRule]):
         """Update the posterior with more rows.
 
         The first call is ``fit``, and needs two rows of every class. It fixes the
-        scaling, the prior, the blocks, their weights and the temperature. From then on,
-        the result is that of one fit to all the rows with those held the same.
+        scaling, the prior, the blocks, their weights and the temperature, and so also
+        which features count as constant and what fills a gap. From then on, the result
+        is that of one fit to all the rows with those held the same.
         """
         if self.__sklearn_is_fitted__():
             scaled, codes = self._labelled(X, y)
@@ -158,6 +158,8 @@ class BayesianBlockClassifier(BlockClassifier[BayesianRule]):
                 replace(self._rule, rule=rule),
                 rule.log_evidence,
             )
+            self._counts += np.bincount(codes, minlength=len(self.classes_))
+            self.priors_ = resolve_priors(self.priors, self._counts)
             return self
         if classes is not None and (absent := np.setdiff1d(classes, y)).size:
             raise ValueError(
@@ -196,7 +198,8 @@ class BayesianBlockClassifier(BlockClassifier[BayesianRule]):
 
         They come in closed form, with the prior, the blocks and their weights held
         fixed. Those have seen the row, so use this to find doubtful samples, and not
-        to report an accuracy.
+        to report an accuracy. The model keeps no rows, so it cannot check that these
+        are its own; for others the result is meaningless.
         """
         scaled, codes = self._labelled(X, y)
         rule = self._rule.rule
@@ -288,5 +291,6 @@ class BayesianBlockClassifier(BlockClassifier[BayesianRule]):
 
     def _describe(self, rule: SelectedRule[BayesianRule], training: Training) -> None:
         super()._describe(rule, training)
+        self._counts = np.bincount(training.codes)
         self.prior_strength_ = rule.rule.prior_strength
         self.log_evidence_ = rule.rule.log_evidence

@@ -20,7 +20,6 @@ from hdlss.covariance._given_blocks import GivenBlocks
 from hdlss.feature_selection._partition import Partition, find_partition
 from hdlss.feature_selection._stacks import Stack
 from hdlss.stats._selection import RULES, select
-from hdlss.stats._separation import unbiased_strengths
 
 # Half of BlockStructure's own default: a classifier is fitted once in every fold.
 _N_BOOTSTRAPS = 10
@@ -124,11 +123,7 @@ class BlockClassifier(TemperedClassifier[SelectedRule[Additive]]):
         )
         self.blocks_, self.block_names_ = partition.blocks, partition.names
         self.structure_ = partition.structure
-        self.block_strengths_ = np.empty(len(self.blocks_))
-        counts = np.bincount(training.codes)
-        for stack in partition.test(training.X, training.codes)[0]:
-            strengths = unbiased_strengths(stack.scatter, stack.means, counts)
-            self.block_strengths_[stack.numbers] = strengths
+        self.block_strengths_ = partition.strengths(training.X, training.codes)
         return partial(self._select_and_fit, partition=partition, training=training)
 
     def _select_and_fit(

@@ -4,7 +4,6 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import ndtr
 
 from hdlss._base import Training
 from hdlss._utils.arrays import Floats, Indices, Seed
@@ -105,9 +104,6 @@ class BlockLDA(BlockClassifier[LinearRule]):
     estimated_error_ : float
         The error on the inner folds, with classes weighted by their priors. NaN
         without calibration.
-    bayes_error_ : float
-        For two equally likely classes, ``Phi(-sqrt(sum(block_strengths_)) / 2)``: the
-        least error of any rule, if the blocks are independent. NaN for more classes.
     temperature_ : float
         What the log-likelihoods are divided by; 1 without calibration.
     n_constant_features_ : int
@@ -169,11 +165,9 @@ class BlockLDA(BlockClassifier[LinearRule]):
             centre, deviation = self._squash.linear_map()
             coef /= deviation
             intercept -= coef @ centre
-        self.coef_, self.intercept_, self.bayes_error_ = coef, intercept, np.nan
+        self.coef_, self.intercept_ = coef, intercept
         if len(self.classes_) == 2:
             self.coef_, self.intercept_ = np.diff(coef, axis=0), np.diff(intercept)
-            strength = np.maximum(self.block_strengths_.sum(), 0)
-            self.bayes_error_ = float(ndtr(-np.sqrt(strength) / 2))
         return self
 
     def _check_parameters(self) -> None:

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
-from numbers import Integral
+from numbers import Integral, Real
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -71,6 +71,12 @@ def resolve_blocks(
 def _named_lists(given: object, n_features: int) -> list[tuple[Any, Iterable[Any]]]:
     if isinstance(given, pd.Series) and all(map(_is_list, given)):
         given = given.to_dict()
+    elif isinstance(given, pd.Series) and given.index.inferred_type == "string":
+        # A block for each named feature: the names count, not their order.
+        modules = given.groupby(given.to_numpy()).groups.items()
+        given = {
+            n: names for n, names in modules if not (isinstance(n, Real) and n < 0)
+        }
     if isinstance(given, Mapping):
         named = list(given.items())
     elif _is_list(given):

@@ -94,7 +94,8 @@ class HigherCriticismSelector(SelectorMixin, BaseEstimator):
         columns, sizes = np.concatenate(self.blocks_), list(map(len, self.blocks_))
         self.pvalues_ = np.ones(self.n_features_in_)
         self.pvalues_[columns] = np.repeat(self.block_pvalues_, sizes)
-        self._support = (self.pvalues_ <= result.threshold) & ~squash.constant
+        self._support = np.zeros(self.n_features_in_, dtype=bool)
+        self._support[columns] = np.repeat(result.selected, sizes)
         self.threshold_ = result.threshold
         return self
 

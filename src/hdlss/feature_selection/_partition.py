@@ -12,7 +12,7 @@ from hdlss._utils.arrays import Floats, Indices
 from hdlss.covariance import BlockStructure
 from hdlss.covariance._given_blocks import GivenBlocks, resolve_blocks
 from hdlss.feature_selection._stacks import Stack, by_size, stack_blocks
-from hdlss.stats._separation import block_pvalues
+from hdlss.stats._separation import block_pvalues, unbiased_strengths
 
 # Blocks' worth of weight on "no inflation", and on the other sizes' inflation.
 _PSEUDO_BLOCKS = 20
@@ -20,11 +20,16 @@ _PSEUDO_BLOCKS = 20
 
 @dataclass(frozen=True)
 class Partition:
-    """The varying columns in blocks. ``inflation`` divides each block's log p-value."""
+    """The varying columns in blocks.
+
+    Learning them exaggerates their tests: ``inflation`` divides each block's log
+    p-value, and ``bias`` is taken from its strength.
+    """
 
     blocks: list[Indices]
     names: list[Any]
     inflation: Floats
+    bias: Floats
     structure: BlockStructure | None = None
 
     @cached_property
@@ -35,6 +40,9 @@ class Partition:
         """The blocks' summaries, and their p-values for equal class means."""
         stacks = stack_blocks(X, codes, self.layout)
         return stacks, _nominal_pvalues(stacks, codes) ** (1 / self.inflation)
+
+    def strengths(self, X: Floats, codes: Indices) -> Floats:
+        return _strengths(stack_blocks(X, codes, self.layout), codes) - self.bias
 
 
 def find_partition(
@@ -57,10 +65,13 @@ def find_partition(
     kept = [number for number, block in enumerate(found) if varies[block].any()]
     found = [found[number][varies[found[number]]] for number in kept]
     sizes = np.array([len(block) for block in found])
-    inflation = np.ones(len(found))
+    inflation, bias = np.ones(len(found)), np.zeros(len(found))
     if structure is not None and sizes.max() > 1:
-        inflation = _inflation_by_size(structure, filled[:, varying], codes, rng)[sizes]
-    return Partition(found, [names[number] for number in kept], inflation, structure)
+        effects = _effects_of_learning(structure, filled[:, varying], codes, rng)
+        inflation, bias = (by_block_size[sizes] for by_block_size in effects)
+    return Partition(
+        found, [names[number] for number in kept], inflation, bias, structure
+    )
 
 
 def _nominal_pvalues(stacks: list[Stack], codes: Indices) -> Floats:
@@ -72,33 +83,49 @@ def _nominal_pvalues(stacks: list[Stack], codes: Indices) -> Floats:
     return pvalues
 
 
-def _inflation_by_size(
+def _strengths(stacks: list[Stack], codes: Indices) -> Floats:
+    strengths = np.empty(sum(len(stack.numbers) for stack in stacks))
+    for stack in stacks:
+        strengths[stack.numbers] = unbiased_strengths(
+            stack.scatter, stack.means, np.bincount(codes)
+        )
+    return strengths
+
+
+def _effects_of_learning(
     structure: BlockStructure, X: Floats, codes: Indices, rng: np.random.RandomState
-) -> Floats:
-    """By what factor learning the blocks from these rows inflates their -log p.
+) -> tuple[Floats, Floats]:
+    """For each block size, the factor on -log p and the bias of the strength.
 
     Blocks are chosen for correlations that are partly chance, so their covariances are
     too nearly singular and the F law fails. This repeats the choice on shuffled labels,
-    where -log p should have a mean square of 2.
+    where -log p should have a mean square of 2, and the strength a mean of 0.
     """
     shuffled = rng.permutation(codes)
     again = clone(structure).set_params(alpha=structure.alpha_, n_bootstraps=0)
     blocks = again.fit(X, shuffled).blocks_
+    sizes = np.array([len(block) for block in blocks])
 
-    def squares(blocks: list[Indices]) -> Floats:
+    def measure(blocks: list[Indices]) -> tuple[Floats, Floats]:
         stacks = stack_blocks(X, shuffled, by_size(blocks))
-        return np.log(np.maximum(_nominal_pvalues(stacks, shuffled), 1e-12)) ** 2 / 2
+        log_p = np.log(np.maximum(_nominal_pvalues(stacks, shuffled), 1e-12))
+        return log_p**2 / 2, np.nan_to_num(_strengths(stacks, shuffled))
 
     def mean(values: Floats, prior: float) -> float:
         return (values.sum() + _PSEUDO_BLOCKS * prior) / (len(values) + _PSEUDO_BLOCKS)
 
+    def size_means(values: Floats, null: float) -> Floats:
+        pooled, largest = (
+            mean(values[sizes > 1], null),
+            max(map(len, structure.blocks_)),
+        )
+        means = [mean(values[sizes == size], pooled) for size in range(2, largest + 1)]
+        return np.maximum([null, null, *means], null)
+
     # One shuffle may happen to follow a direction that many features share. Single
-    # features, whose law is exact, show by how much.
-    luck = max(mean(squares(list(np.arange(X.shape[1])[:, None])), 1.0), 1.0)
-    sizes, found = np.array([len(block) for block in blocks]), squares(blocks) / luck
-    pooled = mean(found[sizes > 1], 1.0)
-    largest = max(map(len, structure.blocks_))
-    by_block_size = [
-        mean(found[sizes == size], pooled) for size in range(2, largest + 1)
-    ]
-    return np.sqrt(np.maximum([1.0, 1.0, *by_block_size], 1.0))
+    # features, whose laws are exact, show by how much.
+    squares, strengths = measure(blocks)
+    single_squares, single_strengths = measure(list(np.arange(X.shape[1])[:, None]))
+    squares /= max(mean(single_squares, 1.0), 1.0)
+    strengths -= sizes * max(mean(single_strengths, 0.0), 0.0)
+    return np.sqrt(size_means(squares, 1.0)), size_means(strengths, 0.0)

@@ -12,23 +12,27 @@ from sklearn.utils.validation import check_is_fitted
 from hdlss._utils.validation import check_count
 from hdlss.classification._block_base import BlockClassifier
 from hdlss.plot._axes import BLUE, ORANGE, axes_or_new
-from hdlss.stats import detection_boundary, higher_criticism
+from hdlss.stats import HigherCriticismResult, detection_boundary, higher_criticism
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
 def higher_criticism_curve(
-    source: BaseEstimator | ArrayLike, *, ax: Axes | None = None
+    source: BaseEstimator | HigherCriticismResult | ArrayLike, *, ax: Axes | None = None
 ) -> Axes:
     """The criticism of the smallest p-values, and the threshold at its peak.
 
-    ``source`` is p-values, or a fitted block classifier or ``HigherCriticismSelector``.
+    ``source`` is p-values, the result of :func:`~hdlss.stats.higher_criticism`, or a
+    fitted block classifier or ``HigherCriticismSelector``.
     """
     if isinstance(source, BaseEstimator):
         check_is_fitted(source, "block_pvalues_")
     pvalues: Any = getattr(source, "block_pvalues_", source)
-    result = higher_criticism(pvalues, share=getattr(source, "share", 0.1))
+    if isinstance(source, HigherCriticismResult):
+        result = source
+    else:
+        result = higher_criticism(pvalues, share=getattr(source, "share", 0.1))
     ax = axes_or_new(ax, 6.5, 4)
     ax.plot(np.arange(1, len(result.curve) + 1), result.curve, color=BLUE, marker=".")
     kept = int(result.selected.sum())

@@ -22,7 +22,8 @@ class HigherCriticismResult:
     threshold : float
         The p-value at which it lies.
     selected : ndarray of bool
-        The p-values up to the threshold, in the order given.
+        The p-values up to the threshold, in the order given. Of ties that run past the
+        searched share, the first are kept.
     curve : ndarray
         The criticism of each searched p-value, smallest first.
     pvalue : float
@@ -82,7 +83,8 @@ def higher_criticism(
     size, detecting = len(values), purpose == "detection"
     # The largest p-value has no variance to divide by.
     searched = max(min(math.ceil(share * size - 1e-9), size - 1), 1)
-    smallest = np.sort(values)[:searched]
+    order = np.argsort(values, kind="stable")
+    smallest = values[order[:searched]]
     curve = _criticism(smallest, size, detecting)
     threshold, pvalue = float(smallest[curve.argmax()]), np.nan
     if detecting and n_resamples:
@@ -93,9 +95,9 @@ def higher_criticism(
             null = sums / (sums[-1] + rng.standard_gamma(size + 1 - searched))
             exceeding += bool(_criticism(null, size, detecting).max() >= curve.max())
         pvalue = (exceeding + 1) / (n_resamples + 1)
-    return HigherCriticismResult(
-        float(curve.max()), threshold, values <= threshold, curve, pvalue
-    )
+    selected = np.zeros(size, dtype=bool)
+    selected[order[: curve.argmax() + 1]] = True
+    return HigherCriticismResult(float(curve.max()), threshold, selected, curve, pvalue)
 
 
 def _criticism(smallest: Floats, size: int, detecting: bool) -> Floats:
