@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import log_softmax
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils import Tags, check_random_state, check_scalar
+from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from hdlss._utils.arrays import Floats, Indices, Seed
@@ -17,6 +17,7 @@ from hdlss._utils.progress import with_progress
 from hdlss._utils.threads import Workers, worker_threads
 from hdlss._utils.validation import (
     check_choice,
+    check_flag,
     validate_features,
     validate_training_set,
 )
@@ -84,8 +85,8 @@ class TemperedClassifier(ClassifierMixin, BaseEstimator, ABC, Generic[FittedRule
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Fit to raw features X, which may hold NaN, and labels y of any type."""
         self._check_parameters()
-        check_scalar(self.squash, "squash", (bool, np.bool_))
-        check_scalar(self.calibrate, "calibrate", (bool, np.bool_))
+        check_flag(self.squash, "squash")
+        check_flag(self.calibrate, "calibrate")
         # A fit that fails must not leave the last rule beside new feature names.
         self.__dict__.pop("_rule", None)
         scaled, codes, varying = self._fit_scaling(X, y)

@@ -94,6 +94,10 @@ def check_number(
         raise ValueError(f"{name} must be finite, not {value}.")
 
 
+def check_flag(value: object, name: str) -> None:
+    check_scalar(value, name, (bool, np.bool_))
+
+
 def check_choice(value: object, name: str, choices: tuple[str, ...]) -> None:
     if not (isinstance(value, str) and value in choices):
         listed = ", ".join(map(repr, choices))

@@ -13,6 +13,7 @@ from hdlss.corex._iteration import mutual_information
 from hdlss.corex._model import Model
 from hdlss.corex._solver import Settings, solve
 from hdlss.stats._dependence import dependence_pvalues
+from hdlss.stats._selection import null_share
 
 _FALSE_DISCOVERIES = 0.02
 # The strongest chance groups are found first, so a few factors show their size.
@@ -86,6 +87,5 @@ def _support(model: Model, pairs: Indices, pvalues: Floats, n_searched: int) -> 
 def _discoveries(pvalues: Floats, n_searched: int) -> Mask:
     """Benjamini and Hochberg's rule, with Storey's estimate of the null share."""
     padded = np.pad(pvalues, (0, n_searched - len(pvalues)), constant_values=1)
-    null_share = min(2 * (np.sum(padded > 0.5) + 1) / n_searched, 1)
     adjusted = false_discovery_control(padded)[: len(pvalues)]
-    return (null_share * adjusted <= _FALSE_DISCOVERIES) & (pvalues < 0.5)
+    return (null_share(padded) * adjusted <= _FALSE_DISCOVERIES) & (pvalues < 0.5)

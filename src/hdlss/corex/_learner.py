@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator
-from sklearn.utils import Tags, check_scalar
+from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from hdlss._utils.arrays import Floats, Indices, Seed
@@ -15,6 +15,7 @@ from hdlss._utils.threads import Workers
 from hdlss._utils.validation import (
     check_choice,
     check_count,
+    check_flag,
     check_number,
     validate_features,
 )
@@ -114,7 +115,7 @@ class FactorLearner(BaseEstimator):
         check_count(self.n_init, "n_init")
         check_count(self.max_iter, "max_iter")
         check_number(self.tol, "tol", 0, 1)
-        check_scalar(self.squash, "squash", (bool, np.bool_))
+        check_flag(self.squash, "squash")
 
     def _settings(self) -> Settings:
         return Settings(

@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn.utils import Tags, check_random_state, check_scalar
+from sklearn.utils import Tags, check_random_state
 
 from hdlss._utils.arrays import Floats, Indices
 from hdlss._utils.threads import Workers, worker_threads
-from hdlss._utils.validation import check_number, validate_training_set
+from hdlss._utils.validation import check_flag, check_number, validate_training_set
 from hdlss.corex._inputs import Label
 from hdlss.corex._iteration import label_information
 from hdlss.corex._learner import FactorLearner, FittedFactors
@@ -24,7 +24,7 @@ class SupervisedLearner(FactorLearner):
     def _check_parameters(self) -> None:
         super()._check_parameters()
         check_number(self.label_weight, "label_weight", 0, _MAX_LABEL_WEIGHT)
-        check_scalar(self.anchor, "anchor", (bool, np.bool_))
+        check_flag(self.anchor, "anchor")
 
     def _validate(self, X: ArrayLike, y: ArrayLike | None) -> tuple[Floats, Indices]:
         values, self.classes_, codes = validate_training_set(self, X, y)

@@ -7,12 +7,16 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 from sklearn.base import BaseEstimator
-from sklearn.utils import check_scalar
 from sklearn.utils.validation import check_is_fitted
 
 from hdlss._utils.arrays import Floats, groups_of
 from hdlss._utils.threads import worker_threads
-from hdlss._utils.validation import check_choice, refuse_missing, validate_features
+from hdlss._utils.validation import (
+    check_choice,
+    check_flag,
+    refuse_missing,
+    validate_features,
+)
 from hdlss.covariance._checks import as_covariance, as_penalty
 from hdlss.covariance._empirical import DataCovariance, Empirical, GivenCovariance
 from hdlss.covariance._solver import GraphicalLassoResult, Solver
@@ -91,7 +95,7 @@ class SparsePrecisionEstimator(BaseEstimator):
         # A fit that fails must not leave the last result beside new feature names.
         self.__dict__.pop("precision_", None)
         check_choice(self.mode, "mode", ("cd", "lars"))
-        check_scalar(self.assume_centered, "assume_centered", (bool, np.bool_))
+        check_flag(self.assume_centered, "assume_centered")
         solver = Solver(self.penalize_diagonal, self.tol, self.max_iter, verbose)
         values = validate_features(self, X, reset=True)
         refuse_missing(self, values)

@@ -6,13 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils import check_scalar
 
 from hdlss._ext._screening import chain_order
 from hdlss._utils.arrays import Floats, Indices, groups_of
 from hdlss._utils.progress import with_progress
 from hdlss._utils.threads import Workers
-from hdlss._utils.validation import check_count, check_number
+from hdlss._utils.validation import check_count, check_flag, check_number
 from hdlss.covariance._component import Component
 from hdlss.covariance._empirical import Empirical
 from hdlss.covariance._triangle import Triangle
@@ -87,7 +86,7 @@ class Solver:
     verbose: bool = False
 
     def __post_init__(self) -> None:
-        check_scalar(self.penalize_diagonal, "penalize_diagonal", (bool, np.bool_))
+        check_flag(self.penalize_diagonal, "penalize_diagonal")
         check_number(self.tol, "tol", 0, closed="neither")
         check_count(self.max_iter, "max_iter")
 

@@ -6,11 +6,16 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
-from sklearn.utils import Tags, check_random_state, check_scalar
+from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from hdlss._utils.arrays import Mask, Seed
-from hdlss._utils.validation import check_number, refuse_missing, validate_training_set
+from hdlss._utils.validation import (
+    check_flag,
+    check_number,
+    refuse_missing,
+    validate_training_set,
+)
 from hdlss.covariance import BlockStructure
 from hdlss.covariance._given_blocks import GivenBlocks
 from hdlss.feature_selection._partition import find_partition
@@ -73,7 +78,7 @@ class HigherCriticismSelector(SelectorMixin, BaseEstimator):
         """Test and select."""
         self.__dict__.pop("threshold_", None)
         check_number(self.share, "share", 0, 1, closed="right")
-        check_scalar(self.squash, "squash", (bool, np.bool_))
+        check_flag(self.squash, "squash")
         values, _, codes = validate_training_set(self, X, y)
         refuse_missing(self, values)
         squash, scaled = fit_squash(values, linear=not self.squash)

@@ -1,5 +1,6 @@
 """A partition of the features into blocks, and each block's test."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -39,10 +40,13 @@ class Partition:
     def test(self, X: Floats, codes: Indices) -> tuple[list[Stack], Floats]:
         """The blocks' summaries, and their p-values for equal class means."""
         stacks = stack_blocks(X, codes, self.layout)
-        return stacks, _nominal_pvalues(stacks, codes) ** (1 / self.inflation)
+        return stacks, _by_block(block_pvalues, stacks, codes) ** (1 / self.inflation)
 
     def strengths(self, X: Floats, codes: Indices) -> Floats:
-        return _strengths(stack_blocks(X, codes, self.layout), codes) - self.bias
+        return (
+            _by_block(unbiased_strengths, stack_blocks(X, codes, self.layout), codes)
+            - self.bias
+        )
 
 
 def find_partition(
@@ -74,22 +78,17 @@ def find_partition(
     )
 
 
-def _nominal_pvalues(stacks: list[Stack], codes: Indices) -> Floats:
-    pvalues = np.empty(sum(len(stack.numbers) for stack in stacks))
+def _by_block(
+    statistic: Callable[[Floats, Floats, Indices], Floats],
+    stacks: list[Stack],
+    codes: Indices,
+) -> Floats:
+    values = np.empty(sum(len(stack.numbers) for stack in stacks))
     for stack in stacks:
-        pvalues[stack.numbers] = block_pvalues(
+        values[stack.numbers] = statistic(
             stack.scatter, stack.means, np.bincount(codes)
         )
-    return pvalues
-
-
-def _strengths(stacks: list[Stack], codes: Indices) -> Floats:
-    strengths = np.empty(sum(len(stack.numbers) for stack in stacks))
-    for stack in stacks:
-        strengths[stack.numbers] = unbiased_strengths(
-            stack.scatter, stack.means, np.bincount(codes)
-        )
-    return strengths
+    return values
 
 
 def _effects_of_learning(
@@ -108,8 +107,10 @@ def _effects_of_learning(
 
     def measure(blocks: list[Indices]) -> tuple[Floats, Floats]:
         stacks = stack_blocks(X, shuffled, by_size(blocks))
-        log_p = np.log(np.maximum(_nominal_pvalues(stacks, shuffled), 1e-12))
-        return log_p**2 / 2, np.nan_to_num(_strengths(stacks, shuffled))
+        log_p = np.log(np.maximum(_by_block(block_pvalues, stacks, shuffled), 1e-12))
+        return log_p**2 / 2, np.nan_to_num(
+            _by_block(unbiased_strengths, stacks, shuffled)
+        )
 
     def mean(values: Floats, prior: float) -> float:
         return (values.sum() + _PSEUDO_BLOCKS * prior) / (len(values) + _PSEUDO_BLOCKS)

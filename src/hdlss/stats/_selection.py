@@ -35,5 +35,9 @@ def local_fdr(pvalues: Floats) -> Floats:
     )
     mass = counts / len(pvalues)
     spacing = isotonic_regression(np.diff(distinct, prepend=0) / mass, weights=mass).x
-    null_share = min(2 * (np.sum(pvalues > 0.5) + 1) / len(pvalues), 1)
-    return np.minimum(null_share * spacing, 1)[which]
+    return np.minimum(null_share(pvalues) * spacing, 1)[which]
+
+
+def null_share(pvalues: Floats) -> float:
+    """Storey's estimate of the share of p-values that are null."""
+    return float(min(2 * (np.sum(pvalues > 0.5) + 1) / len(pvalues), 1))
