@@ -3,6 +3,7 @@
 import argparse
 from pathlib import Path
 
+import companion_speed
 import corex_speed
 import glasso_speed
 import predictive_speed
@@ -10,7 +11,12 @@ from threadpoolctl import threadpool_limits
 
 import hdlss
 
-KERNELS = {"corex": corex_speed, "glasso": glasso_speed, "predictive": predictive_speed}
+KERNELS = {
+    "corex": corex_speed,
+    "glasso": glasso_speed,
+    "predictive": predictive_speed,
+    "companions": companion_speed,
+}
 
 
 def main() -> None:
@@ -19,6 +25,9 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", choices=KERNELS, default=KERNELS)
     parser.add_argument("--bio-corex", type=Path, help="the path of its corex.py")
     parser.add_argument("--rscript", type=Path, help="an Rscript that has glassoFast")
+    parser.add_argument(
+        "--mrmr-python", type=Path, help="a Python with mrmr-selection and fast-select"
+    )
     parser.add_argument(
         "--sklearn-seconds", type=float, default=60, help="its time limit; 0 skips it"
     )

@@ -2,28 +2,14 @@
 
 import doctest
 import pkgutil
-from importlib import import_module, resources
+from importlib import resources
 
 import pytest
-from sklearn.base import BaseEstimator
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import hdlss
+from discovery import ESTIMATORS, PUBLIC
 
-MODULES = [
-    import_module(found.name)
-    for found in pkgutil.walk_packages(hdlss.__path__, "hdlss.")
-]
-PUBLIC = {
-    name: getattr(module, name)
-    for module in MODULES
-    for name in getattr(module, "__all__", [])
-}
-ESTIMATORS = [
-    public()
-    for public in PUBLIC.values()
-    if isinstance(public, type) and issubclass(public, BaseEstimator)
-]
 EXAMPLES = [
     example
     for name, public in PUBLIC.items()

@@ -1,4 +1,4 @@
-from libc.stdint cimport int32_t, uint64_t
+from libc.stdint cimport int32_t, uint8_t, uint64_t
 
 
 cdef extern from "loops.h" nogil:
@@ -6,6 +6,7 @@ cdef extern from "loops.h" nogil:
         HIT_GROUP "HDLSS_HIT_GROUP"
         PADDING "HDLSS_PADDING"
         LANES "HDLSS_LANES"
+        TILE "HDLSS_TILE"
 
     ctypedef struct Moments "hdlss_moments":
         double count, sum, squares
@@ -78,6 +79,10 @@ cdef extern from "loops.h" nogil:
         uint64_t (*add_student_term)(
             Py_ssize_t, const double*, const double*, const double*, double, double,
             double, double*, double*
+        ) noexcept nogil
+        void (*add_cell_terms)(
+            Py_ssize_t, const uint8_t*, Py_ssize_t, int, Py_ssize_t, const Py_ssize_t*,
+            const double*, double*
         ) noexcept nogil
 
 

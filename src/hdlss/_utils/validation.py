@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator
-from sklearn.utils import check_scalar
+from sklearn.utils import check_array, check_scalar
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import validate_data
 
@@ -60,6 +60,17 @@ def refuse_missing(estimator: BaseEstimator, values: Floats) -> None:
         )
 
 
+def varying_columns(values: Floats) -> Mask:
+    """The columns of a complete matrix that are not constant; there must be one."""
+    varying = values.max(axis=0) > values.min(axis=0)
+    if not varying.any():
+        raise ValueError(
+            f"Every feature is constant in these {len(values)} sample(s), "
+            "so there is nothing to learn from."
+        )
+    return varying
+
+
 def _first_cell(estimator: BaseEstimator, marked: Mask) -> str:
     row, column = np.argwhere(marked)[0]
     names = getattr(estimator, "feature_names_in_", None)
@@ -92,6 +103,35 @@ def check_number(
     )
     if not np.isfinite(value):
         raise ValueError(f"{name} must be finite, not {value}.")
+
+
+def check_auto(
+    value: float | str,
+    name: str,
+    low: float | None = None,
+    high: float | None = None,
+    closed: Literal["both", "left", "right", "neither"] = "both",
+) -> None:
+    """``"auto"``, or a number as in ``check_number``."""
+    if isinstance(value, str):
+        check_choice(value, name, ("auto",))
+    else:
+        check_number(value, name, low, high, closed)
+
+
+def check_sample_limit(n_samples: int, most: int, method: str) -> None:
+    if n_samples > most:
+        raise ValueError(
+            f"{method} compares every pair of samples, and takes up to {most:,}; "
+            f"X has {n_samples:,}. Pass a subset of the rows."
+        )
+
+
+def as_matrix(X: ArrayLike, name: str = "X", least_rows: int = 2) -> Floats:
+    """The input of a function, as a float64 matrix of finite values."""
+    return check_array(
+        X, dtype=np.float64, ensure_min_samples=least_rows, input_name=name
+    )
 
 
 def check_flag(value: object, name: str) -> None:

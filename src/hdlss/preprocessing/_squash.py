@@ -1,6 +1,6 @@
 """A scaling that tames outliers and skew without knowing the data's units."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -10,7 +10,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from hdlss._utils.arrays import Floats, Indices, Mask
-from hdlss._utils.validation import validate_features
+from hdlss._utils.validation import check_flag, validate_features
 
 _NORMAL_IQR = 1.349
 _NORMAL_MEAN_DEVIATION = np.sqrt(2 / np.pi)
@@ -83,6 +83,16 @@ def fit_squash(X: Floats, *, linear: bool = False) -> tuple[Squash, Floats]:
     squashed *= np.where(constant, 0.0, 1 / deviation)
     squashed[missing] = np.nan
     return Squash(median, spread, mean, deviation, constant, linear), squashed
+
+
+def fit_centring(X: Floats, standardize: bool) -> tuple[Squash, Floats]:
+    """As ``fit_squash``, for a map that centres X, and standardises it if asked."""
+    check_flag(standardize, "standardize")
+    squash, scaled = fit_squash(X, linear=True)
+    if standardize:
+        return squash, scaled
+    scaled *= squash.spread * squash.deviation
+    return replace(squash, deviation=1 / squash.spread), scaled
 
 
 def _squashed(X: Floats, median: Floats, spread: Floats, linear: bool) -> Floats:

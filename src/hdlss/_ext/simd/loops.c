@@ -3,6 +3,7 @@
 
 #include "corex_hit_loops.h"
 #include "corex_marginal_loops.h"
+#include "entropy_loops.h"
 #include "glasso_loops.h"
 #include "predictive_loops.h"
 
@@ -32,4 +33,5 @@ const hdlss_loops TABLE_OF(HDLSS_PATH) = {
     .spread_rows = spread_rows,
     .take_lanes = take_lanes,
     .add_student_term = add_student_term,
+    .add_cell_terms = add_cell_terms,
 };

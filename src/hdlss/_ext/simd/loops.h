@@ -8,6 +8,7 @@
 #define HDLSS_HIT_GROUP 8 /* mark_binary_hits reads samples in groups of this size */
 #define HDLSS_PADDING 8   /* the graphical lasso pads rows to whole cache lines */
 #define HDLSS_LANES 32    /* test rows that add_student_term scores at once */
+#define HDLSS_TILE 1024   /* the most features that add_cell_terms takes */
 
 /* Sums of 1, x and x^2 over a feature's observed samples: over all of them, and
  * weighted by each factor's posterior, as [state - 1][factor]. */
@@ -70,6 +71,10 @@ typedef struct {
     uint64_t (*add_student_term)(ptrdiff_t size, const double *x, const double *centre,
                                  const double *factor, double dof, double log_normaliser,
                                  double weight, double *scratch, double *scores);
+
+    void (*add_cell_terms)(ptrdiff_t width, const uint8_t *bins, ptrdiff_t stride,
+                           int n_bins, ptrdiff_t n_rows, const ptrdiff_t *rows,
+                           const double *xlogx, double *sums);
 } hdlss_loops;
 
 /* The paths that this build and this CPU can run, fastest first; NULL past the last. */

@@ -1,0 +1,6 @@
+import numpy as np
+from numpy.typing import NDArray
+
+class BinnedFeatures:
+    def __init__(self, bins: NDArray[np.uint8]) -> None: ...
+    def information(self, target: NDArray[np.integer]) -> NDArray[np.float64]: ...

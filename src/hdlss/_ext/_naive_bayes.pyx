@@ -1,0 +1,127 @@
+"""Leave-one-out scores of a categorical naive Bayes, as cells are merged into bins."""
+
+import numpy as np
+from scipy.special import xlogy
+
+cimport cython
+from libc.stdint cimport int32_t, uint8_t
+
+
+@cython.final
+cdef class CellTable:
+    """``cells`` is [feature, sample], and ``codes`` holds the samples' classes."""
+
+    cdef const uint8_t[:, ::1] cells
+    cdef const Py_ssize_t[::1] codes, class_sizes
+    cdef int32_t[:, :, ::1] counts  # [feature, cell, class]
+    cdef const double[::1] xlogx, logs
+
+    def __init__(self, cells, codes):
+        if not (cells.size and codes.shape == cells.shape[1:]):
+            raise ValueError("cells and codes do not describe the same samples.")
+        self.cells, self.codes, self.class_sizes = cells, codes, np.bincount(codes)
+        if np.min(self.class_sizes) == 0:
+            raise ValueError("Every class number must occur.")
+        shape = len(cells), int(cells.max()) + 1, len(self.class_sizes)
+        self.counts = np.zeros(shape, np.int32)
+        numbers = np.arange(len(codes) + 257)
+        self.xlogx, self.logs = xlogy(numbers, numbers), np.log(numbers.clip(1))
+        cdef Py_ssize_t j, i
+        with nogil:
+            for j in range(self.cells.shape[0]):
+                for i in range(self.cells.shape[1]):
+                    self.counts[j, self.cells[j, i], self.codes[i]] += 1
+
+    def evidence(self, const uint8_t[::1] bin_of, const double[:, ::1] thresholds):
+        """Each sample's log-likelihoods without it, and each feature's grade.
+
+        A feature's grade is how many of ``thresholds[its occupied bins]`` its G
+        statistic exceeds. The log-likelihoods, [grade, sample, class], sum the
+        features that have each grade when the sample is left out.
+        """
+        cdef Py_ssize_t n = self.cells.shape[1], n_classes = self.counts.shape[2]
+        cdef Py_ssize_t n_bins = int(np.max(bin_of)) + 1
+        if bin_of.shape[0] < self.counts.shape[1] or thresholds.shape[0] <= n_bins:
+            raise ValueError("bin_of or thresholds is too short.")
+        all_sums = np.zeros((thresholds.shape[1] + 1, n, n_classes))
+        all_grades = np.zeros(self.cells.shape[0], np.intp)
+        cdef double[:, :, ::1] sums = all_sums
+        cdef Py_ssize_t[::1] grades = all_grades
+        cdef Py_ssize_t[:, ::1] table = np.empty((n_bins, n_classes), np.intp)
+        cdef Py_ssize_t[:, ::1] grade_without = np.empty((n_bins, n_classes), np.intp)
+        cdef Py_ssize_t[::1] sizes = np.empty(n_bins, np.intp)
+        cdef double[:, :, ::1] terms = np.empty((n_bins, n_classes, n_classes))
+        cdef Py_ssize_t j, i, b, c, k, occupied
+        cdef double half_g, change
+        cdef double* row
+        cdef const double* term
+        with nogil:
+            for j in range(self.cells.shape[0]):
+                occupied = self.merge(j, bin_of, table, sizes)
+                half_g = self.half_g(table, sizes)
+                grades[j] = grade(2 * half_g, thresholds, occupied)
+                for b in range(n_bins):
+                    for c in range(n_classes):
+                        if table[b, c] == 0:
+                            continue
+                        change = (
+                            self.drop(table[b, c]) + self.drop(n)
+                            - self.drop(sizes[b]) - self.drop(self.class_sizes[c])
+                        )
+                        grade_without[b, c] = grade(
+                            2 * (half_g - change), thresholds, occupied
+                        )
+                        for k in range(n_classes):
+                            terms[b, c, k] = (
+                                self.logs[table[b, k] + (k != c)]
+                                - self.logs[self.class_sizes[k] - (k == c) + occupied]
+                            )
+                for i in range(n):
+                    b, c = bin_of[self.cells[j, i]], self.codes[i]
+                    row, term = &sums[grade_without[b, c], i, 0], &terms[b, c, 0]
+                    for k in range(n_classes):
+                        row[k] += term[k]
+        return all_sums, all_grades
+
+    cdef Py_ssize_t merge(
+        self, Py_ssize_t j, const uint8_t[::1] bin_of,
+        Py_ssize_t[:, ::1] table, Py_ssize_t[::1] sizes,
+    ) noexcept nogil:
+        """Count the feature by bin and class, and return how many bins hold a row."""
+        cdef Py_ssize_t cell, b, c, occupied = 0
+        for b in range(table.shape[0]):
+            sizes[b] = 0
+            for c in range(table.shape[1]):
+                table[b, c] = 0
+        for cell in range(self.counts.shape[1]):
+            for c in range(table.shape[1]):
+                table[bin_of[cell], c] += self.counts[j, cell, c]
+                sizes[bin_of[cell]] += self.counts[j, cell, c]
+        for b in range(table.shape[0]):
+            occupied += sizes[b] > 0
+        return occupied
+
+    cdef double half_g(
+        self, Py_ssize_t[:, ::1] table, Py_ssize_t[::1] sizes
+    ) noexcept nogil:
+        cdef double total = self.xlogx[self.cells.shape[1]]
+        cdef Py_ssize_t b, c
+        for c in range(table.shape[1]):
+            total -= self.xlogx[self.class_sizes[c]]
+        for b in range(table.shape[0]):
+            total -= self.xlogx[sizes[b]]
+            for c in range(table.shape[1]):
+                total += self.xlogx[table[b, c]]
+        return total
+
+    cdef inline double drop(self, Py_ssize_t count) noexcept nogil:
+        return self.xlogx[count] - self.xlogx[count - 1]
+
+
+cdef inline Py_ssize_t grade(
+    double statistic, const double[:, ::1] thresholds, Py_ssize_t n_bins
+) noexcept nogil:
+    cdef Py_ssize_t level, passed = 0
+    for level in range(thresholds.shape[1]):
+        passed += statistic > thresholds[n_bins, level]
+    return passed

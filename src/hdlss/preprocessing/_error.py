@@ -1,0 +1,142 @@
+"""Discretisation of all the features together, for the least classification error."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import chdtri, log_softmax
+
+from hdlss._ext._naive_bayes import CellTable
+from hdlss._utils.arrays import Floats, Indices, Mask
+from hdlss._utils.validation import check_auto, check_choice, check_count
+from hdlss.preprocessing._discretizer import Discretizer
+from hdlss.preprocessing._ranks import SortedFeatures, even_ranks, sorted_chunks
+
+_LEVELS: Floats = 10.0 ** -np.arange(9)
+# Rounding error must not decide between equal choices.
+_DIGITS = 8
+
+
+class ErrorDiscretizer(Discretizer):
+    """Cut every feature at the same ranks, chosen for the least naive Bayes error.
+
+    This is a reconstruction of Tillander's (2013) paper I. Its summary says only that
+    the features are treated together, with misclassification as the criterion. Here
+    ranks are added or removed one at a time, while that lowers the leave-one-out
+    error, averaged over the classes, of a categorical naive Bayes on all the features.
+    Equal errors go by log loss, then by fewer bins. Among tied values a cut moves to
+    the nearest gap.
+
+    Parameters
+    ----------
+    direction : {"top_down", "bottom_up"}, default="top_down"
+        Start from no cut and add, or from every candidate and remove.
+    n_candidates : int, default=9
+        The evenly spaced ranks to choose from, at most 255. Time grows with up to the
+        square of this.
+    significance : float in (0, 1] or "auto", default="auto"
+        A feature whose bins fail a G test against the class at this level keeps one
+        bin. ``"auto"`` chooses a power of ten by the same error, with each test
+        repeated without the sample left out. 1 cuts every feature.
+
+    Attributes
+    ----------
+    ranks_ : ndarray
+        The shared cuts, as the number of training rows below each.
+    significance_ : float
+    error_ : float
+        The least error found. Having been minimised, it is optimistic.
+    n_bins_, cut_points_, n_constant_features_
+        As in :class:`MDLDiscretizer`.
+
+    Examples
+    --------
+    >>> from hdlss.preprocessing import ErrorDiscretizer
+    >>> X, y = [[value, -value] for value in range(10)], list("aaaaabbbbb")
+    >>> ErrorDiscretizer().fit(X, y).ranks_.tolist()
+    [5]
+    """
+
+    def __init__(
+        self,
+        direction: Literal["top_down", "bottom_up"] = "top_down",
+        *,
+        n_candidates: int = 9,
+        significance: float | Literal["auto"] = "auto",
+    ) -> None:
+        self.direction = direction
+        self.n_candidates = n_candidates
+        self.significance = significance
+
+    def _cut(self, X: Floats, codes: Indices) -> Iterator[tuple[SortedFeatures, Mask]]:
+        check_choice(self.direction, "direction", ("top_down", "bottom_up"))
+        check_count(self.n_candidates, "n_candidates", most=255)
+        check_auto(self.significance, "significance", low=0, high=1, closed="right")
+        ranks = even_ranks(len(X), self.n_candidates + 1)
+        parts = [(part, part.nearest_gaps(ranks)) for part in sorted_chunks(X)]
+        cells = np.concatenate([part.cells(gaps) for part, gaps in parts])
+        auto = self.significance == "auto"
+        levels: Floats = _LEVELS if auto else np.array([self.significance], dtype=float)
+        best = _Search(cells, codes, len(ranks), levels).run(self.direction)
+        self.ranks_, self.error_ = ranks[best.used], best.error
+        self.significance_ = best.significance
+        start = 0
+        for part, gaps in parts:
+            kept = best.kept[start : start + len(gaps), None]
+            start += len(gaps)
+            yield part, part.cuts_at(gaps[:, best.used]) & kept
+
+
+@dataclass(frozen=True, order=True)
+class _Choice:
+    error: float
+    log_loss: float
+    n_cuts: int
+    used: Mask = field(compare=False)
+    significance: float = field(compare=False)
+    kept: Mask = field(compare=False)
+
+
+class _Search:
+    def __init__(
+        self, cells: NDArray[np.uint8], codes: Indices, n_ranks: int, levels: Floats
+    ) -> None:
+        self.table = CellTable(cells, codes)
+        self.codes, self.n_ranks, self.levels = codes, n_ranks, levels
+        counts = np.bincount(codes)
+        self.log_priors = np.log(counts - np.eye(len(counts))[codes])
+        self.weights = 1 / (len(counts) * counts[codes])
+        dof = np.maximum(np.arange(n_ranks + 2) - 1, 1) * (len(counts) - 1)
+        self.thresholds = np.where(levels < 1, chdtri(dof[:, None], levels), -np.inf)
+
+    def run(self, direction: str) -> _Choice:
+        adding = direction == "top_down"
+        used = np.full(self.n_ranks, not adding)
+        best = None if adding else self.judge(used)
+        while True:
+            trials = (used ^ np.eye(self.n_ranks, dtype=bool))[used != adding]
+            rival = min((self.judge(t) for t in trials if t.any()), default=None)
+            if best is not None and (rival is None or not rival < best):
+                return best
+            assert rival is not None
+            best, used = rival, rival.used
+
+    def judge(self, used: Mask) -> _Choice:
+        bin_of = np.append(0, used.cumsum()).astype(np.uint8)
+        by_grade, grades = self.table.evidence(bin_of, self.thresholds)
+        scores = by_grade[:0:-1].cumsum(axis=0)[::-1] + self.log_priors
+        scores = log_softmax(scores, axis=2).round(_DIGITS)
+        own = scores[:, np.arange(len(self.codes)), self.codes]
+        errors = ((scores.argmax(axis=2) != self.codes) @ self.weights).round(_DIGITS)
+        losses = (-own @ self.weights).round(_DIGITS - 2)
+        level = np.lexsort((losses, errors))[0]
+        return _Choice(
+            float(errors[level]),
+            float(losses[level]),
+            int(used.sum()),
+            used,
+            float(self.levels[level]),
+            grades > level,
+        )

@@ -1,0 +1,43 @@
+"""The span of the samples, in which a linear method has at most n unknowns."""
+
+import numpy as np
+
+from hdlss._utils.arrays import Floats
+
+# Eigenvalues of a Gram matrix under this share of the largest are rounding error.
+_RANK_TOLERANCE = 1e-12
+
+
+def smaller_gram(X: Floats) -> Floats:
+    """``X X'`` or ``X' X``, whichever is smaller. Both have the same eigenvalues."""
+    return X @ X.T if len(X) <= X.shape[1] else X.T @ X
+
+
+def principal_axes(X: Floats) -> tuple[Floats, Floats, Floats]:
+    """U, s and V' of X's singular value decomposition, cut to its rank.
+
+    For wide X this is many times faster than LAPACK's decomposition.
+    """
+    size = np.abs(X).max() or 1.0
+    X = X / size
+    squares, vectors = np.linalg.eigh(smaller_gram(X))
+    kept = np.flatnonzero(squares > _RANK_TOLERANCE * squares[-1])[::-1]
+    singular, vectors = np.sqrt(squares[kept]), vectors[:, kept]
+    if len(X) <= X.shape[1]:
+        left, right = vectors, (vectors / singular).T @ X
+    else:
+        left, right = X @ (vectors / singular), vectors.T
+    signs = leading_signs(right)
+    return left * signs, singular * size, right * signs[:, None]
+
+
+def leading_signs(directions: Floats) -> Floats:
+    """The sign of each row's largest entry, by which results are made repeatable."""
+    largest = np.abs(directions).argmax(axis=1, keepdims=True)
+    return np.sign(np.take_along_axis(directions, largest, axis=1)).ravel()
+
+
+def squared_distances(A: Floats, B: Floats) -> Floats:
+    """Between the rows of A and of B, which should be centred alike."""
+    squares = np.einsum("ij,ij->i", A, A)[:, None] + np.einsum("ij,ij->i", B, B)
+    return np.maximum(squares - 2 * (A @ B.T), 0)
