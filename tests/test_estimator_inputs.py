@@ -169,6 +169,8 @@ def test_label_types_change_nothing(estimator):
 
 
 def test_every_parameter_is_checked(estimator):
-    for parameter in estimator.get_params().keys() - {"verbose", "random_state"}:
+    # The graphical lasso accepts enet_tol and eps for scikit-learn's sake, unused.
+    unchecked = {"verbose", "random_state", "enet_tol", "eps"}
+    for parameter in estimator.get_params().keys() - unchecked:
         with pytest.raises((ValueError, TypeError), match=parameter):
             clone(estimator).set_params(**{parameter: "nonsense"}).fit(X, y)

@@ -110,7 +110,7 @@ def test_ica_unmixes_planted_sources(extended):
 
 @pytest.mark.parametrize("extractor", [HDLSSPCA, KECA, MMI, InfomaxICA])
 def test_too_many_components_are_refused(extractor):
-    with pytest.raises(ValueError, match="n_components is 11, but .* only"):
+    with pytest.raises(ValueError, match=r"n_components is 11, but .* only"):
         extractor(11).fit(noise(10, 50, 0), np.arange(10) % 2)
 
 

@@ -14,7 +14,7 @@ from hdlss._utils.validation import check_auto, check_choice, check_count
 from hdlss.preprocessing._discretizer import Discretizer
 from hdlss.preprocessing._ranks import SortedFeatures, even_ranks, sorted_chunks
 
-_LEVELS: Floats = 10.0 ** -np.arange(9)
+_LEVELS: Floats = np.array([10.0**-power for power in range(9)])
 # Rounding error must not decide between equal choices.
 _DIGITS = 8
 
