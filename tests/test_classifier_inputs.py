@@ -8,7 +8,7 @@ from scipy import sparse
 from sklearn.exceptions import NotFittedError
 from sklearn.metrics import log_loss
 
-from hdlss import BayesianBlockClassifier, BlockLDA, CorExClassifier
+from hdlss import BayesianBlockClassifier, BlockLDA, CorExClassifier, HDLSSClassifier
 from hdlss.datasets import make_block_gaussian, make_latent_classification
 
 _X, _y = make_latent_classification(150, 120, label_noise=0.0, random_state=0)
@@ -17,7 +17,9 @@ _X = np.rint(1000 * _X)
 X, y, X_new, y_new = _X[:50], _y[:50], _X[50:], _y[50:]
 
 
-@pytest.fixture(params=[CorExClassifier, BlockLDA, BayesianBlockClassifier])
+@pytest.fixture(
+    params=[HDLSSClassifier, CorExClassifier, BlockLDA, BayesianBlockClassifier]
+)
 def make(request):
     return request.param
 
@@ -144,6 +146,7 @@ def test_labels_come_back_as_given(make, labels):
     assert np.mean(make().fit(X, labels).predict(X) == labels) > 0.9
 
 
+@pytest.mark.parametrize("make", [CorExClassifier, BlockLDA, BayesianBlockClassifier])
 def test_priors_shift_the_log_odds(make):
     even, skewed = (
         make(priors=priors, calibrate=False).fit(X, y).decision_function(X_new)

@@ -14,7 +14,7 @@ from hdlss import (
     stats,
 )
 from hdlss._config import show_config
-from hdlss.classification import BayesianBlockClassifier, BlockLDA
+from hdlss.classification import BayesianBlockClassifier, BlockLDA, HDLSSClassifier
 from hdlss.corex import CorExClassifier
 
 __version__ = _version("hdlss")
@@ -23,6 +23,7 @@ __all__ = [
     "BayesianBlockClassifier",
     "BlockLDA",
     "CorExClassifier",
+    "HDLSSClassifier",
     "classification",
     "corex",
     "covariance",

@@ -52,7 +52,6 @@ class TemperedClassifier(ClassifierMixin, BaseEstimator, ABC, Generic[FittedRule
 
     priors: str | ArrayLike
     squash: bool
-    calibrate: bool
     random_state: Seed
     n_jobs: int | None
     verbose: bool | int
@@ -62,14 +61,8 @@ class TemperedClassifier(ClassifierMixin, BaseEstimator, ABC, Generic[FittedRule
         """Raise if one of the subclass's own parameters is invalid."""
 
     @abstractmethod
-    def _rule_fitter(
-        self, training: Training
-    ) -> Callable[[Floats, Indices], FittedRule]:
-        """A function that fits the rule to some of the training rows."""
-
-    @abstractmethod
-    def _describe(self, rule: FittedRule, training: Training) -> None:
-        """Set the public attributes that come from the final rule."""
+    def _train(self, training: Training) -> tuple[FittedRule, Floats | None]:
+        """The rule, and the held-out scores to temper it on, if it is to be."""
 
     def _fit_scaling(
         self, X: ArrayLike, y: ArrayLike
@@ -79,6 +72,17 @@ class TemperedClassifier(ClassifierMixin, BaseEstimator, ABC, Generic[FittedRule
         self._squash, scaled = fit_squash(values, linear=not self.squash)
         return scaled, codes, np.flatnonzero(~self._squash.constant)
 
+    def _linear_terms(self, coef: Floats, intercept: Floats) -> tuple[Floats, Floats]:
+        """``coef_`` and ``intercept_``, from tempered ones as [class, ...]."""
+        intercept = intercept + np.log(self.priors_)
+        if not self.squash:
+            centre, deviation = self._squash.linear_map()
+            coef = coef / deviation
+            intercept -= coef @ centre
+        if len(self.classes_) == 2:
+            return np.diff(coef, axis=0), np.diff(intercept)
+        return coef, intercept
+
     def _scale(self, X: ArrayLike) -> Floats:
         return self._squash.apply(validate_features(self, X, reset=False))
 
@@ -86,7 +90,6 @@ class TemperedClassifier(ClassifierMixin, BaseEstimator, ABC, Generic[FittedRule
         """Fit to raw features X, which may hold NaN, and labels y of any type."""
         self._check_parameters()
         check_flag(self.squash, "squash")
-        check_flag(self.calibrate, "calibrate")
         # A fit that fails must not leave the last rule beside new feature names.
         self.__dict__.pop("_rule", None)
         scaled, codes, varying = self._fit_scaling(X, y)
@@ -95,19 +98,13 @@ class TemperedClassifier(ClassifierMixin, BaseEstimator, ABC, Generic[FittedRule
         rng = check_random_state(self.random_state)
 
         with worker_threads(self.n_jobs) as workers:
-            training = Training(scaled, codes, varying, rng, workers)
-            fit_rule = self._rule_fitter(training)
-            rule = fit_rule(scaled, codes)
-            self._describe(rule, training)
-            self.temperature_, self.estimated_error_ = 1.0, np.nan
-            if self.calibrate:
-                scores = self._held_out_scores(fit_rule, training)
-                self.temperature_ = fit_temperature(scores, codes, self.priors_)
-                best = (scores / self.temperature_ + np.log(self.priors_)).argmax(
-                    axis=1
-                )
-                errors = np.bincount(codes, best != codes) / np.bincount(codes)
-                self.estimated_error_ = float(errors @ self.priors_)
+            rule, scores = self._train(Training(scaled, codes, varying, rng, workers))
+        self.temperature_, self.estimated_error_ = 1.0, np.nan
+        if scores is not None:
+            self.temperature_ = fit_temperature(scores, codes, self.priors_)
+            best = (scores / self.temperature_ + np.log(self.priors_)).argmax(axis=1)
+            errors = np.bincount(codes, best != codes) / np.bincount(codes)
+            self.estimated_error_ = float(errors @ self.priors_)
         self._rule = rule
         return self
 
@@ -135,6 +132,39 @@ class TemperedClassifier(ClassifierMixin, BaseEstimator, ABC, Generic[FittedRule
         best = self.predict_log_proba(X).argmax(axis=1)
         return self.classes_[best]
 
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "_rule")
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+
+class RefittedClassifier(TemperedClassifier[FittedRule]):
+    """Gets its held-out scores by fitting its whole rule again in each inner fold."""
+
+    calibrate: bool
+
+    @abstractmethod
+    def _rule_fitter(
+        self, training: Training
+    ) -> Callable[[Floats, Indices], FittedRule]:
+        """A function that fits the rule to some of the training rows."""
+
+    @abstractmethod
+    def _describe(self, rule: FittedRule, training: Training) -> None:
+        """Set the public attributes that come from the final rule."""
+
+    def _train(self, training: Training) -> tuple[FittedRule, Floats | None]:
+        check_flag(self.calibrate, "calibrate")
+        fit_rule = self._rule_fitter(training)
+        rule = fit_rule(training.X, training.codes)
+        self._describe(rule, training)
+        if not self.calibrate:
+            return rule, None
+        return rule, self._held_out_scores(fit_rule, training)
+
     def _held_out_scores(
         self, fit_rule: Callable[[Floats, Indices], FittedRule], training: Training
     ) -> Floats:
@@ -149,14 +179,6 @@ class TemperedClassifier(ClassifierMixin, BaseEstimator, ABC, Generic[FittedRule
             rule = fit_rule(X[~held_out], codes[~held_out])
             scores[held_out] = rule.scores(X[held_out], training.workers)
         return scores
-
-    def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "_rule")
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = True
-        return tags
 
 
 def resolve_priors(priors: str | ArrayLike, counts: Indices) -> Floats:

@@ -3,6 +3,7 @@
 from hdlss.classification._bayesian import BayesianBlockClassifier
 from hdlss.classification._block_lda import BlockLDA
 from hdlss.classification._centroids import ShrunkenCentroids
+from hdlss.classification._default import HDLSSClassifier
 from hdlss.classification._dwd import DWD
 from hdlss.classification._piling import MaximalDataPiling
 
@@ -10,6 +11,7 @@ __all__ = [
     "DWD",
     "BayesianBlockClassifier",
     "BlockLDA",
+    "HDLSSClassifier",
     "MaximalDataPiling",
     "ShrunkenCentroids",
 ]

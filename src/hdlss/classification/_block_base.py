@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
-from hdlss._base import TemperedClassifier, Training
+from hdlss._base import RefittedClassifier, Training
 from hdlss._utils.arrays import Floats, Indices
 from hdlss._utils.threads import Workers, worker_threads
 from hdlss._utils.validation import check_choice, check_count, check_number
@@ -51,7 +51,7 @@ class SelectedRule(Generic[Additive]):
         return self.rule.scores(X, self.weights, workers)
 
 
-class BlockClassifier(TemperedClassifier[SelectedRule[Additive]]):
+class BlockClassifier(RefittedClassifier[SelectedRule[Additive]]):
     blocks: BlockStructure | GivenBlocks | None
     alpha: float | str
     max_block_size: int

@@ -160,14 +160,7 @@ class BlockLDA(BlockClassifier[LinearRule]):
         slopes, intercept = rule.coefficients(self._rule.weights / self.temperature_)
         coef = np.zeros((len(self.classes_), self.n_features_in_))
         coef[:, rule.columns] = slopes.T
-        intercept += np.log(self.priors_)
-        if not self.squash:
-            centre, deviation = self._squash.linear_map()
-            coef /= deviation
-            intercept -= coef @ centre
-        self.coef_, self.intercept_ = coef, intercept
-        if len(self.classes_) == 2:
-            self.coef_, self.intercept_ = np.diff(coef, axis=0), np.diff(intercept)
+        self.coef_, self.intercept_ = self._linear_terms(coef, intercept)
         return self
 
     def _check_parameters(self) -> None:

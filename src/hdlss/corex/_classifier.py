@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import betainccinv
 
-from hdlss._base import TemperedClassifier, Training
+from hdlss._base import RefittedClassifier, Training
 from hdlss._utils.arrays import Floats, Indices, Seed
 from hdlss._utils.threads import Workers
 from hdlss._utils.validation import check_choice, check_count, check_number
@@ -30,7 +30,7 @@ class FactorRule:
         return self.readout.scores(self.factors.inputs(X))
 
 
-class CorExClassifier(TemperedClassifier[FactorRule], SupervisedLearner):
+class CorExClassifier(RefittedClassifier[FactorRule], SupervisedLearner):
     """Classify from latent factors that explain the features and the label.
 
     It fits :class:`CorExC` to the features most tied to the label, and reads the class
