@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 from common import BENCHMARK_SET, load, show
 
-from hdlss.evaluation._comparison import cross_validate_methods, standard_methods
+from hdlss import evaluate
+from hdlss.evaluation._methods import standard_methods
 
 MEASURES = {
     "balanced_accuracy": "Balanced accuracy",
@@ -28,10 +29,11 @@ def main() -> None:
     methods = {name: available[name] for name in options.methods}
 
     def score(X: np.ndarray, y: np.ndarray, n_repeats: int = 3) -> pd.DataFrame:
-        folds = cross_validate_methods(
-            methods, X, y, n_repeats=n_repeats, n_jobs=options.jobs
+        result = evaluate(
+            X, y, methods, n_repeats=n_repeats, signature_size=None, n_jobs=options.jobs
         )
-        return folds.groupby("method", sort=False).mean()
+        means = result.folds.drop(columns=["repeat", "fold"]).groupby("method").mean()
+        return means.assign(fit_seconds=result.fit_seconds)
 
     scores = pd.concat(
         {name: score(*load(options.data, name)) for name in options.sets}

@@ -3,6 +3,8 @@
 import multiprocessing
 import re
 import runpy
+import subprocess
+import tempfile
 import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
@@ -50,6 +52,15 @@ def best_seconds(function: Callable[[], object], budget: float = 2.0) -> float:
         function()
         seconds.append(time.perf_counter() - start)
     return min(seconds)
+
+
+def run_r(rscript: Path, script: str, values: Floats, *arguments: object) -> Floats:
+    """The numbers that a script of this folder prints, given a file of the values."""
+    with tempfile.TemporaryDirectory() as folder:
+        values.tofile(path := Path(folder) / "values")
+        command = [rscript, Path(__file__).with_name(script), path, *arguments]
+        output = subprocess.check_output(list(map(str, command)))
+    return np.array(output.split(), dtype=float)
 
 
 def in_own_process(

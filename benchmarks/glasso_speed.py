@@ -1,8 +1,6 @@
 """The graphical lasso against R's glassoFast and scikit-learn, and at scale."""
 
 import multiprocessing
-import subprocess
-import tempfile
 import time
 import warnings
 from argparse import Namespace
@@ -11,13 +9,13 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from common import best_seconds, in_own_process, load, show, twin
+from common import best_seconds, in_own_process, load, run_r, show, twin
 from scipy.sparse.csgraph import connected_components
 from scipy.stats import gmean
 from sklearn import covariance
 from threadpoolctl import threadpool_limits
 
-from hdlss._utils.arrays import Floats, Indices
+from hdlss._utils.arrays import Floats
 from hdlss.covariance import BlockStructure, GraphicalLasso, graphical_lasso
 from hdlss.datasets import make_block_gaussian
 
@@ -39,16 +37,6 @@ def within_class_correlation(folder: Path, name: str, n_columns: int | None) -> 
     X, y = load(folder, name)
     frame = pd.DataFrame((np.log2(X) if name == "alon" else X)[:, :n_columns])
     return np.corrcoef((frame - frame.groupby(y).transform("mean")).to_numpy().T)
-
-
-def time_glassofast(rscript: Path, S: Floats, labels: Indices, alpha: float) -> Floats:
-    with tempfile.TemporaryDirectory() as folder:
-        np.append(S, labels).tofile(path := Path(folder) / "problem")
-        script = Path(__file__).with_name("glassofast.R")
-        output = subprocess.check_output(
-            [rscript, script, path, str(len(S)), str(alpha)]
-        )
-    return np.array(output.split(), dtype=float)
 
 
 def run_sklearn(S: Floats, alpha: float) -> str:
@@ -95,7 +83,10 @@ def run(options: Namespace) -> None:
             "seconds": best_seconds(partial(graphical_lasso, S, alpha)),
         }
         if options.rscript:
-            whole, apart = time_glassofast(options.rscript, S, labels, alpha)
+            problem = np.append(S, labels)
+            whole, apart = run_r(
+                options.rscript, "glassofast.R", problem, len(S), alpha
+            )
             row.update({"glassoFast": whole, "speed-up": whole / row["seconds"]})
             row["per component"] = apart
         if options.sklearn_seconds:

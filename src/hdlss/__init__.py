@@ -8,14 +8,17 @@ from hdlss import (
     covariance,
     datasets,
     decomposition,
+    evaluation,
     feature_selection,
     plot,
     preprocessing,
     stats,
 )
 from hdlss._config import show_config
+from hdlss._utils.warnings import DataWarning
 from hdlss.classification import BayesianBlockClassifier, BlockLDA, HDLSSClassifier
 from hdlss.corex import CorExClassifier
+from hdlss.evaluation import evaluate
 
 __version__ = _version("hdlss")
 
@@ -23,12 +26,15 @@ __all__ = [
     "BayesianBlockClassifier",
     "BlockLDA",
     "CorExClassifier",
+    "DataWarning",
     "HDLSSClassifier",
     "classification",
     "corex",
     "covariance",
     "datasets",
     "decomposition",
+    "evaluate",
+    "evaluation",
     "feature_selection",
     "plot",
     "preprocessing",

@@ -9,7 +9,13 @@ import pytest
 from hdlss.cli import main
 from hdlss.datasets import make_latent_classification
 
-METHODS = ["CorExClassifier", "BlockLDA", "BayesianBlockClassifier", "Linear SVM"]
+METHODS = [
+    "HDLSSClassifier",
+    "CorExClassifier",
+    "BlockLDA",
+    "BayesianBlockClassifier",
+    "Linear SVM",
+]
 
 
 def accuracies(output):
@@ -56,7 +62,7 @@ def test_evaluate_prints_the_same_on_two_cores(frame, tmp_path, capsys):
         (None, "No such file"),
         (lambda f: f.drop(columns="status"), "no column is named 'status'"),
         (lambda f: f.assign(g2=[*f.g2[:39], "low\nish"]), "column 'g2' holds 'low"),
-        (lambda f: f[["status"]].assign(g=0), "failed on a training fold"),
+        (lambda f: f[["status"]].assign(g=0), "Every feature is constant"),
         (lambda f: f.assign(status="ill"), "only one class"),
         (lambda f: f.assign(status=[*f.status[:39], "odd"]), "class 'odd'"),
     ],

@@ -12,7 +12,7 @@ from hdlss._utils.validation import check_count, check_number
 from hdlss.classification._ridge_stack import RidgeRule, fit_ridge_stacks
 from hdlss.stats._calibration import inner_folds
 
-POWERS = (0.0, 0.5, 1.0, 2.0)
+POWERS = (0.0, 0.5, 2.0)
 _LARGEST_POWER = 10
 
 
@@ -29,7 +29,7 @@ class HDLSSClassifier(TemperedClassifier[RidgeRule]):
     max_features : int, default=None
         Keep this many features, chosen again in each inner fold. The other columns
         then have no effect, and may be NaN in prediction.
-    powers : sequence of float in [0, 10], default=(0, 0.5, 1, 2)
+    powers : sequence of float in [0, 10], default=(0, 0.5, 2)
         One member for each.
     priors : {"uniform", "empirical"} or array-like, default="uniform"
         The classes' shares among the rows to be predicted. "uniform" serves balanced

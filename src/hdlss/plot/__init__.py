@@ -3,16 +3,29 @@
 from hdlss.plot._corex import alpha_heatmap, convergence, top_features
 from hdlss.plot._covariance import penalty_path, skeleton
 from hdlss.plot._diagnostics import eigenvalues
+from hdlss.plot._scores import (
+    calibration_curve,
+    confusion_matrix,
+    method_comparison,
+    roc_curve,
+)
 from hdlss.plot._selection import block_strengths, higher_criticism_curve, phase_diagram
+from hdlss.plot._signature import signature_heatmap, size_curve
 
 __all__ = [
     "alpha_heatmap",
     "block_strengths",
+    "calibration_curve",
+    "confusion_matrix",
     "convergence",
     "eigenvalues",
     "higher_criticism_curve",
+    "method_comparison",
     "penalty_path",
     "phase_diagram",
+    "roc_curve",
+    "signature_heatmap",
+    "size_curve",
     "skeleton",
     "top_features",
 ]

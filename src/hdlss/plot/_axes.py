@@ -1,14 +1,23 @@
-"""Finds axes to draw on. Matplotlib is optional, so it is imported only here."""
+"""Finds axes and labels them. Matplotlib is optional, so only this imports it."""
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
+import numpy as np
+
+from hdlss._utils.arrays import Floats
+from hdlss._utils.text import shortened
+
 if TYPE_CHECKING:
+    from matplotlib.artist import Artist
     from matplotlib.axes import Axes
+    from matplotlib.axis import Axis
     from matplotlib.figure import Figure
 
-BLUE, ORANGE = "#0072b2", "#d55e00"
+BLUE, ORANGE, GREY = "#0072b2", "#d55e00", "#777777"
+_LONGEST_NAME = 30
 
 
 def axes_or_new(ax: Axes | None, width: float, height: float) -> Axes:
@@ -24,3 +33,24 @@ def new_figure(width: float, height: float) -> Figure:
             "with its [plot] extra."
         ) from error
     return pyplot.figure(figsize=(width, height), layout="constrained")
+
+
+def name_ticks(
+    axis: Axis,
+    names: Iterable[object],
+    places: Floats | None = None,
+    *,
+    slanted: bool = False,
+) -> None:
+    """Label ticks with users' text, in which ``$`` starts no formula."""
+    texts = [shortened(str(name), _LONGEST_NAME) for name in names]
+    style = {"rotation": 40, "ha": "right"} if slanted else {}
+    ticks = np.arange(len(texts)) if places is None else places
+    axis.set_ticks(ticks, texts, minor=False, parse_math=False, **style)
+
+
+def legend(ax: Axes, handles: Sequence[Artist], names: Sequence[str]) -> None:
+    """A legend of users' text. Matplotlib would drop a name that starts with ``_``."""
+    texts = ax.legend(handles, ["name"] * len(names), loc="lower right").get_texts()
+    for text, name in zip(texts, names, strict=True):
+        text.set(text=name, parse_math=False)

@@ -1,0 +1,16 @@
+"""Pieces of messages."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+
+def listed(
+    items: Sequence[Any], most: int = 5, show: Callable[[Any], str] = repr
+) -> str:
+    """The first few items, and a count of the rest."""
+    shown = ", ".join(map(show, items[:most]))
+    return shown if len(items) <= most else f"{shown} and {len(items) - most:,} more"
+
+
+def shortened(text: str, most: int = 40) -> str:
+    return text if len(text) <= most else f"{text[:most]}..."

@@ -1,0 +1,210 @@
+"""Runs the cross-validation, and gathers what it found."""
+
+from contextlib import closing
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from joblib import Parallel, delayed
+from numpy.typing import ArrayLike
+from sklearn.utils import check_random_state
+
+from hdlss._utils.arrays import Seed
+from hdlss._utils.progress import with_progress
+from hdlss._utils.threads import count_threads, worker_threads
+from hdlss._utils.validation import check_count, check_number
+from hdlss._utils.warnings import warn_of
+from hdlss.evaluation._design import Design, usable_folds
+from hdlss.evaluation._fitting import (
+    each_fold,
+    join_folds,
+    permuted_accuracy,
+    predict_fold,
+)
+from hdlss.evaluation._hazards import confounded_groups, duplicated_samples
+from hdlss.evaluation._methods import Estimators, named_methods
+from hdlss.evaluation._result import Evaluation
+from hdlss.evaluation._signature import (
+    Signature,
+    gather_signature,
+    select_in_fold,
+    sizes_to_try,
+)
+from hdlss.evaluation._study import describe_study
+from hdlss.evaluation._uncertainty import Bootstrap
+from hdlss.preprocessing._squash import fit_squash
+
+MOST_SAMPLES = 20_000
+MOST_REPEATS = 1000
+MOST_PERMUTATIONS = 100_000
+LONGEST_SIGNATURE = 10_000
+
+
+def evaluate(
+    X: ArrayLike,
+    y: ArrayLike,
+    estimators: Estimators = None,
+    *,
+    groups: ArrayLike | None = None,
+    n_folds: int = 5,
+    n_repeats: int = 3,
+    n_permutations: int = 0,
+    signature_size: int | None = 20,
+    confidence: float = 0.95,
+    random_state: Seed = 0,
+    n_jobs: int | None = None,
+    verbose: bool = True,
+) -> Evaluation:
+    """Cross-validate classifiers on the same folds, and find a signature.
+
+    Everything is fitted again in each training fold. Any step that sees the labels,
+    such as a choice of features, must therefore be inside the estimator.
+
+    Parameters
+    ----------
+    X : array-like of shape (n_samples, n_features)
+        Raw features. A DataFrame names the samples and features in the result.
+    y : array-like of shape (n_samples,)
+        Labels. Each class needs three samples.
+    estimators : classifier, or list or dict of them, default=None
+        Any scikit-learn classifiers; a dict names them. None is ``HDLSSClassifier()``.
+        A ``random_state`` of None inside them is seeded.
+    groups : array-like of shape (n_samples,), default=None
+        The patient, batch or site. A group is never split between training and test.
+    n_folds : int, default=5
+        Adjusted to fit the class with the fewest samples, or groups.
+    n_repeats : int, default=3
+        Repeats of the cross-validation, on other folds.
+    n_permutations : int, default=0
+        Reruns of the whole cross-validation with shuffled labels, for a p-value.
+    signature_size : int or None, default=20
+        Features in the signature, which ``HDLSSClassifier`` chooses whatever the
+        estimators are. None skips it, as does an X that is not dense and numeric.
+    confidence : float in (0, 1), default=0.95
+        The level of the intervals.
+    random_state : int, RandomState or None, default=0
+        Draws the folds, the permutations and the bootstrap.
+    n_jobs : int, default=None
+        Fits to run at once, through joblib. Results do not depend on it.
+    verbose : bool, default=True
+        Whether to show a progress bar.
+
+    Returns
+    -------
+    Evaluation
+
+    Warns
+    -----
+    DataWarning
+        If samples are duplicated, or the groups are confounded with the label.
+
+    Examples
+    --------
+    >>> from hdlss import evaluate
+    >>> from hdlss.datasets import make_latent_classification
+    >>> X, y = make_latent_classification(60, 500, random_state=0)
+    >>> result = evaluate(X, y, verbose=False)
+    >>> scores = result.summary.loc["HDLSSClassifier", "balanced_accuracy"]
+    >>> bool(scores["low"] > scores["chance"]), len(result.signature)
+    (True, 20)
+    """
+    check_count(n_folds, "n_folds", 2)
+    check_count(n_repeats, "n_repeats", 1, MOST_REPEATS)
+    check_count(n_permutations, "n_permutations", 0, MOST_PERMUTATIONS)
+    if signature_size is not None:
+        check_count(signature_size, "signature_size", 1, LONGEST_SIGNATURE)
+    check_number(confidence, "confidence", 0, 1, "neither")
+    count_threads(n_jobs)
+    drawn = check_random_state(random_state).randint(2**31)
+    seed = int(random_state if isinstance(random_state, Integral) else drawn)
+    methods = named_methods(estimators, seed)
+    study = describe_study(X, y, groups)
+    if (n_samples := len(study.samples)) > MOST_SAMPLES:
+        raise ValueError(
+            f"evaluate takes up to {MOST_SAMPLES:,} samples; X has {n_samples:,}."
+        )
+    X, codes, classes = study.X, study.codes, study.classes
+    design = Design(
+        classes, study.groups, usable_folds(study, n_folds), n_repeats, seed
+    )
+    folds = design.folds(codes)
+    tests = [folds[repeat] == fold for repeat, fold in each_fold(folds)]
+
+    hazards, sizes, scaled = confounded_groups(study), [], None
+    if study.values is not None:
+        scaled = fit_squash(study.values)[1]
+        hazards += duplicated_samples(study, scaled)
+        if signature_size is not None:
+            sizes = sizes_to_try(signature_size, len(study.features))
+    warn_of(hazards)
+
+    tasks: dict[tuple[str, str], list[Any]] = {}
+    for name, method in methods.items():
+        tasks["folds", name] = [
+            delayed(predict_fold)(X, name, method, classes, codes, test)
+            for test in tests
+        ]
+    if sizes:
+        # The last holds nothing out: it gives the signature, and is never scored.
+        tasks["signature", ""] = [
+            delayed(select_in_fold)(X, codes, test, sizes)
+            for test in [*tests, np.zeros(len(codes), dtype=bool)]
+        ]
+    for name, method in methods.items():
+        tasks["null", name] = [
+            delayed(permuted_accuracy)(X, name, method, design, codes, number)
+            for number in range(n_permutations)
+        ]
+    done = _run(tasks, n_jobs, verbose)
+
+    with worker_threads(None):
+        held_out = {name: join_folds(done["folds", name], folds) for name in methods}
+        bootstrap = Bootstrap(design, codes, folds, confidence)
+        draws = {name: bootstrap.draws(found) for name, found in held_out.items()}
+        signature = Signature()
+        if signature_size is not None and scaled is not None:
+            signature = gather_signature(
+                study, scaled, done["signature", ""], signature_size, folds, bootstrap
+            )
+    return Evaluation(
+        summary=pd.concat(
+            {name: bootstrap.summary(draws[name]) for name in methods},
+            names=["method", "metric"],
+        ),
+        comparisons=bootstrap.comparisons(
+            {name: draws[name]["balanced_accuracy"] for name in methods}
+        ),
+        null_scores=pd.DataFrame(
+            {name: done["null", name] for name in methods}, dtype=float
+        ),
+        signature=signature.table,
+        signature_values=signature.values,
+        stability=signature.stability,
+        size_curve=signature.size_curve,
+        warnings=hazards,
+        classes=classes,
+        samples=study.samples,
+        n_features=len(study.features),
+        n_groups=len(study.group_names),
+        n_folds=int(design.n_folds),
+        n_repeats=int(n_repeats),
+        confidence=float(confidence),
+        seed=seed,
+        _codes=codes,
+        _folds=folds,
+        _held_out=held_out,
+    )
+
+
+def _run(
+    tasks: dict[tuple[str, str], list[Any]], n_jobs: int | None, verbose: bool
+) -> dict[tuple[str, str], list[Any]]:
+    # One call for all of them: Dask sends the data once for each call.
+    flat = [task for listed in tasks.values() for task in listed]
+    with closing(Parallel(n_jobs, return_as="generator")(flat)) as running:
+        shown = with_progress(
+            running, "Cross-validating", total=len(flat), show=verbose
+        )
+        results = iter(list(shown))
+    return {key: [next(results) for _ in listed] for key, listed in tasks.items()}

@@ -1,0 +1,64 @@
+"""The short list of features that an evaluation found."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from hdlss._utils.validation import check_count
+from hdlss.evaluation import Evaluation
+from hdlss.plot._axes import BLUE, GREY, ORANGE, axes_or_new, name_ticks
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+def signature_heatmap(
+    result: Evaluation, *, n_features: int = 40, ax: Axes | None = None
+) -> Axes:
+    """The squashed values of the first ``n_features``, with samples sorted by class.
+
+    The features were chosen on these samples, so noise would show a pattern too.
+    """
+    _require_signature(result)
+    check_count(n_features, "n_features")
+    table = result.signature.head(n_features).sort_values(["class", "effect"])
+    samples = np.argsort(result._codes, kind="stable")
+    values = result.signature_values.to_numpy()[samples][:, table.index].T
+    ax = axes_or_new(ax, 7, 1.2 + 0.19 * len(table))
+    image = ax.imshow(
+        values, cmap="RdBu_r", vmin=-2.5, vmax=2.5, aspect="auto", interpolation="none"
+    )
+    ax.set_facecolor(GREY)
+    ax.figure.colorbar(image, ax=ax, label="Standardised value", extend="both")
+    counts = np.bincount(result._codes)
+    ends = counts.cumsum() - 0.5
+    ax.vlines(ends[:-1], -0.5, len(table) - 0.5, color="black")
+    name_ticks(ax.xaxis, result.classes, ends - counts / 2, slanted=len(counts) > 3)
+    name_ticks(ax.yaxis, table["feature"])
+    return ax
+
+
+def size_curve(result: Evaluation, *, ax: Axes | None = None) -> Axes:
+    """Held-out balanced accuracy, and stability, against the signature's size."""
+    _require_signature(result)
+    curve = result.size_curve
+    ax = axes_or_new(ax, 5.5, 3.8)
+    ax.fill_between(curve.index, curve["low"], curve["high"], color=BLUE, alpha=0.15)
+    ax.plot(curve["balanced_accuracy"], "o-", color=BLUE, label="Balanced accuracy")
+    ax.plot(curve["stability"], "s--", color=ORANGE, label="Stability")
+    ax.axhline(1 / len(result.classes), color=GREY, linestyle=":", label="Chance")
+    ax.set(xscale="log", xlabel="Features in the signature", ylim=(-0.03, 1.03))
+    ax.set_xticks(curve.index, map(str, curve.index))
+    ax.minorticks_off()
+    ax.legend()
+    return ax
+
+
+def _require_signature(result: Evaluation) -> None:
+    if result.signature.empty:
+        raise ValueError(
+            "This evaluation has no signature. It needs a numeric X and a "
+            "signature_size."
+        )
