@@ -1,4 +1,4 @@
-"""Pieces of messages."""
+"""Names, and pieces of messages."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -14,3 +14,8 @@ def listed(
 
 def shortened(text: str, most: int = 40) -> str:
     return text if len(text) <= most else f"{text[:most]}..."
+
+
+def name_key(name: str) -> str:
+    """What is left of a name when letter case and spacing do not count."""
+    return " ".join(name.split()).casefold()

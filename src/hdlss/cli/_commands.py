@@ -1,73 +1,148 @@
 """What each command does and prints."""
 
+import json
 import sys
-import warnings
 from argparse import Namespace
-from typing import Any
+from collections.abc import Iterable
+from importlib.metadata import version
+from pathlib import Path
 
-import numpy as np
-from numpy.typing import NDArray
+import pandas as pd
 
 from hdlss._ext import _simd
-from hdlss._utils.arrays import Floats
-from hdlss._utils.warnings import DataWarning
-from hdlss.datasets import make_latent_classification
+from hdlss._utils.files import replacing
+from hdlss._utils.text import listed
+from hdlss.cli._examples import demo_dataset, write_examples
+from hdlss.cli._output import check_outputs, write_csv
+from hdlss.cohort import CohortPredictor
 from hdlss.evaluation import evaluate
 from hdlss.evaluation._methods import standard_methods
-from hdlss.io._table import read_table
+from hdlss.io import Dataset, read_dataset
+from hdlss.persistence import load, save
+from hdlss.report._page import check_report_extra, write_report
+
+METHODS = {
+    "hdlss": "HDLSSClassifier",
+    "corex": "CorExClassifier",
+    "block-lda": "BlockLDA",
+    "bayesian": "BayesianBlockClassifier",
+    "svm": "Linear SVM",
+}
 
 
 def run_demo(options: Namespace) -> None:
-    X, y = make_latent_classification(
-        80,
-        5000,
-        features_per_factor=50,
-        separation=1.0,
-        label_noise=0.25,
-        random_state=options.seed,
-    )
-    print("Simulated data: ten hidden factors drive 50 features each, and the first")
-    print("also drives the class. The other features are noise.")
-    _compare(X, y, options)
+    if options.write is not None:
+        if options.report or options.json:
+            raise ValueError(
+                "--write evaluates nothing, so it takes no --report or --json."
+            )
+        print(write_examples(options.write, options.seed))
+        return
+    _prepare_evaluation(options, [])
+    print(dataset := demo_dataset(options.seed), end="\n\n", flush=True)
+    _evaluate(dataset, options, "Simulated data")
+    print(f"SIMD path: {_simd.active_path()}.")
 
 
 def run_evaluate(options: Namespace) -> None:
-    table = read_table(
-        options.table,
-        options.label,
+    _prepare_evaluation(options, [options.data, options.samples])
+    dataset = _read(options)
+    _evaluate(dataset, options, f"{_labels(dataset).name} in {options.data.name}")
+
+
+def run_fit(options: Namespace) -> None:
+    check_outputs([options.output], [options.data, options.samples])
+    model = standard_methods()[METHODS[options.method]]
+    if options.max_features is not None:
+        if "max_features" not in model.get_params():
+            raise ValueError(
+                f"{options.method} selects whole blocks, and takes no --max-features. "
+                "Use --method hdlss."
+            )
+        model.set_params(max_features=options.max_features)
+    dataset = _read(options)
+    model.set_params(
+        random_state=options.seed, n_jobs=options.jobs, verbose=not options.quiet
+    )
+    model.fit(dataset.X, _labels(dataset))
+    save(model.set_params(n_jobs=None, verbose=False), options.output)
+    print(
+        f"Wrote {options.output}: {type(model).__name__}, using "
+        f"{model.support_.sum():,} features. For its accuracy, run hdlss evaluate."
+    )
+
+
+def run_predict(options: Namespace) -> None:
+    check_outputs([options.output], [options.model, options.data])
+    predictor = CohortPredictor(load(options.model), min_coverage=options.min_coverage)
+    X = _read(options, predictor.weights_.index).X
+    table = predictor.predict_frame(X)
+    print(predictor.match(X))
+    write_csv(table.reset_index(), options.output)
+    counts = table["prediction"].value_counts().sort_index().items()
+    called = ", ".join(f"{name!r} ({count})" for name, count in counts)
+    print(f"Wrote {options.output}: {called}.")
+
+
+def _read(options: Namespace, features: Iterable[str] | None = None) -> Dataset:
+    dataset = read_dataset(
+        options.data,
+        getattr(options, "label", None),
+        samples=getattr(options, "samples", None),
+        group=getattr(options, "group", None),
+        id_column=options.id_column,
+        feature_column=options.feature_column,
+        orientation=options.orientation,
+        features=features,
         ignore=options.ignore,
         decimal=options.decimal,
         encoding=options.encoding,
+        part=options.part,
         # A bar would stand in a log beside the one line of an error.
         verbose=not options.quiet and sys.stderr.isatty(),
     )
-    _compare(table.X, table.y, options, table.notices)
+    print(dataset, end="\n\n", flush=True)
+    return dataset
 
 
-def _compare(
-    X: Floats, y: NDArray[Any], options: Namespace, notices: list[str] | None = None
-) -> None:
-    classes, counts = np.unique(y, return_counts=True)
-    sizes = zip(classes.tolist(), counts, strict=True)
-    print(
-        f"{len(X):,} samples, {X.shape[1]:,} features, "
-        f"{np.isnan(X).sum():,} missing values"
+def _labels(dataset: Dataset) -> "pd.Series[str]":
+    if dataset.y is None:
+        names = listed([name for name in dataset.sample_info if name], 12)
+        hint = f" The samples have {names}." if names else ""
+        raise ValueError(f"name the column of classes with --label.{hint}")
+    return dataset.y
+
+
+def _prepare_evaluation(options: Namespace, inputs: list[Path | None]) -> None:
+    check_outputs([options.report, options.json], inputs)
+    if options.report:
+        check_report_extra()
+
+
+def _evaluate(dataset: Dataset, options: Namespace, title: str) -> None:
+    available = standard_methods()
+    names = [METHODS[short] for short in options.method or METHODS]
+    result = evaluate(
+        dataset.X,
+        _labels(dataset),
+        {name: available[name] for name in names},
+        groups=dataset.groups,
+        n_folds=options.folds,
+        n_repeats=options.repeats,
+        n_permutations=options.permutations,
+        signature_size=options.signature_size,
+        random_state=options.seed,
+        n_jobs=options.jobs,
+        verbose=not options.quiet,
     )
-    print("Classes:", ", ".join(f"{name!r} ({count})" for name, count in sizes))
-    for notice in notices or []:
-        print(notice)
-    print(flush=True)
-
-    with warnings.catch_warnings(action="ignore", category=DataWarning):
-        result = evaluate(
-            X,
-            y,
-            standard_methods(),
-            n_folds=options.folds,
-            n_repeats=options.repeats,
-            random_state=options.seed,
-            n_jobs=options.jobs,
-            verbose=not options.quiet,
-        )
-    print(result)
-    print(f"\nSIMD path: {_simd.active_path()}.")
+    if result.n_folds != options.folds:
+        print(f"Using {result.n_folds} folds, to fit the smallest class.")
+    print(result, end="\n\n")
+    if options.json:
+        extras = {"hdlss_version": version("hdlss"), "notices": dataset.notices}
+        with replacing(options.json) as file:
+            file.write(json.dumps(extras | result.to_dict(), indent=1).encode())
+        print(f"Wrote {options.json}.")
+    if options.report:
+        write_report(result, options.report, title=title, notes=dataset.notices)
+        print(f"Wrote {options.report}.")

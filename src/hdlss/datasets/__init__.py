@@ -1,12 +1,26 @@
-"""Simulated data with a known truth."""
+"""Simulated data with a known truth, and public data sets."""
 
 from hdlss.datasets._block_gaussian import make_block_gaussian
 from hdlss.datasets._latent import make_latent_classification
+from hdlss.datasets._openml import (
+    fetch_alon,
+    fetch_arcene,
+    fetch_gisette,
+    fetch_golub,
+    fetch_pima,
+    fetch_sonar,
+)
 from hdlss.datasets._redundant import add_redundant_features
 from hdlss.datasets._sparse_weak import make_sparse_weak
 
 __all__ = [
     "add_redundant_features",
+    "fetch_alon",
+    "fetch_arcene",
+    "fetch_gisette",
+    "fetch_golub",
+    "fetch_pima",
+    "fetch_sonar",
     "make_block_gaussian",
     "make_latent_classification",
     "make_sparse_weak",

@@ -9,8 +9,8 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
-from hdlss.classification import BayesianBlockClassifier, BlockLDA, HDLSSClassifier
-from hdlss.corex import CorExClassifier
+from hdlss.classification import HDLSSClassifier
+from hdlss.classification._main import MAIN_CLASSIFIERS
 
 Estimators: TypeAlias = (
     BaseEstimator
@@ -18,8 +18,6 @@ Estimators: TypeAlias = (
     | Mapping[str, BaseEstimator]
     | None
 )
-
-MAIN_CLASSIFIERS = (HDLSSClassifier, CorExClassifier, BlockLDA, BayesianBlockClassifier)
 
 
 def standard_methods() -> dict[str, BaseEstimator]:

@@ -50,7 +50,9 @@ class Bootstrap:
         self._plain_size = counts.sum()
         self._balanced_size = len(counts) ** 2 / (1 / counts).sum()
         # Nadeau and Bengio's 1 / (k r) + 1 / (k - 1), for a whole repeat's variance.
-        self._overlap = 1 / design.n_repeats + design.n_folds / (design.n_folds - 1)
+        # A score's interval takes r = 1: in simulations it covers too seldom otherwise.
+        shared = design.n_folds / (design.n_folds - 1)
+        self._overlap, self._paired_overlap = 1 + shared, 1 / design.n_repeats + shared
 
     def draws(self, held_out: HeldOut) -> dict[str, Floats]:
         weights, codes, repeats = self._weights, self._codes, []
@@ -98,7 +100,7 @@ class Bootstrap:
             difference = draws[:, 0].mean()
             # One sample's worth of doubt, for methods that agree on every one.
             errors = np.sqrt(
-                self._overlap * self._variances(draws) + self._balanced_size**-2
+                self._paired_overlap * self._variances(draws) + self._balanced_size**-2
             )
             margin = (errors * stats.t.isf(self._tail, self._n_units - 1)).max()
             pvalue = 2 * stats.t.sf(abs(difference) / errors, self._n_units - 1).max()

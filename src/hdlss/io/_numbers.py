@@ -5,13 +5,19 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hdlss._utils.arrays import Floats
-from hdlss.io._rows import TableError
+from hdlss._utils.arrays import Floats, Mask
+from hdlss._utils.text import shortened
+from hdlss.io._names import MISSING
+from hdlss.io._request import DataFileError
 
-MISSING = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "null"})
-_MAY_BE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
-# Spreadsheets and word processors write a true minus sign.
-_AS_PYTHON = str.maketrans({",": ".", "\N{MINUS SIGN}": "-"})
+# ASCII's unit separator, which joins the cells of a row.
+JOINT = "\x1f"
+_MINUS = "\N{MINUS SIGN}"
+_NUMBER = re.compile(rf"\s*[+{_MINUS}-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?\s*")
+_MAY_BE_THOUSANDS = re.compile(rf"\s*[+{_MINUS}-]?[1-9]\d{{0,2}},\d{{3}}\s*")
+_GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([.,]\d{3})+[.,]\d+")
+_DATE = re.compile(r"\d+[-/]\d+[-/]\d+.*|\d+\.\d\d?\.\d+")
+_USUAL_GAPS = frozenset({"", "NA", "null"})
 
 
 @dataclass(frozen=True)
@@ -21,66 +27,91 @@ class Cell:
     text: str
 
     def __str__(self) -> str:
-        shown = self.text if len(self.text) <= 40 else self.text[:40] + "..."
-        return f"line {self.line}, column {self.name!r} holds {shown!r}"
+        text = shortened(self.text.strip())
+        return f"line {self.line}, column {self.name!r} holds {text!r}"
+
+    def not_a_number(self) -> DataFileError:
+        if _GROUPED.fullmatch(self.text.strip()):
+            return DataFileError(
+                f"{self}, which seems to group thousands. Name the decimal mark with "
+                "--decimal."
+            )
+        return DataFileError(
+            f"{self}, which is not a finite number. Correct it, write NA if it is "
+            "missing, or leave the column out with --ignore."
+        )
+
+
+def looks_numeric(cell: str) -> bool:
+    return len(cell) < 100 and bool(_NUMBER.fullmatch(cell))
+
+
+def is_word(text: str) -> bool:
+    """(1.5) or 12% is no word, but a number in a form that is not read."""
+    return any(map(str.isalpha, text)) or bool(_DATE.fullmatch(text.strip()))
 
 
 class NumberParser:
-    """Parses one row after another, and remembers the cells that need a verdict.
+    """Parses one row after another.
 
     ``decimal`` is the decimal mark; the other mark then groups thousands. With None
     either is accepted, and ``check_marks`` says whether the file was consistent.
     """
 
     def __init__(self, names: list[str], decimal: str | None) -> None:
-        self.first_text: dict[int, Cell] = {}
         self._names = names
         self._decimal = decimal
         self._first: dict[str, Cell] = {}
-        grouping = "," if decimal == "." else "."
-        self._grouping = grouping
+        self._grouping = grouping = "," if decimal == "." else "."
         self._grouped = re.compile(
-            rf"[+-]?[1-9]\d{{0,2}}([{grouping}]\d{{3}})+([{decimal}]\d*)?"
+            rf"\s*[+{_MINUS}-]?[1-9]\d{{0,2}}([{grouping}]\d{{3}})+([{decimal}]\d*)?\s*"
         )
 
-    def parse(self, line: int, cells: list[str]) -> Floats:
-        """The row's values, with NaN for a missing one and for text."""
-        return np.array([self._value(line, *cell) for cell in enumerate(cells)])
+    def parse(self, line: int, cells: list[str], values: Floats, is_text: Mask) -> None:
+        """Fill in the row's values, with NaN for a gap and for text."""
+        joined = JOINT.join(cells)
+        if self._decimal is None:
+            self._note_marks(line, cells, joined)
+        elif self._grouping in joined:
+            joined = JOINT.join(map(self._ungrouped, cells))
+        # Python reads 1_2 as twelve, but in a table it is a name.
+        plain = joined.replace(",", ".").replace(_MINUS, "-").replace("_", "?")
+        found = []
+        for cell in cells if plain == JOINT.join(cells) else plain.split(JOINT):
+            try:
+                found.append(np.nan if cell in _USUAL_GAPS else float(cell))
+            except ValueError:
+                is_text[len(found)] = cell.strip().casefold() not in MISSING
+                found.append(np.nan)
+        values[:] = found
 
     def check_marks(self) -> None:
         comma = self._first.get("comma")
         if (point := self._first.get("point")) and (
             either := comma or self._first.get("doubtful")
         ):
-            raise TableError(
+            raise DataFileError(
                 f"two decimal marks: {point}, but {either}. If one groups thousands, "
                 "name the other with --decimal."
             )
         if (doubtful := self._first.get("doubtful")) and not comma:
-            raise TableError(
+            raise DataFileError(
                 f"{doubtful}, where the comma may mark decimals or thousands. "
                 "Pass --decimal ',' or --decimal '.'."
             )
 
-    def _value(self, line: int, column: int, cell: str) -> float:
-        text = cell = cell.strip()
-        if self._decimal and self._grouping in text:
-            # Anything but whole groups of three digits is left to fail as text.
-            valid = self._grouped.fullmatch(text)
-            text = text.replace(self._grouping, "" if valid else "?")
-        try:
-            # Python reads 1_2 as twelve, but in a table it is a name.
-            value = float("?" if "_" in text else text.translate(_AS_PYTHON))
-        except ValueError:
-            if cell.casefold() not in MISSING and column not in self.first_text:
-                self.first_text[column] = Cell(line, self._names[column], cell)
-            return np.nan
-        if self._decimal is None and (mark := _mark(text)) and mark not in self._first:
-            self._first[mark] = Cell(line, self._names[column], cell)
-        return value
+    def _ungrouped(self, cell: str) -> str:
+        # Anything but whole groups of three digits is left to fail as text.
+        valid = self._grouping in cell and self._grouped.fullmatch(cell)
+        return cell.replace(self._grouping, "" if valid else "?")
 
-
-def _mark(number: str) -> str | None:
-    if "," in number:
-        return "doubtful" if _MAY_BE_THOUSANDS.fullmatch(number) else "comma"
-    return "point" if "." in number else None
+    def _note_marks(self, line: int, cells: list[str], joined: str) -> None:
+        for mark, kind in [(".", "point"), (",", "comma")]:
+            if kind in self._first or mark not in joined:
+                continue
+            for column, cell in enumerate(cells):
+                if mark in cell and looks_numeric(cell):
+                    found = "doubtful" if _MAY_BE_THOUSANDS.fullmatch(cell) else kind
+                    self._first.setdefault(found, Cell(line, self._names[column], cell))
+                    if found == kind:
+                        break

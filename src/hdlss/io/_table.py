@@ -1,193 +1,110 @@
-"""Reads a delimited table that has samples in rows and a column of labels."""
+"""A header and the rows of text under it."""
 
-import re
-from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from pathlib import Path
+import itertools
+from collections.abc import Iterable, Iterator, Sequence
+from statistics import median_high
 
-import numpy as np
-from numpy.typing import NDArray
-
-from hdlss._utils.arrays import Floats
 from hdlss._utils.progress import with_progress
-from hdlss.io._numbers import MISSING, NumberParser
-from hdlss.io._rows import Row, TableError, name_key, read_rows, suggest
+from hdlss._utils.text import name_key
+from hdlss.io._names import ANNOTATION
+from hdlss.io._numbers import JOINT, looks_numeric
+from hdlss.io._request import DataFileError, check_size
 
-# 4 GB as numbers: 10,000 samples by 50,000 features.
-MAX_CELLS = 500_000_000
-# Row numbers often follow the classes, so as a feature they would give the label away.
-_IDENTIFIER = re.compile(
-    r"|unnamed: \d+|index|id|(sample|patient|subject|case|row)s?[ _.-]?(id|no|number)?"
-)
+# Titles and comments may stand above the header, but not more rows than this.
+TOP_ROWS = 100
 
-_GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([.,]\d{3})+[.,]\d+")
+Row = tuple[int, list[str]]
 
 
-@dataclass(frozen=True)
 class Table:
-    """Features and labels. ``notices`` says what was merged or left out."""
+    """Takes rows from the header on, and holds one cell of each for every name."""
 
-    X: Floats
-    y: NDArray[np.str_]
-    feature_names: list[str]
-    notices: list[str]
+    def __init__(self, rows: Iterable[Row], verbose: bool = False) -> None:
+        rows = iter(rows)
+        header = next(rows, None)
+        top = list(itertools.islice(rows, TOP_ROWS))
+        if header is None or not top:
+            raise DataFileError("there are no rows under the header.")
+        self.names = [name.strip() for name in header[1]]
+        if all(len(cells) == len(self.names) + 1 for _, cells in top[:2]) and any(
+            cells[-1].strip() for _, cells in top
+        ):
+            # R writes no name above its row names.
+            self.names.insert(0, "")
+        while not self.names[-1]:
+            self.names.pop()
+        self.lines: list[int] = []
+        # One string for a row takes a fraction of the memory of one for each cell.
+        self._rows: list[bytes] = []
+        body = itertools.chain(top, rows)
+        for line, cells in with_progress(body, "Reading", total=None, show=verbose):
+            self._append(line, cells)
 
+    def __len__(self) -> int:
+        return len(self._rows)
 
-def read_table(
-    path: Path,
-    label: str,
-    *,
-    ignore: Sequence[str] = (),
-    decimal: str | None = None,
-    encoding: str = "utf-8-sig",
-    verbose: bool = False,
-) -> Table:
-    """Read the file, or raise a ``TableError`` that names it and the cause."""
-    try:
-        rows = read_rows(path, label, encoding)
-        return _read(rows, label, ignore, decimal, verbose)
-    except TableError as error:
-        raise TableError(f"{path}: {error}") from None
+    def row(self, row: int) -> list[str]:
+        return self._rows[row].decode().split(JOINT)
 
+    def columns(
+        self, columns: Sequence[int], n_rows: int | None = None
+    ) -> list[list[str]]:
+        if not len(columns):
+            return []
+        cuts = max(columns) + 1
+        rows = (row.decode().split(JOINT, cuts) for row in self._rows[:n_rows])
+        picked = ([cells[column] for column in columns] for cells in rows)
+        return [list(column) for column in zip(*picked, strict=True)]
 
-def _read(
-    rows: Iterator[Row],
-    label: str,
-    ignore: Sequence[str],
-    decimal: str | None,
-    verbose: bool,
-) -> Table:
-    names, rows = _header_and_body(rows)
-    label_column = _find_label(names, label)
-    columns, identifiers = _feature_columns(names, label_column, ignore)
-    features = [names[column] for column in columns]
-    parser = NumberParser(features, decimal)
-
-    values: list[Floats] = []
-    labels, lines, unlabelled = [], [], []
-    for line, cells in with_progress(rows, "Reading", total=None, show=verbose):
-        if name_key(cells[label_column]) in MISSING:
-            unlabelled.append(line)
-            continue
-        if (len(values) + 1) * len(columns) > MAX_CELLS:
-            raise TableError(f"more than {MAX_CELLS:,} values, which is the limit.")
-        values.append(parser.parse(line, [cells[column] for column in columns]))
-        labels.append(cells[label_column].strip())
-        lines.append(line)
-    if not values:
-        raise TableError(f"no row has a label in column {names[label_column]!r}.")
-
-    X = np.array(values)
-    text_columns = _check_numbers(X, parser, features, lines)
-    y, notices = _merge_spellings(labels)
-    if identifiers:
-        notices.append(f"Left out as identifiers: {_listed(identifiers)}.")
-    if text_columns:
-        listed = _listed([features[column] for column in text_columns])
-        notices.append(f"Left out as text: {listed}.")
-    if unlabelled:
-        notices.append(f"Left out for want of a label: line {_listed(unlabelled)}.")
-    kept = np.delete(np.arange(len(features)), text_columns)
-    if not len(kept):
-        raise TableError("no column holds numbers.")
-    return Table(X[:, kept], y, [features[column] for column in kept], notices)
-
-
-def _header_and_body(rows: Iterator[Row]) -> tuple[list[str], Iterator[Row]]:
-    """The names, and rows that have exactly one cell for each."""
-    names = [name.strip() for name in next(rows)[1]]
-    first = next(rows, None)
-    if first is None:
-        raise TableError("there are no rows under the header.")
-    if len(first[1]) == len(names) + 1 and first[1][-1].strip():
-        # R writes no name above its row names.
-        names.insert(0, "")
-    while not names[-1]:
-        names.pop()
-
-    def body(row: Row | None) -> Iterator[Row]:
-        while row:
-            line, cells = row
-            if len(cells) < len(names) or "".join(cells[len(names) :]).strip():
-                raise TableError(
-                    f"line {line} has {len(cells):,} cell(s), but the header names "
-                    f"{len(names):,} columns."
-                )
-            yield row
-            row = next(rows, None)
-
-    return names, body(first)
-
-
-def _find_label(names: list[str], label: str) -> int:
-    exact = [i for i, name in enumerate(names) if name == label]
-    found = exact or [i for i, n in enumerate(names) if name_key(n) == name_key(label)]
-    if len(found) != 1:
-        raise TableError(f"{len(found)} columns are named {label!r}; one must be.")
-    return found[0]
-
-
-def _feature_columns(
-    names: list[str], label_column: int, ignore: Sequence[str]
-) -> tuple[list[int], list[str]]:
-    """The columns to read, and the names of those passed over as identifiers."""
-    keys = [name_key(name) for name in names]
-    for name in ignore:
-        if name_key(name) not in keys:
-            raise TableError(f"no column is named {name!r}. {suggest(name, names)}")
-    ignored = {name_key(name) for name in ignore}
-    columns, identifiers = [], []
-    for column, key in enumerate(keys):
-        if column == label_column or key in ignored:
-            continue
-        if _IDENTIFIER.fullmatch(key):
-            identifiers.append(names[column] or f"unnamed column {column + 1}")
-        else:
-            columns.append(column)
-    return columns, identifiers
-
-
-def _check_numbers(
-    X: Floats, parser: NumberParser, features: list[str], lines: list[int]
-) -> list[int]:
-    """Refuse text among numbers, and infinity. Return the columns of text alone."""
-    for column, cell in parser.first_text.items():
-        if _GROUPED.fullmatch(cell.text):
-            raise TableError(
-                f"{cell}, which seems to group thousands. Name the decimal mark with "
-                "--decimal."
+    def _append(self, line: int, cells: list[str]) -> None:
+        width = len(self.names)
+        if len(cells) < width or "".join(cells[width:]).strip():
+            raise DataFileError(
+                f"line {line} has {len(cells):,} cell(s), but the header names "
+                f"{width:,} columns."
             )
-        # (1.5) or 12% is a number in a form that is not read, rather than a word.
-        is_word = any(map(str.isalpha, cell.text))
-        if not (is_word and np.isnan(X[:, column]).all()):
-            raise TableError(
-                f"{cell}, which is not a number. Correct it, write NA if it is "
-                "missing, or leave the column out with --ignore."
-            )
-    parser.check_marks()
-    if (infinite := np.argwhere(np.isinf(X))).size:
-        row, column = infinite[0]
-        raise TableError(
-            f"line {lines[row]}, column {features[column]!r} is infinite. "
-            "Write NA if it is missing."
-        )
-    return sorted(parser.first_text)
+        joined = JOINT.join(cells[:width])
+        if joined.count(JOINT) >= width:
+            raise DataFileError(f"line {line} holds a control character.")
+        check_size((len(self) + 1) * width)
+        self.lines.append(line)
+        self._rows.append(joined.encode())
 
 
-def _merge_spellings(labels: list[str]) -> tuple[NDArray[np.str_], list[str]]:
-    """Give labels that differ only in case or spacing their commonest spelling."""
-    spellings: dict[str, list[str]] = {}
-    for spelling, _ in Counter(labels).most_common():
-        spellings.setdefault(name_key(spelling), []).append(spelling)
-    notices = [
-        f"Read {_listed(others)} as the label {usual!r}."
-        for usual, *others in spellings.values()
-        if others
-    ]
-    return np.array([spellings[name_key(label)][0] for label in labels]), notices
+def from_header(
+    rows: Iterator[Row], label: str | None, *, is_sheet: bool = False
+) -> Iterator[Row]:
+    """The rows without the titles above the header."""
+    top = list(itertools.islice(rows, TOP_ROWS))
+    start = _find_header([cells for _, cells in top], name_key(label or ""), is_sheet)
+    return itertools.chain(top[start:], rows)
 
 
-def _listed(items: Sequence[object], most: int = 5) -> str:
-    shown = ", ".join(map(repr, items[:most]))
-    return shown if len(items) <= most else f"{shown} and {len(items) - most:,} more"
+def _find_header(rows: list[list[str]], label: str, is_sheet: bool) -> int:
+    filled = [[i for i, cell in enumerate(row) if cell.strip()] for row in rows]
+    wide = [number for number, places in enumerate(filled) if len(places) > 1]
+    if not wide:
+        raise DataFileError("no columns separated by comma, semicolon, tab or '|'.")
+    for number in wide if label else []:
+        # In the first column of a matrix, the label may start a row of classes.
+        if label in map(name_key, rows[number][0 if is_sheet else 1 :]):
+            return number
+    width = median_high(filled[number][-1] + 1 for number in wide[len(wide) // 2 :])
+    start = next(number for number in wide if filled[number][-1] + 2 >= width)
+
+    def has_numbers(number: int) -> bool:
+        return any(map(looks_numeric, rows[number][1:]))
+
+    corner = name_key(rows[start][0])
+    if start and width == 2 and has_numbers(start) and not ANNOTATION.fullmatch(corner):
+        # R's header for a single sample has one cell, like a title.
+        return start - 1
+    # A note such as "Exported, today" can be as wide as a narrow table.
+    while start + 1 < len(rows) and not has_numbers(start + 1):
+        if (
+            len(filled[start + 1]) <= len(filled[start])
+            or name_key(rows[start + 1][0]) == label != ""
+        ):
+            break
+        start += 1
+    return start

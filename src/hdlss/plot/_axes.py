@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from hdlss._utils.arrays import Floats
+from hdlss._utils.extras import require
 from hdlss._utils.text import shortened
 
 if TYPE_CHECKING:
@@ -25,13 +26,7 @@ def axes_or_new(ax: Axes | None, width: float, height: float) -> Axes:
 
 
 def new_figure(width: float, height: float) -> Figure:
-    try:
-        from matplotlib import pyplot
-    except ImportError as error:
-        raise ImportError(
-            "hdlss.plot needs Matplotlib: pip install matplotlib, or install hdlss "
-            "with its [plot] extra."
-        ) from error
+    pyplot = require("matplotlib.pyplot", "plot", "hdlss.plot")
     return pyplot.figure(figsize=(width, height), layout="constrained")
 
 

@@ -1,0 +1,39 @@
+"""The files that the commands write."""
+
+import os
+import re
+from pathlib import Path
+
+import pandas as pd
+
+from hdlss._utils.files import replacing
+
+_FORMULA = re.compile(r"[\t\r]|\s*(?![+-]\d+(\.\d+)?\Z)[=+@-].", re.DOTALL)
+
+
+def check_outputs(outputs: list[Path | None], inputs: list[Path | None]) -> None:
+    """Refuse, before any work, a path that cannot be written or that is in use."""
+    taken = [path.expanduser().resolve() for path in inputs if path]
+    for path in filter(None, outputs):
+        target = path.expanduser().resolve()
+        if target.is_dir():
+            raise ValueError(f"{path} is a folder; name a file to write.")
+        if path.exists() and not path.is_file():
+            continue
+        if target in taken:
+            raise ValueError(f"{path} is named twice, and would be overwritten.")
+        if not (target.parent.is_dir() and os.access(target.parent, os.W_OK)):
+            raise ValueError(
+                f"cannot write {path}: its folder is missing or read-only."
+            )
+        taken.append(target)
+
+
+def write_csv(table: pd.DataFrame, path: Path) -> None:
+    """An apostrophe goes before text that a spreadsheet would run as a formula."""
+    safe = table.map(
+        lambda x: f"'{x}" if isinstance(x, str) and _FORMULA.match(x) else x
+    )
+    with replacing(path) as file:
+        # With this terminator, csv also quotes a cell that holds a lone CR.
+        file.write(safe.to_csv(index=False, lineterminator="\r\n").encode())

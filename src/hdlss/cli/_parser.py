@@ -1,0 +1,191 @@
+"""The commands' arguments."""
+
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Callable
+from importlib.metadata import version
+from pathlib import Path
+
+from hdlss.cli._commands import METHODS, run_demo, run_evaluate, run_fit, run_predict
+from hdlss.cohort._predictor import MIN_COVERAGE
+from hdlss.evaluation._evaluate import (
+    LONGEST_SIGNATURE,
+    MOST_PERMUTATIONS,
+    MOST_REPEATS,
+)
+from hdlss.io._read import ORIENTATIONS
+
+_DATA = "CSV, TSV, xlsx, GCT, GEO series matrix, h5ad or npz; either way round"
+
+
+def make_parser() -> ArgumentParser:
+    parser = ArgumentParser(
+        prog="hdlss", description="Classify data with far more features than samples."
+    )
+    parser.add_argument("--version", action="version", version=version("hdlss"))
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    def command(
+        name: str, run: Callable[[Namespace], None], summary: str
+    ) -> ArgumentParser:
+        # An abbreviation would stop working once another option shared it.
+        added = commands.add_parser(
+            name, help=summary, description=summary, allow_abbrev=False
+        )
+        added.set_defaults(run=run)
+        added.add_argument("--quiet", action="store_true", help="show no progress")
+        return added
+
+    demo = command("demo", run_demo, "compare the methods on simulated data")
+    demo.add_argument(
+        "--write", type=Path, metavar="DIR", help="write example files instead"
+    )
+    _add_evaluation(demo)
+
+    evaluate = command(
+        "evaluate", run_evaluate, "estimate accuracy, and find a signature"
+    )
+    _add_labelled_data(evaluate)
+    evaluate.add_argument(
+        "--group",
+        metavar="COLUMN",
+        help="the patient, batch or site, to hold out whole",
+    )
+    _add_evaluation(evaluate)
+
+    fit = command("fit", run_fit, "fit a model to all the samples, and save it")
+    _add_labelled_data(fit)
+    fit.add_argument(
+        "-o",
+        "--output",
+        type=Path,
+        required=True,
+        metavar="MODEL",
+        help="the file to write",
+    )
+    names = [name for name in METHODS if name != "svm"]
+    fit.add_argument(
+        "--method",
+        type=_method,
+        choices=names,
+        default="hdlss",
+        help="(default: hdlss)",
+    )
+    _add_count(
+        fit, "--max-features", 1, 10**9, None, "features to keep, for hdlss or corex"
+    )
+    _add_seed_and_jobs(fit)
+
+    predict = command(
+        "predict", run_predict, "classify a new cohort with a saved model"
+    )
+    predict.add_argument("model", type=Path, metavar="MODEL", help="from hdlss fit")
+    _add_data(predict)
+    predict.add_argument(
+        "-o",
+        "--output",
+        type=Path,
+        required=True,
+        metavar="CSV",
+        help="the file to write",
+    )
+    predict.add_argument(
+        "--min-coverage",
+        type=_share,
+        default=MIN_COVERAGE,
+        metavar="SHARE",
+        help=f"refuse if less of the model's weight is present (default: {MIN_COVERAGE})",
+    )
+    return parser
+
+
+def _add_labelled_data(parser: ArgumentParser) -> None:
+    parser.add_argument("--label", metavar="COLUMN", help="the column of classes")
+    parser.add_argument(
+        "--samples",
+        type=Path,
+        metavar="SHEET",
+        help="a sample sheet, joined by ID; or a CLS file",
+    )
+    _add_data(parser)
+
+
+def _add_data(parser: ArgumentParser) -> None:
+    parser.add_argument("data", type=Path, metavar="DATA", help=_DATA)
+    add = parser.add_argument_group("reading, if the file needs it").add_argument
+    add("--orientation", choices=ORIENTATIONS, default="auto")
+    add("--id-column", metavar="COLUMN", help="the sample IDs, in the sheet if any")
+    add("--feature-column", metavar="COLUMN", help="the names of the features")
+    add(
+        "--ignore",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="a column or row to leave out; may be repeated",
+    )
+    add(
+        "--decimal",
+        choices=[".", ","],
+        metavar="MARK",
+        help="the decimal mark, '.' or ','; the other may then group thousands",
+    )
+    add("--encoding", default="utf-8-sig", help="of text files (default: UTF-8)")
+    add("--part", metavar="NAME", help="the worksheet, h5ad layer or npz array")
+
+
+def _add_evaluation(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--report", type=Path, metavar="HTML", help="write a report with pictures")
+    add("--json", type=Path, metavar="FILE", help="write every figure as JSON")
+    add(
+        "--method",
+        action="append",
+        type=_method,
+        choices=METHODS,
+        help="may be repeated (default: all)",
+    )
+    _add_count(parser, "--folds", 2, 1000, 5, "folds of the cross-validation")
+    _add_count(parser, "--repeats", 1, MOST_REPEATS, 3, "repeats of it")
+    _add_count(
+        parser, "--permutations", 0, MOST_PERMUTATIONS, 0, "reruns with shuffled labels"
+    )
+    _add_count(parser, "--signature-size", 1, LONGEST_SIGNATURE, 20, "features to list")
+    _add_seed_and_jobs(parser)
+
+
+def _add_seed_and_jobs(parser: ArgumentParser) -> None:
+    _add_count(parser, "--seed", 0, 2**32 - 1, 0, "seed of whatever is random")
+    _add_count(parser, "--jobs", -1, 1024, 1, "cores to use; -1 is all")
+
+
+def _add_count(
+    parser: ArgumentParser,
+    flag: str,
+    least: int,
+    most: int,
+    default: int | None,
+    meaning: str,
+) -> None:
+    def integer(text: str) -> int:
+        if not least <= int(text) <= most:
+            raise ArgumentTypeError(f"must be from {least} to {most}")
+        return int(text)
+
+    shown = "" if default is None else f" (default: {default})"
+    parser.add_argument(
+        flag, type=integer, default=default, metavar="N", help=meaning + shown
+    )
+
+
+def _share(text: str) -> float:
+    try:
+        if 0 <= float(text) <= 1:
+            return float(text)
+    except ValueError:
+        pass
+    raise ArgumentTypeError("must be a number from 0 to 1")
+
+
+def _method(text: str) -> str:
+    """The short name, also for the name that results show."""
+    shown = {name.lower(): short for short, name in METHODS.items()}
+    return shown.get(text.lower(), text.lower())

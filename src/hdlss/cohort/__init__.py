@@ -1,0 +1,5 @@
+"""Predicting for a cohort whose features differ from the training set's."""
+
+from hdlss.cohort._predictor import CohortMatch, CohortPredictor
+
+__all__ = ["CohortMatch", "CohortPredictor"]

@@ -1,0 +1,205 @@
+"""Matches a new cohort's features to a fitted model's, by name."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from hdlss._utils.arrays import Floats, Indices
+from hdlss._utils.text import listed, name_key
+from hdlss._utils.validation import check_number, validate_features
+from hdlss._utils.warnings import warn_of
+from hdlss.classification._main import MainClassifier, check_main
+from hdlss.cohort._scale import scale_warnings
+from hdlss.cohort._weights import feature_weights
+from hdlss.corex import CorExClassifier
+
+MIN_COVERAGE = 0.5
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class CohortMatch:
+    """How well a cohort fits a model. Print it for a summary.
+
+    Attributes
+    ----------
+    X : DataFrame
+        The cohort in the model's columns, with NaN for a feature that it lacks.
+    coverage : float
+        The share of the model's weight on values that are present, in the mean sample.
+    sample_coverage : Series
+        That share for each sample.
+    n_used : int
+        The features that the model uses.
+    missing : list of str
+        Those of them that the cohort lacks, heaviest first.
+    extra : list of str
+        The cohort's features that the model was not trained on.
+    warnings : list of str
+        Reasons to doubt the predictions.
+    """
+
+    X: pd.DataFrame
+    coverage: float
+    sample_coverage: "pd.Series[float]"
+    n_used: int
+    missing: list[str]
+    extra: list[str]
+    warnings: list[str]
+
+    def __repr__(self) -> str:
+        lines = [
+            f"Found {self.n_used - len(self.missing):,} of the model's {self.n_used:,} "
+            f"features. The values present cover {self.coverage:.1%} of its weight."
+        ]
+        if self.missing:
+            lines.append(f"Missing, heaviest first: {listed(self.missing)}.")
+        if self.extra:
+            lines.append(f"Ignored, as new to the model: {listed(self.extra)}.")
+        return "\n".join(lines + [f"Warning: {text}" for text in self.warnings])
+
+
+class CohortPredictor:
+    """Predict from features that are in another order, partly missing or extra.
+
+    Names match exactly or, failing that, in any letter case. A missing feature is a
+    missing value to the model. No sample's answer depends on the others.
+
+    Parameters
+    ----------
+    model : HDLSSClassifier, CorExClassifier, BlockLDA or BayesianBlockClassifier
+        Fitted to a DataFrame whose column names are text.
+    min_coverage : float in [0, 1], default=0.5
+        Refuse a cohort that covers less than this share of the model's weight, and
+        warn of single samples that do.
+
+    Attributes
+    ----------
+    classes_ : ndarray
+        The model's labels.
+    weights_ : Series
+        Each feature's share of the model's weight: how far the class scores move
+        apart when it moves by one deviation.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from hdlss import CohortPredictor, HDLSSClassifier
+    >>> from hdlss.datasets import make_latent_classification
+    >>> X, y = make_latent_classification(120, 500, random_state=0)
+    >>> X = pd.DataFrame(X).add_prefix("gene")
+    >>> predictor = CohortPredictor(HDLSSClassifier().fit(X[:80], y[:80]))
+    >>> cohort = X[80:].sample(frac=0.8, axis=1, random_state=0)
+    >>> len(predictor.match(cohort).missing), predictor.predict(cohort).shape
+    (100, (40,))
+    """
+
+    def __init__(
+        self, model: MainClassifier, *, min_coverage: float = MIN_COVERAGE
+    ) -> None:
+        check_main(model, "CohortPredictor")
+        check_number(min_coverage, "min_coverage", 0, 1)
+        if not hasattr(model, "feature_names_in_"):
+            raise ValueError(
+                "The model has no feature names to match. Fit it to a DataFrame whose "
+                "column names are text."
+            )
+        self.model = model
+        self.min_coverage = min_coverage
+        self.classes_ = model.classes_
+        self.weights_ = pd.Series(feature_weights(model), model.feature_names_in_)
+
+    def match(self, X: pd.DataFrame) -> CohortMatch:
+        """Align X and describe the fit, without refusing it or predicting."""
+        if not isinstance(X, pd.DataFrame):
+            raise TypeError(
+                f"X must be a DataFrame with named columns, not {type(X).__name__}."
+            )
+        given, wanted = list(map(str, X.columns)), self.weights_.index.tolist()
+        places = _places(wanted, given)
+        aligned = X.set_axis(range(len(given)), axis=1).reindex(columns=places)
+        aligned = aligned.set_axis(wanted, axis=1)
+        # Lacking nothing, it is exactly one.
+        shares = np.clip(1 - aligned.isna().to_numpy() @ self.weights_.to_numpy(), 0, 1)
+        lacking = self.weights_[(places < 0) & self.model.support_]
+
+        warnings = self._scale_warnings(aligned)
+        if thin := X.index[shares < self.min_coverage].tolist():
+            warnings.append(
+                f"{len(thin):,} sample(s) have values for under {self.min_coverage:.0%} "
+                f"of the model's weight: {listed(thin)}."
+            )
+        return CohortMatch(
+            aligned,
+            float(shares.mean()),
+            pd.Series(shares, X.index, name="coverage"),
+            int(self.model.support_.sum()),
+            lacking.sort_values(ascending=False, kind="stable").index.tolist(),
+            [given[i] for i in np.setdiff1d(np.arange(len(given)), places)],
+            warnings,
+        )
+
+    def predict(self, X: pd.DataFrame) -> NDArray[Any]:
+        """The most probable class of each row."""
+        warn_of((match := self._accepted(X)).warnings)
+        return self.model.predict(match.X)
+
+    def predict_proba(self, X: pd.DataFrame) -> Floats:
+        """Probabilities, with a column for each of ``classes_``."""
+        warn_of((match := self._accepted(X)).warnings)
+        return self.model.predict_proba(match.X)
+
+    def predict_frame(self, X: pd.DataFrame) -> pd.DataFrame:
+        """By sample: the ``prediction``, and ``probability_<class>`` for each class."""
+        warn_of((match := self._accepted(X)).warnings)
+        probabilities = self.model.predict_proba(match.X)
+        names = [f"probability_{name}" for name in self.classes_]
+        table = pd.DataFrame(probabilities, X.index.to_flat_index(), names)
+        table.insert(0, "prediction", self.classes_[probabilities.argmax(axis=1)])
+        return table.rename_axis("sample")
+
+    def _accepted(self, X: pd.DataFrame) -> CohortMatch:
+        match = self.match(X)
+        if match.coverage < self.min_coverage or len(match.missing) == match.n_used:
+            lacking = f" It lacks {listed(match.missing, 3)}." if match.missing else ""
+            raise ValueError(
+                f"The cohort covers {match.coverage:.1%} of the model's weight, and "
+                f"{self.min_coverage:.0%} is required.{lacking} Check that both name "
+                "features alike; fit again on those they share; or lower min_coverage "
+                "(--min-coverage)."
+            )
+        return match
+
+    def _scale_warnings(self, aligned: pd.DataFrame) -> list[str]:
+        model, coded = self.model, aligned
+        if isinstance(model, CorExClassifier):
+            squash = model._encoding.squash
+            compared = ~squash.constant & (model._encoding.n_levels == 0)
+            coded = pd.DataFrame(
+                model._encoding.coder.code(model, aligned, reset=False)
+            )
+        else:
+            squash, compared = model._squash, ~model._squash.constant
+        values = validate_features(model, coded, reset=False)
+        return scale_warnings(squash, values, compared, aligned.index.tolist())
+
+
+def _places(wanted: list[str], given: list[str]) -> Indices:
+    """Where each wanted name is among the given, or -1."""
+    exact, loose, known = defaultdict(list), defaultdict(list), set(wanted)
+    for place, name in enumerate(given):
+        exact[name].append(place)
+        if name not in known:
+            loose[name_key(name)].append(place)
+    places = np.full(len(wanted), -1)
+    for at, name in enumerate(wanted):
+        found = exact.get(name) or loose.pop(name_key(name), [])
+        if len(found) > 1:
+            raise ValueError(
+                f"{len(found)} columns match the feature {name!r}; keep one."
+            )
+        places[at] = found[0] if found else -1
+    return places

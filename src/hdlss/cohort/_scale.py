@@ -1,0 +1,50 @@
+"""Notices new samples that are on another scale than the training set.
+
+Each sample is judged alone, so that a cohort of one is checked like any other.
+"""
+
+import numpy as np
+
+from hdlss._utils.arrays import Floats, Mask
+from hdlss._utils.text import listed
+from hdlss.preprocessing._squash import Squash
+
+# With fewer values than this, an ordinary sample can look extreme.
+_LEAST_VALUES = 10
+_MOST_RATIO = 4.0
+# In deviations. The median for a sample like the training ones is 0.7.
+_MOST_DISTANCE = 2.0
+
+
+def scale_warnings(
+    squash: Squash, X: Floats, compared: Mask, samples: list[object]
+) -> list[str]:
+    seen = ~np.isnan(X) & compared
+    rows = np.flatnonzero(seen.sum(axis=1) >= _LEAST_VALUES)
+    usual = np.hypot(squash.median, squash.spread)
+    sizes = np.array(
+        [np.abs([X[row], usual])[:, seen[row]].mean(axis=1) for row in rows]
+    ).reshape(-1, 2)
+    distances = np.array(
+        [np.median(np.abs(squash.apply(X[row])[seen[row]])) for row in rows]
+    )
+    ratios = sizes[:, 0] / sizes[:, 1]
+    odd = (
+        (ratios > _MOST_RATIO)
+        | (ratios < 1 / _MOST_RATIO)
+        | (distances > _MOST_DISTANCE)
+    )
+    if not odd.any():
+        return []
+    now, before = np.median(sizes[odd], axis=0)
+    cause = "They may come from another platform or normalisation"
+    if not 1 / _MOST_RATIO <= now / before <= _MOST_RATIO:
+        cause = "One set may be on a log scale and the other raw, or in other units"
+    names = listed([samples[row] for row in rows[odd]], 3)
+    return [
+        f"The scale differs from the training data's in {odd.sum():,} of {len(X):,} "
+        f"sample(s) ({names}): values are about {now:.3g} in size, against "
+        f"{before:.3g}, and lie {np.median(distances[odd]):.1f} deviations from the "
+        f"training centres. {cause}. Their predictions are not to be trusted until "
+        "they are processed as the training data were."
+    ]

@@ -1,0 +1,158 @@
+"""Formats that hold their numbers as arrays: AnnData's h5ad and NumPy's npz."""
+
+import warnings
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy import sparse
+
+from hdlss._utils.arrays import Floats
+from hdlss._utils.extras import require
+from hdlss.io._names import find_name, require_name
+from hdlss.io._request import (
+    IN_COLUMNS,
+    IN_ROWS,
+    DataFileError,
+    Matrix,
+    Request,
+    check_size,
+    parsing_as,
+)
+
+_SAMPLE_ARRAYS = ("sample_names", "sample_ids", "samples")
+_FEATURE_ARRAYS = ("feature_names", "features", "genes")
+
+
+def read_h5ad(path: Path, request: Request) -> Matrix:
+    anndata = require("anndata", "io", "Reading h5ad")
+    with (
+        parsing_as("an h5ad file"),
+        # Repeated names get this package's own notice.
+        warnings.catch_warnings(action="ignore", category=UserWarning),
+    ):
+        stored = anndata.read_h5ad(path, backed="r")
+        stored.file.close()
+        check_size(stored.n_obs * stored.n_vars)
+        stored = anndata.read_h5ad(path)
+    values = stored.X
+    if request.part is not None:
+        layers = [name for name in stored.layers if name]
+        values = stored.layers[layers[require_name(layers, request.part, "layer")]]
+    if values is None:
+        raise DataFileError("it has no X. Name one of its layers with --part.")
+    info, annotation = _as_text(stored.obs), _as_text(stored.var)
+    samples, features = _names(stored.obs_names), _names(stored.var_names)
+    if request.feature_column is not None:
+        place = require_name(annotation.columns.tolist(), request.feature_column)
+        features = _names(annotation.iloc[:, place])
+    if request.id_column is not None and request.sheet is None:
+        samples = _names(
+            info.iloc[:, require_name(info.columns.tolist(), request.id_column)]
+        )
+    values = _floats(values.toarray() if sparse.issparse(values) else values)
+    return Matrix(values, samples, features, info, annotation, IN_ROWS)
+
+
+def read_npz(path: Path, request: Request) -> Matrix:
+    """Other arrays with a value for each sample, such as ``y``, describe the samples."""
+    with (
+        parsing_as("an npz file"),
+        path.open("rb") as file,
+        np.lib.npyio.NpzFile(file) as stored,
+    ):
+        check_size(
+            max((item.file_size for item in stored.zip.infolist()), default=0) // 8
+        )
+        arrays = {name: _array(stored, name) for name in stored.files}
+    names = list(arrays)
+    values = _floats(
+        arrays.pop(names[require_name(names, request.part or "X", "array")])
+    )
+    samples, features = _take(arrays, _SAMPLE_ARRAYS), _take(arrays, _FEATURE_ARRAYS)
+
+    label = find_name(list(arrays), request.label or "y")
+    labels = None if label is None else list(arrays.values())[label].ravel()
+    expected = [
+        (samples, 0),
+        (labels, 0),
+        (features, 1),
+        (features or request.features, 1),
+    ]
+    fits = [
+        sum(len(given) == shape[axis] for given, axis in expected if given is not None)
+        for shape in (values.shape, values.T.shape)
+    ]
+    orientation = request.orientation
+    if orientation == "auto":
+        orientation = IN_COLUMNS if fits[1] > fits[0] else IN_ROWS
+    values = values if orientation == IN_ROWS else values.T
+
+    notices = []
+    if features is None and request.features is not None:
+        features = list(request.features)
+        notices.append("The file names no features, so they are matched by position.")
+    features = features or [f"x{column}" for column in range(values.shape[1])]
+    for given, size, what in zip(
+        (samples, features), values.shape, ("samples", "features"), strict=True
+    ):
+        if given is not None and len(given) != size:
+            raise DataFileError(
+                f"it has {size:,} {what}, but there are {len(given):,} names."
+            )
+    if labels is not None and len(labels) != len(values):
+        raise DataFileError(
+            f"it has {len(values):,} samples, but {len(labels):,} labels."
+        )
+    columns = {name: _names(a) for name, a in arrays.items() if a.size == len(values)}
+    info = pd.DataFrame(columns, range(len(values)))
+    annotation = pd.DataFrame(index=range(len(features)))
+    return Matrix(values, samples, features, info, annotation, orientation, notices)
+
+
+def _array(stored: Any, name: str) -> NDArray[Any]:
+    try:
+        return np.asarray(stored[name])
+    except ValueError as error:
+        if "allow_pickle" not in str(error):
+            raise
+        raise DataFileError(
+            f"the array {name!r} holds Python objects, which could run code when "
+            "loaded. Save it with astype(str)."
+        ) from None
+
+
+def _take(arrays: dict[str, NDArray[Any]], names: tuple[str, ...]) -> list[str] | None:
+    return next((_names(arrays.pop(name)) for name in names if name in arrays), None)
+
+
+def _names(values: Any) -> list[str]:
+    return [_text(value).strip() for value in np.ravel(values).tolist()]
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, bytes):
+        return value.decode(errors="replace")
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    return "" if pd.isna(value) else str(value)
+
+
+def _as_text(frame: pd.DataFrame) -> pd.DataFrame:
+    return frame.astype(object).map(_text).reset_index(drop=True)
+
+
+def _floats(values: NDArray[Any]) -> Floats:
+    if values.ndim != 2 or not values.size or values.dtype.kind not in "biuf":
+        raise DataFileError(
+            f"the matrix must be a table of numbers, not {values.dtype} of shape {values.shape}."
+        )
+    check_size(values.size)
+    if (infinite := np.argwhere(np.isinf(values))).size:
+        row, column = infinite[0]
+        raise DataFileError(
+            f"the matrix is infinite at [{row}, {column}]. Write NaN if that is missing."
+        )
+    return values.astype(np.float64, copy=False)

@@ -1,0 +1,176 @@
+"""Sorts a table's rows and columns into numbers and the text beside them."""
+
+from collections.abc import Collection, Sequence
+
+import numpy as np
+import pandas as pd
+
+from hdlss._utils.arrays import Floats, Indices, Mask
+from hdlss._utils.progress import with_progress
+from hdlss._utils.text import listed, name_key
+from hdlss.io._join import id_candidates
+from hdlss.io._layout import find_layout
+from hdlss.io._names import ANNOTATION, SAMPLE_ID, find_name, is_missing, overlap
+from hdlss.io._numbers import Cell, NumberParser, is_word, looks_numeric
+from hdlss.io._request import IN_ROWS, DataFileError, Matrix, Request
+from hdlss.io._table import TOP_ROWS, Table
+
+
+def table_matrix(
+    table: Table, request: Request, fixed_text: tuple[int, int] | None = None
+) -> Matrix:
+    """``fixed_text`` counts the leading rows and columns of text, if a format does."""
+    layout = find_layout(table, request)
+    in_rows, key = layout.orientation == IN_ROWS, layout.key
+    row_names = [""] * len(table)
+    if key is not None:
+        row_names = [cell.strip() for cell in table.columns([key])[0]]
+
+    text_rows = _asked_for(row_names, request, describes_samples=not in_rows)
+    text_columns = _asked_for(table.names, request, describes_samples=in_rows)
+    recognised = set()
+    if fixed_text is not None:
+        text_rows.update(range(fixed_text[0]))
+        recognised = set(range(fixed_text[1]))
+    elif in_rows:
+        recognised = _matching(table.names, request.features or [], of_samples=True)
+    else:
+        recognised = _annotation_columns(table, request)
+    recognised -= {*text_columns, key}
+    rows = _others(len(table), text_rows)
+    columns = _others(len(table.names), {*text_columns, *recognised, key})
+    values, is_text = _parse(table, rows, columns, request)
+
+    word_rows, word_columns = _words(table, rows, columns, values, is_text)
+    if word_rows.any() or word_columns.any():
+        values = values[np.ix_(~word_rows, ~word_columns)]
+    if not values.size:
+        raise DataFileError("no column holds numbers.")
+    worded = [
+        [row_names[r] or f"line {table.lines[r]}" for r in rows[word_rows]],
+        [table.names[c] for c in columns[word_columns]],
+    ]
+    rows, columns = rows[~word_rows], columns[~word_columns]
+    by_row, by_column = _text_frames(table, row_names, rows, columns)
+    down, across = [row_names[r] for r in rows], [table.names[c] for c in columns]
+
+    notices = list(layout.notices)
+    # An unnamed column of row numbers, or of nothing, is not worth a notice.
+    named = [table.names[c] for c in sorted(recognised) if table.names[c]]
+    if in_rows:
+        found = {"Left out as identifiers": named, "Kept as annotation": worded[0]}
+    else:
+        found = {"Kept as annotation": named + worded[1]}
+    found["Left out as text"] = worded[1 if in_rows else 0]
+    notices += [f"{what}: {listed(names)}." for what, names in found.items() if names]
+    if not in_rows:
+        return Matrix(
+            values.T, across, down, by_column, by_row, layout.orientation, notices
+        )
+    samples = None if key is None else down
+    return Matrix(
+        values, samples, across, by_row, by_column, layout.orientation, notices
+    )
+
+
+def _asked_for(names: list[str], request: Request, describes_samples: bool) -> set[int]:
+    """The places of what is ignored and, on this side, of the label and the group."""
+    ignored = set(map(name_key, request.ignore))
+    places = {
+        i for i, name in enumerate(names) if ignored and name_key(name) in ignored
+    }
+    if describes_samples:
+        found = (find_name(names, name) for name in (request.label, request.group))
+        places.update(place for place in found if place is not None)
+    return places
+
+
+def _matching(names: list[str], wanted: Sequence[str], *, of_samples: bool) -> set[int]:
+    # Row numbers often follow the classes, so as a feature they would give them away.
+    pattern, kept = SAMPLE_ID if of_samples else ANNOTATION, set(map(name_key, wanted))
+    keys = enumerate(map(name_key, names))
+    return {
+        i for i, key in keys if pattern.fullmatch(key) and not (key and key in kept)
+    }
+
+
+def _annotation_columns(table: Table, request: Request) -> set[int]:
+    """Those with such a name, and those with text that the sample sheet lacks."""
+    lists = id_candidates(request.sheet, request.id_column).values()
+    ids = max(lists, key=lambda names: overlap(names, table.names), default=[])
+    places = _matching(table.names, ids, of_samples=False)
+    if known := set(map(name_key, ids)):
+        unknown = [
+            c for c, name in enumerate(table.names) if name_key(name) not in known
+        ]
+        top = table.columns(unknown, TOP_ROWS)
+        places.update(
+            column
+            for column, cells in zip(unknown, top, strict=True)
+            if not all(looks_numeric(cell) or is_missing(cell) for cell in cells)
+        )
+    return places
+
+
+def _others(size: int, places: Collection[int | None]) -> Indices:
+    return np.array([i for i in range(size) if i not in places], dtype=np.intp)
+
+
+def _parse(
+    table: Table, rows: Indices, columns: Indices, request: Request
+) -> tuple[Floats, Mask]:
+    places = columns.tolist()
+    parser = NumberParser([table.names[c] for c in places], request.decimal)
+    values = np.empty((len(rows), len(columns)))
+    is_text = np.zeros(values.shape, dtype=bool)
+    for at, row in enumerate(
+        with_progress(rows, "Parsing", total=len(rows), show=request.verbose)
+    ):
+        cells = table.row(row)
+        picked = [cells[column] for column in places]
+        parser.parse(table.lines[row], picked, values[at], is_text[at])
+    parser.check_marks()
+    return values, is_text
+
+
+def _words(
+    table: Table, rows: Indices, columns: Indices, values: Floats, is_text: Mask
+) -> tuple[Mask, Mask]:
+    """The rows and the columns of words alone. Other text is an error."""
+    gaps = np.isnan(values)
+    word_columns = is_text.any(axis=0) & gaps.all(axis=0)
+    stray = is_text & ~word_columns
+    word_rows = (np.count_nonzero(stray, axis=1) > 1) & gaps.all(axis=1)
+    bad = stray & ~word_rows[:, None] | np.isinf(values)
+
+    firsts = [(is_text[:, c].argmax(), c) for c in np.flatnonzero(word_columns)]
+    firsts += [(r, stray[r].argmax()) for r in np.flatnonzero(word_rows)]
+    last, cells = -1, []
+    for r, c in sorted(firsts):
+        if r != last:
+            last, cells = r, table.row(rows[r])
+        bad[r, c] = not is_word(cells[columns[c]])
+    if bad.any():
+        r, c = divmod(int(bad.argmax()), len(columns))
+        row, column = rows[r], columns[c]
+        raise Cell(
+            table.lines[row], table.names[column], table.row(row)[column]
+        ).not_a_number()
+    return word_rows, word_columns
+
+
+def _text_frames(
+    table: Table, row_names: list[str], rows: Indices, columns: Indices
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The text that describes each row of numbers, and each column."""
+    beside = _others(len(table.names), set(columns.tolist())).tolist()
+    above = _others(len(table), set(rows.tolist())).tolist()
+
+    def frame(lists: list[list[str]], names: list[str], kept: Indices) -> pd.DataFrame:
+        cells = [np.array(texts, dtype=object)[kept] for texts in lists]
+        return pd.DataFrame(cells, names, range(len(kept)), dtype=object).T
+
+    return (
+        frame(table.columns(beside), [table.names[c] for c in beside], rows),
+        frame([table.row(r) for r in above], [row_names[r] for r in above], columns),
+    )

@@ -1,0 +1,139 @@
+"""A file's samples with their labels."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from hdlss._utils.text import listed, name_key
+from hdlss.io._features import tidy_features
+from hdlss.io._join import join_sheet
+from hdlss.io._names import (
+    is_missing,
+    merge_spellings,
+    no_such_name,
+    repeated,
+    require_name,
+)
+from hdlss.io._request import DataFileError, Matrix, Request
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Dataset:
+    """What :func:`read_dataset` read. Print it for a summary.
+
+    Attributes
+    ----------
+    X : DataFrame of shape (n_samples, n_features)
+        Floats, with NaN for a gap. Samples that the file does not name count from "1".
+    y, groups : Series of str, or None
+        The columns asked for as ``label`` and ``group``.
+    sample_info, annotation : DataFrame
+        The text that describes each sample, and each feature.
+    orientation : {"samples-in-rows", "samples-in-columns"}
+        How the file lay.
+    notices : list of str
+        Whatever was merged, left out or assumed.
+    """
+
+    X: pd.DataFrame
+    y: "pd.Series[str] | None"
+    groups: "pd.Series[str] | None"
+    sample_info: pd.DataFrame
+    annotation: pd.DataFrame
+    orientation: str
+    notices: list[str]
+
+    def __repr__(self) -> str:
+        lines = [
+            f"{len(self.X):,} samples, {self.X.shape[1]:,} features, "
+            f"{np.isnan(self.X.to_numpy()).sum():,} missing values; "
+            + self.orientation.replace("-", " ")
+        ]
+        if self.y is not None:
+            counts = self.y.value_counts().sort_index().items()
+            sizes = [f"{name!r} ({count})" for name, count in counts]
+            lines.append(f"Classes: {listed(sizes, 20, str)}")
+        if self.groups is not None:
+            lines.append(f"Groups: {self.groups.nunique():,}")
+        return "\n".join(lines + self.notices)
+
+
+def assemble(matrix: Matrix, request: Request) -> Dataset:
+    """Join the sample sheet, and keep the samples that have values and a label."""
+    ignored = _ignored(matrix, request)
+    matrix = tidy_features(matrix)
+    notices, info = matrix.notices, matrix.sample_info
+    names = np.array(_sample_names(matrix), dtype=object)
+    if request.sheet is not None:
+        joined, remarks = join_sheet(matrix.samples, request.sheet, request)
+        own = ~info.columns.map(name_key).isin(joined.columns.map(name_key))
+        info = pd.concat([joined, info.loc[joined.index, own]], axis=1)
+        notices += remarks
+    info = info[[name_key(name) not in ignored for name in names[info.index]]]
+
+    unusable = {"values": np.isnan(matrix.values).all(axis=1)[info.index]}
+    if request.label is not None:
+        unusable["a label"] = (
+            _column(info, request.label).map(is_missing).to_numpy(bool)
+        )
+    for what, marked in unusable.items():
+        if marked.all():
+            raise DataFileError(f"no sample has {what}.")
+        if left := names[info.index[marked]].tolist():
+            notices.append(f"Left out for want of {what}: sample {listed(left)}.")
+    info = info[~np.any(list(unusable.values()), axis=0)]
+
+    rows = info.index.to_numpy()
+    columns = np.array([name_key(name) not in ignored for name in matrix.features])
+    samples = pd.Index(names[rows], name="sample")
+    features = pd.Index(matrix.features, name="feature")[columns]
+    values = matrix.values
+    if values.shape != (len(samples), len(features)):
+        values = values[np.ix_(rows, columns)]
+    info = info.set_axis(samples)
+    return Dataset(
+        pd.DataFrame(np.ascontiguousarray(values), samples, features, copy=False),
+        _categories(info, request.label, "label", notices),
+        _categories(info, request.group, "group", notices),
+        info,
+        matrix.annotation[columns].set_axis(features),
+        matrix.orientation,
+        notices,
+    )
+
+
+def _sample_names(matrix: Matrix) -> list[str]:
+    given = matrix.samples or [""] * len(matrix.values)
+    if twice := repeated([name for name in given if name]):
+        raise DataFileError(f"two samples share each of these IDs: {listed(twice)}.")
+    if matrix.samples is None:
+        return [str(number) for number in range(1, len(given) + 1)]
+    return [name or f"unnamed {number}" for number, name in enumerate(given, 1)]
+
+
+def _ignored(matrix: Matrix, request: Request) -> set[str]:
+    known = [*matrix.sample_info, *matrix.annotation, *matrix.features]
+    names = [*map(str, known), *(matrix.samples or [])]
+    keys = set(map(name_key, names))
+    for name in request.ignore:
+        if name_key(name) not in keys:
+            raise DataFileError(no_such_name(names, name))
+    return set(map(name_key, request.ignore))
+
+
+def _column(info: pd.DataFrame, name: str) -> "pd.Series[str]":
+    return info.iloc[:, require_name(info.columns.tolist(), name)]
+
+
+def _categories(
+    info: pd.DataFrame, name: str | None, kind: str, notices: list[str]
+) -> "pd.Series[str] | None":
+    if name is None:
+        return None
+    texts = _column(info, name)
+    if lacking := texts.index[texts.map(is_missing).to_numpy(bool)].tolist():
+        raise DataFileError(f"the column {name!r} has no value for {listed(lacking)}.")
+    merged, remarks = merge_spellings(texts.tolist(), kind)
+    notices += remarks
+    return pd.Series(merged, info.index, dtype=object, name=texts.name)

@@ -1,0 +1,164 @@
+"""Works out which way a table lies, and which column names its rows."""
+
+from dataclasses import dataclass
+
+from hdlss._utils.text import listed, name_key
+from hdlss.io._join import id_candidates, nothing_matches
+from hdlss.io._names import (
+    ANNOTATION,
+    SAMPLE_ID,
+    find_name,
+    is_missing,
+    is_row_counter,
+    no_such_name,
+    overlap,
+    repeated,
+    require_name,
+)
+from hdlss.io._numbers import is_word, looks_numeric
+from hdlss.io._request import IN_COLUMNS, IN_ROWS, DataFileError, Request
+from hdlss.io._table import TOP_ROWS, Table
+
+_MOST_CANDIDATES = 20
+
+Columns = dict[int, list[str]]
+
+
+@dataclass(frozen=True)
+class Layout:
+    """``key`` is the column that names the rows. Samples need not have one."""
+
+    orientation: str
+    key: int | None
+    notices: list[str]
+
+
+def find_layout(table: Table, request: Request) -> Layout:
+    columns = _naming_columns(table, request)
+    ids = list(id_candidates(request.sheet, request.id_column).values())
+    features = [] if request.features is None else [list(request.features)]
+    orientation, notices = request.orientation, []
+    if orientation == "auto" and (ids or features):
+        orientation = _by_overlap(table, columns, ids, features, request)
+    elif orientation == "auto" and request.label is not None:
+        orientation = _by_label(table, columns, request.label)
+    elif orientation == "auto":
+        orientation, notices = _by_shape(table, request)
+
+    if orientation == IN_COLUMNS:
+        if request.feature_column is not None:
+            key = require_name(table.names, request.feature_column)
+            return Layout(orientation, key, notices)
+        key = max(columns, key=lambda c: _best([columns[c]], features), default=0)
+        if _best([[table.names[key]]], ids):
+            raise DataFileError("no column names the features; the first should.")
+        return Layout(orientation, key, notices)
+    if request.id_column is not None and not ids:
+        return Layout(
+            orientation, require_name(table.names, request.id_column), notices
+        )
+    if ids:
+        best = max(columns, key=lambda c: _best([columns[c]], ids), default=None)
+        return Layout(orientation, best, notices)
+    sample_key, remarks = _sample_key(table, columns, request)
+    return Layout(orientation, sample_key, notices + remarks)
+
+
+def _naming_columns(table: Table, request: Request) -> Columns:
+    """The columns that may name the rows: the first, and those of IDs or of words."""
+    keys, first = [name_key(name) for name in table.names], table.row(0)
+    places = [
+        place
+        for place, key in enumerate(keys)
+        if place == 0
+        or SAMPLE_ID.fullmatch(key)
+        or ANNOTATION.fullmatch(key)
+        or (
+            place < _MOST_CANDIDATES
+            and not (looks_numeric(first[place]) or is_missing(first[place]))
+        )
+    ][:_MOST_CANDIDATES]
+    found = {
+        place: [cell.strip() for cell in cells]
+        for place, cells in zip(places, table.columns(places), strict=True)
+    }
+    return {
+        place: cells
+        for place, cells in found.items()
+        if any(cells) and not is_row_counter(table.names[place], cells)
+    }
+
+
+def _best(lists: list[list[str]], others: list[list[str]]) -> float:
+    return max((overlap(a, b) for a in lists for b in others), default=0)
+
+
+def _by_overlap(
+    table: Table,
+    columns: Columns,
+    ids: list[list[str]],
+    features: list[list[str]],
+    request: Request,
+) -> str:
+    across, down = [table.names], list(columns.values())
+    in_rows = _best(down, ids) + _best(across, features)
+    in_columns = _best(across, ids) + _best(down, features)
+    if in_rows != in_columns:
+        return IN_ROWS if in_rows > in_columns else IN_COLUMNS
+    if in_rows:
+        raise DataFileError(
+            "the names match its rows as well as its columns. Pass --orientation "
+            f"{IN_ROWS} or {IN_COLUMNS}."
+        )
+    found = f"its columns are {listed(table.names, 3)}"
+    if down:
+        found += f", and its rows {listed(down[0], 3)}"
+    if ids:
+        raise nothing_matches(request, found)
+    raise DataFileError(
+        f"it has none of the features wanted, {listed(features[0], 3)}: {found}."
+    )
+
+
+def _by_label(table: Table, columns: Columns, label: str) -> str:
+    if find_name(table.names, label) is not None:
+        return IN_ROWS
+    if find_name(next(iter(columns.values()), []), label) is not None:
+        return IN_COLUMNS
+    raise DataFileError(
+        f"{no_such_name(table.names, label)} For labels in another file, pass --samples."
+    )
+
+
+def _by_shape(table: Table, request: Request) -> tuple[str, list[str]]:
+    corner = name_key(table.names[0])
+    of_samples, of_features = SAMPLE_ID.fullmatch(corner), ANNOTATION.fullmatch(corner)
+    if request.feature_column is not None or (of_features and not of_samples):
+        return IN_COLUMNS, []
+    if request.id_column is not None or (of_samples and not of_features):
+        return IN_ROWS, []
+    guess = IN_COLUMNS if len(table) > len(table.names) else IN_ROWS
+    return guess, [
+        "Took the longer side for the features; --orientation overrides that."
+    ]
+
+
+def _sample_key(
+    table: Table, columns: Columns, request: Request
+) -> tuple[int | None, list[str]]:
+    """The first column that tells all the samples apart, if there is one."""
+    taken = {find_name(table.names, name) for name in (request.label, request.group)}
+    named = [c for c in columns if SAMPLE_ID.fullmatch(name_key(table.names[c]))]
+    worded = [c for c in columns if all(map(is_word, columns[c][:TOP_ROWS]))]
+    notices = []
+    for column in dict.fromkeys(named + worded):
+        if column in taken:
+            continue
+        if not repeated([cell for cell in columns[column] if cell]):
+            return column, notices
+        if column in named and request.group is None:
+            notices.append(
+                f"The column {table.names[column]!r} repeats. If such rows are of one "
+                "subject, name it with --group, or the accuracy will be inflated."
+            )
+    return None, notices

@@ -1,0 +1,81 @@
+"""What a reader is asked for, what it gives back, and how it fails."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import pandas as pd
+
+from hdlss._utils.arrays import Floats
+
+# 2 GB as numbers: 5,000 samples by 50,000 features.
+MAX_CELLS = 250_000_000
+IN_ROWS, IN_COLUMNS = "samples-in-rows", "samples-in-columns"
+
+
+class DataFileError(ValueError):
+    """A file that cannot be read as asked. The message is one line, for its user."""
+
+
+@dataclass(frozen=True)
+class Request:
+    """The arguments of ``read_dataset``, with the sample sheet already read."""
+
+    label: str | None
+    group: str | None
+    sheet: pd.DataFrame | None
+    id_column: str | None
+    feature_column: str | None
+    orientation: str
+    features: Sequence[str] | None
+    ignore: Sequence[str]
+    decimal: str | None
+    encoding: str
+    part: str | None
+    verbose: bool
+
+
+@dataclass
+class Matrix:
+    """A file's numbers as [sample, feature], before labels are joined to them.
+
+    ``sample_info`` and ``annotation`` hold text, with a row for each sample and each
+    feature. ``samples`` is None if the file names none.
+    """
+
+    values: Floats
+    samples: list[str] | None
+    features: list[str]
+    sample_info: pd.DataFrame
+    annotation: pd.DataFrame
+    orientation: str
+    notices: list[str] = field(default_factory=list)
+
+
+def check_size(n_cells: int) -> None:
+    if n_cells > MAX_CELLS:
+        raise DataFileError(f"more than {MAX_CELLS:,} values, which is the limit.")
+
+
+@contextmanager
+def naming(path: Path) -> Iterator[None]:
+    """Put the file's name before the cause of a failure."""
+    try:
+        yield
+    except DataFileError as error:
+        raise DataFileError(f"{path}: {error}") from None
+    except OSError as error:
+        cause = error.strerror or error
+        raise DataFileError(f"{path}: cannot be read: {cause}.") from None
+
+
+@contextmanager
+def parsing_as(kind: str) -> Iterator[None]:
+    """For another library's parser, which may raise anything on a damaged file."""
+    try:
+        yield
+    except (DataFileError, FileNotFoundError, PermissionError, MemoryError):
+        raise
+    except Exception as error:
+        raise DataFileError(f"cannot be read as {kind}: {error}") from error

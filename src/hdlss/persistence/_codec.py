@@ -1,0 +1,159 @@
+"""Turns a fitted model into JSON values and plain arrays, and back."""
+
+import dataclasses
+import math
+from collections.abc import Callable, Mapping, Sequence, Set
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy import sparse
+
+from hdlss.persistence._types import ESTIMATORS, RECORDS
+
+_TAGS = {kind: tag for tag, kind in (ESTIMATORS | RECORDS).items()}
+
+
+class Encoder:
+    """Collects the ``arrays``, to which the JSON values refer by number."""
+
+    def __init__(self) -> None:
+        self.arrays: list[NDArray[Any]] = []
+        self._numbers: dict[int, int] = {}
+
+    def encode(self, value: Any) -> Any:
+        if isinstance(value, np.generic):
+            value = value.item()
+        if isinstance(value, float) and not math.isfinite(value):
+            return {"float": repr(value)}
+        if value is None or isinstance(value, bool | int | float | str):
+            return value
+        if type(value) in _TAGS:
+            return {_TAGS[type(value)]: self._fields(value)}
+        return dict([self._container(value)])
+
+    def _fields(self, value: Any) -> dict[str, Any]:
+        if dataclasses.is_dataclass(value):
+            names = [field.name for field in dataclasses.fields(value)]
+            return self._attributes(value, names)
+        return {
+            "parameters": self._attributes(value, list(value.get_params(deep=False))),
+            "fitted": self._attributes(
+                value, list(filter(_is_fitted_name, vars(value)))
+            ),
+        }
+
+    def _attributes(self, value: Any, names: list[str]) -> dict[str, Any]:
+        return {name: self.encode(getattr(value, name)) for name in names}
+
+    def _container(self, value: Any) -> tuple[str, Any]:
+        if isinstance(value, np.ndarray) and value.dtype.hasobject:
+            return "objects", [value.shape, self._each(value.ravel())]
+        if isinstance(value, np.ndarray):
+            return "array", self._number(value)
+        if isinstance(value, sparse.csr_array):
+            parts = value.data, value.indices, value.indptr
+            return "sparse", [value.shape, *map(self._number, parts)]
+        if isinstance(value, pd.Index):
+            return "index", self.encode(value.to_numpy())
+        if isinstance(value, pd.Series):
+            return "series", self._each([value.to_numpy(), value.index])
+        if isinstance(value, np.random.RandomState):
+            return "random_state", self.encode(value.get_state())
+        if isinstance(value, Mapping):
+            return "dict", [self._each(pair) for pair in value.items()]
+        if isinstance(value, tuple):
+            return "tuple", self._each(value)
+        if isinstance(value, Set):
+            return "set", self._each(sorted(value, key=repr))
+        if _is_ragged(value):
+            # A file for each of 20,000 blocks would be slow.
+            parts = np.concatenate(value), np.array(list(map(len, value)))
+            return "ragged", list(map(self._number, parts))
+        if isinstance(value, Sequence) and not isinstance(value, bytes):
+            return "list", self._each(value)
+        raise TypeError(
+            f"The model holds a {type(value).__name__}, which cannot be saved. Use "
+            "numbers, text, lists and arrays for its parameters and labels."
+        )
+
+    def _each(self, values: Any) -> list[Any]:
+        return [self.encode(value) for value in values]
+
+    def _number(self, array: NDArray[Any]) -> int:
+        if id(array) not in self._numbers:
+            self._numbers[id(array)] = len(self.arrays)
+            self.arrays.append(array)
+        return self._numbers[id(array)]
+
+
+def decode(value: Any, array: Callable[[int], NDArray[Any]]) -> Any:
+    """``array`` reads one by its number. Malformed values raise ordinary errors."""
+    if not isinstance(value, dict):
+        return value
+    ((tag, content),) = value.items()
+
+    def each(values: list[Any]) -> list[Any]:
+        return [decode(item, array) for item in values]
+
+    def named(fields: dict[str, Any]) -> dict[str, Any]:
+        return {name: decode(item, array) for name, item in fields.items()}
+
+    if tag in RECORDS:
+        return RECORDS[tag](**named(content))
+    if tag in ESTIMATORS:
+        estimator = ESTIMATORS[tag](**named(content["parameters"]))
+        for name, item in named(content["fitted"]).items():
+            if not _is_fitted_name(name) or hasattr(estimator, name):
+                raise ValueError(f"{name!r} is no fitted attribute")
+            setattr(estimator, name, item)
+        return estimator
+    readers: dict[str, Callable[[], Any]] = {
+        "float": lambda: float(content),
+        "array": lambda: array(content),
+        "objects": lambda: np.fromiter(each(content[1]), object).reshape(content[0]),
+        "sparse": lambda: _sparse(content[0], *map(array, content[1:])),
+        "index": lambda: pd.Index(values := decode(content, array), dtype=values.dtype),
+        "series": lambda: pd.Series(*each(content)),
+        "random_state": lambda: _random_state(decode(content, array)),
+        "dict": lambda: dict(map(each, content)),
+        "tuple": lambda: tuple(each(content)),
+        "set": lambda: set(each(content)),
+        "list": lambda: each(content),
+        "ragged": lambda: np.split(array(content[0]), array(content[1]).cumsum()[:-1]),
+    }
+    if tag not in readers:
+        raise ValueError(f"it holds a {tag!r}, which is no part of a model")
+    return readers[tag]()
+
+
+def _is_fitted_name(name: str) -> bool:
+    return name.startswith("_") != name.endswith("_") and not name.startswith(
+        ("_metadata", "_sklearn", "_skl_")
+    )
+
+
+def _is_ragged(value: Any) -> bool:
+    return (
+        isinstance(value, list)
+        and all(isinstance(item, np.ndarray) and item.ndim == 1 for item in value)
+        and len({item.dtype for item in value}) == 1
+        and not value[0].dtype.hasobject
+    )
+
+
+def _sparse(shape: list[int], *parts: NDArray[Any]) -> sparse.csr_array:
+    matrix = sparse.csr_array(parts, shape=tuple(shape))
+    # SciPy's compiled loops trust the indices.
+    matrix.check_format(full_check=True)
+    return matrix
+
+
+def _random_state(state: tuple[Any, ...]) -> np.random.RandomState:
+    # So does NumPy's generator trust its position.
+    if not 0 <= state[2] <= len(state[1]) == 624:
+        raise ValueError("a random state is out of range")
+    generator = np.random.RandomState(0)
+    generator.set_state(state)
+    return generator
