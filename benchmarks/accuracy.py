@@ -30,7 +30,13 @@ def main() -> None:
 
     def score(X: np.ndarray, y: np.ndarray, n_repeats: int = 3) -> pd.DataFrame:
         result = evaluate(
-            X, y, methods, n_repeats=n_repeats, signature_size=None, n_jobs=options.jobs
+            X,
+            y,
+            methods,
+            n_repeats=n_repeats,
+            verbose=False,
+            signature_size=None,
+            n_jobs=options.jobs,
         )
         means = result.folds.drop(columns=["repeat", "fold"]).groupby("method").mean()
         return means.assign(fit_seconds=result.fit_seconds)

@@ -4,9 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from hdlss.io import _table
-from hdlss.io._rows import TableError
-from hdlss.io._table import read_table
+from hdlss.io import DataFileError, _request, read_dataset
 
 CLEAN = "a,b,class\n1.5,-2,x\nNA,4e2,y\n0.25,1200,x\n"
 VALUES = [[1.5, -2], [np.nan, 400], [0.25, 1200]]
@@ -14,11 +12,9 @@ SEMICOLONS = CLEAN.replace(",", ";")
 
 
 @pytest.fixture
-def read(tmp_path):
+def read(write):
     def read(content, name="table.csv", **options):
-        path = tmp_path / name
-        path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return read_table(path, "class", **options)
+        return read_dataset(write(name, content), "class", **options)
 
     return read
 
@@ -26,7 +22,7 @@ def read(tmp_path):
 def assert_clean(table):
     assert_array_equal(table.X, VALUES)
     assert table.y.tolist() == ["x", "y", "x"]
-    assert table.feature_names == ["a", "b"]
+    assert list(table.X) == ["a", "b"]
 
 
 FORMS = {
@@ -50,6 +46,10 @@ FORMS = {
     "R": '"a","b","class"\n"1",1.5,-2,"x"\n"2",NA,4e2,"y"\n"3",0.25,1200,"x"\n',
     "pandas": ",a,b,class\n0,1.5,-2,x\n1,,4e2,y\n2,0.25,1200,x\n",
     "numeric ids": "Sample ID,a,b,class\n007,1.5,-2,x\n8,,4e2,y\n9,0.25,1200,x\n",
+    "dates": "a,b,seen,class\n1.5,-2,2024-01-31,x\n,4e2,1/2/24,y\n0.25,1200,,x\n",
+    "units": CLEAN.replace("class\n", "class\nmg,mg,\n"),
+    "empty first column": "," + CLEAN.replace("\n", "\n,"),
+    "samples in columns": "gene,s1,s2,s3\nClass,x,y,x\na,1.5,,0.25\nb,-2,4e2,1200\n",
     "text column": "a,b,site,class\n1.5,-2,Oslo,x\n,4e2,Lund,y\n0.25,1200,,x\n",
 }
 
@@ -68,7 +68,7 @@ def test_options(read):
     assert_clean(read(SEMICOLONS.replace("1200", "1,200"), decimal="."))
     german = SEMICOLONS.replace(".", ",").replace("1200", "1.200,0")
     assert_clean(read(german, decimal=","))
-    assert read(CLEAN.replace("-2", "low"), ignore=["B"]).feature_names == ["a"]
+    assert list(read(CLEAN.replace("-2", "low"), ignore="B").X) == ["a"]
 
 
 def test_wide_table(read):
@@ -82,10 +82,9 @@ def test_whatever_is_merged_or_left_out_is_reported(read):
     )
     assert table.y.tolist() == ["ALL", "ALL", "ALL", "007"]
     assert table.notices == [
-        "Read 'all' as the label 'ALL'.",
-        "Left out as identifiers: 'id'.",
         "Left out as text: 'site'.",
-        "Left out for want of a label: line 4.",
+        "Left out for want of a label: sample '3'.",
+        "Read 'all ' as the label 'ALL'.",
     ]
 
 
@@ -95,14 +94,14 @@ def test_whatever_is_merged_or_left_out_is_reported(read):
         ("", {}, "empty"),
         ("a b class\n", {}, "no columns separated"),
         ("a,b,class\n", {}, "no rows"),
-        ("a,class\n1,\n", {}, "no row has a label"),
+        ("a,class\n1,\n", {}, "no sample has a label"),
         ("a,class\nu,x\n", {}, "no column holds numbers"),
         (CLEAN.replace("class", "clas"), {}, "Did you mean 'clas'"),
         (CLEAN.replace("b", "class"), {}, "2 columns are named"),
-        (CLEAN, {"ignore": ["zzz"]}, "'zzz'. The columns are 'a', 'b', 'class'"),
+        (CLEAN, {"ignore": ["zzz"]}, "no column is named 'zzz'"),
         ("Title\n" + CLEAN.replace("4e2", "low"), {}, "line 4, column 'b' holds 'low'"),
         (CLEAN.replace("4e2", "1_2"), {}, "holds '1_2'"),
-        (CLEAN.replace("4e2", "-Inf"), {}, "line 3, column 'b' is infinite"),
+        (CLEAN.replace("4e2", "-Inf"), {}, "line 3, column 'b' holds '-Inf'"),
         ("a,b,class\n1,(2.5),x\n", {}, "column 'b' holds '.2.5.'"),
         ('a,b,class\n1,"1,200.5",x\n', {}, "group thousands.*--decimal"),
         (CLEAN + "1,x\n", {}, "line 5 has 2 cell"),
@@ -120,11 +119,11 @@ def test_whatever_is_merged_or_left_out_is_reported(read):
     ],
 )
 def test_errors_name_the_cause(read, content, options, message):
-    with pytest.raises(TableError, match=message):
+    with pytest.raises(DataFileError, match=message):
         read(content, **options)
 
 
 def test_table_past_the_limit_is_refused(read, monkeypatch):
-    monkeypatch.setattr(_table, "MAX_CELLS", 5)
-    with pytest.raises(TableError, match="more than 5 values"):
+    monkeypatch.setattr(_request, "MAX_CELLS", 5)
+    with pytest.raises(DataFileError, match="more than 5 values"):
         read(CLEAN)

@@ -93,7 +93,7 @@ def make_parser() -> ArgumentParser:
         type=_share,
         default=MIN_COVERAGE,
         metavar="SHARE",
-        help=f"refuse if less of the model's weight is present (default: {MIN_COVERAGE})",
+        help=f"the model's weight that must be present (default: {MIN_COVERAGE})",
     )
     return parser
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from hdlss._utils.arrays import Floats, Indices
 from hdlss._utils.text import listed, name_key
@@ -129,8 +129,8 @@ class CohortPredictor:
         warnings = self._scale_warnings(aligned)
         if thin := X.index[shares < self.min_coverage].tolist():
             warnings.append(
-                f"{len(thin):,} sample(s) have values for under {self.min_coverage:.0%} "
-                f"of the model's weight: {listed(thin)}."
+                f"{len(thin):,} sample(s) cover under {self.min_coverage:.0%} of the "
+                f"model's weight: {listed(thin)}."
             )
         return CohortMatch(
             aligned,
@@ -174,13 +174,12 @@ class CohortPredictor:
         return match
 
     def _scale_warnings(self, aligned: pd.DataFrame) -> list[str]:
-        model, coded = self.model, aligned
+        model = self.model
+        coded: ArrayLike = aligned
         if isinstance(model, CorExClassifier):
             squash = model._encoding.squash
             compared = ~squash.constant & (model._encoding.n_levels == 0)
-            coded = pd.DataFrame(
-                model._encoding.coder.code(model, aligned, reset=False)
-            )
+            coded = model._encoding.coder.code(model, aligned, reset=False)
         else:
             squash, compared = model._squash, ~model._squash.constant
         values = validate_features(model, coded, reset=False)

@@ -51,7 +51,7 @@ def _fill_bayesian(model: BayesianBlockClassifier, weights: Floats) -> None:
 
 
 def _probed(model: CorExClassifier) -> Floats:
-    """By moving each input in turn; a discrete one goes to its first and last levels."""
+    """By moving each input in turn; a discrete one, to its first and last levels."""
     readout, n_levels = model._rule.readout, model._rule.factors.n_levels
     n_levels = n_levels[model._rule.factors.columns]
     discrete = n_levels > 0

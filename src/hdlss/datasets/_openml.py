@@ -35,8 +35,8 @@ class _Source:
         y = pd.Series(np.asarray(found.target).astype(str), dtype=object, name="class")
         if X.shape != self.shape or y.nunique() != 2:
             raise ValueError(
-                f"OpenML {self.data_id} should be {self.name}, of shape {self.shape} in "
-                f"2 classes, but its shape is {X.shape} in {y.nunique()}."
+                f"OpenML {self.data_id} should be {self.name}, of shape {self.shape} "
+                f"in 2 classes, but its shape is {X.shape} in {y.nunique()}."
             )
         if return_X_y:
             return X, y

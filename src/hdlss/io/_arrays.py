@@ -1,6 +1,7 @@
 """Formats that hold their numbers as arrays: AnnData's h5ad and NumPy's npz."""
 
 import warnings
+import zipfile
 from pathlib import Path
 from typing import Any
 
@@ -57,15 +58,14 @@ def read_h5ad(path: Path, request: Request) -> Matrix:
 
 
 def read_npz(path: Path, request: Request) -> Matrix:
-    """Other arrays with a value for each sample, such as ``y``, describe the samples."""
+    """Arrays with a value for each sample, such as ``y``, describe the samples."""
     with (
         parsing_as("an npz file"),
         path.open("rb") as file,
         np.lib.npyio.NpzFile(file) as stored,
     ):
-        check_size(
-            max((item.file_size for item in stored.zip.infolist()), default=0) // 8
-        )
+        with zipfile.ZipFile(path) as archive:
+            check_size(sum(item.file_size for item in archive.infolist()) // 8)
         arrays = {name: _array(stored, name) for name in stored.files}
     names = list(arrays)
     values = _floats(
@@ -147,12 +147,13 @@ def _as_text(frame: pd.DataFrame) -> pd.DataFrame:
 def _floats(values: NDArray[Any]) -> Floats:
     if values.ndim != 2 or not values.size or values.dtype.kind not in "biuf":
         raise DataFileError(
-            f"the matrix must be a table of numbers, not {values.dtype} of shape {values.shape}."
+            f"the matrix must be a table of numbers, not {values.dtype} of shape "
+            f"{values.shape}."
         )
     check_size(values.size)
     if (infinite := np.argwhere(np.isinf(values))).size:
         row, column = infinite[0]
         raise DataFileError(
-            f"the matrix is infinite at [{row}, {column}]. Write NaN if that is missing."
+            f"the matrix is infinite at [{row}, {column}]. Write NaN for a gap."
         )
     return values.astype(np.float64, copy=False)

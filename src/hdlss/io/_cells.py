@@ -55,8 +55,7 @@ def table_matrix(
     down, across = [row_names[r] for r in rows], [table.names[c] for c in columns]
 
     notices = list(layout.notices)
-    # An unnamed column of row numbers, or of nothing, is not worth a notice.
-    named = [table.names[c] for c in sorted(recognised) if table.names[c]]
+    named = [table.names[c] or f"unnamed column {c + 1}" for c in sorted(recognised)]
     if in_rows:
         found = {"Left out as identifiers": named, "Kept as annotation": worded[0]}
     else:
@@ -138,7 +137,7 @@ def _words(
 ) -> tuple[Mask, Mask]:
     """The rows and the columns of words alone. Other text is an error."""
     gaps = np.isnan(values)
-    word_columns = is_text.any(axis=0) & gaps.all(axis=0)
+    word_columns = np.logical_and(is_text.any(axis=0), gaps.all(axis=0))
     stray = is_text & ~word_columns
     word_rows = (np.count_nonzero(stray, axis=1) > 1) & gaps.all(axis=1)
     bad = stray & ~word_rows[:, None] | np.isinf(values)
@@ -148,11 +147,11 @@ def _words(
     last, cells = -1, []
     for r, c in sorted(firsts):
         if r != last:
-            last, cells = r, table.row(rows[r])
+            last, cells = int(r), table.row(rows[r])
         bad[r, c] = not is_word(cells[columns[c]])
     if bad.any():
-        r, c = divmod(int(bad.argmax()), len(columns))
-        row, column = rows[r], columns[c]
+        down, across = divmod(int(bad.argmax()), len(columns))
+        row, column = rows[down], columns[across]
         raise Cell(
             table.lines[row], table.names[column], table.row(row)[column]
         ).not_a_number()

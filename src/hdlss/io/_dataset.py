@@ -72,7 +72,7 @@ def assemble(matrix: Matrix, request: Request) -> Dataset:
         notices += remarks
     info = info[[name_key(name) not in ignored for name in names[info.index]]]
 
-    unusable = {"values": np.isnan(matrix.values).all(axis=1)[info.index]}
+    unusable = {"values": np.asarray(np.isnan(matrix.values).all(axis=1))[info.index]}
     if request.label is not None:
         unusable["a label"] = (
             _column(info, request.label).map(is_missing).to_numpy(bool)

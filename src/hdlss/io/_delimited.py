@@ -53,7 +53,7 @@ def delimited_rows(path: Path, encoding: str, label: str | None) -> Iterator[Row
 
 
 def _plausibility(lines: list[str], separator: str, label: str | None) -> list[int]:
-    """Whether this separator sets the label apart; then the numbers and cells it gives."""
+    """Whether it sets the label apart; then the numbers, and the rows it splits."""
     key = name_key(label or "")
     with_label = (
         _split(line, separator) for line in lines if key and key in name_key(line)

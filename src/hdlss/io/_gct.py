@@ -52,8 +52,9 @@ def read_cls(lines: Iterable[str]) -> tuple[list[str], list[str]]:
         names
     ):
         raise DataFileError(
-            f"line 1 promises {counts[0]} samples of {counts[1]} classes, but there are "
-            f"{len(labels):,} labels of {len(used):,} kinds, and {len(names):,} names."
+            f"line 1 promises {counts[0]} samples of {counts[1]} classes, but there "
+            f"are {len(labels):,} labels of {len(used):,} kinds, and {len(names):,} "
+            "names."
         )
     notices = ["A CLS file has no IDs, so its labels go to the samples in order."]
     if set(used) <= set(names):

@@ -33,14 +33,15 @@ def id_candidates(
 def nothing_matches(request: Request, found: str) -> DataFileError:
     ids = next(iter(id_candidates(request.sheet, request.id_column).values()), [])
     return DataFileError(
-        f"none of its IDs is in the sample sheet: {found}; the sheet has {listed(ids, 3)}."
+        f"none of its IDs is in the sample sheet: {found}; the sheet has "
+        f"{listed(ids, 3)}."
     )
 
 
 def join_sheet(
     samples: list[str] | None, sheet: pd.DataFrame, request: Request
 ) -> tuple[pd.DataFrame, list[str]]:
-    """The sheet's rows, indexed by the places of the samples that it has; and notices."""
+    """The sheet's rows, indexed by their samples' places; and notices."""
     if samples is None:
         raise nothing_matches(request, "it does not name its samples")
     candidates = id_candidates(sheet, request.id_column)
@@ -58,7 +59,7 @@ def join_sheet(
     found = [name for name in ids if name_key(name) in places]
     if twice := repeated(found):
         raise DataFileError(
-            f"the sample sheet has differing rows for {listed(twice)}; keep one of each."
+            f"the sample sheet has differing rows for {listed(twice)}; keep one."
         )
     joined = sheet[matched].set_axis([places[name_key(name)] for name in found])
 

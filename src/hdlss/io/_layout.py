@@ -17,7 +17,7 @@ from hdlss.io._names import (
 )
 from hdlss.io._numbers import is_word, looks_numeric
 from hdlss.io._request import IN_COLUMNS, IN_ROWS, DataFileError, Request
-from hdlss.io._table import TOP_ROWS, Table
+from hdlss.io._table import Table
 
 _MOST_CANDIDATES = 20
 
@@ -37,7 +37,8 @@ def find_layout(table: Table, request: Request) -> Layout:
     columns = _naming_columns(table, request)
     ids = list(id_candidates(request.sheet, request.id_column).values())
     features = [] if request.features is None else [list(request.features)]
-    orientation, notices = request.orientation, []
+    orientation = request.orientation
+    notices: list[str] = []
     if orientation == "auto" and (ids or features):
         orientation = _by_overlap(table, columns, ids, features, request)
     elif orientation == "auto" and request.label is not None:
@@ -100,7 +101,7 @@ def _by_overlap(
     features: list[list[str]],
     request: Request,
 ) -> str:
-    across, down = [table.names], list(columns.values())
+    across, down = [table.names, table.names[1:]], list(columns.values())
     in_rows = _best(down, ids) + _best(across, features)
     in_columns = _best(across, ids) + _best(down, features)
     if in_rows != in_columns:
@@ -126,7 +127,7 @@ def _by_label(table: Table, columns: Columns, label: str) -> str:
     if find_name(next(iter(columns.values()), []), label) is not None:
         return IN_COLUMNS
     raise DataFileError(
-        f"{no_such_name(table.names, label)} For labels in another file, pass --samples."
+        f"{no_such_name(table.names, label)} If another file has it, use --samples."
     )
 
 
@@ -149,8 +150,8 @@ def _sample_key(
     """The first column that tells all the samples apart, if there is one."""
     taken = {find_name(table.names, name) for name in (request.label, request.group)}
     named = [c for c in columns if SAMPLE_ID.fullmatch(name_key(table.names[c]))]
-    worded = [c for c in columns if all(map(is_word, columns[c][:TOP_ROWS]))]
-    notices = []
+    worded = [c for c in columns if 2 * sum(map(is_word, columns[c])) > len(table)]
+    notices: list[str] = []
     for column in dict.fromkeys(named + worded):
         if column in taken:
             continue

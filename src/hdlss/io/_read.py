@@ -107,7 +107,8 @@ def read_dataset(
         part=part,
         verbose=verbose,
     )
-    classes, notices = None, []
+    classes = None
+    notices: list[str] = []
     if samples is not None:
         with naming(sheet := Path(samples).expanduser()):
             if _suffix(sheet) == ".cls":

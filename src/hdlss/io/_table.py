@@ -82,7 +82,7 @@ def from_header(
 
 def _find_header(rows: list[list[str]], label: str, is_sheet: bool) -> int:
     filled = [[i for i, cell in enumerate(row) if cell.strip()] for row in rows]
-    wide = [number for number, places in enumerate(filled) if len(places) > 1]
+    wide = [number for number, places in enumerate(filled) if places[-1] > 0]
     if not wide:
         raise DataFileError("no columns separated by comma, semicolon, tab or '|'.")
     for number in wide if label else []:

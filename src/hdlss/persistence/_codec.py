@@ -69,8 +69,8 @@ class Encoder:
             return "set", self._each(sorted(value, key=repr))
         if _is_ragged(value):
             # A file for each of 20,000 blocks would be slow.
-            parts = np.concatenate(value), np.array(list(map(len, value)))
-            return "ragged", list(map(self._number, parts))
+            joined, sizes = np.concatenate(value), np.array(list(map(len, value)))
+            return "ragged", [self._number(joined), self._number(sizes)]
         if isinstance(value, Sequence) and not isinstance(value, bytes):
             return "list", self._each(value)
         raise TypeError(

@@ -31,7 +31,8 @@ def verdict(result: Evaluation) -> Verdict:
     if len(result.permutation):
         pvalue = result.permutation["pvalue"].iloc[0]
         sentences.append(
-            f"Against {len(result.null_scores):,} runs with shuffled labels, p = {pvalue:.2g}."
+            f"Against {len(result.null_scores):,} runs with shuffled labels, "
+            f"p = {pvalue:.2g}."
         )
     if low <= chance:
         sentences.append(

@@ -1,0 +1,94 @@
+"""From the example files to a report, a model and predictions."""
+
+import json
+import shutil
+
+import pandas as pd
+import pytest
+
+from hdlss.cli import main
+from hdlss.cli._output import write_csv
+
+STUDY = "expression.tsv --samples samples.csv --label diagnosis --quiet"
+
+
+@pytest.fixture(scope="module")
+def examples(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("examples")
+    assert main(["demo", "--write", str(folder)]) == 0
+    return folder
+
+
+@pytest.fixture
+def run(examples, tmp_path, monkeypatch, capsys):
+    shutil.copytree(examples, tmp_path, dirs_exist_ok=True)
+    monkeypatch.chdir(tmp_path)
+
+    def run(command, status=0):
+        assert main(command.split()) == status
+        return capsys.readouterr()[status]
+
+    return run
+
+
+def test_evaluate_writes_a_report_and_json(run, tmp_path):
+    output = run(
+        f"evaluate {STUDY} --method hdlss --repeats 1 --group batch "
+        "--report r.html --json r.json"
+    )
+    assert "80 samples, 5,000 features, 0 missing values; samples in columns" in output
+    found = json.loads((tmp_path / "r.json").read_text())
+    assert found["n_groups"] == 5
+    assert f"{found['summary'][0]['estimate']:.3f}" in output
+    assert int(found["signature"][0]["feature"].removeprefix("GENE")) <= 50
+    assert "told apart" in (tmp_path / "r.html").read_text("utf-8")
+
+
+@pytest.mark.parametrize(
+    "method", ["hdlss --max-features 30", "CorExClassifier", "block-lda", "bayesian"]
+)
+def test_fit_then_predict_a_second_cohort(run, method):
+    run(f"fit {STUDY} --method {method} -o m.hdlss")
+    output = run("predict m.hdlss new_cohort.tsv -o p.csv")
+    assert "30 samples, 4,500 features" in output
+    assert "of its weight" in output
+    assert "Warning" not in output
+    found = pd.read_csv("p.csv")
+    assert list(found)[:3] == ["sample", "prediction", "probability_normal"]
+    truth = pd.read_csv("new_samples.csv", index_col=0)["diagnosis"]
+    assert (found["prediction"] == truth[found["sample"]].to_numpy()).mean() >= 0.75
+
+
+def test_one_raw_sample_in_a_row_is_warned_of(run):
+    run(f"fit {STUDY} -o m.hdlss")
+    (2 ** pd.read_table("new_cohort.tsv", index_col=0).T[:1]).to_csv("raw.csv")
+    assert "log scale" in run("predict m.hdlss raw.csv -o p.csv")
+
+
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        (f"fit {STUDY} -o samples.csv", "would be overwritten"),
+        (f"fit {STUDY} -o nowhere/m", "folder is missing"),
+        (f"fit {STUDY} -o m --method block-lda --max-features 3", "no --max-features"),
+        ("fit expression.tsv --samples samples.csv -o m", "--label.*'diagnosis'"),
+        ("predict absent new_cohort.tsv -o p", "absent: No such file"),
+        ("predict samples.csv new_cohort.tsv -o p", "not an hdlss model"),
+        ("predict m.hdlss samples.csv -o p", "none of the features wanted"),
+        ("predict m.hdlss new_cohort.tsv -o p --min-coverage 0.99", "99% is required"),
+        ("demo --write . --seed 1", "already exists"),
+    ],
+)
+def test_mistakes_give_one_line_and_write_nothing(run, tmp_path, command, message):
+    run(f"fit {STUDY} -o m.hdlss")
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    errors = pd.Series(run(command, status=1).splitlines())
+    assert errors.str.contains(message).tolist() == [True]
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+def test_names_cannot_become_formulas(tmp_path):
+    risky, harmless = ["=1+1", "@a", "+b", " -2+3", "\t=c"], ["-1", "-", "007", "a\r=b"]
+    write_csv(pd.DataFrame({"sample": risky + harmless}), tmp_path / "p.csv")
+    found = pd.read_csv(tmp_path / "p.csv")["sample"].tolist()
+    assert found == [f"'{name}" for name in risky] + harmless

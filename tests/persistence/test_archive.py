@@ -1,0 +1,163 @@
+import io
+import json
+import pickle
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.base import clone
+from sklearn.exceptions import NotFittedError
+
+import hdlss
+from hdlss import BayesianBlockClassifier, BlockLDA, CorExClassifier, HDLSSClassifier
+from hdlss.classification import DWD
+from hdlss.covariance import BlockStructure
+from hdlss.datasets import make_block_gaussian
+from hdlss.persistence import ModelFileError
+
+VERSION_1 = Path(__file__).with_name("version1")
+EXPECTED = json.loads((VERSION_1 / "expected.json").read_text("utf-8"))
+MODELS = [
+    HDLSSClassifier(),
+    HDLSSClassifier(max_features=np.int64(5), random_state=np.random.RandomState(1)),
+    CorExClassifier(4),
+    CorExClassifier(4, rule="thesis", marginals={"é39": "discrete"}, calibrate=False),
+    BlockLDA(priors=np.array([0.2, 0.3, 0.5])),
+    BlockLDA(covariance="graphical_lasso"),
+    BlockLDA(blocks={"a": {"é0", "é1"}, 7: pd.Index(["é5", "é6"])}),
+    BayesianBlockClassifier(),
+    BayesianBlockClassifier(blocks=BlockStructure(0.4), covariance="shared"),
+    BayesianBlockClassifier(blocks=[range(3), (4, 5)]),
+]
+
+
+@pytest.fixture(scope="module")
+def data():
+    X, y = make_block_gaussian(60, 40, n_classes=3, random_state=0)
+    X[:, 39], X[::7, ::5] = X[:, 39] > 0, np.nan
+    return pd.DataFrame(X).add_prefix("é"), np.array(["007", "=b", "c"])[y]
+
+
+@pytest.fixture
+def saved(data, tmp_path):
+    hdlss.save(HDLSSClassifier().fit(*data), tmp_path / "m.hdlss")
+    return tmp_path / "m.hdlss"
+
+
+def rewrite(path, change):
+    with zipfile.ZipFile(path) as archive:
+        members = {name: archive.read(name) for name in archive.namelist()}
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, content in members.items():
+            archive.writestr(name, change(name, content))
+
+
+@pytest.mark.parametrize("model", MODELS, ids=lambda model: type(model).__name__)
+def test_a_loaded_model_is_the_same_model(model, data, tmp_path):
+    X, y = data
+    model = clone(model).fit(X, y)
+    hdlss.save(model, tmp_path / "m")
+    loaded = hdlss.load(tmp_path / "m")
+    assert_array_equal(loaded.predict_proba(X), model.predict_proba(X))
+    assert_array_equal(loaded.predict(X), model.predict(X), strict=True)
+    assert vars(loaded).keys() == vars(model).keys()
+    hdlss.save(loaded, tmp_path / "again")
+    assert (tmp_path / "again").stat().st_size > 1000
+    assert_array_equal(hdlss.load(tmp_path / "again").support_, model.support_)
+    if model.random_state == 0:
+        refitted = clone(loaded).fit(X, y)
+        assert_array_equal(refitted.predict_proba(X), model.predict_proba(X))
+
+
+@pytest.mark.parametrize("dtype", [bool, np.int8, float, "category"])
+def test_labels_keep_their_type(data, tmp_path, dtype):
+    X, y = data[0].to_numpy(), pd.Series(data[1] == "c").astype(dtype)
+    hdlss.save(model := HDLSSClassifier().fit(X, y), tmp_path / "m")
+    loaded = hdlss.load(tmp_path / "m")
+    assert_array_equal(loaded.predict(X), model.predict(X), strict=True)
+
+
+@pytest.mark.parametrize("name", EXPECTED["probabilities"])
+def test_version_1_files_still_open(name):
+    model = hdlss.load(VERSION_1 / f"{name}.hdlss")
+    X = pd.DataFrame(EXPECTED["X"], dtype=float)
+    assert model.classes_.tolist() == EXPECTED["classes"]
+    for predictor in (model, hdlss.CohortPredictor(model, min_coverage=0)):
+        assert_allclose(predictor.predict_proba(X), EXPECTED["probabilities"][name])
+    fresh = clone(model).fit(X, EXPECTED["y"])
+    assert vars(model).keys() == vars(fresh).keys()
+
+
+def test_an_interrupted_write_leaves_the_old_file(saved, monkeypatch):
+    def interrupt(*_, **__):
+        raise KeyboardInterrupt
+
+    before, model = saved.read_bytes(), hdlss.load(saved)
+    monkeypatch.setattr(np, "save", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        hdlss.save(model, saved)
+    assert saved.read_bytes() == before
+    assert list(saved.parent.iterdir()) == [saved]
+
+
+def test_what_cannot_be_saved(saved):
+    with pytest.raises(NotFittedError):
+        hdlss.save(BlockLDA(), saved)
+    with pytest.raises(TypeError, match="not DWD"):
+        hdlss.save(DWD(), saved)
+    with pytest.raises(TypeError, match="holds a object"):
+        hdlss.save(hdlss.load(saved).set_params(verbose=object()), saved)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        (b'"format_version": 1', b'"format_version": 2', "version is 2.*Upgrade"),
+        (b"hdlss-model", b"other", "not an hdlss model"),
+        (b"ridge_rule", b"os.system", "'os.system', which is no part"),
+        (b'"temperature_"', b'"__class__"', "no fitted attribute"),
+        (b'"n_features_in_": 40', b'"n_features_in_": 4', "do not add up"),
+    ],
+)
+def test_a_changed_document_is_refused(saved, old, new, message):
+    rewrite(saved, lambda _, content: content.replace(old, new))
+    with pytest.raises(ModelFileError, match=message):
+        hdlss.load(saved)
+
+
+def test_pickles_are_never_loaded(saved, tmp_path):
+    class Trap:
+        def __reduce__(self):
+            return Path.touch, (tmp_path / "sprung",)
+
+    np.save(array := io.BytesIO(), np.array([Trap()]))
+    rewrite(saved, lambda name, old: array.getvalue() if "npy" in name else old)
+    with pytest.raises(ModelFileError, match="damaged"):
+        hdlss.load(saved)
+    saved.write_bytes(pickle.dumps(Trap()))
+    with pytest.raises(ModelFileError, match="not an hdlss model"):
+        hdlss.load(saved)
+    assert not (tmp_path / "sprung").exists()
+
+
+@settings(max_examples=60)
+@given(st.floats(0, 1, exclude_max=True), st.booleans())
+def test_damage_is_an_error_or_harmless(tmp_path_factory, share, cut):
+    original = VERSION_1 / "BayesianBlockClassifier.hdlss"
+    content = bytearray(original.read_bytes())
+    place = int(share * len(content))
+    content[place] ^= 0x10
+    path = tmp_path_factory.mktemp("damaged") / "m"
+    path.write_bytes(content[:place] if cut else content)
+    try:
+        model = hdlss.load(path)
+    except ModelFileError:
+        return
+    assert not cut
+    X = pd.DataFrame(EXPECTED["X"], dtype=float)
+    assert_array_equal(model.predict_proba(X), hdlss.load(original).predict_proba(X))
