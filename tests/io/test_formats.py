@@ -103,12 +103,13 @@ def test_errors_name_the_cause(write, name, content, cls, message):
 @pytest.mark.parametrize("decimal", [None, ","])
 def test_workbook_that_holds_its_own_sample_sheet(tmp_path, decimal):
     with pd.ExcelWriter(path := tmp_path / "x.xlsx") as book:
+        pd.DataFrame(["A note"]).to_excel(book, sheet_name="Cover")
         X.T.to_excel(book, sheet_name="Genes", startrow=2, startcol=1)
         book.sheets["Genes"]["A1"] = "A title"
         pd.Series(Y, X.index, name="class")[::-1].to_excel(book, sheet_name="Samples")
     dataset = read_dataset(path, "class", samples=path, decimal=decimal)
     assert_clean(dataset)
-    assert "worksheet 'Genes', and not 'Samples'" in dataset.notices[-1]
+    assert "worksheet 'Genes', and not 'Cover', 'Samples'" in dataset.notices[-1]
     with pytest.raises(DataFileError, match="no worksheet is named 'x'"):
         read_dataset(path, part="x")
 

@@ -42,6 +42,8 @@ MATRICES = {
     "tabs": MATRIX.replace(",", "\t"),
     "decimal commas": MATRIX.replace(",", ";").replace(".", ","),
     "R": MATRIX.removeprefix("gene,"),
+    "names last": "007,s2,s3,marker\n1.5,2,3,TP53\n4,NA,6.25,MYC\n",
+    "total": MATRIX + "Total,5.5,2,9.25\n",
     "no corner": MATRIX.removeprefix("gene"),
     "row numbers": ",gene,007,s2,s3\n1,TP53,1.5,2,3\n2,MYC,4,NA,6.25\n",
     "titles": "Study 7\nExported,today\n,,,\n" + MATRIX,

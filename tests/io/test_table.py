@@ -47,6 +47,7 @@ FORMS = {
     "pandas": ",a,b,class\n0,1.5,-2,x\n1,,4e2,y\n2,0.25,1200,x\n",
     "numeric ids": "Sample ID,a,b,class\n007,1.5,-2,x\n8,,4e2,y\n9,0.25,1200,x\n",
     "dates": "a,b,seen,class\n1.5,-2,2024-01-31,x\n,4e2,1/2/24,y\n0.25,1200,,x\n",
+    "batch": "a,b,Batch,run date,class\n1.5,-2,1,45366,x\n,4e2,2,,y\n0.25,1200,1,,x\n",
     "units": CLEAN.replace("class\n", "class\nmg,mg,\n"),
     "empty first column": "," + CLEAN.replace("\n", "\n,"),
     "samples in columns": "gene,s1,s2,s3\nClass,x,y,x\na,1.5,,0.25\nb,-2,4e2,1200\n",

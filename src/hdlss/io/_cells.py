@@ -1,5 +1,6 @@
 """Sorts a table's rows and columns into numbers and the text beside them."""
 
+import re
 from collections.abc import Collection, Sequence
 
 import numpy as np
@@ -10,7 +11,7 @@ from hdlss._utils.progress import with_progress
 from hdlss._utils.text import listed, name_key
 from hdlss.io._join import id_candidates
 from hdlss.io._layout import find_layout
-from hdlss.io._names import ANNOTATION, SAMPLE_ID, find_name, is_missing, overlap
+from hdlss.io._names import ANNOTATION, NO_FEATURE, find_name, is_missing, overlap
 from hdlss.io._numbers import Cell, NumberParser, is_word, looks_numeric
 from hdlss.io._request import IN_ROWS, DataFileError, Matrix, Request
 from hdlss.io._table import TOP_ROWS, Table
@@ -33,7 +34,7 @@ def table_matrix(
         text_rows.update(range(fixed_text[0]))
         recognised = set(range(fixed_text[1]))
     elif in_rows:
-        recognised = _matching(table.names, request.features or [], of_samples=True)
+        recognised = _matching(table.names, request.features or [], NO_FEATURE)
     else:
         recognised = _annotation_columns(table, request)
     recognised -= {*text_columns, key}
@@ -84,9 +85,11 @@ def _asked_for(names: list[str], request: Request, describes_samples: bool) -> s
     return places
 
 
-def _matching(names: list[str], wanted: Sequence[str], *, of_samples: bool) -> set[int]:
-    # Row numbers often follow the classes, so as a feature they would give them away.
-    pattern, kept = SAMPLE_ID if of_samples else ANNOTATION, set(map(name_key, wanted))
+def _matching(
+    names: list[str], wanted: Sequence[str], pattern: re.Pattern[str]
+) -> set[int]:
+    """The names that fit the pattern, unless they are known to be ``wanted``."""
+    kept = set(map(name_key, wanted))
     keys = enumerate(map(name_key, names))
     return {
         i for i, key in keys if pattern.fullmatch(key) and not (key and key in kept)
@@ -97,7 +100,7 @@ def _annotation_columns(table: Table, request: Request) -> set[int]:
     """Those with such a name, and those with text that the sample sheet lacks."""
     lists = id_candidates(request.sheet, request.id_column).values()
     ids = max(lists, key=lambda names: overlap(names, table.names), default=[])
-    places = _matching(table.names, ids, of_samples=False)
+    places = _matching(table.names, ids, ANNOTATION)
     if known := set(map(name_key, ids)):
         unknown = [
             c for c, name in enumerate(table.names) if name_key(name) not in known

@@ -26,12 +26,17 @@ def tidy_features(matrix: Matrix) -> Matrix:
     """
     names = pd.Index(matrix.features, dtype=object)
     named = ~names.isin(_NO_NAME)
-    kept = np.flatnonzero(named & ~names.duplicated())
-    if not len(kept):
-        raise DataFileError("no feature has a name.")
     notices, values = list(matrix.notices), matrix.values
     if not named.all():
         notices.append(f"Left out {(~named).sum():,} feature(s) without a name.")
+    if "total" in names[-1].lower() and np.allclose(
+        values[:, -1], np.nansum(values[:, :-1], axis=1), rtol=1e-3
+    ):
+        named[-1] = False
+        notices.append(f"Left out {names[-1]!r}, which is the sum of the others.")
+    kept = np.flatnonzero(named & ~names.duplicated())
+    if not len(kept):
+        raise DataFileError("no feature has a name.")
     if len(kept) < len(names):
         values = values[:, kept]
     if (shared := np.flatnonzero(named & names.duplicated(keep=False))).size:

@@ -50,9 +50,10 @@ def find_layout(table: Table, request: Request) -> Layout:
         if request.feature_column is not None:
             key = require_name(table.names, request.feature_column)
             return Layout(orientation, key, notices)
-        key = max(columns, key=lambda c: _best([columns[c]], features), default=0)
-        if _best([[table.names[key]]], ids):
+        free = [c for c in columns or [0] if not _best([[table.names[c]]], ids)]
+        if not free:
             raise DataFileError("no column names the features; the first should.")
+        key = max(free, key=lambda c: _best([columns.get(c, [])], features))
         return Layout(orientation, key, notices)
     if request.id_column is not None and not ids:
         return Layout(
@@ -74,10 +75,7 @@ def _naming_columns(table: Table, request: Request) -> Columns:
         if place == 0
         or SAMPLE_ID.fullmatch(key)
         or ANNOTATION.fullmatch(key)
-        or (
-            place < _MOST_CANDIDATES
-            and not (looks_numeric(first[place]) or is_missing(first[place]))
-        )
+        or not (looks_numeric(first[place]) or is_missing(first[place]))
     ][:_MOST_CANDIDATES]
     found = {
         place: [cell.strip() for cell in cells]

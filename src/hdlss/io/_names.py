@@ -16,6 +16,8 @@ UNNAMED = re.compile(_NO_NAME)
 SAMPLE_ID = re.compile(
     rf"{_NO_NAME}|index|id|(sample|patient|subject|case|row){_SUFFIX}"
 )
+# Row numbers, batches and dates often follow the classes, and would give them away.
+NO_FEATURE = re.compile(rf"{SAMPLE_ID.pattern}|batch|(.*[ _.-])?date([ _.-].*)?")
 ANNOTATION = re.compile(
     rf"{_NO_NAME}|index|id|id_ref|name|description|symbol|chr|chrom|chromosome|start"
     r"|end|strand|length|locus"

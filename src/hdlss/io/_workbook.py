@@ -11,6 +11,7 @@ import pandas as pd
 from hdlss._utils.extras import require
 from hdlss._utils.text import listed, name_key
 from hdlss.io._names import require_name
+from hdlss.io._numbers import looks_numeric
 from hdlss.io._request import DataFileError, parsing_as
 from hdlss.io._table import TOP_ROWS, Row
 
@@ -23,7 +24,7 @@ def workbook_rows(
 ) -> tuple[Iterator[Row], list[str]]:
     """The rows of one worksheet, and notices.
 
-    Unless named, it is the first that holds ``label``, or else the first with cells.
+    Unless named, it is one that holds ``label``, with the most numbers at its top.
     """
     require("openpyxl", "io", "Reading xlsx")
     with (
@@ -42,7 +43,7 @@ def workbook_rows(
                 names = [names[require_name(names, worksheet, "worksheet")]]
             tops = {name: _texts(book, name, decimal, TOP_ROWS) for name in names}
             filled = [name for name in names if tops[name]] or names
-            chosen = max(filled, key=lambda name: _holds(tops[name], label))
+            chosen = max(filled, key=lambda name: _promise(tops[name], label))
             rows = _texts(book, chosen, decimal, None)
     others = [name for name in filled if name != chosen]
     notice = (
@@ -51,10 +52,10 @@ def workbook_rows(
     return iter(rows), [notice] if others else []
 
 
-def _holds(rows: list[Row], label: str | None) -> bool:
-    return label is not None and any(
-        name_key(label) in map(name_key, cells) for _, cells in rows
-    )
+def _promise(rows: list[Row], label: str | None) -> tuple[bool, int]:
+    cells = [cell for _, row in rows for cell in row]
+    has_label = label is not None and name_key(label) in map(name_key, cells)
+    return has_label, sum(map(looks_numeric, cells))
 
 
 def _texts(

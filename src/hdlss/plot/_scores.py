@@ -34,7 +34,7 @@ def method_comparison(
     ax.axvline(scores["chance"].iloc[0], color=GREY, linestyle=":")
     name_ticks(ax.yaxis, result.methods)
     level = f"{100 * result.confidence:g}% interval"
-    ax.set_xlabel(f"{METRICS[metric]} and {level}; the dotted line is chance")
+    ax.set_xlabel(f"{METRICS[metric]} and {level}; dotted: chance")
     ax.set_ylim(len(rows) - 0.5, -0.5)
     return ax
 
@@ -111,7 +111,7 @@ def calibration_curve(
     ax.vlines(predicted, low, high, color=BLUE, alpha=0.4)
     of = f" of {result.classes[1]}" if n_classes == 2 else ""
     ax.set_xlabel(f"Predicted probability{of}", parse_math=False)
-    ax.set_ylabel("Observed share, with classes weighted equally")
+    ax.set_ylabel("Observed share")
     return ax
 
 
