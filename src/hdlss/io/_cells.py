@@ -123,14 +123,16 @@ def _parse(
 ) -> tuple[Floats, Mask]:
     places = columns.tolist()
     parser = NumberParser([table.names[c] for c in places], request.decimal)
+    skipped = _others(len(table.names), set(places))[::-1].tolist()
     values = np.empty((len(rows), len(columns)))
     is_text = np.zeros(values.shape, dtype=bool)
     for at, row in enumerate(
         with_progress(rows, "Parsing", total=len(rows), show=request.verbose)
     ):
         cells = table.row(row)
-        picked = [cells[column] for column in places]
-        parser.parse(table.lines[row], picked, values[at], is_text[at])
+        for column in skipped:
+            del cells[column]
+        parser.parse(table.lines[row], cells, values[at], is_text[at])
     parser.check_marks()
     return values, is_text
 
@@ -169,8 +171,8 @@ def _text_frames(
     above = _others(len(table), set(rows.tolist())).tolist()
 
     def frame(lists: list[list[str]], names: list[str], kept: Indices) -> pd.DataFrame:
-        cells = [np.array(texts, dtype=object)[kept] for texts in lists]
-        return pd.DataFrame(cells, names, range(len(kept)), dtype=object).T
+        cells = np.array(lists, dtype=object).T[kept] if lists else None
+        return pd.DataFrame(cells, range(len(kept)), names, dtype=object)
 
     return (
         frame(table.columns(beside), [table.names[c] for c in beside], rows),

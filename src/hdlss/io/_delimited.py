@@ -38,7 +38,7 @@ def delimited_rows(path: Path, encoding: str, label: str | None) -> Iterator[Row
     """Each line's number and cells, without the empty rows."""
     lines = read_lines(path, encoding)
     top = list(itertools.islice(lines, TOP_ROWS))
-    separator = max(_SEPARATORS, key=lambda mark: _plausibility(top, mark, label))
+    separator = _find_separator(top, name_key(label or ""))
     reader = csv.reader(
         itertools.chain(top, lines), delimiter=separator, skipinitialspace=True
     )
@@ -52,18 +52,20 @@ def delimited_rows(path: Path, encoding: str, label: str | None) -> Iterator[Row
         raise DataFileError(f"line {start} may have an open quote: {error}.") from None
 
 
-def _plausibility(lines: list[str], separator: str, label: str | None) -> list[int]:
-    """Whether it sets the label apart; then the numbers, and the rows it splits."""
-    key = name_key(label or "")
-    with_label = (
-        _split(line, separator) for line in lines if key and key in name_key(line)
-    )
-    rows = [_split(line[:_SAMPLED_LETTERS], separator) for line in lines]
-    return [
-        any(len(cells) > 1 and key in map(name_key, cells) for cells in with_label),
-        sum(looks_numeric(cell) for cells in rows for cell in cells),
-        sum(len(cells) > 1 for cells in rows),
-    ]
+def _find_separator(lines: list[str], label: str) -> str:
+    """The one that sets the label apart; else that gives most numbers, or splits."""
+    labelled = [line for line in lines if label and label in line.casefold()][:5]
+
+    def plausibility(separator: str) -> tuple[bool, int, int]:
+        headers = (_split(line, separator) for line in labelled)
+        rows = [_split(line[:_SAMPLED_LETTERS], separator) for line in lines]
+        return (
+            any(len(cells) > 1 and label in map(name_key, cells) for cells in headers),
+            sum(looks_numeric(cell) for cells in rows for cell in cells),
+            sum(len(cells) > 1 for cells in rows),
+        )
+
+    return max(_SEPARATORS, key=plausibility)
 
 
 def _split(line: str, separator: str) -> list[str]:

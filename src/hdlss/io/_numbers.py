@@ -17,7 +17,6 @@ _NUMBER = re.compile(rf"\s*[+{_MINUS}-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?\s*"
 _MAY_BE_THOUSANDS = re.compile(rf"\s*[+{_MINUS}-]?[1-9]\d{{0,2}},\d{{3}}\s*")
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([.,]\d{3})+[.,]\d+")
 _DATE = re.compile(r"\d+[-/]\d+[-/]\d+.*|\d+\.\d\d?\.\d+")
-_USUAL_GAPS = frozenset({"", "NA", "null"})
 
 
 @dataclass(frozen=True)
@@ -69,21 +68,25 @@ class NumberParser:
 
     def parse(self, line: int, cells: list[str], values: Floats, is_text: Mask) -> None:
         """Fill in the row's values, with NaN for a gap and for text."""
-        joined = JOINT.join(cells)
+        plain = joined = JOINT.join(cells)
         if self._decimal is None:
             self._note_marks(line, cells, joined)
         elif self._grouping in joined:
-            joined = JOINT.join(map(self._ungrouped, cells))
+            plain = JOINT.join(map(self._ungrouped, cells))
         # Python reads 1_2 as twelve, but in a table it is a name.
-        plain = joined.replace(",", ".").replace(_MINUS, "-").replace("_", "?")
-        found = []
-        for cell in cells if plain == JOINT.join(cells) else plain.split(JOINT):
+        plain = plain.replace(",", ".").replace(_MINUS, "-").replace("_", "?")
+        numbers = map(float, cells if plain == joined else plain.split(JOINT))
+        found: list[float] = []
+        while len(found) < len(cells):
             try:
-                found.append(np.nan if cell in _USUAL_GAPS else float(cell))
+                # This loops in C, and keeps what it had read when a cell fails.
+                found.extend(numbers)
             except ValueError:
-                is_text[len(found)] = cell.strip().casefold() not in MISSING
+                is_text[len(found)] = (
+                    cells[len(found)].strip().casefold() not in MISSING
+                )
                 found.append(np.nan)
-        values[:] = found
+        values[:] = np.fromiter(found, np.float64, len(found))
 
     def check_marks(self) -> None:
         comma = self._first.get("comma")

@@ -12,6 +12,7 @@ from hdlss.io._request import DataFileError, check_size
 
 # Titles and comments may stand above the header, but not more rows than this.
 TOP_ROWS = 100
+_TOP_CELLS = 500_000
 
 Row = tuple[int, list[str]]
 
@@ -22,7 +23,7 @@ class Table:
     def __init__(self, rows: Iterable[Row], verbose: bool = False) -> None:
         rows = iter(rows)
         header = next(rows, None)
-        top = list(itertools.islice(rows, TOP_ROWS))
+        top = _top(rows)
         if header is None or not top:
             raise DataFileError("there are no rows under the header.")
         self.names = [name.strip() for name in header[1]]
@@ -75,9 +76,20 @@ def from_header(
     rows: Iterator[Row], label: str | None, *, is_sheet: bool = False
 ) -> Iterator[Row]:
     """The rows without the titles above the header."""
-    top = list(itertools.islice(rows, TOP_ROWS))
+    top = _top(rows)
     start = _find_header([cells for _, cells in top], name_key(label or ""), is_sheet)
     return itertools.chain(top[start:], rows)
+
+
+def _top(rows: Iterator[Row]) -> list[Row]:
+    """The first rows, and fewer of them if they are very wide."""
+    top, n_cells = [], 0
+    for row in itertools.islice(rows, TOP_ROWS):
+        top.append(row)
+        n_cells += len(row[1])
+        if n_cells > _TOP_CELLS and len(top) >= 10:
+            break
+    return top
 
 
 def _find_header(rows: list[list[str]], label: str, is_sheet: bool) -> int:
