@@ -7,6 +7,8 @@ import matplotlib
 import pytest
 from matplotlib import pyplot
 
+from hdlss.cli import main
+
 ROOT = Path(__file__).parents[1]
 EXAMPLES = {
     page.name: "\n".join(blocks)
@@ -20,7 +22,10 @@ def test_examples_are_found():
 
 
 @pytest.mark.parametrize("page", EXAMPLES)
-def test_example_runs_without_a_warning(page, recwarn):
+def test_example_runs_without_a_warning(page, recwarn, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    if page == "tutorial.md":
+        main(["demo", "--write", "."])
     matplotlib.use("agg")
     exec(EXAMPLES[page], {})
     pyplot.close("all")
