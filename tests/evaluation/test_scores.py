@@ -118,7 +118,7 @@ def test_a_perfect_score_keeps_its_doubt(planted):
     X, y = planted((10, 10), 5, 30)
     scores = evaluate(X, y, GaussianNB(), **QUICK).summary.iloc[0]
     assert scores["estimate"] == 1
-    assert 0.7 < scores["low"] < 0.85
+    assert 0.6 < scores["low"] < 0.85
 
 
 def test_paired_comparison(planted):

@@ -61,6 +61,6 @@ def test_bad_arguments_are_named():
 
 
 def test_missing_matplotlib_gives_the_install_command(monkeypatch):
-    monkeypatch.setitem(sys.modules, "matplotlib", None)
+    monkeypatch.setitem(sys.modules, "matplotlib.pyplot", None)
     with pytest.raises(ImportError, match="pip install"):
         plot.convergence(MODEL)

@@ -47,7 +47,7 @@ def as_penalty(alpha: float | ArrayLike, size: int) -> Floats:
 
 
 def as_penalties(alphas: ArrayLike) -> Floats:
-    values = np.asarray(alphas, dtype=np.float64)
+    values = np.asarray([] if isinstance(alphas, str) else alphas, dtype=np.float64)
     if (
         values.ndim != 1
         or not values.size

@@ -1,0 +1,35 @@
+"""Reruns the experiments of both theses, as published and at hdlss's defaults."""
+
+import argparse
+from pathlib import Path
+
+from theses import corex_ci, curves, extractors, heat_maps, tillander
+
+EXPERIMENTS = {
+    "heat-maps": heat_maps.run,
+    "corex-ci": corex_ci.run,
+    "curves": curves.run,
+    "phase-diagram": tillander.phase_diagram,
+    "bayesian": tillander.compare_classifiers,
+    "extractors": extractors.run,
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, help="a folder of NAME.npz with X and y")
+    parser.add_argument("output", type=Path, help="a folder for figures and tables")
+    parser.add_argument("--only", nargs="+", choices=EXPERIMENTS, default=EXPERIMENTS)
+    parser.add_argument("--splits", type=int, default=30)
+    parser.add_argument(
+        "--large-splits", type=int, default=2, help="where there are 4,000 rows or more"
+    )
+    parser.add_argument("--jobs", type=int, default=1, help="splits to run at once")
+    options = parser.parse_args()
+    options.output.mkdir(parents=True, exist_ok=True)
+    for name in options.only:
+        EXPERIMENTS[name](options)
+
+
+if __name__ == "__main__":
+    main()
