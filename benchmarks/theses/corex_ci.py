@@ -57,4 +57,8 @@ def run(options: Namespace) -> None:
         )
         rows[name, "thesis"] = pd.Series(reported, COLUMNS)
         rows[name, "hdlss"] = with_spread(found)
-    show("CorEx-Ci and others: accuracy in per cent", pd.DataFrame(rows).T, ".1f")
+    show(
+        "CorEx-Ci and others: accuracy in per cent",
+        pd.DataFrame(rows).T[[*COLUMNS, "default", "HDLSSClassifier"]],
+        ".1f",
+    )

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any, Generic, Protocol, Self, TypeVar
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import log_softmax
 from sklearn.base import BaseEstimator, ClassifierMixin
@@ -93,7 +94,7 @@ class TemperedClassifier(ClassifierMixin, BaseEstimator, ABC, Generic[FittedRule
         # A fit that fails must not leave the last rule beside new feature names.
         self.__dict__.pop("_rule", None)
         scaled, codes, varying = self._fit_scaling(X, y)
-        self.priors_ = resolve_priors(self.priors, np.bincount(codes))
+        self.priors_ = resolve_priors(self.priors, self.classes_, np.bincount(codes))
         self.n_constant_features_ = scaled.shape[1] - len(varying)
         rng = check_random_state(self.random_state)
 
@@ -181,12 +182,17 @@ class RefittedClassifier(TemperedClassifier[FittedRule]):
         return scores
 
 
-def resolve_priors(priors: str | ArrayLike, counts: Indices) -> Floats:
+def resolve_priors(
+    priors: str | ArrayLike, classes: NDArray[Any], counts: Indices
+) -> Floats:
     if isinstance(priors, str):
         check_choice(priors, "priors", ("empirical", "uniform"))
         weights = counts if priors == "empirical" else np.ones(len(counts))
         return weights / weights.sum()
     given = np.asarray(priors)
+    if isinstance(priors, pd.Series) and set(priors.index) == set(classes.tolist()):
+        # value_counts() orders the classes by size.
+        given = priors.loc[classes].to_numpy()
     if not (
         given.shape == counts.shape
         and given.dtype.kind == "f"

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -134,3 +135,17 @@ def test_coefficients_give_the_log_odds(squash):
 def test_bad_powers_are_refused(powers):
     with pytest.raises(ValueError, match="powers"):
         HDLSSClassifier(powers=powers).fit(*shifted([5, 5], 4, 1, 1.0))
+
+
+@pytest.mark.parametrize(("n_classes", "n_informative"), [(3, 50), (4, 50), (3, 1)])
+def test_middle_classes_are_not_masked(n_classes, n_informative):
+    y = np.arange(360) % n_classes
+    X = np.random.default_rng(0).standard_normal((360, 300))
+    X[:, :n_informative] += 8 / np.sqrt(n_informative) * y[:, None]
+    assert HDLSSClassifier().fit(X[:60], y[:60]).score(X[60:], y[60:]) > 0.95
+
+
+def test_a_series_of_priors_is_matched_by_name():
+    y = pd.Series(["b"] * 18 + ["a"] * 6)
+    model = HDLSSClassifier(priors=y.value_counts(normalize=True))
+    assert model.fit(np.arange(24.0)[:, None], y).priors_.tolist() == [0.25, 0.75]

@@ -93,3 +93,8 @@ def test_bad_input(predictor):
         predictor.predict(pd.concat([NEW, NEW["Gene1"]], axis=1))
     with pytest.raises(ValueError, match="no feature names"):
         CohortPredictor(HDLSSClassifier().fit(TRAIN.to_numpy(), Y[:70]))
+
+
+def test_a_shift_in_the_signature_alone_is_noticed():
+    model = HDLSSClassifier(max_features=12).fit(TRAIN, Y[:70])
+    assert CohortPredictor(model).match(NEW + 5 * model.support_).warnings

@@ -80,3 +80,22 @@ def test_bad_input_names_the_cause(planted, change, message):
     X, y = planted()
     with pytest.raises((ValueError, TypeError), match=message):
         evaluate(**{"X": X, "y": y, **QUICK} | change(X, y))
+
+
+def test_unequal_groups_get_new_stratified_folds_in_each_repeat():
+    groups = np.repeat(np.arange(12), np.arange(3, 15))
+    folds = Design(np.arange(2), groups, 3, 5, 0).folds(groups % 2)
+    assert len({tuple(pd.factorize(row)[0]) for row in folds}) == 5
+    assert all(pd.crosstab(row, groups % 2).to_numpy().min() > 5 for row in folds)
+
+
+def test_permutations_that_leave_nothing_to_train_on_are_drawn_again(planted):
+    X, y = planted((8, 6))
+    groups = np.repeat(np.arange(10), [1] * 8 + [3, 3])
+    result = evaluate(X, y, GaussianNB(), groups=groups, n_permutations=20, **QUICK)
+    assert result.null_scores.notna().sum().item() == 20
+
+
+def test_a_few_coarse_features_are_no_duplicates(planted):
+    X, y = planted(n_features=3)
+    assert not evaluate(X > 0, y, GaussianNB(), **QUICK).warnings

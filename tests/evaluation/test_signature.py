@@ -42,3 +42,14 @@ def test_stability_equals_kuncheva_for_lists_of_one_length():
     shared = [len(np.intersect1d(a, b)) for a in lists for b in lists if a is not b]
     expected = (np.mean(shared) - 25 / 40) / (5 - 25 / 40)
     assert stability_index(lists, 40) == pytest.approx(expected)
+
+
+def test_constant_features_and_gaps_flatter_nothing(planted):
+    X, y = planted((60, 60), 25, shift=3)
+    X[np.random.default_rng(1).random(120) < 0.4, 0] = np.nan
+    plain, padded = (
+        evaluate(values, y, n_repeats=1, verbose=False)
+        for values in (X, np.pad(X, [(0, 0), (0, 500)]))
+    )
+    assert padded.stability == pytest.approx(plain.stability)
+    assert plain.signature["effect"][0] == pytest.approx(3, abs=0.6)

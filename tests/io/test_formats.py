@@ -109,9 +109,18 @@ def test_workbook_that_holds_its_own_sample_sheet(tmp_path, decimal):
         pd.Series(Y, X.index, name="class")[::-1].to_excel(book, sheet_name="Samples")
     dataset = read_dataset(path, "class", samples=path, decimal=decimal)
     assert_clean(dataset)
-    assert "worksheet 'Genes', and not 'Cover', 'Samples'" in dataset.notices[-1]
+    assert "worksheet 'Genes', and not 'Cover', 'Samples'" in dataset.notices[-2]
     with pytest.raises(DataFileError, match="no worksheet is named 'x'"):
         read_dataset(path, part="x")
+
+
+def test_rival_sample_sheets_need_a_choice(write, tmp_path):
+    with pd.ExcelWriter(path := tmp_path / "y.xlsx") as book:
+        for name, labels in {"old": ["x"] * 3, "new": Y}.items():
+            pd.Series(labels, X.index, name="class").to_excel(book, sheet_name=name)
+    with pytest.raises(DataFileError, match="'old', 'new' all hold"):
+        read_dataset(write("x.gct", GCT), "class", samples=path)
+    assert_clean(read_dataset(write("x.gct", GCT), "class", samples=path, part="new"))
 
 
 def test_workbook_with_a_gene_that_became_a_date(tmp_path):
@@ -133,6 +142,7 @@ def test_h5ad(tmp_path, stored_as):
         layers={"doubled": 2 * values},
     ).write_h5ad(path := tmp_path / "x.h5ad")
     assert_clean(read_dataset(path, "class"))
+    assert list(read_dataset(path, features=["q"]).X) == ["p", "q"]
     other = read_dataset(path, group="site", part="doubled", feature_column="symbol")
     assert other.X["p"].tolist() == [2.25, 4, 6]
     assert other.groups.tolist() == ["1", "1", "2"]
@@ -143,6 +153,8 @@ def test_npz(tmp_path):
     for values in (X, X.T):
         np.savez(path, X=values, y=Y, feature_names=["A", "B"], sample_names=names)
         assert_clean(read_dataset(path))
+    np.savez(path, X=X, probes=["B", "A"])
+    assert list(read_dataset(path, features=["A", "B"]).X) == ["B", "A"]
     np.savez(path, X=X)
     assert_array_equal(read_dataset(path, features=["A", "B"]).X["B"], X["B"])
     with pytest.raises(DataFileError, match="2 features, but there are 4 names"):

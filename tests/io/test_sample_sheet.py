@@ -44,6 +44,8 @@ MATRICES = {
     "R": MATRIX.removeprefix("gene,"),
     "names last": "007,s2,s3,marker\n1.5,2,3,TP53\n4,NA,6.25,MYC\n",
     "total": MATRIX + "Total,5.5,2,9.25\n",
+    "filtered row numbers": ",gene,007,s2,s3\n1,TP53,1.5,2,3\n4,MYC,4,NA,6.25\n",
+    "tallies and batches": MATRIX + "__no_feature,9,9,9\nbatch,1,1,2\n",
     "no corner": MATRIX.removeprefix("gene"),
     "row numbers": ",gene,007,s2,s3\n1,TP53,1.5,2,3\n2,MYC,4,NA,6.25\n",
     "titles": "Study 7\nExported,today\n,,,\n" + MATRIX,
@@ -98,6 +100,15 @@ def test_a_single_sample(write, text, name):
     assert dataset.X.to_dict("index") == {name: {"TP53": 1.5, "MYC": 4}}
 
 
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [("TP53\t279\nMYC\t51\n", "no header"), ("gene,id,x\nMYC,a,1\nMYC,b,2\n", "long")],
+)
+def test_tables_of_another_shape_are_refused(write, text, message):
+    with pytest.raises(DataFileError, match=message):
+        read_dataset(write("m.csv", text), features=["MYC", "TP53"])
+
+
 def test_ids_that_do_not_match_are_listed(read):
     dataset = read(sheet=SHEET.replace("007", "7"), group="site")
     assert dataset.groups.to_dict() == {"s2": "A", "s3": "A"}
@@ -128,6 +139,7 @@ def test_repeated_unnamed_and_dated_genes(read):
     ("matrix", "sheet", "options", "message"),
     [
         (MATRIX, "id,class\nX1,a\n", {}, "none of its IDs.*'007'.*sheet has 'X1'"),
+        ("g,1,2\nA,5,6\n", "no,array,class\n1,2,x\n2,1,y\n", {}, "'no' and 'array'"),
         (MATRIX, SHEET + "S2,ill,A\n", {}, "differing rows for 'S2'"),
         (MATRIX.replace("s3", "S2"), SHEET, {}, "two samples share"),
         (MATRIX.replace("NA", "low"), SHEET, {}, "line 3, column 's2' holds 'low'"),

@@ -28,6 +28,7 @@ def assert_clean(table):
 FORMS = {
     "clean": CLEAN,
     "semicolons": SEMICOLONS,
+    "spaces alone": '"a" "b" "class"\n"1" 1.5 -2 "x"\n"2" NA 4e2 "y"\n"3" .25 1200 "x"',
     "tabs": CLEAN.replace(",", "\t"),
     "decimal commas": SEMICOLONS.replace(".", ","),
     "quoted decimal commas": CLEAN.replace("1.5", '"1,5"').replace("0.25", '"0,25"'),
@@ -72,6 +73,12 @@ def test_options(read):
     assert list(read(CLEAN.replace("-2", "low"), ignore="B").X) == ["a"]
 
 
+def test_a_column_that_counts_the_rows_is_no_feature(read):
+    rows = "".join(f"{i + 1},{i * i},{'1.0' if i else 1}\n" for i in range(10))
+    table = read("X,a,class\n" + rows)
+    assert (list(table.X), set(table.y)) == (["a"], {"1.0"})
+
+
 def test_wide_table(read):
     header = ";".join(f"gene{i}" for i in range(30_000))
     assert read(f"{header};class\n" + "1;" * 30_000 + "x\n").X.shape == (1, 30_000)
@@ -93,7 +100,7 @@ def test_whatever_is_merged_or_left_out_is_reported(read):
     ("content", "options", "message"),
     [
         ("", {}, "empty"),
-        ("a b class\n", {}, "no columns separated"),
+        ("a:b:class\n", {}, "no columns separated"),
         ("a,b,class\n", {}, "no rows"),
         ("a,class\n1,\n", {}, "no sample has a label"),
         ("a,class\nu,x\n", {}, "no column holds numbers"),

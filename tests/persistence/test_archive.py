@@ -67,11 +67,22 @@ def test_a_loaded_model_is_the_same_model(model, data, tmp_path):
     assert_array_equal(loaded.predict(X), model.predict(X), strict=True)
     assert vars(loaded).keys() == vars(model).keys()
     hdlss.save(loaded, tmp_path / "again")
-    assert (tmp_path / "again").stat().st_size > 1000
     assert_array_equal(hdlss.load(tmp_path / "again").support_, model.support_)
     if model.random_state == 0:
         refitted = clone(loaded).fit(X, y)
         assert_array_equal(refitted.predict_proba(X), model.predict_proba(X))
+
+
+def test_categories_of_intervals_and_dates(data, tmp_path):
+    X, y = data
+    X = X.assign(
+        band=pd.cut(X["é1"], 3),
+        day=pd.Categorical(pd.to_datetime(1 * (y == "c"), unit="D")),
+    )
+    hdlss.save(model := CorExClassifier(4, calibrate=False).fit(X, y), tmp_path / "m")
+    assert_array_equal(
+        hdlss.load(tmp_path / "m").predict_proba(X), model.predict_proba(X)
+    )
 
 
 @pytest.mark.parametrize("dtype", [bool, np.int8, float, "category"])

@@ -159,7 +159,7 @@ class BayesianBlockClassifier(BlockClassifier[BayesianRule]):
                 rule.log_evidence,
             )
             self._counts += np.bincount(codes, minlength=len(self.classes_))
-            self.priors_ = resolve_priors(self.priors, self._counts)
+            self.priors_ = resolve_priors(self.priors, self.classes_, self._counts)
             return self
         if classes is not None and (absent := np.setdiff1d(classes, y)).size:
             raise ValueError(

@@ -85,7 +85,7 @@ class ShrunkenCentroids(HyperplaneClassifier):
         check_auto(self.alpha, "alpha", low=0, high=1, closed="left")
         check_auto(self.threshold, "threshold", low=0)
         check_flag(self.calibrate, "calibrate")
-        self.priors_ = resolve_priors(self.priors, np.bincount(codes))
+        self.priors_ = resolve_priors(self.priors, self.classes_, np.bincount(codes))
         centroids = _Centroids(X, codes)
         grid = {
             alpha: _thresholds(centroids.whitened(alpha))

@@ -9,6 +9,7 @@ from scipy.optimize import nnls
 from hdlss._utils.arrays import Floats, Indices
 from hdlss._utils.progress import with_progress
 from hdlss._utils.threads import Workers
+from hdlss.classification._unmasking import fit_unmasking, unmask_held_out
 from hdlss.stats._separation import class_means
 
 # The degrees of freedom that the typical variance lends to each feature's own.
@@ -133,13 +134,13 @@ def fit_ridge_stacks(
         weights, scales, offsets = _blend(held_out, codes)
         factors = weights / scales
         intercept = -factors @ offsets
-        rule = RidgeRule(
-            columns[kept],
-            problem.centre[kept],
-            np.tensordot(factors, slopes, 1),
-            intercept,
-        )
+        slopes = np.tensordot(factors, slopes, 1)
         held_out = np.tensordot(factors, held_out, 1) + intercept
+        if len(intercept) > 2:
+            matrix, shift = fit_unmasking(held_out, codes)
+            slopes, intercept = slopes @ matrix, intercept @ matrix + shift
+            held_out = unmask_held_out(held_out, codes, folds)
+        rule = RidgeRule(columns[kept], problem.centre[kept], slopes, intercept)
         stacks.append(RidgeStack(rule, weights, held_out))
     return stacks
 

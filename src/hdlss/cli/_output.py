@@ -16,6 +16,10 @@ def check_outputs(outputs: list[Path | None], inputs: list[Path | None]) -> None
     taken = [path.expanduser().resolve() for path in inputs if path]
     for path in filter(None, outputs):
         target = path.expanduser().resolve()
+        if str(path) == "-" or path.suffix.lower() == ".xlsx":
+            raise ValueError(
+                f"cannot write {path}: name a plain file, such as out.csv."
+            )
         if target.is_dir():
             raise ValueError(f"{path} is a folder; name a file to write.")
         if path.exists() and not path.is_file():
@@ -36,4 +40,7 @@ def write_csv(table: pd.DataFrame, path: Path) -> None:
     )
     with replacing(path) as file:
         # With this terminator, csv also quotes a cell that holds a lone CR.
-        file.write(safe.to_csv(index=False, lineterminator="\r\n").encode())
+        separator = "\t" if path.suffix.lower() == ".tsv" else ","
+        file.write(
+            safe.to_csv(index=False, sep=separator, lineterminator="\r\n").encode()
+        )

@@ -168,8 +168,8 @@ class CohortPredictor:
             raise ValueError(
                 f"The cohort covers {match.coverage:.1%} of the model's weight, and "
                 f"{self.min_coverage:.0%} is required.{lacking} Check that both name "
-                "features alike; fit again on those they share; or lower min_coverage "
-                "(--min-coverage)."
+                "features alike (--feature-column); fit again on those they share; or "
+                "lower min_coverage (--min-coverage)."
             )
         return match
 
@@ -183,7 +183,9 @@ class CohortPredictor:
         else:
             squash, compared = model._squash, ~model._squash.constant
         values = validate_features(model, coded, reset=False)
-        return scale_warnings(squash, values, compared, aligned.index.tolist())
+        return scale_warnings(
+            squash, values, compared, model.support_, aligned.index.tolist()
+        )
 
 
 def _places(wanted: list[str], given: list[str]) -> Indices:

@@ -14,10 +14,25 @@ _LEAST_VALUES = 10
 _MOST_RATIO = 4.0
 # In deviations. The median for a sample like the training ones is 0.7.
 _MOST_DISTANCE = 2.0
+# A rare class lies far out in its own markers.
+_MOST_USED_DISTANCE = 3.0
 
 
 def scale_warnings(
-    squash: Squash, X: Floats, compared: Mask, samples: list[object]
+    squash: Squash, X: Floats, compared: Mask, used: Mask, samples: list[object]
+) -> list[str]:
+    """Judges all the ``compared`` features, and then those that the model uses."""
+    return _check(squash, X, compared, _MOST_DISTANCE, samples) or _check(
+        squash, X, compared & used, _MOST_USED_DISTANCE, samples
+    )
+
+
+def _check(
+    squash: Squash,
+    X: Floats,
+    compared: Mask,
+    most_distance: float,
+    samples: list[object],
 ) -> list[str]:
     seen = ~np.isnan(X) & compared
     rows = np.flatnonzero(seen.sum(axis=1) >= _LEAST_VALUES)
@@ -32,7 +47,7 @@ def scale_warnings(
     odd = (
         (ratios > _MOST_RATIO)
         | (ratios < 1 / _MOST_RATIO)
-        | (distances > _MOST_DISTANCE)
+        | (distances > most_distance)
     )
     if not odd.any():
         return []

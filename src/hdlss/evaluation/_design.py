@@ -1,16 +1,18 @@
 """Which samples are held out together, and which may swap labels."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
+from sklearn.model_selection import StratifiedKFold
 
 from hdlss._utils.arrays import Indices, groups_of
 from hdlss.evaluation._study import Study
 
 _LEAST_TO_TRAIN = 2
+_ATTEMPTS = 50
 
 
 @dataclass(frozen=True)
@@ -29,18 +31,22 @@ class Design:
         rng = np.random.RandomState(self.seed)
         folds = np.empty((self.n_repeats, len(codes)), dtype=np.intp)
         for fold_of in folds:
-            if self.groups is None:
-                splitter = StratifiedKFold(self.n_folds, shuffle=True, random_state=rng)
-                splits = splitter.split(codes, codes)
-            else:
-                # Its own shuffle loses the stratification before scikit-learn 1.8.
-                renamed = rng.permutation(self.groups.max() + 1)[self.groups]
-                splits = StratifiedGroupKFold(self.n_folds).split(codes, codes, renamed)
-            tests = [test for _, test in splits if len(test)]
-            for fold, test in enumerate(tests):
-                self._check_training_part(np.delete(codes, test))
+            if self.groups is not None:
+                fold_of[:] = self._grouped_folds(codes, self.groups, rng)
+                continue
+            splitter = StratifiedKFold(self.n_folds, shuffle=True, random_state=rng)
+            for fold, (_, test) in enumerate(splitter.split(codes, codes)):
                 fold_of[test] = fold
         return folds
+
+    def shuffled(self, codes: Indices, number: int) -> tuple[Indices, Indices]:
+        """One permutation's labels and folds; like the real labels, they have folds."""
+        rng = np.random.default_rng([self.seed, number + 1])
+        for _ in range(_ATTEMPTS):
+            with suppress(ValueError):
+                return (permuted := self.permuted(codes, rng)), self.folds(permuted)
+        # Hardly another labelling has any, so the real one is the honest draw.
+        return codes, self.folds(codes)
 
     def permuted(self, codes: Indices, rng: np.random.Generator) -> Indices:
         """Groups of one class swap labels whole; the others shuffle their own."""
@@ -56,14 +62,29 @@ class Design:
             shuffled[rows] = codes[pure[source][0]]
         return shuffled
 
-    def _check_training_part(self, codes: Indices) -> None:
-        counts = np.bincount(codes, minlength=len(self.classes))
-        if counts.min() < _LEAST_TO_TRAIN:
-            raise ValueError(
-                f"Holding out whole groups leaves {counts.min()} sample(s) of class "
-                f"{self.classes.tolist()[counts.argmin()]!r} to train on, and "
-                f"{_LEAST_TO_TRAIN} are needed. That class needs more groups."
-            )
+    def _grouped_folds(
+        self, codes: Indices, groups: Indices, rng: np.random.RandomState
+    ) -> Indices:
+        """Each group, in random order, joins the fold with the least of its classes.
+
+        StratifiedGroupKFold sorts groups by size, and so repeats the same folds.
+        """
+        table = class_counts_by_group(codes, groups)
+        totals, fold_of = table.sum(axis=0), np.empty(len(table), dtype=np.intp)
+        for _ in range(_ATTEMPTS):
+            held = np.zeros((self.n_folds, len(totals)), dtype=np.intp)
+            for group in rng.permutation(len(table)):
+                crowding = held @ (table[group] / totals**2)
+                fold_of[group] = np.lexsort((held.sum(axis=1), crowding))[0]
+                held[fold_of[group]] += table[group]
+            left = totals - held.max(axis=0)
+            if left.min() >= _LEAST_TO_TRAIN:
+                return fold_of[groups]
+        raise ValueError(
+            f"Holding out whole groups leaves {left.min()} sample(s) of class "
+            f"{self.classes.tolist()[left.argmin()]!r} to train on, and "
+            f"{_LEAST_TO_TRAIN} are needed. That class needs more groups."
+        )
 
 
 def class_counts_by_group(codes: Indices, groups: Indices) -> Indices:

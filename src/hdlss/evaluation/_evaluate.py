@@ -27,6 +27,7 @@ from hdlss.evaluation._methods import Estimators, named_methods
 from hdlss.evaluation._result import Evaluation
 from hdlss.evaluation._signature import (
     Signature,
+    count_varying,
     gather_signature,
     select_in_fold,
     sizes_to_try,
@@ -136,7 +137,7 @@ def evaluate(
         scaled = fit_squash(study.values)[1]
         hazards += duplicated_samples(study, scaled)
         if signature_size is not None:
-            sizes = sizes_to_try(signature_size, len(study.features))
+            sizes = sizes_to_try(signature_size, count_varying(scaled))
     warn_of(hazards)
 
     tasks: dict[tuple[str, str], list[Any]] = {}

@@ -55,7 +55,7 @@ def predict_fold(
             margins = np.asarray(model.decision_function(rows))
             if margins.ndim == 1:
                 scores[:] = np.column_stack([-margins, margins])
-            elif margins.shape == scores.shape:
+            elif margins.shape == scores.shape and not _is_pairwise(model):
                 scores[:] = margins
     return HeldOut(predicted, scores, has_probabilities, seconds)
 
@@ -69,8 +69,7 @@ def permuted_accuracy(
     number: int,
 ) -> float:
     """The balanced accuracy of the whole cross-validation, under shuffled labels."""
-    codes = design.permuted(codes, np.random.default_rng([design.seed, number + 1]))
-    folds = design.folds(codes)
+    codes, folds = design.shuffled(codes, number)
     predicted = np.empty_like(folds)
     with worker_threads(None):
         for repeat, fold in each_fold(folds):
@@ -103,6 +102,14 @@ def join_folds(parts: list[HeldOut], folds: Indices) -> HeldOut:
         in_sample_order([part.scores for part in parts], folds),
         all(part.has_probabilities for part in parts),
         float(np.mean([part.fit_seconds for part in parts])),
+    )
+
+
+def _is_pairwise(model: BaseEstimator) -> bool:
+    """Three classes make three pairs, so the shape of the margins cannot tell."""
+    return any(
+        key.endswith("decision_function_shape") and value == "ovo"
+        for key, value in model.get_params().items()
     )
 
 

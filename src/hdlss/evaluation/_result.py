@@ -223,6 +223,8 @@ class Evaluation:
         tables["probabilities"] = self.probabilities.add_prefix("probability_")
         for name, table in tables.items():
             flat = table.reset_index(drop=table.index.names == [None])
+            if "sample" in flat and isinstance(flat["sample"].dtype, pd.PeriodDtype):
+                flat = flat.astype({"sample": str})
             text = flat.to_json(
                 orient="records", double_precision=15, date_format="iso"
             )

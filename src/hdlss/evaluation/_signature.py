@@ -15,7 +15,6 @@ from hdlss.evaluation._study import Study, as_floats
 from hdlss.evaluation._uncertainty import Bootstrap
 from hdlss.preprocessing._squash import fit_squash
 from hdlss.stats._calibration import inner_folds
-from hdlss.stats._separation import class_means
 
 _SIZES = (1, 2, 5, 10, 20, 50, 100, 200, 500, 1000)
 _LEAST_CORRELATION = 0.7
@@ -38,6 +37,11 @@ class Signature:
     stability: float = np.nan
 
 
+def count_varying(scaled: Floats) -> int:
+    """A constant feature is never chosen, so it must not count as left out."""
+    return int((np.abs(scaled) > 0).any(axis=0).sum())
+
+
 def sizes_to_try(signature_size: int, n_features: int) -> list[int]:
     return sorted({min(size, n_features) for size in (*_SIZES, signature_size)})
 
@@ -45,7 +49,13 @@ def sizes_to_try(signature_size: int, n_features: int) -> list[int]:
 def select_in_fold(X: Any, codes: Indices, test: Mask, sizes: list[int]) -> Selection:
     """What ``HDLSSClassifier(max_features=size)`` does, for all sizes in one pass."""
     values = as_floats(X)
-    squash, scaled = fit_squash(values[~test])
+    try:
+        squash, scaled = fit_squash(values[~test])
+    except ValueError as error:
+        raise ValueError(
+            f"The signature failed on a training fold: {error} "
+            "Pass signature_size=None."
+        ) from error
     varying = np.flatnonzero(~squash.constant)
     folds = inner_folds(codes[~test], np.random.RandomState(0))
     rows = squash.apply(values[test])
@@ -71,7 +81,7 @@ def gather_signature(
 ) -> Signature:
     """From each fold's selection, followed by that of all the data."""
     *by_fold, final = selections
-    n_features = len(study.features)
+    n_features = count_varying(scaled)
     sizes = sizes_to_try(size, n_features)
     predicted = in_sample_order([selection.predicted for selection in by_fold], folds)
     chosen = [[s.columns[i] for s in by_fold] for i in range(len(sizes))]
@@ -87,7 +97,7 @@ def gather_signature(
         ["balanced_accuracy", "low", "high", "stability"],
     )
     at = sizes.index(min(size, n_features))
-    frequencies = _frequencies(chosen[at], n_features)
+    frequencies = _frequencies(chosen[at], len(study.features))
     table, values = _tables(study, scaled, final.columns[at], frequencies)
     return Signature(table, values, curve, float(curve["stability"].iloc[at]))
 
@@ -99,11 +109,14 @@ def _frequencies(chosen: list[Indices], n_features: int) -> Floats:
 def stability_index(chosen: list[Indices], n_features: int) -> float:
     """Nogueira's index: 1 for equal lists, 0 for random ones, NaN if all is kept."""
     frequencies = _frequencies(chosen, n_features)
-    share = frequencies.mean()
-    if share == 1:
+    share = frequencies.sum() / n_features
+    if share > 1 - 1e-12:
         return np.nan
     variance = (
-        (frequencies * (1 - frequencies)).mean() * len(chosen) / (len(chosen) - 1)
+        (frequencies * (1 - frequencies)).sum()
+        / n_features
+        * len(chosen)
+        / (len(chosen) - 1)
     )
     return float(1 - variance / (share * (1 - share)))
 
@@ -113,7 +126,7 @@ def _tables(
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """A row for each of these columns, most stable first, and their scaled values."""
     filled = np.nan_to_num(scaled)
-    codes, effects = _effects(filled[:, columns], study.codes)
+    codes, effects = _effects(scaled[:, columns], study.codes)
     order = np.lexsort((-np.abs(effects), -frequencies[columns]))
     columns, codes, effects = columns[order], codes[order], effects[order]
     table = pd.DataFrame(
@@ -135,8 +148,11 @@ def _tables(
 
 def _effects(X: Floats, codes: Indices) -> tuple[Indices, Floats]:
     """Each column's most distinct class, and its gap from the others in deviations."""
-    means, counts = class_means(X, codes)
-    variances = np.square(X - means[codes]).sum(axis=0) / (len(X) - len(counts))
+    seen, members = ~np.isnan(X), np.eye(codes.max() + 1)[codes].T
+    counts = members @ seen
+    means = members @ np.nan_to_num(X) / np.maximum(counts, 1)
+    dof = np.maximum(counts - 1, 0).sum(axis=0)
+    variances = np.nansum(np.square(X - means[codes]), axis=0) / np.maximum(dof, 1)
     gaps = (means - means.mean(axis=0)) * len(counts) / (len(counts) - 1)
     gaps /= np.sqrt(np.maximum(variances, 1e-12))
     which = (

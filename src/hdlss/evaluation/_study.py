@@ -1,5 +1,6 @@
 """The data of an evaluation, checked and named."""
 
+import warnings
 from dataclasses import dataclass
 from typing import Any
 
@@ -46,7 +47,9 @@ def describe_study(X: Any, y: ArrayLike, groups: ArrayLike | None) -> Study:
             "Only NaN can stand for a missing value."
         )
     labels = _one_per_sample(y, "y", X)
-    check_classification_targets(labels)
+    # Its warning of many classes would precede the error that names a small one.
+    with warnings.catch_warnings(action="ignore", category=UserWarning):
+        check_classification_targets(labels)
     classes, codes = np.unique(labels, return_inverse=True)
     if groups is None:
         return Study(X, values, samples, features, classes, codes, [], None)

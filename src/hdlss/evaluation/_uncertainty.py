@@ -51,8 +51,9 @@ class Bootstrap:
         self._balanced_size = len(counts) ** 2 / (1 / counts).sum()
         # Nadeau and Bengio's 1 / (k r) + 1 / (k - 1), for a whole repeat's variance.
         # A score's interval takes r = 1: in simulations it covers too seldom otherwise.
+        distinct = len({pd.factorize(fold_of)[0].tobytes() for fold_of in folds})
         shared = design.n_folds / (design.n_folds - 1)
-        self._overlap, self._paired_overlap = 1 + shared, 1 / design.n_repeats + shared
+        self._overlap, self._paired_overlap = 1 + shared, 1 / distinct + shared
 
     def draws(self, held_out: HeldOut) -> dict[str, Floats]:
         weights, codes, repeats = self._weights, self._codes, []

@@ -12,7 +12,7 @@ from scipy import sparse
 
 from hdlss._utils.arrays import Floats
 from hdlss._utils.extras import require
-from hdlss.io._names import find_name, require_name
+from hdlss.io._names import find_name, overlap, require_name
 from hdlss.io._request import (
     IN_COLUMNS,
     IN_ROWS,
@@ -24,7 +24,7 @@ from hdlss.io._request import (
 )
 
 _SAMPLE_ARRAYS = ("sample_names", "sample_ids", "samples")
-_FEATURE_ARRAYS = ("feature_names", "features", "genes")
+_FEATURE_ARRAYS = ("feature_names", "features", "gene_names", "genes")
 
 
 def read_h5ad(path: Path, request: Request) -> Matrix:
@@ -46,15 +46,18 @@ def read_h5ad(path: Path, request: Request) -> Matrix:
         raise DataFileError("it has no X. Name one of its layers with --part.")
     info, annotation = _as_text(stored.obs), _as_text(stored.var)
     samples, features = _names(stored.obs_names), _names(stored.var_names)
+    values = _floats(values.toarray() if sparse.issparse(values) else values)
+    orientation = IN_COLUMNS if request.orientation == IN_COLUMNS else IN_ROWS
+    if orientation == IN_COLUMNS:
+        values, samples, features = values.T, features, samples
+        info, annotation = annotation, info
     if request.feature_column is not None:
         place = require_name(annotation.columns.tolist(), request.feature_column)
         features = _names(annotation.iloc[:, place])
-    if request.id_column is not None and request.sheet is None:
-        samples = _names(
-            info.iloc[:, require_name(info.columns.tolist(), request.id_column)]
-        )
-    values = _floats(values.toarray() if sparse.issparse(values) else values)
-    return Matrix(values, samples, features, info, annotation, IN_ROWS)
+    elif wanted := request.features:
+        choices = [features, *(_names(column) for _, column in annotation.items())]
+        features = max(choices, key=lambda names: overlap(names, wanted))
+    return Matrix(values, samples, features, info, annotation, orientation)
 
 
 def read_npz(path: Path, request: Request) -> Matrix:
@@ -91,6 +94,14 @@ def read_npz(path: Path, request: Request) -> Matrix:
     values = values if orientation == IN_ROWS else values.T
 
     notices = []
+    texts = [
+        n
+        for n, a in arrays.items()
+        if a.dtype.kind in "US" and a.size == values.shape[1] != len(values)
+    ]
+    if features is None and texts:
+        features = _names(arrays[texts[0]])
+        notices.append(f"Took the features' names from the array {texts[0]!r}.")
     if features is None and request.features is not None:
         features = list(request.features)
         notices.append("The file names no features, so they are matched by position.")

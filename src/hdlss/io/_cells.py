@@ -11,10 +11,20 @@ from hdlss._utils.progress import with_progress
 from hdlss._utils.text import listed, name_key
 from hdlss.io._join import id_candidates
 from hdlss.io._layout import find_layout
-from hdlss.io._names import ANNOTATION, NO_FEATURE, find_name, is_missing, overlap
+from hdlss.io._names import (
+    ANNOTATION,
+    BATCH,
+    NO_FEATURE,
+    counts_up,
+    find_name,
+    is_missing,
+    overlap,
+)
 from hdlss.io._numbers import Cell, NumberParser, is_word, looks_numeric
 from hdlss.io._request import IN_ROWS, DataFileError, Matrix, Request
 from hdlss.io._table import TOP_ROWS, Table
+
+_LEAST_COUNTED = 8
 
 
 def table_matrix(
@@ -29,14 +39,16 @@ def table_matrix(
 
     text_rows = _asked_for(row_names, request, describes_samples=not in_rows)
     text_columns = _asked_for(table.names, request, describes_samples=in_rows)
-    recognised = set()
+    batches = set()
     if fixed_text is not None:
         text_rows.update(range(fixed_text[0]))
         recognised = set(range(fixed_text[1]))
     elif in_rows:
-        recognised = _matching(table.names, request.features or [], NO_FEATURE)
+        recognised = _identifier_columns(table, request)
     else:
         recognised = _annotation_columns(table, request)
+        batches = _matching(row_names, request.features or [], BATCH) - text_rows
+        text_rows |= batches
     recognised -= {*text_columns, key}
     rows = _others(len(table), text_rows)
     columns = _others(len(table.names), {*text_columns, *recognised, key})
@@ -46,7 +58,9 @@ def table_matrix(
     if word_rows.any() or word_columns.any():
         values = values[np.ix_(~word_rows, ~word_columns)]
     if not values.size:
-        raise DataFileError("no column holds numbers.")
+        raise DataFileError(
+            "no column holds numbers. A sample sheet goes after --samples."
+        )
     worded = [
         [row_names[r] or f"line {table.lines[r]}" for r in rows[word_rows]],
         [table.names[c] for c in columns[word_columns]],
@@ -60,7 +74,10 @@ def table_matrix(
     if in_rows:
         found = {"Left out as identifiers": named, "Kept as annotation": worded[0]}
     else:
-        found = {"Kept as annotation": named + worded[1]}
+        found = {
+            "Kept as annotation": named + worded[1],
+            "Left out as identifiers": [row_names[r] for r in sorted(batches)],
+        }
     found["Left out as text"] = worded[1 if in_rows else 0]
     notices += [f"{what}: {listed(names)}." for what, names in found.items() if names]
     if not in_rows:
@@ -94,6 +111,15 @@ def _matching(
     return {
         i for i, key in keys if pattern.fullmatch(key) and not (key and key in kept)
     }
+
+
+def _identifier_columns(table: Table, request: Request) -> set[int]:
+    """Those with such a name, and any at the start that count the rows."""
+    places = _matching(table.names, request.features or [], NO_FEATURE)
+    if len(table) >= _LEAST_COUNTED:
+        leading = table.columns(range(min(len(table.names), 3)))
+        places.update(c for c, cells in enumerate(leading) if counts_up(cells))
+    return places
 
 
 def _annotation_columns(table: Table, request: Request) -> set[int]:

@@ -9,6 +9,7 @@ from hdlss._utils.text import listed, name_key
 from hdlss.io._features import tidy_features
 from hdlss.io._join import join_sheet
 from hdlss.io._names import (
+    find_name,
     is_missing,
     merge_spellings,
     no_such_name,
@@ -63,6 +64,10 @@ def assemble(matrix: Matrix, request: Request) -> Dataset:
     """Join the sample sheet, and keep the samples that have values and a label."""
     ignored = _ignored(matrix, request)
     matrix = tidy_features(matrix)
+    if request.id_column is not None and request.sheet is None:
+        matrix.samples = [
+            name.strip() for name in _column(matrix.sample_info, request.id_column)
+        ]
     notices, info = matrix.notices, matrix.sample_info
     names = np.array(_sample_names(matrix), dtype=object)
     if request.sheet is not None:
@@ -70,6 +75,14 @@ def assemble(matrix: Matrix, request: Request) -> Dataset:
         own = ~info.columns.map(name_key).isin(joined.columns.map(name_key))
         info = pd.concat([joined, info.loc[joined.index, own]], axis=1)
         notices += remarks
+    if (
+        request.group is not None
+        and request.sheet is not None
+        and find_name(info.columns.tolist(), request.group) is None
+    ):
+        raise DataFileError(
+            f"in its sample sheet, {no_such_name(info.columns.tolist(), request.group)}"
+        )
     info = info[[name_key(name) not in ignored for name in names[info.index]]]
 
     unusable = {"values": np.asarray(np.isnan(matrix.values).all(axis=1))[info.index]}

@@ -65,7 +65,15 @@ def _find_separator(lines: list[str], label: str) -> str:
             sum(len(cells) > 1 for cells in rows),
         )
 
-    return max(_SEPARATORS, key=plausibility)
+    best = max(_SEPARATORS, key=plausibility)
+    # R's write.table uses spaces; but so does prose, so they come last.
+    return (
+        best
+        if any(plausibility(best)[:2])
+        or not any(plausibility(" ")[:2])
+        or 2 * plausibility(best)[2] >= len(lines)
+        else " "
+    )
 
 
 def _split(line: str, separator: str) -> list[str]:

@@ -12,6 +12,11 @@ from hdlss.io._request import DataFileError, Matrix
 
 # Not "nan" or "na", which are genes of the fruit fly.
 _NO_NAME = frozenset({"", "NA", "N/A", "#N/A", "---"})
+# The summary rows of HTSeq and STAR.
+_TALLY = re.compile(
+    "__(no_feature|ambiguous|too_low_aQual|not_aligned|alignment_not_unique)"
+    "|N_(unmapped|multimapping|noFeature|ambiguous)"
+)
 _MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
 _DATE = re.compile(
     rf"\d\d?[-. ]+{_MONTH}([- ]\d+)?|{_MONTH}-\d\d|\d{{4}}-\d\d-\d\d.*|\d\d?/\d\d?/\d+",
@@ -29,6 +34,9 @@ def tidy_features(matrix: Matrix) -> Matrix:
     notices, values = list(matrix.notices), matrix.values
     if not named.all():
         notices.append(f"Left out {(~named).sum():,} feature(s) without a name.")
+    if tallies := [name for name in names if _TALLY.fullmatch(name)]:
+        named &= ~names.isin(tallies)
+        notices.append(f"Left out as the aligner's tallies: {listed(tallies)}.")
     if "total" in names[-1].lower() and np.allclose(
         values[:, -1], np.nansum(values[:, :-1], axis=1), rtol=1e-3
     ):
@@ -37,6 +45,11 @@ def tidy_features(matrix: Matrix) -> Matrix:
     kept = np.flatnonzero(named & ~names.duplicated())
     if not len(kept):
         raise DataFileError("no feature has a name.")
+    if len(values) == 1 and names[named].value_counts().min() > 1:
+        raise DataFileError(
+            "every feature repeats, as in a long table with a row for each value. "
+            "Pivot it to features by samples."
+        )
     if len(kept) < len(names):
         values = values[:, kept]
     if (shared := np.flatnonzero(named & names.duplicated(keep=False))).size:

@@ -26,15 +26,21 @@ def id_candidates(
     }
     # To match row numbers would be to join by position.
     return {
-        c: cells for c, cells in columns.items() if not is_row_counter(names[c], cells)
+        c: cells
+        for c, cells in columns.items()
+        if id_column is not None or not is_row_counter(names[c], cells)
     }
 
 
 def nothing_matches(request: Request, found: str) -> DataFileError:
-    ids = next(iter(id_candidates(request.sheet, request.id_column).values()), [])
+    candidates = id_candidates(request.sheet, request.id_column)
+    ids = next(iter(candidates.values()), [])
+    hint = ""
+    if request.id_column is None and 0 not in candidates:
+        hint = " If its row numbers are the IDs, give their column a name."
     return DataFileError(
         f"none of its IDs is in the sample sheet: {found}; the sheet has "
-        f"{listed(ids, 3)}."
+        f"{listed(ids, 3)}.{hint}"
     )
 
 
@@ -49,6 +55,16 @@ def join_sheet(
     if not any(scores.values()):
         raise nothing_matches(request, f"its samples are {listed(samples, 3)}")
     column = max(scores, key=scores.__getitem__)
+    for other, score in scores.items():
+        pairs = zip(candidates[column], candidates[other], strict=True)
+        if score == scores[column] and any(
+            name_key(a) != name_key(b) for a, b in pairs
+        ):
+            raise DataFileError(
+                f"the sample sheet's columns {sheet.columns[column]!r} and "
+                f"{sheet.columns[other]!r} match its IDs equally. "
+                "Pick one with --id-column."
+            )
     places = {name_key(name): place for place, name in enumerate(samples) if name}
 
     cells = sheet.map(name_key)

@@ -10,6 +10,7 @@ from hdlss.io._names import (
     find_name,
     is_missing,
     is_row_counter,
+    is_row_numbers,
     no_such_name,
     overlap,
     repeated,
@@ -53,14 +54,28 @@ def find_layout(table: Table, request: Request) -> Layout:
         free = [c for c in columns or [0] if not _best([[table.names[c]]], ids)]
         if not free:
             raise DataFileError("no column names the features; the first should.")
-        key = max(free, key=lambda c: _best([columns.get(c, [])], features))
+        # R keeps its row numbers when rows are filtered, so they may have holes.
+        numbers = [
+            c for c in free if is_row_numbers(table.names[c], columns.get(c, []))
+        ]
+        key = max(
+            free,
+            key=lambda c: (_best([columns.get(c, [])], features), c not in numbers),
+        )
+        if _best([[table.names[key]]], features) and looks_numeric(table.names[-1]):
+            raise DataFileError(
+                "there is no header; the first line must name the samples."
+            )
         return Layout(orientation, key, notices)
     if request.id_column is not None and not ids:
         return Layout(
             orientation, require_name(table.names, request.id_column), notices
         )
     if ids:
-        best = max(columns, key=lambda c: _best([columns[c]], ids), default=None)
+        named = find_name(table.names, request.id_column)
+        best = max(
+            columns, key=lambda c: (_best([columns[c]], ids), c == named), default=None
+        )
         return Layout(orientation, best, notices)
     sample_key, remarks = _sample_key(table, columns, request)
     return Layout(orientation, sample_key, notices + remarks)
@@ -109,7 +124,8 @@ def _by_overlap(
             "the names match its rows as well as its columns. Pass --orientation "
             f"{IN_ROWS} or {IN_COLUMNS}."
         )
-    found = f"its columns are {listed(table.names, 3)}"
+    others = [name for name in table.names if not ANNOTATION.fullmatch(name_key(name))]
+    found = f"its columns include {listed(others or table.names, 3)}"
     if down:
         found += f", and its rows {listed(down[0], 3)}"
     if ids:

@@ -11,16 +11,18 @@ from hdlss.io._request import DataFileError
 MISSING = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "null"})
 
 _NO_NAME = r"|unnamed: \d+|\.\.\.\d+"
-_SUFFIX = r"s?[ _.-]?(id|no|number|name|symbol|title|accession|description)?s?"
-UNNAMED = re.compile(_NO_NAME)
+_SUFFIX = r"s?[ _.-]?(id|no|code|number|name|symbol|title|accession|description)?s?"
+# R's read.csv calls an unnamed column X.
+_ROW_NAMES = re.compile(rf"{_NO_NAME}|x")
 SAMPLE_ID = re.compile(
-    rf"{_NO_NAME}|index|id|(sample|patient|subject|case|row){_SUFFIX}"
+    rf"{_NO_NAME}|index|id|barcode|(sample|patient|subject|case|row){_SUFFIX}"
 )
 # Row numbers, batches and dates often follow the classes, and would give them away.
-NO_FEATURE = re.compile(rf"{SAMPLE_ID.pattern}|batch|(.*[ _.-])?date([ _.-].*)?")
+BATCH = re.compile(rf"batch{_SUFFIX}|(.*[ _.-])?date([ _.-].*)?")
+NO_FEATURE = re.compile(f"{SAMPLE_ID.pattern}|{BATCH.pattern}")
 ANNOTATION = re.compile(
     rf"{_NO_NAME}|index|id|id_ref|name|description|symbol|chr|chrom|chromosome|start"
-    r"|end|strand|length|locus"
+    r"|end|strand|(effective_?)?length|locus"
     r"|(row|gene|probe|probe[ _]?set|feature|transcript|protein|entrez|ensembl|hugo"
     rf"|hgnc|refseq|uniprot|ncbi)([ _.-]?gene)?{_SUFFIX}"
 )
@@ -66,12 +68,21 @@ def overlap(first: Sequence[str], second: Sequence[str]) -> float:
     return len(ours & theirs) / max(len(ours | theirs), 1)
 
 
-def is_row_counter(name: str, cells: Sequence[str]) -> bool:
-    """Whether this is the column of row numbers that R and pandas write."""
-    return bool(UNNAMED.fullmatch(name_key(name))) and any(
-        all(cell == str(number) for number, cell in enumerate(cells, first))
+def counts_up(cells: Sequence[str]) -> bool:
+    return any(
+        all(cell.strip() == str(number) for number, cell in enumerate(cells, first))
         for first in (0, 1)
     )
+
+
+def is_row_counter(name: str, cells: Sequence[str]) -> bool:
+    """Whether this is the column of row numbers that R and pandas write."""
+    return is_row_numbers(name, cells) and counts_up(cells)
+
+
+def is_row_numbers(name: str, cells: Sequence[str]) -> bool:
+    """The same, perhaps filtered or sorted."""
+    return bool(_ROW_NAMES.fullmatch(name_key(name))) and all(map(str.isdecimal, cells))
 
 
 def repeated(names: Sequence[str]) -> list[str]:
@@ -82,12 +93,16 @@ def repeated(names: Sequence[str]) -> list[str]:
 
 def merge_spellings(texts: Sequence[str], kind: str) -> tuple[list[str], list[str]]:
     """Each text in its commonest case and spacing, and a notice of each change."""
+
+    def key(text: str) -> str:
+        return re.sub(r"^(-?\d+)\.0$", r"\1", name_key(text))
+
     spellings: dict[str, list[str]] = {}
     for spelling, _ in Counter(texts).most_common():
-        spellings.setdefault(name_key(spelling), []).append(spelling)
+        spellings.setdefault(key(spelling), []).append(spelling)
     notices = [
         f"Read {listed(changed)} as the {kind} {found[0].strip()!r}."
         for found in spellings.values()
         if len(found) > 1 and (changed := [s for s in found if s != found[0].strip()])
     ]
-    return [spellings[name_key(text)][0].strip() for text in texts], notices
+    return [spellings[key(text)][0].strip() for text in texts], notices

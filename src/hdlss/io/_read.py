@@ -28,6 +28,7 @@ from hdlss.io._table import Row, Table, from_header
 from hdlss.io._workbook import workbook_rows
 
 ORIENTATIONS = ("auto", IN_ROWS, IN_COLUMNS)
+_WITH_PARTS = (".xlsx", ".xlsm", ".h5ad", ".npz")
 _UNREAD = (".xls", ".ods", ".rds", ".rdata", ".zip", ".tar", ".parquet", ".npy", ".h5")
 
 
@@ -115,7 +116,9 @@ def read_dataset(
                 classes, notices = _gct.read_cls(read_lines(sheet, encoding))
                 request = replace(request, label=None)
             else:
-                request = replace(request, sheet=_read_sheet(sheet, request))
+                part_of_sheet = None if _suffix(path) in _WITH_PARTS else part
+                table, notices = _read_sheet(sheet, part_of_sheet, request)
+                request = replace(request, sheet=table)
     with naming(path):
         matrix = _read_matrix(path, request)
         if classes is not None:
@@ -153,8 +156,10 @@ def _read_matrix(path: Path, request: Request) -> Matrix:
     return matrix
 
 
-def _read_sheet(path: Path, request: Request) -> pd.DataFrame:
-    opening, rows, _ = _rows(path, request, None, request.label)
+def _read_sheet(
+    path: Path, worksheet: str | None, request: Request
+) -> tuple[pd.DataFrame, list[str]]:
+    opening, rows, notices = _rows(path, request, worksheet, request.label)
     if opening.startswith(_geo.OPENINGS):
         sheet = _geo.read_geo_samples(rows)
     else:
@@ -162,7 +167,7 @@ def _read_sheet(path: Path, request: Request) -> pd.DataFrame:
         sheet = pd.DataFrame(map(table.row, range(len(table))), columns=table.names)
     for name in filter(None, [request.label, request.id_column]):
         require_name(sheet.columns.tolist(), name)
-    return sheet
+    return sheet, notices
 
 
 def _rows(

@@ -96,7 +96,9 @@ def _find_header(rows: list[list[str]], label: str, is_sheet: bool) -> int:
     filled = [[i for i, cell in enumerate(row) if cell.strip()] for row in rows]
     wide = [number for number, places in enumerate(filled) if places[-1] > 0]
     if not wide:
-        raise DataFileError("no columns separated by comma, semicolon, tab or '|'.")
+        raise DataFileError(
+            "no columns separated by comma, semicolon, tab, '|' or space."
+        )
     for number in wide if label else []:
         # In the first column of a matrix, the label may start a row of classes.
         if label in map(name_key, rows[number][0 if is_sheet else 1 :]):

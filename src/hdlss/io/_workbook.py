@@ -44,6 +44,12 @@ def workbook_rows(
             tops = {name: _texts(book, name, decimal, TOP_ROWS) for name in names}
             filled = [name for name in names if tops[name]] or names
             chosen = max(filled, key=lambda name: _promise(tops[name], label))
+            rivals = [name for name in filled if _promise(tops[name], label)[0]]
+            if len(rivals) > 1:
+                raise DataFileError(
+                    f"the worksheets {listed(rivals)} all hold {label!r}. Pick one "
+                    "with --part, or save it as a file of its own."
+                )
             rows = _texts(book, chosen, decimal, None)
     others = [name for name in filled if name != chosen]
     notice = (

@@ -27,6 +27,8 @@ class Encoder:
             value = value.item()
         if isinstance(value, float) and not math.isfinite(value):
             return {"float": repr(value)}
+        if value is pd.NA:
+            return None
         if value is None or isinstance(value, bool | int | float | str):
             return value
         if type(value) in _TAGS:
@@ -60,7 +62,13 @@ class Encoder:
         if isinstance(value, pd.Series):
             return "series", self._each([value.to_numpy(), value.index])
         if isinstance(value, np.random.RandomState):
+            if value.get_state(legacy=False)["bit_generator"] != "MT19937":
+                raise TypeError("This random_state cannot be saved; use an integer.")
             return "random_state", self.encode(value.get_state())
+        if isinstance(value, pd.Interval):
+            return "interval", self._each([value.left, value.right, value.closed])
+        if isinstance(value, pd.Timestamp):
+            return "timestamp", value.isoformat()
         if isinstance(value, Mapping):
             return "dict", [self._each(pair) for pair in value.items()]
         if isinstance(value, tuple):
@@ -115,6 +123,8 @@ def decode(value: Any, array: Callable[[int], NDArray[Any]]) -> Any:
         "objects": lambda: np.fromiter(each(content[1]), object).reshape(content[0]),
         "sparse": lambda: _sparse(content[0], *map(array, content[1:])),
         "index": lambda: pd.Index(values := decode(content, array), dtype=values.dtype),
+        "interval": lambda: pd.Interval(*each(content)),
+        "timestamp": lambda: pd.Timestamp(content),
         "series": lambda: pd.Series(*each(content)),
         "random_state": lambda: _random_state(decode(content, array)),
         "dict": lambda: dict(map(each, content)),
