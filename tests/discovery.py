@@ -1,9 +1,11 @@
-"""Everything that an ``__all__`` of the package lists."""
+"""Everything that an ``__all__`` of the package lists, and one way to run it."""
 
 import pkgutil
 from importlib import import_module
 
-from sklearn.base import BaseEstimator
+import numpy as np
+from sklearn.base import BaseEstimator, clone, is_classifier
+from sklearn.feature_selection import SelectorMixin
 
 import hdlss
 
@@ -21,3 +23,31 @@ ESTIMATORS = [
     for public in PUBLIC.values()
     if isinstance(public, type) and issubclass(public, BaseEstimator)
 ]
+
+
+def name(estimator):
+    return type(estimator).__name__
+
+
+def is_covariance(estimator):
+    return name(estimator).startswith("GraphicalLasso")
+
+
+def ready(estimator):
+    """A copy that suits values in the thousands."""
+    model = clone(estimator)
+    return model.set_params(alpha=4e5) if name(model) == "GraphicalLasso" else model
+
+
+def answer(model, values):
+    """What the fitted model says of these rows, as numbers."""
+    if is_classifier(model):
+        return model.decision_function(values)
+    if isinstance(model, SelectorMixin):
+        model.transform(values)
+        return np.tile(model.get_support(), (len(values), 1)).astype(float)
+    if hasattr(model, "transform"):
+        return np.asarray(model.transform(values))
+    if is_covariance(model):
+        return model.mahalanobis(values)
+    return np.tile(model.labels_, (len(values), 1))

@@ -8,10 +8,9 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from sklearn.base import clone, is_classifier
-from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import get_tags
 
-from discovery import ESTIMATORS
+from discovery import ESTIMATORS, answer, name, ready
 from hdlss.datasets import make_latent_classification
 
 _X, _y = make_latent_classification(70, 36, label_noise=0.0, random_state=0)
@@ -21,32 +20,9 @@ X, y, X_new = _X[:40], _y[:40], _X[40:]
 pytestmark = pytest.mark.filterwarnings("ignore:The best penalty")
 
 
-def name(estimator):
-    return type(estimator).__name__
-
-
-def is_covariance(estimator):
-    return name(estimator).startswith("GraphicalLasso")
-
-
 @pytest.fixture(params=ESTIMATORS, ids=name)
 def estimator(request):
-    model = clone(request.param)
-    return model.set_params(alpha=4e5) if name(model) == "GraphicalLasso" else model
-
-
-def answer(model, values):
-    """What the fitted model says of these rows, as numbers."""
-    if is_classifier(model):
-        return model.decision_function(values)
-    if isinstance(model, SelectorMixin):
-        model.transform(values)
-        return np.tile(model.get_support(), (len(values), 1)).astype(float)
-    if hasattr(model, "transform"):
-        return np.asarray(model.transform(values))
-    if is_covariance(model):
-        return model.mahalanobis(values)
-    return np.tile(model.labels_, (len(values), 1))
+    return ready(request.param)
 
 
 def read_only(values):

@@ -1,3 +1,5 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 from joblib import cpu_count
 from threadpoolctl import threadpool_info
@@ -25,3 +27,15 @@ def test_overlapping_fits_restore_blas_only_at_the_end():
     assert blas_threads() == [1] * len(before)
     second.__exit__(None, None, None)
     assert blas_threads() == before
+
+
+def test_blas_is_restored_by_another_thread_than_the_one_that_limited_it():
+    before = blas_threads()
+    first, second = worker_threads(1), worker_threads(1)
+    with ThreadPoolExecutor(1) as elsewhere:
+        elsewhere.submit(first.__enter__).result()
+        second.__enter__()
+        elsewhere.submit(first.__exit__, None, None, None).result()
+        assert blas_threads() == [1] * len(before)
+        second.__exit__(None, None, None)
+        assert blas_threads() == before

@@ -7,7 +7,7 @@ to one thread meanwhile, so that results do not depend on ``n_jobs``.
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from functools import cache
 from numbers import Integral
 from typing import TypeVar
@@ -78,21 +78,27 @@ class _SharedBlasLimit:
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._holders = 0
-        self._restore = ExitStack()
 
     def __enter__(self) -> None:
         with self._lock:
             if self._holders == 0:
-                self._restore.enter_context(
-                    _controller().limit(limits=1, user_api="blas")
-                )
+                self._limit = _controller().limit(limits=1, user_api="blas")
+                self._give_up_control()
             self._holders += 1
 
     def __exit__(self, *_: object) -> None:
         with self._lock:
             self._holders -= 1
             if self._holders == 0:
-                self._restore.close()
+                self._limit.restore_original_limits()
+                self._give_up_control()
+
+    @staticmethod
+    def _give_up_control() -> None:
+        # Once a thread has set a limit, threadpoolctl 3.8 ignores all others until
+        # that thread leaves a `with` block. Ours may be lifted by another thread.
+        with _controller().limit():
+            pass
 
 
 _BLAS_LIMIT = _SharedBlasLimit()

@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from hdlss import plot
+import hdlss.plot as plot
 from hdlss._utils.extras import require
 from hdlss.evaluation import Evaluation
 
