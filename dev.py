@@ -1,4 +1,4 @@
-"""Builds hdlss in a virtual environment of its own, then runs the demo or the tests.
+"""Builds hdlss in a virtual environment of its own, then runs, tests or documents it.
 
 It needs only Python 3.11 or later and a C compiler.
 """
@@ -8,14 +8,32 @@ import os
 import subprocess
 import sys
 import tempfile
+import tomllib
 import venv
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
+PYTEST = ["-m", "pytest", "-q", "--numprocesses=auto", "--maxprocesses=4"]
+SANITIZED_BUILD = [
+    "-Dboundscheck=true",
+    "-Db_sanitize=address,undefined",
+    "-Db_lundef=false",
+    "-Dbuildtype=debugoptimized",
+    "-Dc_args=-fno-sanitize-recover=all",
+]
+KERNEL_TESTS = [
+    "_ext",
+    "classification",
+    "corex",
+    "covariance",
+    "feature_selection",
+    "preprocessing",
+]
 
 
-def run(*command: str | Path) -> None:
-    if status := subprocess.run(command, cwd=ROOT).returncode:
+def run(*command: str | Path, **variables: str) -> None:
+    environment = os.environ | variables
+    if status := subprocess.run(command, cwd=ROOT, env=environment).returncode:
         sys.exit(status)
 
 
@@ -32,35 +50,82 @@ def install(programs: Path, *requirements: str) -> None:
     run(programs / "python", "-m", "pip", "install", "--quiet", *requirements)
 
 
+def install_group(programs: Path, group: str) -> None:
+    install(programs, "pip>=25.1")
+    install(programs, "--group", group)
+
+
+def install_hdlss(programs: Path, *requirements: str) -> None:
+    print("Building and installing hdlss; this takes a minute or two.", flush=True)
+    install(programs, *requirements)
+
+
+def oldest_versions() -> list[str]:
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
+    return [floor.replace(">=", "==") for floor in project["dependencies"]]
+
+
 def demo(_: argparse.Namespace) -> None:
     programs = make_environment("demo")
-    print("Building and installing hdlss; this takes a minute or two.", flush=True)
-    install(programs, ".")
+    install_hdlss(programs, ".")
     run(programs / "hdlss", "demo")
 
 
 def test(options: argparse.Namespace) -> None:
-    programs = make_environment("test")
-    python = programs / "python"
-    print("Building and installing hdlss; this takes a minute or two.", flush=True)
-    if options.sdist:
-        install(programs, "build")
-        with tempfile.TemporaryDirectory() as folder:
+    programs = make_environment("oldest" if options.oldest else "test")
+    pins = oldest_versions() if options.oldest else []
+    with tempfile.TemporaryDirectory() as folder:
+        wheel = options.wheel and options.wheel.resolve()
+        if options.sdist:
+            install(programs, "build")
             # With no format named, build makes the sdist and then the wheel from it.
-            run(python, "-m", "build", "--outdir", folder)
+            run(programs / "python", "-m", "build", "--outdir", folder)
             (wheel,) = Path(folder).glob("*.whl")
+        if wheel:
             # pip would keep an installed copy that has the same version number.
             install(programs, "--force-reinstall", "--no-deps", str(wheel))
-            install(programs, f"{wheel}[test]")
-    else:
-        install(programs, ".[test]")
-    run(python, "-m", "pytest", "-q")
+        install_hdlss(programs, f"{wheel or '.'}[test]", *pins)
+    run(programs / "python", *PYTEST)
+    if options.docs:
+        build_site(programs)
+
+
+def sanitize(_: argparse.Namespace) -> None:
+    programs = make_environment("sanitize")
+    install_hdlss(programs, ".[test]", *(f"-Csetup-args={a}" for a in SANITIZED_BUILD))
+    # Python is not built with the sanitizer, so its runtime has to load first. It needs
+    # the C++ library beside it, to catch the exceptions of SciPy's extensions.
+    runtimes = [
+        subprocess.check_output(["gcc", f"-print-file-name={name}"], text=True).strip()
+        for name in ("libasan.so", "libstdc++.so")
+    ]
+    run(
+        programs / "python",
+        *PYTEST,
+        "--capture=sys",
+        *(f"tests/{folder}" for folder in KERNEL_TESTS),
+        LD_PRELOAD=" ".join(runtimes),
+        # The interpreter keeps memory until it exits, which is no leak of ours.
+        ASAN_OPTIONS="detect_leaks=0",
+        PYTHONMALLOC="malloc",
+    )
+
+
+def build_site(programs: Path) -> None:
+    install_group(programs, "docs")
+    run(programs / "sphinx-build", "-q", "--fail-on-warning", "docs", "build/html")
+
+
+def docs(_: argparse.Namespace) -> None:
+    programs = make_environment("docs")
+    install_hdlss(programs, ".[plot]")
+    build_site(programs)
+    print("The manual starts at", ROOT / "build" / "html" / "index.html")
 
 
 def lint(_: argparse.Namespace) -> None:
     programs = make_environment("lint")
-    install(programs, "pip>=25.1")
-    install(programs, "--group", "lint")
+    install_group(programs, "lint")
     # cython-lint looks for pycodestyle on the PATH.
     os.environ["PATH"] = f"{programs}{os.pathsep}{os.environ['PATH']}"
     kernels = sorted(ROOT.glob("src/hdlss/_ext/*.p[yx][xd]"))
@@ -68,21 +133,32 @@ def lint(_: argparse.Namespace) -> None:
     run(programs / "ruff", "format", "--check")
     run(programs / "cython-lint", *kernels)
     run(programs / "mypy")
+    run(programs / "lint-imports", "--no-cache", PYTHONPATH="src")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     commands = parser.add_subparsers(required=True)
-    commands.add_parser("demo", help="run the demo").set_defaults(run=demo)
-    tests = commands.add_parser("test", help="run the tests on the installed package")
-    tests.set_defaults(run=test)
-    tests.add_argument(
+    for command, summary in [
+        (demo, "run the demo"),
+        (test, "run the tests on the installed package"),
+        (sanitize, "test the kernels with bounds checks and sanitizers (Linux, GCC)"),
+        (docs, "build the manual as a site"),
+        (lint, "run ruff, cython-lint, mypy and import-linter"),
+    ]:
+        commands.add_parser(command.__name__, help=summary).set_defaults(run=command)
+    tests = commands.choices["test"]
+    source = tests.add_mutually_exclusive_group()
+    source.add_argument(
         "--sdist",
         action="store_true",
         help="test the wheel built from the sdist, which holds committed files only",
     )
-    linters = commands.add_parser("lint", help="run ruff, cython-lint and mypy")
-    linters.set_defaults(run=lint)
+    source.add_argument("--wheel", type=Path, help="test this wheel")
+    tests.add_argument(
+        "--oldest", action="store_true", help="with the oldest declared dependencies"
+    )
+    tests.add_argument("--docs", action="store_true", help="then build the manual")
     options = parser.parse_args()
     options.run(options)
 

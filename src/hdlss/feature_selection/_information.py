@@ -135,7 +135,7 @@ class MRMR(GreedyInformationSelector):
         The chosen columns, in order of choice. Of equal scores the first column wins.
     steps_ : DataFrame
         Each step's feature, relevance, redundancy and score, in nats.
-    relevance_ : ndarray of shape (n_features_in_,)
+    relevance_ : ndarray of shape (n_features,)
         Each feature's mutual information with the class.
     n_constant_features_ : int
 
