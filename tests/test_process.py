@@ -2,6 +2,7 @@
 
 import _thread
 import multiprocessing
+import signal
 import subprocess
 import sys
 import threading
@@ -75,6 +76,15 @@ def test_fits_after_a_fork():
         assert_array_equal(child, parent)
 
 
+@pytest.fixture
+def interruptible():
+    """A job that a shell starts in the background ignores Ctrl-C."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
+@pytest.mark.usefixtures("interruptible")
 @pytest.mark.parametrize("n_jobs", [1, 2])
 @pytest.mark.parametrize(
     "model",
@@ -89,7 +99,7 @@ def test_ctrl_c_stops_a_fit_and_leaves_nothing_behind(model, n_jobs):
 
     def fit_until_interrupted():
         timer.start()
-        while True:
+        while timer.is_alive():
             model.fit(*data)
 
     with pytest.raises(KeyboardInterrupt):

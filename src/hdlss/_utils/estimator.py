@@ -1,9 +1,11 @@
-"""The input checks of the estimators that take no missing values."""
+"""What estimators of different families share about their input."""
 
 from typing import Any, ClassVar
 
+import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator
+from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from hdlss._utils.arrays import Floats, Indices
@@ -15,8 +17,25 @@ from hdlss._utils.validation import (
 )
 
 
+def feature_labels(estimator: BaseEstimator) -> NDArray[Any]:
+    """The features' names or, where X had none, their positions."""
+    return getattr(estimator, "feature_names_in_", np.arange(estimator.n_features_in_))
+
+
+class NeedsLabels(BaseEstimator):
+    """Tells scikit-learn that ``fit`` cannot do without y."""
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = True
+        return tags
+
+
 class CompleteDataEstimator(BaseEstimator):
-    """``fit`` sets ``_fitted_attribute`` last, so one that fails leaves no model."""
+    """An estimator that takes no missing values.
+
+    ``fit`` sets ``_fitted_attribute`` last, so one that fails leaves no model.
+    """
 
     _fitted_attribute: ClassVar[str]
 

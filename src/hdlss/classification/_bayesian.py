@@ -1,6 +1,6 @@
 """The Bayesian block-diagonal predictive classifier."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -10,12 +10,11 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from hdlss._base import Training, resolve_priors
 from hdlss._utils.arrays import Floats, Indices, Seed
-from hdlss._utils.threads import Workers, worker_threads
-from hdlss._utils.validation import check_choice, check_number
+from hdlss._utils.threads import worker_threads
+from hdlss._utils.validation import check_auto, check_choice, check_number
 from hdlss.classification._block_base import BlockClassifier, SelectedRule
 from hdlss.classification._joint import JointSearch
-from hdlss.classification._posterior import NormalInverseWishart
-from hdlss.classification._predictive import PredictiveRule
+from hdlss.classification._posterior import BayesianRule, NormalInverseWishart
 from hdlss.covariance import BlockStructure
 from hdlss.covariance._given_blocks import GivenBlocks
 from hdlss.feature_selection._stacks import Stack
@@ -23,32 +22,6 @@ from hdlss.feature_selection._stacks import Stack
 # Beyond this the Student law is Gaussian to within the precision of its logarithm.
 _MAX_STRENGTH = 1e6
 _STRENGTHS = (3.0, 10.0, 30.0, 100.0, 300.0, 1000.0)
-
-
-@dataclass(frozen=True)
-class BayesianRule:
-    laws: list[NormalInverseWishart]
-    prior_strength: float
-    log_evidence: float
-
-    def updated(self, values: list[Floats], codes: Indices) -> "BayesianRule":
-        laws = [law.updated(v, codes) for law, v in zip(self.laws, values, strict=True)]
-        gain = sum(law.log_normaliser() for law in laws)
-        gain -= sum(law.log_normaliser() for law in self.laws)
-        return BayesianRule(laws, self.prior_strength, self.log_evidence + gain)
-
-    def by_block(self, X: Floats) -> list[Floats]:
-        """Each law's [block, k, sample] values, with the training mean at a gap."""
-        return [np.nan_to_num(X.T[law.columns]) for law in self.laws]
-
-    def terms(self, X: Floats, workers: Workers) -> Floats:
-        return self._marginal().terms(X, workers)
-
-    def scores(self, X: Floats, weights: Floats, workers: Workers) -> Floats:
-        return self._marginal().scores(X, weights, workers)
-
-    def _marginal(self) -> PredictiveRule:
-        return PredictiveRule([law.predictive() for law in self.laws])
 
 
 class BayesianBlockClassifier(BlockClassifier[BayesianRule]):
@@ -223,12 +196,7 @@ class BayesianBlockClassifier(BlockClassifier[BayesianRule]):
     def _check_parameters(self) -> None:
         super()._check_parameters()
         check_choice(self.covariance, "covariance", ("separate", "shared"))
-        if isinstance(self.prior_strength, str):
-            check_choice(self.prior_strength, "prior_strength", ("auto",))
-        else:
-            check_number(
-                self.prior_strength, "prior_strength", 0, _MAX_STRENGTH, "right"
-            )
+        check_auto(self.prior_strength, "prior_strength", 0, _MAX_STRENGTH, "right")
         check_number(self.mean_strength, "mean_strength", 0, _MAX_STRENGTH, "right")
         if self.squash and not (
             self.prior_mean is None and self.prior_variance is None

@@ -12,6 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from hdlss._base import RefittedClassifier, Training
 from hdlss._utils.arrays import Floats, Indices
+from hdlss._utils.seeds import draw_seeds
 from hdlss._utils.threads import Workers, worker_threads
 from hdlss._utils.validation import check_choice, check_count, check_number
 from hdlss.classification._weights import stacked_weights
@@ -100,7 +101,7 @@ class BlockClassifier(RefittedClassifier[SelectedRule[Additive]]):
             self.alpha,
             max_block_size=min(self.max_block_size, max(dof // 3, 1)),
             n_bootstraps=_N_BOOTSTRAPS,
-            random_state=training.rng.randint(2**31 - 1),
+            random_state=draw_seeds(training.rng, 1)[0],
             n_jobs=self.n_jobs,
             verbose=self.verbose,
         )

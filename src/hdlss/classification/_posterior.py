@@ -6,7 +6,8 @@ import numpy as np
 from scipy.special import gammaln, multigammaln
 
 from hdlss._utils.arrays import Floats, Indices
-from hdlss.classification._predictive import StudentBlocks
+from hdlss._utils.threads import Workers
+from hdlss.classification._predictive import PredictiveRule, StudentBlocks
 
 
 @dataclass(frozen=True)
@@ -109,3 +110,31 @@ class NormalInverseWishart:
             - (log_root + affected * np.log(left) / 2)
             - (nu + 1) / 2 * np.log1p(kappa / (kappa + 1) * distance)
         )
+
+
+@dataclass(frozen=True)
+class BayesianRule:
+    """The laws of all the selected blocks, one for each size."""
+
+    laws: list[NormalInverseWishart]
+    prior_strength: float
+    log_evidence: float
+
+    def updated(self, values: list[Floats], codes: Indices) -> "BayesianRule":
+        laws = [law.updated(v, codes) for law, v in zip(self.laws, values, strict=True)]
+        gain = sum(law.log_normaliser() for law in laws)
+        gain -= sum(law.log_normaliser() for law in self.laws)
+        return BayesianRule(laws, self.prior_strength, self.log_evidence + gain)
+
+    def by_block(self, X: Floats) -> list[Floats]:
+        """Each law's [block, k, sample] values, with the training mean at a gap."""
+        return [np.nan_to_num(X.T[law.columns]) for law in self.laws]
+
+    def terms(self, X: Floats, workers: Workers) -> Floats:
+        return self._marginal().terms(X, workers)
+
+    def scores(self, X: Floats, weights: Floats, workers: Workers) -> Floats:
+        return self._marginal().scores(X, weights, workers)
+
+    def _marginal(self) -> PredictiveRule:
+        return PredictiveRule([law.predictive() for law in self.laws])

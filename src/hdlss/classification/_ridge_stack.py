@@ -11,6 +11,7 @@ from hdlss._utils.progress import with_progress
 from hdlss._utils.threads import Workers
 from hdlss.classification._unmasking import fit_unmasking, unmask_held_out
 from hdlss.stats._separation import class_means
+from hdlss.stats._span import solve_ridge
 
 # The degrees of freedom that the typical variance lends to each feature's own.
 _PRIOR_DOF = 4
@@ -63,15 +64,9 @@ class _Problem:
         scores = self.f_scores[columns]
         emphasis = (scores / scores.max()) ** power
         Z = self._rows if len(columns) == len(self.centre) else self._rows[:, columns]
-        Z = Z * emphasis
-        wide = len(Z) <= Z.shape[1]
-        gram = Z @ Z.T if wide else Z.T @ Z
         # Scores that have seen the labels overfit, and need the stronger penalty.
-        penalty = (0.1 + 0.9 * min(power, 1)) * np.trace(gram) / len(Z) + _TINY**2
-        gram[np.diag_indices_from(gram)] += penalty
-        if wide:
-            return Z.T @ np.linalg.solve(gram, self._targets) * emphasis[:, None]
-        return np.linalg.solve(gram, Z.T @ self._targets) * emphasis[:, None]
+        penalty = (0.1 + 0.9 * min(power, 1)) / len(Z)
+        return solve_ridge(Z * emphasis, self._targets, penalty) * emphasis[:, None]
 
     def ranking(self, least: int) -> Indices:
         """All columns, best first, by dropping the half with the least slopes in turn.

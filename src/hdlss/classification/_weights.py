@@ -3,6 +3,7 @@
 import numpy as np
 
 from hdlss._utils.arrays import Floats, Indices
+from hdlss.stats._span import solve_ridge
 
 _RIDGE = 0.5
 
@@ -22,13 +23,7 @@ def stacked_weights(terms: Floats, codes: Indices, pvalues: Floats) -> Floats:
     log_p = np.log(np.maximum(pvalues, 1e-300))
     scale = np.sqrt((1 + log_p.max() - log_p) / (np.square(design).sum(axis=0) + 1e-12))
     design *= scale
-    ridge = _RIDGE * np.square(design).sum() / n_samples + 1e-12
-    if n_blocks <= len(design):
-        gram = design.T @ design + ridge * np.eye(n_blocks)
-        weights = scale * np.linalg.solve(gram, design.T @ target)
-    else:
-        gram = design @ design.T + ridge * np.eye(len(design))
-        weights = scale * (np.linalg.solve(gram, target) @ design)
+    weights = scale * solve_ridge(design, target, _RIDGE / n_samples)
     # The fitted scores are near 0 and 1. Under a Gaussian model, this makes them
     # log-likelihoods, so that a temperature carries over from the inner folds.
     residual = target - design @ (weights / scale)

@@ -7,6 +7,7 @@ from scipy.special import softmax
 from scipy.stats import false_discovery_control
 
 from hdlss._utils.arrays import Floats, Indices, Mask
+from hdlss._utils.seeds import draw_generator
 from hdlss._utils.threads import Workers, split_range
 from hdlss.corex._inputs import Inputs
 from hdlss.corex._iteration import mutual_information
@@ -41,7 +42,7 @@ def assign_clusters(
     n_factors = len(model.total_correlation)
     pairs, pvalues = _test_best_pairs(model, inputs, information)
     shuffled = Inputs(
-        np.random.default_rng(rng.randint(2**31 - 1)).permuted(inputs.values, axis=1),
+        draw_generator(rng).permuted(inputs.values, axis=1),
         inputs.n_levels,
     )
     quiet = replace(settings, n_init=1, verbose=False)

@@ -11,6 +11,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from hdlss._utils.arrays import Floats, Indices, Seed
+from hdlss._utils.estimator import feature_labels
 from hdlss._utils.threads import Workers
 from hdlss._utils.validation import (
     check_choice,
@@ -79,7 +80,7 @@ class FactorLearner(BaseEstimator):
             check_count(n_features, "n_features")
         features = np.flatnonzero(self.clusters_ >= 0)
         factors, means = self.clusters_[features], self._state_means[features]
-        names = getattr(self, "feature_names_in_", np.arange(self.n_features_in_))
+        names = feature_labels(self)
         table = pd.DataFrame(
             {
                 "factor": factors,

@@ -11,6 +11,7 @@ import numpy as np
 from joblib import Parallel, delayed
 
 from hdlss._utils.progress import with_progress
+from hdlss._utils.seeds import draw_seeds
 from hdlss._utils.threads import Workers
 from hdlss.corex._inputs import Inputs, Label
 from hdlss.corex._iteration import mutual_information
@@ -33,7 +34,7 @@ def choose_n_factors(
     n_anchors = 0 if label is None else len(label.anchors)
     codes = np.zeros(inputs.n_samples, dtype=np.intp) if label is None else label.codes
     folds = inner_folds(codes, rng)
-    seeds = rng.randint(2**31 - 1, size=folds.max() + 1)
+    seeds = draw_seeds(rng, folds.max() + 1)
     quiet = replace(settings, n_init=1, verbose=False)
     most = min(LAST_SIZE, max(min(inputs.values.shape) // 2, 1))
 

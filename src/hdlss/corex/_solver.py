@@ -7,6 +7,7 @@ from joblib import Parallel, delayed
 
 from hdlss._utils.arrays import Floats, Mask
 from hdlss._utils.progress import with_progress
+from hdlss._utils.seeds import draw_seeds
 from hdlss._utils.threads import Workers
 from hdlss.corex._inputs import Inputs, Label
 from hdlss.corex._iteration import Structure, iterate
@@ -53,7 +54,7 @@ def solve(
     workers: Workers,
 ) -> Solution:
     """The best of ``n_init`` runs, with its factors by falling total correlation."""
-    seeds = rng.randint(2**31 - 1, size=settings.n_init)
+    seeds = draw_seeds(rng, settings.n_init)
     if len(seeds) == 1:
         best = _run(inputs, label, n_factors, settings, seeds[0], workers)
     else:

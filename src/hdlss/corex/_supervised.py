@@ -4,9 +4,10 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn.utils import Tags, check_random_state
+from sklearn.utils import check_random_state
 
 from hdlss._utils.arrays import Floats, Indices
+from hdlss._utils.estimator import NeedsLabels
 from hdlss._utils.threads import Workers, worker_threads
 from hdlss._utils.validation import check_flag, check_number, validate_training_set
 from hdlss.corex._inputs import Label
@@ -17,7 +18,7 @@ from hdlss.stats._separation import class_means
 _MAX_LABEL_WEIGHT = 1e6
 
 
-class SupervisedLearner(FactorLearner):
+class SupervisedLearner(FactorLearner, NeedsLabels):
     label_weight: float
     anchor: bool
 
@@ -71,8 +72,3 @@ class SupervisedLearner(FactorLearner):
             "label_alpha": self.label_alpha_,
             "label_mutual_information": self.label_mutual_information_,
         }
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.target_tags.required = True
-        return tags

@@ -10,7 +10,7 @@ from sklearn.utils import check_random_state
 from hdlss._utils.arrays import Floats, Indices, Mask, Seed
 from hdlss._utils.threads import worker_threads
 from hdlss._utils.validation import (
-    check_choice,
+    check_auto,
     check_count,
     check_number,
     refuse_missing,
@@ -168,10 +168,7 @@ class BlockStructure(BaseEstimator):
 
 
 def check_block_parameters(alpha: float | str, max_block_size: int) -> None:
-    if isinstance(alpha, str):
-        check_choice(alpha, "alpha", ("auto",))
-    else:
-        check_number(alpha, "alpha", 0, 1, closed="right")
+    check_auto(alpha, "alpha", 0, 1, closed="right")
     check_count(max_block_size, "max_block_size", most=MAX_BLOCK_SIZE)
 
 

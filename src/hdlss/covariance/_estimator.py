@@ -58,7 +58,7 @@ class SparsePrecisionEstimator(BaseEstimator):
         check_is_fitted(self)
         values = validate_features(self, X, reset=False)
         refuse_missing(self, values)
-        return squared_distances(self.precision_, values - self.location_)
+        return squared_mahalanobis(self.precision_, values - self.location_)
 
     def score(self, X: ArrayLike, y: object = None) -> float:
         """The rows' mean Gaussian log-likelihood."""
@@ -207,7 +207,7 @@ class GraphicalLasso(SparsePrecisionEstimator):
         return self
 
 
-def squared_distances(precision: sparse.csr_array, centred: Floats) -> Floats:
+def squared_mahalanobis(precision: sparse.csr_array, centred: Floats) -> Floats:
     return np.einsum("ji,ij->i", precision @ centred.T, centred)
 
 

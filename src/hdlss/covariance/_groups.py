@@ -6,6 +6,7 @@ from scipy import stats
 
 from hdlss._ext._screening import collect_neighbours, merge_up_to
 from hdlss._utils.arrays import Floats, Indices, groups_of
+from hdlss._utils.seeds import draw_generator
 from hdlss._utils.threads import Workers, split_range
 from hdlss.covariance._empirical import scan_stripes
 
@@ -32,7 +33,7 @@ def noise_penalty(features: Floats, dof: int, rng: np.random.RandomState) -> flo
         return 1.0
     chance = _FALSE_EDGES / (len(features) - 1)
     gaussian = np.sqrt(stats.beta.isf(chance, 0.5, (dof - 1) / 2))
-    shuffler = np.random.default_rng(rng.randint(2**31 - 1))
+    shuffler = draw_generator(rng)
     probes = shuffler.permuted(shuffler.choice(features, _PROBES), axis=1)
     best = [
         np.abs(probes @ features[part].T).max(axis=1)

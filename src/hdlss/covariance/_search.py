@@ -11,7 +11,7 @@ from hdlss._utils.arrays import Floats
 from hdlss._utils.threads import Workers
 from hdlss.covariance._checks import as_penalty
 from hdlss.covariance._empirical import DataCovariance
-from hdlss.covariance._estimator import log_likelihood, squared_distances
+from hdlss.covariance._estimator import log_likelihood, squared_mahalanobis
 from hdlss.covariance._solver import GraphicalLassoResult, Solver
 
 
@@ -35,7 +35,7 @@ class Split:
         result = solver.solve(self.training, penalty, workers or Workers(), warm)
         # A feature that the training rows leave constant has no scale to judge by.
         centred = (self.scored - self.training.location) * ~self.training.constant
-        distances = squared_distances(result.precision, centred)
+        distances = squared_mahalanobis(result.precision, centred)
         score = log_likelihood(distances, result.log_determinant, size)
         return result, score - self.edge_cost * result.n_edges
 

@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.optimize import minimize
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils import Tags
 
 from hdlss._utils.arrays import Floats, Indices
+from hdlss._utils.estimator import NeedsLabels
 from hdlss._utils.threads import worker_threads
 from hdlss._utils.validation import (
     check_auto,
@@ -24,7 +24,7 @@ from hdlss.stats._span import leading_signs, principal_axes, squared_distances
 _MAX_SAMPLES = 5_000
 
 
-class MMI(Extractor):
+class MMI(Extractor, NeedsLabels):
     """The orthonormal projection that says most about the class.
 
     It maximises Torkkola's (2003) quadratic mutual information, a Parzen estimate, by
@@ -118,11 +118,6 @@ class MMI(Extractor):
         directions = np.linalg.qr(result.x.reshape(start.shape))[0].T @ axes
         self.components_ = directions * leading_signs(directions)[:, None]
         return self
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.target_tags.required = True
-        return tags
 
 
 def _starting_basis(scores: Floats, codes: Indices, n_components: int) -> Floats:

@@ -4,17 +4,15 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
-from sklearn.utils import Tags, check_random_state
+from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from hdlss._utils.arrays import Mask, Seed
+from hdlss._utils.estimator import CompleteDataEstimator, NeedsLabels
 from hdlss._utils.validation import (
     check_flag,
     check_number,
-    refuse_missing,
-    validate_training_set,
 )
 from hdlss.covariance import BlockStructure
 from hdlss.covariance._given_blocks import GivenBlocks
@@ -23,7 +21,7 @@ from hdlss.preprocessing._squash import fit_squash
 from hdlss.stats import higher_criticism
 
 
-class HigherCriticismSelector(SelectorMixin, BaseEstimator):
+class HigherCriticismSelector(SelectorMixin, CompleteDataEstimator, NeedsLabels):
     """Keep the features, or whole blocks, up to the Higher Criticism threshold.
 
     Each block is tested for equal class means, and p-values make blocks of different
@@ -61,6 +59,8 @@ class HigherCriticismSelector(SelectorMixin, BaseEstimator):
     True
     """
 
+    _fitted_attribute = "threshold_"
+
     def __init__(
         self,
         blocks: BlockStructure | GivenBlocks | None = None,
@@ -76,11 +76,9 @@ class HigherCriticismSelector(SelectorMixin, BaseEstimator):
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Test and select."""
-        self.__dict__.pop("threshold_", None)
+        values, _, codes = self._labelled_input(X, y)
         check_number(self.share, "share", 0, 1, closed="right")
         check_flag(self.squash, "squash")
-        values, _, codes = validate_training_set(self, X, y)
-        refuse_missing(self, values)
         squash, scaled = fit_squash(values, linear=not self.squash)
         partition = find_partition(
             [] if self.blocks is None else self.blocks,
@@ -107,11 +105,3 @@ class HigherCriticismSelector(SelectorMixin, BaseEstimator):
     def _get_support_mask(self) -> Mask:
         check_is_fitted(self)
         return self._support
-
-    def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "threshold_")
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.target_tags.required = True
-        return tags

@@ -8,12 +8,11 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, clone
 from sklearn.feature_selection import SelectorMixin
-from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from hdlss._ext._information import BinnedFeatures
 from hdlss._utils.arrays import Floats, Indices, Mask
-from hdlss._utils.estimator import CompleteDataEstimator
+from hdlss._utils.estimator import CompleteDataEstimator, NeedsLabels, feature_labels
 from hdlss._utils.validation import check_count
 from hdlss.preprocessing._ranks import equal_frequency_bins
 
@@ -22,7 +21,7 @@ _MAX_BINS = 256
 _TIE = 1e-10
 
 
-class GreedyInformationSelector(SelectorMixin, CompleteDataEstimator, ABC):
+class GreedyInformationSelector(SelectorMixin, CompleteDataEstimator, NeedsLabels, ABC):
     _fitted_attribute = "selected_"
 
     def __init__(
@@ -73,7 +72,7 @@ class GreedyInformationSelector(SelectorMixin, CompleteDataEstimator, ABC):
             available[best] = False
             chosen.append(best)
             penalties.append(redundancy[best])
-        names = getattr(self, "feature_names_in_", np.arange(len(relevance)))
+        names = feature_labels(self)
         self.steps_ = pd.DataFrame(
             {
                 "feature": names[chosen],
@@ -104,11 +103,6 @@ class GreedyInformationSelector(SelectorMixin, CompleteDataEstimator, ABC):
     def _get_support_mask(self) -> Mask:
         check_is_fitted(self)
         return np.isin(np.arange(self.n_features_in_), self.selected_)
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.target_tags.required = True
-        return tags
 
 
 class MRMR(GreedyInformationSelector):

@@ -5,10 +5,9 @@ the format's version, and convert the older files as they load.
 """
 
 from hdlss.classification import BayesianBlockClassifier, BlockLDA, HDLSSClassifier
-from hdlss.classification._bayesian import BayesianRule
 from hdlss.classification._block_base import SelectedRule
 from hdlss.classification._linear import BlockDiagonalRule, SparsePrecisionRule
-from hdlss.classification._posterior import NormalInverseWishart
+from hdlss.classification._posterior import BayesianRule, NormalInverseWishart
 from hdlss.classification._ridge_stack import RidgeRule
 from hdlss.corex import CorExClassifier
 from hdlss.corex._classifier import FactorRule

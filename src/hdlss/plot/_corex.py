@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
+from hdlss._utils.estimator import feature_labels
 from hdlss._utils.validation import check_count
 from hdlss.corex._learner import FactorLearner
-from hdlss.plot._axes import BLUE, ORANGE, axes_or_new
+from hdlss.plot._axes import BLUE, ORANGE, axes_or_new, name_ticks
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -44,7 +45,7 @@ def alpha_heatmap(
     ax.locator_params(axis="y", integer=True, min_n_ticks=1)
     ax.set_xticks([])
     if len(shown) <= _MOST_NAMED:
-        names = getattr(model, "feature_names_in_", np.arange(len(order)))[shown]
+        names = feature_labels(model)[shown]
         ax.set_xticks(range(len(shown)), map(str, names), rotation=90, parse_math=False)
     if hasattr(model, "label_alpha_"):
         label = ax.inset_axes((1.015, 0, 0.03, 1), sharey=ax)
@@ -84,7 +85,7 @@ def top_features(
     ax.barh(
         range(len(table)), signed, color=np.where(signed > 0, ORANGE, BLUE).tolist()
     )
-    ax.set_yticks(range(len(table)), map(str, table["feature"]), parse_math=False)
+    name_ticks(ax.yaxis, table["feature"])
     ax.yaxis.set_inverted(True)
     ax.axvline(0, color="black", linewidth=0.8)
     ax.set_title(f"Factor {factor}" + ("" if len(table) else " has no features"))

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
+from hdlss._utils.estimator import feature_labels
 from hdlss._utils.validation import check_count
 from hdlss.classification._block_base import BlockClassifier
 from hdlss.plot._axes import BLUE, ORANGE, axes_or_new
@@ -113,9 +114,7 @@ def _block_name(model: BlockClassifier[Any], number: int) -> str:
     if (given := model.block_names_[number]) is not None:
         return str(given)
     block = model.blocks_[number]
-    names = getattr(model, "feature_names_in_", np.arange(model.n_features_in_))[
-        block[:2]
-    ]
+    names = feature_labels(model)[block[:2]]
     return ", ".join(map(str, names)) + (
         f" +{len(block) - 2}" if len(block) > 2 else ""
     )

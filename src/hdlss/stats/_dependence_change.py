@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 from sklearn.utils import check_random_state
 
 from hdlss._utils.arrays import Floats, Seed
+from hdlss._utils.seeds import draw_generator
 from hdlss._utils.validation import as_matrix, check_count
 
 
@@ -56,7 +57,7 @@ def dependence_change(
         raise ValueError(f"X has shape {before.shape}, and X_discrete {after.shape}.")
     before, after = _unit_rows(before), _unit_rows(after)
     statistic = _distance(before, after)
-    rng = np.random.default_rng(check_random_state(random_state).randint(2**31 - 1))
+    rng = draw_generator(check_random_state(random_state))
     cells = np.arange(before.size).reshape(before.shape)
     baseline = np.empty(n_permutations)
     for number in range(n_permutations):

@@ -6,11 +6,21 @@ from hdlss._utils.arrays import Floats
 
 # Eigenvalues of a Gram matrix under this share of the largest are rounding error.
 _RANK_TOLERANCE = 1e-12
+_LEAST_PENALTY = 1e-12
 
 
 def smaller_gram(X: Floats) -> Floats:
     """``X X'`` or ``X' X``, whichever is smaller. Both have the same eigenvalues."""
     return X @ X.T if len(X) <= X.shape[1] else X.T @ X
+
+
+def solve_ridge(X: Floats, targets: Floats, penalty: float) -> Floats:
+    """Ridge slopes. The penalty is a share of X's sum of squares, so it has no unit."""
+    gram = smaller_gram(X)
+    gram[np.diag_indices_from(gram)] += penalty * np.trace(gram) + _LEAST_PENALTY
+    if len(X) <= X.shape[1]:
+        return X.T @ np.linalg.solve(gram, targets)
+    return np.linalg.solve(gram, X.T @ targets).astype(np.float64, copy=False)
 
 
 def principal_axes(X: Floats) -> tuple[Floats, Floats, Floats]:
