@@ -9,6 +9,7 @@ project = "hdlss"
 release = hdlss.__version__
 html_show_copyright = False
 html_theme = "furo"
+smartquotes = False  # docstrings quote values that users copy
 templates_path = ["_templates"]
 extensions = [
     "myst_parser",

@@ -18,7 +18,7 @@ result = hdlss.evaluate(X, y, methods, verbose=False)
 print(result)
 
 # %%
-# On 70 samples the intervals are wide. The lower plots are for the first method.
+# On 70 samples the intervals are wide. The other three plots show the first method.
 
 _, axes = pyplot.subplots(2, 2, figsize=(10, 8), layout="constrained")
 plot.method_comparison(result, ax=axes[0, 0])

@@ -16,7 +16,7 @@ X, y, truth = make_latent_classification(
     90, 200, features_per_factor=10, return_truth=True, random_state=0
 )
 model = CorExC().fit(X, y)
-print(model.factor_table(n_features=3))
+print(model.factor_table(n_features=1).to_string())
 print("Adjusted Rand index:", adjusted_rand_score(truth.clusters, model.clusters_))
 
 # %%
