@@ -30,8 +30,11 @@ ESTIMATORS = {
     if isinstance(kind := getattr(module, name), type)
     and issubclass(kind, BaseEstimator)
 }
-# Its default penalty, scikit-learn's, would join every feature to every other.
-SETTINGS = {"GraphicalLasso": {"alpha": 0.6}}
+# At their defaults these join all the features in one component, whose cost is cubic.
+SETTINGS = {
+    "GraphicalLasso": {"alpha": 0.6},
+    "GraphicalLassoCV": {"alphas": [0.8, 0.7, 0.6], "cv": 3},
+}
 
 
 def measure(name: str, shape: tuple[int, int]) -> tuple[float, float]:

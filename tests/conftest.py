@@ -1,3 +1,5 @@
+import signal
+
 import pytest
 from hypothesis import HealthCheck, settings
 
@@ -22,3 +24,11 @@ def simd_path(request):
     _simd.select_path(request.param)
     yield request.param
     _simd.select_path(before)
+
+
+@pytest.fixture
+def interruptible():
+    """A job that a shell starts in the background ignores Ctrl-C."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)

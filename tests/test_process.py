@@ -2,7 +2,6 @@
 
 import _thread
 import multiprocessing
-import signal
 import subprocess
 import sys
 import threading
@@ -74,14 +73,6 @@ def test_fits_after_a_fork():
         found = pool.map_async(fitted_answer, ESTIMATORS).get(timeout=300)
     for child, parent in zip(found, expected, strict=True):
         assert_array_equal(child, parent)
-
-
-@pytest.fixture
-def interruptible():
-    """A job that a shell starts in the background ignores Ctrl-C."""
-    before = signal.signal(signal.SIGINT, signal.default_int_handler)
-    yield
-    signal.signal(signal.SIGINT, before)
 
 
 @pytest.mark.usefixtures("interruptible")

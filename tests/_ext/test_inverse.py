@@ -6,12 +6,12 @@ from numpy.testing import assert_allclose
 from scipy import sparse
 
 from hdlss._ext._inverse import invert_factored
-from hdlss.covariance._triangle import Triangle
+from hdlss.covariance._triangle import Triangle, _envelope, _invert_sparse
 
 
-@pytest.mark.parametrize("method", ["invert", "_invert_sparse"])
+@pytest.mark.parametrize("by_lu", [False, True])
 @given(size=st.integers(1, 60), shift=st.floats(-1, 1), seed=st.integers(0, 2**31))
-def test_inverts_exactly_the_positive_definite(simd_path, method, size, shift, seed):
+def test_inverts_exactly_the_positive_definite(simd_path, by_lu, size, shift, seed):
     rng = np.random.default_rng(seed)
     matrix = np.triu(
         rng.standard_normal((size, size)) * (rng.random((size, size)) < 0.1)
@@ -19,7 +19,8 @@ def test_inverts_exactly_the_positive_definite(simd_path, method, size, shift, s
     matrix += matrix.T
     least = np.copysign(0.01, shift) + shift
     matrix += (least - np.linalg.eigvalsh(matrix)[0]) * np.eye(size)
-    inverse = getattr(Triangle.of(sparse.csr_array(matrix)), method)()
+    whole = sparse.csr_array(matrix)
+    inverse = _invert_sparse(whole) if by_lu else Triangle.of(whole).invert()
     if least < 0:
         assert inverse is None
     else:
@@ -34,3 +35,10 @@ def test_factor_with_a_row_outside_it_is_refused():
         invert_factored(
             np.int32([0, 2, 3]), np.int32([0, 2, 1]), np.ones(3), np.ones(2)
         )
+
+
+def test_the_envelope_of_a_shuffled_chain_is_one_entry_a_row():
+    chain = np.eye(50) + np.eye(50, k=1) + np.eye(50, k=-1)
+    order = np.random.default_rng(0).permutation(50)
+    assert _envelope(sparse.csr_array(chain[order][:, order])) == 2 * 49 / 50**2
+    assert _envelope(sparse.csr_array(np.ones((50, 50)))) == 49 / 50

@@ -1,4 +1,9 @@
+import signal
+import sys
+import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import pytest
 from joblib import cpu_count
@@ -39,3 +44,22 @@ def test_blas_is_restored_by_another_thread_than_the_one_that_limited_it():
         assert blas_threads() == [1] * len(before)
         second.__exit__(None, None, None)
         assert blas_threads() == before
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="It has no pthread_kill.")
+@pytest.mark.parametrize("n_jobs", [1, 2])
+@pytest.mark.usefixtures("interruptible")
+def test_ctrl_c_does_not_wait_for_a_task_that_runs_aside(n_jobs):
+    release, finished = threading.Event(), threading.Event()
+
+    def long_step(_):
+        time.sleep(0.2)
+        signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+        release.wait(20)
+        finished.set()
+
+    with pytest.raises(KeyboardInterrupt), worker_threads(n_jobs) as workers:
+        list(workers.map(partial(workers.run_aside, long_step), [0]))
+    assert workers.stopping.is_set()
+    assert not finished.is_set()
+    release.set()

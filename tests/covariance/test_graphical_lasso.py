@@ -199,3 +199,15 @@ def test_refusal_gives_the_size_and_a_penalty_that_works(monkeypatch, alpha):
         graphical_lasso(S, alpha)
     word, number = re.search(r"(alpha=|Adding )(\S+)", str(refusal.value)).groups()
     assert_optimal(S, float(number) + (alpha if word == "Adding " else 0))
+
+
+def test_a_large_component_is_solved_aside(monkeypatch):
+    monkeypatch.setattr(_solver, "_LEAST_ASIDE", 2)
+    assert_optimal(correlation(30, 40), 0.3)
+
+
+def test_a_change_at_rounding_level_does_not_use_up_the_sweeps():
+    # Here a sweep changes next to nothing, and yet the check after it fails.
+    rng = np.random.default_rng(2617)
+    X = rng.multivariate_normal(np.zeros(3), 0.4 * np.eye(3) + 0.6, 100)
+    assert assert_optimal(np.cov(X.T), 0.6).n_iter < 100

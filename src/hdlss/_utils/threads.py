@@ -6,7 +6,7 @@ to one thread meanwhile, so that results do not depend on ``n_jobs``.
 
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from functools import cache
 from numbers import Integral
@@ -36,6 +36,24 @@ class Workers:
         if self._pool is None:
             return map(function, items)
         return self._pool.map(function, items)
+
+    def run_aside(self, function: Callable[[Item], Result], item: Item) -> Result:
+        """For a task with compiled steps so long that Ctrl-C should not wait for one.
+
+        If abandoned, it runs on until it next looks at ``stopping``.
+        """
+        aside = ThreadPoolExecutor(1)
+        try:
+            task = aside.submit(function, item)
+            while not wait([task], timeout=0.1).done:
+                if self.stopping.is_set():
+                    raise CancelledError
+        except KeyboardInterrupt:
+            self.stopping.set()
+            raise
+        finally:
+            aside.shutdown(wait=False)
+        return task.result()
 
 
 def count_threads(n_jobs: int | None) -> int:

@@ -1,5 +1,6 @@
 """Solves the graphical lasso on one connected component."""
 
+from concurrent.futures import CancelledError
 from dataclasses import dataclass, replace
 from threading import Event
 
@@ -44,7 +45,7 @@ class Component:
         solver = ComponentSolver(self.correlation, self.penalty)
         margin = solver.start() if warm is None else _start_from(solver, warm)
         best = self._descend(solver, margin, tol, max_iter, stopping, bold=True)
-        if best.violation > tol and best.n_iter < max_iter and not stopping.is_set():
+        if best.violation > tol and best.n_iter < max_iter:
             # Neither over-relaxation nor a warm start is sure to work. This is.
             left = max_iter - best.n_iter
             plain = self._descend(
@@ -81,17 +82,18 @@ class Component:
             # Errors near W's least eigenvalue would make later columns indefinite.
             accuracy = 0.05 * min(max(changes[-1], check_below), margin)
             changes.append(change := solver.sweep(accuracy, relaxation))
+            if stopping.is_set():
+                raise CancelledError
             stalled = min(changes[-_PATIENCE:]) > min(changes)
             lost = not np.isfinite(change) or (bold and (solver.n_failures or stalled))
-            last = lost or n_iter == max_iter or stopping.is_set()
+            last = lost or n_iter == max_iter
             if change <= check_below or last:
                 precision = Triangle.summed(len(self.correlation), *solver.precision())
                 solution = self._verified(precision, n_iter)
                 if solution.violation <= tol or last or check_below <= _FINEST_CHANGE:
                     break
-                check_below = change * np.clip(
-                    0.7 * tol / solution.violation, 0.01, 0.7
-                )
+                factor = np.clip(0.7 * tol / solution.violation, 0.01, 0.7)
+                check_below = max(change * factor, _FINEST_CHANGE)
             if bold and change > _SLOW * changes[-2]:
                 relaxation = _RELAXATION
         return solution

@@ -21,6 +21,8 @@ MAX_COMPONENT_SIZE = 15_000
 _MATRICES = 5
 # From this size W outgrows the cache, and neighbouring columns should share rows.
 _LEAST_ORDERED = 400
+# From this size one inversion can take a second.
+_LEAST_ASIDE = 3000
 _RUNGS = 40
 
 
@@ -147,9 +149,14 @@ class Solver:
                 solution.n_iter,
             )
 
+        def solve_interruptibly(members: Indices) -> _Part:
+            if len(members) < _LEAST_ASIDE:
+                return solve_part(members)
+            return workers.run_aside(solve_part, members)
+
         alone = np.flatnonzero(owners < 0)
         parts = [_Part(alone, alone, np.ones(len(alone)), len(alone))]
-        solved = workers.map(solve_part, components)
+        solved = workers.map(solve_interruptibly, components)
         parts += with_progress(
             solved, "Components", total=len(components), show=self.verbose
         )
