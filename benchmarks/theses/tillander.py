@@ -33,7 +33,7 @@ def criticism(size: int, sparsity: float, strength: float, seed: int) -> float:
     )
     selector = HigherCriticismSelector(blocks=truth.clusters).fit(X, y)
     return higher_criticism(
-        selector.block_pvalues_, purpose="detection", n_resamples=1
+        selector.block_pvalues_, purpose="detection", n_resamples=0
     ).statistic
 
 

@@ -22,9 +22,10 @@ def scale_warnings(
     squash: Squash, X: Floats, compared: Mask, used: Mask, samples: list[object]
 ) -> list[str]:
     """Judges all the ``compared`` features, and then those that the model uses."""
-    return _check(squash, X, compared, _MOST_DISTANCE, samples) or _check(
-        squash, X, compared & used, _MOST_USED_DISTANCE, samples
-    )
+    found = _check(squash, X, compared, _MOST_DISTANCE, samples)
+    if found or used[compared].all():
+        return found
+    return _check(squash, X, compared & used, _MOST_USED_DISTANCE, samples)
 
 
 def _check(

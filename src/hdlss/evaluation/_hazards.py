@@ -20,11 +20,12 @@ _CONFOUNDED_PVALUE, _CONFOUNDED_STRENGTH = 0.01, 0.4
 def duplicated_samples(study: Study, scaled: Floats) -> list[str]:
     """Warns of near copies, unless they are in one group and so held out together."""
     X = np.nan_to_num(scaled)
-    share = _NEAR if X.any(axis=0).sum() >= _MANY_FEATURES else _SAME
-    if share == _SAME and 2 * max(len(np.unique(x)) for x in X.T[X.any(axis=0)]) < min(
-        len(X), 20
-    ):
-        return []  # A few coarse features give equal rows by chance.
+    varying, share = X.any(axis=0), _NEAR
+    if varying.sum() < _MANY_FEATURES:
+        n_levels = max(len(np.unique(x)) for x in X.T[varying])
+        if 2 * n_levels < min(len(X), 20):
+            return []  # A few coarse features give equal rows by chance.
+        share = _SAME
     limit = share * 2 * np.einsum("ij,ij", X, X) / len(X)
     rows = np.arange(len(X))
     groups = rows if study.groups is None else study.groups

@@ -65,15 +65,13 @@ def _find_separator(lines: list[str], label: str) -> str:
             sum(len(cells) > 1 for cells in rows),
         )
 
-    best = max(_SEPARATORS, key=plausibility)
+    scores = {separator: plausibility(separator) for separator in _SEPARATORS}
+    best = max(scores, key=scores.__getitem__)
+    has_label, n_numbers, n_split = scores[best]
+    if has_label or n_numbers or 2 * n_split >= len(lines):
+        return best
     # R's write.table uses spaces; but so does prose, so they come last.
-    return (
-        best
-        if any(plausibility(best)[:2])
-        or not any(plausibility(" ")[:2])
-        or 2 * plausibility(best)[2] >= len(lines)
-        else " "
-    )
+    return " " if any(plausibility(" ")[:2]) else best
 
 
 def _split(line: str, separator: str) -> list[str]:

@@ -43,8 +43,9 @@ def workbook_rows(
                 names = [names[require_name(names, worksheet, "worksheet")]]
             tops = {name: _texts(book, name, decimal, TOP_ROWS) for name in names}
             filled = [name for name in names if tops[name]] or names
-            chosen = max(filled, key=lambda name: _promise(tops[name], label))
-            rivals = [name for name in filled if _promise(tops[name], label)[0]]
+            promises = {name: _promise(tops[name], label) for name in filled}
+            chosen = max(filled, key=promises.__getitem__)
+            rivals = [name for name in filled if promises[name][0]]
             if len(rivals) > 1:
                 raise DataFileError(
                     f"the worksheets {listed(rivals)} all hold {label!r}. Pick one "

@@ -11,11 +11,13 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from hdlss._utils.arrays import Floats, Indices, Mask
-from hdlss._utils.estimator import CompleteDataEstimator
+from hdlss._utils.estimator import CompleteDataEstimator, NeedsLabels
 from hdlss.preprocessing._ranks import CutPoints, SortedFeatures
 
 
-class Discretizer(OneToOneFeatureMixin, TransformerMixin, CompleteDataEstimator, ABC):
+class Discretizer(
+    OneToOneFeatureMixin, TransformerMixin, CompleteDataEstimator, NeedsLabels, ABC
+):
     _fitted_attribute = "n_bins_"
 
     @abstractmethod
@@ -42,6 +44,5 @@ class Discretizer(OneToOneFeatureMixin, TransformerMixin, CompleteDataEstimator,
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.target_tags.required = True
         tags.transformer_tags.preserves_dtype = []
         return tags
