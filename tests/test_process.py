@@ -23,7 +23,7 @@ X *= 1000
 pytestmark = pytest.mark.filterwarnings("ignore:The best penalty")
 
 STATE = """
-import gc, locale, logging, os, random, signal, sys, threading, warnings
+import locale, logging, os, random, signal, sys, threading, warnings
 import numpy, pandas, scipy.stats, sklearn.impute, sklearn.svm, threadpoolctl, tqdm
 
 def state():

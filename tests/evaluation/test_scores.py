@@ -118,7 +118,9 @@ def test_a_perfect_score_keeps_its_doubt(planted):
     X, y = planted((10, 10), 5, 30)
     scores = evaluate(X, y, GaussianNB(), **QUICK).summary.iloc[0]
     assert scores["estimate"] == 1
-    assert 0.6 < scores["low"] < 0.85
+    # Wilson's bound for 20 samples, discounted by the overlap of five folds.
+    size = 20 / (1 + 5 / 4)
+    assert scores["low"] == pytest.approx(size / (size + 1.959964**2))
 
 
 def test_paired_comparison(planted):

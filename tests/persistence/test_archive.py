@@ -67,6 +67,7 @@ def test_a_loaded_model_is_the_same_model(model, data, tmp_path):
     assert_array_equal(loaded.predict(X), model.predict(X), strict=True)
     assert vars(loaded).keys() == vars(model).keys()
     hdlss.save(loaded, tmp_path / "again")
+    assert (tmp_path / "again").stat().st_size > 1000
     assert_array_equal(hdlss.load(tmp_path / "again").support_, model.support_)
     if model.random_state == 0:
         refitted = clone(loaded).fit(X, y)
