@@ -22,6 +22,7 @@ SANITIZED_BUILD = [
     "-Dc_args=-fno-sanitize-recover=all",
 ]
 KERNEL_TESTS = [
+    "_core",
     "_ext",
     "classification",
     "corex",

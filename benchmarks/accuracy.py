@@ -8,7 +8,7 @@ import pandas as pd
 from common import BENCHMARK_SET, load, show
 
 from hdlss import evaluate
-from hdlss.evaluation._methods import standard_methods
+from hdlss.evaluation.running._methods import standard_methods
 
 MEASURES = {
     "balanced_accuracy": "Balanced accuracy",

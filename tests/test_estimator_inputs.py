@@ -150,3 +150,51 @@ def test_every_parameter_is_checked(estimator):
     for parameter in estimator.get_params().keys() - unchecked:
         with pytest.raises((ValueError, TypeError), match=parameter):
             clone(estimator).set_params(**{parameter: "nonsense"}).fit(X, y)
+
+
+def test_a_mask_and_pandas_na_are_gaps(estimator):
+    gaps = np.zeros(X.shape, dtype=bool)
+    gaps[3, 5] = True
+    objects = np.where(gaps, pd.NA, X.astype(object))
+    forms = [np.ma.array(X.astype(int), mask=gaps), objects, pd.DataFrame(objects)]
+    if not get_tags(estimator).input_tags.allow_nan:
+        for form in forms:
+            with pytest.raises(ValueError, match="NaN in row 3, column 5"):
+                estimator.fit(form, y)
+        if name(estimator) != "BlockStructure":
+            with pytest.raises(ValueError, match="NaN"):
+                answer(estimator.fit(X, y), forms[0])
+        return
+    plain = np.where(gaps, np.nan, X)
+    expected = answer(estimator.fit(plain, y), plain)
+    for form in forms:
+        assert_allclose(answer(estimator.fit(form, y), form), expected)
+
+
+def test_labels_that_would_be_misread_are_refused(estimator):
+    if not get_tags(estimator).target_tags.required:
+        pytest.skip("It takes no labels.")
+    frame, reversed_labels = pd.DataFrame(X), pd.Series(y)[::-1]
+    for features, labels, message in [
+        (frame, reversed_labels, "different orders"),
+        (X, [np.nan] * 3 + ["a", "b"] * 18 + ["a"], "missing label .* row 0"),
+        (X, np.ma.array(y, mask=np.arange(40) == 2), "missing label .* row 2"),
+        (X, pd.array([*y[:39], None], "Int64"), "missing label .* row 39"),
+        (np.where(y[:, None], np.nan, X), y, "Every value of class 1 is missing"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            estimator.fit(features, labels)
+    if is_classifier(estimator):
+        with pytest.raises(ValueError, match="different orders"):
+            estimator.fit(frame, y).score(frame, reversed_labels)
+
+
+@pytest.mark.parametrize(("dtype", "kind"), [("Int64", "i"), ("boolean", "b")])
+def test_nullable_labels_keep_their_kind(estimator, dtype, kind):
+    labels = pd.Series(y).astype(dtype)
+    assert_array_equal(
+        answer(estimator.fit(X, labels), X), answer(clone(estimator).fit(X, y), X)
+    )
+    if is_classifier(estimator):
+        assert estimator.predict(X).dtype.kind == kind
+        assert estimator.score(X, labels) > 0.8

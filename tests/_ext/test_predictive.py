@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose
 from scipy.stats import multivariate_t
 
 from hdlss._utils.threads import Workers
-from hdlss.classification._predictive import PredictiveRule, StudentBlocks
+from hdlss.classification.blocks._predictive import PredictiveRule, StudentBlocks
 from reference import predictive as twin
 
 

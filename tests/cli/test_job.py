@@ -2,9 +2,12 @@
 
 import json
 import shutil
+from pathlib import Path
 
 import pandas as pd
 import pytest
+from numpy.testing import assert_allclose
+from scipy.special import expit
 
 from hdlss.cli import main
 from hdlss.cli._output import write_csv
@@ -92,3 +95,30 @@ def test_names_cannot_become_formulas(tmp_path):
     write_csv(pd.DataFrame({"sample": risky + harmless}), tmp_path / "p.csv")
     found = pd.read_csv(tmp_path / "p.csv")["sample"].tolist()
     assert found == [f"'{name}" for name in risky] + harmless
+
+
+def test_inspect_and_explain(run, tmp_path):
+    run(f"fit {STUDY} --max-features 8 --group batch -o m.hdlss")
+    card = json.loads(run("inspect m.hdlss --json"))
+    text = run("inspect m.hdlss --json card.json")
+    assert card == json.loads((tmp_path / "card.json").read_text())
+    assert "HDLSSClassifier(max_features=8)" in text
+    assert all(feature["name"] in text for feature in card["features"])
+    assert sum(row["count"] for row in card["classes"]) == 80
+
+    run("predict m.hdlss new_cohort.tsv -o p.csv --explain why.csv")
+    why, found = pd.read_csv("why.csv"), pd.read_csv("p.csv")
+    assert len(why) == 30 * 9
+    log_odds = why.groupby("sample")["contribution"].sum()
+    assert_allclose(expit(log_odds), found["probability_tumour"])
+
+
+def test_fit_passes_the_groups_on(run):
+    assert "All of class" in run(f"fit {STUDY} --group diagnosis -o m", status=1)
+
+
+def test_inspect_reads_a_version_1_file(run):
+    shutil.copy(Path(__file__).parents[1] / "persistence/version1/BlockLDA.hdlss", "m")
+    text = run("inspect m")
+    assert "not recorded" in text
+    assert "format 1" in text

@@ -23,8 +23,8 @@ from sklearn.preprocessing import OneHotEncoder
 from sklearn.svm import SVC
 
 from hdlss import HDLSSClassifier, evaluate
-from hdlss.evaluation._metrics import label_metrics, roc_auc
-from hdlss.evaluation._uncertainty import _holm
+from hdlss.evaluation.measuring._metrics import label_metrics, roc_auc
+from hdlss.evaluation.measuring._uncertainty import _holm
 
 QUICK = {"signature_size": None, "verbose": False}
 

@@ -4,7 +4,7 @@ from numpy.testing import assert_allclose
 from sklearn.model_selection import RepeatedStratifiedKFold, cross_validate
 
 from hdlss import HDLSSClassifier, evaluate
-from hdlss.evaluation._signature import stability_index
+from hdlss.evaluation.measuring._signature import stability_index
 
 
 def test_is_what_the_classifier_chooses(planted):

@@ -1,6 +1,8 @@
 import io
 import json
 import pickle
+import re
+import shutil
 import zipfile
 from pathlib import Path
 
@@ -18,7 +20,7 @@ from hdlss import BayesianBlockClassifier, BlockLDA, CorExClassifier, HDLSSClass
 from hdlss.classification import DWD
 from hdlss.covariance import BlockStructure
 from hdlss.datasets import make_block_gaussian
-from hdlss.persistence import ModelFileError
+from hdlss.persistence import ModelFileError, model_card
 
 VERSION_1 = Path(__file__).with_name("version1")
 EXPECTED = json.loads((VERSION_1 / "expected.json").read_text("utf-8"))
@@ -129,7 +131,7 @@ def test_what_cannot_be_saved(saved):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        (b'"format_version": 1', b'"format_version": 2', "version is 2.*Upgrade"),
+        (b'"format_version": 2', b'"format_version": 3', "version is 3.*Upgrade"),
         (b"hdlss-model", b"other", "not an hdlss model"),
         (b"ridge_rule", b"os.system", "'os.system', which is no part"),
         (b'"temperature_"', b'"__class__"', "no fitted attribute"),
@@ -173,3 +175,101 @@ def test_damage_is_an_error_or_harmless(tmp_path_factory, share, cut):
     assert not cut
     X = pd.DataFrame(EXPECTED["X"], dtype=float)
     assert_array_equal(model.predict_proba(X), hdlss.load(original).predict_proba(X))
+
+
+def change_value(path, name, change):
+    """Of the first number or array stored under this name."""
+    with zipfile.ZipFile(path) as archive:
+        found = re.search(
+            rf'"{name}": ({{"array": (\d+)}}|[^,{{}}]+)',
+            archive.read("model.json").decode(),
+        )
+        if found[2]:
+            member = f"arrays/{found[2]}.npy"
+            np.save(
+                new := io.BytesIO(), change(np.load(io.BytesIO(archive.read(member))))
+            )
+    if found[2]:
+        rewrite(path, lambda name, old: new.getvalue() if name == member else old)
+    else:
+        text = f'"{name}": {change(float(found[1]))}'.encode()
+        rewrite(path, lambda _, old: old.replace(found[0].encode(), text))
+
+
+@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize(
+    ("model", "name", "change"),
+    [
+        ("HDLSSClassifier", "temperature_", lambda _: -1),
+        ("HDLSSClassifier", "priors_", lambda x: 2 * x),
+        ("HDLSSClassifier", "spread", np.negative),
+        ("HDLSSClassifier", "median", lambda x: x * np.nan),
+        ("HDLSSClassifier", "columns", lambda x: x - 12),
+        ("HDLSSClassifier", "support_", np.logical_not),
+        ("HDLSSClassifier", "classes_", lambda x: x[[0] * len(x)]),
+        ("BlockLDA", "starts", lambda x: x + 1),
+        ("BlockLDA", "weights", lambda x: np.append(x, 1)),
+        ("BayesianBlockClassifier", "kappa", np.negative),
+        ("BayesianBlockClassifier", "nu", lambda x: x * 1e-6),
+        ("BayesianBlockClassifier", "columns", lambda x: x + 10**6),
+        ("CorExClassifier", "share", lambda _: 7),
+        ("CorExClassifier", "first_rows", lambda x: -x - 1),
+    ],
+)
+def test_impossible_values_are_named(tmp_path, version, model, name, change):
+    path = shutil.copy(VERSION_1 / f"{model}.hdlss", tmp_path / "m")
+    if version == 2:
+        hdlss.save(hdlss.load(path), path)
+    change_value(path, name, change)
+    with pytest.raises(ModelFileError, match=rf"\(.*{name}"):
+        hdlss.load(path)
+
+
+@pytest.mark.parametrize("name", EXPECTED["probabilities"])
+def test_version_1_is_saved_again_whole_and_without_private_names(name, tmp_path):
+    old = hdlss.load(VERSION_1 / f"{name}.hdlss")
+    hdlss.save(old, tmp_path / "m")
+    new, X = hdlss.load(tmp_path / "m"), pd.DataFrame(EXPECTED["X"], dtype=float)
+    assert_array_equal(new.predict_proba(X), old.predict_proba(X))
+    assert new.get_params() == old.get_params()
+    with zipfile.ZipFile(VERSION_1 / f"{name}.hdlss") as archive:
+        (stored,) = json.loads(archive.read("model.json"))["model"].values()
+    for attribute in stored["fitted"].keys() - {"structure_"}:
+        if attribute.endswith("_"):
+            np.testing.assert_equal(getattr(new, attribute), getattr(old, attribute))
+    with zipfile.ZipFile(tmp_path / "m") as archive:
+        assert b'"_' not in archive.read("model.json")
+
+
+def test_a_subclass_works_where_its_parent_does(data, tmp_path, recwarn):
+    class Panel(HDLSSClassifier):
+        def __init__(self):
+            super().__init__(max_features=5)
+
+    model = Panel().fit(*data)
+    model.note_ = "from March"
+    hdlss.save(model, tmp_path / "m")
+    loaded = hdlss.load(tmp_path / "m")
+    assert (loaded.max_features, loaded.note_, len(recwarn)) == (5, "from March", 0)
+    predictor = hdlss.CohortPredictor(model, min_coverage=0)
+    assert_array_equal(loaded.predict_proba(data[0]), predictor.predict_proba(data[0]))
+
+
+def test_what_a_subclass_loses_is_named(data, tmp_path):
+    class Cautious(HDLSSClassifier):
+        def predict(self, X):
+            return np.where(self.predict_proba(X).max(1) > 0.9, super().predict(X), "?")
+
+    with pytest.warns(UserWarning, match="without its own predict"):
+        hdlss.save(Cautious().fit(*data), tmp_path / "m")
+
+
+@pytest.mark.parametrize("model", MODELS, ids=lambda model: type(model).__name__)
+def test_the_card_is_plain_and_true(model, data, tmp_path):
+    hdlss.save(model := clone(model).fit(*data), tmp_path / "m")
+    card = json.loads(json.dumps(model_card(tmp_path / "m"), allow_nan=False))
+    counts = {row["label"]: row["count"] for row in card["classes"]}
+    assert counts == pd.Series(data[1]).value_counts().to_dict()
+    weights = {row["name"]: row["weight"] for row in card["features"]}
+    assert weights == hdlss.CohortPredictor(model).weights_[model.support_].to_dict()
+    assert card["versions"]["hdlss"] == hdlss.__version__

@@ -4,7 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import expit
 
-from hdlss.stats._calibration import fit_temperature, inner_folds
+from hdlss.stats._calibration import fit_temperature
+from hdlss.stats._folds import inner_folds
 
 
 @given(st.lists(st.integers(2, 12), min_size=2, max_size=6))

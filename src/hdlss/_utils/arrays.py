@@ -1,6 +1,7 @@
 """Names for the array types that the package passes around, and their grouping."""
 
 import itertools
+from collections import defaultdict
 from typing import TypeAlias
 
 import numpy as np
@@ -17,3 +18,11 @@ def groups_of(labels: NDArray[np.integer]) -> list[Indices]:
     order = np.argsort(labels, kind="stable")
     bounds = [0, *(np.flatnonzero(np.diff(labels[order])) + 1).tolist(), len(labels)]
     return [order[start:stop] for start, stop in itertools.pairwise(bounds)]
+
+
+def by_gaps(X: Floats) -> list[tuple[Mask, Indices]]:
+    """Each pattern of gaps, and its rows. A cohort's rows often share one."""
+    gaps, rows = np.isnan(X), defaultdict(list)
+    for row, pattern in enumerate(np.packbits(gaps, axis=1)):
+        rows[pattern.tobytes()].append(row)
+    return [(gaps[same[0]], np.array(same)) for same in rows.values()]

@@ -4,12 +4,15 @@ from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn.base import BaseEstimator
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from hdlss._utils.arrays import Floats, Indices
+from hdlss._utils.labels import plain_labels
 from hdlss._utils.validation import (
+    plain_gaps,
     refuse_missing,
     validate_features,
     validate_training_set,
@@ -29,6 +32,24 @@ class NeedsLabels(BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.target_tags.required = True
         return tags
+
+
+class CheckedScore(ClassifierMixin):
+    """Reads the labels in ``score`` as carefully as in ``fit``."""
+
+    def score(
+        self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None
+    ) -> float:
+        """The share of the rows that ``predict`` labels as y does."""
+        return super().score(X, plain_labels(y, "y", X), sample_weight)
+
+
+class CheckedSelector(SelectorMixin):
+    """scikit-learn's ``transform`` would pass on the values under a mask."""
+
+    def transform(self, X: ArrayLike) -> ArrayLike:
+        """The selected columns."""
+        return super().transform(plain_gaps(X))
 
 
 class CompleteDataEstimator(BaseEstimator):

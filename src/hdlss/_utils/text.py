@@ -19,3 +19,14 @@ def shortened(text: str, most: int = 40) -> str:
 def name_key(name: str) -> str:
     """What is left of a name when letter case and spacing do not count."""
     return " ".join(name.split()).casefold()
+
+
+def aligned(rows: list[list[str]]) -> str:
+    """A table with its first column to the left, and the others to the right."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join(
+        "  ".join(
+            [row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]
+        ).rstrip()
+        for row in rows
+    )

@@ -12,6 +12,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import validate_data
 
 from hdlss._utils.arrays import Floats, Indices, Mask
+from hdlss._utils.labels import plain_labels
 
 _AS_FLOATS: dict[str, Any] = {
     "dtype": np.float64,
@@ -20,9 +21,25 @@ _AS_FLOATS: dict[str, Any] = {
 }
 
 
+def plain_gaps(X: Any) -> Any:
+    """X with NaN for what else marks a gap: a mask, or ``pd.NA`` among objects."""
+    if isinstance(X, list | tuple) and any(map(np.ma.isMaskedArray, X)):
+        X = np.ma.array(X)
+    if isinstance(X, np.ma.MaskedArray):
+        kind = np.float64 if X.dtype.kind in "biuf" else object
+        return plain_gaps(np.ma.filled(X.astype(kind), np.nan))
+    if isinstance(X, np.ndarray) and X.dtype == object:
+        return np.where(pd.isna(X), np.nan, X)
+    if isinstance(X, pd.DataFrame) and np.dtype(object) in set(X.dtypes):
+        cells = X.to_numpy(object)
+        if any(cell is pd.NA for cell in cells[pd.isna(cells)]):
+            return pd.DataFrame(plain_gaps(cells), X.index, X.columns)
+    return X
+
+
 def validate_features(estimator: BaseEstimator, X: ArrayLike, *, reset: bool) -> Floats:
     """X as a float64 matrix that may hold NaN, but not infinity."""
-    values: Floats = validate_data(estimator, X, reset=reset, **_AS_FLOATS)
+    values: Floats = validate_data(estimator, plain_gaps(X), reset=reset, **_AS_FLOATS)
     _refuse_infinity(estimator, values)
     return values
 
@@ -35,9 +52,8 @@ def validate_training_set(
     for_classifier: bool = True,
 ) -> tuple[Floats, NDArray[Any], Indices]:
     """X as in ``validate_features``, the sorted classes, and each row's class."""
-    if y is not None and (unlabelled := np.argwhere(pd.isna(np.asarray(y)))).size:
-        raise ValueError(f"y has a missing label (NaN) in row {unlabelled[0, 0]}.")
-    values, labels = validate_data(estimator, X, y, **_AS_FLOATS)
+    y = plain_labels(y, "y", X, "label (NaN)")
+    values, labels = validate_data(estimator, plain_gaps(X), y, **_AS_FLOATS)
     _refuse_infinity(estimator, values)
     check_classification_targets(labels)
     classes, codes, counts = np.unique(labels, return_inverse=True, return_counts=True)
@@ -48,6 +64,12 @@ def validate_training_set(
         raise ValueError(
             f"Class {names[counts.argmin()]!r} has only 1 sample; "
             "every class needs at least 2."
+        )
+    measured = np.bincount(codes, ~np.isnan(values).all(axis=1))
+    if measured.any() and not measured.all():
+        raise ValueError(
+            f"Every value of class {names[measured.argmin()]!r} is missing (NaN), so "
+            "nothing can be learnt of it. Check that X and y name the samples alike."
         )
     return values, classes, codes
 
@@ -130,7 +152,7 @@ def check_sample_limit(n_samples: int, most: int, method: str) -> None:
 def as_matrix(X: ArrayLike, name: str = "X", least_rows: int = 2) -> Floats:
     """The input of a function, as a float64 matrix of finite values."""
     return check_array(
-        X, dtype=np.float64, ensure_min_samples=least_rows, input_name=name
+        plain_gaps(X), dtype=np.float64, ensure_min_samples=least_rows, input_name=name
     )
 
 

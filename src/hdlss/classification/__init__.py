@@ -1,16 +1,18 @@
 """Classifiers for many features and few samples."""
 
-from hdlss.classification._bayesian import BayesianBlockClassifier
-from hdlss.classification._block_lda import BlockLDA
-from hdlss.classification._centroids import ShrunkenCentroids
-from hdlss.classification._default import HDLSSClassifier
-from hdlss.classification._dwd import DWD
-from hdlss.classification._piling import MaximalDataPiling
+from hdlss._core.explanation import Explanation
+from hdlss.classification.blocks._bayesian import BayesianBlockClassifier
+from hdlss.classification.blocks._lda import BlockLDA
+from hdlss.classification.comparison._centroids import ShrunkenCentroids
+from hdlss.classification.comparison._dwd import DWD
+from hdlss.classification.comparison._piling import MaximalDataPiling
+from hdlss.classification.stack._classifier import HDLSSClassifier
 
 __all__ = [
     "DWD",
     "BayesianBlockClassifier",
     "BlockLDA",
+    "Explanation",
     "HDLSSClassifier",
     "MaximalDataPiling",
     "ShrunkenCentroids",

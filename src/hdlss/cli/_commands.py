@@ -10,15 +10,15 @@ from pathlib import Path
 import pandas as pd
 
 from hdlss._ext import _simd
-from hdlss._utils.files import replacing
 from hdlss._utils.text import listed
+from hdlss.cli._card import card_text
 from hdlss.cli._examples import demo_dataset, write_examples
-from hdlss.cli._output import check_outputs, write_csv
+from hdlss.cli._output import check_outputs, write_csv, write_json
 from hdlss.cohort import CohortPredictor
 from hdlss.evaluation import evaluate
-from hdlss.evaluation._methods import standard_methods
+from hdlss.evaluation.running._methods import standard_methods
 from hdlss.io import Dataset, read_dataset
-from hdlss.persistence import load, save
+from hdlss.persistence import load, model_card, save
 from hdlss.report._page import check_report_extra, write_report
 
 METHODS = {
@@ -64,7 +64,7 @@ def run_fit(options: Namespace) -> None:
     model.set_params(
         random_state=options.seed, n_jobs=options.jobs, verbose=not options.quiet
     )
-    model.fit(dataset.X, _labels(dataset))
+    model.fit(dataset.X, _labels(dataset), groups=dataset.groups)
     save(model.set_params(n_jobs=None, verbose=False), options.output)
     print(
         f"Wrote {options.output}: {type(model).__name__}, using "
@@ -73,15 +73,32 @@ def run_fit(options: Namespace) -> None:
 
 
 def run_predict(options: Namespace) -> None:
-    check_outputs([options.output], [options.model, options.data])
+    check_outputs([options.output, options.explain], [options.model, options.data])
     predictor = CohortPredictor(load(options.model), min_coverage=options.min_coverage)
     X = _read(options, predictor.weights_.index).X
     table = predictor.predict_frame(X)
-    print(predictor.match(X))
+    if options.explain:
+        write_csv(predictor.explain(X).to_frame(), options.explain)
     write_csv(table.reset_index(), options.output)
+    print(predictor.match(X))
     counts = table["prediction"].value_counts().sort_index().items()
     called = ", ".join(f"{name!r} ({count})" for name, count in counts)
     print(f"Wrote {options.output}: {called}.")
+    if options.explain:
+        print(f"Wrote {options.explain}: each feature's contribution to each sample.")
+
+
+def run_inspect(options: Namespace) -> None:
+    to_file = options.json not in (None, Path("-"))
+    check_outputs([options.json] if to_file else [], [options.model])
+    card = model_card(options.model)
+    if to_file:
+        write_json(card, options.json)
+    elif options.json:
+        print(json.dumps(card, indent=1))
+        return
+    defaults = standard_methods()[card["method"]].get_params()
+    print(card_text(card, defaults, options.top))
 
 
 def _read(options: Namespace, features: Iterable[str] | None = None) -> Dataset:
@@ -140,8 +157,7 @@ def _evaluate(dataset: Dataset, options: Namespace, title: str) -> None:
     print(result, end="\n\n")
     if options.json:
         extras = {"hdlss_version": version("hdlss"), "notices": dataset.notices}
-        with replacing(options.json) as file:
-            file.write(json.dumps(extras | result.to_dict(), indent=1).encode())
+        write_json(extras | result.to_dict(), options.json)
         print(f"Wrote {options.json}.")
     if options.report:
         write_report(result, options.report, title=title, notes=dataset.notices)

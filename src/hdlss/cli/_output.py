@@ -1,5 +1,6 @@
 """The files that the commands write."""
 
+import json
 import os
 import re
 from pathlib import Path
@@ -35,12 +36,21 @@ def check_outputs(outputs: list[Path | None], inputs: list[Path | None]) -> None
 
 def write_csv(table: pd.DataFrame, path: Path) -> None:
     """An apostrophe goes before text that a spreadsheet would run as a formula."""
-    safe = table.map(
-        lambda x: f"'{x}" if isinstance(x, str) and _FORMULA.match(x) else x
-    )
+    safe = table.copy()
+    for name, column in table.select_dtypes(exclude=["number", "bool"]).items():
+        safe[name] = column.map(_as_text)
     with replacing(path) as file:
         # With this terminator, csv also quotes a cell that holds a lone CR.
         separator = "\t" if path.suffix.lower() == ".tsv" else ","
         file.write(
             safe.to_csv(index=False, sep=separator, lineterminator="\r\n").encode()
         )
+
+
+def write_json(content: object, path: Path) -> None:
+    with replacing(path) as file:
+        file.write(json.dumps(content, indent=1).encode())
+
+
+def _as_text(cell: object) -> object:
+    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell

@@ -5,7 +5,14 @@ from collections.abc import Callable
 from importlib.metadata import version
 from pathlib import Path
 
-from hdlss.cli._commands import METHODS, run_demo, run_evaluate, run_fit, run_predict
+from hdlss.cli._commands import (
+    METHODS,
+    run_demo,
+    run_evaluate,
+    run_fit,
+    run_inspect,
+    run_predict,
+)
 from hdlss.cohort._predictor import MIN_COVERAGE
 from hdlss.evaluation._evaluate import (
     LONGEST_SIGNATURE,
@@ -55,6 +62,9 @@ def make_parser() -> ArgumentParser:
     fit = command("fit", run_fit, "fit a model to all the samples, and save it")
     _add_labelled_data(fit)
     fit.add_argument(
+        "--group", metavar="COLUMN", help="the patient, if one has several samples"
+    )
+    fit.add_argument(
         "-o",
         "--output",
         type=Path,
@@ -95,6 +105,24 @@ def make_parser() -> ArgumentParser:
         metavar="SHARE",
         help=f"the model's weight that must be present (default: {MIN_COVERAGE})",
     )
+    predict.add_argument(
+        "--explain",
+        type=Path,
+        metavar="CSV",
+        help="also write each feature's contribution to each prediction",
+    )
+
+    inspect = command("inspect", run_inspect, "describe a saved model")
+    inspect.add_argument("model", type=Path, metavar="MODEL", help="from hdlss fit")
+    inspect.add_argument(
+        "--json",
+        type=Path,
+        nargs="?",
+        const=Path("-"),
+        metavar="FILE",
+        help="write it as JSON, with every feature; without FILE, print that",
+    )
+    _add_count(inspect, "--top", 0, 10**9, 30, "features to list")
     return parser
 
 

@@ -6,16 +6,20 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
+from hdlss._core.explanation import Explanation
+from hdlss._core.state import (
+    AnyClassifier,
+    feature_weights,
+    preparation_of,
+    require_fitted,
+)
 from hdlss._utils.arrays import Floats, Indices
 from hdlss._utils.text import listed, name_key
-from hdlss._utils.validation import check_number, validate_features
+from hdlss._utils.validation import check_number
 from hdlss._utils.warnings import warn_of
-from hdlss.classification._main import MainClassifier, check_main
 from hdlss.cohort._scale import scale_warnings
-from hdlss.cohort._weights import feature_weights
-from hdlss.corex import CorExClassifier
 
 MIN_COVERAGE = 0.5
 
@@ -98,9 +102,9 @@ class CohortPredictor:
     """
 
     def __init__(
-        self, model: MainClassifier, *, min_coverage: float = MIN_COVERAGE
+        self, model: AnyClassifier, *, min_coverage: float = MIN_COVERAGE
     ) -> None:
-        check_main(model, "CohortPredictor")
+        require_fitted(model, "CohortPredictor")
         check_number(min_coverage, "min_coverage", 0, 1)
         if not hasattr(model, "feature_names_in_"):
             raise ValueError(
@@ -161,6 +165,11 @@ class CohortPredictor:
         table.insert(0, "prediction", self.classes_[probabilities.argmax(axis=1)])
         return table.rename_axis("sample")
 
+    def explain(self, X: pd.DataFrame) -> Explanation:
+        """Each feature's contribution to each prediction, in the model's columns."""
+        warn_of((match := self._accepted(X)).warnings)
+        return self.model.explain(match.X)
+
     def _accepted(self, X: pd.DataFrame) -> CohortMatch:
         match = self.match(X)
         if match.coverage < self.min_coverage or len(match.missing) == match.n_used:
@@ -174,17 +183,13 @@ class CohortPredictor:
         return match
 
     def _scale_warnings(self, aligned: pd.DataFrame) -> list[str]:
-        model = self.model
-        coded: ArrayLike = aligned
-        if isinstance(model, CorExClassifier):
-            squash = model._encoding.squash
-            compared = ~squash.constant & (model._encoding.n_levels == 0)
-            coded = model._encoding.coder.code(model, aligned, reset=False)
-        else:
-            squash, compared = model._squash, ~model._squash.constant
-        values = validate_features(model, coded, reset=False)
+        model, preparation = self.model, preparation_of(self.model)
         return scale_warnings(
-            squash, values, compared, model.support_, aligned.index.tolist()
+            preparation.squash,
+            preparation.read(model, aligned),
+            ~preparation.constant & (preparation.n_levels == 0),
+            model.support_,
+            aligned.index.tolist(),
         )
 
 

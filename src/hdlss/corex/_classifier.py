@@ -1,33 +1,23 @@
 """Classification from CorEx-C's latent factors."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
+from typing import ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import betainccinv
 
-from hdlss._base import RefittedClassifier, Training
+from hdlss._core.classifier import RefittedClassifier
+from hdlss._core.levels import LevelCoder, Marginals
+from hdlss._core.training import Training
 from hdlss._utils.arrays import Floats, Indices, Seed
-from hdlss._utils.threads import Workers
 from hdlss._utils.validation import check_choice, check_count, check_number
-from hdlss.corex._encoding import Marginals
-from hdlss.corex._learner import FittedFactors
 from hdlss.corex._readout import Discriminant, StateVote, WithDirectPath, class_table
+from hdlss.corex._rule import FactorRule
 from hdlss.corex._supervised import SupervisedLearner
 from hdlss.stats._dependence import dependence_pvalues
 from hdlss.stats._separation import explained_share
-
-
-@dataclass(frozen=True)
-class FactorRule:
-    factors: FittedFactors
-    readout: Discriminant | WithDirectPath | StateVote
-    class_probabilities: Floats
-
-    def scores(self, X: Floats, workers: Workers) -> Floats:
-        return self.readout.scores(self.factors.inputs(X))
 
 
 class CorExClassifier(RefittedClassifier[FactorRule], SupervisedLearner):
@@ -69,6 +59,8 @@ class CorExClassifier(RefittedClassifier[FactorRule], SupervisedLearner):
     ----------
     classes_, priors_ : ndarray of shape (n_classes,)
         The labels and their prior probabilities.
+    class_counts_ : ndarray of shape (n_classes,)
+        Each class's training rows.
     support_ : ndarray of bool, shape (n_features,)
         The features kept. The others have zero alpha and mutual information.
     class_probabilities_ : ndarray of shape (n_components, n_states, n_classes)
@@ -90,6 +82,12 @@ class CorExClassifier(RefittedClassifier[FactorRule], SupervisedLearner):
     >>> model.alpha_.shape, model.score(X[80:], y[80:]) > 0.8
     ((20, 100), True)
     """
+
+    _state: ClassVar[dict[str, str]] = RefittedClassifier._state | {
+        "factors": "_factors",
+        "state_means": "_state_means",
+        "favoured_classes": "_favoured",
+    }
 
     def __init__(
         self,
@@ -143,13 +141,8 @@ class CorExClassifier(RefittedClassifier[FactorRule], SupervisedLearner):
         if self.max_features is not None:
             check_count(self.max_features, "max_features")
 
-    def _fit_scaling(
-        self, X: ArrayLike, y: ArrayLike
-    ) -> tuple[Floats, Indices, Indices]:
-        return *self._encode_training(X, y), self._encoding.varying
-
-    def _scale(self, X: ArrayLike) -> Floats:
-        return self._encoding.apply(self, X)
+    def _level_coder(self, X: ArrayLike) -> LevelCoder:
+        return LevelCoder.fit(X, self.marginals)
 
     def _rule_fitter(
         self, training: Training
@@ -157,7 +150,7 @@ class CorExClassifier(RefittedClassifier[FactorRule], SupervisedLearner):
         return partial(self._fit_rule, training=training)
 
     def _fit_rule(self, X: Floats, codes: Indices, training: Training) -> FactorRule:
-        relevance = _f_scores(X, codes, self._encoding.n_levels)
+        relevance = _f_scores(X, codes, self._preparation.n_levels)
         best = np.argsort(-relevance[training.varying], kind="stable")
         columns = training.varying[np.sort(best[: self.max_features])]
         factors = self._learn(
@@ -186,7 +179,6 @@ class CorExClassifier(RefittedClassifier[FactorRule], SupervisedLearner):
             rule.factors, training.X, label, training.rng, training.workers
         )
         self.class_probabilities_ = rule.class_probabilities
-        self.support_ = np.isin(np.arange(self.n_features_in_), rule.factors.columns)
 
 
 def _f_scores(X: Floats, codes: Indices, n_levels: NDArray[np.int32]) -> Floats:

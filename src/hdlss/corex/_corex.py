@@ -6,10 +6,10 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import check_random_state
 
+from hdlss._core.levels import Marginals
 from hdlss._utils.arrays import Seed
 from hdlss._utils.threads import worker_threads
 from hdlss._utils.validation import check_choice
-from hdlss.corex._encoding import Marginals
 from hdlss.corex._learner import FactorLearner
 from hdlss.corex._output import OUTPUTS, columns_per_factor, represent
 
@@ -134,7 +134,9 @@ class CorEx(ClassNamePrefixFeaturesOutMixin, TransformerMixin, FactorLearner):
         encoded, _ = self._encode_training(X, None)
         rng = check_random_state(self.random_state)
         with worker_threads(self.n_jobs) as workers:
-            factors = self._learn(encoded, self._encoding.varying, None, rng, workers)
+            factors = self._learn(
+                encoded, self._preparation.varying, None, rng, workers
+            )
             self._adopt(factors, encoded, rng, workers)
         return self
 

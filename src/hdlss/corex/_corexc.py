@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 
+from hdlss._core.levels import Marginals
 from hdlss._utils.arrays import Indices, Seed
 from hdlss._utils.validation import check_choice, check_count, check_number
-from hdlss.corex._encoding import Marginals
 from hdlss.corex._output import OUTPUTS, columns_per_factor, represent
 from hdlss.corex._supervised import SupervisedLearner
 

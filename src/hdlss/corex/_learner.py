@@ -10,6 +10,8 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
+from hdlss._core.inputs import fit_preparation
+from hdlss._core.levels import LevelCoder, Marginals
 from hdlss._utils.arrays import Floats, Indices, Seed
 from hdlss._utils.estimator import feature_labels
 from hdlss._utils.threads import Workers
@@ -21,7 +23,6 @@ from hdlss._utils.validation import (
     validate_features,
 )
 from hdlss.corex._clusters import assign_clusters
-from hdlss.corex._encoding import LevelCoder, Marginals, fit_encoding
 from hdlss.corex._inputs import Inputs, Label
 from hdlss.corex._iteration import Structure, mutual_information
 from hdlss.corex._sizing import LAST_SIZE, choose_n_factors
@@ -137,8 +138,8 @@ class FactorLearner(BaseEstimator):
         self.__dict__.pop("_factors", None)
         coder = LevelCoder.fit(X, self.marginals)
         values, codes = self._validate(coder.code(self, X, reset=True), y)
-        self._encoding, encoded = fit_encoding(coder, values, squash=self.squash)
-        self.n_constant_features_ = int(self._encoding.squash.constant.sum())
+        self._preparation, encoded = fit_preparation(coder, values, squash=self.squash)
+        self.n_constant_features_ = int(self._preparation.constant.sum())
         return encoded, codes
 
     def _validate(self, X: ArrayLike, y: ArrayLike | None) -> tuple[Floats, Indices]:
@@ -146,7 +147,7 @@ class FactorLearner(BaseEstimator):
 
     def _inputs(self, X: ArrayLike) -> Inputs:
         check_is_fitted(self)
-        return self._factors.inputs(self._encoding.apply(self, X))
+        return self._factors.inputs(self._preparation.prepare(self, X))
 
     def _learn(
         self,
@@ -158,7 +159,7 @@ class FactorLearner(BaseEstimator):
     ) -> FittedFactors:
         n_anchors = 0 if label is None else len(label.anchors)
         inputs, settings = (
-            Inputs.of(X, self._encoding.n_levels, columns),
+            Inputs.of(X, self._preparation.n_levels, columns),
             self._settings(),
         )
         if isinstance(self.n_components, str):
@@ -168,7 +169,7 @@ class FactorLearner(BaseEstimator):
             n_factors = max(self.n_components, n_anchors)
             self._check_size(n_factors, X)
         solution = solve(inputs, label, n_factors, settings, rng, workers)
-        return FittedFactors(columns, self._encoding.n_levels, solution)
+        return FittedFactors(columns, self._preparation.n_levels, solution)
 
     def _check_size(self, n_factors: int, X: Floats) -> None:
         for size, limit, what in [
@@ -194,7 +195,7 @@ class FactorLearner(BaseEstimator):
         solution, columns, inputs = factors.solution, factors.columns, factors.inputs(X)
         model = solution.model
         information = mutual_information(inputs, solution.posterior, workers)
-        n_searched = len(self._encoding.varying)
+        n_searched = len(self._preparation.varying)
         clusters = assign_clusters(
             model, inputs, information, n_searched, self._settings(), rng, workers
         )

@@ -51,6 +51,19 @@ class Discriminant:
     def scores(self, inputs: Inputs) -> Floats:
         return _evidence(self.model, inputs) @ self.weights + self.intercept
 
+    def contributions(self, inputs: Inputs) -> Floats:
+        """As [sample, input, class]: the evidence is a sum of the inputs' terms."""
+        model, n_classes = self.model, len(self.intercept)
+        weights = self.weights.reshape(len(model.log_prior) - 1, -1, n_classes)
+        shares = np.zeros((len(inputs.values), inputs.n_samples, n_classes))
+        for factor in np.unique(model.factors):
+            pairs = np.flatnonzero(model.factors == factor)
+            terms = model.terms(inputs, pairs)[1:] * model.alpha[pairs, None]
+            shares[model.inputs[pairs]] += np.tensordot(
+                terms, weights[:, factor], (0, 0)
+            )
+        return shares.swapaxes(0, 1)
+
 
 @dataclass(frozen=True)
 class WithDirectPath:
@@ -93,6 +106,12 @@ class WithDirectPath:
     def scores(self, inputs: Inputs) -> Floats:
         direct = _continuous(inputs) @ self.weights + self.intercept
         return (1 - self.share) * self.factors.scores(inputs) + self.share * direct
+
+    def contributions(self, inputs: Inputs) -> Floats:
+        shares = (1 - self.share) * self.factors.contributions(inputs)
+        direct = _continuous(inputs)[..., None] * self.weights
+        shares[:, : inputs.n_continuous] += self.share * direct
+        return shares
 
 
 @dataclass(frozen=True)

@@ -4,16 +4,16 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.validation import check_is_fitted
 
+from hdlss._core.levels import Marginals
 from hdlss._utils.arrays import Mask, Seed
-from hdlss._utils.validation import check_count
-from hdlss.corex._encoding import Marginals
+from hdlss._utils.estimator import CheckedSelector
+from hdlss._utils.validation import check_count, plain_gaps
 from hdlss.corex._supervised import SupervisedLearner
 
 
-class CorExSelector(SelectorMixin, SupervisedLearner):
+class CorExSelector(CheckedSelector, SupervisedLearner):
     """Keep the features with alpha above zero on the factor most tied to the label.
 
     This is CorEx-SFS (Verghese 2020, section 3.3.3). With anchors and more than two
@@ -100,7 +100,7 @@ class CorExSelector(SelectorMixin, SupervisedLearner):
         information = self.mutual_information_[self.label_factors_]
         self.scores_ = (alpha * information).max(axis=0)
         linked = alpha.any(axis=0)
-        constant = self._encoding.squash.constant
+        constant = self._preparation.constant
         order = np.lexsort((constant, -information.max(axis=0), ~linked, -self.scores_))
         self.ranking_ = np.argsort(order) + 1
         self._support = self.ranking_ <= (self.n_features or max(linked.sum(), 1))
@@ -110,9 +110,10 @@ class CorExSelector(SelectorMixin, SupervisedLearner):
         """The selected columns, with their values as given."""
         check_is_fitted(self)
         # The base class lets infinity and sparse matrices through, and refuses text.
-        self._encoding.apply(self, X)
-        if not self._encoding.coder.levels:
+        self._preparation.prepare(self, X)
+        if not self._preparation.coder.levels:
             return super().transform(X)
+        X = plain_gaps(X)
         values = X if isinstance(X, np.ndarray) else np.array(X, dtype=object)
         return values[:, self._support]
 

@@ -16,7 +16,7 @@ from hdlss._utils.threads import Workers
 from hdlss.corex._inputs import Inputs, Label
 from hdlss.corex._iteration import mutual_information
 from hdlss.corex._solver import Settings, Solution, solve
-from hdlss.stats._calibration import inner_folds
+from hdlss.stats._folds import inner_folds
 
 _FIRST_SIZE, LAST_SIZE = 16, 128
 _CROWDED = 0.75

@@ -42,7 +42,9 @@ class SupervisedLearner(FactorLearner, NeedsLabels):
         encoded, codes = self._encode_training(X, y)
         label, rng = self._label(codes), check_random_state(self.random_state)
         with worker_threads(self.n_jobs) as workers:
-            factors = self._learn(encoded, self._encoding.varying, label, rng, workers)
+            factors = self._learn(
+                encoded, self._preparation.varying, label, rng, workers
+            )
             self._adopt_with_label(factors, encoded, label, rng, workers)
 
     def _adopt_with_label(

@@ -9,7 +9,7 @@ from sklearn.utils import check_array
 
 from hdlss._utils.arrays import Floats
 from hdlss._utils.threads import split_range
-from hdlss._utils.validation import check_number
+from hdlss._utils.validation import check_number, plain_gaps
 
 # Allows for matrices computed in single precision.
 _ASYMMETRY = 1e-6
@@ -74,7 +74,11 @@ def as_warm_start(precision: ArrayLike, size: int) -> sparse.csr_array:
 
 def _square_matrix(matrix: ArrayLike, name: str) -> Floats:
     values: Floats = check_array(
-        matrix, dtype=np.float64, order="C", ensure_all_finite=False, input_name=name
+        plain_gaps(matrix),
+        dtype=np.float64,
+        order="C",
+        ensure_all_finite=False,
+        input_name=name,
     )
     if values.shape[0] != values.shape[1]:
         raise ValueError(f"{name} must be square, but its shape is {values.shape}.")

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 from sklearn.utils import Bunch, check_array, check_random_state
 
 from hdlss._utils.arrays import Mask, Seed
-from hdlss._utils.validation import check_choice, check_count, check_number
+from hdlss._utils.validation import check_choice, check_count, check_number, plain_gaps
 
 # 4 GB.
 MAX_VALUES = 500_000_000
@@ -59,7 +59,7 @@ def add_redundant_features(
     >>> add_redundant_features(X, truth.informative, kind="relevant", n_copies=3).shape
     (100, 130)
     """
-    values = check_array(X, dtype=np.float64, ensure_all_finite="allow-nan")
+    values = check_array(plain_gaps(X), dtype=np.float64, ensure_all_finite="allow-nan")
     check_choice(kind, "kind", ("relevant", "irrelevant", "both"))
     check_count(n_copies, "n_copies", 0)
     check_number(noise, "noise", 0, closed="left")

@@ -8,11 +8,16 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.model_selection import StratifiedKFold
 
-from hdlss._utils.arrays import Indices, groups_of
+from hdlss._utils.arrays import Indices, Mask, groups_of
 from hdlss.evaluation._study import Study
+from hdlss.stats._folds import (
+    ATTEMPTS,
+    class_counts_by_group,
+    grouped_folds,
+    groups_by_class,
+)
 
 _LEAST_TO_TRAIN = 2
-_ATTEMPTS = 50
 
 
 @dataclass(frozen=True)
@@ -32,7 +37,9 @@ class Design:
         folds = np.empty((self.n_repeats, len(codes)), dtype=np.intp)
         for fold_of in folds:
             if self.groups is not None:
-                fold_of[:] = self._grouped_folds(codes, self.groups, rng)
+                fold_of[:] = grouped_folds(
+                    codes, self.classes, self.groups, self.n_folds, _LEAST_TO_TRAIN, rng
+                )
                 continue
             splitter = StratifiedKFold(self.n_folds, shuffle=True, random_state=rng)
             for fold, (_, test) in enumerate(splitter.split(codes, codes)):
@@ -42,7 +49,7 @@ class Design:
     def shuffled(self, codes: Indices, number: int) -> tuple[Indices, Indices]:
         """One permutation's labels and folds; like the real labels, they have folds."""
         rng = np.random.default_rng([self.seed, number + 1])
-        for _ in range(_ATTEMPTS):
+        for _ in range(ATTEMPTS):
             with suppress(ValueError):
                 return (permuted := self.permuted(codes, rng)), self.folds(permuted)
         # Hardly another labelling has any, so the real one is the honest draw.
@@ -62,35 +69,27 @@ class Design:
             shuffled[rows] = codes[pure[source][0]]
         return shuffled
 
-    def _grouped_folds(
-        self, codes: Indices, groups: Indices, rng: np.random.RandomState
-    ) -> Indices:
-        """Each group, in random order, joins the fold with the least of its classes.
-
-        StratifiedGroupKFold sorts groups by size, and so repeats the same folds.
-        """
-        table = class_counts_by_group(codes, groups)
-        totals, fold_of = table.sum(axis=0), np.empty(len(table), dtype=np.intp)
-        for _ in range(_ATTEMPTS):
-            held = np.zeros((self.n_folds, len(totals)), dtype=np.intp)
-            for group in rng.permutation(len(table)):
-                crowding = held @ (table[group] / totals**2)
-                fold_of[group] = np.lexsort((held.sum(axis=1), crowding))[0]
-                held[fold_of[group]] += table[group]
-            left = totals - held.max(axis=0)
-            if left.min() >= _LEAST_TO_TRAIN:
-                return fold_of[groups]
-        raise ValueError(
-            f"Holding out whole groups leaves {left.min()} sample(s) of class "
-            f"{self.classes.tolist()[left.argmin()]!r} to train on, and "
-            f"{_LEAST_TO_TRAIN} are needed. That class needs more groups."
-        )
+    def inner_groups(self, codes: Indices, test: Mask) -> Indices | None:
+        """The training rows' groups, unless a class is left with only one of them."""
+        if self.groups is None:
+            return None
+        groups = self.groups[~test]
+        return groups if groups_by_class(codes[~test], groups).min() > 1 else None
 
 
-def class_counts_by_group(codes: Indices, groups: Indices) -> Indices:
-    table = np.zeros((groups.max() + 1, codes.max() + 1), dtype=np.intp)
-    np.add.at(table, (groups, codes), 1)
-    return table
+def each_fold(folds: Indices) -> list[tuple[int, int]]:
+    """Every pair of a repeat and one of its folds."""
+    return [(r, fold) for r, row in enumerate(folds) for fold in range(row.max() + 1)]
+
+
+def in_sample_order(parts: list[NDArray[Any]], folds: Indices) -> NDArray[Any]:
+    """The rows of ``each_fold``'s results, as [repeat, sample, ...]."""
+    joined = np.concatenate(parts)
+    places = [
+        r * len(row) + np.concatenate(groups_of(row)) for r, row in enumerate(folds)
+    ]
+    ordered = joined[np.argsort(np.concatenate(places))]
+    return ordered.reshape(*folds.shape, *joined.shape[1:])
 
 
 def usable_folds(study: Study, n_folds: int) -> int:

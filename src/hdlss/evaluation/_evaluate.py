@@ -1,39 +1,25 @@
-"""Runs the cross-validation, and gathers what it found."""
+"""Checks a request to cross-validate, then has it run and measured."""
 
-from contextlib import closing
 from numbers import Integral
-from typing import Any
 
-import numpy as np
-import pandas as pd
-from joblib import Parallel, delayed
 from numpy.typing import ArrayLike
 from sklearn.utils import check_random_state
 
 from hdlss._utils.arrays import Seed
-from hdlss._utils.progress import with_progress
 from hdlss._utils.threads import count_threads, worker_threads
 from hdlss._utils.validation import check_count, check_number
 from hdlss._utils.warnings import warn_of
 from hdlss.evaluation._design import Design, usable_folds
-from hdlss.evaluation._fitting import (
-    each_fold,
-    join_folds,
-    permuted_accuracy,
-    predict_fold,
-)
-from hdlss.evaluation._hazards import confounded_groups, duplicated_samples
-from hdlss.evaluation._methods import Estimators, named_methods
 from hdlss.evaluation._result import Evaluation
-from hdlss.evaluation._signature import (
-    Signature,
+from hdlss.evaluation._study import describe_study
+from hdlss.evaluation.measuring._hazards import confounded_groups, duplicated_samples
+from hdlss.evaluation.measuring._signature import (
     count_varying,
-    gather_signature,
-    select_in_fold,
     sizes_to_try,
 )
-from hdlss.evaluation._study import describe_study
-from hdlss.evaluation._uncertainty import Bootstrap
+from hdlss.evaluation.measuring._summary import measure
+from hdlss.evaluation.running._methods import Estimators, named_methods
+from hdlss.evaluation.running._tasks import cross_validate
 from hdlss.preprocessing._squash import fit_squash
 
 MOST_SAMPLES = 20_000
@@ -72,7 +58,9 @@ def evaluate(
         Any scikit-learn classifiers; a dict names them. None is ``HDLSSClassifier()``.
         A ``random_state`` of None inside them is seeded.
     groups : array-like of shape (n_samples,), default=None
-        The patient, batch or site. A group is never split between training and test.
+        The patient, batch or site. A group is never split between training and test,
+        and the groups go on to every estimator that asks for them by metadata routing,
+        as this package's classifiers do.
     n_folds : int, default=5
         Adjusted to fit the class with the fewest samples, or groups.
     n_repeats : int, default=3
@@ -125,87 +113,28 @@ def evaluate(
         raise ValueError(
             f"evaluate takes up to {MOST_SAMPLES:,} samples; X has {n_samples:,}."
         )
-    X, codes, classes = study.X, study.codes, study.classes
     design = Design(
-        classes, study.groups, usable_folds(study, n_folds), n_repeats, seed
+        study.classes, study.groups, usable_folds(study, n_folds), n_repeats, seed
     )
-    folds = design.folds(codes)
-    tests = [folds[repeat] == fold for repeat, fold in each_fold(folds)]
-
-    hazards, sizes, scaled = confounded_groups(study), [], None
+    folds = design.folds(study.codes)
+    hazards, sizes, prepared = confounded_groups(study), [], None
     if study.values is not None:
-        scaled = fit_squash(study.values)[1]
-        hazards += duplicated_samples(study, scaled)
+        prepared = fit_squash(study.values)[1]
+        hazards += duplicated_samples(study, prepared)
         if signature_size is not None:
-            sizes = sizes_to_try(signature_size, count_varying(scaled))
+            sizes = sizes_to_try(signature_size, count_varying(prepared))
     warn_of(hazards)
-
-    tasks: dict[tuple[str, str], list[Any]] = {}
-    for name, method in methods.items():
-        tasks["folds", name] = [
-            delayed(predict_fold)(X, name, method, classes, codes, test)
-            for test in tests
-        ]
-    if sizes:
-        # The last holds nothing out: it gives the signature, and is never scored.
-        tasks["signature", ""] = [
-            delayed(select_in_fold)(X, codes, test, sizes)
-            for test in [*tests, np.zeros(len(codes), dtype=bool)]
-        ]
-    for name, method in methods.items():
-        tasks["null", name] = [
-            delayed(permuted_accuracy)(X, name, method, design, codes, number)
-            for number in range(n_permutations)
-        ]
-    done = _run(tasks, n_jobs, verbose)
-
-    with worker_threads(None):
-        held_out = {name: join_folds(done["folds", name], folds) for name in methods}
-        bootstrap = Bootstrap(design, codes, folds, confidence)
-        draws = {name: bootstrap.draws(found) for name, found in held_out.items()}
-        signature = Signature()
-        if signature_size is not None and scaled is not None:
-            signature = gather_signature(
-                study, scaled, done["signature", ""], signature_size, folds, bootstrap
-            )
-    return Evaluation(
-        summary=pd.concat(
-            {name: bootstrap.summary(draws[name]) for name in methods},
-            names=["method", "metric"],
-        ),
-        comparisons=bootstrap.comparisons(
-            {name: draws[name]["balanced_accuracy"] for name in methods}
-        ),
-        null_scores=pd.DataFrame(
-            {name: done["null", name] for name in methods}, dtype=float
-        ),
-        signature=signature.table,
-        signature_values=signature.values,
-        stability=signature.stability,
-        size_curve=signature.size_curve,
-        warnings=hazards,
-        classes=classes,
-        samples=study.samples,
-        n_features=len(study.features),
-        n_groups=len(study.group_names),
-        n_folds=int(design.n_folds),
-        n_repeats=int(n_repeats),
-        confidence=float(confidence),
-        seed=seed,
-        _codes=codes,
-        _folds=folds,
-        _held_out=held_out,
+    answers = cross_validate(
+        study, design, folds, methods, sizes, n_permutations, n_jobs, verbose
     )
-
-
-def _run(
-    tasks: dict[tuple[str, str], list[Any]], n_jobs: int | None, verbose: bool
-) -> dict[tuple[str, str], list[Any]]:
-    # One call for all of them: Dask sends the data once for each call.
-    flat = [task for listed in tasks.values() for task in listed]
-    with closing(Parallel(n_jobs, return_as="generator")(flat)) as running:
-        shown = with_progress(
-            running, "Cross-validating", total=len(flat), show=verbose
+    with worker_threads(None):
+        return measure(
+            Evaluation,
+            study,
+            design,
+            answers,
+            prepared,
+            signature_size,
+            confidence,
+            hazards,
         )
-        results = iter(list(shown))
-    return {key: [next(results) for _ in listed] for key, listed in tasks.items()}

@@ -4,24 +4,23 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from hdlss._utils.arrays import Mask, Seed
-from hdlss._utils.estimator import CompleteDataEstimator, NeedsLabels
+from hdlss._utils.estimator import CheckedSelector, CompleteDataEstimator, NeedsLabels
 from hdlss._utils.validation import (
     check_flag,
     check_number,
 )
 from hdlss.covariance import BlockStructure
-from hdlss.covariance._given_blocks import GivenBlocks
-from hdlss.feature_selection._partition import find_partition
+from hdlss.covariance.blocks._given import GivenBlocks
+from hdlss.covariance.blocks._partition import find_partition
 from hdlss.preprocessing._squash import fit_squash
 from hdlss.stats import higher_criticism
 
 
-class HigherCriticismSelector(SelectorMixin, CompleteDataEstimator, NeedsLabels):
+class HigherCriticismSelector(CheckedSelector, CompleteDataEstimator, NeedsLabels):
     """Keep the features, or whole blocks, up to the Higher Criticism threshold.
 
     Each block is tested for equal class means, and p-values make blocks of different

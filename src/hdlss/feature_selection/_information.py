@@ -7,12 +7,16 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, clone
-from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.validation import check_is_fitted
 
 from hdlss._ext._information import BinnedFeatures
 from hdlss._utils.arrays import Floats, Indices, Mask
-from hdlss._utils.estimator import CompleteDataEstimator, NeedsLabels, feature_labels
+from hdlss._utils.estimator import (
+    CheckedSelector,
+    CompleteDataEstimator,
+    NeedsLabels,
+    feature_labels,
+)
 from hdlss._utils.validation import check_count
 from hdlss.preprocessing._ranks import equal_frequency_bins
 
@@ -21,7 +25,9 @@ _MAX_BINS = 256
 _TIE = 1e-10
 
 
-class GreedyInformationSelector(SelectorMixin, CompleteDataEstimator, NeedsLabels, ABC):
+class GreedyInformationSelector(
+    CheckedSelector, CompleteDataEstimator, NeedsLabels, ABC
+):
     _fitted_attribute = "selected_"
 
     def __init__(

@@ -1,6 +1,8 @@
 """The model file: a zip archive of one JSON document and some arrays."""
 
 import json
+import platform
+import warnings
 import zipfile
 from functools import cache
 from importlib.metadata import version
@@ -10,24 +12,28 @@ from typing import Any, BinaryIO
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.utils.validation import check_is_fitted
 
+from hdlss._core.classifier import Classifier
+from hdlss._core.state import AnyClassifier, require_fitted, rule_of
 from hdlss._utils.files import replacing
 from hdlss._utils.threads import Workers
-from hdlss.classification._main import MAIN_CLASSIFIERS, MainClassifier, check_main
+from hdlss.persistence import _version1
 from hdlss.persistence._codec import Encoder, decode
+from hdlss.persistence._schema import CLASSIFIERS, tag_of
 
-FORMAT, FORMAT_VERSION = "hdlss-model", 1
+FORMAT, FORMAT_VERSION = "hdlss-model", 2
 MAX_BYTES = 4_000_000_000
 _MAX_DOCUMENT_BYTES = 200_000_000
 _DOCUMENT = "model.json"
+_LIBRARIES = ("numpy", "scipy", "scikit-learn", "pandas")
+_ANSWERS = ("predict", "predict_proba", "predict_log_proba", "decision_function")
 
 
 class ModelFileError(ValueError):
     """A file that is damaged, too new, or no hdlss model."""
 
 
-def save(model: MainClassifier, path: str | PathLike[str]) -> None:
+def save(model: AnyClassifier, path: str | PathLike[str]) -> None:
     """Write a fitted classifier, with its parameters, feature names and labels.
 
     An existing file is replaced only once the new one is complete.
@@ -35,6 +41,7 @@ def save(model: MainClassifier, path: str | PathLike[str]) -> None:
     Parameters
     ----------
     model : HDLSSClassifier, CorExClassifier, BlockLDA or BayesianBlockClassifier
+        A file holds no code, so a subclass loads as the one of these it comes from.
     path : path
         By convention it ends in ``.hdlss``.
 
@@ -48,12 +55,19 @@ def save(model: MainClassifier, path: str | PathLike[str]) -> None:
     ...     load(f"{folder}/model.hdlss").predict([[7]]).tolist()
     ['b']
     """
-    check_main(model, "save")
+    require_fitted(model, "save")
+    _warn_of_subclass(model)
+    try:
+        _check_whole(model)
+    except ValueError as error:
+        raise ValueError(f"The model would not load again: {error}.") from None
     encoder = Encoder()
     document = {
         "format": FORMAT,
         "format_version": FORMAT_VERSION,
         "hdlss_version": version("hdlss"),
+        "versions": {name: version(name) for name in _LIBRARIES}
+        | {"python": platform.python_version()},
         "model": encoder.encode(model),
     }
     text = json.dumps(document, allow_nan=False)
@@ -66,7 +80,7 @@ def save(model: MainClassifier, path: str | PathLike[str]) -> None:
         _check_size(archive)
 
 
-def load(path: str | PathLike[str]) -> MainClassifier:
+def load(path: str | PathLike[str]) -> AnyClassifier:
     """Read a classifier that :func:`save` wrote. Nothing in the file is executed.
 
     Raises
@@ -74,6 +88,10 @@ def load(path: str | PathLike[str]) -> MainClassifier:
     ModelFileError
         If the file is damaged, is no model, or comes from a newer format.
     """
+    return load_with_header(path)[0]
+
+
+def load_with_header(path: str | PathLike[str]) -> tuple[AnyClassifier, dict[str, Any]]:
     with Path(path).expanduser().open("rb") as file:
         try:
             return _read(file)
@@ -100,7 +118,7 @@ def _check_size(archive: zipfile.ZipFile) -> None:
         raise ModelFileError("the model is past the limit of 4 GB, or 200 MB of names.")
 
 
-def _read(file: BinaryIO) -> MainClassifier:
+def _read(file: BinaryIO) -> tuple[AnyClassifier, dict[str, Any]]:
     foreign = ModelFileError("this is not an hdlss model file.")
     if not (start := file.read(2)):
         raise ModelFileError("the file is empty.")
@@ -124,20 +142,33 @@ def _read(file: BinaryIO) -> MainClassifier:
             with archive.open(f"arrays/{number}.npy") as stream:
                 return np.lib.format.read_array(stream, allow_pickle=False)
 
-        model = decode(document["model"], array)
-    if not isinstance(model, MAIN_CLASSIFIERS):
+        stored = document.pop("model")
+        model = decode(_version1.upgrade(stored) if found == 1 else stored, array)
+    if not isinstance(model, Classifier):
         raise foreign
     _check_whole(model)
-    return model
+    return model, document
 
 
-def _check_whole(model: MainClassifier) -> None:
+def _check_whole(model: AnyClassifier) -> None:
     """Parts that do not fit together fail here, rather than in the middle of a job."""
-    check_is_fitted(model)
-    names = getattr(model, "feature_names_in_", model.support_)
-    if not len(names) == len(model.support_) == model.n_features_in_:
-        raise ValueError("its features do not add up")
-    scores = model._rule.scores(np.zeros((1, model.n_features_in_)), Workers())
-    scores = scores / model.temperature_ + np.log(model.priors_)
-    if scores.shape != (1, len(model.classes_)) or not np.isfinite(scores).all():
+    CLASSIFIERS[str(tag_of(model))].check(model, {})
+    rule = rule_of(model)
+    if not np.array_equal(np.sort(rule.columns), np.flatnonzero(model.support_)):
+        raise ValueError("support_ is not the features that the rule uses")
+    probes = np.zeros((2, model.n_features_in_))
+    probes[1, rule.columns[0]] = np.nan
+    if not np.isfinite(rule.scores(probes, Workers())).all():
         raise ValueError("it gives no probabilities")
+
+
+def _warn_of_subclass(model: AnyClassifier) -> None:
+    parent = CLASSIFIERS[str(tag_of(model))].kind
+    own = [n for n in _ANSWERS if getattr(type(model), n) is not getattr(parent, n)]
+    own += sorted(model.get_params(deep=False).keys() - parent().get_params().keys())
+    if own:
+        warnings.warn(
+            f"A model file holds no code, so this {type(model).__name__} will load as "
+            f"a {parent.__name__}, without its own {', '.join(own)}.",
+            stacklevel=3,
+        )

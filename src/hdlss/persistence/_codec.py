@@ -1,6 +1,6 @@
 """Turns a fitted model into JSON values and plain arrays, and back."""
 
-import dataclasses
+import inspect
 import math
 from collections.abc import Callable, Mapping, Sequence, Set
 from typing import Any
@@ -10,9 +10,10 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
 
-from hdlss.persistence._types import ESTIMATORS, RECORDS
-
-_TAGS = {kind: tag for tag, kind in (ESTIMATORS | RECORDS).items()}
+from hdlss._core.classifier import Classifier
+from hdlss._core.state import set_state
+from hdlss.persistence._layout import Layout
+from hdlss.persistence._schema import ESTIMATORS, PARTS, tag_of
 
 
 class Encoder:
@@ -31,23 +32,23 @@ class Encoder:
             return None
         if value is None or isinstance(value, bool | int | float | str):
             return value
-        if type(value) in _TAGS:
-            return {_TAGS[type(value)]: self._fields(value)}
+        if (tag := tag_of(value)) in PARTS:
+            return {tag: self._named(PARTS[tag].values(value))}
+        if tag in ESTIMATORS:
+            return {tag: self._estimator(value, ESTIMATORS[tag])}
         return dict([self._container(value)])
 
-    def _fields(self, value: Any) -> dict[str, Any]:
-        if dataclasses.is_dataclass(value):
-            names = [field.name for field in dataclasses.fields(value)]
-            return self._attributes(value, names)
+    def _estimator(self, value: Any, layout: Layout) -> dict[str, Any]:
+        parameters = {name: getattr(value, name) for name in _parameters(layout)}
+        # Users and subclasses may set public attributes of their own.
+        public = {name: v for name, v in vars(value).items() if _is_public(name)}
         return {
-            "parameters": self._attributes(value, list(value.get_params(deep=False))),
-            "fitted": self._attributes(
-                value, list(filter(_is_fitted_name, vars(value)))
-            ),
+            "parameters": self._named(parameters),
+            "fitted": self._named(layout.values(value) | dict(sorted(public.items()))),
         }
 
-    def _attributes(self, value: Any, names: list[str]) -> dict[str, Any]:
-        return {name: self.encode(getattr(value, name)) for name in names}
+    def _named(self, values: dict[str, Any]) -> dict[str, Any]:
+        return {name: self.encode(value) for name, value in values.items()}
 
     def _container(self, value: Any) -> tuple[str, Any]:
         if isinstance(value, np.ndarray) and value.dtype.hasobject:
@@ -108,15 +109,14 @@ def decode(value: Any, array: Callable[[int], NDArray[Any]]) -> Any:
     def named(fields: dict[str, Any]) -> dict[str, Any]:
         return {name: decode(item, array) for name, item in fields.items()}
 
-    if tag in RECORDS:
-        return RECORDS[tag](**named(content))
+    if tag in PARTS:
+        layout = PARTS[tag]
+        fields = layout.added | named(content)
+        return layout.kind(**{layout.renamed.get(n, n): v for n, v in fields.items()})
     if tag in ESTIMATORS:
-        estimator = ESTIMATORS[tag](**named(content["parameters"]))
-        for name, item in named(content["fitted"]).items():
-            if not _is_fitted_name(name) or hasattr(estimator, name):
-                raise ValueError(f"{name!r} is no fitted attribute")
-            setattr(estimator, name, item)
-        return estimator
+        return _estimator(
+            ESTIMATORS[tag], named(content["parameters"]), named(content["fitted"])
+        )
     readers: dict[str, Callable[[], Any]] = {
         "float": lambda: float(content),
         "array": lambda: array(content),
@@ -138,10 +138,34 @@ def decode(value: Any, array: Callable[[int], NDArray[Any]]) -> Any:
     return readers[tag]()
 
 
-def _is_fitted_name(name: str) -> bool:
-    return name.startswith("_") != name.endswith("_") and not name.startswith(
-        ("_metadata", "_sklearn", "_skl_")
-    )
+def _estimator(
+    layout: Layout, parameters: dict[str, Any], fitted: dict[str, Any]
+) -> Any:
+    # An older file never takes a new parameter's default, but what keeps its behaviour.
+    known = layout.added | parameters
+    if unknown := parameters.keys() - set(names := _parameters(layout)):
+        raise ValueError(f"{unknown.pop()!r} is no parameter")
+    estimator = layout.kind(**{name: known[name] for name in names})
+    older = {name: v for name, v in layout.added.items() if name in layout.fields}
+    values = older | fitted
+    for name in sorted(values, key=lambda name: name not in layout.fields):
+        if name in layout.fields and isinstance(estimator, Classifier):
+            set_state(estimator, name, values[name])
+        elif name.startswith("_") != name.endswith("_") and not hasattr(
+            estimator, name
+        ):
+            setattr(estimator, name, values[name])
+        else:
+            raise ValueError(f"{name!r} is no fitted attribute")
+    return estimator
+
+
+def _parameters(layout: Layout) -> list[str]:
+    return sorted(inspect.signature(layout.kind).parameters)
+
+
+def _is_public(name: str) -> bool:
+    return name.endswith("_") and not name.startswith("_")
 
 
 def _is_ragged(value: Any) -> bool:

@@ -3,6 +3,7 @@
 from hdlss.plot._corex import alpha_heatmap, convergence, top_features
 from hdlss.plot._covariance import penalty_path, skeleton
 from hdlss.plot._diagnostics import eigenvalues
+from hdlss.plot._explanation import cohort_contributions, sample_contributions
 from hdlss.plot._scores import (
     calibration_curve,
     confusion_matrix,
@@ -16,6 +17,7 @@ __all__ = [
     "alpha_heatmap",
     "block_strengths",
     "calibration_curve",
+    "cohort_contributions",
     "confusion_matrix",
     "convergence",
     "eigenvalues",
@@ -24,6 +26,7 @@ __all__ = [
     "penalty_path",
     "phase_diagram",
     "roc_curve",
+    "sample_contributions",
     "signature_heatmap",
     "size_curve",
     "skeleton",

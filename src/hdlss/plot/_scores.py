@@ -11,7 +11,7 @@ from sklearn.metrics import roc_curve as roc_points
 from hdlss._utils.arrays import Floats, Indices, Mask, groups_of
 from hdlss._utils.validation import check_choice, check_count
 from hdlss.evaluation import Evaluation
-from hdlss.evaluation._metrics import METRICS
+from hdlss.evaluation.measuring._metrics import METRICS
 from hdlss.plot._axes import BLUE, GREY, axes_or_new, legend, name_ticks
 
 if TYPE_CHECKING:
@@ -46,14 +46,15 @@ def roc_curve(
 
     With more than two classes, each has a curve against the rest.
     """
-    scores = result._of(method).scores
+    held_out = result.held_out(method)
+    scores = held_out.scores
     if np.isnan(scores).any():
         raise ValueError("This method gives neither probabilities nor decision values.")
     ax = axes_or_new(ax, 4.4, 4.2)
     ax.plot([0, 1], [0, 1], ":", color=GREY)
     lines, names = [], []
     for code in [1] if len(result.classes) == 2 else range(len(result.classes)):
-        curve = _mean_roc(result._codes == code, scores[..., code], result._folds)
+        curve = _mean_roc(held_out.codes == code, scores[..., code], held_out.folds)
         lines += ax.plot(np.append(0, _FALSE_RATES), np.append(0, curve))
         names.append(f"{result.classes[code]} against the rest")
     ax.set(xlabel="False positive rate", ylabel="True positive rate")
@@ -87,10 +88,10 @@ def calibration_curve(
     two, all their probabilities are pooled. Bars are Jeffreys intervals.
     """
     check_count(n_bins, "n_bins", 1, 100)
-    held_out = result._of(method)
+    held_out = result.held_out(method)
     if not held_out.has_probabilities:
         raise ValueError("This method gives no probabilities to calibrate.")
-    codes, n_classes = result._codes, len(result.classes)
+    codes, n_classes = held_out.codes, len(result.classes)
     shown = slice(1, None) if n_classes == 2 else slice(None)
     given = held_out.scores.mean(axis=0)[:, shown]
     true = np.eye(n_classes)[codes][:, shown].ravel()

@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from hdlss._utils.estimator import feature_labels
 from hdlss._utils.validation import check_count
-from hdlss.classification._block_base import BlockClassifier
+from hdlss.classification.blocks._base import BlockClassifier
 from hdlss.plot._axes import BLUE, ORANGE, axes_or_new
 from hdlss.stats import HigherCriticismResult, detection_boundary, higher_criticism
 

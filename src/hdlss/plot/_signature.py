@@ -24,7 +24,7 @@ def signature_heatmap(
     _require_signature(result)
     check_count(n_features, "n_features")
     table = result.signature.head(n_features).sort_values(["class", "effect"])
-    samples = np.argsort(result._codes, kind="stable")
+    samples = np.argsort(result.held_out().codes, kind="stable")
     values = result.signature_values.to_numpy()[samples][:, table.index].T
     ax = axes_or_new(ax, 7, 1.2 + 0.19 * len(table))
     image = ax.imshow(
@@ -32,7 +32,7 @@ def signature_heatmap(
     )
     ax.set_facecolor(GREY)
     ax.figure.colorbar(image, ax=ax, label="Standardised value", extend="both")
-    counts = np.bincount(result._codes)
+    counts = np.bincount(result.held_out().codes)
     ends = counts.cumsum() - 0.5
     ax.vlines(ends[:-1], -0.5, len(table) - 0.5, color="black")
     name_ticks(ax.xaxis, result.classes, ends - counts / 2, slanted=len(counts) > 3)

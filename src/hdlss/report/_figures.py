@@ -18,7 +18,7 @@ _HEAT_MAP_ROWS = 40
 
 def figures(result: Evaluation) -> dict[str, str]:
     """The data URI of each plot that this result allows, by its function's name."""
-    held_out = result._of(None)
+    held_out = result.held_out()
     sizes: dict[Callable[..., object], tuple[float, float]] = {
         plot.method_comparison: (6, 1 + 0.33 * len(result.methods)),
         plot.confusion_matrix: (3.8, 3.6),

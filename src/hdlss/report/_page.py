@@ -9,7 +9,7 @@ from os import PathLike
 from hdlss._utils.extras import require
 from hdlss._utils.files import replacing
 from hdlss.evaluation import Evaluation
-from hdlss.evaluation._text import design_of, score_cells
+from hdlss.evaluation.wording._text import design_of, score_cells
 from hdlss.report import _verdict
 from hdlss.report._figures import figures
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from hdlss._utils.text import listed
 from hdlss.evaluation import Evaluation
-from hdlss.evaluation._text import signature_scores
+from hdlss.evaluation.wording._text import signature_scores
 
 # Of the way from chance to perfection, for the interval's lower end.
 _WELL = 0.5

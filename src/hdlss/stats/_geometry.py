@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
-from sklearn.utils.validation import check_consistent_length, column_or_1d
 
 from hdlss._utils.arrays import groups_of
+from hdlss._utils.labels import one_per_sample
 from hdlss._utils.validation import as_matrix, check_sample_limit, varying_columns
 from hdlss.stats._separation import explained_share
 from hdlss.stats._span import squared_distances
@@ -109,8 +109,8 @@ def data_piling(
     >>> data_piling(X, y, MaximalDataPiling().fit(X, y)).piled_share
     1.0
     """
-    values, labels = as_matrix(X), column_or_1d(y)
-    check_consistent_length(values, labels)
+    values = as_matrix(X)
+    labels = one_per_sample(y, "y", X, values.shape)
     if isinstance(direction, BaseEstimator) and not hasattr(direction, "coef_"):
         raise ValueError(f"{direction} has no coef_; pass a fitted linear model.")
     weights = np.atleast_2d(getattr(direction, "coef_", direction))

@@ -85,5 +85,7 @@ def manova_pvalues(within: Floats, means: Floats, counts: Indices) -> Floats:
     root = np.sqrt((dof_between**2 - 4) / spread) if spread > 0 else 1.0
     dof_within = (counts.sum() - 1 - (size + n_contrasts + 1) / 2) * root
     dof_within -= (dof_between - 2) / 2
+    if dof_within <= 0:  # one row of each class
+        return np.ones(len(within))
     statistic = np.expm1(np.maximum(log_ratio, 0) / root) * dof_within / dof_between
     return fdtrc(dof_between, dof_within, statistic)

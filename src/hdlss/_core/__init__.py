@@ -1,0 +1,1 @@
+"""What every main classifier is made of: its inputs, its training and its rule."""

@@ -1,0 +1,265 @@
+"""``fit``, priors, calibration and prediction, for every main classifier."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, ClassVar, Generic, Self, TypeVar
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+from scipy.special import log_softmax, logsumexp
+from sklearn.base import BaseEstimator
+from sklearn.utils import Tags, check_random_state
+from sklearn.utils.validation import check_is_fitted, has_fit_parameter
+
+from hdlss._core.explanation import Explanation
+from hdlss._core.inputs import Preparation, fit_preparation
+from hdlss._core.levels import LevelCoder
+from hdlss._core.priors import resolve_priors
+from hdlss._core.rule import Rule
+from hdlss._core.training import Training
+from hdlss._utils.arrays import Floats, Indices, Seed
+from hdlss._utils.estimator import CheckedScore
+from hdlss._utils.labels import numbered
+from hdlss._utils.progress import with_progress
+from hdlss._utils.threads import Workers, worker_threads
+from hdlss._utils.validation import check_flag, plain_gaps, validate_training_set
+from hdlss.stats._calibration import fit_temperature
+
+FittedRule = TypeVar("FittedRule", bound=Rule)
+
+
+@dataclass(frozen=True)
+class Trained(Generic[FittedRule]):
+    """A rule, the preparation that it expects, and held-out scores to temper it on."""
+
+    rule: FittedRule
+    preparation: Preparation
+    held_out: Floats | None
+
+
+class Classifier(CheckedScore, BaseEstimator, ABC, Generic[FittedRule]):
+    """A subclass supplies a rule; this prepares its input and calibrates its output."""
+
+    priors: str | ArrayLike
+    squash: bool
+    random_state: Seed
+    n_jobs: int | None
+    verbose: bool | int
+
+    # The private state, under the names by which a model file knows it.
+    _state: ClassVar[dict[str, str]] = {"preparation": "_preparation", "rule": "_rule"}
+    # Groups that are routed to a splitter must be respected by the inner folds too.
+    __metadata_request__fit: ClassVar[dict[str, bool]] = {"groups": True}
+
+    def __init_subclass__(cls, **options: object) -> None:
+        if "fit" in vars(cls) and not has_fit_parameter(cls, "groups"):
+            setattr(cls, f"_{cls.__name__}__metadata_request__fit", {"groups": False})
+        super().__init_subclass__(**options)
+
+    @abstractmethod
+    def _check_parameters(self) -> None:
+        """Raise if one of the subclass's own parameters is invalid."""
+
+    @abstractmethod
+    def _train(self, training: Training) -> Trained[FittedRule]:
+        """Fit the rule, and set the attributes that describe it."""
+
+    def _describe_calibrated(self) -> None:
+        """Set the attributes that need the temperature."""
+
+    def _level_coder(self, X: ArrayLike) -> LevelCoder:
+        return LevelCoder({})
+
+    def fit(
+        self, X: ArrayLike, y: ArrayLike, *, groups: ArrayLike | None = None
+    ) -> Self:
+        """Fit to raw features X, which may hold NaN, and labels y of any type.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+        y : array-like of shape (n_samples,)
+        groups : array-like of shape (n_samples,), default=None
+            The subject of each row. Its rows stay in one inner fold, so that replicates
+            do not make the probabilities overconfident. Each class needs two groups.
+        """
+        with worker_threads(self.n_jobs) as workers:
+            training = self._training(X, y, groups, workers)
+            self._keep(self._train(training), training)
+        return self
+
+    def _training(
+        self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None, workers: Workers
+    ) -> Training:
+        self._check_parameters()
+        check_flag(self.squash, "squash")
+        # A fit that fails must not leave the last rule beside new feature names.
+        for field in self._state.values():
+            self.__dict__.pop(field, None)
+        coder = self._level_coder(X)
+        values, self.classes_, codes = validate_training_set(
+            self, coder.code(self, X, reset=True), y
+        )
+        numbers, names = numbered(groups, "groups", X, values.shape)
+        self.class_counts_ = np.bincount(codes)
+        self.priors_ = resolve_priors(self.priors, self.classes_, self.class_counts_)
+        preparation, prepared = fit_preparation(coder, values, squash=self.squash)
+        self._preparation = preparation
+        self.n_constant_features_ = int(preparation.constant.sum())
+        rng = check_random_state(self.random_state)
+        return Training(
+            preparation, prepared, self.classes_, codes, numbers, names, rng, workers
+        )
+
+    def _keep(self, trained: Trained[FittedRule], training: Training) -> None:
+        self.temperature_, self.estimated_error_ = 1.0, np.nan
+        if (scores := trained.held_out) is not None:
+            codes = training.codes
+            self.temperature_ = fit_temperature(
+                scores, codes, self.priors_, training.n_units
+            )
+            wrong = self._logits(scores).argmax(axis=1) != codes
+            errors = np.bincount(codes, wrong) / np.bincount(codes)
+            self.estimated_error_ = float(errors @ self.priors_)
+        self.support_ = np.zeros(self.n_features_in_, dtype=bool)
+        self.support_[trained.rule.columns] = True
+        self._preparation, self._rule = trained.preparation, trained.rule
+        self._describe_calibrated()
+
+    def _linear_terms(self, coef: Floats, intercept: Floats) -> tuple[Floats, Floats]:
+        """``coef_`` and ``intercept_``, from tempered ones as [class, ...]."""
+        intercept = intercept + np.log(self.priors_)
+        if not self.squash:
+            centre, deviation = self._preparation.squash.linear_map()
+            coef = coef / deviation
+            intercept -= coef @ centre
+        if len(self.classes_) == 2:
+            return np.diff(coef, axis=0), np.diff(intercept)
+        return coef, intercept
+
+    def prepare(self, X: ArrayLike) -> Floats:
+        """The matrix that the rule sees, with all of X's columns. A gap stays NaN.
+
+        ``coef_`` applies to it. So with ``squash=False`` it holds the raw values, and
+        the rule's own standardisation is part of ``coef_``.
+        """
+        check_is_fitted(self)
+        values = self._preparation.read(self, X)
+        if self._preparation.squash.linear:
+            return values.copy()
+        return self._preparation.apply(values)
+
+    def _rows(self, X: ArrayLike) -> Floats:
+        check_is_fitted(self)
+        return self._preparation.prepare(self, X)
+
+    def _logits(self, scores: Floats) -> Floats:
+        return scores / self.temperature_ + np.log(self.priors_)
+
+    def predict_log_proba(self, X: ArrayLike) -> Floats:
+        """Log probabilities, with a column for each of ``classes_``."""
+        rows = self._rows(X)
+        with worker_threads(self.n_jobs) as workers:
+            return log_softmax(self._logits(self._rule.scores(rows, workers)), axis=1)
+
+    def predict_proba(self, X: ArrayLike) -> Floats:
+        """Probabilities, with a column for each of ``classes_``."""
+        return np.exp(self.predict_log_proba(X))
+
+    def decision_function(self, X: ArrayLike) -> Floats:
+        """The log-odds of ``classes_[1]``; with more classes, the log probabilities."""
+        log_probability = self.predict_log_proba(X)
+        if len(self.classes_) == 2:
+            return log_probability[:, 1] - log_probability[:, 0]
+        return log_probability
+
+    def predict(self, X: ArrayLike) -> NDArray[Any]:
+        """The most probable class of each row."""
+        best = self.predict_log_proba(X).argmax(axis=1)
+        return self.classes_[best]
+
+    def explain(self, X: ArrayLike) -> Explanation:
+        """Each feature's contribution to each row's ``decision_function``.
+
+        A gap, or a feature outside ``support_``, contributes nothing.
+
+        Returns
+        -------
+        :class:`~hdlss.classification.Explanation`
+        """
+        rows, rule = self._rows(X), self._rule
+        typical = np.full(rows.shape, np.nan)
+        typical[:, rule.columns] = rule.reference()
+        typical[np.isnan(rows)] = np.nan
+        with worker_threads(self.n_jobs) as workers:
+            shares = rule.contributions(rows) / self.temperature_
+            base = self._logits(rule.scores(typical, workers))
+        if len(self.classes_) == 2:
+            shares, base = shares[..., 1] - shares[..., 0], base[:, 1] - base[:, 0]
+        else:
+            shares -= shares.mean(axis=2, keepdims=True)
+            base -= logsumexp(base + shares.sum(axis=1), axis=1, keepdims=True)
+        values = np.zeros((*rows.shape, *shares.shape[2:]))
+        values[:, rule.columns] = shares
+
+        names = getattr(self, "feature_names_in_", None)
+        discrete = self._preparation.coder.levels
+        return Explanation(
+            values,
+            base,
+            np.array(plain_gaps(X), object)
+            if discrete
+            else self._preparation.read(self, X).copy(),
+            [f"x{i}" for i in range(rows.shape[1])] if names is None else list(names),
+            X.index if isinstance(X, pd.DataFrame) else pd.RangeIndex(len(rows)),
+            self.classes_,
+            self.support_,
+        )
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "_rule")
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+
+class RefittedClassifier(Classifier[FittedRule]):
+    """Gets its held-out scores by fitting its whole rule again in each inner fold."""
+
+    calibrate: bool
+
+    @abstractmethod
+    def _rule_fitter(
+        self, training: Training
+    ) -> Callable[[Floats, Indices], FittedRule]:
+        """A function that fits the rule to some of the training rows."""
+
+    @abstractmethod
+    def _describe(self, rule: FittedRule, training: Training) -> None:
+        """Set the public attributes that come from the final rule."""
+
+    def _train(self, training: Training) -> Trained[FittedRule]:
+        check_flag(self.calibrate, "calibrate")
+        fit_rule = self._rule_fitter(training)
+        rule = fit_rule(training.X, training.codes)
+        self._describe(rule, training)
+        scores = self._held_out_scores(fit_rule, training) if self.calibrate else None
+        return Trained(rule, training.preparation, scores)
+
+    def _held_out_scores(
+        self, fit_rule: Callable[[Floats, Indices], FittedRule], training: Training
+    ) -> Floats:
+        X, codes, folds = training.X, training.codes, training.draw_folds()
+        scores = np.empty((len(X), codes.max() + 1))
+        n_folds = folds.max() + 1
+        for fold in with_progress(
+            range(n_folds), "Calibration", total=n_folds, show=bool(self.verbose)
+        ):
+            held_out = folds == fold
+            rule = fit_rule(X[~held_out], codes[~held_out])
+            scores[held_out] = rule.scores(X[held_out], training.workers)
+        return scores

@@ -1,0 +1,34 @@
+"""The classes' shares among the rows to be predicted."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+
+from hdlss._utils.arrays import Floats, Indices
+from hdlss._utils.validation import check_choice
+
+
+def resolve_priors(
+    priors: str | ArrayLike, classes: NDArray[Any], counts: Indices
+) -> Floats:
+    if isinstance(priors, str):
+        check_choice(priors, "priors", ("empirical", "uniform"))
+        weights = counts if priors == "empirical" else np.ones(len(counts))
+        return weights / weights.sum()
+    given = np.asarray(priors)
+    if isinstance(priors, pd.Series) and set(priors.index) == set(classes.tolist()):
+        # value_counts() orders the classes by size.
+        given = priors.loc[classes].to_numpy()
+    if not (
+        given.shape == counts.shape
+        and given.dtype.kind == "f"
+        and given.min() > 0
+        and np.isclose(given.sum(), 1)
+    ):
+        raise ValueError(
+            f"priors must be 'empirical', 'uniform' or {len(counts)} positive numbers "
+            f"that sum to 1, one for each class; got {priors!r}."
+        )
+    return given / given.sum()

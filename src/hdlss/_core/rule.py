@@ -1,0 +1,39 @@
+"""What every fitted rule answers."""
+
+from typing import Protocol
+
+import numpy as np
+
+from hdlss._utils.arrays import Floats, Indices
+from hdlss._utils.threads import Workers
+
+
+class Rule(Protocol):
+    """A fitted method. X is the prepared matrix, with all its columns."""
+
+    @property
+    def columns(self) -> Indices:
+        """Those that it uses, in the order of its answers."""
+
+    def scores(self, X: Floats, workers: Workers) -> Floats:
+        """Log-likelihoods as [sample, class], up to a constant in each row."""
+
+    def reference(self) -> Floats:
+        """The values of ``columns`` that contribute nothing; NaN if only a gap does."""
+
+    def contributions(self, X: Floats) -> Floats:
+        """As [sample, column, class], and zero at a gap.
+
+        They sum to a row's scores, less those of the ``reference`` with the same gaps.
+        """
+
+    def sensitivity(self) -> Floats:
+        """How far the class scores move apart when a column moves by one deviation.
+
+        It is the mean of a move up and a move down, from the training centre.
+        """
+
+
+def apart(changes: Floats, axis: int = -1) -> Floats:
+    """The size of changes in the class scores, less what the classes share."""
+    return np.abs(changes - changes.mean(axis=axis, keepdims=True)).sum(axis=axis)

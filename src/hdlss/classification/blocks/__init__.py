@@ -1,0 +1,1 @@
+"""Classifiers that sum over blocks of dependent features (Tillander 2013)."""

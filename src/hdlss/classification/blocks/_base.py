@@ -1,0 +1,183 @@
+"""Learning, selecting and weighting blocks: what both block classifiers share."""
+
+from abc import abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Generic, Protocol, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from hdlss._core.classifier import RefittedClassifier
+from hdlss._core.training import Training
+from hdlss._utils.arrays import Floats, Indices
+from hdlss._utils.seeds import draw_seeds
+from hdlss._utils.threads import Workers, worker_threads
+from hdlss._utils.validation import check_choice, check_count, check_number
+from hdlss.classification.blocks._weights import stacked_weights
+from hdlss.covariance.blocks._given import GivenBlocks
+from hdlss.covariance.blocks._partition import Partition, find_partition
+from hdlss.covariance.blocks._stacks import Stack
+from hdlss.covariance.blocks._structure import BlockStructure, check_block_parameters
+from hdlss.stats._selection import RULES, select
+
+# Half of BlockStructure's own default: a classifier is fitted once in every fold.
+_N_BOOTSTRAPS = 10
+
+
+class AdditiveRule(Protocol):
+    """Its blocks are in the order of the stacks that it was fitted to."""
+
+    @property
+    def columns(self) -> Indices:
+        """Block after block."""
+
+    def reference(self) -> Floats:
+        """The mean of the class means."""
+
+    def contributions(self, X: Floats, weights: Floats) -> Floats:
+        """As a rule's, under these weights of the blocks."""
+
+    def sensitivity(self, weights: Floats) -> Floats:
+        """As a rule's, under these weights of the blocks."""
+
+    def terms(self, X: Floats, workers: Workers) -> Floats:
+        """Log-likelihoods as [sample, block, class], up to a constant over classes."""
+
+    def scores(self, X: Floats, weights: Floats, workers: Workers) -> Floats:
+        """The terms' weighted sum over the blocks."""
+
+
+Additive = TypeVar("Additive", bound=AdditiveRule)
+
+
+@dataclass(frozen=True)
+class SelectedRule(Generic[Additive]):
+    """Every block's test, and the rule on the blocks kept, which ``numbers`` lists."""
+
+    pvalues: Floats
+    numbers: Indices
+    weights: Floats
+    rule: Additive
+
+    def scores(self, X: Floats, workers: Workers) -> Floats:
+        return self.rule.scores(X, self.weights, workers)
+
+    @property
+    def columns(self) -> Indices:
+        return self.rule.columns
+
+    def reference(self) -> Floats:
+        return self.rule.reference()
+
+    def contributions(self, X: Floats) -> Floats:
+        return self.rule.contributions(X, self.weights)
+
+    def sensitivity(self) -> Floats:
+        return self.rule.sensitivity(self.weights)
+
+
+class BlockClassifier(RefittedClassifier[SelectedRule[Additive]]):
+    blocks: BlockStructure | GivenBlocks | None
+    alpha: float | str
+    max_block_size: int
+    selection: str
+    level: float | None
+    k: int
+    weighting: str
+    shrinkage: float
+
+    def block_contributions(self, X: ArrayLike) -> Floats:
+        """What each of ``blocks_`` adds to each row's prediction; zero if not selected.
+
+        For two classes it is [sample, block], and sums to ``decision_function`` less
+        the priors' log-odds. For more it is [sample, block, class], centred over them.
+        """
+        scaled, selected = self._rows(X), self._rule
+        with worker_threads(self.n_jobs) as workers:
+            terms = selected.rule.terms(scaled, workers)
+        terms *= selected.weights[:, None] / self.temperature_
+        shares = np.zeros((len(scaled), len(self.blocks_), len(self.classes_)))
+        shares[:, selected.numbers] = terms - terms.mean(axis=2, keepdims=True)
+        return 2 * shares[..., 1] if len(self.classes_) == 2 else shares
+
+    @abstractmethod
+    def _fit_blocks(
+        self, stacks: list[Stack], codes: Indices, training: Training
+    ) -> Additive:
+        """The rule on the selected blocks."""
+
+    def _check_parameters(self) -> None:
+        check_block_parameters(self.alpha, self.max_block_size)
+        check_choice(self.selection, "selection", RULES)
+        if self.level is not None:
+            check_number(self.level, "level", 0, 1, closed="right")
+        check_count(self.k, "k")
+        check_choice(self.weighting, "weighting", ("auto", "stacked", "equal"))
+        check_number(self.shrinkage, "shrinkage", 0, 1)
+
+    def _blocks_to_use(self, training: Training) -> BlockStructure | GivenBlocks:
+        if self.blocks is not None:
+            return self.blocks
+        # Hotelling's test needs spare degrees of freedom, in the inner folds too.
+        dof = len(training.codes) - len(self.classes_)
+        return BlockStructure(
+            self.alpha,
+            max_block_size=min(self.max_block_size, max(dof // 3, 1)),
+            n_bootstraps=_N_BOOTSTRAPS,
+            random_state=draw_seeds(training.rng, 1)[0],
+            n_jobs=self.n_jobs,
+            verbose=self.verbose,
+        )
+
+    def _is_stacked(self) -> bool:
+        return self.weighting == "stacked" or (
+            self.weighting == "auto" and self.calibrate
+        )
+
+    def _rule_fitter(
+        self, training: Training
+    ) -> Callable[[Floats, Indices], SelectedRule[Additive]]:
+        partition = self._partition(training.X, training.codes, training)
+        self.blocks_, self.block_names_ = partition.blocks, partition.names
+        self.structure_ = partition.structure
+        self.block_strengths_ = partition.strengths(training.X, training.codes)
+        # Blocks learnt from replicates remember their labels, so a fold learns its own.
+        is_shared = partition.structure is None or not training.has_replicates
+
+        def fit_rule(X: Floats, codes: Indices) -> SelectedRule[Additive]:
+            is_final = len(X) == len(training.X)
+            own = (
+                partition
+                if is_shared or is_final
+                else self._partition(X, codes, training)
+            )
+            return self._select_and_fit(X, codes, own, training)
+
+        return fit_rule
+
+    def _partition(self, X: Floats, codes: Indices, training: Training) -> Partition:
+        names = getattr(self, "feature_names_in_", None)
+        blocks = self._blocks_to_use(training)
+        return find_partition(blocks, X, codes, training.varying, names, training.rng)
+
+    def _select_and_fit(
+        self, X: Floats, codes: Indices, partition: Partition, training: Training
+    ) -> SelectedRule[Additive]:
+        stacks, pvalues = partition.test(X, codes)
+        selected = select(pvalues, self.selection, self.level, self.k)
+        kept = [
+            s.take(selected[s.numbers]) for s in stacks if selected[s.numbers].any()
+        ]
+        numbers = np.concatenate([stack.numbers for stack in kept])
+        rule, weights = self._fit_blocks(kept, codes, training), np.ones(len(numbers))
+        if self._is_stacked():
+            terms = rule.terms(X, training.workers)
+            weights = stacked_weights(terms, codes, pvalues[numbers])
+        return SelectedRule(pvalues, numbers, weights, rule)
+
+    def _describe(self, rule: SelectedRule[Additive], training: Training) -> None:
+        self.block_pvalues_ = rule.pvalues
+        self.block_support_ = np.isin(np.arange(len(self.blocks_)), rule.numbers)
+        self.block_weights_ = np.zeros(len(self.blocks_))
+        self.block_weights_[rule.numbers] = rule.weights

@@ -1,0 +1,264 @@
+"""The Bayesian block-diagonal predictive classifier."""
+
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy.special import softmax
+
+from hdlss._core.priors import resolve_priors
+from hdlss._core.training import Training
+from hdlss._utils.arrays import Floats, Indices, Seed
+from hdlss._utils.labels import one_per_sample
+from hdlss._utils.threads import worker_threads
+from hdlss._utils.validation import check_auto, check_choice, check_number
+from hdlss.classification.blocks._base import BlockClassifier, SelectedRule
+from hdlss.classification.blocks._joint import JointSearch
+from hdlss.classification.blocks._posterior import BayesianRule, NormalInverseWishart
+from hdlss.covariance import BlockStructure
+from hdlss.covariance.blocks._given import GivenBlocks
+from hdlss.covariance.blocks._stacks import Stack
+
+# Beyond this the Student law is Gaussian to within the precision of its logarithm.
+_MAX_STRENGTH = 1e6
+_STRENGTHS = (3.0, 10.0, 30.0, 100.0, 300.0, 1000.0)
+
+
+class BayesianBlockClassifier(BlockClassifier[BayesianRule]):
+    """Classify by posterior-predictive density, a product of Student t over blocks.
+
+    Each class has its own mean and covariance in each block, under a
+    normal-inverse-Wishart prior (Tillander 2013, paper IV). Blocks are learnt, selected
+    and weighted as in :class:`BlockLDA`. It takes raw features. A missing value counts
+    as the training mean in ``fit``, and is marginalised out exactly in prediction.
+
+    Parameters
+    ----------
+    covariance : {"separate", "shared"}, default="separate"
+        Whether each class has its own covariance.
+    prior_strength : float in (0, 1e6] or "auto", default="auto"
+        How many rows the prior covariance is worth. Small values give a quadratic rule,
+        large ones a nearly linear one. "auto" takes the value from 3 to 1,000 that has
+        the most evidence.
+    mean_strength : float in (0, 1e6], default=0.01
+        How many rows the prior mean is worth. More moves a small class further than a
+        large one.
+    prior_mean, prior_variance : float or array-like, default=None
+        A prior that does not depend on the data, in each feature's own units; it needs
+        ``squash=False``. None takes the overall mean, and the pooled covariance after
+        ``shrinkage``.
+    blocks, alpha, max_block_size, selection, level, k, weighting, shrinkage
+        As in :class:`BlockLDA`.
+    priors, squash, calibrate, random_state, n_jobs, verbose
+        As in :class:`BlockLDA`. ``calibrate=False`` gives the exact posterior.
+
+    Attributes
+    ----------
+    prior_strength_ : float
+    log_evidence_ : float
+        The log marginal likelihood of the selected blocks' scaled values, given the
+        labels. Compare it only between models of the same features.
+
+    The others are as in :class:`BlockLDA`, without ``coef_`` and ``intercept_``.
+
+    Examples
+    --------
+    >>> from hdlss import BayesianBlockClassifier
+    >>> from hdlss.datasets import make_block_gaussian
+    >>> X, y = make_block_gaussian(90, 500, n_classes=3, random_state=0)
+    >>> model = BayesianBlockClassifier().fit(X[:60], y[:60])
+    >>> model.predict_proba(X[60:]).shape, model.predict_jointly(X[60:]).shape
+    ((30, 3), (30,))
+    """
+
+    def __init__(
+        self,
+        *,
+        covariance: str = "separate",
+        prior_strength: float | str = "auto",
+        mean_strength: float = 0.01,
+        prior_mean: ArrayLike | None = None,
+        prior_variance: ArrayLike | None = None,
+        blocks: BlockStructure | GivenBlocks | None = None,
+        alpha: float | str = "auto",
+        max_block_size: int = 10,
+        selection: str = "higher_criticism",
+        level: float | None = None,
+        k: int = 10,
+        weighting: str = "auto",
+        shrinkage: float = 0.2,
+        priors: str | ArrayLike = "uniform",
+        squash: bool = True,
+        calibrate: bool = True,
+        random_state: Seed = 0,
+        n_jobs: int | None = None,
+        verbose: bool | int = False,
+    ) -> None:
+        self.covariance = covariance
+        self.prior_strength = prior_strength
+        self.mean_strength = mean_strength
+        self.prior_mean = prior_mean
+        self.prior_variance = prior_variance
+        self.blocks = blocks
+        self.alpha = alpha
+        self.max_block_size = max_block_size
+        self.selection = selection
+        self.level = level
+        self.k = k
+        self.weighting = weighting
+        self.shrinkage = shrinkage
+        self.priors = priors
+        self.squash = squash
+        self.calibrate = calibrate
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    def partial_fit(
+        self, X: ArrayLike, y: ArrayLike, classes: ArrayLike | None = None
+    ) -> Self:
+        """Update the posterior with more rows.
+
+        The first call is ``fit``, and needs two rows of every class. It fixes the
+        scaling, the prior, the blocks, their weights and the temperature, and so also
+        which features count as constant and what fills a gap. From then on, the result
+        is that of one fit to all the rows with those held the same.
+        """
+        if self.__sklearn_is_fitted__():
+            scaled, codes = self._labelled(X, y)
+            rule = self._rule.rule.updated(self._rule.rule.by_block(scaled), codes)
+            self._rule, self.log_evidence_ = (
+                replace(self._rule, rule=rule),
+                rule.log_evidence,
+            )
+            counts = self.class_counts_ + np.bincount(
+                codes, minlength=len(self.classes_)
+            )
+            self.class_counts_ = counts
+            self.priors_ = resolve_priors(self.priors, self.classes_, counts)
+            return self
+        if classes is not None and (absent := np.setdiff1d(classes, y)).size:
+            raise ValueError(
+                f"The first batch has no row of class {absent.tolist()[0]!r}; it needs "
+                "two of every class."
+            )
+        return self.fit(X, y)
+
+    def predict_jointly(self, X: ArrayLike) -> NDArray[Any]:
+        """Label all the rows together, so that each informs the others' classes.
+
+        This simultaneous rule maximises the labels' prior times the evidence of the
+        training rows and these. It is exact for up to 256 labellings. Beyond that it
+        changes one label at a time, from those of ``predict``, while that helps.
+        """
+        scaled, rule = self._rows(X), self._rule.rule
+        weights, log_priors = (
+            self._rule.weights / self.temperature_,
+            np.log(self.priors_),
+        )
+        with worker_threads(self.n_jobs) as workers:
+            terms = rule.terms(scaled, workers) * weights[:, None]
+        # A block with a gap cannot update the posterior, so it keeps its marginal term.
+        gappy = np.hstack(
+            [np.isnan(scaled[:, law.columns]).any(axis=2) for law in rule.laws]
+        )
+        fixed = log_priors + terms.sum(axis=1, where=gappy[..., None])
+        start = (log_priors + terms.sum(axis=1)).argmax(axis=1)
+        return self.classes_[
+            JointSearch(rule.laws, weights, scaled, fixed).solve(start)
+        ]
+
+    def leave_one_out_proba(self, X: ArrayLike, y: ArrayLike) -> Floats:
+        """For rows that were fitted, the probabilities with each row left out in turn.
+
+        They come in closed form, with the prior, the blocks and their weights held
+        fixed. Those have seen the row, so use this to find doubtful samples, and not
+        to report an accuracy. The model keeps no rows, so it cannot check that these
+        are its own; for others the result is meaningless.
+        """
+        scaled, codes = self._labelled(X, y)
+        rule = self._rule.rule
+        pairs = zip(rule.laws, rule.by_block(scaled), strict=True)
+        terms = np.hstack([law.leave_one_out(values, codes) for law, values in pairs])
+        scores = self._rule.weights @ terms / self.temperature_
+        return softmax(scores + np.log(self.priors_), axis=1)
+
+    def _labelled(self, X: ArrayLike, y: ArrayLike) -> tuple[Floats, Indices]:
+        scaled = self._rows(X)
+        labels = one_per_sample(y, "y", X, scaled.shape).tolist()
+        numbers = {name: number for number, name in enumerate(self.classes_.tolist())}
+        if unknown := set(labels) - numbers.keys():
+            raise ValueError(
+                f"y holds {unknown.pop()!r}, which is not one of classes_."
+            )
+        return scaled, np.array([numbers[label] for label in labels])
+
+    def _check_parameters(self) -> None:
+        super()._check_parameters()
+        check_choice(self.covariance, "covariance", ("separate", "shared"))
+        check_auto(self.prior_strength, "prior_strength", 0, _MAX_STRENGTH, "right")
+        check_number(self.mean_strength, "mean_strength", 0, _MAX_STRENGTH, "right")
+        if self.squash and not (
+            self.prior_mean is None and self.prior_variance is None
+        ):
+            raise ValueError("prior_mean and prior_variance need squash=False.")
+
+    def _fit_blocks(
+        self, stacks: list[Stack], codes: Indices, training: Training
+    ) -> BayesianRule:
+        groups = np.arange(len(self.classes_)) * (self.covariance == "separate")
+        expected = [self._expected(stack) for stack in stacks]
+        values = [s.residuals + s.means[:, codes].transpose(0, 2, 1) for s in stacks]
+
+        def fit(strength: float) -> BayesianRule:
+            laws = [
+                NormalInverseWishart.prior(
+                    stack.columns,
+                    groups,
+                    mean,
+                    self.mean_strength,
+                    covariance,
+                    strength,
+                )
+                for stack, (mean, covariance) in zip(stacks, expected, strict=True)
+            ]
+            return BayesianRule(laws, strength, 0.0).updated(values, codes)
+
+        given = self.prior_strength
+        strengths = _STRENGTHS if isinstance(given, str) else [given]
+        return max(map(fit, strengths), key=lambda rule: rule.log_evidence)
+
+    def _expected(self, stack: Stack) -> tuple[Floats, Floats]:
+        """The prior's mean and covariance for these blocks, standardised."""
+        mean, covariance = (
+            np.zeros(stack.columns.shape),
+            stack.covariance(self.shrinkage),
+        )
+        centre, deviation = self._preparation.squash.linear_map()
+        if self.prior_mean is not None:
+            mean = ((self._per_feature("prior_mean", -np.inf) - centre) / deviation)[
+                stack.columns
+            ]
+        if self.prior_variance is not None:
+            variance = (self._per_feature("prior_variance", 0) / deviation**2)[
+                stack.columns
+            ]
+            covariance = variance[..., None] * np.eye(stack.columns.shape[1])
+        return mean, covariance
+
+    def _per_feature(self, name: str, above: float) -> Floats:
+        values = np.asarray(getattr(self, name), dtype=np.float64)
+        if values.shape not in [(), (self.n_features_in_,)] or not np.all(
+            (values > above) & (values < np.inf)
+        ):
+            raise ValueError(
+                f"{name} must be one finite number above {above}, or one for each of "
+                f"the {self.n_features_in_} features."
+            )
+        return values
+
+    def _describe(self, rule: SelectedRule[BayesianRule], training: Training) -> None:
+        super()._describe(rule, training)
+        self.prior_strength_ = rule.rule.prior_strength
+        self.log_evidence_ = rule.rule.log_evidence

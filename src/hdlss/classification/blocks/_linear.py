@@ -1,0 +1,106 @@
+"""Fisher's rule, with a block-diagonal covariance or a sparse precision."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.linalg import splu
+
+from hdlss._core.rule import apart
+from hdlss._utils.arrays import Floats, Indices, Mask, by_gaps
+from hdlss._utils.threads import Workers, split_range
+
+_NUMBERS_AT_ONCE = 2_000_000
+
+
+@dataclass(frozen=True)
+class LinearRule(ABC):
+    """Class c scores ``(x - means[c] / 2) @ inv(covariance) @ means[c]``.
+
+    Features run block after block, and ``starts`` has each block's first.
+    """
+
+    columns: Indices
+    starts: Indices
+    means: Floats  # [feature, class]
+    slopes: Floats  # inv(covariance) @ means
+
+    @abstractmethod
+    def marginal_slopes(self, seen: Mask) -> Floats:
+        """The slopes once the features not seen are dropped, at which they are zero."""
+
+    def coefficients(self, weights: Floats) -> tuple[Floats, Floats]:
+        """The weighted slopes and intercepts, for a row without gaps."""
+        slopes = self.slopes * self._by_feature(weights)
+        return slopes, -0.5 * (slopes * self.means).sum(axis=0)
+
+    def terms(self, X: Floats, workers: Workers) -> Floats:
+        terms = np.empty((len(X), len(self.starts), self.means.shape[1]))
+        for rows, x, slopes in self._batches(X):
+            terms[rows] = np.add.reduceat((x - self.means / 2) * slopes, self.starts, 1)
+        return terms
+
+    def reference(self) -> Floats:
+        return self.means.mean(axis=1)
+
+    def contributions(self, X: Floats, weights: Floats) -> Floats:
+        shares = np.empty((len(X), *self.means.shape))
+        centre, weights = self.reference()[:, None], self._by_feature(weights)
+        for rows, x, slopes in self._batches(X):
+            shares[rows] = (x - centre) * (slopes * weights)
+        return shares
+
+    def sensitivity(self, weights: Floats) -> Floats:
+        return apart(self.coefficients(weights)[0])
+
+    def _by_feature(self, weights: Floats) -> Floats:
+        sizes = np.diff(self.starts, append=len(self.columns))
+        return np.repeat(weights, sizes)[:, None]
+
+    def _batches(self, X: Floats) -> Iterator[tuple[Indices, Floats, Floats]]:
+        """Rows with the same gaps, their values as [row, feature, 1], and slopes."""
+        for gaps, rows in by_gaps(X[:, self.columns]):
+            slopes = self.marginal_slopes(~gaps) if gaps.any() else self.slopes
+            for part in split_range(len(rows), max(_NUMBERS_AT_ONCE // slopes.size, 1)):
+                x = np.nan_to_num(X[np.ix_(rows[part], self.columns)])
+                yield rows[part], x[..., None], slopes
+
+    def scores(self, X: Floats, weights: Floats, workers: Workers) -> Floats:
+        slopes, intercept = self.coefficients(weights)
+        scores = X[:, self.columns] @ slopes + intercept
+        if (gappy := np.isnan(scores[:, 0])).any():
+            scores[gappy] = weights @ self.terms(X[gappy], workers)
+        return scores
+
+
+@dataclass(frozen=True)
+class BlockDiagonalRule(LinearRule):
+    covariances: list[Floats]  # for each size, [block, k, k]
+
+    def marginal_slopes(self, seen: Mask) -> Floats:
+        slopes, first = self.slopes.copy(), 0
+        for covariance in self.covariances:
+            n_blocks, size, _ = covariance.shape
+            places = first + np.arange(n_blocks * size).reshape(n_blocks, size)
+            first += places.size
+            broken = ~seen[places].all(axis=1)
+            places = places[broken]
+            kept = seen[places][..., None]
+            reduced = np.where(
+                kept & kept.transpose(0, 2, 1), covariance[broken], np.eye(size)
+            )
+            slopes[places] = np.linalg.solve(reduced, self.means[places] * kept)
+        return slopes
+
+
+@dataclass(frozen=True)
+class SparsePrecisionRule(LinearRule):
+    precision: sparse.csr_array
+
+    def marginal_slopes(self, seen: Mask) -> Floats:
+        # The marginal precision is a Schur complement.
+        rows = self.precision[~seen]
+        missing = splu(rows[:, ~seen].tocsc()).solve(self.slopes[~seen])
+        return (self.slopes - rows.T @ missing) * seen[:, None]

@@ -1,0 +1,163 @@
+"""The normal-inverse-Wishart law of each class's mean and covariance in a block."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.special import gammaln, multigammaln
+
+from hdlss._utils.arrays import Floats, Indices
+from hdlss._utils.threads import Workers
+from hdlss.classification.blocks._predictive import PredictiveRule, StudentBlocks
+from hdlss.classification.blocks._shares import path_shares, sensitivities
+
+
+@dataclass(frozen=True)
+class NormalInverseWishart:
+    """A prior or a posterior, for blocks of one size k.
+
+    Classes in one group share a covariance: there is one group, or one for each class.
+    """
+
+    columns: Indices  # [block, k]
+    groups: Indices  # [class]
+    kappa: Floats  # [class]
+    centres: Floats  # [block, class, k]
+    nu: Floats  # [group]
+    scatter: Floats  # [block, group, k, k]
+
+    @classmethod
+    def prior(
+        cls,
+        columns: Indices,
+        groups: Indices,
+        mean: Floats,
+        mean_strength: float,
+        covariance: Floats,
+        strength: float,
+    ) -> "NormalInverseWishart":
+        """With these expected values, each worth so many rows."""
+        n_groups = groups.max() + 1
+        return cls(
+            columns,
+            groups,
+            np.full(len(groups), float(mean_strength)),
+            np.repeat(mean[:, None], len(groups), axis=1),
+            np.full(n_groups, columns.shape[1] + 1.0 + strength),
+            np.repeat(strength * covariance[:, None], n_groups, axis=1),
+        )
+
+    def updated(self, values: Floats, codes: Indices) -> "NormalInverseWishart":
+        """After these rows, which are [block, k, sample]."""
+        kappa, centres = self.kappa.copy(), self.centres.copy()
+        nu, scatter = self.nu.copy(), self.scatter.copy()
+        for c in np.unique(codes):
+            rows = values[..., codes == c]
+            count, mean = rows.shape[2], rows.mean(axis=2)
+            rows -= mean[..., None]
+            gap, share = mean - centres[:, c], count / (kappa[c] + count)
+            scatter[:, self.groups[c]] += rows @ rows.transpose(0, 2, 1)
+            scatter[:, self.groups[c]] += (
+                kappa[c] * share * gap[..., None] * gap[:, None]
+            )
+            centres[:, c] += share * gap
+            kappa[c] += count
+            nu[self.groups[c]] += count
+        return replace(self, kappa=kappa, centres=centres, nu=nu, scatter=scatter)
+
+    def log_normaliser(self) -> float:
+        """Over all the blocks. The log evidence is a posterior's less its prior's."""
+        n_blocks, size = self.columns.shape
+        constant = multigammaln(self.nu / 2, size).sum() - size / 2 * (
+            np.log(self.kappa).sum() + self.nu.sum() * np.log(np.pi)
+        )
+        log_determinants = np.linalg.slogdet(self.scatter)[1].sum(axis=0)
+        return float(n_blocks * constant - log_determinants @ self.nu / 2)
+
+    def roots(self) -> Floats:
+        return np.linalg.cholesky(self.scatter).astype(np.float64, copy=False)
+
+    def predictive(self) -> StudentBlocks:
+        dof = self.nu[self.groups] - self.columns.shape[1] + 1
+        widening = np.sqrt((self.kappa + 1) / (self.kappa * dof))[:, None, None]
+        factors = self.roots()[:, self.groups] * widening
+        return StudentBlocks(self.columns, self.centres, factors, dof)
+
+    def leave_one_out(self, values: Floats, codes: Indices) -> Floats:
+        """Log predictive densities of absorbed rows, each with itself taken out again.
+
+        ``values`` is [block, k, sample], and the result [sample, block, class]. Taking
+        a row out is a rank-one downdate, so no factor is computed anew.
+        """
+        size, samples = self.columns.shape[1], np.arange(len(codes))
+        roots = self.roots()[:, self.groups]
+        white = np.linalg.solve(roots, values[:, None] - self.centres[..., None])
+        white = white.transpose(3, 0, 1, 2)  # [sample, block, class, k]
+        own = white[samples, :, codes][:, :, None]
+        pull = (self.kappa / (self.kappa - 1))[codes, None, None]
+        left = 1 - pull * np.square(own).sum(axis=3)
+        if not left.min() > 0:
+            raise ValueError("X and y must be rows that the model was fitted to.")
+        is_own = (codes[:, None] == np.arange(len(self.kappa)))[:, None]
+        affected = (self.groups[codes, None] == self.groups)[:, None]
+        distance = np.square(white).sum(axis=3)
+        distance += affected * pull * np.square((white * own).sum(axis=3)) / left
+        distance *= np.where(is_own, pull**2, 1)  # the mean moves away from the row
+        kappa, nu = self.kappa - is_own, self.nu[self.groups] - affected
+        log_root = np.log(np.diagonal(roots, axis1=2, axis2=3)).sum(axis=2)
+        return (
+            gammaln((nu + 1) / 2)
+            - gammaln((nu + 1 - size) / 2)
+            + size / 2 * np.log(kappa / (np.pi * (kappa + 1)))
+            - (log_root + affected * np.log(left) / 2)
+            - (nu + 1) / 2 * np.log1p(kappa / (kappa + 1) * distance)
+        )
+
+
+@dataclass(frozen=True)
+class BayesianRule:
+    """The laws of all the selected blocks, one for each size."""
+
+    laws: list[NormalInverseWishart]
+    prior_strength: float
+    log_evidence: float
+
+    def updated(self, values: list[Floats], codes: Indices) -> "BayesianRule":
+        laws = [law.updated(v, codes) for law, v in zip(self.laws, values, strict=True)]
+        gain = sum(law.log_normaliser() for law in laws)
+        gain -= sum(law.log_normaliser() for law in self.laws)
+        return BayesianRule(laws, self.prior_strength, self.log_evidence + gain)
+
+    def by_block(self, X: Floats) -> list[Floats]:
+        """Each law's [block, k, sample] values, with the training mean at a gap."""
+        return [np.nan_to_num(X.T[law.columns]) for law in self.laws]
+
+    def terms(self, X: Floats, workers: Workers) -> Floats:
+        return self._marginal().terms(X, workers)
+
+    def scores(self, X: Floats, weights: Floats, workers: Workers) -> Floats:
+        return self._marginal().scores(X, weights, workers)
+
+    @property
+    def columns(self) -> Indices:
+        return np.concatenate([law.columns.ravel() for law in self.laws])
+
+    def reference(self) -> Floats:
+        return np.concatenate([law.centres.mean(axis=1).ravel() for law in self.laws])
+
+    def contributions(self, X: Floats, weights: Floats) -> Floats:
+        shares = [
+            path_shares(law.predictive(), X).reshape(len(X), law.columns.size, -1)
+            for law in self.laws
+        ]
+        return np.hstack(shares) * self._by_feature(weights)[:, None]
+
+    def sensitivity(self, weights: Floats) -> Floats:
+        moves = [sensitivities(law.predictive()).ravel() for law in self.laws]
+        return np.concatenate(moves) * np.abs(self._by_feature(weights))
+
+    def _by_feature(self, weights: Floats) -> Floats:
+        n_blocks, sizes = np.transpose([law.columns.shape for law in self.laws])
+        return np.repeat(weights, np.repeat(sizes, n_blocks))
+
+    def _marginal(self) -> PredictiveRule:
+        return PredictiveRule([law.predictive() for law in self.laws])

@@ -1,0 +1,1 @@
+"""The linear classifiers that the theses compare theirs with."""

@@ -1,0 +1,1 @@
+"""The default classifier: a stack of ridge regressions."""

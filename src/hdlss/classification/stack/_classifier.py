@@ -1,0 +1,160 @@
+"""The classifier to use when there is no reason to choose another."""
+
+from collections.abc import Sequence
+from copy import copy
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import clone
+
+from hdlss._core.classifier import Classifier, Trained
+from hdlss._core.training import Training
+from hdlss._utils.arrays import Seed
+from hdlss._utils.threads import worker_threads
+from hdlss._utils.validation import check_count, check_number
+from hdlss.classification.stack._ridges import RidgeRule, RidgeStack, fit_ridge_stacks
+
+POWERS = (0.0, 0.5, 2.0)
+_LARGEST_POWER = 10
+
+
+class HDLSSClassifier(Classifier[RidgeRule]):
+    """A linear classifier that adapts from a few informative features to thousands.
+
+    Each member is a class-balanced ridge regression on features multiplied by a power
+    of their moderated F scores: power 0 treats all alike, and power 2 listens to the
+    best few. Five inner folds weight the members and calibrate the probabilities.
+    It takes raw features; a missing value counts as a typical one.
+
+    Parameters
+    ----------
+    max_features : int, default=None
+        Keep this many features, chosen again in each inner fold. The other columns
+        then have no effect, and may be NaN in prediction.
+    powers : sequence of float in [0, 10], default=(0, 0.5, 2)
+        One member for each.
+    priors : {"uniform", "empirical"} or array-like, default="uniform"
+        The classes' shares among the rows to be predicted. "uniform" serves balanced
+        accuracy; "empirical" takes the training shares, and serves plain accuracy.
+    squash : bool, default=True
+        Whether to apply :class:`~hdlss.preprocessing.RobustSquash`, or only to
+        standardise.
+    random_state : int, RandomState or None, default=0
+        Draws the inner folds.
+    n_jobs : int, default=None
+        Threads. None is one, -1 is every core. Results do not depend on it.
+    verbose : bool, default=False
+        Whether to show a progress bar.
+
+    Attributes
+    ----------
+    classes_, priors_ : ndarray of shape (n_classes,)
+        The labels and their prior probabilities.
+    class_counts_ : ndarray of shape (n_classes,)
+        Each class's training rows.
+    feature_importances_ : ndarray of shape (n_features,) or (n_classes, n_features)
+        Each standardised feature's share of the model's weight; the absolute values
+        sum to one. Positive means that high values speak for ``classes_[1]`` or, with
+        more classes, for the row's class.
+    member_weights_ : ndarray of shape (n_members,)
+        The weight of each of ``powers``; they sum to one. Weight on the high powers
+        means that the signal is sparse.
+    support_ : ndarray of bool, shape (n_features,)
+        The features used.
+    coef_, intercept_ : ndarray
+        One row for two classes, else one for each. They give the log-odds of a row
+        without gaps from the values that ``prepare`` gives: with ``squash=False``, its
+        raw ones.
+    estimated_error_ : float
+        The error on the inner folds, with classes weighted by their priors. The
+        members were weighted on the same folds, so it is optimistic.
+    temperature_ : float
+        What the stacked scores are divided by.
+    n_constant_features_ : int
+        Features left out as constant or wholly missing.
+
+    Examples
+    --------
+    >>> from hdlss import HDLSSClassifier
+    >>> from hdlss.datasets import make_latent_classification
+    >>> X, y = make_latent_classification(160, 2000, random_state=0)
+    >>> model = HDLSSClassifier(max_features=10).fit(X[:80], y[:80])
+    >>> int(model.support_.sum()), model.score(X[80:], y[80:]) > 0.8
+    (10, True)
+    """
+
+    def __init__(
+        self,
+        *,
+        max_features: int | None = None,
+        powers: Sequence[float] = POWERS,
+        priors: str | ArrayLike = "uniform",
+        squash: bool = True,
+        random_state: Seed = 0,
+        n_jobs: int | None = None,
+        verbose: bool | int = False,
+    ) -> None:
+        self.max_features = max_features
+        self.powers = powers
+        self.priors = priors
+        self.squash = squash
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    def fit_panels(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        sizes: Sequence[int],
+        *,
+        groups: ArrayLike | None = None,
+    ) -> list[Self]:
+        """A fitted copy for each size, as ``max_features=size`` would give it.
+
+        They share the ranking of the features, so this is quicker than a fit for each.
+        This estimator is left as it is.
+        """
+        if np.ndim(sizes) != 1 or not len(sizes):
+            raise ValueError(f"sizes must be a list of counts, not {sizes!r}.")
+        for size in sizes:
+            check_count(size, "sizes")
+        template, panels = clone(self), []
+        with worker_threads(self.n_jobs) as workers:
+            training = template._training(X, y, groups, workers)
+            for size, stack in zip(
+                sizes, template._stacks(training, sizes), strict=True
+            ):
+                panel = copy(template).set_params(max_features=size)
+                panel._keep(panel._adopt(stack, training), training)
+                panels.append(panel)
+        return panels
+
+    def _describe_calibrated(self) -> None:
+        rule = self._rule
+        coef = np.zeros((len(self.classes_), self.n_features_in_))
+        coef[:, rule.columns] = rule.slopes.T / self.temperature_
+        intercept = (rule.intercept - rule.centre @ rule.slopes) / self.temperature_
+        self.coef_, self.intercept_ = self._linear_terms(coef, intercept)
+        signed = coef[1] if len(coef) == 2 else coef
+        self.feature_importances_ = signed / (np.abs(signed).sum() or 1.0)
+
+    def _check_parameters(self) -> None:
+        if self.max_features is not None:
+            check_count(self.max_features, "max_features")
+        if np.ndim(self.powers) != 1 or not len(self.powers):
+            raise ValueError(f"powers must be a list of numbers, not {self.powers!r}.")
+        for power in self.powers:
+            check_number(power, "powers", 0, _LARGEST_POWER)
+
+    def _train(self, training: Training) -> Trained[RidgeRule]:
+        (stack,) = self._stacks(training, [self.max_features or self.n_features_in_])
+        return self._adopt(stack, training)
+
+    def _stacks(self, training: Training, sizes: Sequence[int]) -> list[RidgeStack]:
+        return fit_ridge_stacks(training, self.powers, sizes, bool(self.verbose))
+
+    def _adopt(self, stack: RidgeStack, training: Training) -> Trained[RidgeRule]:
+        self.member_weights_ = stack.weights
+        return Trained(stack.rule, training.preparation, stack.held_out)

@@ -1,0 +1,38 @@
+"""A model card as text for a terminal."""
+
+from typing import Any
+
+from hdlss._utils.text import aligned, shortened
+
+
+def card_text(card: dict[str, Any], defaults: dict[str, Any], most: int) -> str:
+    """``most`` limits the features listed. Default parameters are left out."""
+    changed = ", ".join(
+        f"{name}={shortened(repr(value), 60)}"
+        for name, value in card["parameters"].items()
+        if value != (list(d) if isinstance(d := defaults[name], tuple) else d)
+    )
+    classes = [["Class", "Training samples", "Prior"]] + [
+        [
+            shortened(str(c["label"])),
+            "not recorded" if c["count"] is None else f"{c['count']:,}",
+            f"{c['prior']:.3f}",
+        ]
+        for c in card["classes"]
+    ]
+    features = card["features"]
+    weights = [["Feature", "Weight"]] + [
+        [shortened(str(f["name"]), 60), f"{f['weight']:.2%}"] for f in features[:most]
+    ]
+    cut = f"; the heaviest {most:,}" if len(features) > most else ""
+    versions = ", ".join(f"{name} {v}" for name, v in card["versions"].items())
+    return "\n\n".join(
+        [
+            f"Method: {card['method']}({changed})",
+            aligned(classes),
+            "\n  ".join(["Preparation:", *card["preparation"]]),
+            f"It needs {len(features):,} of the {card['n_features_in']:,} features "
+            f"that it was trained on{cut}:\n{aligned(weights)}",
+            f"Versions: {versions}.",
+        ]
+    )

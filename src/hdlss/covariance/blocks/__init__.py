@@ -1,0 +1,1 @@
+"""Blocks of dependent features: learning them, taking them as given, testing them."""

@@ -1,0 +1,132 @@
+"""A partition of the features into blocks, and each block's test."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import clone
+
+from hdlss._utils.arrays import Floats, Indices
+from hdlss.covariance.blocks._given import GivenBlocks, resolve_blocks
+from hdlss.covariance.blocks._stacks import Stack, by_size, stack_blocks
+from hdlss.covariance.blocks._structure import BlockStructure
+from hdlss.stats._separation import block_pvalues, unbiased_strengths
+
+# Blocks' worth of weight on "no inflation", and on the other sizes' inflation.
+_PSEUDO_BLOCKS = 20
+
+
+@dataclass(frozen=True)
+class Partition:
+    """The varying columns in blocks.
+
+    Learning them exaggerates their tests: ``inflation`` divides each block's log
+    p-value, and ``bias`` is taken from its strength.
+    """
+
+    blocks: list[Indices]
+    names: list[Any]
+    inflation: Floats
+    bias: Floats
+    structure: BlockStructure | None = None
+
+    @cached_property
+    def layout(self) -> list[tuple[Indices, Indices]]:
+        return by_size(self.blocks)
+
+    def test(self, X: Floats, codes: Indices) -> tuple[list[Stack], Floats]:
+        """The blocks' summaries, and their p-values for equal class means."""
+        stacks = stack_blocks(X, codes, self.layout)
+        return stacks, _by_block(block_pvalues, stacks, codes) ** (1 / self.inflation)
+
+    def strengths(self, X: Floats, codes: Indices) -> Floats:
+        return (
+            _by_block(unbiased_strengths, stack_blocks(X, codes, self.layout), codes)
+            - self.bias
+        )
+
+
+def find_partition(
+    blocks: BlockStructure | GivenBlocks,
+    X: Floats,
+    codes: Indices,
+    varying: Indices,
+    feature_names: NDArray[Any] | None,
+    rng: np.random.RandomState,
+) -> Partition:
+    """Learn the blocks from standardised X, or take those given."""
+    structure, filled = None, np.nan_to_num(X)
+    if isinstance(blocks, BlockStructure):
+        structure = clone(blocks).fit(filled, codes)
+        found, names = structure.blocks_, [None] * len(structure.blocks_)
+    else:
+        found, names = resolve_blocks(blocks, X.shape[1], feature_names)
+    varies = np.zeros(X.shape[1], dtype=bool)
+    varies[varying] = True
+    kept = [number for number, block in enumerate(found) if varies[block].any()]
+    found = [found[number][varies[found[number]]] for number in kept]
+    sizes = np.array([len(block) for block in found])
+    inflation, bias = np.ones(len(found)), np.zeros(len(found))
+    if structure is not None and sizes.max() > 1:
+        effects = _effects_of_learning(structure, filled[:, varying], codes, rng)
+        inflation, bias = (by_block_size[sizes] for by_block_size in effects)
+    return Partition(
+        found, [names[number] for number in kept], inflation, bias, structure
+    )
+
+
+def _by_block(
+    statistic: Callable[[Floats, Floats, Indices], Floats],
+    stacks: list[Stack],
+    codes: Indices,
+) -> Floats:
+    values = np.empty(sum(len(stack.numbers) for stack in stacks))
+    for stack in stacks:
+        values[stack.numbers] = statistic(
+            stack.scatter, stack.means, np.bincount(codes)
+        )
+    return values
+
+
+def _effects_of_learning(
+    structure: BlockStructure, X: Floats, codes: Indices, rng: np.random.RandomState
+) -> tuple[Floats, Floats]:
+    """For each block size, the factor on -log p and the bias of the strength.
+
+    Blocks are chosen for correlations that are partly chance, so their covariances are
+    too nearly singular and the F law fails. This repeats the choice on shuffled labels,
+    where -log p should have a mean square of 2, and the strength a mean of 0.
+    """
+    shuffled = rng.permutation(codes)
+    again = clone(structure).set_params(alpha=structure.alpha_, n_bootstraps=0)
+    blocks = again.fit(X, shuffled).blocks_
+    sizes = np.array([len(block) for block in blocks])
+
+    def measure(blocks: list[Indices]) -> tuple[Floats, Floats]:
+        stacks = stack_blocks(X, shuffled, by_size(blocks))
+        log_p = np.log(np.maximum(_by_block(block_pvalues, stacks, shuffled), 1e-12))
+        return log_p**2 / 2, np.nan_to_num(
+            _by_block(unbiased_strengths, stacks, shuffled)
+        )
+
+    def mean(values: Floats, prior: float) -> float:
+        return (values.sum() + _PSEUDO_BLOCKS * prior) / (len(values) + _PSEUDO_BLOCKS)
+
+    def size_means(values: Floats, null: float) -> Floats:
+        pooled, largest = (
+            mean(values[sizes > 1], null),
+            max(map(len, structure.blocks_)),
+        )
+        means = [mean(values[sizes == size], pooled) for size in range(2, largest + 1)]
+        return np.maximum([null, null, *means], null)
+
+    # One shuffle may happen to follow a direction that many features share. Single
+    # features, whose laws are exact, show by how much.
+    squares, strengths = measure(blocks)
+    single_squares, single_strengths = measure(list(np.arange(X.shape[1])[:, None]))
+    squares /= max(mean(single_squares, 1.0), 1.0)
+    strengths -= sizes * max(mean(single_strengths, 0.0), 0.0)
+    return np.sqrt(size_means(squares, 1.0)), size_means(strengths, 0.0)

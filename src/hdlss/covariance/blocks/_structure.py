@@ -1,0 +1,182 @@
+"""Stable blocks of dependent features (Tillander 2013, paper II)."""
+
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator
+from sklearn.utils import check_random_state
+
+from hdlss._utils.arrays import Floats, Indices, Mask, Seed
+from hdlss._utils.threads import worker_threads
+from hdlss._utils.validation import (
+    check_auto,
+    check_count,
+    check_number,
+    refuse_missing,
+    validate_features,
+    validate_training_set,
+)
+from hdlss.covariance._empirical import DataCovariance
+from hdlss.covariance.blocks._cuts import equalised, ordered_blocks
+from hdlss.covariance.blocks._groups import correlated_groups, noise_penalty, unit_rows
+from hdlss.covariance.blocks._skeleton import bootstrap_edges
+from hdlss.stats._separation import class_means
+
+MAX_BLOCK_SIZE = 500
+_GROUP_SIZE = 100
+
+
+class BlockStructure(BaseEstimator):
+    """Partition the features into blocks that are nearly independent within classes.
+
+    The graphical lasso runs on bootstrap resamples of the within-class correlations,
+    and the edges that recur form the skeleton. Its components are the blocks; a large
+    one is cut along its Cuthill-McKee ordering, where the least weight crosses. To stay
+    fast, edges are sought only within groups of up to 100 strongly correlated features,
+    or twice the block size if that is more.
+
+    Parameters
+    ----------
+    alpha : float in (0, 1] or "auto", default="auto"
+        The penalty, on the scale of correlations. "auto" takes the level at which one
+        in twenty independent features finds a partner, raised for heavy-tailed data.
+    max_block_size : int, default=10
+        The largest block, at most 500.
+    block_size : int, default=None
+        A fixed size for all blocks but the last, in place of ``max_block_size``.
+    n_bootstraps : int, default=20
+        Resamples, stratified by class. 0 fits the rows once, as they are.
+    threshold : float in (0, 1], default=0.7
+        The share of resamples in which an edge of the skeleton must occur.
+    random_state : int, RandomState or None, default=0
+    n_jobs : int, default=None
+        Threads, or joblib's workers. Results do not depend on it.
+    verbose : bool, default=False
+        Whether to show progress bars.
+
+    Attributes
+    ----------
+    blocks_ : list of ndarray
+        The columns of each block. Each feature is in exactly one.
+    labels_ : ndarray of shape (n_features,)
+        Each feature's block.
+    order_ : ndarray of shape (n_features,)
+        The columns, block after block, in Cuthill-McKee order.
+    edge_frequencies_ : scipy.sparse.csr_array of shape (n_features, n_features)
+        The share of resamples that had each edge.
+    skeleton_ : scipy.sparse.csr_array of bool
+        The edges that reach ``threshold``.
+    bandwidth_ : int
+        The greatest distance in ``order_`` between the ends of a skeleton edge.
+    alpha_ : float
+        The penalty used.
+    n_constant_features_ : int
+        Each is a block of its own, and they come last.
+
+    Examples
+    --------
+    >>> from hdlss.covariance import BlockStructure
+    >>> from hdlss.datasets import make_block_gaussian
+    >>> X, y = make_block_gaussian(100, 200, shuffle=True, random_state=0)
+    >>> structure = BlockStructure().fit(X, y)
+    >>> len(structure.blocks_), structure.bandwidth_ < 20
+    (20, True)
+    """
+
+    def __init__(
+        self,
+        alpha: float | str = "auto",
+        *,
+        max_block_size: int = 10,
+        block_size: int | None = None,
+        n_bootstraps: int = 20,
+        threshold: float = 0.7,
+        random_state: Seed = 0,
+        n_jobs: int | None = None,
+        verbose: bool | int = False,
+    ) -> None:
+        self.alpha = alpha
+        self.max_block_size = max_block_size
+        self.block_size = block_size
+        self.n_bootstraps = n_bootstraps
+        self.threshold = threshold
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    def fit(self, X: ArrayLike, y: ArrayLike | None = None) -> Self:
+        """Learn the blocks from X less its class means, or its means if y is None."""
+        self.__dict__.pop("blocks_", None)
+        self._check_parameters()
+        if y is None:
+            values = validate_features(self, X, reset=True)
+            codes = np.zeros(len(values), dtype=np.intp)
+        else:
+            values, _, codes = validate_training_set(self, X, y, for_classifier=False)
+        refuse_missing(self, values)
+        size, show = self.block_size or self.max_block_size, bool(self.verbose)
+        rng = check_random_state(self.random_state)
+
+        with worker_threads(self.n_jobs) as workers:
+            features, constant = _residual_rows(values, codes)
+            if isinstance(self.alpha, str):
+                dof = len(codes) - 1 - int(codes.max())
+                self.alpha_ = noise_penalty(features[~constant], dof, rng)
+            else:
+                self.alpha_ = float(self.alpha)
+            groups = []
+            if size > 1 and self.alpha_ < 1:
+                most = max(_GROUP_SIZE, 2 * size)
+                groups = correlated_groups(features, self.alpha_, most, workers, show)
+            self.edge_frequencies_, weights = bootstrap_edges(
+                features,
+                codes,
+                groups,
+                self.alpha_,
+                self.n_bootstraps,
+                rng,
+                workers,
+                show,
+            )
+        self.skeleton_ = self.edge_frequencies_ >= self.threshold
+        found = ordered_blocks(weights.multiply(self.skeleton_).tocsr(), size)
+        blocks = [block for block in found if not constant[block[0]]]
+        if self.block_size:
+            blocks = equalised(blocks, size)
+        self.n_constant_features_ = int(constant.sum())
+        self._describe(blocks + list(np.flatnonzero(constant)[:, None]))
+        return self
+
+    def _check_parameters(self) -> None:
+        check_block_parameters(self.alpha, self.max_block_size)
+        if self.block_size is not None:
+            check_count(self.block_size, "block_size", most=MAX_BLOCK_SIZE)
+        check_count(self.n_bootstraps, "n_bootstraps", 0, 10_000)
+        check_number(self.threshold, "threshold", 0, 1, closed="right")
+
+    def _describe(self, blocks: list[Indices]) -> None:
+        self.order_ = np.concatenate(blocks)
+        places = np.argsort(self.order_)
+        self.labels_ = np.repeat(np.arange(len(blocks)), list(map(len, blocks)))[places]
+        left, right = self.skeleton_.nonzero()
+        self.bandwidth_ = int(np.abs(places[left] - places[right]).max(initial=0))
+        self.blocks_ = blocks
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "blocks_")
+
+
+def check_block_parameters(alpha: float | str, max_block_size: int) -> None:
+    check_auto(alpha, "alpha", 0, 1, closed="right")
+    check_count(max_block_size, "max_block_size", most=MAX_BLOCK_SIZE)
+
+
+def _residual_rows(X: Floats, codes: Indices) -> tuple[Floats, Mask]:
+    """Within-class residuals as rows of unit length, and the constant features."""
+    data = DataCovariance.of(X, assume_centered=False)
+    if data.constant.all():
+        raise ValueError(f"Every feature is constant in these {len(X)} sample(s).")
+    rows = data.features / np.sqrt(data.variances)[:, None]
+    rows -= class_means(rows.T, codes)[0][codes].T
+    return unit_rows(rows), data.constant

@@ -1,0 +1,1 @@
+"""Turns held-out answers into scores, intervals and tables. It fits nothing."""

@@ -1,0 +1,205 @@
+"""What an evaluation found, as tables."""
+
+import json
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from sklearn.metrics import confusion_matrix
+
+from hdlss.evaluation._design import each_fold
+from hdlss.evaluation.measuring._held_out import HeldOut
+from hdlss.evaluation.measuring._metrics import balanced_accuracy, sample_losses
+
+_TABLES = (
+    "summary",
+    "comparisons",
+    "permutation",
+    "folds",
+    "predictions",
+    "probabilities",
+    "misclassified",
+    "signature",
+    "size_curve",
+)
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Findings:
+    """The fields and tables that ``Evaluation`` documents."""
+
+    summary: pd.DataFrame
+    comparisons: pd.DataFrame
+    null_scores: pd.DataFrame
+    signature: pd.DataFrame
+    signature_values: pd.DataFrame
+    stability: float
+    size_curve: pd.DataFrame
+    warnings: list[str]
+    classes: NDArray[Any]
+    samples: pd.Index
+    n_features: int
+    n_groups: int
+    n_folds: int
+    n_repeats: int
+    confidence: float
+    seed: int
+    _held_out: dict[str, HeldOut]
+
+    @property
+    def methods(self) -> list[str]:
+        """The methods' names, in the order given."""
+        return list(self._held_out)
+
+    @property
+    def labels(self) -> pd.Series:
+        """Each sample's true class."""
+        return pd.Series(
+            self.classes[self.held_out().codes], self.samples, name="label"
+        )
+
+    @property
+    def fit_seconds(self) -> pd.Series:
+        """Each method's mean time for one fit."""
+        return pd.Series({name: h.fit_seconds for name, h in self._held_out.items()})
+
+    @cached_property
+    def permutation(self) -> pd.DataFrame:
+        null = self.null_scores
+        observed = self.summary["estimate"].xs("balanced_accuracy", level="metric")
+        # Equal scores differ in their last digits, as they are summed in other orders.
+        reached = (null >= observed - 1e-12).sum()
+        table = pd.DataFrame(
+            {
+                "balanced_accuracy": observed,
+                "null_mean": null.mean(),
+                "pvalue": (reached + 1) / (len(null) + 1),
+            }
+        )
+        return table.rename_axis("method").dropna()
+
+    @cached_property
+    def folds(self) -> pd.DataFrame:
+        """The balanced accuracy and log loss of each method, repeat and fold."""
+        rows = []
+        for name, found in self._held_out.items():
+            for repeat, fold in each_fold(found.folds):
+                test = found.folds[repeat] == fold
+                codes, loss = found.codes[test], np.nan
+                if found.has_probabilities:
+                    loss = sample_losses(codes, found.scores[repeat, test]).mean()
+                accuracy = balanced_accuracy(codes, found.predicted[repeat, test])
+                rows.append((name, repeat, fold, accuracy, loss))
+        columns = ["method", "repeat", "fold", "balanced_accuracy", "log_loss"]
+        return pd.DataFrame(rows, columns=columns)
+
+    @cached_property
+    def predictions(self) -> pd.DataFrame:
+        """Each held-out ``prediction`` and its ``label``, by method and repeat."""
+        return pd.concat(
+            [
+                pd.DataFrame(
+                    {
+                        "method": name,
+                        "repeat": repeat,
+                        "fold": found.folds[repeat],
+                        "sample": self.samples.tolist(),
+                        "label": self.classes[found.codes],
+                        "prediction": self.classes[predicted],
+                    }
+                )
+                for name, found in self._held_out.items()
+                for repeat, predicted in enumerate(found.predicted)
+            ],
+            ignore_index=True,
+        )
+
+    @cached_property
+    def probabilities(self) -> pd.DataFrame:
+        """Held-out class probabilities by method and sample, averaged over the repeats.
+
+        They are NaN for a method that gives none.
+        """
+        samples = self.samples.to_flat_index()
+        tables = {
+            name: pd.DataFrame(
+                found.scores.mean(axis=0) if found.has_probabilities else np.nan,
+                samples,
+                self.classes,
+            )
+            for name, found in self._held_out.items()
+        }
+        return pd.concat(tables, names=["method", "sample"])
+
+    @cached_property
+    def misclassified(self) -> pd.DataFrame:
+        """The samples that a method got wrong in every repeat, clearest first.
+
+        ``prediction`` is the commonest, and ``probability`` is that of the ``label``.
+        """
+        rows, samples, classes = [], self.samples.tolist(), self.classes.tolist()
+        for name, found in self._held_out.items():
+            wrong = np.flatnonzero((found.predicted != found.codes).all(axis=0))
+            own = self.probabilities.loc[name].to_numpy()[wrong, found.codes[wrong]]
+            for rank in np.argsort(own, kind="stable"):
+                row = wrong[rank]
+                usual = classes[np.bincount(found.predicted[:, row]).argmax()]
+                label = classes[found.codes[row]]
+                rows.append((name, samples[row], label, usual, own[rank]))
+        columns = ["method", "sample", "label", "prediction", "probability"]
+        return pd.DataFrame(rows, columns=columns)
+
+    def confusion(self, method: str | None = None) -> pd.DataFrame:
+        """Counts by true class (rows) and prediction, averaged over the repeats."""
+        predicted = self.held_out(method).predicted
+        counts = confusion_matrix(
+            np.tile(self.held_out().codes, len(predicted)), predicted.ravel()
+        )
+        table = pd.DataFrame(counts / len(predicted), self.classes, self.classes)
+        return table.rename_axis(index="label", columns="prediction")
+
+    def to_frame(self) -> pd.DataFrame:
+        """``summary`` as a flat table, with a row for each method and metric."""
+        return self.summary.reset_index()
+
+    def to_frames(self) -> dict[str, pd.DataFrame]:
+        """Every table, by the name of its attribute."""
+        return {name: getattr(self, name) for name in _TABLES}
+
+    def to_dict(self) -> dict[str, Any]:
+        """The design, warnings and tables as plain values that ``json`` can write."""
+        design = [
+            "n_features",
+            "n_groups",
+            "n_folds",
+            "n_repeats",
+            "confidence",
+            "seed",
+        ]
+        plain = {name: getattr(self, name) for name in design} | {
+            "n_samples": len(self.samples),
+            "classes": self.classes.tolist(),
+            "warnings": self.warnings,
+            "stability": None if np.isnan(self.stability) else self.stability,
+        }
+        tables = self.to_frames()
+        # A class may itself be called "method" or "sample".
+        tables["probabilities"] = self.probabilities.add_prefix("probability_")
+        for name, table in tables.items():
+            flat = table.reset_index(drop=table.index.names == [None])
+            if "sample" in flat and isinstance(flat["sample"].dtype, pd.PeriodDtype):
+                flat = flat.astype({"sample": str})
+            text = flat.to_json(
+                orient="records", double_precision=15, date_format="iso"
+            )
+            plain[name] = json.loads(text)
+        return plain
+
+    def held_out(self, method: str | None = None) -> HeldOut:
+        """The named method's answers as arrays, or the first's."""
+        if method is not None and method not in self._held_out:
+            raise ValueError(f"method must be one of {self.methods}, not {method!r}.")
+        return self._held_out[self.methods[0] if method is None else method]

@@ -1,0 +1,1 @@
+"""Fits the methods on training folds, and gathers their held-out answers."""

@@ -1,0 +1,138 @@
+"""The tasks that fit a method on training folds, and may run on another machine.
+
+Each takes X as an argument of its own, which lets joblib share one copy of it.
+"""
+
+import time
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from sklearn import config_context
+from sklearn.base import BaseEstimator, clone
+
+from hdlss._utils.arrays import Floats, Indices, Mask
+from hdlss._utils.threads import worker_threads
+from hdlss.evaluation._design import Design, each_fold, in_sample_order
+from hdlss.evaluation._study import take_rows
+from hdlss.evaluation.measuring._held_out import HeldOut
+from hdlss.evaluation.measuring._metrics import balanced_accuracy
+
+
+@dataclass(frozen=True)
+class FoldAnswers:
+    """One fold's part of a ``HeldOut``."""
+
+    predicted: Indices
+    scores: Floats
+    has_probabilities: bool
+    fit_seconds: float
+
+
+def predict_fold(
+    X: Any,
+    name: str,
+    method: BaseEstimator,
+    design: Design,
+    codes: Indices,
+    test: Mask,
+) -> FoldAnswers:
+    classes = design.classes
+    with worker_threads(None):
+        start = time.perf_counter()
+        model = _fit(X, name, method, design, codes, test)
+        seconds = time.perf_counter() - start
+        rows = take_rows(X, test)
+        predicted = _predict(name, model, rows, classes)
+        has_probabilities = hasattr(model, "predict_proba")
+        scores = np.full((len(predicted), len(classes)), np.nan)
+        if has_probabilities:
+            scores[:] = model.predict_proba(rows)
+        elif hasattr(model, "decision_function"):
+            margins = np.asarray(model.decision_function(rows))
+            if margins.ndim == 1:
+                scores[:] = np.column_stack([-margins, margins])
+            elif margins.shape == scores.shape and not _is_pairwise(model):
+                scores[:] = margins
+    return FoldAnswers(predicted, scores, has_probabilities, seconds)
+
+
+def permuted_accuracy(
+    X: Any,
+    name: str,
+    method: BaseEstimator,
+    design: Design,
+    codes: Indices,
+    number: int,
+) -> float:
+    """The balanced accuracy of the whole cross-validation, under shuffled labels."""
+    codes, folds = design.shuffled(codes, number)
+    predicted = np.empty_like(folds)
+    with worker_threads(None):
+        for repeat, fold in each_fold(folds):
+            test = folds[repeat] == fold
+            model = _fit(X, name, method, design, codes, test)
+            rows = take_rows(X, test)
+            predicted[repeat, test] = _predict(name, model, rows, design.classes)
+    return balanced_accuracy(codes, predicted)
+
+
+def join_folds(parts: list[FoldAnswers], codes: Indices, folds: Indices) -> HeldOut:
+    return HeldOut(
+        codes,
+        folds,
+        in_sample_order([part.predicted for part in parts], folds),
+        in_sample_order([part.scores for part in parts], folds),
+        all(part.has_probabilities for part in parts),
+        float(np.mean([part.fit_seconds for part in parts])),
+    )
+
+
+def _is_pairwise(model: BaseEstimator) -> bool:
+    """Three classes make three pairs, so the shape of the margins cannot tell."""
+    return any(
+        key.endswith("decision_function_shape") and value == "ovo"
+        for key, value in model.get_params().items()
+    )
+
+
+def _fit(
+    X: Any,
+    name: str,
+    method: BaseEstimator,
+    design: Design,
+    codes: Indices,
+    test: Mask,
+) -> BaseEstimator:
+    rows, labels = take_rows(X, ~test), design.classes[codes[~test]]
+    try:
+        return fit_with(
+            clone(method), rows, labels, groups=design.inner_groups(codes, test)
+        )
+    except ValueError as error:
+        raise ValueError(f"{name} failed on a training fold: {error}") from error
+
+
+def fit_with(model: BaseEstimator, X: Any, y: Any, **metadata: Any) -> BaseEstimator:
+    """Pass what the model asks for, or any estimator inside it, by metadata routing."""
+    given = {name: value for name, value in metadata.items() if value is not None}
+    with config_context(enable_metadata_routing=True):
+        if given and (asked := _requested(model, set(given))):
+            return model.fit(X, y, **{name: given[name] for name in asked})
+    return model.fit(X, y)
+
+
+def _requested(model: BaseEstimator, names: set[str]) -> set[str]:
+    try:
+        return model.get_metadata_routing().consumes("fit", names)
+    except NotImplementedError:  # a meta-estimator without routing, such as AdaBoost
+        return set()
+
+
+def _predict(name: str, model: BaseEstimator, X: Any, classes: NDArray[Any]) -> Indices:
+    predicted = pd.Index(classes).get_indexer(pd.Index(np.ravel(model.predict(X))))
+    if predicted.min() < 0:
+        raise ValueError(f"{name} predicted a label that is not in y.")
+    return predicted

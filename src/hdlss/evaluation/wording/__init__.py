@@ -1,0 +1,1 @@
+"""Puts the measurements into words."""

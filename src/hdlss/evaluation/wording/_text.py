@@ -1,0 +1,125 @@
+"""An evaluation as text for a terminal."""
+
+import textwrap
+
+import numpy as np
+import pandas as pd
+
+from hdlss._utils.text import aligned, listed
+from hdlss.evaluation.measuring._findings import Findings
+from hdlss.evaluation.measuring._metrics import METRICS
+
+_WIDTH = 88
+_FEATURES_SHOWN = 10
+
+
+def describe(result: Findings) -> str:
+    sections = [
+        _scores(result),
+        _comparisons(result),
+        _permutation(result),
+        _signature(result),
+        _misclassified(result),
+        *(_wrapped(f"Warning: {warning}") for warning in result.warnings),
+    ]
+    return "\n\n".join(filter(None, sections))
+
+
+def design_of(result: Findings) -> str:
+    kind = (
+        f"folds of {result.n_groups:,} whole groups"
+        if result.n_groups
+        else "stratified folds"
+    )
+    return f"{result.n_repeats} x {result.n_folds} {kind}"
+
+
+def number(value: float) -> str:
+    return "-" if np.isnan(value) else f"{value:.3f}"
+
+
+def score_cells(result: Findings) -> list[list[str]]:
+    """The summary as rows of text, from the header to the chance levels."""
+    first, *others = METRICS.values()
+    rows = [["Method", first, f"{100 * result.confidence:g}% interval", *others]]
+    for method in result.methods:
+        scores = result.summary.xs(method)
+        accuracy, *rest = map(number, scores["estimate"])
+        low, high = scores["low"].iloc[0], scores["high"].iloc[0]
+        rows.append([method, accuracy, f"{low:.2f} to {high:.2f}", *rest])
+    accuracy, *rest = map(number, scores["chance"])
+    return [*rows, ["Chance", accuracy, "", *rest]]
+
+
+def _scores(result: Findings) -> str:
+    title = f"Held-out scores over {design_of(result)}:"
+    return f"{title}\n{aligned(score_cells(result))}"
+
+
+def _comparisons(result: Findings) -> str:
+    first = result.methods[0]
+    pairs = result.comparisons[result.comparisons["method"] == first]
+    rows = [
+        [
+            r["against"],
+            f"{r['difference']:+.3f}",
+            f"{r['low']:+.2f} to {r['high']:+.2f}",
+            f"{r['adjusted_pvalue']:.2g}",
+        ]
+        for r in pairs.to_dict("records")
+    ]
+    if not rows:
+        return ""
+    header = ["Against", "Difference", "Interval", "Adjusted p"]
+    return f"The balanced accuracy of {first}, less the others':\n" + aligned(
+        [header, *rows]
+    )
+
+
+def _permutation(result: Findings) -> str:
+    return "\n".join(
+        f"{method}: p = {row['pvalue']:.2g} over {len(result.null_scores):,} "
+        f"permutations, which average {row['null_mean']:.3f}."
+        for method, row in result.permutation.iterrows()
+    )
+
+
+def _signature(result: Findings) -> str:
+    size = len(result.signature)
+    if not size:
+        return ""
+    rows = [["Feature", "Direction", "Effect", "Chosen in", "Substitutes"]] + [
+        [
+            str(r["feature"]),
+            f"{r['direction']} in {r['class']}",
+            f"{r['effect']:+.2f}",
+            f"{r['frequency']:.0%}",
+            listed(r["substitutes"], show=str),
+        ]
+        for r in result.signature.head(_FEATURES_SHOWN).to_dict("records")
+    ]
+    accuracy = signature_scores(result)["balanced_accuracy"]
+    cut = f"; the first {_FEATURES_SHOWN}" if size > _FEATURES_SHOWN else ""
+    return (
+        f"A signature of {size:,} feature(s) has balanced accuracy {accuracy:.3f} and "
+        f"stability {number(result.stability)}{cut}:\n{aligned(rows)}"
+    )
+
+
+def signature_scores(result: Findings) -> pd.Series:
+    """The row of the size curve that goes with the signature."""
+    curve = result.size_curve
+    return curve[curve.index >= len(result.signature)].iloc[0]
+
+
+def _misclassified(result: Findings) -> str:
+    first = result.methods[0]
+    wrong = result.misclassified
+    samples = wrong["sample"][wrong["method"] == first].tolist()
+    if not samples:
+        return ""
+    return _wrapped(f"Always misclassified by {first}: {listed(samples, 10, str)}.")
+
+
+def _wrapped(text: str) -> str:
+    return textwrap.fill(text, _WIDTH)

@@ -1,0 +1,68 @@
+"""What a saved model is, needs and does."""
+
+import json
+from os import PathLike
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator
+
+from hdlss._core.state import feature_weights, preparation_of
+from hdlss._utils.estimator import feature_labels
+from hdlss.persistence._archive import load_with_header
+
+
+def model_card(path: str | PathLike[str]) -> dict[str, Any]:
+    """Describe a saved model, in plain values that ``json`` can write.
+
+    Returns
+    -------
+    dict
+        ``method`` and its ``parameters``; ``classes``, each with its ``label``,
+        ``prior`` and training ``count``; the ``features`` needed, heaviest first, each
+        with its ``name`` and ``weight``; ``n_features_in``; the steps of
+        ``preparation``; ``estimated_error``; and the ``versions`` that wrote the file.
+        What a file does not record is None.
+    """
+    model, header = load_with_header(path)
+    weights, names = feature_weights(model), feature_labels(model).tolist()
+    used = np.flatnonzero(model.support_)
+    counts = model.class_counts_
+    counts = [None] * len(model.classes_) if counts is None else counts
+    card = {
+        "method": type(model).__name__,
+        "parameters": {
+            name: _plain(value) for name, value in model.get_params(deep=False).items()
+        },
+        "classes": [
+            {"label": label, "count": count, "prior": prior}
+            for label, count, prior in zip(
+                model.classes_, counts, model.priors_, strict=True
+            )
+        ],
+        "n_features_in": model.n_features_in_,
+        "features": [
+            {"name": names[column], "weight": weights[column]}
+            for column in used[np.argsort(-weights[used], kind="stable")]
+        ],
+        "preparation": preparation_of(model).describe(),
+        "estimated_error": model.estimated_error_,
+        "versions": {
+            "format": header["format_version"],
+            "hdlss": header.get("hdlss_version"),
+            **header.get("versions", {}),
+        },
+    }
+    return json.loads(json.dumps(card, default=_plain), parse_constant=lambda _: None)
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, BaseEstimator | np.random.RandomState):
+        return " ".join(repr(value).split(" at 0x")[0].split())
+    if hasattr(value, "items"):
+        return {str(key): _plain(item) for key, item in value.items()}
+    if hasattr(value, "tolist"):
+        return _plain(value.tolist())
+    if isinstance(value, list | tuple | set):
+        return list(map(_plain, value))
+    return value if value is None or isinstance(value, int | float) else str(value)
