@@ -63,6 +63,24 @@ def run_r(rscript: Path, script: str, values: Floats, *arguments: object) -> Flo
     return np.array(output.split(), dtype=float)
 
 
+def peer_probabilities(
+    rscript: Path, X: Floats, codes: NDArray[Any], new: Floats
+) -> dict[str, Floats]:
+    """Of glmnet's cross-validated elastic net, and of ranger's random forest."""
+    rows = np.vstack([X, new])
+    problem = np.concatenate([rows.ravel(), codes, np.full(len(new), -1)])
+    found = run_r(rscript, "peers.R", problem, *rows.shape).reshape(2, len(new), -1)
+    return {"glmnet": found[0], "ranger": found[1]}
+
+
+def balanced_scores(codes: NDArray[Any], probabilities: Floats) -> pd.Series:
+    """Both count the classes equally."""
+    own = np.maximum(probabilities[np.arange(len(codes)), codes], 1e-15)
+    right = probabilities.argmax(axis=1) == codes
+    by_sample = pd.DataFrame({"Balanced accuracy": right, "Log loss": -np.log(own)})
+    return by_sample.groupby(codes).mean().mean()
+
+
 def in_own_process(
     function: Callable[..., float], *arguments: object
 ) -> tuple[float, float]:

@@ -114,7 +114,6 @@ class OwnFit(HDLSSClassifier):
         (make_pipeline(StandardScaler(), HDLSSClassifier()), True),
         (GridSearchCV(HDLSSClassifier(), {"max_features": [200]}, cv=2), True),
         (OwnFit(), False),
-        (AdaBoostClassifier(n_estimators=2), False),
     ],
 )
 def test_evaluate_passes_groups_to_those_that_take_them(method, is_grouped):
@@ -122,6 +121,14 @@ def test_evaluate_passes_groups_to_those_that_take_them(method, is_grouped):
     result = evaluate(X, y, method, groups=subjects, **QUICK)
     confidence = result.probabilities.max(axis=1).mean()
     assert (confidence < 0.7) == is_grouped
+
+
+def test_evaluate_takes_groups_with_a_method_that_cannot_route_them():
+    X, y, subjects = triplicates()
+    result = evaluate(
+        X, y, AdaBoostClassifier(n_estimators=2), groups=subjects, **QUICK
+    )
+    assert result.n_groups == 30
 
 
 def test_evaluate_still_takes_two_sites():

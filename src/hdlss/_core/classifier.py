@@ -14,29 +14,46 @@ from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted, has_fit_parameter
 
 from hdlss._core.explanation import Explanation
-from hdlss._core.inputs import Preparation, fit_preparation
+from hdlss._core.inputs import Preparation, fit_normalization, fit_preparation
 from hdlss._core.levels import LevelCoder
 from hdlss._core.priors import resolve_priors
 from hdlss._core.rule import Rule
 from hdlss._core.training import Training
-from hdlss._utils.arrays import Floats, Indices, Seed
+from hdlss._utils.arrays import Floats, Indices, Mask, Seed
 from hdlss._utils.estimator import CheckedScore
 from hdlss._utils.labels import numbered
 from hdlss._utils.progress import with_progress
 from hdlss._utils.threads import Workers, worker_threads
 from hdlss._utils.validation import check_flag, plain_gaps, validate_training_set
+from hdlss.preprocessing.normalizing._faults import sample_names
+from hdlss.preprocessing.normalizing._kinds import Normalization, check_normalize
 from hdlss.stats._calibration import fit_temperature
 
 FittedRule = TypeVar("FittedRule", bound=Rule)
 
+_RAW = Normalization(None, "squash=False keeps the raw values")
+
 
 @dataclass(frozen=True)
 class Trained(Generic[FittedRule]):
-    """A rule, the preparation that it expects, and held-out scores to temper it on."""
+    """A rule, the preparation that it expects, and held-out scores to temper it on.
+
+    ``references`` are the rule's columns that are there to size a sample.
+    """
 
     rule: FittedRule
     preparation: Preparation
+    references: Indices
     held_out: Floats | None
+
+
+@dataclass(frozen=True)
+class Fitted(Generic[FittedRule]):
+    """A rule from some training rows, and all of them prepared as it expects."""
+
+    rule: FittedRule
+    training: Training
+    references: Indices
 
 
 class Classifier(CheckedScore, BaseEstimator, ABC, Generic[FittedRule]):
@@ -44,6 +61,7 @@ class Classifier(CheckedScore, BaseEstimator, ABC, Generic[FittedRule]):
 
     priors: str | ArrayLike
     squash: bool
+    normalize: str | None = "auto"  # for a subclass that does not set it
     random_state: Seed
     n_jobs: int | None
     verbose: bool | int
@@ -95,6 +113,7 @@ class Classifier(CheckedScore, BaseEstimator, ABC, Generic[FittedRule]):
     ) -> Training:
         self._check_parameters()
         check_flag(self.squash, "squash")
+        check_normalize(self.normalize)
         # A fit that fails must not leave the last rule beside new feature names.
         for field in self._state.values():
             self.__dict__.pop(field, None)
@@ -105,12 +124,32 @@ class Classifier(CheckedScore, BaseEstimator, ABC, Generic[FittedRule]):
         numbers, names = numbered(groups, "groups", X, values.shape)
         self.class_counts_ = np.bincount(codes)
         self.priors_ = resolve_priors(self.priors, self.classes_, self.class_counts_)
-        preparation, prepared = fit_preparation(coder, values, squash=self.squash)
+        rng = check_random_state(self.random_state)
+        is_raw = not self.squash and self.normalize == "auto"
+        values, normalizer, choice = fit_normalization(
+            coder,
+            values,
+            sample_names(X, len(values)),
+            codes,
+            None if is_raw else self.normalize,
+            rng,
+        )
+        self.normalization_ = _RAW if is_raw else choice
+        preparation, prepared = fit_preparation(
+            coder, values, normalizer, self.normalization_, squash=self.squash
+        )
         self._preparation = preparation
         self.n_constant_features_ = int(preparation.constant.sum())
-        rng = check_random_state(self.random_state)
         return Training(
-            preparation, prepared, self.classes_, codes, numbers, names, rng, workers
+            preparation,
+            values,
+            prepared,
+            self.classes_,
+            codes,
+            numbers,
+            names,
+            rng,
+            workers,
         )
 
     def _keep(self, trained: Trained[FittedRule], training: Training) -> None:
@@ -125,6 +164,7 @@ class Classifier(CheckedScore, BaseEstimator, ABC, Generic[FittedRule]):
             self.estimated_error_ = float(errors @ self.priors_)
         self.support_ = np.zeros(self.n_features_in_, dtype=bool)
         self.support_[trained.rule.columns] = True
+        self.references_ = np.sort(trained.references)
         self._preparation, self._rule = trained.preparation, trained.rule
         self._describe_calibrated()
 
@@ -140,15 +180,16 @@ class Classifier(CheckedScore, BaseEstimator, ABC, Generic[FittedRule]):
         return coef, intercept
 
     def prepare(self, X: ArrayLike) -> Floats:
-        """The matrix that the rule sees, with all of X's columns. A gap stays NaN.
+        """The matrix that the rule sees, with all of X's columns. A gap stays NaN,
+        unless it counts as low.
 
-        ``coef_`` applies to it. So with ``squash=False`` it holds the raw values, and
-        the rule's own standardisation is part of ``coef_``.
+        ``coef_`` applies to it. So with ``squash=False`` it holds the raw values,
+        normalised only if a kind was named; ``coef_`` includes the standardisation.
         """
         check_is_fitted(self)
-        values = self._preparation.read(self, X)
+        values = self._preparation.accept(self, X)
         if self._preparation.squash.linear:
-            return values.copy()
+            return self._preparation.normalize(values).copy()
         return self._preparation.apply(values)
 
     def _rows(self, X: ArrayLike) -> Floats:
@@ -233,10 +274,8 @@ class RefittedClassifier(Classifier[FittedRule]):
     calibrate: bool
 
     @abstractmethod
-    def _rule_fitter(
-        self, training: Training
-    ) -> Callable[[Floats, Indices], FittedRule]:
-        """A function that fits the rule to some of the training rows."""
+    def _rule_fitter(self, training: Training) -> Callable[[Mask], Fitted[FittedRule]]:
+        """A function that fits the rule to the training rows that it is given."""
 
     @abstractmethod
     def _describe(self, rule: FittedRule, training: Training) -> None:
@@ -245,21 +284,22 @@ class RefittedClassifier(Classifier[FittedRule]):
     def _train(self, training: Training) -> Trained[FittedRule]:
         check_flag(self.calibrate, "calibrate")
         fit_rule = self._rule_fitter(training)
-        rule = fit_rule(training.X, training.codes)
-        self._describe(rule, training)
+        final = fit_rule(np.ones(len(training.codes), dtype=bool))
+        self._describe(final.rule, final.training)
         scores = self._held_out_scores(fit_rule, training) if self.calibrate else None
-        return Trained(rule, training.preparation, scores)
+        return Trained(final.rule, final.training.preparation, final.references, scores)
 
     def _held_out_scores(
-        self, fit_rule: Callable[[Floats, Indices], FittedRule], training: Training
+        self, fit_rule: Callable[[Mask], Fitted[FittedRule]], training: Training
     ) -> Floats:
-        X, codes, folds = training.X, training.codes, training.draw_folds()
-        scores = np.empty((len(X), codes.max() + 1))
+        folds = training.draw_folds()
+        scores = np.empty((len(folds), len(training.classes)))
         n_folds = folds.max() + 1
         for fold in with_progress(
             range(n_folds), "Calibration", total=n_folds, show=bool(self.verbose)
         ):
             held_out = folds == fold
-            rule = fit_rule(X[~held_out], codes[~held_out])
-            scores[held_out] = rule.scores(X[held_out], training.workers)
+            fitted = fit_rule(~held_out)
+            rows = fitted.training.X[held_out]
+            scores[held_out] = fitted.rule.scores(rows, training.workers)
         return scores

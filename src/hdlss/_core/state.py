@@ -1,5 +1,6 @@
 """What the packages above may ask of a fitted classifier, whichever it is."""
 
+from copy import copy
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -46,3 +47,10 @@ def get_state(model: AnyClassifier, name: str) -> object:
 
 def set_state(model: AnyClassifier, name: str, value: object) -> None:
     setattr(model, model._state.get(name, name), value)
+
+
+def with_preparation(model: AnyClassifier, preparation: Preparation) -> AnyClassifier:
+    """A copy that shares the rule, and reads its input another way."""
+    changed = copy(model)
+    changed._preparation = preparation
+    return changed

@@ -22,7 +22,11 @@ def card_text(card: dict[str, Any], defaults: dict[str, Any], most: int) -> str:
     ]
     features = card["features"]
     weights = [["Feature", "Weight"]] + [
-        [shortened(str(f["name"]), 60), f"{f['weight']:.2%}"] for f in features[:most]
+        [
+            shortened(str(f["name"]), 60) + " (reference)" * f["reference"],
+            f"{f['weight']:.2%}",
+        ]
+        for f in features[:most]
     ]
     cut = f"; the heaviest {most:,}" if len(features) > most else ""
     versions = ", ".join(f"{name} {v}" for name, v in card["versions"].items())

@@ -13,7 +13,12 @@ from hdlss._ext import _simd
 from hdlss._utils.text import listed
 from hdlss.cli._card import card_text
 from hdlss.cli._examples import demo_dataset, write_examples
-from hdlss.cli._output import check_outputs, write_csv, write_json
+from hdlss.cli._output import (
+    check_outputs,
+    printed_data_warnings,
+    write_csv,
+    write_json,
+)
 from hdlss.cohort import CohortPredictor
 from hdlss.evaluation import evaluate
 from hdlss.evaluation.running._methods import standard_methods
@@ -62,9 +67,14 @@ def run_fit(options: Namespace) -> None:
         model.set_params(max_features=options.max_features)
     dataset = _read(options)
     model.set_params(
-        random_state=options.seed, n_jobs=options.jobs, verbose=not options.quiet
+        normalize=_normalize(options),
+        random_state=options.seed,
+        n_jobs=options.jobs,
+        verbose=not options.quiet,
     )
-    model.fit(dataset.X, _labels(dataset), groups=dataset.groups)
+    with printed_data_warnings():
+        model.fit(dataset.X, _labels(dataset), groups=dataset.groups)
+    print(model.normalization_)
     save(model.set_params(n_jobs=None, verbose=False), options.output)
     print(
         f"Wrote {options.output}: {type(model).__name__}, using "
@@ -80,6 +90,7 @@ def run_predict(options: Namespace) -> None:
     if options.explain:
         write_csv(predictor.explain(X).to_frame(), options.explain)
     write_csv(table.reset_index(), options.output)
+    print(predictor.model.normalization_)
     print(predictor.match(X))
     counts = table["prediction"].value_counts().sort_index().items()
     called = ", ".join(f"{name!r} ({count})" for name, count in counts)
@@ -122,6 +133,10 @@ def _read(options: Namespace, features: Iterable[str] | None = None) -> Dataset:
     return dataset
 
 
+def _normalize(options: Namespace) -> str | None:
+    return None if options.normalize == "none" else options.normalize
+
+
 def _labels(dataset: Dataset) -> "pd.Series[str]":
     if dataset.y is None:
         names = listed([name for name in dataset.sample_info if name], 12)
@@ -144,6 +159,7 @@ def _evaluate(dataset: Dataset, options: Namespace, title: str) -> None:
         _labels(dataset),
         {name: available[name] for name in names},
         groups=dataset.groups,
+        normalize=_normalize(options),
         n_folds=options.folds,
         n_repeats=options.repeats,
         n_permutations=options.permutations,

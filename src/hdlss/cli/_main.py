@@ -2,10 +2,9 @@
 
 import io
 import sys
-import warnings
 from collections.abc import Sequence
 
-from hdlss._utils.warnings import DataWarning
+from hdlss._utils.warnings import without_data_warnings
 from hdlss.cli._parser import make_parser
 
 _INTERRUPTED = 130
@@ -19,7 +18,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         # The commands print these with their results.
-        with warnings.catch_warnings(action="ignore", category=DataWarning):
+        with without_data_warnings():
             options.run(options)
     except (ValueError, MemoryError, ImportError, OSError) as error:
         cause = str(error) or "out of memory."

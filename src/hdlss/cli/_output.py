@@ -1,13 +1,17 @@
-"""The files that the commands write."""
+"""What the commands write."""
 
 import json
 import os
 import re
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import pandas as pd
 
 from hdlss._utils.files import replacing
+from hdlss._utils.warnings import DataWarning
 
 _FORMULA = re.compile(r"[\t\r]|\s*(?![+-]\d+(\.\d+)?\Z)[=+@-].", re.DOTALL)
 
@@ -50,6 +54,17 @@ def write_csv(table: pd.DataFrame, path: Path) -> None:
 def write_json(content: object, path: Path) -> None:
     with replacing(path) as file:
         file.write(json.dumps(content, indent=1).encode())
+
+
+@contextmanager
+def printed_data_warnings() -> Iterator[None]:
+    """For work whose result does not list them."""
+    with warnings.catch_warnings(
+        record=True, action="default", category=DataWarning
+    ) as met:
+        yield
+    for warning in met or []:
+        print(f"Warning: {warning.message}")
 
 
 def _as_text(cell: object) -> object:

@@ -20,6 +20,7 @@ from hdlss.evaluation._evaluate import (
     MOST_REPEATS,
 )
 from hdlss.io._read import ORIENTATIONS
+from hdlss.preprocessing.normalizing._kinds import KINDS
 
 _DATA = "CSV, TSV, xlsx, GCT, GEO series matrix, h5ad or npz; either way round"
 
@@ -83,6 +84,7 @@ def make_parser() -> ArgumentParser:
     _add_count(
         fit, "--max-features", 1, 10**9, None, "features to keep, for hdlss or corex"
     )
+    _add_normalize(fit)
     _add_seed_and_jobs(fit)
 
     predict = command(
@@ -177,7 +179,18 @@ def _add_evaluation(parser: ArgumentParser) -> None:
         parser, "--permutations", 0, MOST_PERMUTATIONS, 0, "reruns with shuffled labels"
     )
     _add_count(parser, "--signature-size", 1, LONGEST_SIGNATURE, 20, "features to list")
+    _add_normalize(parser)
     _add_seed_and_jobs(parser)
+
+
+def _add_normalize(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--normalize",
+        type=str.lower,
+        choices=["auto", *KINDS, "none"],
+        default="auto",
+        help="the kind of measurement (default: auto, which recognises it)",
+    )
 
 
 def _add_seed_and_jobs(parser: ArgumentParser) -> None:

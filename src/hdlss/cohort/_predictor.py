@@ -14,12 +14,14 @@ from hdlss._core.state import (
     feature_weights,
     preparation_of,
     require_fitted,
+    with_preparation,
 )
 from hdlss._utils.arrays import Floats, Indices
 from hdlss._utils.text import listed, name_key
 from hdlss._utils.validation import check_number
-from hdlss._utils.warnings import warn_of
+from hdlss._utils.warnings import warn_of, without_data_warnings
 from hdlss.cohort._scale import scale_warnings
+from hdlss.preprocessing.normalizing._faults import without_lost
 
 MIN_COVERAGE = 0.5
 
@@ -118,6 +120,10 @@ class CohortPredictor:
 
     def match(self, X: pd.DataFrame) -> CohortMatch:
         """Align X and describe the fit, without refusing it or predicting."""
+        return self._matched(X)[0]
+
+    def _matched(self, X: pd.DataFrame) -> tuple[CohortMatch, AnyClassifier]:
+        """With the model for this cohort, which knows what was not measured."""
         if not isinstance(X, pd.DataFrame):
             raise TypeError(
                 f"X must be a DataFrame with named columns, not {type(X).__name__}."
@@ -126,17 +132,28 @@ class CohortPredictor:
         places = _places(wanted, given)
         aligned = X.set_axis(range(len(given)), axis=1).reindex(columns=places)
         aligned = aligned.set_axis(wanted, axis=1)
+        preparation = preparation_of(self.model).without(places < 0)
+        values = preparation.read(self.model, aligned)
+        faults = preparation.faults(values, X.index.tolist())
+        normalized = preparation.normalize(without_lost(values, faults))
         # Lacking nothing, it is exactly one.
-        shares = np.clip(1 - aligned.isna().to_numpy() @ self.weights_.to_numpy(), 0, 1)
+        gaps = np.isnan(preparation.normalize(values) if faults else normalized)
+        shares = np.clip(1 - gaps @ self.weights_.to_numpy(), 0, 1)
         lacking = self.weights_[(places < 0) & self.model.support_]
 
-        warnings = self._scale_warnings(aligned)
+        warnings = [fault.message for fault in faults] + scale_warnings(
+            preparation.squash,
+            normalized,
+            ~preparation.constant & (preparation.n_levels == 0),
+            self.model.support_,
+            X.index.tolist(),
+        )
         if thin := X.index[shares < self.min_coverage].tolist():
             warnings.append(
                 f"{len(thin):,} sample(s) cover under {self.min_coverage:.0%} of the "
                 f"model's weight: {listed(thin)}."
             )
-        return CohortMatch(
+        match = CohortMatch(
             aligned,
             float(shares.mean()),
             pd.Series(shares, X.index, name="coverage"),
@@ -145,21 +162,19 @@ class CohortPredictor:
             [given[i] for i in np.setdiff1d(np.arange(len(given)), places)],
             warnings,
         )
+        return match, with_preparation(self.model, preparation)
 
     def predict(self, X: pd.DataFrame) -> NDArray[Any]:
         """The most probable class of each row."""
-        warn_of((match := self._accepted(X)).warnings)
-        return self.model.predict(match.X)
+        return self._ask("predict", X)
 
     def predict_proba(self, X: pd.DataFrame) -> Floats:
         """Probabilities, with a column for each of ``classes_``."""
-        warn_of((match := self._accepted(X)).warnings)
-        return self.model.predict_proba(match.X)
+        return self._ask("predict_proba", X)
 
     def predict_frame(self, X: pd.DataFrame) -> pd.DataFrame:
         """By sample: the ``prediction``, and ``probability_<class>`` for each class."""
-        warn_of((match := self._accepted(X)).warnings)
-        probabilities = self.model.predict_proba(match.X)
+        probabilities = self._ask("predict_proba", X)
         names = [f"probability_{name}" for name in self.classes_]
         table = pd.DataFrame(probabilities, X.index.to_flat_index(), names)
         table.insert(0, "prediction", self.classes_[probabilities.argmax(axis=1)])
@@ -167,11 +182,17 @@ class CohortPredictor:
 
     def explain(self, X: pd.DataFrame) -> Explanation:
         """Each feature's contribution to each prediction, in the model's columns."""
-        warn_of((match := self._accepted(X)).warnings)
-        return self.model.explain(match.X)
+        return self._ask("explain", X)
 
-    def _accepted(self, X: pd.DataFrame) -> CohortMatch:
-        match = self.match(X)
+    def _ask(self, method: str, X: pd.DataFrame) -> Any:  # noqa: ANN401
+        match, model = self._matched(X)
+        self._require_coverage(match)
+        with without_data_warnings():  # the match lists them
+            answer = getattr(model, method)(match.X)
+        warn_of(match.warnings, depth=2)
+        return answer
+
+    def _require_coverage(self, match: CohortMatch) -> None:
         if match.coverage < self.min_coverage or len(match.missing) == match.n_used:
             lacking = f" It lacks {listed(match.missing, 3)}." if match.missing else ""
             raise ValueError(
@@ -180,17 +201,6 @@ class CohortPredictor:
                 "features alike (--feature-column); fit again on those they share; or "
                 "lower min_coverage (--min-coverage)."
             )
-        return match
-
-    def _scale_warnings(self, aligned: pd.DataFrame) -> list[str]:
-        model, preparation = self.model, preparation_of(self.model)
-        return scale_warnings(
-            preparation.squash,
-            preparation.read(model, aligned),
-            ~preparation.constant & (preparation.n_levels == 0),
-            model.support_,
-            aligned.index.tolist(),
-        )
 
 
 def _places(wanted: list[str], given: list[str]) -> Indices:

@@ -8,10 +8,11 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import betainccinv
 
-from hdlss._core.classifier import RefittedClassifier
+from hdlss._core.classifier import Fitted, RefittedClassifier
 from hdlss._core.levels import LevelCoder, Marginals
+from hdlss._core.panel import swap_in_references
 from hdlss._core.training import Training
-from hdlss._utils.arrays import Floats, Indices, Seed
+from hdlss._utils.arrays import Floats, Indices, Mask, Seed
 from hdlss._utils.validation import check_choice, check_count, check_number
 from hdlss.corex._readout import Discriminant, StateVote, WithDirectPath, class_table
 from hdlss.corex._rule import FactorRule
@@ -48,6 +49,8 @@ class CorExClassifier(RefittedClassifier[FactorRule], SupervisedLearner):
     priors : {"uniform", "empirical"} or array-like, default="uniform"
         The classes' shares among the rows to be predicted. "uniform" serves balanced
         accuracy; "empirical" takes the training shares, and serves plain accuracy.
+    normalize : str or None, default="auto"
+        As in :class:`~hdlss.classification.HDLSSClassifier`. Discrete columns stay out.
     calibrate : bool, default=True
         Whether to temper the probabilities on five inner folds.
     n_states, marginals, structure, significance, init, n_init, max_iter, tol
@@ -63,6 +66,8 @@ class CorExClassifier(RefittedClassifier[FactorRule], SupervisedLearner):
         Each class's training rows.
     support_ : ndarray of bool, shape (n_features,)
         The features kept. The others have zero alpha and mutual information.
+    normalization_, references_
+        As in :class:`~hdlss.classification.HDLSSClassifier`.
     class_probabilities_ : ndarray of shape (n_components, n_states, n_classes)
         ``p(c | y_j = s)`` on the training rows.
     estimated_error_ : float
@@ -108,6 +113,7 @@ class CorExClassifier(RefittedClassifier[FactorRule], SupervisedLearner):
         n_init: int = 1,
         max_iter: int = 100,
         tol: float = 1e-3,
+        normalize: str | None = "auto",
         squash: bool = True,
         random_state: Seed = 0,
         n_jobs: int | None = None,
@@ -129,6 +135,7 @@ class CorExClassifier(RefittedClassifier[FactorRule], SupervisedLearner):
         self.n_init = n_init
         self.max_iter = max_iter
         self.tol = tol
+        self.normalize = normalize
         self.squash = squash
         self.random_state = random_state
         self.n_jobs = n_jobs
@@ -144,15 +151,29 @@ class CorExClassifier(RefittedClassifier[FactorRule], SupervisedLearner):
     def _level_coder(self, X: ArrayLike) -> LevelCoder:
         return LevelCoder.fit(X, self.marginals)
 
-    def _rule_fitter(
-        self, training: Training
-    ) -> Callable[[Floats, Indices], FactorRule]:
-        return partial(self._fit_rule, training=training)
+    def _rule_fitter(self, training: Training) -> Callable[[Mask], Fitted[FactorRule]]:
+        return partial(self._select_and_fit, training=training)
 
-    def _fit_rule(self, X: Floats, codes: Indices, training: Training) -> FactorRule:
-        relevance = _f_scores(X, codes, self._preparation.n_levels)
-        best = np.argsort(-relevance[training.varying], kind="stable")
-        columns = training.varying[np.sort(best[: self.max_features])]
+    def _select_and_fit(self, rows: Mask, training: Training) -> Fitted[FactorRule]:
+        codes, varying = training.codes[rows], training.varying
+        relevance = _f_scores(training.X[rows], codes, self._preparation.n_levels)
+        ranked = varying[np.argsort(-relevance[varying], kind="stable")]
+        markers, references = swap_in_references(
+            training, rows, ranked[: self.max_features]
+        )
+        columns = varying[np.isin(varying, np.concatenate([markers, references]))]
+        training = training.narrowed(columns)
+        rule = self._fit_rule(training.X[rows], codes, columns, relevance, training)
+        return Fitted(rule, training, references)
+
+    def _fit_rule(
+        self,
+        X: Floats,
+        codes: Indices,
+        columns: Indices,
+        relevance: Floats,
+        training: Training,
+    ) -> FactorRule:
         factors = self._learn(
             X, columns, self._label(codes), training.rng, training.workers
         )

@@ -2,6 +2,7 @@
 
 from hdlss.datasets._block_gaussian import make_block_gaussian
 from hdlss.datasets._latent import make_latent_classification
+from hdlss.datasets._measurements import make_counts, make_intensities
 from hdlss.datasets._openml import (
     fetch_alon,
     fetch_arcene,
@@ -22,6 +23,8 @@ __all__ = [
     "fetch_pima",
     "fetch_sonar",
     "make_block_gaussian",
+    "make_counts",
+    "make_intensities",
     "make_latent_classification",
     "make_sparse_weak",
 ]

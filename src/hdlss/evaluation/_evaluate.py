@@ -10,9 +10,10 @@ from hdlss._utils.threads import count_threads, worker_threads
 from hdlss._utils.validation import check_count, check_number
 from hdlss._utils.warnings import warn_of
 from hdlss.evaluation._design import Design, usable_folds
+from hdlss.evaluation._overview import overview_of
 from hdlss.evaluation._result import Evaluation
 from hdlss.evaluation._study import describe_study
-from hdlss.evaluation.measuring._hazards import confounded_groups, duplicated_samples
+from hdlss.evaluation.measuring._hazards import hazards_of
 from hdlss.evaluation.measuring._signature import (
     count_varying,
     sizes_to_try,
@@ -20,7 +21,7 @@ from hdlss.evaluation.measuring._signature import (
 from hdlss.evaluation.measuring._summary import measure
 from hdlss.evaluation.running._methods import Estimators, named_methods
 from hdlss.evaluation.running._tasks import cross_validate
-from hdlss.preprocessing._squash import fit_squash
+from hdlss.preprocessing.normalizing._kinds import check_normalize
 
 MOST_SAMPLES = 20_000
 MOST_REPEATS = 1000
@@ -34,6 +35,7 @@ def evaluate(
     estimators: Estimators = None,
     *,
     groups: ArrayLike | None = None,
+    normalize: str | None = "auto",
     n_folds: int = 5,
     n_repeats: int = 3,
     n_permutations: int = 0,
@@ -61,6 +63,11 @@ def evaluate(
         The patient, batch or site. A group is never split between training and test,
         and the groups go on to every estimator that asks for them by metadata routing,
         as this package's classifiers do.
+    normalize : str or None, default="auto"
+        As in ``HDLSSClassifier``, for the signature and the checks of the data. Any
+        other value than "auto" is also set in each estimator, or step of one, that has
+        this parameter. To normalise for another estimator, put a
+        :class:`~hdlss.preprocessing.SampleNormalizer` before it.
     n_folds : int, default=5
         Adjusted to fit the class with the fewest samples, or groups.
     n_repeats : int, default=3
@@ -86,7 +93,8 @@ def evaluate(
     Warns
     -----
     DataWarning
-        If samples are duplicated, or the groups are confounded with the label.
+        If samples are duplicated, nearly empty or far from all others; or if the
+        groups, depth, total intensity or the share of gaps follow the label.
 
     Examples
     --------
@@ -105,9 +113,10 @@ def evaluate(
         check_count(signature_size, "signature_size", 1, LONGEST_SIGNATURE)
     check_number(confidence, "confidence", 0, 1, "neither")
     count_threads(n_jobs)
+    check_normalize(normalize)
     drawn = check_random_state(random_state).randint(2**31)
     seed = int(random_state if isinstance(random_state, Integral) else drawn)
-    methods = named_methods(estimators, seed)
+    methods = named_methods(estimators, seed, normalize)
     study = describe_study(X, y, groups)
     if (n_samples := len(study.samples)) > MOST_SAMPLES:
         raise ValueError(
@@ -117,15 +126,14 @@ def evaluate(
         study.classes, study.groups, usable_folds(study, n_folds), n_repeats, seed
     )
     folds = design.folds(study.codes)
-    hazards, sizes, prepared = confounded_groups(study), [], None
-    if study.values is not None:
-        prepared = fit_squash(study.values)[1]
-        hazards += duplicated_samples(study, prepared)
-        if signature_size is not None:
-            sizes = sizes_to_try(signature_size, count_varying(prepared))
+    with worker_threads(None):
+        overview, sizes = overview_of(study, normalize), []
+        hazards = hazards_of(study, overview, folds)
+    if overview.prepared is not None and signature_size is not None:
+        sizes = sizes_to_try(signature_size, count_varying(overview.prepared))
     warn_of(hazards)
     answers = cross_validate(
-        study, design, folds, methods, sizes, n_permutations, n_jobs, verbose
+        study, design, folds, methods, sizes, normalize, n_permutations, n_jobs, verbose
     )
     with worker_threads(None):
         return measure(
@@ -133,7 +141,7 @@ def evaluate(
             study,
             design,
             answers,
-            prepared,
+            overview,
             signature_size,
             confidence,
             hazards,

@@ -23,9 +23,10 @@ class Evaluation(Findings):
         The features of ``HDLSSClassifier(max_features=signature_size)`` on all the
         data. Each ``feature`` is "up" or "down" (``direction``) in ``class``, by
         ``effect`` within-class deviations. ``frequency`` is the share of training
-        folds that chose it; ``substitutes`` correlate with it by at least 0.7.
+        folds that chose it; ``substitutes`` correlate with it by at least 0.7. A
+        ``reference`` is no marker, but gives each sample's size.
     signature_values : DataFrame
-        Each sample's squashed values of those features.
+        Each sample's normalised and squashed values of those features.
     stability : float
         Nogueira's index of the folds' signatures: 1 if all agree, 0 if random.
     size_curve : DataFrame
@@ -33,6 +34,10 @@ class Evaluation(Findings):
         ``stability``.
     warnings : list of str
         Reasons to doubt the figures.
+    normalization : Normalization
+        The kind of measurement, and why it was chosen.
+    normalized_methods : list of str
+        The methods that normalise so, within each fold.
     classes, samples : ndarray, Index
         The sorted labels, and X's index or row numbers.
     n_features, n_groups, n_folds, n_repeats, confidence, seed

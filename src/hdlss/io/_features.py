@@ -6,7 +6,8 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from hdlss._utils.arrays import groups_of
+from hdlss._utils.arrays import Floats, groups_of
+from hdlss._utils.counts import looks_like_counts
 from hdlss._utils.text import listed
 from hdlss.io._request import DataFileError, Matrix
 
@@ -17,6 +18,7 @@ _TALLY = re.compile(
     "__(no_feature|ambiguous|too_low_aQual|not_aligned|alignment_not_unique)"
     "|N_(unmapped|multimapping|noFeature|ambiguous)"
 )
+_LEAST_TOP_COUNT = 10
 _MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
 _DATE = re.compile(
     rf"\d\d?[-. ]+{_MONTH}([- ]\d+)?|{_MONTH}-\d\d|\d{{4}}-\d\d-\d\d.*|\d\d?/\d\d?/\d+",
@@ -25,9 +27,10 @@ _DATE = re.compile(
 
 
 def tidy_features(matrix: Matrix) -> Matrix:
-    """Leave out those without a name, and average those that share one.
+    """Leave out those without a name, and merge those that share one.
 
-    Unlike keeping the first, the mean does not depend on the order of the file.
+    Counts are summed, and other values averaged. Unlike keeping the first, that does
+    not depend on the order of the file.
     """
     names = pd.Index(matrix.features, dtype=object)
     named = ~names.isin(_NO_NAME)
@@ -54,16 +57,15 @@ def tidy_features(matrix: Matrix) -> Matrix:
         values = values[:, kept]
     if (shared := np.flatnonzero(named & names.duplicated(keep=False))).size:
         numbers, twice = pd.factorize(names[shared])
+        are_counts = _are_counts(matrix.values)
         targets = names[kept].get_indexer(twice)
         for target, members in zip(targets, groups_of(numbers), strict=True):
             copies = matrix.values[:, shared[members]]
             counts = (~np.isnan(copies)).sum(axis=1)
-            values[:, target] = np.nansum(copies, axis=1) / np.where(
-                counts, counts, np.nan
-            )
-        notices.append(
-            f"Averaged the features that share a name: {listed(list(twice))}."
-        )
+            divisors = np.where(counts, 1 if are_counts else counts, np.nan)
+            values[:, target] = np.nansum(copies, axis=1) / divisors
+        how = "Summed the counts of" if are_counts else "Averaged"
+        notices.append(f"{how} the features that share a name: {listed(list(twice))}.")
     if dates := [name for name in names[kept] if _DATE.fullmatch(name)]:
         notices.append(
             f"Kept as they are, but a spreadsheet may have made these dates from genes "
@@ -76,3 +78,11 @@ def tidy_features(matrix: Matrix) -> Matrix:
         annotation=matrix.annotation.iloc[kept],
         notices=notices,
     )
+
+
+def _are_counts(values: Floats) -> bool:
+    """Genotypes and scores are whole numbers too, but small ones."""
+    positive = values[values > 0]
+    if (values < 0).any() or positive.max(initial=0) < _LEAST_TOP_COUNT:
+        return False
+    return looks_like_counts(positive)

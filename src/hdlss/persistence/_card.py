@@ -1,6 +1,7 @@
 """What a saved model is, needs and does."""
 
 import json
+from dataclasses import asdict
 from os import PathLike
 from typing import Any
 
@@ -20,13 +21,15 @@ def model_card(path: str | PathLike[str]) -> dict[str, Any]:
     dict
         ``method`` and its ``parameters``; ``classes``, each with its ``label``,
         ``prior`` and training ``count``; the ``features`` needed, heaviest first, each
-        with its ``name`` and ``weight``; ``n_features_in``; the steps of
-        ``preparation``; ``estimated_error``; and the ``versions`` that wrote the file.
+        with its ``name``, its ``weight`` and whether it is a ``reference``;
+        ``n_features_in``; the ``normalization``; the steps of ``preparation``;
+        ``estimated_error``; and the ``versions`` that wrote the file.
         What a file does not record is None.
     """
     model, header = load_with_header(path)
     weights, names = feature_weights(model), feature_labels(model).tolist()
     used = np.flatnonzero(model.support_)
+    references = set(model.references_.tolist())
     counts = model.class_counts_
     counts = [None] * len(model.classes_) if counts is None else counts
     card = {
@@ -42,9 +45,14 @@ def model_card(path: str | PathLike[str]) -> dict[str, Any]:
         ],
         "n_features_in": model.n_features_in_,
         "features": [
-            {"name": names[column], "weight": weights[column]}
+            {
+                "name": names[column],
+                "weight": weights[column],
+                "reference": column in references,
+            }
             for column in used[np.argsort(-weights[used], kind="stable")]
         ],
+        "normalization": asdict(model.normalization_),
         "preparation": preparation_of(model).describe(),
         "estimated_error": model.estimated_error_,
         "versions": {

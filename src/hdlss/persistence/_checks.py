@@ -36,6 +36,18 @@ def flag(value: Any, sizes: Sizes) -> None:
     require(isinstance(value, bool | np.bool_), "must be true or false")
 
 
+def text(value: Any, sizes: Sizes) -> None:
+    require(isinstance(value, str), "must be text")
+
+
+def one_of(*choices: str | None) -> Check:
+    def check(value: Any, sizes: Sizes) -> None:
+        is_plain = value is None or isinstance(value, str)
+        require(is_plain and value in choices, f"must be one of {choices}")
+
+    return check
+
+
 def number(allowed: Range = FINITE) -> Check:
     def check(value: Any, sizes: Sizes) -> None:
         is_number = isinstance(value, Real)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from hdlss._core.inputs import Preparation
+from hdlss._core.inputs import NOT_NORMALIZED, Preparation
 from hdlss._core.levels import LevelCoder
 from hdlss.classification import BayesianBlockClassifier, BlockLDA, HDLSSClassifier
 from hdlss.classification.blocks._base import SelectedRule
@@ -38,14 +38,20 @@ from hdlss.persistence._checks import (
     mask,
     names,
     number,
+    one_of,
     optional,
     places,
     require,
     size,
     square_sparse,
+    text,
 )
 from hdlss.persistence._layout import Layout
 from hdlss.preprocessing._squash import Squash
+from hdlss.preprocessing.normalizing._counts import CountNormalizer
+from hdlss.preprocessing.normalizing._intensities import IntensityNormalizer
+from hdlss.preprocessing.normalizing._kinds import KINDS, Normalization
+from hdlss.preprocessing.normalizing._spectra import SpectrumNormalizer
 
 
 def part(*tags: str) -> Check:
@@ -77,12 +83,61 @@ _STARTS_RISE = {
     "starts must rise from 0": lambda r: r.starts[0] == 0 and np.diff(r.starts) > 0
 }
 _CLASS_TABLE = array("factors", "states", "classes", allowed=NOT_NEGATIVE)
+_NORMALIZER = {
+    "varying": mask("features"),
+    "used": mask("features"),
+    "precision": array("features", allowed=NOT_NEGATIVE),
+    "profile": array("features"),
+}
 
 PARTS: dict[str, Layout] = {
     "preparation": Layout(
         Preparation,
-        {"levels": part("level_coder"), "squash": part("squash")},
+        {
+            "levels": part("level_coder"),
+            "squash": part("squash"),
+            "normalizer": optional(
+                part("count_normalizer", "intensity_normalizer", "spectrum_normalizer")
+            ),
+            "normalization": part("normalization"),
+        },
         renamed={"levels": "coder"},
+        added={"normalizer": None, "normalization": NOT_NORMALIZED},
+    ),
+    "normalization": Layout(
+        Normalization,
+        {
+            "kind": one_of(None, *KINDS),
+            "reason": text,
+            "requested": flag,
+            "evened": flag,
+        },
+    ),
+    "count_normalizer": Layout(
+        CountNormalizer,
+        _NORMALIZER
+        | {
+            "weights": array("features", allowed=NOT_NEGATIVE),
+            "pseudo_count": number(POSITIVE),
+        },
+    ),
+    "intensity_normalizer": Layout(
+        IntensityNormalizer,
+        _NORMALIZER
+        | {
+            "floor": array("features"),
+            "low_rate": array("features", allowed=SHARE),
+            "lost_rate": number(SHARE),
+            "limit": number(("below infinity", lambda x: x < np.inf)),
+        },
+    ),
+    "spectrum_normalizer": Layout(
+        SpectrumNormalizer,
+        _NORMALIZER
+        | {
+            "positions": array("features"),
+            "variance": array("features", allowed=NOT_NEGATIVE),
+        },
     ),
     "level_coder": Layout(LevelCoder, {"levels": _levels}),
     "squash": Layout(
@@ -228,9 +283,16 @@ _CLASSIFIER = {
     "estimated_error_": number(SHARE_OR_NAN),
     "n_constant_features_": number(NOT_NEGATIVE),
     "support_": mask("features"),
+    "references_": places("references", among="features"),
+    "normalization_": part("normalization"),
     "preparation": part("preparation"),
 }
-_ADDED: dict[str, Any] = {"class_counts_": None}
+_ADDED: dict[str, Any] = {
+    "class_counts_": None,
+    "normalize": None,
+    "normalization_": NOT_NORMALIZED,
+    "references_": np.arange(0),
+}
 _RULES = {
     "priors_ must sum to 1": lambda model: np.isclose(model.priors_.sum(), 1),
     "classes_ must be distinct": lambda model: pd.Index(model.classes_).is_unique,

@@ -7,11 +7,15 @@ from hdlss.preprocessing._univariate import (
     MDLDiscretizer,
     OneRDiscretizer,
 )
+from hdlss.preprocessing.normalizing._estimator import SampleNormalizer
+from hdlss.preprocessing.normalizing._kinds import Normalization
 
 __all__ = [
     "ChiMergeDiscretizer",
     "ErrorDiscretizer",
     "MDLDiscretizer",
+    "Normalization",
     "OneRDiscretizer",
     "RobustSquash",
+    "SampleNormalizer",
 ]

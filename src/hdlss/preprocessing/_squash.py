@@ -39,6 +39,14 @@ class Squash:
         """With ``linear``, each feature's mean and deviation in its own units."""
         return self.median + self.spread * self.mean, self.spread * self.deviation
 
+    def patched(self, columns: Indices, part: "Squash") -> "Squash":
+        """With these columns mapped by ``part``, and none newly counted as constant."""
+        arrays = {}
+        for name in ("median", "spread", "mean", "deviation"):
+            arrays[name] = getattr(self, name).copy()
+            arrays[name][columns] = getattr(part, name)
+        return replace(self, **arrays)
+
     def apply(self, X: Floats) -> Floats:
         squashed = _squashed(X, self.median, self.spread, self.linear)
         squashed -= self.mean
@@ -46,14 +54,28 @@ class Squash:
         return squashed
 
 
-def fit_squash(X: Floats, *, linear: bool = False) -> tuple[Squash, Floats]:
-    """The map for X, and X under it. NaN is ignored, and stays NaN."""
+def refuse_huge(X: Floats) -> None:
     if (huge := np.abs(X) > _LARGEST).any():
         row, column = np.argwhere(huge)[0]
         raise ValueError(
             f"Column {column} holds {X[row, column]:g} in row {row}, and sums "
             f"of values beyond {_LARGEST:g} overflow. Write NaN for a missing value."
         )
+
+
+def refuse_constant(constant: Mask, n_samples: int) -> None:
+    if constant.all():
+        raise ValueError(
+            f"Every feature is constant or missing in these {n_samples} sample(s), "
+            "so there is nothing to learn from."
+        )
+
+
+def fit_squash(
+    X: Floats, *, linear: bool = False, may_be_constant: bool = False
+) -> tuple[Squash, Floats]:
+    """The map for X, and X under it. NaN is ignored, and stays NaN."""
+    refuse_huge(X)
     missing = np.isnan(X)
     count = np.maximum(len(X) - missing.sum(axis=0), 1)
     lower, median, upper = _quartiles(X, count)
@@ -66,11 +88,8 @@ def fit_squash(X: Floats, *, linear: bool = False) -> tuple[Squash, Floats]:
         count[tied] * _NORMAL_MEAN_DEVIATION
     )
     constant = spread <= rounding
-    if constant.all():
-        raise ValueError(
-            f"Every feature is constant or missing in these {len(X)} sample(s), "
-            "so there is nothing to learn from."
-        )
+    if not may_be_constant:
+        refuse_constant(constant, len(X))
     spread[constant] = 1.0
 
     squashed = _squashed(X, median, spread, linear)

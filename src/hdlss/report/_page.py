@@ -9,7 +9,12 @@ from os import PathLike
 from hdlss._utils.extras import require
 from hdlss._utils.files import replacing
 from hdlss.evaluation import Evaluation
-from hdlss.evaluation.wording._text import design_of, score_cells
+from hdlss.evaluation.wording._text import (
+    design_of,
+    direction_of,
+    normalization_of,
+    score_cells,
+)
 from hdlss.report import _verdict
 from hdlss.report._figures import figures
 
@@ -61,6 +66,8 @@ def write_report(
         signature=result.signature.to_dict("records"),
         doubtful=wrong[wrong["method"] == result.methods[0]].to_dict("records"),
         figures=figures(result),
+        normalization=normalization_of(result),
+        direction_of=direction_of,
         design=design_of(result),
         versions=[*versions, f"Python {platform.python_version()}"],
     )

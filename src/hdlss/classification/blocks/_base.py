@@ -8,16 +8,17 @@ from typing import Generic, Protocol, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hdlss._core.classifier import RefittedClassifier
+from hdlss._core.classifier import Fitted, RefittedClassifier
+from hdlss._core.panel import references_to_add
 from hdlss._core.training import Training
-from hdlss._utils.arrays import Floats, Indices
+from hdlss._utils.arrays import Floats, Indices, Mask
 from hdlss._utils.seeds import draw_seeds
 from hdlss._utils.threads import Workers, worker_threads
 from hdlss._utils.validation import check_choice, check_count, check_number
 from hdlss.classification.blocks._weights import stacked_weights
 from hdlss.covariance.blocks._given import GivenBlocks
 from hdlss.covariance.blocks._partition import Partition, find_partition
-from hdlss.covariance.blocks._stacks import Stack
+from hdlss.covariance.blocks._stacks import Stack, stack_blocks
 from hdlss.covariance.blocks._structure import BlockStructure, check_block_parameters
 from hdlss.stats._selection import RULES, select
 
@@ -137,7 +138,7 @@ class BlockClassifier(RefittedClassifier[SelectedRule[Additive]]):
 
     def _rule_fitter(
         self, training: Training
-    ) -> Callable[[Floats, Indices], SelectedRule[Additive]]:
+    ) -> Callable[[Mask], Fitted[SelectedRule[Additive]]]:
         partition = self._partition(training.X, training.codes, training)
         self.blocks_, self.block_names_ = partition.blocks, partition.names
         self.structure_ = partition.structure
@@ -145,14 +146,13 @@ class BlockClassifier(RefittedClassifier[SelectedRule[Additive]]):
         # Blocks learnt from replicates remember their labels, so a fold learns its own.
         is_shared = partition.structure is None or not training.has_replicates
 
-        def fit_rule(X: Floats, codes: Indices) -> SelectedRule[Additive]:
-            is_final = len(X) == len(training.X)
+        def fit_rule(rows: Mask) -> Fitted[SelectedRule[Additive]]:
             own = (
                 partition
-                if is_shared or is_final
-                else self._partition(X, codes, training)
+                if is_shared or rows.all()
+                else self._partition(training.X[rows], training.codes[rows], training)
             )
-            return self._select_and_fit(X, codes, own, training)
+            return self._select_and_fit(rows, own, training)
 
         return fit_rule
 
@@ -162,10 +162,19 @@ class BlockClassifier(RefittedClassifier[SelectedRule[Additive]]):
         return find_partition(blocks, X, codes, training.varying, names, training.rng)
 
     def _select_and_fit(
-        self, X: Floats, codes: Indices, partition: Partition, training: Training
-    ) -> SelectedRule[Additive]:
+        self, rows: Mask, partition: Partition, training: Training
+    ) -> Fitted[SelectedRule[Additive]]:
+        X, codes = training.X[rows], training.codes[rows]
         stacks, pvalues = partition.test(X, codes)
         selected = select(pvalues, self.selection, self.level, self.k)
+        references = np.arange(0)
+        if training.reads_beyond(partition.columns(selected)):
+            selected, references = self._with_references(
+                selected, pvalues, partition, training
+            )
+            training = training.narrowed(partition.columns(selected))
+            X = training.X[rows]
+            stacks = stack_blocks(X, codes, partition.layout)
         kept = [
             s.take(selected[s.numbers]) for s in stacks if selected[s.numbers].any()
         ]
@@ -174,7 +183,26 @@ class BlockClassifier(RefittedClassifier[SelectedRule[Additive]]):
         if self._is_stacked():
             terms = rule.terms(X, training.workers)
             weights = stacked_weights(terms, codes, pvalues[numbers])
-        return SelectedRule(pvalues, numbers, weights, rule)
+        return Fitted(
+            SelectedRule(pvalues, numbers, weights, rule), training, references
+        )
+
+    def _with_references(
+        self, selected: Mask, pvalues: Floats, partition: Partition, training: Training
+    ) -> tuple[Mask, Indices]:
+        """Also keep the blocks of some features that size a sample."""
+        references = references_to_add(training, partition.columns(selected))
+        if self.selection == "top_k":
+            references = references[: selected.sum() // 2]
+        holders = partition.holding(references)
+        if self.selection == "top_k":
+            best = np.flatnonzero(selected)[
+                np.argsort(pvalues[selected], kind="stable")
+            ]
+            selected = np.isin(
+                np.arange(len(selected)), best[: len(best) - holders.sum()]
+            )
+        return selected | holders, references
 
     def _describe(self, rule: SelectedRule[Additive], training: Training) -> None:
         self.block_pvalues_ = rule.pvalues

@@ -50,7 +50,7 @@ class BayesianBlockClassifier(BlockClassifier[BayesianRule]):
         ``shrinkage``.
     blocks, alpha, max_block_size, selection, level, k, weighting, shrinkage
         As in :class:`BlockLDA`.
-    priors, squash, calibrate, random_state, n_jobs, verbose
+    priors, normalize, squash, calibrate, random_state, n_jobs, verbose
         As in :class:`BlockLDA`. ``calibrate=False`` gives the exact posterior.
 
     Attributes
@@ -89,6 +89,7 @@ class BayesianBlockClassifier(BlockClassifier[BayesianRule]):
         weighting: str = "auto",
         shrinkage: float = 0.2,
         priors: str | ArrayLike = "uniform",
+        normalize: str | None = "auto",
         squash: bool = True,
         calibrate: bool = True,
         random_state: Seed = 0,
@@ -109,6 +110,7 @@ class BayesianBlockClassifier(BlockClassifier[BayesianRule]):
         self.weighting = weighting
         self.shrinkage = shrinkage
         self.priors = priors
+        self.normalize = normalize
         self.squash = squash
         self.calibrate = calibrate
         self.random_state = random_state

@@ -62,6 +62,8 @@ class BlockLDA(BlockClassifier[LinearRule]):
     priors : {"uniform", "empirical"} or array-like, default="uniform"
         The classes' shares among the rows to be predicted. "uniform" serves balanced
         accuracy; "empirical" takes the training shares, and serves plain accuracy.
+    normalize : str or None, default="auto"
+        As in :class:`~hdlss.classification.HDLSSClassifier`.
     squash : bool, default=True
         Whether to apply :class:`~hdlss.preprocessing.RobustSquash`, or only to
         standardise.
@@ -93,6 +95,9 @@ class BlockLDA(BlockClassifier[LinearRule]):
         The blocks kept.
     support_ : ndarray of bool, shape (n_features,)
         The features in them.
+    normalization_, references_
+        As in :class:`~hdlss.classification.HDLSSClassifier`.
+        A reference's block is kept.
     block_names_ : list
         The key or number of each given block, and None for the others.
     structure_ : BlockStructure or None
@@ -131,6 +136,7 @@ class BlockLDA(BlockClassifier[LinearRule]):
         weighting: str = "auto",
         shrinkage: float = 0.2,
         priors: str | ArrayLike = "uniform",
+        normalize: str | None = "auto",
         squash: bool = True,
         calibrate: bool = True,
         random_state: Seed = 0,
@@ -147,6 +153,7 @@ class BlockLDA(BlockClassifier[LinearRule]):
         self.weighting = weighting
         self.shrinkage = shrinkage
         self.priors = priors
+        self.normalize = normalize
         self.squash = squash
         self.calibrate = calibrate
         self.random_state = random_state

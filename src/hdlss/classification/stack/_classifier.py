@@ -37,6 +37,11 @@ class HDLSSClassifier(Classifier[RidgeRule]):
     priors : {"uniform", "empirical"} or array-like, default="uniform"
         The classes' shares among the rows to be predicted. "uniform" serves balanced
         accuracy; "empirical" takes the training shares, and serves plain accuracy.
+    normalize : {"auto", "counts", "proportions", "intensities", "spectra"} or None, \
+            default="auto"
+        The kind of measurement, whose depth, loading or baseline is removed from each
+        sample as :class:`~hdlss.preprocessing.SampleNormalizer` does. "auto" recognises
+        the kind; it leaves other data alone, as it does with ``squash=False``.
     squash : bool, default=True
         Whether to apply :class:`~hdlss.preprocessing.RobustSquash`, or only to
         standardise.
@@ -62,6 +67,10 @@ class HDLSSClassifier(Classifier[RidgeRule]):
         means that the signal is sparse.
     support_ : ndarray of bool, shape (n_features,)
         The features used.
+    normalization_ : Normalization
+        The kind of measurement, and why it was chosen.
+    references_ : ndarray of int
+        The columns of ``support_`` that are there to give each sample's size.
     coef_, intercept_ : ndarray
         One row for two classes, else one for each. They give the log-odds of a row
         without gaps from the values that ``prepare`` gives: with ``squash=False``, its
@@ -90,6 +99,7 @@ class HDLSSClassifier(Classifier[RidgeRule]):
         max_features: int | None = None,
         powers: Sequence[float] = POWERS,
         priors: str | ArrayLike = "uniform",
+        normalize: str | None = "auto",
         squash: bool = True,
         random_state: Seed = 0,
         n_jobs: int | None = None,
@@ -98,6 +108,7 @@ class HDLSSClassifier(Classifier[RidgeRule]):
         self.max_features = max_features
         self.powers = powers
         self.priors = priors
+        self.normalize = normalize
         self.squash = squash
         self.random_state = random_state
         self.n_jobs = n_jobs
@@ -127,7 +138,7 @@ class HDLSSClassifier(Classifier[RidgeRule]):
                 sizes, template._stacks(training, sizes), strict=True
             ):
                 panel = copy(template).set_params(max_features=size)
-                panel._keep(panel._adopt(stack, training), training)
+                panel._keep(panel._adopt(stack), training)
                 panels.append(panel)
         return panels
 
@@ -150,11 +161,11 @@ class HDLSSClassifier(Classifier[RidgeRule]):
 
     def _train(self, training: Training) -> Trained[RidgeRule]:
         (stack,) = self._stacks(training, [self.max_features or self.n_features_in_])
-        return self._adopt(stack, training)
+        return self._adopt(stack)
 
     def _stacks(self, training: Training, sizes: Sequence[int]) -> list[RidgeStack]:
         return fit_ridge_stacks(training, self.powers, sizes, bool(self.verbose))
 
-    def _adopt(self, stack: RidgeStack, training: Training) -> Trained[RidgeRule]:
+    def _adopt(self, stack: RidgeStack) -> Trained[RidgeRule]:
         self.member_weights_ = stack.weights
-        return Trained(stack.rule, training.preparation, stack.held_out)
+        return stack.trained

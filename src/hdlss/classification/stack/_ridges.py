@@ -6,9 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.optimize import nnls
 
+from hdlss._core.classifier import Trained
+from hdlss._core.inputs import Preparation
+from hdlss._core.panel import swap_in_references
 from hdlss._core.rule import apart
 from hdlss._core.training import Training
-from hdlss._utils.arrays import Floats, Indices
+from hdlss._utils.arrays import Floats, Indices, Mask
 from hdlss._utils.progress import with_progress
 from hdlss._utils.threads import Workers
 from hdlss.classification.stack._unmasking import fit_unmasking, unmask_held_out
@@ -48,9 +51,20 @@ class RidgeRule:
 
 @dataclass(frozen=True)
 class RidgeStack:
-    rule: RidgeRule
+    trained: Trained[RidgeRule]
     weights: Floats  # of the members; they sum to one
-    held_out: Floats  # the training rows' scores, [sample, class]
+
+
+@dataclass(frozen=True)
+class _Members:
+    """The ridges on one choice of columns."""
+
+    columns: Indices
+    references: Indices
+    preparation: Preparation
+    centre: Floats
+    slopes: Floats  # [member, column, class]
+    held_out: Floats  # [member, sample, class], of the rows not fitted
 
 
 class _Problem:
@@ -93,15 +107,36 @@ class _Problem:
             size //= 2
         return order
 
-    def members(
-        self, powers: Sequence[float], sizes: Sequence[int]
-    ) -> list[tuple[Indices, Floats]]:
-        """For each size, the columns kept and the slopes as [member, column, class]."""
-        order = self.ranking(min(sizes))
-        kept = [np.sort(order[:size]) for size in sizes]
-        return [
-            (c, np.stack([self.slopes(c, power) for power in powers])) for c in kept
-        ]
+
+def _fit_members(
+    training: Training,
+    X: Floats,
+    rows: Mask,
+    powers: Sequence[float],
+    sizes: Sequence[int],
+) -> list[_Members]:
+    """For each size. X holds the varying columns, without gaps."""
+    codes, varying = training.codes[rows], training.varying
+    whole = _Problem(X if rows.all() else X[rows], codes)
+    order, found = whole.ranking(min(sizes)), []
+    for size in sizes:
+        markers, references = swap_in_references(training, rows, varying[order[:size]])
+        columns = np.sort(np.concatenate([markers, references]))
+        if training.reads_beyond(columns):
+            preparation, panel = training.panel(columns)
+            panel = np.nan_to_num(panel, copy=False)
+            problem, kept = _Problem(panel[rows], codes), np.arange(len(columns))
+        else:
+            preparation, panel = training.preparation, X
+            problem, kept = whole, np.sort(order[:size])
+        slopes = np.stack([problem.slopes(kept, power) for power in powers])
+        held_out = (panel[~rows] - problem.centre)[:, kept] @ slopes
+        found.append(
+            _Members(
+                columns, references, preparation, problem.centre[kept], slopes, held_out
+            )
+        )
+    return found
 
 
 def fit_ridge_stacks(
@@ -112,9 +147,8 @@ def fit_ridge_stacks(
     X = np.nan_to_num(training.X.take(columns, axis=1), copy=False)
 
     def held_out_scores(fold: int) -> list[Floats]:
-        problem = _Problem(X[folds != fold], codes[folds != fold])
-        rows = X[folds == fold] - problem.centre
-        return [rows[:, c] @ slopes for c, slopes in problem.members(powers, sizes)]
+        members = _fit_members(training, X, folds != fold, powers, sizes)
+        return [found.held_out for found in members]
 
     n_folds = folds.max() + 1
     scores = np.empty((len(sizes), len(powers), len(X), codes.max() + 1))
@@ -124,21 +158,20 @@ def fit_ridge_stacks(
     ):
         scores[:, :, folds == fold] = found
 
-    problem, stacks = _Problem(X, codes), []
-    for (kept, slopes), held_out in zip(
-        problem.members(powers, sizes), scores, strict=True
-    ):
+    stacks, final = [], _fit_members(training, X, folds >= 0, powers, sizes)
+    for members, held_out in zip(final, scores, strict=True):
         weights, scales, offsets = _blend(held_out, codes)
         factors = weights / scales
         intercept = -factors @ offsets
-        slopes = np.tensordot(factors, slopes, 1)
+        slopes = np.tensordot(factors, members.slopes, 1)
         held_out = np.tensordot(factors, held_out, 1) + intercept
         if len(intercept) > 2:
             matrix, shift = fit_unmasking(held_out, codes)
             slopes, intercept = slopes @ matrix, intercept @ matrix + shift
             held_out = unmask_held_out(held_out, codes, folds)
-        rule = RidgeRule(columns[kept], problem.centre[kept], slopes, intercept)
-        stacks.append(RidgeStack(rule, weights, held_out))
+        rule = RidgeRule(members.columns, members.centre, slopes, intercept)
+        trained = Trained(rule, members.preparation, members.references, held_out)
+        stacks.append(RidgeStack(trained, weights))
     return stacks
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import clone
 
-from hdlss._utils.arrays import Floats, Indices
+from hdlss._utils.arrays import Floats, Indices, Mask
 from hdlss.covariance.blocks._given import GivenBlocks, resolve_blocks
 from hdlss.covariance.blocks._stacks import Stack, by_size, stack_blocks
 from hdlss.covariance.blocks._structure import BlockStructure
@@ -36,6 +36,18 @@ class Partition:
     @cached_property
     def layout(self) -> list[tuple[Indices, Indices]]:
         return by_size(self.blocks)
+
+    def columns(self, chosen: Mask) -> Indices:
+        return np.concatenate(
+            [self.blocks[number] for number in np.flatnonzero(chosen)]
+        )
+
+    def holding(self, columns: Indices) -> Mask:
+        """The blocks that these columns are in."""
+        holds = np.zeros(len(self.blocks), dtype=bool)
+        for numbers, members in self.layout:
+            holds[numbers] = np.isin(members, columns).any(axis=1)
+        return holds
 
     def test(self, X: Floats, codes: Indices) -> tuple[list[Stack], Floats]:
         """The blocks' summaries, and their p-values for equal class means."""

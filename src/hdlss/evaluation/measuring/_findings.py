@@ -1,7 +1,7 @@
 """What an evaluation found, as tables."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Any
 
@@ -13,6 +13,7 @@ from sklearn.metrics import confusion_matrix
 from hdlss.evaluation._design import each_fold
 from hdlss.evaluation.measuring._held_out import HeldOut
 from hdlss.evaluation.measuring._metrics import balanced_accuracy, sample_losses
+from hdlss.preprocessing.normalizing._kinds import Normalization
 
 _TABLES = (
     "summary",
@@ -48,6 +49,8 @@ class Findings:
     confidence: float
     seed: int
     _held_out: dict[str, HeldOut]
+    normalization: Normalization
+    normalized_methods: list[str]
 
     @property
     def methods(self) -> list[str]:
@@ -182,6 +185,8 @@ class Findings:
         plain = {name: getattr(self, name) for name in design} | {
             "n_samples": len(self.samples),
             "classes": self.classes.tolist(),
+            "normalization": asdict(self.normalization),
+            "normalized_methods": self.normalized_methods,
             "warnings": self.warnings,
             "stability": None if np.isnan(self.stability) else self.stability,
         }

@@ -3,10 +3,12 @@
 import numpy as np
 from scipy.stats import chi2_contingency
 
-from hdlss._utils.arrays import Floats
+from hdlss._utils.arrays import Floats, Indices, Mask
 from hdlss._utils.text import listed
 from hdlss._utils.threads import split_range
+from hdlss.evaluation._overview import Overview
 from hdlss.evaluation._study import Study
+from hdlss.evaluation.measuring._quality import artefacts, nearly_empty, odd_samples
 from hdlss.stats._folds import class_counts_by_group
 from hdlss.stats._span import squared_distances
 
@@ -17,7 +19,17 @@ _LEAST_BATCH = 4
 _CONFOUNDED_PVALUE, _CONFOUNDED_STRENGTH = 0.01, 0.4
 
 
-def duplicated_samples(study: Study, scaled: Floats) -> list[str]:
+def hazards_of(study: Study, overview: Overview, folds: Indices) -> list[str]:
+    found = confounded_groups(study) + overview.warnings
+    if (prepared := overview.comparable) is not None:
+        empty = nearly_empty(study, overview.kind)
+        found += duplicated_samples(study, prepared, empty)
+        found += artefacts(study, overview.kind, folds)
+        found += odd_samples(study, prepared, empty)
+    return found
+
+
+def duplicated_samples(study: Study, scaled: Floats, empty: Mask) -> list[str]:
     """Warns of near copies, unless they are in one group and so held out together."""
     X = np.nan_to_num(scaled)
     varying, share = X.any(axis=0), _NEAR
@@ -36,6 +48,7 @@ def duplicated_samples(study: Study, scaled: Floats) -> list[str]:
         close &= (rows[part, None] > rows[earlier]) & (
             groups[part, None] != groups[earlier]
         )
+        close &= ~empty[part, None] & ~empty[earlier]  # alike for want of values
         copied = close.any(axis=1)
         pairs += zip(close[copied].argmax(axis=1), rows[part][copied], strict=True)
     if not pairs:

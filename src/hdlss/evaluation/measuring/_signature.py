@@ -20,6 +20,7 @@ class Selection:
     """One training set's features for each size, and its predictions [sample, size]."""
 
     columns: list[Indices]
+    references: list[Indices]
     predicted: Indices
 
 
@@ -67,7 +68,9 @@ def gather_signature(
     )
     at = sizes.index(min(size, n_features))
     frequencies = _frequencies(chosen[at], len(study.features))
-    table, values = _tables(study, scaled, final.columns[at], frequencies)
+    table, values = _tables(
+        study, scaled, final.columns[at], final.references[at], frequencies
+    )
     return Signature(table, values, curve, float(curve["stability"].iloc[at]))
 
 
@@ -91,12 +94,18 @@ def stability_index(chosen: list[Indices], n_features: int) -> float:
 
 
 def _tables(
-    study: Study, scaled: Floats, columns: Indices, frequencies: Floats
+    study: Study,
+    scaled: Floats,
+    columns: Indices,
+    references: Indices,
+    frequencies: Floats,
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """A row for each of these columns, most stable first, and their scaled values."""
     filled = np.nan_to_num(scaled)
     codes, effects = _effects(scaled[:, columns], study.codes)
-    order = np.lexsort((-np.abs(effects), -frequencies[columns]))
+    order = np.lexsort(
+        (-np.abs(effects), -frequencies[columns], np.isin(columns, references))
+    )
     columns, codes, effects = columns[order], codes[order], effects[order]
     table = pd.DataFrame(
         {
@@ -108,6 +117,7 @@ def _tables(
             "substitutes": [
                 study.features[f].tolist() for f in _substitutes(filled, columns)
             ],
+            "reference": np.isin(columns, references),
         }
     )
     return table, pd.DataFrame(

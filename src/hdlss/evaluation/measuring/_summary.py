@@ -5,8 +5,9 @@ from typing import TypeVar
 
 import pandas as pd
 
-from hdlss._utils.arrays import Floats, Indices
+from hdlss._utils.arrays import Indices
 from hdlss.evaluation._design import Design
+from hdlss.evaluation._overview import Overview
 from hdlss.evaluation._study import Study
 from hdlss.evaluation.measuring._findings import Findings
 from hdlss.evaluation.measuring._held_out import HeldOut
@@ -24,6 +25,7 @@ class Answers:
     held_out: dict[str, HeldOut]
     selections: list[Selection]
     null_scores: dict[str, list[float]]
+    normalized: list[str]
 
 
 def measure(
@@ -31,7 +33,7 @@ def measure(
     study: Study,
     design: Design,
     answers: Answers,
-    prepared: Floats | None,
+    overview: Overview,
     signature_size: int | None,
     confidence: float,
     warnings: list[str],
@@ -39,10 +41,10 @@ def measure(
     bootstrap = Bootstrap(design, study.codes, answers.folds, confidence)
     draws = {name: bootstrap.draws(found) for name, found in answers.held_out.items()}
     signature = Signature()
-    if signature_size is not None and prepared is not None:
+    if signature_size is not None and overview.prepared is not None:
         signature = gather_signature(
             study,
-            prepared,
+            overview.prepared,
             answers.selections,
             signature_size,
             answers.folds,
@@ -62,6 +64,8 @@ def measure(
         stability=signature.stability,
         size_curve=signature.size_curve,
         warnings=warnings,
+        normalization=overview.normalization,
+        normalized_methods=answers.normalized,
         classes=study.classes,
         samples=study.samples,
         n_features=len(study.features),

@@ -4,8 +4,10 @@ Each takes X as an argument of its own, which lets joblib share one copy of it.
 """
 
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from functools import wraps
+from typing import Any, ParamSpec, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -15,10 +17,14 @@ from sklearn.base import BaseEstimator, clone
 
 from hdlss._utils.arrays import Floats, Indices, Mask
 from hdlss._utils.threads import worker_threads
+from hdlss._utils.warnings import without_data_warnings
 from hdlss.evaluation._design import Design, each_fold, in_sample_order
 from hdlss.evaluation._study import take_rows
 from hdlss.evaluation.measuring._held_out import HeldOut
 from hdlss.evaluation.measuring._metrics import balanced_accuracy
+
+Arguments = ParamSpec("Arguments")
+Answer = TypeVar("Answer")
 
 
 @dataclass(frozen=True)
@@ -31,6 +37,18 @@ class FoldAnswers:
     fit_seconds: float
 
 
+def quietly(task: Callable[Arguments, Answer]) -> Callable[Arguments, Answer]:
+    """The evaluation warns of the data once, by name, and not in every fold."""
+
+    @wraps(task)
+    def run(*arguments: Arguments.args, **options: Arguments.kwargs) -> Answer:
+        with without_data_warnings():
+            return task(*arguments, **options)
+
+    return run
+
+
+@quietly
 def predict_fold(
     X: Any,
     name: str,
@@ -59,6 +77,7 @@ def predict_fold(
     return FoldAnswers(predicted, scores, has_probabilities, seconds)
 
 
+@quietly
 def permuted_accuracy(
     X: Any,
     name: str,

@@ -9,8 +9,10 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
+from hdlss._core.classifier import Classifier
 from hdlss.classification import BayesianBlockClassifier, BlockLDA, HDLSSClassifier
 from hdlss.corex import CorExClassifier
+from hdlss.preprocessing import SampleNormalizer
 
 Estimators: TypeAlias = (
     BaseEstimator
@@ -23,13 +25,18 @@ Estimators: TypeAlias = (
 def standard_methods() -> dict[str, BaseEstimator]:
     """This package's main classifiers at their defaults, and the usual baseline."""
     baseline = make_pipeline(
-        SimpleImputer(keep_empty_features=True), StandardScaler(), SVC(kernel="linear")
+        SampleNormalizer(),
+        SimpleImputer(keep_empty_features=True),
+        StandardScaler(),
+        SVC(kernel="linear"),
     )
     kinds = HDLSSClassifier, CorExClassifier, BlockLDA, BayesianBlockClassifier
     return {kind.__name__: kind() for kind in kinds} | {"Linear SVM": baseline}
 
 
-def named_methods(estimators: Estimators, seed: int) -> dict[str, BaseEstimator]:
+def named_methods(
+    estimators: Estimators, seed: int, normalize: str | None
+) -> dict[str, BaseEstimator]:
     """Copies of the estimators under distinct names, with no seed left to chance."""
     if estimators is None:
         estimators = HDLSSClassifier()
@@ -58,5 +65,32 @@ def named_methods(estimators: Estimators, seed: int) -> dict[str, BaseEstimator]
             for key, value in estimator.get_params().items()
             if key.split("__")[-1] == "random_state" and value is None
         ]
-        methods[name] = clone(estimator).set_params(**dict.fromkeys(unseeded, seed))
+        changes: dict[str, object] = dict.fromkeys(unseeded, seed)
+        if normalize != "auto":
+            changes |= dict.fromkeys(_normalize_keys(estimator), normalize)
+        methods[name] = clone(estimator).set_params(**changes)
     return methods
+
+
+def follows(estimator: BaseEstimator, normalize: str | None) -> bool:
+    """Whether it, or a step of it, normalises as this asks."""
+    parameters = estimator.get_params()
+    return any(
+        parameters[key] == normalize
+        and (
+            normalize != "auto"
+            or parameters.get(key.removesuffix("normalize") + "squash", True)
+        )
+        for key in _normalize_keys(estimator)
+    )
+
+
+def _normalize_keys(estimator: BaseEstimator) -> list[str]:
+    """Other libraries have a ``normalize`` too, which means something else."""
+    parts = {"": estimator} | {f"{k}__": v for k, v in estimator.get_params().items()}
+    return [
+        f"{prefix}normalize"
+        for prefix, part in parts.items()
+        if isinstance(part, Classifier | SampleNormalizer)
+        and "normalize" in part.get_params()
+    ]

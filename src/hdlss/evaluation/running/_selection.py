@@ -9,14 +9,21 @@ from hdlss.classification import HDLSSClassifier
 from hdlss.evaluation._design import Design
 from hdlss.evaluation._study import as_floats
 from hdlss.evaluation.measuring._signature import Selection
+from hdlss.evaluation.running._fitting import quietly
 
 
+@quietly
 def select_in_fold(
-    X: Any, design: Design, codes: Indices, test: Mask, sizes: list[int]
+    X: Any,
+    design: Design,
+    codes: Indices,
+    test: Mask,
+    sizes: list[int],
+    normalize: str | None,
 ) -> Selection:
     values = as_floats(X)
     try:
-        panels = HDLSSClassifier().fit_panels(
+        panels = HDLSSClassifier(normalize=normalize).fit_panels(
             values[~test], codes[~test], sizes, groups=design.inner_groups(codes, test)
         )
     except ValueError as error:
@@ -27,5 +34,7 @@ def select_in_fold(
     rows = values[test]
     predicted = [panel.predict(rows) if len(rows) else codes[test] for panel in panels]
     return Selection(
-        [np.flatnonzero(panel.support_) for panel in panels], np.column_stack(predicted)
+        [np.flatnonzero(panel.support_) for panel in panels],
+        [panel.references_ for panel in panels],
+        np.column_stack(predicted),
     )

@@ -17,6 +17,7 @@ from hdlss.evaluation.running._fitting import (
     permuted_accuracy,
     predict_fold,
 )
+from hdlss.evaluation.running._methods import follows
 from hdlss.evaluation.running._selection import select_in_fold
 
 
@@ -26,6 +27,7 @@ def cross_validate(
     folds: Indices,
     methods: dict[str, BaseEstimator],
     sizes: list[int],
+    normalize: str | None,
     n_permutations: int,
     n_jobs: int | None,
     verbose: bool,
@@ -41,7 +43,7 @@ def cross_validate(
         ]
     # The last holds nothing out: it gives the signature, and is never scored.
     tasks["signature", ""] = [
-        delayed(select_in_fold)(X, design, codes, test, sizes)
+        delayed(select_in_fold)(X, design, codes, test, sizes, normalize)
         for test in [*tests, np.zeros(len(codes), dtype=bool)]
         if sizes
     ]
@@ -56,6 +58,7 @@ def cross_validate(
         {name: join_folds(done["folds", name], codes, folds) for name in methods},
         done["signature", ""],
         {name: done["null", name] for name in methods},
+        [name for name, method in methods.items() if follows(method, normalize)],
     )
 
 

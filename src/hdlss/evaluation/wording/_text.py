@@ -1,6 +1,8 @@
 """An evaluation as text for a terminal."""
 
 import textwrap
+from collections.abc import Hashable
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,6 +18,7 @@ _FEATURES_SHOWN = 10
 def describe(result: Findings) -> str:
     sections = [
         _scores(result),
+        _wrapped(normalization_of(result)),
         _comparisons(result),
         _permutation(result),
         _signature(result),
@@ -32,6 +35,18 @@ def design_of(result: Findings) -> str:
         else "stratified folds"
     )
     return f"{result.n_repeats} x {result.n_folds} {kind}"
+
+
+def normalization_of(result: Findings) -> str:
+    others = [name for name in result.methods if name not in result.normalized_methods]
+    if result.normalization.kind is None or not others:
+        return str(result.normalization)
+    return f"{result.normalization} That is not done for {listed(others, show=str)}."
+
+
+def direction_of(row: dict[Hashable, Any]) -> str:
+    """Of a feature in the signature."""
+    return "reference" if row["reference"] else f"{row['direction']} in {row['class']}"
 
 
 def number(value: float) -> str:
@@ -91,7 +106,7 @@ def _signature(result: Findings) -> str:
     rows = [["Feature", "Direction", "Effect", "Chosen in", "Substitutes"]] + [
         [
             str(r["feature"]),
-            f"{r['direction']} in {r['class']}",
+            direction_of(r),
             f"{r['effect']:+.2f}",
             f"{r['frequency']:.0%}",
             listed(r["substitutes"], show=str),

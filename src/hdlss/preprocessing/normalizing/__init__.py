@@ -1,0 +1,1 @@
+"""Removes from each sample what its measurement added: depth, loading, a baseline."""

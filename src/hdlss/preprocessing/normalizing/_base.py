@@ -1,0 +1,82 @@
+"""What every kind's normaliser answers."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, fields, replace
+from typing import Self
+
+import numpy as np
+
+from hdlss._utils.arrays import Floats, Indices, Mask
+
+TINY = 1e-12
+
+
+@dataclass(frozen=True)
+class Normalizer(ABC):
+    """Sizes each sample against the training profile, on the features that it has.
+
+    Every array has an entry for each feature. Those that did not vary become zero.
+    Only the ``used`` ones have a say in a sample's size. ``precision`` is how much each
+    can tell of that size, and ``profile`` is the typical sample.
+    """
+
+    varying: Mask
+    used: Mask
+    precision: Floats
+    profile: Floats
+
+    @abstractmethod
+    def _normalized(self, X: Floats) -> Floats:
+        """A new array."""
+
+    @abstractmethod
+    def describe(self) -> str:
+        """What it does to a sample, as a sentence."""
+
+    def apply(self, X: Floats) -> Floats:
+        normalized = self._normalized(X)
+        normalized[:, ~self.varying] = 0 * X[:, ~self.varying]
+        return normalized
+
+    def references(self) -> Indices:
+        """The used features, from the best for sizing a panel to the worst."""
+        columns = np.flatnonzero(self.used)
+        return columns[np.argsort(-self.precision[columns], kind="stable")]
+
+    def without(self, unmeasured: Mask) -> Self:
+        """For samples in which these features were not measured."""
+        return replace(self, used=self.used & ~unmeasured)
+
+    def narrowed(self, columns: Indices) -> Self:
+        """One that sizes a sample from these columns alone."""
+        outside = np.ones(len(self.used), dtype=bool)
+        outside[columns] = False
+        return self.without(outside)
+
+    def take(self, columns: Indices) -> Self:
+        """The same for a table of these columns, which must include the used ones."""
+        arrays = {
+            field.name: value[columns]
+            for field in fields(self)
+            if isinstance(value := getattr(self, field.name), np.ndarray)
+        }
+        return replace(self, **arrays)
+
+
+def column_moments(X: Floats) -> tuple[Floats, Floats, Indices]:
+    """Each column's mean, variance and number of values; zero where it has none."""
+    gaps = np.isnan(X)
+    count = len(X) - gaps.sum(axis=0)
+    filled = np.where(gaps, 0.0, X)
+    mean = filled.sum(axis=0) / np.maximum(count, 1)
+    filled -= mean
+    filled[gaps] = 0.0
+    return mean, np.einsum("ij,ij->j", filled, filled) / np.maximum(count, 1), count
+
+
+def weighted_sums(X: Floats, weights: Floats, profile: Floats) -> tuple[Floats, Floats]:
+    """Each row's weighted sum, and the profile's over the values that the row has."""
+    gaps = np.isnan(X)
+    if not gaps.any():
+        return X @ weights, np.full(len(X), profile @ weights)
+    return np.where(gaps, 0.0, X) @ weights, ~gaps @ (profile * weights)

@@ -1,0 +1,111 @@
+"""Intensities: logs, less each sample's loading, with undetected values set low."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from sklearn.isotonic import isotonic_regression
+
+from hdlss._utils.arrays import Floats, Mask
+from hdlss.preprocessing.normalizing._base import (
+    TINY,
+    Normalizer,
+    column_moments,
+    weighted_sums,
+)
+
+# In natural logs, under the least value that the feature showed.
+_BELOW_LEAST = 2.0
+_RARELY = 0.01
+_PRIOR_FEATURES = 5
+
+
+@dataclass(frozen=True)
+class IntensityNormalizer(Normalizer):
+    """A sample's log size is its weighted mean log ratio to the profile.
+
+    A zero takes its feature's ``floor``. So does a gap, if the feature goes undetected
+    (``low_rate``) more often than this sample loses values for other reasons.
+    ``lost_rate`` is how often the training samples did. Nothing is below ``limit``.
+    """
+
+    floor: Floats
+    low_rate: Floats
+    lost_rate: float
+    limit: float = -np.inf
+
+    @classmethod
+    def fit(cls, X: Floats, varying: Mask) -> Self:
+        logs = log_of_positive(X)
+        profile, _, count = column_moments(logs)
+        # A feature near the detection limit is seen only when high, which biases it.
+        trust = varying * (count / len(X)) ** 4
+        logs -= _log_sizes(logs, trust, profile)[:, None]
+        profile, variance, _ = column_moments(logs)
+        typical = np.average(variance, weights=trust) if trust.any() else 1.0
+        precision = trust / (variance + typical / 4 + TINY)
+        floor = np.nan_to_num(np.fmin.reduce(logs)) - _BELOW_LEAST
+        low_rate, lost_rate = _gap_rates(np.isnan(X), profile, varying & (count > 0))
+        return cls(varying, varying, precision, profile, floor, low_rate, lost_rate)
+
+    def log_sizes(self, logs: Floats) -> Floats:
+        if self.used.sum() < 2:
+            return np.zeros(len(logs))
+        return _log_sizes(logs, self.precision * self.used, self.profile)
+
+    def _normalized(self, X: Floats) -> Floats:
+        logs = log_of_positive(X)
+        logs -= self.log_sizes(logs)[:, None]
+        np.copyto(logs, self.floor, where=(X <= 0) | self._undetected(np.isnan(X)))
+        return np.maximum(logs, self.limit, out=logs)
+
+    def _undetected(self, gaps: Mask) -> Mask:
+        reliable = self.used & (self.low_rate < _RARELY)
+        lost = (gaps[:, reliable].sum(axis=1) + _PRIOR_FEATURES * self.lost_rate) / (
+            reliable.sum() + _PRIOR_FEATURES
+        )
+        # A row without a value is a failed sample, and not a low one.
+        lost[
+            gaps[:, self.used].all(axis=1) & (self.low_rate[self.used].prod() < 1e-4)
+        ] = 1
+        return gaps & (self.low_rate * self.used > np.maximum(lost, _RARELY)[:, None])
+
+    def describe(self) -> str:
+        gaps = (
+            "Zeros, and gaps in features that go undetected, count as low."
+            if (self.low_rate * self.used > _RARELY).any()
+            else "Zeros count as low, and gaps as typical."
+        )
+        return f"Each sample's logs are shifted to the typical level. {gaps}"
+
+
+def log_of_positive(X: Floats) -> Floats:
+    return np.log(X, out=np.full(X.shape, np.nan), where=X > 0)
+
+
+def _log_sizes(logs: Floats, weights: Floats, profile: Floats) -> Floats:
+    found, total = weighted_sums(logs - profile, weights, np.ones(len(profile)))
+    return np.divide(found, total, out=np.zeros(len(logs)), where=total > 0)
+
+
+def _gap_rates(gaps: Mask, levels: Floats, known: Mask) -> tuple[Floats, float]:
+    """How often each feature is below detection, and any value is lost otherwise.
+
+    A detection limit shows as low features missing more often than high ones.
+    """
+    gaps = gaps[~gaps.all(axis=1)]
+    low_rate, order = np.zeros(len(levels)), np.flatnonzero(known)
+    if len(order) < 8 or not gaps[:, order].any():
+        return low_rate, 0.0
+    order = order[np.argsort(levels[order], kind="stable")]
+    rates = gaps.mean(axis=0)[order]
+    faint, bright = np.array_split(rates, 2)
+    error = np.sqrt((faint.var() + bright.var()) / len(bright))
+    if faint.mean() - bright.mean() <= 3 * error:
+        return low_rate, float(rates.mean())
+    lost_rate = float(np.median(bright[len(bright) // 2 :]))
+    expected = isotonic_regression(rates, increasing=False)
+    # A bright feature that is often absent, as in one class, is undetected too.
+    is_odd = rates > expected + 3 * np.sqrt((expected + _RARELY) / len(gaps))
+    low_rate[order] = np.maximum(np.where(is_odd, rates, expected) - lost_rate, 0)
+    return low_rate, lost_rate
