@@ -23,7 +23,7 @@ from hdlss._utils.warnings import DataWarning
 from hdlss.classification import BayesianBlockClassifier, BlockLDA, HDLSSClassifier
 from hdlss.cohort import CohortPredictor
 from hdlss.corex import CorExClassifier
-from hdlss.evaluation import evaluate
+from hdlss.evaluation import evaluate, validate
 from hdlss.persistence import load, save
 
 __version__ = _version("hdlss")
@@ -53,4 +53,5 @@ __all__ = [
     "save",
     "show_config",
     "stats",
+    "validate",
 ]

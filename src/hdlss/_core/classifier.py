@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Generic, Self, TypeVar
 
 import numpy as np
@@ -14,10 +14,13 @@ from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted, has_fit_parameter
 
 from hdlss._core.explanation import Explanation
-from hdlss._core.inputs import Preparation, fit_normalization, fit_preparation
+from hdlss._core.fingerprints import fit_fingerprints
+from hdlss._core.inputs import Labels, Preparation, fit_normalization, fit_preparation
 from hdlss._core.levels import LevelCoder
 from hdlss._core.priors import resolve_priors
 from hdlss._core.rule import Rule
+from hdlss._core.studies.design import check_studies
+from hdlss._core.studies.profile import ScoreLaw
 from hdlss._core.training import Training
 from hdlss._utils.arrays import Floats, Indices, Mask, Seed
 from hdlss._utils.estimator import CheckedScore
@@ -38,7 +41,8 @@ _RAW = Normalization(None, "squash=False keeps the raw values")
 class Trained(Generic[FittedRule]):
     """A rule, the preparation that it expects, and held-out scores to temper it on.
 
-    ``references`` are the rule's columns that are there to size a sample.
+    ``references`` are the rule's columns that are there to size a sample. The
+    scores are [version, sample, class], for the versions of ``Training.tested``.
     """
 
     rule: FittedRule
@@ -67,13 +71,23 @@ class Classifier(CheckedScore, BaseEstimator, ABC, Generic[FittedRule]):
     verbose: bool | int
 
     # The private state, under the names by which a model file knows it.
-    _state: ClassVar[dict[str, str]] = {"preparation": "_preparation", "rule": "_rule"}
+    _state: ClassVar[dict[str, str]] = {
+        "preparation": "_preparation",
+        "rule": "_rule",
+        "score_law": "_score_law",
+        "offsets": "_offsets",
+        "fingerprints": "_fingerprints",
+    }
     # Groups that are routed to a splitter must be respected by the inner folds too.
-    __metadata_request__fit: ClassVar[dict[str, bool]] = {"groups": True}
+    __metadata_request__fit: ClassVar[dict[str, bool]] = {
+        "groups": True,
+        "cohorts": True,
+    }
 
     def __init_subclass__(cls, **options: object) -> None:
-        if "fit" in vars(cls) and not has_fit_parameter(cls, "groups"):
-            setattr(cls, f"_{cls.__name__}__metadata_request__fit", {"groups": False})
+        if "fit" in vars(cls):
+            requests = {n: has_fit_parameter(cls, n) for n in ("groups", "cohorts")}
+            setattr(cls, f"_{cls.__name__}__metadata_request__fit", requests)
         super().__init_subclass__(**options)
 
     @abstractmethod
@@ -91,7 +105,12 @@ class Classifier(CheckedScore, BaseEstimator, ABC, Generic[FittedRule]):
         return LevelCoder({})
 
     def fit(
-        self, X: ArrayLike, y: ArrayLike, *, groups: ArrayLike | None = None
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        *,
+        groups: ArrayLike | None = None,
+        cohorts: ArrayLike | None = None,
     ) -> Self:
         """Fit to raw features X, which may hold NaN, and labels y of any type.
 
@@ -102,14 +121,22 @@ class Classifier(CheckedScore, BaseEstimator, ABC, Generic[FittedRule]):
         groups : array-like of shape (n_samples,), default=None
             The subject of each row. Its rows stay in one inner fold, so that replicates
             do not make the probabilities overconfident. Each class needs two groups.
+        cohorts : array-like of shape (n_samples,), default=None
+            The study or laboratory of each row. The studies are aligned, and left out
+            in turn to calibrate the probabilities for a new one.
         """
         with worker_threads(self.n_jobs) as workers:
-            training = self._training(X, y, groups, workers)
+            training = self._training(X, y, groups, cohorts, workers)
             self._keep(self._train(training), training)
         return self
 
     def _training(
-        self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None, workers: Workers
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        groups: ArrayLike | None,
+        cohorts: ArrayLike | None,
+        workers: Workers,
     ) -> Training:
         self._check_parameters()
         check_flag(self.squash, "squash")
@@ -122,46 +149,62 @@ class Classifier(CheckedScore, BaseEstimator, ABC, Generic[FittedRule]):
             self, coder.code(self, X, reset=True), y
         )
         numbers, names = numbered(groups, "groups", X, values.shape)
+        studies, self.cohorts_ = numbered(cohorts, "cohorts", X, values.shape)
+        if studies is not None:
+            check_studies(codes, self.classes_, studies, self.cohorts_)
+        studies = studies if len(self.cohorts_) > 1 else None
+        labels = Labels(codes, studies, np.ones(len(codes), dtype=bool))
         self.class_counts_ = np.bincount(codes)
         self.priors_ = resolve_priors(self.priors, self.classes_, self.class_counts_)
         rng = check_random_state(self.random_state)
         is_raw = not self.squash and self.normalize == "auto"
+        raw = values
         values, normalizer, choice = fit_normalization(
             coder,
             values,
             sample_names(X, len(values)),
-            codes,
+            labels,
             None if is_raw else self.normalize,
             rng,
         )
         self.normalization_ = _RAW if is_raw else choice
-        preparation, prepared = fit_preparation(
-            coder, values, normalizer, self.normalization_, squash=self.squash
+        found = fit_preparation(coder, values, normalizer, labels, squash=self.squash)
+        self._preparation = replace(
+            found.preparation, normalization=self.normalization_
         )
-        self._preparation = preparation
-        self.n_constant_features_ = int(preparation.constant.sum())
+        self.n_constant_features_ = int(self._preparation.constant.sum())
         return Training(
-            preparation,
+            self._preparation,
+            raw,
             values,
-            prepared,
+            found.X,
             self.classes_,
-            codes,
+            labels,
             numbers,
             names,
             rng,
             workers,
+            found.alone,
         )
 
     def _keep(self, trained: Trained[FittedRule], training: Training) -> None:
         self.temperature_, self.estimated_error_ = 1.0, np.nan
+        self._offsets: Floats | None = None
+        self._score_law: ScoreLaw | None = None
         if (scores := trained.held_out) is not None:
             codes = training.codes
-            self.temperature_ = fit_temperature(
-                scores, codes, self.priors_, training.n_units
-            )
-            wrong = self._logits(scores).argmax(axis=1) != codes
+            temperatures = [
+                fit_temperature(version, codes, self.priors_, training.n_units)
+                for version in scores
+            ]
+            self._score_law = ScoreLaw.fit(scores[0], codes, temperatures[0])
+            self.temperature_ = temperatures[-1]
+            wrong = self._logits(scores[-1]).argmax(axis=1) != codes
             errors = np.bincount(codes, wrong) / np.bincount(codes)
             self.estimated_error_ = float(errors @ self.priors_)
+        self._fingerprints = fit_fingerprints(
+            training.given, trained.rule.columns, training.varying
+        )
         self.support_ = np.zeros(self.n_features_in_, dtype=bool)
         self.support_[trained.rule.columns] = True
         self.references_ = np.sort(trained.references)
@@ -170,7 +213,7 @@ class Classifier(CheckedScore, BaseEstimator, ABC, Generic[FittedRule]):
 
     def _linear_terms(self, coef: Floats, intercept: Floats) -> tuple[Floats, Floats]:
         """``coef_`` and ``intercept_``, from tempered ones as [class, ...]."""
-        intercept = intercept + np.log(self.priors_)
+        intercept = intercept + self._log_bias()
         if not self.squash:
             centre, deviation = self._preparation.squash.linear_map()
             coef = coef / deviation
@@ -197,7 +240,11 @@ class Classifier(CheckedScore, BaseEstimator, ABC, Generic[FittedRule]):
         return self._preparation.prepare(self, X)
 
     def _logits(self, scores: Floats) -> Floats:
-        return scores / self.temperature_ + np.log(self.priors_)
+        return scores / self.temperature_ + self._log_bias()
+
+    def _log_bias(self) -> Floats:
+        """The log priors, and what an adaptation adds to them."""
+        return np.log(self.priors_) + (0 if self._offsets is None else self._offsets)
 
     def predict_log_proba(self, X: ArrayLike) -> Floats:
         """Log probabilities, with a column for each of ``classes_``."""
@@ -274,7 +321,9 @@ class RefittedClassifier(Classifier[FittedRule]):
     calibrate: bool
 
     @abstractmethod
-    def _rule_fitter(self, training: Training) -> Callable[[Mask], Fitted[FittedRule]]:
+    def _rule_fitter(
+        self, training: Training
+    ) -> Callable[[Training, Mask], Fitted[FittedRule]]:
         """A function that fits the rule to the training rows that it is given."""
 
     @abstractmethod
@@ -284,22 +333,25 @@ class RefittedClassifier(Classifier[FittedRule]):
     def _train(self, training: Training) -> Trained[FittedRule]:
         check_flag(self.calibrate, "calibrate")
         fit_rule = self._rule_fitter(training)
-        final = fit_rule(np.ones(len(training.codes), dtype=bool))
+        final = fit_rule(training, training.labels.fitted)
         self._describe(final.rule, final.training)
         scores = self._held_out_scores(fit_rule, training) if self.calibrate else None
         return Trained(final.rule, final.training.preparation, final.references, scores)
 
     def _held_out_scores(
-        self, fit_rule: Callable[[Mask], Fitted[FittedRule]], training: Training
+        self,
+        fit_rule: Callable[[Training, Mask], Fitted[FittedRule]],
+        training: Training,
     ) -> Floats:
         folds = training.draw_folds()
-        scores = np.empty((len(folds), len(training.classes)))
+        n_versions = 1 if training.labels.studies is None else 2
+        scores = np.empty((n_versions, len(folds), len(training.classes)))
         n_folds = folds.max() + 1
         for fold in with_progress(
             range(n_folds), "Calibration", total=n_folds, show=bool(self.verbose)
         ):
             held_out = folds == fold
-            fitted = fit_rule(~held_out)
-            rows = fitted.training.X[held_out]
-            scores[held_out] = fitted.rule.scores(rows, training.workers)
+            fitted = fit_rule(training.for_fold(~held_out), ~held_out)
+            for version, rows in enumerate(fitted.training.tested(held_out)):
+                scores[version, held_out] = fitted.rule.scores(rows, training.workers)
         return scores

@@ -8,6 +8,7 @@ cut off at a level that every class could detect.
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 from scipy.stats import kruskal, mannwhitneyu, rankdata
 
 from hdlss._utils.arrays import Floats, Indices, groups_of
@@ -37,6 +38,7 @@ def follows_class(numbers: Floats, codes: Indices) -> float:
 def evened(
     X: Floats,
     codes: Indices,
+    studies: Indices | None,
     kind: str | None,
     normalizer: Normalizer | None,
     rng: np.random.RandomState,
@@ -44,18 +46,24 @@ def evened(
     """The values to train on, and their normaliser; None if the classes are alike."""
     if isinstance(normalizer, CountNormalizer):
         units = least_positive(X) if kind == "proportions" else np.ones(len(X))
-        log_depths = np.log(normalizer.sizes(X) / units)
+        log_depths = within_studies(studies, np.log(normalizer.sizes(X) / units))
         if _differs(log_depths, X, codes):
             X = _thinned(X, units, _rates(log_depths, codes), rng)
             return X, fit_normalizer(X, kind)
     if isinstance(normalizer, IntensityNormalizer) and not (X > 0).all():
         logs = log_of_positive(X)
         log_sizes = normalizer.log_sizes(logs)
-        if _differs(log_sizes, X, codes):
-            limit = _common_limit(logs - log_sizes[:, None], codes, log_sizes)
+        if _differs(relative := within_studies(studies, log_sizes), X, codes):
+            limit = _common_limit(logs - log_sizes[:, None], codes, relative)
             if limit is not None:
                 return X, replace(normalizer, limit=limit)
     return None
+
+
+def within_studies(studies: Indices | None, numbers: Floats) -> Floats:
+    """Less each study's median, as the alignment deals with what a study shares."""
+    keys = np.zeros(len(numbers)) if studies is None else studies
+    return numbers - pd.Series(numbers).groupby(keys).transform("median").to_numpy()
 
 
 def _differs(log_sizes: Floats, X: Floats, codes: Indices) -> bool:

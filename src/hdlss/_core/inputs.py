@@ -9,9 +9,14 @@ from sklearn.base import BaseEstimator
 
 from hdlss._core.depth import evened
 from hdlss._core.levels import LevelCoder
+from hdlss._core.studies.alignment import align
+from hdlss._core.studies.filter import StudyFilter
+from hdlss._core.studies.platforms import as_logs
+from hdlss._core.studies.profile import Profile
+from hdlss._core.studies.shift import Rescaling
 from hdlss._utils.arrays import Floats, Indices, Mask
 from hdlss._utils.validation import validate_features
-from hdlss.preprocessing._squash import Squash, fit_squash
+from hdlss.preprocessing._squash import Squash, fit_squash, refuse_huge
 from hdlss.preprocessing.normalizing._base import Normalizer
 from hdlss.preprocessing.normalizing._faults import (
     Fault,
@@ -23,6 +28,11 @@ from hdlss.preprocessing.normalizing._fitting import fit_normalizer, screen_trai
 from hdlss.preprocessing.normalizing._kinds import Normalization, choose_kind
 
 NOT_NORMALIZED = Normalization(None, "the model was fitted without that step")
+MIXED = Normalization(
+    None,
+    "some studies hold logs. The raw ones were turned into logs for training, and a "
+    "new raw cohort needs adapting",
+)
 
 
 @dataclass(frozen=True)
@@ -33,6 +43,9 @@ class Preparation:
     squash: Squash
     normalizer: Normalizer | None = None
     normalization: Normalization = NOT_NORMALIZED
+    study_filter: StudyFilter | None = None
+    rescaling: Rescaling | None = None
+    profile: Profile | None = None
 
     @property
     def n_levels(self) -> NDArray[np.int32]:
@@ -64,7 +77,10 @@ class Preparation:
 
     def normalize(self, values: Floats) -> Floats:
         """What the squash is applied to."""
-        return normalized(values, self.normalizer, self.coder)
+        Z = values
+        for step in self.normalizer, self.study_filter, self.rescaling:
+            Z = Z if step is None else step.apply(Z)
+        return Z if Z is values else _with_levels(Z, values, self.coder)
 
     def apply(self, values: Floats) -> Floats:
         """The rule's matrix, from the result of ``read``."""
@@ -90,6 +106,15 @@ class Preparation:
         steps = [str(self.normalization)]
         if self.normalizer is not None:
             steps.append(self.normalizer.describe())
+        if self.study_filter is not None:
+            steps.append(
+                "Each sample loses the ways in which the training studies differed."
+            )
+        if self.rescaling is not None:
+            steps.append(
+                "Each feature is shifted and scaled to suit the laboratory of a cohort "
+                f"of {self.rescaling.n_samples:,} samples."
+            )
         steps.append(
             "Each feature is standardised."
             if self.squash.linear
@@ -102,50 +127,96 @@ class Preparation:
         return steps
 
 
+@dataclass(frozen=True)
+class Labels:
+    """The rows' classes and studies, and the rows that may be learnt from."""
+
+    codes: Indices
+    studies: Indices | None
+    fitted: Mask
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """With studies, ``alone`` has the rows not fitted, as lone samples of new ones."""
+
+    preparation: Preparation
+    X: Floats
+    alone: Floats | None = None
+
+
 def fit_preparation(
     coder: LevelCoder,
     values: Floats,
     normalizer: Normalizer | None = None,
-    normalization: Normalization = NOT_NORMALIZED,
+    labels: Labels | None = None,
     *,
     squash: bool,
-) -> tuple[Preparation, Floats]:
-    """The preparation for the checked output of ``coder.code``, and its result."""
-    scaling, scaled = fit_squash(
-        normalized(values, normalizer, coder), linear=not squash
+    may_be_constant: bool = False,
+) -> Prepared:
+    """For the checked output of ``coder.code``."""
+    Z, studies = values, None if labels is None else labels.studies
+    if normalizer is not None:
+        Z = _with_levels(normalizer.apply_by_study(values, studies), values, coder)
+    if labels is None or labels.studies is None:
+        scaling, X = fit_squash(Z, linear=not squash, may_be_constant=may_be_constant)
+        profile = None if labels is None else Profile.fit(Z, labels.codes)
+        preparation = Preparation(coder, scaling, normalizer, profile=profile)
+        return Prepared(preparation, _with_levels(X, values, coder))
+
+    refuse_huge(Z)
+    fitted = labels.fitted
+    aligned = align(_measurements(Z, coder), labels.codes, labels.studies, fitted)
+    Z, X = _with_levels(aligned.Z, values, coder), np.empty(values.shape)
+    # Aligning unties a sparse feature's zeros, whose tiny range is no measure of it.
+    scaling, X[fitted] = fit_squash(
+        Z[fitted],
+        linear=not squash,
+        may_be_constant=may_be_constant,
+        least_spread=aligned.deviation,
     )
-    preparation = Preparation(coder, scaling, normalizer, normalization)
-    return preparation, _with_levels(scaled, values, coder)
+    X[~fitted] = scaling.apply(Z[~fitted])
+    profile = Profile.fit(Z, labels.codes) if fitted.all() else None
+    return Prepared(
+        Preparation(
+            coder, scaling, normalizer, study_filter=aligned.filter, profile=profile
+        ),
+        _with_levels(X, values, coder),
+        _with_levels(scaling.apply(aligned.alone), values[~fitted], coder),
+    )
 
 
 def fit_normalization(
     coder: LevelCoder,
     values: Floats,
     names: Sequence[object],
-    codes: Indices,
+    labels: Labels,
     normalize: str | None,
     rng: np.random.RandomState,
 ) -> tuple[Floats, Normalizer | None, Normalization]:
     """The values to train on, their normaliser, and what was chosen."""
-    measured = values
-    if coder.levels:
-        measured = _with_levels(values.copy(), np.full(values.shape, np.nan), coder)
+    measured, studies = _measurements(values, coder), labels.studies
+    if (
+        normalize == "auto"
+        and studies is not None
+        and (logs := as_logs(measured, names, studies)) is not None
+    ):
+        return _with_levels(logs, values, coder), None, MIXED
     choice = choose_kind(measured, normalize)
     if choice.kind is None:
         return values, None, choice
     measured = screen_training(measured, names, choice)
-    normalizer = fit_normalizer(measured, choice.kind)
-    if (even := evened(measured, codes, choice.kind, normalizer, rng)) is not None:
+    normalizer = fit_normalizer(measured, choice.kind, studies)
+    if even := evened(measured, labels.codes, studies, choice.kind, normalizer, rng):
         (measured, normalizer), choice = even, replace(choice, evened=True)
     return _with_levels(measured, values, coder), normalizer, choice
 
 
-def normalized(
-    values: Floats, normalizer: Normalizer | None, coder: LevelCoder
-) -> Floats:
-    if normalizer is None:
+def _measurements(values: Floats, coder: LevelCoder) -> Floats:
+    """With gaps for the discrete columns."""
+    if not coder.levels:
         return values
-    return _with_levels(normalizer.apply(values), values, coder)
+    return _with_levels(values.copy(), np.full(values.shape, np.nan), coder)
 
 
 def _with_levels(scaled: Floats, values: Floats, coder: LevelCoder) -> Floats:

@@ -12,7 +12,7 @@ from scipy import sparse
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import validate_data
 
-from hdlss._utils.arrays import Mask
+from hdlss._utils.arrays import Indices, Mask
 from hdlss._utils.validation import check_choice, plain_gaps
 
 Marginals: TypeAlias = str | Sequence[str] | Mapping[Any, str]
@@ -47,6 +47,11 @@ class LevelCoder:
             _check_levels(found, frame.columns[column])
             levels[column] = pd.Index(found, dtype=object)
         return cls(levels)
+
+    def take(self, columns: Indices) -> "LevelCoder":
+        """For a table of these columns."""
+        places = np.flatnonzero(np.isin(columns, list(self.levels))).tolist()
+        return LevelCoder({at: self.levels[columns[at]] for at in places})
 
     def code(self, estimator: BaseEstimator, X: ArrayLike, *, reset: bool) -> ArrayLike:
         """X with level numbers in its discrete columns, and its names, if any."""

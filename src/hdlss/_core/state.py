@@ -7,8 +7,10 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from hdlss._core.classifier import Classifier
+from hdlss._core.fingerprints import Fingerprints
 from hdlss._core.inputs import Preparation
 from hdlss._core.rule import Rule
+from hdlss._core.studies.profile import ScoreLaw
 from hdlss._utils.arrays import Floats
 
 AnyClassifier: TypeAlias = Classifier[Any]
@@ -53,4 +55,23 @@ def with_preparation(model: AnyClassifier, preparation: Preparation) -> AnyClass
     """A copy that shares the rule, and reads its input another way."""
     changed = copy(model)
     changed._preparation = preparation
+    changed.normalization_ = preparation.normalization
     return changed
+
+
+def with_calibration(
+    model: AnyClassifier, offsets: Floats | None, temperature: float
+) -> AnyClassifier:
+    """A copy whose logits are ``scores / temperature + offsets``, with the priors."""
+    changed = copy(model)
+    changed._offsets, changed.temperature_ = offsets, temperature
+    changed._describe_calibrated()
+    return changed
+
+
+def score_law_of(model: AnyClassifier) -> ScoreLaw | None:
+    return model._score_law
+
+
+def fingerprints_of(model: AnyClassifier) -> Fingerprints | None:
+    return model._fingerprints

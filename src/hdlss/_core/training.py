@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from hdlss._core.inputs import Preparation
-from hdlss._utils.arrays import Floats, Indices
+from hdlss._core.inputs import Labels, Preparation, Prepared, fit_preparation
+from hdlss._core.studies.design import study_folds
+from hdlss._utils.arrays import Floats, Indices, Mask
 from hdlss._utils.threads import Workers
-from hdlss.preprocessing._squash import fit_squash
 from hdlss.stats._folds import (
     N_INNER_FOLDS,
     class_counts_by_group,
@@ -28,14 +28,20 @@ class Training:
     """The prepared training set, and the means to fit it."""
 
     preparation: Preparation
-    values: Floats  # in their own units
+    given: Floats  # as the user gave them
+    values: Floats  # the same, once any are thinned or blanked
     X: Floats
     classes: NDArray[Any]
-    codes: Indices
+    labels: Labels
     groups: Indices | None
     group_names: list[Any]
     rng: np.random.RandomState
     workers: Workers
+    alone: Floats | None = None  # as in ``Prepared``
+
+    @property
+    def codes(self) -> Indices:
+        return self.labels.codes
 
     @property
     def varying(self) -> Indices:
@@ -71,34 +77,77 @@ class Training:
 
     def reads_beyond(self, columns: Indices) -> bool:
         """Whether other columns have a say in these ones' prepared values."""
-        fitted = self.preparation.normalizer
-        return fitted is not None and fitted.used.sum() > fitted.used[columns].sum()
+        read, preparation = np.zeros(self.X.shape[1], dtype=bool), self.preparation
+        if preparation.normalizer is not None:
+            read |= preparation.normalizer.used
+        if preparation.study_filter is not None:
+            read |= preparation.study_filter.weights > 0
+        return bool(read.sum() > read[columns].sum())
 
-    def panel(self, columns: Indices) -> tuple[Preparation, Floats]:
+    def panel(self, columns: Indices) -> Prepared:
         """A preparation that reads only these columns, and those columns under it."""
-        preparation, X = self.preparation, self.X.take(columns, axis=1)
-        if preparation.normalizer is None or not self.reads_beyond(columns):
-            return preparation, X
-        normalizer = preparation.normalizer.narrowed(columns)
-        own = columns[is_own := normalizer.used[columns]]
-        part, X[:, is_own] = fit_squash(
-            normalizer.take(own).apply(self.values.take(own, axis=1)),
-            linear=preparation.squash.linear,
+        whole = self.preparation
+        if not self.reads_beyond(columns):
+            alone = None if self.alone is None else self.alone.take(columns, axis=1)
+            return Prepared(whole, self.X.take(columns, axis=1), alone)
+        normalizer = whole.normalizer and whole.normalizer.narrowed(columns)
+        found = fit_preparation(
+            whole.coder.take(columns),
+            self.values.take(columns, axis=1),
+            normalizer and normalizer.take(columns),
+            self.labels,
+            squash=not whole.squash.linear,
             may_be_constant=True,
         )
-        squash = preparation.squash.patched(own, part)
-        return replace(preparation, normalizer=normalizer, squash=squash), X
+        part, n_features = found.preparation, self.X.shape[1]
+        preparation = replace(
+            whole,
+            normalizer=normalizer,
+            squash=whole.squash.patched(columns, part.squash),
+            study_filter=part.study_filter
+            and part.study_filter.placed(columns, n_features),
+            profile=part.profile
+            and whole.profile
+            and whole.profile.patched(columns, part.profile),
+        )
+        return replace(found, preparation=preparation)
 
     def narrowed(self, columns: Indices) -> "Training":
         """With these columns as ``panel`` gives them, in their places."""
         if not self.reads_beyond(columns):
             return self
-        X = self.X.copy()
-        preparation, X[:, columns] = self.panel(columns)
-        return replace(self, preparation=preparation, X=X)
+        found, X, alone = self.panel(columns), self.X.copy(), self.alone
+        X[:, columns] = found.X
+        if alone is not None:
+            alone = alone.copy()
+            alone[:, columns] = found.alone
+        return replace(self, preparation=found.preparation, X=X, alone=alone)
+
+    def for_fold(self, fitted: Mask) -> "Training":
+        """With the studies aligned on these rows alone, since that sees the labels."""
+        if self.labels.studies is None:
+            return self
+        labels, whole = replace(self.labels, fitted=fitted), self.preparation
+        found = fit_preparation(
+            whole.coder,
+            self.values,
+            whole.normalizer,
+            labels,
+            squash=not whole.squash.linear,
+            may_be_constant=True,
+        )
+        return replace(self, labels=labels, X=found.X, alone=found.alone)
+
+    def tested(self, held_out: Mask) -> list[Floats]:
+        """Those rows; with studies, first as an aligned cohort, and then each alone."""
+        return [self.X[held_out]] + ([] if self.alone is None else [self.alone])
 
     def draw_folds(self) -> Indices:
         """Each row's inner fold. No group is split, and every class can be learnt."""
+        if self.labels.studies is not None:
+            folds = study_folds(self.codes, self.labels.studies, self.groups)
+            if folds is not None:
+                return folds
         if self.groups is None or len(self.group_names) == len(self.codes):
             return inner_folds(self.codes, self.rng)
         present = class_counts_by_group(self.codes, self.groups) > 0

@@ -1,5 +1,6 @@
 """Reads what is given for each sample: its label, its group or its study."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.utils import column_or_1d
 
 from hdlss._utils.arrays import Indices
+from hdlss._utils.text import label_key, listed
 
 
 def plain_labels(given: Any, name: str, X: object, what: str = "value") -> Any:
@@ -76,3 +78,21 @@ def numbered(
         return None, []
     numbers, names = pd.factorize(one_per_sample(given, name, X, shape))
     return numbers, names.tolist()
+
+
+def class_codes(labels: Iterable[Any], classes: NDArray[Any], name: str) -> Indices:
+    """Each label's place among a model's classes, in any letter case, or as text."""
+    known = classes.tolist()
+    places = {label_key(str(label)): place for place, label in enumerate(known)}
+    exact = {label: place for place, label in enumerate(known)}
+    given = [
+        label.item() if isinstance(label, np.generic) else label for label in labels
+    ]
+    codes = [exact.get(label, places.get(label_key(str(label)), -1)) for label in given]
+    if -1 in codes:
+        raise ValueError(
+            f"{name} holds {given[codes.index(-1)]!r}, which the model does not know. "
+            f"It was given {listed(sorted(set(given), key=str), 20)}; the model's "
+            f"classes are {listed(known, 20)}."
+        )
+    return np.array(codes, dtype=np.intp)

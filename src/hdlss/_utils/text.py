@@ -1,5 +1,6 @@
 """Names, and pieces of messages."""
 
+import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -19,6 +20,11 @@ def shortened(text: str, most: int = 40) -> str:
 def name_key(name: str) -> str:
     """What is left of a name when letter case and spacing do not count."""
     return " ".join(name.split()).casefold()
+
+
+def label_key(text: str) -> str:
+    """As ``name_key``, and 1.0 is 1."""
+    return re.sub(r"^(-?\d+)\.0$", r"\1", name_key(text))
 
 
 def aligned(rows: list[list[str]]) -> str:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from hdlss._utils.text import aligned, shortened
+from hdlss._utils.text import aligned, listed, shortened
 
 
 def card_text(card: dict[str, Any], defaults: dict[str, Any], most: int) -> str:
@@ -33,7 +33,8 @@ def card_text(card: dict[str, Any], defaults: dict[str, Any], most: int) -> str:
     return "\n\n".join(
         [
             f"Method: {card['method']}({changed})",
-            aligned(classes),
+            aligned(classes)
+            + (f"\nStudies: {listed(card['cohorts'], 20)}." if card["cohorts"] else ""),
             "\n  ".join(["Preparation:", *card["preparation"]]),
             f"It needs {len(features):,} of the {card['n_features_in']:,} features "
             f"that it was trained on{cut}:\n{aligned(weights)}",

@@ -1,13 +1,10 @@
 """What each command does and prints."""
 
 import json
-import sys
 from argparse import Namespace
-from collections.abc import Iterable
 from importlib.metadata import version
 from pathlib import Path
-
-import pandas as pd
+from typing import Any
 
 from hdlss._ext import _simd
 from hdlss._utils.text import listed
@@ -19,10 +16,12 @@ from hdlss.cli._output import (
     write_csv,
     write_json,
 )
+from hdlss.cli._reading import input_files, labels_of, read_data
 from hdlss.cohort import CohortPredictor
-from hdlss.evaluation import evaluate
+from hdlss.cohort._predictor import prediction_table
+from hdlss.evaluation import Evaluation, Validation, evaluate, validate
 from hdlss.evaluation.running._methods import standard_methods
-from hdlss.io import Dataset, read_dataset
+from hdlss.io import Dataset
 from hdlss.persistence import load, model_card, save
 from hdlss.report._page import check_report_extra, write_report
 
@@ -50,13 +49,18 @@ def run_demo(options: Namespace) -> None:
 
 
 def run_evaluate(options: Namespace) -> None:
-    _prepare_evaluation(options, [options.data, options.samples])
-    dataset = _read(options)
-    _evaluate(dataset, options, f"{_labels(dataset).name} in {options.data.name}")
+    _prepare_evaluation(options, input_files(options))
+    dataset = read_data(options)
+    _evaluate(
+        dataset,
+        options,
+        f"{labels_of(dataset).name} in "
+        f"{listed([path.name for path in options.data], show=str)}",
+    )
 
 
 def run_fit(options: Namespace) -> None:
-    check_outputs([options.output], [options.data, options.samples])
+    check_outputs([options.output], input_files(options))
     model = standard_methods()[METHODS[options.method]]
     if options.max_features is not None:
         if "max_features" not in model.get_params():
@@ -65,7 +69,7 @@ def run_fit(options: Namespace) -> None:
                 "Use --method hdlss."
             )
         model.set_params(max_features=options.max_features)
-    dataset = _read(options)
+    dataset = read_data(options)
     model.set_params(
         normalize=_normalize(options),
         random_state=options.seed,
@@ -73,7 +77,12 @@ def run_fit(options: Namespace) -> None:
         verbose=not options.quiet,
     )
     with printed_data_warnings():
-        model.fit(dataset.X, _labels(dataset), groups=dataset.groups)
+        model.fit(
+            dataset.X,
+            labels_of(dataset),
+            groups=dataset.groups,
+            cohorts=dataset.cohorts,
+        )
     print(model.normalization_)
     save(model.set_params(n_jobs=None, verbose=False), options.output)
     print(
@@ -83,20 +92,54 @@ def run_fit(options: Namespace) -> None:
 
 
 def run_predict(options: Namespace) -> None:
-    check_outputs([options.output, options.explain], [options.model, options.data])
-    predictor = CohortPredictor(load(options.model), min_coverage=options.min_coverage)
-    X = _read(options, predictor.weights_.index).X
-    table = predictor.predict_frame(X)
+    outputs = [options.output, options.explain, options.save_adapted]
+    check_outputs(outputs, input_files(options))
+    if options.save_adapted and not options.adapt:
+        raise ValueError("--save-adapted needs --adapt.")
+    predictor = CohortPredictor(load(options.model), **_matching(options))
+    X = read_data(options, predictor.weights_.index).X
+    match, model = predictor.accept(X)
+    table = prediction_table(model.predict_proba(match.X), model.classes_, X.index)
     if options.explain:
-        write_csv(predictor.explain(X).to_frame(), options.explain)
+        write_csv(model.explain(match.X).to_frame(), options.explain)
     write_csv(table.reset_index(), options.output)
-    print(predictor.model.normalization_)
-    print(predictor.match(X))
+    print(model.normalization_)
+    print(match)
     counts = table["prediction"].value_counts().sort_index().items()
     called = ", ".join(f"{name!r} ({count})" for name, count in counts)
     print(f"Wrote {options.output}: {called}.")
     if options.explain:
         print(f"Wrote {options.explain}: each feature's contribution to each sample.")
+    if options.save_adapted:
+        save(model, options.save_adapted)
+        print(
+            f"Wrote {options.save_adapted}: use it without --adapt for this laboratory."
+        )
+
+
+def run_validate(options: Namespace) -> None:
+    _prepare_evaluation(options, input_files(options))
+    model = load(options.model)
+    dataset = read_data(options, CohortPredictor(model).weights_.index)
+    result = validate(
+        model,
+        dataset.X,
+        labels_of(dataset),
+        positive=options.positive,
+        **_matching(options),
+    )
+    _publish(
+        result, dataset, options, f"{options.model.name} on {options.data[0].name}"
+    )
+
+
+def _matching(options: Namespace) -> dict[str, Any]:
+    return {
+        "min_coverage": options.min_coverage,
+        "adapt": options.adapt,
+        "shares": dict(options.shares) or None,
+        "reference": dict(options.reference) or None,
+    }
 
 
 def run_inspect(options: Namespace) -> None:
@@ -112,37 +155,8 @@ def run_inspect(options: Namespace) -> None:
     print(card_text(card, defaults, options.top))
 
 
-def _read(options: Namespace, features: Iterable[str] | None = None) -> Dataset:
-    dataset = read_dataset(
-        options.data,
-        getattr(options, "label", None),
-        samples=getattr(options, "samples", None),
-        group=getattr(options, "group", None),
-        id_column=options.id_column,
-        feature_column=options.feature_column,
-        orientation=options.orientation,
-        features=features,
-        ignore=options.ignore,
-        decimal=options.decimal,
-        encoding=options.encoding,
-        part=options.part,
-        # A bar would stand in a log beside the one line of an error.
-        verbose=not options.quiet and sys.stderr.isatty(),
-    )
-    print(dataset, end="\n\n", flush=True)
-    return dataset
-
-
 def _normalize(options: Namespace) -> str | None:
     return None if options.normalize == "none" else options.normalize
-
-
-def _labels(dataset: Dataset) -> "pd.Series[str]":
-    if dataset.y is None:
-        names = listed([name for name in dataset.sample_info if name], 12)
-        hint = f" The samples have {names}." if names else ""
-        raise ValueError(f"name the column of classes with --label.{hint}")
-    return dataset.y
 
 
 def _prepare_evaluation(options: Namespace, inputs: list[Path | None]) -> None:
@@ -156,9 +170,10 @@ def _evaluate(dataset: Dataset, options: Namespace, title: str) -> None:
     names = [METHODS[short] for short in options.method or METHODS]
     result = evaluate(
         dataset.X,
-        _labels(dataset),
+        labels_of(dataset),
         {name: available[name] for name in names},
         groups=dataset.groups,
+        cohorts=dataset.cohorts,
         normalize=_normalize(options),
         n_folds=options.folds,
         n_repeats=options.repeats,
@@ -168,8 +183,14 @@ def _evaluate(dataset: Dataset, options: Namespace, title: str) -> None:
         n_jobs=options.jobs,
         verbose=not options.quiet,
     )
-    if result.n_folds != options.folds:
+    if result.n_folds != options.folds and not result.n_cohorts:
         print(f"Using {result.n_folds} folds, to fit the smallest class.")
+    _publish(result, dataset, options, title)
+
+
+def _publish(
+    result: Evaluation | Validation, dataset: Dataset, options: Namespace, title: str
+) -> None:
     print(result, end="\n\n")
     if options.json:
         extras = {"hdlss_version": version("hdlss"), "notices": dataset.notices}

@@ -12,6 +12,7 @@ from hdlss.cli._commands import (
     run_fit,
     run_inspect,
     run_predict,
+    run_validate,
 )
 from hdlss.cohort._predictor import MIN_COVERAGE
 from hdlss.evaluation._evaluate import (
@@ -52,7 +53,7 @@ def make_parser() -> ArgumentParser:
     evaluate = command(
         "evaluate", run_evaluate, "estimate accuracy, and find a signature"
     )
-    _add_labelled_data(evaluate)
+    _add_studies(evaluate)
     evaluate.add_argument(
         "--group",
         metavar="COLUMN",
@@ -61,7 +62,7 @@ def make_parser() -> ArgumentParser:
     _add_evaluation(evaluate)
 
     fit = command("fit", run_fit, "fit a model to all the samples, and save it")
-    _add_labelled_data(fit)
+    _add_studies(fit)
     fit.add_argument(
         "--group", metavar="COLUMN", help="the patient, if one has several samples"
     )
@@ -91,7 +92,8 @@ def make_parser() -> ArgumentParser:
         "predict", run_predict, "classify a new cohort with a saved model"
     )
     predict.add_argument("model", type=Path, metavar="MODEL", help="from hdlss fit")
-    _add_data(predict)
+    _add_data(predict, 1)
+    predict.set_defaults(samples=[])
     predict.add_argument(
         "-o",
         "--output",
@@ -100,12 +102,12 @@ def make_parser() -> ArgumentParser:
         metavar="CSV",
         help="the file to write",
     )
+    _add_matching(predict)
     predict.add_argument(
-        "--min-coverage",
-        type=_share,
-        default=MIN_COVERAGE,
-        metavar="SHARE",
-        help=f"the model's weight that must be present (default: {MIN_COVERAGE})",
+        "--save-adapted",
+        type=Path,
+        metavar="MODEL",
+        help="also write the adapted model, for this laboratory's later samples",
     )
     predict.add_argument(
         "--explain",
@@ -113,6 +115,19 @@ def make_parser() -> ArgumentParser:
         metavar="CSV",
         help="also write each feature's contribution to each prediction",
     )
+
+    validate = command(
+        "validate", run_validate, "score a saved model on a labelled cohort"
+    )
+    validate.add_argument("model", type=Path, metavar="MODEL", help="from hdlss fit")
+    _add_labelled_data(validate, 1)
+    validate.add_argument(
+        "--positive",
+        metavar="CLASS",
+        help="the class that sensitivity is about (default: the second of two)",
+    )
+    _add_matching(validate)
+    _add_results(validate)
 
     inspect = command("inspect", run_inspect, "describe a saved model")
     inspect.add_argument("model", type=Path, metavar="MODEL", help="from hdlss fit")
@@ -128,19 +143,66 @@ def make_parser() -> ArgumentParser:
     return parser
 
 
-def _add_labelled_data(parser: ArgumentParser) -> None:
+def _add_studies(parser: ArgumentParser) -> None:
+    _add_labelled_data(parser, "+")
+    parser.add_argument(
+        "--cohort",
+        metavar="COLUMN",
+        help="the study or laboratory; several DATA files are a study each",
+    )
+
+
+def _add_matching(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add(
+        "--min-coverage",
+        type=_share,
+        default=MIN_COVERAGE,
+        metavar="SHARE",
+        help=f"the model's weight that must be present (default: {MIN_COVERAGE})",
+    )
+    add(
+        "--adapt", action="store_true", help="remove the cohort's shift, without labels"
+    )
+    add(
+        "--shares",
+        type=_class_share,
+        action="append",
+        default=[],
+        metavar="CLASS=SHARE",
+        help="with --adapt, a class's known share of the cohort; one for each class",
+    )
+    add(
+        "--reference",
+        type=_pair,
+        action="append",
+        default=[],
+        metavar="SAMPLE=CLASS",
+        help="with --adapt, a sample of known class; may be repeated",
+    )
+
+
+def _add_results(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--report", type=Path, metavar="HTML", help="write a report with pictures")
+    add("--json", type=Path, metavar="FILE", help="write every figure as JSON")
+
+
+def _add_labelled_data(parser: ArgumentParser, n_files: int | str) -> None:
     parser.add_argument("--label", metavar="COLUMN", help="the column of classes")
     parser.add_argument(
         "--samples",
         type=Path,
+        action="append",
+        default=[],
         metavar="SHEET",
-        help="a sample sheet, joined by ID; or a CLS file",
+        help="a sample sheet, joined by ID, or a CLS file; may be one for each DATA",
     )
-    _add_data(parser)
+    _add_data(parser, n_files)
 
 
-def _add_data(parser: ArgumentParser) -> None:
-    parser.add_argument("data", type=Path, metavar="DATA", help=_DATA)
+def _add_data(parser: ArgumentParser, n_files: int | str) -> None:
+    parser.add_argument("data", type=Path, nargs=n_files, metavar="DATA", help=_DATA)
     add = parser.add_argument_group("reading, if the file needs it").add_argument
     add("--orientation", choices=ORIENTATIONS, default="auto")
     add("--id-column", metavar="COLUMN", help="the sample IDs, in the sheet if any")
@@ -163,10 +225,8 @@ def _add_data(parser: ArgumentParser) -> None:
 
 
 def _add_evaluation(parser: ArgumentParser) -> None:
-    add = parser.add_argument
-    add("--report", type=Path, metavar="HTML", help="write a report with pictures")
-    add("--json", type=Path, metavar="FILE", help="write every figure as JSON")
-    add(
+    _add_results(parser)
+    parser.add_argument(
         "--method",
         action="append",
         type=_method,
@@ -224,6 +284,19 @@ def _share(text: str) -> float:
     except ValueError:
         pass
     raise ArgumentTypeError("must be a number from 0 to 1")
+
+
+def _pair(text: str) -> tuple[str, str]:
+    name, sign, value = text.partition("=")
+    if not sign:
+        raise ArgumentTypeError("must be a name and a value, joined by =")
+    return name, value
+
+
+def _class_share(text: str) -> tuple[str, float]:
+    _pair(text)
+    name, _, share = text.rpartition("=")
+    return name, _share(share)
 
 
 def _method(text: str) -> str:

@@ -1,12 +1,14 @@
 """Matches a new cohort's features to a fitted model's, by name."""
 
 from collections import defaultdict
+from copy import copy
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
+from scipy import sparse
 
 from hdlss._core.explanation import Explanation
 from hdlss._core.state import (
@@ -17,10 +19,13 @@ from hdlss._core.state import (
     with_preparation,
 )
 from hdlss._utils.arrays import Floats, Indices
+from hdlss._utils.estimator import feature_labels
 from hdlss._utils.text import listed, name_key
-from hdlss._utils.validation import check_number
+from hdlss._utils.validation import check_flag, check_number, plain_gaps
 from hdlss._utils.warnings import warn_of, without_data_warnings
-from hdlss.cohort._scale import scale_warnings
+from hdlss.cohort._adaptation import Adaptation, adapt
+from hdlss.cohort._classes import Reference, Shares, class_shares, known_classes
+from hdlss.cohort._scale import scale_warnings, shift_warnings
 from hdlss.preprocessing.normalizing._faults import without_lost
 
 MIN_COVERAGE = 0.5
@@ -46,6 +51,8 @@ class CohortMatch:
         The cohort's features that the model was not trained on.
     warnings : list of str
         Reasons to doubt the predictions.
+    adaptation : Adaptation or None
+        With ``adapt=True``, what was done, and the adapted model.
     """
 
     X: pd.DataFrame
@@ -55,8 +62,10 @@ class CohortMatch:
     missing: list[str]
     extra: list[str]
     warnings: list[str]
+    adaptation: Adaptation | None = None
 
-    def __repr__(self) -> str:
+    def describe(self) -> list[str]:
+        """The summary's sentences, without the warnings."""
         lines = [
             f"Found {self.n_used - len(self.missing):,} of the model's {self.n_used:,} "
             f"features. The values present cover {self.coverage:.1%} of its weight."
@@ -65,14 +74,21 @@ class CohortMatch:
             lines.append(f"Missing, heaviest first: {listed(self.missing)}.")
         if self.extra:
             lines.append(f"Ignored, as new to the model: {listed(self.extra)}.")
-        return "\n".join(lines + [f"Warning: {text}" for text in self.warnings])
+        if self.adaptation is not None:
+            lines.append(str(self.adaptation))
+        return lines
+
+    def __repr__(self) -> str:
+        return "\n".join(
+            self.describe() + [f"Warning: {text}" for text in self.warnings]
+        )
 
 
 class CohortPredictor:
     """Predict from features that are in another order, partly missing or extra.
 
     Names match exactly or, failing that, in any letter case. A missing feature is a
-    missing value to the model. No sample's answer depends on the others.
+    missing value to the model. Without ``adapt``, no sample's answer depends on others.
 
     Parameters
     ----------
@@ -81,6 +97,13 @@ class CohortPredictor:
     min_coverage : float in [0, 1], default=0.5
         Refuse a cohort that covers less than this share of the model's weight, and
         warn of single samples that do.
+    adapt : bool, default=False
+        Whether to remove each cohort's shift, using its unlabelled values. It needs
+        eight samples from one laboratory, and leaves an unshifted cohort alone.
+    shares : mapping or array-like, default=None
+        With ``adapt``, each class's share of the cohort. None estimates them.
+    reference : mapping or Series, default=None
+        With ``adapt``, the known classes of some of the cohort's samples, by ID.
 
     Attributes
     ----------
@@ -104,10 +127,19 @@ class CohortPredictor:
     """
 
     def __init__(
-        self, model: AnyClassifier, *, min_coverage: float = MIN_COVERAGE
+        self,
+        model: AnyClassifier,
+        *,
+        min_coverage: float = MIN_COVERAGE,
+        adapt: bool = False,
+        shares: Shares = None,
+        reference: Reference = None,
     ) -> None:
         require_fitted(model, "CohortPredictor")
         check_number(min_coverage, "min_coverage", 0, 1)
+        check_flag(adapt, "adapt")
+        if not adapt and not (shares is None and reference is None):
+            raise ValueError("shares and reference need adapt=True (--adapt).")
         if not hasattr(model, "feature_names_in_"):
             raise ValueError(
                 "The model has no feature names to match. Fit it to a DataFrame whose "
@@ -115,12 +147,26 @@ class CohortPredictor:
             )
         self.model = model
         self.min_coverage = min_coverage
+        self.adapt, self.shares, self.reference = adapt, shares, reference
+        self._shares = class_shares(shares, model.classes_)
         self.classes_ = model.classes_
         self.weights_ = pd.Series(feature_weights(model), model.feature_names_in_)
 
     def match(self, X: pd.DataFrame) -> CohortMatch:
-        """Align X and describe the fit, without refusing it or predicting."""
+        """Align X and describe the fit, without predicting or requiring coverage."""
         return self._matched(X)[0]
+
+    def adapted(self, X: pd.DataFrame) -> AnyClassifier:
+        """A copy of the model that is adapted to this cohort.
+
+        :func:`hdlss.save` stores it, and it predicts the same laboratory's later
+        samples one at a time, with no further adapting.
+        """
+        adapting = copy(self)
+        adapting.adapt = True
+        match, model = adapting.accept(X)
+        warn_of(match.warnings)
+        return model
 
     def _matched(self, X: pd.DataFrame) -> tuple[CohortMatch, AnyClassifier]:
         """With the model for this cohort, which knows what was not measured."""
@@ -133,7 +179,13 @@ class CohortPredictor:
         aligned = X.set_axis(range(len(given)), axis=1).reindex(columns=places)
         aligned = aligned.set_axis(wanted, axis=1)
         preparation = preparation_of(self.model).without(places < 0)
-        values = preparation.read(self.model, aligned)
+        values, adaptation = preparation.read(self.model, aligned), None
+        model = with_preparation(self.model, preparation)
+        # A cohort with none of the features is refused for its coverage.
+        if self.adapt and not np.isnan(values[:, model.support_]).all():
+            known = known_classes(self.reference, X.index, self.classes_)
+            adaptation = adapt(model, values, known, self._shares)
+            model, preparation = adaptation.model, preparation_of(adaptation.model)
         faults = preparation.faults(values, X.index.tolist())
         normalized = preparation.normalize(without_lost(values, faults))
         # Lacking nothing, it is exactly one.
@@ -148,6 +200,8 @@ class CohortPredictor:
             self.model.support_,
             X.index.tolist(),
         )
+        if not (self.adapt or warnings):
+            warnings += shift_warnings(model, normalized)
         if thin := X.index[shares < self.min_coverage].tolist():
             warnings.append(
                 f"{len(thin):,} sample(s) cover under {self.min_coverage:.0%} of the "
@@ -161,8 +215,9 @@ class CohortPredictor:
             lacking.sort_values(ascending=False, kind="stable").index.tolist(),
             [given[i] for i in np.setdiff1d(np.arange(len(given)), places)],
             warnings,
+            adaptation,
         )
-        return match, with_preparation(self.model, preparation)
+        return match, model
 
     def predict(self, X: pd.DataFrame) -> NDArray[Any]:
         """The most probable class of each row."""
@@ -174,25 +229,22 @@ class CohortPredictor:
 
     def predict_frame(self, X: pd.DataFrame) -> pd.DataFrame:
         """By sample: the ``prediction``, and ``probability_<class>`` for each class."""
-        probabilities = self._ask("predict_proba", X)
-        names = [f"probability_{name}" for name in self.classes_]
-        table = pd.DataFrame(probabilities, X.index.to_flat_index(), names)
-        table.insert(0, "prediction", self.classes_[probabilities.argmax(axis=1)])
-        return table.rename_axis("sample")
+        return prediction_table(self._ask("predict_proba", X), self.classes_, X.index)
 
     def explain(self, X: pd.DataFrame) -> Explanation:
         """Each feature's contribution to each prediction, in the model's columns."""
         return self._ask("explain", X)
 
     def _ask(self, method: str, X: pd.DataFrame) -> Any:  # noqa: ANN401
-        match, model = self._matched(X)
-        self._require_coverage(match)
+        match, model = self.accept(X)
         with without_data_warnings():  # the match lists them
             answer = getattr(model, method)(match.X)
         warn_of(match.warnings, depth=2)
         return answer
 
-    def _require_coverage(self, match: CohortMatch) -> None:
+    def accept(self, X: pd.DataFrame) -> tuple[CohortMatch, AnyClassifier]:
+        """The match, and the model to give its ``X`` to; low coverage is refused."""
+        match, model = self._matched(X)
         if match.coverage < self.min_coverage or len(match.missing) == match.n_used:
             lacking = f" It lacks {listed(match.missing, 3)}." if match.missing else ""
             raise ValueError(
@@ -201,6 +253,7 @@ class CohortPredictor:
                 "features alike (--feature-column); fit again on those they share; or "
                 "lower min_coverage (--min-coverage)."
             )
+        return match, model
 
 
 def _places(wanted: list[str], given: list[str]) -> Indices:
@@ -219,3 +272,28 @@ def _places(wanted: list[str], given: list[str]) -> Indices:
             )
         places[at] = found[0] if found else -1
     return places
+
+
+def prediction_table(
+    probabilities: Floats, classes: NDArray[Any], samples: pd.Index
+) -> pd.DataFrame:
+    names = [f"probability_{name}" for name in classes]
+    table = pd.DataFrame(probabilities, samples.to_flat_index(), names)
+    table.insert(0, "prediction", classes[probabilities.argmax(axis=1)])
+    return table.rename_axis("sample")
+
+
+def by_position(
+    model: AnyClassifier, X: ArrayLike
+) -> tuple[AnyClassifier, pd.DataFrame]:
+    """A named model and table, where either has no names to match."""
+    if isinstance(X, pd.DataFrame) and hasattr(model, "feature_names_in_"):
+        return model, X
+    if sparse.issparse(X) or np.ndim(X) != 2 or np.shape(X)[1] != model.n_features_in_:
+        raise ValueError(
+            f"Without names to match, X must be dense, with the model's "
+            f"{model.n_features_in_:,} columns; its shape is {np.shape(X)}."
+        )
+    named = copy(model)
+    named.feature_names_in_ = np.array(list(map(str, feature_labels(model))), object)
+    return named, pd.DataFrame(plain_gaps(X)).set_axis(named.feature_names_in_, axis=1)

@@ -1,12 +1,15 @@
 """Notices new samples that are on another scale than the training set.
 
-Each sample is judged alone, so that a cohort of one is checked like any other.
+Each sample is judged alone, so that a cohort of one is checked like any other. A larger
+cohort can also show a shift that is too small to see in one sample.
 """
 
 import numpy as np
 
+from hdlss._core.state import AnyClassifier
 from hdlss._utils.arrays import Floats, Mask
 from hdlss._utils.text import listed
+from hdlss.cohort._adaptation import LEAST_TO_ADAPT, shift_of
 from hdlss.preprocessing._squash import Squash
 
 # With fewer values than this, an ordinary sample can look extreme.
@@ -16,6 +19,8 @@ _MOST_RATIO = 4.0
 _MOST_DISTANCE = 2.0
 # A rare class lies far out in its own markers.
 _MOST_USED_DISTANCE = 3.0
+# A cohort's shift in deviations, after so many standard errors are put down to chance.
+_MOST_SHIFT, _DOUBT = 0.25, 5
 
 
 def scale_warnings(
@@ -26,6 +31,18 @@ def scale_warnings(
     if found or used[compared].all():
         return found
     return _check(squash, X, compared & used, _MOST_USED_DISTANCE, samples)
+
+
+def shift_warnings(model: AnyClassifier, Z: Floats) -> list[str]:
+    shift = shift_of(model, Z) if len(Z) >= LEAST_TO_ADAPT else None
+    if shift is None or shift.beyond(_DOUBT) < _MOST_SHIFT**2:
+        return []
+    return [
+        f"This cohort has shifted from the training data, by {np.sqrt(shift.size):.2g} "
+        "deviations in the typical feature, as another laboratory's would. The "
+        "samples' ranking may hold while most are called one class. To remove the "
+        "shift, pass adapt=True (--adapt)."
+    ]
 
 
 def _check(
@@ -62,5 +79,6 @@ def _check(
         f"sample(s) ({names}): values are about {now:.3g} in size, against "
         f"{before:.3g}, and lie {np.median(distances[odd]):.1f} deviations from the "
         f"training centres. {cause}. Their predictions are not to be trusted until "
-        "they are processed as the training data were."
+        "they are processed as the training data were, or the model is adapted to them "
+        "with adapt=True (--adapt)."
     ]

@@ -1,7 +1,6 @@
 """Classification from CorEx-C's latent factors."""
 
 from collections.abc import Callable
-from functools import partial
 from typing import ClassVar
 
 import numpy as np
@@ -66,7 +65,7 @@ class CorExClassifier(RefittedClassifier[FactorRule], SupervisedLearner):
         Each class's training rows.
     support_ : ndarray of bool, shape (n_features,)
         The features kept. The others have zero alpha and mutual information.
-    normalization_, references_
+    normalization_, references_, cohorts_
         As in :class:`~hdlss.classification.HDLSSClassifier`.
     class_probabilities_ : ndarray of shape (n_components, n_states, n_classes)
         ``p(c | y_j = s)`` on the training rows.
@@ -151,10 +150,12 @@ class CorExClassifier(RefittedClassifier[FactorRule], SupervisedLearner):
     def _level_coder(self, X: ArrayLike) -> LevelCoder:
         return LevelCoder.fit(X, self.marginals)
 
-    def _rule_fitter(self, training: Training) -> Callable[[Mask], Fitted[FactorRule]]:
-        return partial(self._select_and_fit, training=training)
+    def _rule_fitter(
+        self, training: Training
+    ) -> Callable[[Training, Mask], Fitted[FactorRule]]:
+        return self._select_and_fit
 
-    def _select_and_fit(self, rows: Mask, training: Training) -> Fitted[FactorRule]:
+    def _select_and_fit(self, training: Training, rows: Mask) -> Fitted[FactorRule]:
         codes, varying = training.codes[rows], training.varying
         relevance = _f_scores(training.X[rows], codes, self._preparation.n_levels)
         ranked = varying[np.argsort(-relevance[varying], kind="stable")]

@@ -138,9 +138,10 @@ class FactorLearner(BaseEstimator):
         self.__dict__.pop("_factors", None)
         coder = LevelCoder.fit(X, self.marginals)
         values, codes = self._validate(coder.code(self, X, reset=True), y)
-        self._preparation, encoded = fit_preparation(coder, values, squash=self.squash)
+        prepared = fit_preparation(coder, values, squash=self.squash)
+        self._preparation = prepared.preparation
         self.n_constant_features_ = int(self._preparation.constant.sum())
-        return encoded, codes
+        return prepared.X, codes
 
     def _validate(self, X: ArrayLike, y: ArrayLike | None) -> tuple[Floats, Indices]:
         return validate_features(self, X, reset=True), np.arange(0)

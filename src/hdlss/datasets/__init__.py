@@ -13,6 +13,7 @@ from hdlss.datasets._openml import (
 )
 from hdlss.datasets._redundant import add_redundant_features
 from hdlss.datasets._sparse_weak import make_sparse_weak
+from hdlss.datasets._studies import make_studies
 
 __all__ = [
     "add_redundant_features",
@@ -27,4 +28,5 @@ __all__ = [
     "make_intensities",
     "make_latent_classification",
     "make_sparse_weak",
+    "make_studies",
 ]

@@ -1,7 +1,8 @@
 """Honest estimates of accuracy."""
 
 from hdlss.evaluation._evaluate import evaluate
-from hdlss.evaluation._result import Evaluation
+from hdlss.evaluation._result import Evaluation, Validation
+from hdlss.evaluation._validate import validate
 from hdlss.evaluation.measuring._held_out import HeldOut
 
-__all__ = ["Evaluation", "HeldOut", "evaluate"]
+__all__ = ["Evaluation", "HeldOut", "Validation", "evaluate", "validate"]

@@ -1,13 +1,14 @@
 """Which samples are held out together, and which may swap labels."""
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.model_selection import StratifiedKFold
 
+from hdlss._core.studies.design import check_studies, linked_classes
 from hdlss._utils.arrays import Indices, Mask, groups_of
 from hdlss.evaluation._study import Study
 from hdlss.stats._folds import (
@@ -27,12 +28,15 @@ class Design:
     n_folds: int
     n_repeats: int
     seed: int
+    cohorts: Indices | None = None
 
     def folds(self, codes: Indices) -> Indices:
         """The fold that tests each sample, as [repeat, sample].
 
         Without groups, these are ``RepeatedStratifiedKFold``'s for the same seed.
         """
+        if self.cohorts is not None:
+            return self.cohorts[None]
         rng = np.random.RandomState(self.seed)
         folds = np.empty((self.n_repeats, len(codes)), dtype=np.intp)
         for fold_of in folds:
@@ -57,6 +61,13 @@ class Design:
 
     def permuted(self, codes: Indices, rng: np.random.Generator) -> Indices:
         """Groups of one class swap labels whole; the others shuffle their own."""
+        if self.cohorts is not None:
+            shuffled = codes.copy()
+            for rows in groups_of(self.cohorts):
+                own = None if self.groups is None else self.groups[rows]
+                within = replace(self, groups=own, cohorts=None)
+                shuffled[rows] = within.permuted(codes[rows], rng)
+            return shuffled
         if self.groups is None:
             return rng.permutation(codes)
         pure, shuffled = [], codes.copy()
@@ -69,7 +80,12 @@ class Design:
             shuffled[rows] = codes[pure[source][0]]
         return shuffled
 
-    def inner_groups(self, codes: Indices, test: Mask) -> Indices | None:
+    def for_fit(self, codes: Indices, test: Mask) -> dict[str, Indices | None]:
+        """The training rows' groups and studies, as ``fit`` takes them."""
+        cohorts = None if self.cohorts is None else self.cohorts[~test]
+        return {"groups": self._inner_groups(codes, test), "cohorts": cohorts}
+
+    def _inner_groups(self, codes: Indices, test: Mask) -> Indices | None:
         """The training rows' groups, unless a class is left with only one of them."""
         if self.groups is None:
             return None
@@ -90,6 +106,47 @@ def in_sample_order(parts: list[NDArray[Any]], folds: Indices) -> NDArray[Any]:
     ]
     ordered = joined[np.argsort(np.concatenate(places))]
     return ordered.reshape(*folds.shape, *joined.shape[1:])
+
+
+def make_design(study: Study, n_folds: int, n_repeats: int, seed: int) -> Design:
+    n_folds = usable_folds(study, n_folds)
+    if study.cohorts is None:
+        return Design(study.classes, study.groups, n_folds, n_repeats, seed)
+    _check_cohorts(study, study.cohorts)
+    return Design(
+        study.classes, study.groups, len(study.cohort_names), 1, seed, study.cohorts
+    )
+
+
+def _check_cohorts(study: Study, cohorts: Indices) -> None:
+    names, codes, classes = study.cohort_names, study.codes, study.classes
+    if len(names) == 1:
+        raise ValueError(
+            f"There is only one cohort, {names[0]!r}; leaving one out takes two."
+        )
+    check_studies(codes, classes, cohorts, names)
+    for number, name in enumerate(names):
+        left = cohorts != number
+        counts = np.bincount(codes[left], minlength=len(classes))
+        if (
+            counts.min() < _LEAST_TO_TRAIN
+            or linked_classes(codes[left], cohorts[left], len(classes)).max()
+        ):
+            raise ValueError(
+                f"Without the cohort {name!r}, study and class are confounded, or a "
+                "class has under two samples, so it cannot be left out. Two studies "
+                "must hold each class beside another."
+            )
+    if study.groups is not None:
+        spans = (
+            np.count_nonzero(class_counts_by_group(cohorts, study.groups), axis=1) > 1
+        )
+        if spans.any():
+            raise ValueError(
+                f"The group {study.group_names[spans.argmax()]!r} is in several "
+                "cohorts, so it would be tested on itself. If each study numbers its "
+                "own subjects, put the study's name before theirs."
+            )
 
 
 def usable_folds(study: Study, n_folds: int) -> int:

@@ -9,7 +9,7 @@ from hdlss._utils.arrays import Seed
 from hdlss._utils.threads import count_threads, worker_threads
 from hdlss._utils.validation import check_count, check_number
 from hdlss._utils.warnings import warn_of
-from hdlss.evaluation._design import Design, usable_folds
+from hdlss.evaluation._design import make_design
 from hdlss.evaluation._overview import overview_of
 from hdlss.evaluation._result import Evaluation
 from hdlss.evaluation._study import describe_study
@@ -35,6 +35,7 @@ def evaluate(
     estimators: Estimators = None,
     *,
     groups: ArrayLike | None = None,
+    cohorts: ArrayLike | None = None,
     normalize: str | None = "auto",
     n_folds: int = 5,
     n_repeats: int = 3,
@@ -63,6 +64,10 @@ def evaluate(
         The patient, batch or site. A group is never split between training and test,
         and the groups go on to every estimator that asks for them by metadata routing,
         as this package's classifiers do.
+    cohorts : array-like of shape (n_samples,), default=None
+        The study or laboratory. Each is left out in turn, in place of the folds and
+        repeats, and the others go on to the estimators as the groups do. The main
+        classifiers are scored both on each sample alone and adapted to the study.
     normalize : str or None, default="auto"
         As in ``HDLSSClassifier``, for the signature and the checks of the data. Any
         other value than "auto" is also set in each estimator, or step of one, that has
@@ -117,14 +122,12 @@ def evaluate(
     drawn = check_random_state(random_state).randint(2**31)
     seed = int(random_state if isinstance(random_state, Integral) else drawn)
     methods = named_methods(estimators, seed, normalize)
-    study = describe_study(X, y, groups)
+    study = describe_study(X, y, groups, cohorts)
     if (n_samples := len(study.samples)) > MOST_SAMPLES:
         raise ValueError(
             f"evaluate takes up to {MOST_SAMPLES:,} samples; X has {n_samples:,}."
         )
-    design = Design(
-        study.classes, study.groups, usable_folds(study, n_folds), n_repeats, seed
-    )
+    design = make_design(study, n_folds, n_repeats, seed)
     folds = design.folds(study.codes)
     with worker_threads(None):
         overview, sizes = overview_of(study, normalize), []

@@ -1,13 +1,15 @@
-"""The whole study as the classifiers would prepare it, without its labels."""
+"""The whole study as the classifiers would prepare it, for checks and tables."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
+from hdlss._core.inputs import MIXED, Labels, fit_preparation
+from hdlss._core.levels import LevelCoder
+from hdlss._core.studies.platforms import as_logs
 from hdlss._utils.arrays import Floats
 from hdlss._utils.warnings import without_data_warnings
 from hdlss.evaluation._study import Study
-from hdlss.preprocessing._squash import fit_squash
 from hdlss.preprocessing.normalizing._faults import find_faults, screened
 from hdlss.preprocessing.normalizing._fitting import fit_normalizer
 from hdlss.preprocessing.normalizing._kinds import Normalization, choose_kind
@@ -29,15 +31,34 @@ def overview_of(study: Study, normalize: str | None) -> Overview:
         return Overview(
             Normalization(None, "X is not all numbers"), None, None, None, []
         )
+    names, cohorts = study.samples.tolist(), study.cohorts
+    if (
+        normalize == "auto"
+        and cohorts is not None
+        and (logs := as_logs(values, names, cohorts)) is not None
+    ):
+        prepared = _prepared(study, logs)
+        return Overview(MIXED, None, prepared, prepared, [])
     choice = choose_kind(values, normalize)
     actual = choice if normalize else choose_kind(values, "auto")
     everything = np.ones(values.shape[1], dtype=bool)
-    faults = find_faults(values, study.samples.tolist(), actual, everything)
+    faults = find_faults(values, names, actual, everything)
     with without_data_warnings():
         sound = screened(values, faults)
-    normalizer = fit_normalizer(sound, actual.kind)
-    comparable = fit_squash(normalizer.apply(sound) if normalizer else sound)[1]
+    normalizer = fit_normalizer(sound, actual.kind, cohorts)
+    comparable = _prepared(
+        study, normalizer.apply_by_study(sound, cohorts) if normalizer else sound
+    )
     if choice.kind != actual.kind:
-        return Overview(choice, actual.kind, fit_squash(values)[1], comparable, [])
+        return Overview(choice, actual.kind, _prepared(study, values), comparable, [])
     messages = [fault.message for fault in faults]
     return Overview(choice, actual.kind, comparable, comparable, messages)
+
+
+def _prepared(study: Study, normalized: Floats) -> Floats:
+    labels = None
+    if study.cohorts is not None:
+        labels = Labels(
+            study.codes, study.cohorts, np.ones(len(normalized), dtype=bool)
+        )
+    return fit_preparation(LevelCoder({}), normalized, None, labels, squash=True).X

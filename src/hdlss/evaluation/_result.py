@@ -1,7 +1,10 @@
-"""An evaluation's tables, joined with their wording."""
+"""The results' tables, joined with their wording."""
 
 from hdlss.evaluation.measuring._findings import Findings
+from hdlss.evaluation.measuring._validation import ValidationFindings
 from hdlss.evaluation.wording._text import describe
+from hdlss.evaluation.wording._validation import describe_validation, validation_verdict
+from hdlss.evaluation.wording._verdict import verdict
 
 
 class Evaluation(Findings):
@@ -38,11 +41,69 @@ class Evaluation(Findings):
         The kind of measurement, and why it was chosen.
     normalized_methods : list of str
         The methods that normalise so, within each fold.
+    cohorts : DataFrame
+        With ``cohorts``, indexed by method, ``cohort`` and whether the model was
+        ``adapted``: ``n``; ``balanced_accuracy`` and ``roc_auc``, each with its
+        ``_low`` and ``_high``; and ``log_loss``.
+    transfer : DataFrame
+        With ``cohorts``, indexed by the one study that the first method was
+        ``trained_on`` and the one that it was ``tested_on``: ``roc_auc``,
+        ``balanced_accuracy`` and ``adapted_balanced_accuracy``.
+    ranking_pvalue : float
+        For the first method's ranking of the samples within each fold, against chance.
     classes, samples : ndarray, Index
         The sorted labels, and X's index or row numbers.
     n_features, n_groups, n_folds, n_repeats, confidence, seed
         The design as it was run. ``n_groups`` is 0 without groups.
     """
 
+    @property
+    def verdict(self) -> str:
+        """What the first method's figures show, in plain words."""
+        return str(verdict(self))
+
     def __repr__(self) -> str:
         return describe(self)
+
+
+class Validation(ValidationFindings):
+    """The result of :func:`validate`. Print it, or take its tables.
+
+    Attributes
+    ----------
+    summary : DataFrame
+        ``estimate``, ``low`` and ``high`` of ``roc_auc``, ``balanced_accuracy``,
+        ``accuracy`` and ``log_loss``; then the ``positive`` class's rows of
+        ``by_class``.
+    by_class : DataFrame
+        For each class against the rest: ``sensitivity``, ``specificity``, the
+        predictive values ``ppv`` and ``npv``, ``calibration_intercept`` and
+        ``calibration_slope``. The predictive values and the intercept depend on the
+        cohort's class shares.
+    calibration : DataFrame
+        By bin of ``predicted`` probability: the share ``observed``, ``low``, ``high``
+        and ``n``. Without a positive class, all the classes are pooled.
+    signature : DataFrame
+        A panel's markers, up to 100, or else the model's 20 heaviest. Each ``feature``
+        went in a ``direction`` in ``class`` in training. ``effect``, ``low`` and
+        ``high`` are its gap here, in deviations, and ``kept`` says whether the two
+        agree.
+    predictions : DataFrame
+        By sample: its ``label``, the ``prediction`` and each ``probability_<class>``.
+    match : CohortMatch
+        The features found and, with ``adapt``, the adaptation.
+    in_training : list
+        The samples that the model was trained on.
+    warnings : list of str
+        Reasons to doubt the figures.
+    method, classes, positive, confidence
+        The model's name and labels, and the choices made.
+    """
+
+    @property
+    def verdict(self) -> str:
+        """What the figures show, in plain words."""
+        return str(validation_verdict(self))
+
+    def __repr__(self) -> str:
+        return describe_validation(self)

@@ -27,9 +27,13 @@ class Study:
     codes: Indices
     group_names: list[Any]
     groups: Indices | None
+    cohort_names: list[Any]
+    cohorts: Indices | None
 
 
-def describe_study(X: Any, y: ArrayLike, groups: ArrayLike | None) -> Study:
+def describe_study(
+    X: Any, y: ArrayLike, groups: ArrayLike | None, cohorts: ArrayLike | None
+) -> Study:
     if sparse.issparse(X):
         X = X.tocsr()
     elif not isinstance(X, pd.DataFrame):
@@ -53,7 +57,10 @@ def describe_study(X: Any, y: ArrayLike, groups: ArrayLike | None) -> Study:
         check_classification_targets(labels)
     classes, codes = np.unique(labels, return_inverse=True)
     numbers, names = numbered(groups, "groups", X, X.shape)
-    return Study(X, values, samples, features, classes, codes, names, numbers)
+    studies, titles = numbered(cohorts, "cohorts", X, X.shape)
+    return Study(
+        X, values, samples, features, classes, codes, names, numbers, titles, studies
+    )
 
 
 def take_rows(X: Any, rows: NDArray[Any]) -> Any:

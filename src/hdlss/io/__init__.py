@@ -3,5 +3,6 @@
 from hdlss.io._dataset import Dataset
 from hdlss.io._read import read_dataset
 from hdlss.io._request import DataFileError
+from hdlss.io._studies import join_studies
 
-__all__ = ["DataFileError", "Dataset", "read_dataset"]
+__all__ = ["DataFileError", "Dataset", "join_studies", "read_dataset"]

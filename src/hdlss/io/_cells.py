@@ -97,7 +97,7 @@ def _asked_for(names: list[str], request: Request, describes_samples: bool) -> s
         i for i, name in enumerate(names) if ignored and name_key(name) in ignored
     }
     if describes_samples:
-        found = (find_name(names, name) for name in (request.label, request.group))
+        found = (find_name(names, name) for name in request.descriptors)
         places.update(place for place in found if place is not None)
     return places
 

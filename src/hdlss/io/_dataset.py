@@ -27,8 +27,8 @@ class Dataset:
     ----------
     X : DataFrame of shape (n_samples, n_features)
         Floats, with NaN for a gap. Samples that the file does not name count from "1".
-    y, groups : Series of str, or None
-        The columns asked for as ``label`` and ``group``.
+    y, groups, cohorts : Series of str, or None
+        The columns asked for as ``label``, ``group`` and ``cohort``.
     sample_info, annotation : DataFrame
         The text that describes each sample, and each feature.
     orientation : {"samples-in-rows", "samples-in-columns"}
@@ -44,6 +44,7 @@ class Dataset:
     annotation: pd.DataFrame
     orientation: str
     notices: list[str]
+    cohorts: "pd.Series[str] | None" = None
 
     def __repr__(self) -> str:
         lines = [
@@ -57,6 +58,11 @@ class Dataset:
             lines.append(f"Classes: {listed(sizes, 20, str)}")
         if self.groups is not None:
             lines.append(f"Groups: {self.groups.nunique():,}")
+        if self.cohorts is not None:
+            studies = self.cohorts.value_counts(sort=False).items()
+            lines.append(
+                f"Studies: {listed([f'{s!r} ({n})' for s, n in studies], 20, str)}"
+            )
         return "\n".join(lines + self.notices)
 
 
@@ -75,14 +81,9 @@ def assemble(matrix: Matrix, request: Request) -> Dataset:
         own = ~info.columns.map(name_key).isin(joined.columns.map(name_key))
         info = pd.concat([joined, info.loc[joined.index, own]], axis=1)
         notices += remarks
-    if (
-        request.group is not None
-        and request.sheet is not None
-        and find_name(info.columns.tolist(), request.group) is None
-    ):
-        raise DataFileError(
-            f"in its sample sheet, {no_such_name(info.columns.tolist(), request.group)}"
-        )
+        for name in filter(None, [request.group, request.cohort]):
+            if find_name(known := info.columns.tolist(), name) is None:
+                raise DataFileError(f"in its sample sheet, {no_such_name(known, name)}")
     info = info[[name_key(name) not in ignored for name in names[info.index]]]
 
     unusable = {"values": np.asarray(np.isnan(matrix.values).all(axis=1))[info.index]}
@@ -113,6 +114,7 @@ def assemble(matrix: Matrix, request: Request) -> Dataset:
         matrix.annotation[columns].set_axis(features),
         matrix.orientation,
         notices,
+        _categories(info, request.cohort, "cohort", notices),
     )
 
 

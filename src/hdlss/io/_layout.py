@@ -162,7 +162,7 @@ def _sample_key(
     table: Table, columns: Columns, request: Request
 ) -> tuple[int | None, list[str]]:
     """The first column that tells all the samples apart, if there is one."""
-    taken = {find_name(table.names, name) for name in (request.label, request.group)}
+    taken = {find_name(table.names, name) for name in request.descriptors}
     named = [c for c in columns if SAMPLE_ID.fullmatch(name_key(table.names[c]))]
     worded = [c for c in columns if 2 * sum(map(is_word, columns[c])) > len(table)]
     notices: list[str] = []

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from difflib import get_close_matches
 
-from hdlss._utils.text import listed, name_key, shortened
+from hdlss._utils.text import label_key, listed, name_key, shortened
 from hdlss.io._request import DataFileError
 
 MISSING = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "null"})
@@ -93,16 +93,12 @@ def repeated(names: Sequence[str]) -> list[str]:
 
 def merge_spellings(texts: Sequence[str], kind: str) -> tuple[list[str], list[str]]:
     """Each text in its commonest case and spacing, and a notice of each change."""
-
-    def key(text: str) -> str:
-        return re.sub(r"^(-?\d+)\.0$", r"\1", name_key(text))
-
     spellings: dict[str, list[str]] = {}
     for spelling, _ in Counter(texts).most_common():
-        spellings.setdefault(key(spelling), []).append(spelling)
+        spellings.setdefault(label_key(spelling), []).append(spelling)
     notices = [
         f"Read {listed(changed)} as the {kind} {found[0].strip()!r}."
         for found in spellings.values()
         if len(found) > 1 and (changed := [s for s in found if s != found[0].strip()])
     ]
-    return [spellings[key(text)][0].strip() for text in texts], notices
+    return [spellings[label_key(text)][0].strip() for text in texts], notices

@@ -38,6 +38,7 @@ def read_dataset(
     *,
     samples: str | PathLike[str] | None = None,
     group: str | None = None,
+    cohort: str | None = None,
     id_column: str | None = None,
     feature_column: str | None = None,
     orientation: str = "auto",
@@ -60,6 +61,8 @@ def read_dataset(
         A table with a row for each sample, joined by ID; a series matrix; a CLS file.
     group : str, default=None
         The column of patients, batches or sites.
+    cohort : str, default=None
+        The column of studies or laboratories.
     id_column : str, default=None
         The column of sample IDs, in the sample sheet if there is one. By default, the
         one that matches best.
@@ -97,6 +100,7 @@ def read_dataset(
     request = Request(
         label=label,
         group=group,
+        cohort=cohort,
         sheet=None,
         id_column=id_column,
         feature_column=feature_column,

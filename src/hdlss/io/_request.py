@@ -24,6 +24,7 @@ class Request:
 
     label: str | None
     group: str | None
+    cohort: str | None
     sheet: pd.DataFrame | None
     id_column: str | None
     feature_column: str | None
@@ -34,6 +35,11 @@ class Request:
     encoding: str
     part: str | None
     verbose: bool
+
+    @property
+    def descriptors(self) -> list[str]:
+        """The columns that were asked for as facts about the samples."""
+        return [n for n in (self.label, self.group, self.cohort) if n is not None]
 
 
 @dataclass

@@ -22,7 +22,8 @@ def model_card(path: str | PathLike[str]) -> dict[str, Any]:
         ``method`` and its ``parameters``; ``classes``, each with its ``label``,
         ``prior`` and training ``count``; the ``features`` needed, heaviest first, each
         with its ``name``, its ``weight`` and whether it is a ``reference``;
-        ``n_features_in``; the ``normalization``; the steps of ``preparation``;
+        the ``cohorts`` trained on; ``n_features_in``; the ``normalization``; the steps
+        of ``preparation``;
         ``estimated_error``; and the ``versions`` that wrote the file.
         What a file does not record is None.
     """
@@ -43,6 +44,7 @@ def model_card(path: str | PathLike[str]) -> dict[str, Any]:
                 model.classes_, counts, model.priors_, strict=True
             )
         ],
+        "cohorts": list(map(str, model.cohorts_)),
         "n_features_in": model.n_features_in_,
         "features": [
             {

@@ -8,8 +8,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from hdlss._core.fingerprints import Fingerprints
 from hdlss._core.inputs import NOT_NORMALIZED, Preparation
 from hdlss._core.levels import LevelCoder
+from hdlss._core.studies.filter import StudyFilter
+from hdlss._core.studies.profile import Profile, ScoreLaw
+from hdlss._core.studies.shift import Rescaling
 from hdlss.classification import BayesianBlockClassifier, BlockLDA, HDLSSClassifier
 from hdlss.classification.blocks._base import SelectedRule
 from hdlss.classification.blocks._linear import BlockDiagonalRule, SparsePrecisionRule
@@ -100,9 +104,65 @@ PARTS: dict[str, Layout] = {
                 part("count_normalizer", "intensity_normalizer", "spectrum_normalizer")
             ),
             "normalization": part("normalization"),
+            "study_filter": optional(part("study_filter")),
+            "rescaling": optional(part("rescaling")),
+            "profile": optional(part("profile")),
         },
         renamed={"levels": "coder"},
-        added={"normalizer": None, "normalization": NOT_NORMALIZED},
+        added={
+            "normalizer": None,
+            "normalization": NOT_NORMALIZED,
+            "study_filter": None,
+            "rescaling": None,
+            "profile": None,
+        },
+    ),
+    "study_filter": Layout(
+        StudyFilter,
+        {
+            "centre": array("features"),
+            "weights": array("features", allowed=NOT_NEGATIVE),
+            "directions": array("directions", "features"),
+        },
+    ),
+    "rescaling": Layout(
+        Rescaling,
+        {
+            "gain": array("features", allowed=POSITIVE),
+            "offset": array("features"),
+            "n_samples": number(POSITIVE),
+        },
+    ),
+    "profile": Layout(
+        Profile,
+        {
+            "means": array("classes", "features"),
+            "deviation": array("features", allowed=NOT_NEGATIVE),
+        },
+    ),
+    "score_law": Layout(
+        ScoreLaw,
+        {
+            "means": array("classes", "classes"),
+            "covariance": array("classes", "classes"),
+            "spreads": array("classes", allowed=POSITIVE),
+            "temperature": number(POSITIVE),
+        },
+    ),
+    "fingerprints": Layout(
+        Fingerprints,
+        {
+            "columns": places("sketched", among="features"),
+            "squash": lambda value, sizes: part("squash")(
+                value, {"features": sizes["sketched"]}
+            ),
+            "bits": counts("sketches", "bytes"),
+        },
+        rules={
+            "bits must be rows of 32 bytes": lambda f: (
+                f.bits.shape[1] == 32 and f.bits.dtype == np.uint8
+            )
+        },
     ),
     "normalization": Layout(
         Normalization,
@@ -285,13 +345,21 @@ _CLASSIFIER = {
     "support_": mask("features"),
     "references_": places("references", among="features"),
     "normalization_": part("normalization"),
+    "cohorts_": anything,
     "preparation": part("preparation"),
+    "score_law": optional(part("score_law")),
+    "offsets": optional(array("classes")),
+    "fingerprints": optional(part("fingerprints")),
 }
 _ADDED: dict[str, Any] = {
     "class_counts_": None,
     "normalize": None,
     "normalization_": NOT_NORMALIZED,
     "references_": np.arange(0),
+    "cohorts_": [],
+    "score_law": None,
+    "offsets": None,
+    "fingerprints": None,
 }
 _RULES = {
     "priors_ must sum to 1": lambda model: np.isclose(model.priors_.sum(), 1),

@@ -12,12 +12,19 @@ from hdlss.plot._scores import (
 )
 from hdlss.plot._selection import block_strengths, higher_criticism_curve, phase_diagram
 from hdlss.plot._signature import signature_heatmap, size_curve
+from hdlss.plot._studies import (
+    cohort_forest,
+    transfer_matrix,
+    validation_calibration,
+    validation_roc,
+)
 
 __all__ = [
     "alpha_heatmap",
     "block_strengths",
     "calibration_curve",
     "cohort_contributions",
+    "cohort_forest",
     "confusion_matrix",
     "convergence",
     "eigenvalues",
@@ -31,4 +38,7 @@ __all__ = [
     "size_curve",
     "skeleton",
     "top_features",
+    "transfer_matrix",
+    "validation_calibration",
+    "validation_roc",
 ]

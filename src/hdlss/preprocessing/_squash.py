@@ -72,7 +72,11 @@ def refuse_constant(constant: Mask, n_samples: int) -> None:
 
 
 def fit_squash(
-    X: Floats, *, linear: bool = False, may_be_constant: bool = False
+    X: Floats,
+    *,
+    linear: bool = False,
+    may_be_constant: bool = False,
+    least_spread: Floats | float = 0.0,
 ) -> tuple[Squash, Floats]:
     """The map for X, and X under it. NaN is ignored, and stays NaN."""
     refuse_huge(X)
@@ -90,7 +94,7 @@ def fit_squash(
     constant = spread <= rounding
     if not may_be_constant:
         refuse_constant(constant, len(X))
-    spread[constant] = 1.0
+    spread = np.where(constant, 1.0, np.maximum(spread, least_spread))
 
     squashed = _squashed(X, median, spread, linear)
     squashed[missing] = 0.0

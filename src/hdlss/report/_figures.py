@@ -9,7 +9,7 @@ import numpy as np
 
 import hdlss.plot as plot
 from hdlss._utils.extras import require
-from hdlss.evaluation import Evaluation
+from hdlss.evaluation import Evaluation, Validation
 
 # The browser sets the text, so it can show any script. The salt fixes the SVG's ids.
 _STYLE = {"svg.fonttype": "none", "svg.hashsalt": "hdlss"}
@@ -30,7 +30,24 @@ def figures(result: Evaluation) -> dict[str, str]:
     if n_features := min(len(result.signature), _HEAT_MAP_ROWS):
         sizes[plot.signature_heatmap] = (5.5, max(0.6 + 0.18 * n_features, 2.4))
         sizes[plot.size_curve] = (5.5, 4.2)
+    if result.n_cohorts:
+        sizes[plot.cohort_forest] = (5.5, 1.6 + 0.4 * result.n_cohorts)
+        sizes[plot.transfer_matrix] = (4.4, 4.0)
+    return _images(result, sizes)
 
+
+def validation_figures(result: Validation) -> dict[str, str]:
+    drawn: list[Callable[..., object]] = [
+        plot.validation_roc,
+        plot.validation_calibration,
+    ]
+    return _images(result, dict.fromkeys(drawn, (3.8, 3.6)))
+
+
+def _images(
+    result: Evaluation | Validation,
+    sizes: dict[Callable[..., object], tuple[float, float]],
+) -> dict[str, str]:
     new_figure = require("matplotlib.figure", "plot", "The report").Figure
     style = require("matplotlib.style", "plot", "The report")
     images = {}

@@ -8,15 +8,16 @@ from os import PathLike
 
 from hdlss._utils.extras import require
 from hdlss._utils.files import replacing
-from hdlss.evaluation import Evaluation
+from hdlss.evaluation import Evaluation, Validation
+from hdlss.evaluation.wording import _validation, _verdict
 from hdlss.evaluation.wording._text import (
     design_of,
     direction_of,
     normalization_of,
     score_cells,
+    study_cells,
 )
-from hdlss.report import _verdict
-from hdlss.report._figures import figures
+from hdlss.report._figures import figures, validation_figures
 
 _PACKAGES = ("hdlss", "numpy", "scipy", "scikit-learn", "pandas")
 
@@ -28,18 +29,19 @@ def check_report_extra() -> None:
 
 
 def write_report(
-    result: Evaluation,
+    result: Evaluation | Validation,
     path: str | PathLike[str],
     *,
     title: str = "Classification report",
     notes: Sequence[str] = (),
 ) -> None:
-    """Write an evaluation as one HTML file, which needs no network and no script.
+    """Write a result as one HTML file, which needs no network and no script.
 
     Parameters
     ----------
-    result : Evaluation
-        From :func:`hdlss.evaluate`. The verdict and the plots are its first method's.
+    result : Evaluation or Validation
+        From :func:`hdlss.evaluate`, whose first method gets the verdict and the plots,
+        or from :func:`hdlss.validate`.
     path : path
         An existing file is replaced only once the new one is complete.
     title : str, default="Classification report"
@@ -47,29 +49,58 @@ def write_report(
         Remarks on the data, such as a ``Dataset``'s ``notices``.
     """
     jinja2 = require("jinja2", "plot", "The report")
-    source = resources.files("hdlss.report").joinpath("report.html.jinja")
-    template = jinja2.Template(
-        source.read_text("utf-8"), autoescape=True, undefined=jinja2.StrictUndefined
+    folder = resources.files("hdlss.report")
+    templates = jinja2.Environment(
+        loader=jinja2.FunctionLoader(lambda name: (folder / name).read_text("utf-8")),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
     )
-    wrong = result.misclassified
-    versions = [f"{name} {version(name)}" for name in _PACKAGES]
-    page = template.render(
+    if isinstance(result, Validation):
+        name, content = "validation.html.jinja", _of_validation(result)
+    else:
+        name, content = "report.html.jinja", _of_evaluation(result)
+    versions = [f"{package} {version(package)}" for package in _PACKAGES]
+    page = templates.get_template(name).render(
+        content,
         title=title,
         notes=[notes] if isinstance(notes, str) else notes,
         result=result,
-        method=result.methods[0],
-        class_sizes=list(result.labels.value_counts().sort_index().items()),
-        verdict=_verdict.verdict(result),
-        comparison=_verdict.comparison(result),
-        signature_summary=_verdict.signature(result),
-        scores=score_cells(result),
         signature=result.signature.to_dict("records"),
-        doubtful=wrong[wrong["method"] == result.methods[0]].to_dict("records"),
-        figures=figures(result),
-        normalization=normalization_of(result),
-        direction_of=direction_of,
-        design=design_of(result),
         versions=[*versions, f"Python {platform.python_version()}"],
     )
     with replacing(path) as file:
         file.write(page.encode(errors="replace"))
+
+
+def _of_evaluation(result: Evaluation) -> dict[str, object]:
+    wrong = result.misclassified
+    return {
+        "method": result.methods[0],
+        "class_sizes": list(result.labels.value_counts().sort_index().items()),
+        "verdict": _verdict.verdict(result),
+        "comparison": _verdict.comparison(result),
+        "signature_summary": _verdict.signature(result),
+        "scores": score_cells(result),
+        "studies": study_cells(result) if result.n_cohorts else [],
+        "doubtful": wrong[wrong["method"] == result.methods[0]].to_dict("records"),
+        "figures": figures(result),
+        "normalization": normalization_of(result),
+        "direction_of": direction_of,
+        "design": design_of(result),
+    }
+
+
+def _of_validation(result: Validation) -> dict[str, object]:
+    counts = result.confusion()
+    return {
+        "heading": _validation.heading(result),
+        "verdict": _validation.validation_verdict(result),
+        "measures": _validation.measure_cells(result),
+        "by_class": _validation.class_cells(result) if len(counts) > 2 else [],
+        "confusion": [
+            ["Class", *(f"Called {name}" for name in counts)],
+            *map(list, counts.itertuples()),
+        ],
+        "directions": _validation.directions_of(result),
+        "figures": validation_figures(result),
+    }

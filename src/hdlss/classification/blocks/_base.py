@@ -138,7 +138,7 @@ class BlockClassifier(RefittedClassifier[SelectedRule[Additive]]):
 
     def _rule_fitter(
         self, training: Training
-    ) -> Callable[[Mask], Fitted[SelectedRule[Additive]]]:
+    ) -> Callable[[Training, Mask], Fitted[SelectedRule[Additive]]]:
         partition = self._partition(training.X, training.codes, training)
         self.blocks_, self.block_names_ = partition.blocks, partition.names
         self.structure_ = partition.structure
@@ -146,7 +146,7 @@ class BlockClassifier(RefittedClassifier[SelectedRule[Additive]]):
         # Blocks learnt from replicates remember their labels, so a fold learns its own.
         is_shared = partition.structure is None or not training.has_replicates
 
-        def fit_rule(rows: Mask) -> Fitted[SelectedRule[Additive]]:
+        def fit_rule(training: Training, rows: Mask) -> Fitted[SelectedRule[Additive]]:
             own = (
                 partition
                 if is_shared or rows.all()

@@ -157,7 +157,7 @@ class BayesianBlockClassifier(BlockClassifier[BayesianRule]):
         scaled, rule = self._rows(X), self._rule.rule
         weights, log_priors = (
             self._rule.weights / self.temperature_,
-            np.log(self.priors_),
+            self._log_bias(),
         )
         with worker_threads(self.n_jobs) as workers:
             terms = rule.terms(scaled, workers) * weights[:, None]

@@ -95,7 +95,7 @@ class BlockLDA(BlockClassifier[LinearRule]):
         The blocks kept.
     support_ : ndarray of bool, shape (n_features,)
         The features in them.
-    normalization_, references_
+    normalization_, references_, cohorts_
         As in :class:`~hdlss.classification.HDLSSClassifier`.
         A reference's block is kept.
     block_names_ : list

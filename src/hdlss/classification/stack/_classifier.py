@@ -69,6 +69,8 @@ class HDLSSClassifier(Classifier[RidgeRule]):
         The features used.
     normalization_ : Normalization
         The kind of measurement, and why it was chosen.
+    cohorts_ : list
+        The studies that ``fit`` was given, if any.
     references_ : ndarray of int
         The columns of ``support_`` that are there to give each sample's size.
     coef_, intercept_ : ndarray
@@ -121,6 +123,7 @@ class HDLSSClassifier(Classifier[RidgeRule]):
         sizes: Sequence[int],
         *,
         groups: ArrayLike | None = None,
+        cohorts: ArrayLike | None = None,
     ) -> list[Self]:
         """A fitted copy for each size, as ``max_features=size`` would give it.
 
@@ -133,7 +136,7 @@ class HDLSSClassifier(Classifier[RidgeRule]):
             check_count(size, "sizes")
         template, panels = clone(self), []
         with worker_threads(self.n_jobs) as workers:
-            training = template._training(X, y, groups, workers)
+            training = template._training(X, y, groups, cohorts, workers)
             for size, stack in zip(
                 sizes, template._stacks(training, sizes), strict=True
             ):

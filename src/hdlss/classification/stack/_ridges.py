@@ -22,6 +22,8 @@ from hdlss.stats._span import solve_ridge
 _PRIOR_DOF = 4
 # How many rows' worth of evidence holds the members' weights equal.
 _PULL_TO_EQUAL = 5
+# Which member carries over best varies from study to study, so each counts for few.
+_ROWS_A_STUDY = 4
 # Added to the variances of standardised features, which may be zero within classes.
 _TINY = 1e-6
 
@@ -64,7 +66,7 @@ class _Members:
     preparation: Preparation
     centre: Floats
     slopes: Floats  # [member, column, class]
-    held_out: Floats  # [member, sample, class], of the rows not fitted
+    held_out: Floats  # [version, member, sample, class]; see ``Training.tested``
 
 
 class _Problem:
@@ -110,27 +112,35 @@ class _Problem:
 
 def _fit_members(
     training: Training,
-    X: Floats,
     rows: Mask,
     powers: Sequence[float],
     sizes: Sequence[int],
 ) -> list[_Members]:
-    """For each size. X holds the varying columns, without gaps."""
+    """For each size."""
     codes, varying = training.codes[rows], training.varying
-    whole = _Problem(X if rows.all() else X[rows], codes)
+    whole = _Problem(
+        np.nan_to_num(training.X[rows].take(varying, axis=1), copy=False), codes
+    )
     order, found = whole.ranking(min(sizes)), []
     for size in sizes:
         markers, references = swap_in_references(training, rows, varying[order[:size]])
         columns = np.sort(np.concatenate([markers, references]))
-        if training.reads_beyond(columns):
-            preparation, panel = training.panel(columns)
-            panel = np.nan_to_num(panel, copy=False)
-            problem, kept = _Problem(panel[rows], codes), np.arange(len(columns))
+        panel = (
+            training.panel(columns)
+            if len(columns) < len(varying) or training.reads_beyond(columns)
+            else None
+        )
+        problem, kept = whole, np.sort(order[:size])
+        if panel is None:
+            tested = [part[:, varying] for part in training.tested(~rows)]
         else:
-            preparation, panel = training.preparation, X
-            problem, kept = whole, np.sort(order[:size])
+            tested = [panel.X[~rows]] + ([] if panel.alone is None else [panel.alone])
+            if training.reads_beyond(columns):
+                problem = _Problem(np.nan_to_num(panel.X[rows]), codes)
+                kept = np.arange(len(columns))
+        preparation = training.preparation if panel is None else panel.preparation
         slopes = np.stack([problem.slopes(kept, power) for power in powers])
-        held_out = (panel[~rows] - problem.centre)[:, kept] @ slopes
+        held_out = (np.nan_to_num(tested)[:, None] - problem.centre[kept]) @ slopes
         found.append(
             _Members(
                 columns, references, preparation, problem.centre[kept], slopes, held_out
@@ -143,30 +153,37 @@ def fit_ridge_stacks(
     training: Training, powers: Sequence[float], sizes: Sequence[int], verbose: bool
 ) -> list[RidgeStack]:
     """A stack for each size, which is the number of columns that it keeps."""
-    codes, columns, folds = training.codes, training.varying, training.draw_folds()
-    X = np.nan_to_num(training.X.take(columns, axis=1), copy=False)
+    codes, folds = training.codes, training.draw_folds()
 
     def held_out_scores(fold: int) -> list[Floats]:
-        members = _fit_members(training, X, folds != fold, powers, sizes)
+        members = _fit_members(
+            training.for_fold(folds != fold), folds != fold, powers, sizes
+        )
         return [found.held_out for found in members]
 
     n_folds = folds.max() + 1
-    scores = np.empty((len(sizes), len(powers), len(X), codes.max() + 1))
+    n_versions = 1 if training.labels.studies is None else 2
+    scores = np.empty(
+        (len(sizes), n_versions, len(powers), len(codes), codes.max() + 1)
+    )
     by_fold = training.workers.map(held_out_scores, range(n_folds))
     for fold, found in enumerate(
         with_progress(by_fold, "Calibration", total=n_folds, show=verbose)
     ):
-        scores[:, :, folds == fold] = found
+        scores[..., folds == fold, :] = found
 
-    stacks, final = [], _fit_members(training, X, folds >= 0, powers, sizes)
+    evidence, studies = len(codes), training.labels.studies
+    if studies is not None:
+        evidence = min(evidence, _ROWS_A_STUDY * (int(studies.max()) + 1))
+    stacks, final = [], _fit_members(training, folds >= 0, powers, sizes)
     for members, held_out in zip(final, scores, strict=True):
-        weights, scales, offsets = _blend(held_out, codes)
+        weights, scales, offsets = _blend(held_out[0], codes, evidence)
         factors = weights / scales
         intercept = -factors @ offsets
         slopes = np.tensordot(factors, members.slopes, 1)
-        held_out = np.tensordot(factors, held_out, 1) + intercept
+        held_out = np.tensordot(factors, held_out, (0, 1)) + intercept
         if len(intercept) > 2:
-            matrix, shift = fit_unmasking(held_out, codes)
+            matrix, shift = fit_unmasking(held_out[0], codes)
             slopes, intercept = slopes @ matrix, intercept @ matrix + shift
             held_out = unmask_held_out(held_out, codes, folds)
         rule = RidgeRule(members.columns, members.centre, slopes, intercept)
@@ -180,9 +197,11 @@ def _targets(codes: Indices) -> Floats:
     return np.eye(n_classes)[codes] - 1 / n_classes
 
 
-def _blend(held_out: Floats, codes: Indices) -> tuple[Floats, Floats, Floats]:
+def _blend(
+    held_out: Floats, codes: Indices, evidence: int
+) -> tuple[Floats, Floats, Floats]:
     """The members' weights, scales and offsets, from [member, sample, class] scores."""
-    n_members, n_samples, n_classes = held_out.shape
+    n_members, _, n_classes = held_out.shape
     shares = 1 / (n_classes * np.bincount(codes))[codes]
     # A small class's mean is noisy, which pushes new rows toward the large class.
     offsets = shares @ held_out
@@ -190,7 +209,7 @@ def _blend(held_out: Floats, codes: Indices) -> tuple[Floats, Floats, Floats]:
     centred = centred.reshape(n_members, -1)
     scales = np.maximum(np.linalg.norm(centred, axis=1), _TINY**2)
     targets = (_targets(codes) * np.sqrt(shares)[:, None]).ravel()
-    pull = np.sqrt(_PULL_TO_EQUAL / n_samples / (n_classes - 1))
+    pull = np.sqrt(_PULL_TO_EQUAL / evidence / (n_classes - 1))
     weights, _ = nnls(
         np.vstack([centred.T / scales, pull * (np.eye(n_members) - 1 / n_members)]),
         np.concatenate([targets, np.zeros(n_members)]),

@@ -34,9 +34,12 @@ def fit_unmasking(scores: Floats, codes: Indices) -> tuple[Floats, Floats]:
 
 
 def unmask_held_out(scores: Floats, codes: Indices, folds: Indices) -> Floats:
-    """Each fold's scores under the map that the other folds give."""
+    """Each fold's scores under the map that the other folds give.
+
+    They are [version, sample, class], and the first version gives the map.
+    """
     mapped = np.empty_like(scores)
     for fold in range(folds.max() + 1):
-        matrix, shift = fit_unmasking(scores[folds != fold], codes[folds != fold])
-        mapped[folds == fold] = scores[folds == fold] @ matrix + shift
+        matrix, shift = fit_unmasking(scores[0, folds != fold], codes[folds != fold])
+        mapped[:, folds == fold] = scores[:, folds == fold] @ matrix + shift
     return mapped

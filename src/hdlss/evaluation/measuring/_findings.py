@@ -1,6 +1,5 @@
 """What an evaluation found, as tables."""
 
-import json
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Any
@@ -10,6 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from sklearn.metrics import confusion_matrix
 
+from hdlss._utils.tables import as_records
 from hdlss.evaluation._design import each_fold
 from hdlss.evaluation.measuring._held_out import HeldOut
 from hdlss.evaluation.measuring._metrics import balanced_accuracy, sample_losses
@@ -25,6 +25,8 @@ _TABLES = (
     "misclassified",
     "signature",
     "size_curve",
+    "cohorts",
+    "transfer",
 )
 
 
@@ -51,11 +53,19 @@ class Findings:
     _held_out: dict[str, HeldOut]
     normalization: Normalization
     normalized_methods: list[str]
+    cohorts: pd.DataFrame
+    transfer: pd.DataFrame
+    ranking_pvalue: float
 
     @property
     def methods(self) -> list[str]:
         """The methods' names, in the order given."""
         return list(self._held_out)
+
+    @property
+    def n_cohorts(self) -> int:
+        """The studies left out in turn; 0 without ``cohorts``."""
+        return self.n_folds if len(self.cohorts) else 0
 
     @property
     def labels(self) -> pd.Series:
@@ -177,6 +187,7 @@ class Findings:
         design = [
             "n_features",
             "n_groups",
+            "n_cohorts",
             "n_folds",
             "n_repeats",
             "confidence",
@@ -193,15 +204,7 @@ class Findings:
         tables = self.to_frames()
         # A class may itself be called "method" or "sample".
         tables["probabilities"] = self.probabilities.add_prefix("probability_")
-        for name, table in tables.items():
-            flat = table.reset_index(drop=table.index.names == [None])
-            if "sample" in flat and isinstance(flat["sample"].dtype, pd.PeriodDtype):
-                flat = flat.astype({"sample": str})
-            text = flat.to_json(
-                orient="records", double_precision=15, date_format="iso"
-            )
-            plain[name] = json.loads(text)
-        return plain
+        return plain | {name: as_records(table) for name, table in tables.items()}
 
     def held_out(self, method: str | None = None) -> HeldOut:
         """The named method's answers as arrays, or the first's."""

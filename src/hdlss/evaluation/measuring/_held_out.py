@@ -27,3 +27,14 @@ class HeldOut:
     scores: Floats
     has_probabilities: bool
     fit_seconds: float
+
+
+@dataclass(frozen=True)
+class FoldAnswers:
+    """One fold's part of a ``HeldOut``, and a study's ``adapted`` probabilities."""
+
+    predicted: Indices
+    scores: Floats
+    has_probabilities: bool
+    fit_seconds: float
+    adapted: Floats | None

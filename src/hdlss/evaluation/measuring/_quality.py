@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from hdlss._core.depth import follows_class
+from hdlss._core.depth import follows_class, within_studies
 from hdlss._utils.arrays import Floats, Indices, Mask, groups_of
 from hdlss._utils.text import listed
 from hdlss._utils.threads import split_range
@@ -24,9 +24,10 @@ def artefacts(study: Study, kind: str | None, folds: Indices) -> list[str]:
     """Warns of each summary of a sample that predicts its class."""
     found, chance = [], 1 / len(study.classes)
     for name, (numbers, form) in _summaries(study.values, kind).items():
-        if _pvalue(numbers, study) > _LEVEL:
+        relative = within_studies(study.cohorts, numbers)
+        if _pvalue(relative, study) > _LEVEL:
             continue
-        accuracy = _accuracy_alone(numbers, study.codes, folds)
+        accuracy = _accuracy_alone(relative, study.codes, folds)
         if accuracy < chance + _LEAST_ACCURACY_GAIN:
             continue
         medians = [
@@ -49,10 +50,12 @@ def nearly_empty(study: Study, kind: str | None) -> Mask:
     if X is None or X.shape[1] < LEAST_FEATURES:
         return np.zeros(len(study.samples), dtype=bool)
     found = (~np.isnan(X) if kind in (None, "spectra") else X > 0).sum(axis=1)
-    empty = found < _LEAST_FOUND * np.median(found)
+    empty = found < _LEAST_FOUND * (found - within_studies(study.cohorts, found))
     if kind == "counts":
         totals = np.nansum(X, axis=1)
-        empty |= totals < _LEAST_TOTAL * np.median(totals)
+        empty |= totals < _LEAST_TOTAL * (
+            totals - within_studies(study.cohorts, totals)
+        )
     return empty
 
 

@@ -9,8 +9,13 @@ from hdlss._utils.arrays import Indices
 from hdlss.evaluation._design import Design
 from hdlss.evaluation._overview import Overview
 from hdlss.evaluation._study import Study
+from hdlss.evaluation.measuring._across import (
+    cohort_table,
+    ranking_pvalue,
+    transfer_table,
+)
 from hdlss.evaluation.measuring._findings import Findings
-from hdlss.evaluation.measuring._held_out import HeldOut
+from hdlss.evaluation.measuring._held_out import FoldAnswers, HeldOut
 from hdlss.evaluation.measuring._signature import Selection, Signature, gather_signature
 from hdlss.evaluation.measuring._uncertainty import Bootstrap
 
@@ -26,6 +31,8 @@ class Answers:
     selections: list[Selection]
     null_scores: dict[str, list[float]]
     normalized: list[str]
+    by_fold: dict[str, list[FoldAnswers]]
+    transfer: list[dict[int, FoldAnswers]]
 
 
 def measure(
@@ -66,6 +73,9 @@ def measure(
         warnings=warnings,
         normalization=overview.normalization,
         normalized_methods=answers.normalized,
+        cohorts=cohort_table(study, answers.by_fold, confidence),
+        transfer=transfer_table(study, answers.transfer),
+        ranking_pvalue=ranking_pvalue(next(iter(answers.held_out.values())), design),
         classes=study.classes,
         samples=study.samples,
         n_features=len(study.features),

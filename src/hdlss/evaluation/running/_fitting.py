@@ -5,7 +5,7 @@ Each takes X as an argument of its own, which lets joblib share one copy of it.
 
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from contextlib import suppress
 from functools import wraps
 from typing import Any, ParamSpec, TypeVar
 
@@ -15,26 +15,19 @@ from numpy.typing import NDArray
 from sklearn import config_context
 from sklearn.base import BaseEstimator, clone
 
+from hdlss._core.classifier import Classifier
 from hdlss._utils.arrays import Floats, Indices, Mask
 from hdlss._utils.threads import worker_threads
 from hdlss._utils.warnings import without_data_warnings
+from hdlss.cohort._adaptation import LEAST_TO_ADAPT
+from hdlss.cohort._predictor import CohortPredictor, by_position
 from hdlss.evaluation._design import Design, each_fold, in_sample_order
 from hdlss.evaluation._study import take_rows
-from hdlss.evaluation.measuring._held_out import HeldOut
+from hdlss.evaluation.measuring._held_out import FoldAnswers, HeldOut
 from hdlss.evaluation.measuring._metrics import balanced_accuracy
 
 Arguments = ParamSpec("Arguments")
 Answer = TypeVar("Answer")
-
-
-@dataclass(frozen=True)
-class FoldAnswers:
-    """One fold's part of a ``HeldOut``."""
-
-    predicted: Indices
-    scores: Floats
-    has_probabilities: bool
-    fit_seconds: float
 
 
 def quietly(task: Callable[Arguments, Answer]) -> Callable[Arguments, Answer]:
@@ -57,24 +50,64 @@ def predict_fold(
     codes: Indices,
     test: Mask,
 ) -> FoldAnswers:
-    classes = design.classes
     with worker_threads(None):
         start = time.perf_counter()
         model = _fit(X, name, method, design, codes, test)
         seconds = time.perf_counter() - start
-        rows = take_rows(X, test)
-        predicted = _predict(name, model, rows, classes)
-        has_probabilities = hasattr(model, "predict_proba")
-        scores = np.full((len(predicted), len(classes)), np.nan)
-        if has_probabilities:
-            scores[:] = model.predict_proba(rows)
-        elif hasattr(model, "decision_function"):
-            margins = np.asarray(model.decision_function(rows))
-            if margins.ndim == 1:
-                scores[:] = np.column_stack([-margins, margins])
-            elif margins.shape == scores.shape and not _is_pairwise(model):
-                scores[:] = margins
-    return FoldAnswers(predicted, scores, has_probabilities, seconds)
+        return answer(name, model, take_rows(X, test), design, seconds)
+
+
+def answer(
+    name: str, model: BaseEstimator, rows: Any, design: Design, seconds: float
+) -> FoldAnswers:
+    classes = design.classes
+    predicted = _predict(name, model, rows, classes)
+    has_probabilities = hasattr(model, "predict_proba")
+    scores = np.full((len(predicted), len(classes)), np.nan)
+    if has_probabilities:
+        scores[:] = model.predict_proba(rows)
+    elif hasattr(model, "decision_function"):
+        margins = np.asarray(model.decision_function(rows))
+        if margins.ndim == 1:
+            scores[:] = np.column_stack([-margins, margins])
+        elif margins.shape == scores.shape and not _is_pairwise(model):
+            scores[:] = margins
+    adapted = None if design.cohorts is None else _adapted(model, rows)
+    return FoldAnswers(predicted, scores, has_probabilities, seconds, adapted)
+
+
+def _adapted(model: BaseEstimator, rows: Any) -> Floats | None:
+    """None if the model cannot adapt, or the study is too small for that."""
+    if not isinstance(model, Classifier) or np.isnan(model.estimated_error_):
+        return None
+    named, table = by_position(model, rows)
+    if table.loc[:, model.support_].notna().any(axis=1).sum() < LEAST_TO_ADAPT:
+        return None
+    return CohortPredictor(named, min_coverage=0, adapt=True).predict_proba(table)
+
+
+@quietly
+def train_on_one(
+    X: Any,
+    name: str,
+    method: BaseEstimator,
+    design: Design,
+    codes: Indices,
+    source: int,
+) -> dict[int, FoldAnswers]:
+    """For each other study; for none, if this one cannot train the method."""
+    cohorts = design.folds(codes)[0]
+    if np.bincount(codes[cohorts == source], minlength=len(design.classes)).min() < 2:
+        return {}
+    found = {}
+    with worker_threads(None), suppress(ValueError):
+        model = _fit(X, name, method, design, codes, cohorts != source)
+        for target in set(range(design.n_folds)) - {source}:
+            with suppress(ValueError):  # such as logs, for a model of counts
+                found[target] = answer(
+                    name, model, take_rows(X, cohorts == target), design, 0
+                )
+    return found
 
 
 @quietly
@@ -127,9 +160,7 @@ def _fit(
 ) -> BaseEstimator:
     rows, labels = take_rows(X, ~test), design.classes[codes[~test]]
     try:
-        return fit_with(
-            clone(method), rows, labels, groups=design.inner_groups(codes, test)
-        )
+        return fit_with(clone(method), rows, labels, **design.for_fit(codes, test))
     except ValueError as error:
         raise ValueError(f"{name} failed on a training fold: {error}") from error
 

@@ -24,7 +24,7 @@ def select_in_fold(
     values = as_floats(X)
     try:
         panels = HDLSSClassifier(normalize=normalize).fit_panels(
-            values[~test], codes[~test], sizes, groups=design.inner_groups(codes, test)
+            values[~test], codes[~test], sizes, **design.for_fit(codes, test)
         )
     except ValueError as error:
         raise ValueError(

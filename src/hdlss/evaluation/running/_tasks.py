@@ -16,6 +16,7 @@ from hdlss.evaluation.running._fitting import (
     join_folds,
     permuted_accuracy,
     predict_fold,
+    train_on_one,
 )
 from hdlss.evaluation.running._methods import follows
 from hdlss.evaluation.running._selection import select_in_fold
@@ -52,6 +53,11 @@ def cross_validate(
             delayed(permuted_accuracy)(X, name, method, design, codes, number)
             for number in range(n_permutations)
         ]
+    first = next(iter(methods))
+    tasks["transfer", ""] = [
+        delayed(train_on_one)(X, first, methods[first], design, codes, source)
+        for source in range(len(study.cohort_names))
+    ]
     done = run_all(tasks, n_jobs, verbose)
     return Answers(
         folds,
@@ -59,6 +65,8 @@ def cross_validate(
         done["signature", ""],
         {name: done["null", name] for name in methods},
         [name for name, method in methods.items() if follows(method, normalize)],
+        {name: done["folds", name] for name in methods},
+        done["transfer", ""],
     )
 
 

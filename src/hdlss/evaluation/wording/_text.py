@@ -10,6 +10,7 @@ import pandas as pd
 from hdlss._utils.text import aligned, listed
 from hdlss.evaluation.measuring._findings import Findings
 from hdlss.evaluation.measuring._metrics import METRICS
+from hdlss.evaluation.wording._verdict import signature_scores, verdict
 
 _WIDTH = 88
 _FEATURES_SHOWN = 10
@@ -18,17 +19,21 @@ _FEATURES_SHOWN = 10
 def describe(result: Findings) -> str:
     sections = [
         _scores(result),
-        _wrapped(normalization_of(result)),
+        wrapped(normalization_of(result)),
+        _studies(result),
+        wrapped(str(verdict(result))) if result.n_groups or result.n_cohorts else "",
         _comparisons(result),
         _permutation(result),
         _signature(result),
         _misclassified(result),
-        *(_wrapped(f"Warning: {warning}") for warning in result.warnings),
+        *(wrapped(f"Warning: {warning}") for warning in result.warnings),
     ]
     return "\n\n".join(filter(None, sections))
 
 
 def design_of(result: Findings) -> str:
+    if result.n_cohorts:
+        return f"{result.n_cohorts} studies, each left out in turn"
     kind = (
         f"folds of {result.n_groups:,} whole groups"
         if result.n_groups
@@ -69,6 +74,42 @@ def score_cells(result: Findings) -> list[list[str]]:
 def _scores(result: Findings) -> str:
     title = f"Held-out scores over {design_of(result)}:"
     return f"{title}\n{aligned(score_cells(result))}"
+
+
+def study_cells(result: Findings) -> list[list[str]]:
+    """The first method's row for each study, from the header to the mean."""
+    table = result.cohorts.xs(result.methods[0])
+    measures = ["roc_auc", "balanced_accuracy", "log_loss"]
+    found = pd.DataFrame(table[measures].unstack("adapted")).reindex(
+        table.index.unique("cohort")
+    )
+    found = found.reindex(
+        columns=[
+            (measures[0], False),
+            *((m, a) for a in (False, True) for m in measures[1:]),
+        ]
+    )
+    sizes = table["n"].groupby("cohort", sort=False).first().tolist()
+    rows = [
+        [
+            "Study",
+            "Samples",
+            "ROC AUC",
+            "Balanced accuracy",
+            "Log loss",
+            "Adapted",
+            "Log loss",
+        ]
+    ]
+    for name, size, scores in zip(found.index, sizes, found.to_numpy(), strict=True):
+        rows.append([str(name), f"{size:,}", *map(number, scores)])
+    return [*rows, ["Mean", "", *map(number, found.mean())]]
+
+
+def _studies(result: Findings) -> str:
+    if not result.n_cohorts:
+        return ""
+    return f"{result.methods[0]} on each study:\n{aligned(study_cells(result))}"
 
 
 def _comparisons(result: Findings) -> str:
@@ -121,20 +162,14 @@ def _signature(result: Findings) -> str:
     )
 
 
-def signature_scores(result: Findings) -> pd.Series:
-    """The row of the size curve that goes with the signature."""
-    curve = result.size_curve
-    return curve[curve.index >= len(result.signature)].iloc[0]
-
-
 def _misclassified(result: Findings) -> str:
     first = result.methods[0]
     wrong = result.misclassified
     samples = wrong["sample"][wrong["method"] == first].tolist()
     if not samples:
         return ""
-    return _wrapped(f"Always misclassified by {first}: {listed(samples, 10, str)}.")
+    return wrapped(f"Always misclassified by {first}: {listed(samples, 10, str)}.")
 
 
-def _wrapped(text: str) -> str:
+def wrapped(text: str) -> str:
     return textwrap.fill(text, _WIDTH)

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from hdlss._utils.arrays import Floats, Indices, Mask
+from hdlss._utils.arrays import Floats, Indices, Mask, groups_of
 
 TINY = 1e-12
 
@@ -36,6 +36,17 @@ class Normalizer(ABC):
     def apply(self, X: Floats) -> Floats:
         normalized = self._normalized(X)
         normalized[:, ~self.varying] = 0 * X[:, ~self.varying]
+        return normalized
+
+    def apply_by_study(self, X: Floats, studies: Indices | None) -> Floats:
+        """A feature of which a study has no value is one that it did not measure."""
+        if studies is None:
+            return self.apply(X)
+        normalized = np.empty(X.shape)
+        for rows in groups_of(studies):
+            normalized[rows] = self.without(
+                np.asarray(np.isnan(X[rows]).all(axis=0))
+            ).apply(X[rows])
         return normalized
 
     def references(self) -> Indices:

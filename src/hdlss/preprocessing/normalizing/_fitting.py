@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from hdlss._utils.arrays import Floats
+from hdlss._utils.arrays import Floats, Indices
 from hdlss.preprocessing._squash import refuse_constant, refuse_huge
 from hdlss.preprocessing.normalizing._base import Normalizer
 from hdlss.preprocessing.normalizing._counts import CountNormalizer
@@ -21,7 +21,9 @@ def screen_training(
     return screened(X, find_faults(X, names, choice, np.ones(X.shape[1], dtype=bool)))
 
 
-def fit_normalizer(X: Floats, kind: str | None) -> Normalizer | None:
+def fit_normalizer(
+    X: Floats, kind: str | None, studies: Indices | None = None
+) -> Normalizer | None:
     if kind is None:
         return None
     refuse_huge(X)
@@ -30,5 +32,5 @@ def fit_normalizer(X: Floats, kind: str | None) -> Normalizer | None:
     if kind == "spectra":
         return SpectrumNormalizer.fit(X, varying)
     if kind == "intensities":
-        return IntensityNormalizer.fit(X, varying)
+        return IntensityNormalizer.fit(X, varying, studies)
     return CountNormalizer.fit(X, varying, are_shares=kind == "proportions")

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 from sklearn.isotonic import isotonic_regression
 
-from hdlss._utils.arrays import Floats, Mask
+from hdlss._utils.arrays import Floats, Indices, Mask, groups_of
 from hdlss.preprocessing.normalizing._base import (
     TINY,
     Normalizer,
@@ -35,7 +35,7 @@ class IntensityNormalizer(Normalizer):
     limit: float = -np.inf
 
     @classmethod
-    def fit(cls, X: Floats, varying: Mask) -> Self:
+    def fit(cls, X: Floats, varying: Mask, studies: Indices | None) -> Self:
         logs = log_of_positive(X)
         profile, _, count = column_moments(logs)
         # A feature near the detection limit is seen only when high, which biases it.
@@ -45,7 +45,9 @@ class IntensityNormalizer(Normalizer):
         typical = np.average(variance, weights=trust) if trust.any() else 1.0
         precision = trust / (variance + typical / 4 + TINY)
         floor = np.nan_to_num(np.fmin.reduce(logs)) - _BELOW_LEAST
-        low_rate, lost_rate = _gap_rates(np.isnan(X), profile, varying & (count > 0))
+        low_rate, lost_rate = _gap_rates(
+            np.isnan(X), profile, varying & (count > 0), studies
+        )
         return cls(varying, varying, precision, profile, floor, low_rate, lost_rate)
 
     def log_sizes(self, logs: Floats) -> Floats:
@@ -88,17 +90,22 @@ def _log_sizes(logs: Floats, weights: Floats, profile: Floats) -> Floats:
     return np.divide(found, total, out=np.zeros(len(logs)), where=total > 0)
 
 
-def _gap_rates(gaps: Mask, levels: Floats, known: Mask) -> tuple[Floats, float]:
+def _gap_rates(
+    gaps: Mask, levels: Floats, known: Mask, studies: Indices | None
+) -> tuple[Floats, float]:
     """How often each feature is below detection, and any value is lost otherwise.
 
     A detection limit shows as low features missing more often than high ones.
     """
-    gaps = gaps[~gaps.all(axis=1)]
+    measured = np.repeat(~gaps.all(axis=1, keepdims=True), gaps.shape[1], axis=1)
+    for rows in [] if studies is None else groups_of(studies):
+        measured[rows] &= ~gaps[rows].all(axis=0)
+    gaps = gaps & measured
     low_rate, order = np.zeros(len(levels)), np.flatnonzero(known)
     if len(order) < 8 or not gaps[:, order].any():
         return low_rate, 0.0
     order = order[np.argsort(levels[order], kind="stable")]
-    rates = gaps.mean(axis=0)[order]
+    rates = gaps.sum(axis=0)[order] / measured.sum(axis=0)[order]
     faint, bright = np.array_split(rates, 2)
     error = np.sqrt((faint.var() + bright.var()) / len(bright))
     if faint.mean() - bright.mean() <= 3 * error:

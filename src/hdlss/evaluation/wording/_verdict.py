@@ -2,12 +2,17 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+import pandas as pd
+from scipy.stats import norm
+
 from hdlss._utils.text import listed
-from hdlss.evaluation import Evaluation
-from hdlss.evaluation.wording._text import signature_scores
+from hdlss.evaluation.measuring._findings import Findings
 
 # Of the way from chance to perfection, for the interval's lower end.
 _WELL = 0.5
+_LOST_ACCURACY = 0.07
+THRESHOLD_LOST = "The ranking transfers, but the threshold does not."
 _STABLE, _UNSTABLE = 0.75, 0.4
 
 
@@ -17,8 +22,11 @@ class Verdict:
     sentences: list[str]
     is_positive: bool
 
+    def __str__(self) -> str:
+        return " ".join([self.headline, *self.sentences])
 
-def verdict(result: Evaluation) -> Verdict:
+
+def verdict(result: Findings) -> Verdict:
     """It speaks of the first method, as the best of several would be too good."""
     method = result.methods[0]
     estimate, low, high, chance = result.summary.xs(method).iloc[0]
@@ -34,6 +42,8 @@ def verdict(result: Evaluation) -> Verdict:
             f"Against {len(result.null_scores):,} runs with shuffled labels, "
             f"p = {pvalue:.2g}."
         )
+    if (across := _across_groups(result)) is not None:
+        return Verdict(across.headline, sentences + across.sentences, False)
     if low <= chance:
         sentences.append(
             "The interval does not rule out guessing, so the features listed below may "
@@ -50,7 +60,61 @@ def verdict(result: Evaluation) -> Verdict:
     return Verdict(f"The classes can be told apart {how}.", sentences, True)
 
 
-def comparison(result: Evaluation) -> str:
+def loses_threshold(auc: float, accuracy: float, n_classes: int) -> bool:
+    """Whether the calls are far worse than this ranking allows, for Gaussian scores."""
+    allowed = norm.cdf(norm.ppf(min(auc, 0.999)) / np.sqrt(2))
+    return bool(accuracy < allowed ** np.log2(n_classes) - _LOST_ACCURACY)
+
+
+def _across_groups(result: Findings) -> Verdict | None:
+    """Where held-out groups are ranked well, but the accuracy does not show it."""
+    scores = result.summary.xs(result.methods[0])
+    accuracy, low, _, chance = scores.iloc[0]
+    auc = float(scores["estimate"]["roc_auc"])
+    if not (result.n_groups or result.n_cohorts) or not (
+        result.ranking_pvalue < (1 - result.confidence) / 2
+    ):
+        return None
+    unit = "studies" if result.n_cohorts else "groups"
+    sentences = [
+        f"Within the {unit} held out, the samples are ranked with a ROC AUC of "
+        f"{auc:.2f}."
+    ]
+    if loses_threshold(auc, accuracy, len(result.classes)):
+        sentences.append(f"So there is signal, but the {unit} shift the scores.")
+        if "balanced_accuracy" in (adapted := mean_over_studies(result, adapted=True)):
+            sentences.append(
+                "Adapted to each study's unlabelled values (--adapt), it was right "
+                f"{adapted['balanced_accuracy']:.0%} of the time."
+            )
+        elif not result.n_cohorts:
+            sentences.append(
+                "If they are studies or sites, pass them as cohorts (--cohort)."
+            )
+        return Verdict(THRESHOLD_LOST, sentences, False)
+    if low > chance:
+        return None
+    sentences.append(f"The interval is wide because the {unit} are few or small.")
+    return Verdict(
+        "The ranking transfers, but its accuracy is uncertain.", sentences, False
+    )
+
+
+def mean_over_studies(result: Findings, *, adapted: bool) -> "pd.Series[float]":
+    """The first method's; empty if it has none."""
+    if not result.n_cohorts:
+        return pd.Series(dtype=float)
+    rows = result.cohorts.xs(result.methods[0])
+    return rows[rows.index.get_level_values("adapted") == adapted].mean().dropna()
+
+
+def signature_scores(result: Findings) -> pd.Series:
+    """The row of the size curve that goes with the signature."""
+    curve = result.size_curve
+    return curve[curve.index >= len(result.signature)].iloc[0]
+
+
+def comparison(result: Findings) -> str:
     first = result.methods[0]
     pairs = result.comparisons[result.comparisons["method"] == first]
     if pairs.empty:
@@ -72,7 +136,7 @@ def comparison(result: Evaluation) -> str:
     return " ".join(found)
 
 
-def signature(result: Evaluation) -> str:
+def signature(result: Findings) -> str:
     if result.signature.empty:
         return ""
     scores = signature_scores(result)

@@ -1,0 +1,1 @@
+"""Training on several studies, and carrying a model to a new one."""

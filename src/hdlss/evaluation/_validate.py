@@ -1,0 +1,211 @@
+"""Scores a fitted model on a labelled cohort."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from hdlss._core.state import (
+    AnyClassifier,
+    fingerprints_of,
+    preparation_of,
+    require_fitted,
+    rule_of,
+)
+from hdlss._utils.arrays import Floats, Indices
+from hdlss._utils.labels import class_codes, one_per_sample
+from hdlss._utils.text import listed
+from hdlss._utils.threads import worker_threads
+from hdlss._utils.validation import check_number
+from hdlss._utils.warnings import warn_of, without_data_warnings
+from hdlss.cohort._classes import Reference, Shares, known_classes
+from hdlss.cohort._predictor import (
+    MIN_COVERAGE,
+    CohortPredictor,
+    by_position,
+    prediction_table,
+)
+from hdlss.evaluation._result import Validation
+from hdlss.evaluation.measuring._validation import (
+    calibration_table,
+    class_scores,
+    effect_table,
+    overall_scores,
+)
+
+_LONGEST_PANEL, _HEAVIEST = 100, 20
+
+
+def validate(
+    model: AnyClassifier,
+    X: ArrayLike,
+    y: ArrayLike,
+    adapt: bool = False,
+    *,
+    positive: Any = None,
+    shares: Shares = None,
+    reference: Reference = None,
+    min_coverage: float = MIN_COVERAGE,
+    confidence: float = 0.95,
+) -> Validation:
+    """Score a fitted model on a cohort whose classes are known.
+
+    The predictions are those of :class:`~hdlss.cohort.CohortPredictor`, and y plays no
+    part in them. The intervals take the rows for independent subjects.
+
+    Parameters
+    ----------
+    model : HDLSSClassifier, CorExClassifier, BlockLDA or BayesianBlockClassifier
+    X : array-like of shape (n_samples, n_features)
+        Matched by name if both it and the model have names, and else by position.
+    y : array-like of shape (n_samples,)
+    adapt : bool, default=False
+        Whether to adapt the model to the cohort's unlabelled values first.
+    positive : label, default=None
+        The class that sensitivity is about. With two classes, None is the second.
+    shares, reference, min_coverage
+        As in ``CohortPredictor``. Reference samples are not scored.
+    confidence : float in (0, 1), default=0.95
+        The level of the intervals.
+
+    Returns
+    -------
+    Validation
+
+    Warns
+    -----
+    DataWarning
+        If samples were in the training set, a class is absent, or the cohort has
+        shifted and is not adapted to.
+
+    Examples
+    --------
+    >>> from hdlss import HDLSSClassifier, validate
+    >>> from hdlss.datasets import make_latent_classification
+    >>> X, y = make_latent_classification(160, 500, random_state=0)
+    >>> result = validate(HDLSSClassifier().fit(X[:80], y[:80]), X[80:], y[80:])
+    >>> bool(result.summary.loc["roc_auc", "low"] > 0.7), result.positive
+    (True, 1)
+    """
+    require_fitted(model, "validate")
+    check_number(confidence, "confidence", 0, 1, "neither")
+    named, table = by_position(model, X)
+    classes, labels = model.classes_, model.classes_.tolist()
+    codes = class_codes(one_per_sample(y, "y", X, table.shape), classes, "y")
+    chosen = 1 if len(classes) == 2 else None
+    if positive is not None:
+        chosen = int(class_codes([positive], classes, "positive")[0])
+    predictor = CohortPredictor(
+        named,
+        min_coverage=min_coverage,
+        adapt=adapt,
+        shares=shares,
+        reference=reference,
+    )
+    match, ready = predictor.accept(table)
+    scored = known_classes(reference, table.index, classes) < 0
+    if not scored.any():
+        raise ValueError("Every sample is a reference, so none is left to score.")
+    rows, codes = match.X[scored], codes[scored]
+    with without_data_warnings():  # the match lists them
+        log_probabilities, prepared = ready.predict_log_proba(rows), ready.prepare(rows)
+
+    probabilities = np.exp(log_probabilities)
+    by_class = [
+        class_scores(codes, log_probabilities, c, confidence)
+        for c in range(len(classes))
+    ]
+    summary = overall_scores(codes, log_probabilities, confidence)
+    shown = slice(None) if chosen is None else [chosen]
+    predictions = prediction_table(probabilities, classes, rows.index)
+    predictions.insert(0, "label", classes[codes])
+    seen = _in_training(named, rows)
+    warnings = match.warnings + _hazards(seen, codes, labels)
+    warn_of(warnings)
+    return Validation(
+        summary if chosen is None else pd.concat([summary, by_class[chosen]]),
+        pd.concat(by_class, keys=labels, names=["class"]),
+        calibration_table(
+            (codes[:, None] == np.arange(len(classes)))[:, shown].ravel(),
+            probabilities[:, shown].ravel(),
+            confidence,
+        ),
+        _directions(predictor, prepared, codes, chosen, confidence),
+        predictions,
+        match,
+        seen,
+        warnings,
+        type(model).__name__,
+        classes,
+        None if chosen is None else labels[chosen],
+        float(confidence),
+    )
+
+
+def _in_training(model: AnyClassifier, rows: pd.DataFrame) -> list[Any]:
+    if (fingerprints := fingerprints_of(model)) is None:
+        return []
+    return rows.index[
+        fingerprints.recognise(preparation_of(model).read(model, rows))
+    ].tolist()
+
+
+def _hazards(seen: list[Any], codes: Indices, labels: list[Any]) -> list[str]:
+    found = []
+    if seen:
+        found.append(
+            f"{len(seen):,} sample(s) were in the training set, exactly or nearly: "
+            f"{listed(seen)}. They make every figure too good; leave them out."
+        )
+    if absent := [label for code, label in enumerate(labels) if code not in codes]:
+        found.append(
+            f"The cohort has no sample of class {listed(absent)}, so it cannot show "
+            "whether that class is found."
+        )
+    return found
+
+
+def _directions(
+    predictor: CohortPredictor,
+    prepared: Floats,
+    codes: Indices,
+    positive: int | None,
+    confidence: float,
+) -> pd.DataFrame:
+    """The heaviest markers' directions in training, and their effects here."""
+    model, weights = predictor.model, predictor.weights_
+    markers = np.setdiff1d(np.flatnonzero(model.support_), model.references_)
+    columns = markers[np.argsort(-weights.to_numpy()[markers], kind="stable")]
+    columns = columns if len(columns) <= _LONGEST_PANEL else columns[:_HEAVIEST]
+    gaps = _training_gaps(model, columns)
+    which = (
+        np.abs(gaps).argmax(axis=0)
+        if positive is None
+        else np.full(len(columns), positive)
+    )
+    is_up = gaps[which, np.arange(len(columns))] > 0
+    effects = effect_table(prepared[:, columns], codes[:, None] == which, confidence)
+    kept = ((effects["effect"] > 0) == is_up).astype("boolean")
+    table = pd.DataFrame(
+        {
+            "feature": weights.index[columns],
+            "weight": weights.to_numpy()[columns],
+            "direction": np.where(is_up, "up", "down"),
+            "class": model.classes_[which],
+        }
+    )
+    return table.join(effects).assign(kept=kept.mask(effects["effect"].isna()))
+
+
+def _training_gaps(model: AnyClassifier, columns: Indices) -> Floats:
+    """As [class, column]. A model that stored no class means is probed instead."""
+    if (profile := preparation_of(model).profile) is not None:
+        means = profile.means[:, columns]
+    else:
+        probes = np.zeros((len(columns) + 1, model.n_features_in_))
+        probes[np.arange(len(columns)), columns] = 1
+        with worker_threads(None) as workers:
+            scores = rule_of(model).scores(probes, workers)
+        means = (scores[:-1] - scores[-1]).T
+    return means - means.mean(axis=0)

@@ -1,0 +1,116 @@
+"""Intervals for a fixed model's answers on independent samples."""
+
+from collections.abc import Callable
+from typing import TypeAlias
+
+import numpy as np
+from scipy import stats
+from scipy.optimize import brentq, minimize_scalar
+from scipy.special import expit, logit
+
+from hdlss._utils.arrays import Floats, Indices, Mask, groups_of
+
+# An estimate, and the low and high ends of its interval.
+Estimate: TypeAlias = tuple[float, float, float]
+
+UNKNOWN: Estimate = np.nan, np.nan, np.nan
+_LARGEST_LOG_ODDS = 30
+
+
+def proportion(hits: Mask, confidence: float) -> Estimate:
+    """With Clopper and Pearson's interval, which covers at any size."""
+    if not len(hits):
+        return UNKNOWN
+    interval = stats.binomtest(int(hits.sum()), len(hits)).proportion_ci(confidence)
+    return float(hits.mean()), interval.low, interval.high
+
+
+def mean_of(parts: list[Estimate]) -> Estimate:
+    """Of independent estimates; the distances to each end add in quadrature."""
+    estimates, lows, highs = np.transpose(parts)
+    down, up = np.linalg.norm([estimates - lows, highs - estimates], axis=1) / len(
+        parts
+    )
+    return estimates.mean(), estimates.mean() - down, estimates.mean() + up
+
+
+def balanced_accuracy(
+    codes: Indices, predicted: Indices, confidence: float
+) -> Estimate:
+    """Over the classes present."""
+    right = predicted == codes
+    return mean_of([proportion(right[rows], confidence) for rows in groups_of(codes)])
+
+
+def auc(positive: Mask, scores: Floats, confidence: float) -> Estimate:
+    """The wider, at each end, of DeLong's logit interval and Newcombe's score interval.
+
+    The first suits unequal spreads, and the second small samples and an area near 1.
+    """
+    m, n = int(positive.sum()), int((~positive).sum())
+    if not (m and n) or np.isnan(scores).any():
+        return UNKNOWN
+    ranks = stats.rankdata(scores)
+    beaten = (ranks[positive] - stats.rankdata(scores[positive])) / n
+    beating = (ranks[~positive] - stats.rankdata(scores[~positive])) / m
+    area, z = float(beaten.mean()), stats.norm.isf((1 - confidence) / 2)
+
+    def excess(a: float) -> float:
+        shape = 1 + ((m + n) / 2 - 1) * ((1 - a) / (2 - a) + a / (1 + a))
+        return (a - area) ** 2 - z**2 * a * (1 - a) * shape / (m * n)
+
+    inside = np.clip(area, 1e-9, 1 - 1e-9)
+    low = brentq(excess, 0, inside) if area > 0 else 0.0
+    high = brentq(excess, inside, 1) if area < 1 else 1.0
+    if 0 < area < 1 and min(m, n) > 1:
+        error = np.sqrt(beaten.var(ddof=1) / m + beating.var(ddof=1) / n)
+        ends = expit(logit(area) + np.array([-z, z]) * error / (area * (1 - area)))
+        low, high = min(low, ends[0]), max(high, ends[1])
+    return area, low, high
+
+
+def mean_auc(codes: Indices, scores: Floats, confidence: float) -> Estimate:
+    """Over the classes present, each against the rest."""
+    found = [auc(codes == c, scores[:, c], confidence) for c in np.unique(codes)]
+    # The classes' areas are far from independent, so their ends are averaged.
+    estimate, low, high = np.mean(found, axis=0)
+    return estimate, low, high
+
+
+def calibration_line(
+    positive: Mask, log_odds: Floats, confidence: float
+) -> tuple[Estimate, Estimate]:
+    """The intercept at a slope of 1, and the slope, of a logistic regression.
+
+    The slope has no estimate where the scores separate the classes.
+    """
+    if positive.all() or not positive.any():
+        return UNKNOWN, UNKNOWN
+    x = np.clip(log_odds, -_LARGEST_LOG_ODDS, _LARGEST_LOG_ODDS)
+    limit = stats.chi2.ppf(confidence, 1) / 2
+
+    def best_intercept(slope: float) -> float:
+        reach = abs(slope) * np.abs(x).max() + 50
+        return brentq(lambda a: (expit(a + slope * x) - positive).sum(), -reach, reach)
+
+    def loss(intercept: float, slope: float) -> float:
+        return np.logaddexp(
+            0, np.where(positive, -1, 1) * (intercept + slope * x)
+        ).sum()
+
+    intercept = _profiled(lambda a: loss(a, 1), best_intercept(1), limit)
+    own, rest = x[positive], x[~positive]
+    if own.min() >= rest.max() or own.max() <= rest.min():
+        return intercept, UNKNOWN
+    best = minimize_scalar(lambda b: loss(best_intercept(b), b), (0, 1)).x
+    return intercept, _profiled(lambda b: loss(best_intercept(b), b), best, limit)
+
+
+def _profiled(loss: Callable[[float], float], best: float, limit: float) -> Estimate:
+    """With the likelihood-ratio interval of a convex loss."""
+    level, ends = loss(best) + limit, []
+    for step in (-1.0, 1.0):
+        while loss(best + step) < level:
+            step *= 2
+        ends.append(brentq(lambda value: loss(value) - level, best, best + step))
+    return best, ends[0], ends[1]

@@ -1,0 +1,157 @@
+"""The tables of a fixed model's performance on one labelled cohort."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy import stats
+from scipy.special import logsumexp
+
+from hdlss._utils.arrays import Floats, Indices, Mask, groups_of
+from hdlss._utils.tables import as_records
+from hdlss.cohort import CohortMatch
+from hdlss.evaluation.measuring import _intervals as intervals
+from hdlss.evaluation.measuring._metrics import sample_losses
+
+ENDS = ["estimate", "low", "high"]
+_N_BINS = 5
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class ValidationFindings:
+    """The fields that ``Validation`` documents."""
+
+    summary: pd.DataFrame
+    by_class: pd.DataFrame
+    calibration: pd.DataFrame
+    signature: pd.DataFrame
+    predictions: pd.DataFrame
+    match: CohortMatch
+    in_training: list[Any]
+    warnings: list[str]
+    method: str
+    classes: NDArray[Any]
+    positive: Any
+    confidence: float
+
+    @property
+    def coverage(self) -> float:
+        """The share of the model's weight on the values that the cohort has."""
+        return self.match.coverage
+
+    def confusion(self) -> pd.DataFrame:
+        """Counts by true class (rows) and prediction."""
+        counts = pd.crosstab(self.predictions["label"], self.predictions["prediction"])
+        counts = counts.reindex(index=self.classes, columns=self.classes, fill_value=0)
+        return counts.rename_axis(index="label", columns="prediction")
+
+    def to_frames(self) -> dict[str, pd.DataFrame]:
+        """Every table, by the name of its attribute."""
+        names = "summary", "by_class", "calibration", "signature", "predictions"
+        return {name: getattr(self, name) for name in names}
+
+    def to_dict(self) -> dict[str, Any]:
+        """Everything, as plain values that ``json`` can write."""
+        adaptation = self.match.adaptation
+        shares = None if adaptation is None else adaptation.shares
+        return {
+            "method": self.method,
+            "n_samples": len(self.predictions),
+            "classes": self.classes.tolist(),
+            "positive": self.positive,
+            "confidence": self.confidence,
+            "coverage": self.coverage,
+            "missing_features": self.match.missing,
+            "adaptation": adaptation
+            and {
+                "shift": adaptation.shift,
+                "shares": None if shares is None else shares.tolist(),
+            },
+            "in_training": list(map(str, self.in_training)),
+            "warnings": self.warnings,
+        } | {name: as_records(table) for name, table in self.to_frames().items()}
+
+
+def overall_scores(
+    codes: Indices, log_probabilities: Floats, confidence: float
+) -> pd.DataFrame:
+    predicted = log_probabilities.argmax(axis=1)
+    odds = _log_odds(log_probabilities)
+    losses = sample_losses(codes, np.exp(log_probabilities))
+    error = stats.sem(losses) / (losses.mean() or 1) if len(losses) > 1 else np.nan
+    margin = np.exp(error * stats.t.isf((1 - confidence) / 2, max(len(losses) - 1, 1)))
+    rows = {
+        "roc_auc": intervals.mean_auc(codes, odds, confidence),
+        "balanced_accuracy": intervals.balanced_accuracy(codes, predicted, confidence)
+        if np.ptp(codes)
+        else intervals.UNKNOWN,
+        "accuracy": intervals.proportion(predicted == codes, confidence),
+        "log_loss": (losses.mean(), losses.mean() / margin, losses.mean() * margin),
+    }
+    return _table(rows)
+
+
+def class_scores(
+    codes: Indices, log_probabilities: Floats, code: int, confidence: float
+) -> pd.DataFrame:
+    """Of one class against the rest."""
+    true, called = codes == code, log_probabilities.argmax(axis=1) == code
+    odds = _log_odds(log_probabilities)[:, code]
+    intercept, slope = intervals.calibration_line(true, odds, confidence)
+    return _table(
+        {
+            "sensitivity": intervals.proportion(called[true], confidence),
+            "specificity": intervals.proportion(~called[~true], confidence),
+            "ppv": intervals.proportion(true[called], confidence),
+            "npv": intervals.proportion(~true[~called], confidence),
+            "calibration_intercept": intercept,
+            "calibration_slope": slope,
+        }
+    )
+
+
+def calibration_table(
+    true: Mask, probabilities: Floats, confidence: float
+) -> pd.DataFrame:
+    """A row for each fifth of the probability scale that holds samples."""
+    bins = np.minimum(probabilities * _N_BINS, _N_BINS - 1).astype(np.intp)
+    return pd.DataFrame(
+        [
+            (
+                probabilities[rows].mean(),
+                *intervals.proportion(true[rows], confidence),
+                len(rows),
+            )
+            for rows in groups_of(bins)
+        ],
+        columns=["predicted", "observed", "low", "high", "n"],
+    )
+
+
+def effect_table(X: Floats, members: Mask, confidence: float) -> pd.DataFrame:
+    """Each column's gap between its ``members`` and the other rows, in deviations."""
+    frame = pd.DataFrame(X)
+    own, rest = frame.where(members), frame.where(~members)
+    m, n = own.count(), rest.count()
+    scatter = own.var(ddof=0) * m + rest.var(ddof=0) * n
+    effect = (own.mean() - rest.mean()) / np.sqrt(scatter / (m + n - 2) + 1e-6)
+    margin = np.sqrt(1 / m + 1 / n + effect**2 / (2 * (m + n)))
+    margin *= stats.t.isf((1 - confidence) / 2, np.maximum(m + n - 2, 1))
+    return pd.DataFrame(
+        {"effect": effect, "low": effect - margin, "high": effect + margin}
+    )
+
+
+def _log_odds(log_probabilities: Floats) -> Floats:
+    """Of each class against the rest. Probabilities would tie at 1."""
+    others = [
+        logsumexp(np.delete(log_probabilities, code, axis=1), axis=1)
+        for code in range(log_probabilities.shape[1])
+    ]
+    return log_probabilities - np.transpose(others)
+
+
+def _table(rows: dict[str, intervals.Estimate]) -> pd.DataFrame:
+    return pd.DataFrame.from_dict(rows, "index", columns=ENDS).rename_axis("metric")

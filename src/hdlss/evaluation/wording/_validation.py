@@ -1,0 +1,111 @@
+"""A validation in words."""
+
+import numpy as np
+
+from hdlss._utils.text import aligned, listed
+from hdlss.evaluation.measuring._metrics import METRICS
+from hdlss.evaluation.measuring._validation import ValidationFindings
+from hdlss.evaluation.wording._text import number, wrapped
+from hdlss.evaluation.wording._verdict import THRESHOLD_LOST, Verdict, loses_threshold
+
+NAMES = METRICS | {
+    "sensitivity": "Sensitivity",
+    "specificity": "Specificity",
+    "ppv": "Positive predictive value",
+    "npv": "Negative predictive value",
+    "calibration_intercept": "Calibration intercept",
+    "calibration_slope": "Calibration slope",
+}
+
+
+def describe_validation(result: ValidationFindings) -> str:
+    sections = [
+        f"{heading(result)}\n{aligned(measure_cells(result))}",
+        aligned(class_cells(result)) if len(result.classes) > 2 else "",
+        wrapped(str(validation_verdict(result))),
+        "\n".join(map(wrapped, result.match.describe())),
+        wrapped(directions_of(result)),
+        *(wrapped(f"Warning: {warning}") for warning in result.warnings),
+    ]
+    return "\n\n".join(filter(None, sections))
+
+
+def heading(result: ValidationFindings) -> str:
+    counts = result.confusion().sum(axis=1)
+    sizes = listed([f"{size:,} {name!r}" for name, size in counts.items()], 20, str)
+    which = (
+        ""
+        if result.positive is None
+        else f" The positive class is {result.positive!r}."
+    )
+    return f"{result.method} on {counts.sum():,} samples: {sizes}.{which}"
+
+
+def measure_cells(result: ValidationFindings) -> list[list[str]]:
+    rows = [["Measure", "Estimate", f"{100 * result.confidence:g}% interval"]]
+    for metric, (estimate, low, high) in zip(
+        result.summary.index, result.summary.to_numpy(), strict=True
+    ):
+        ends = "-" if np.isnan(low) else f"{low:.2f} to {high:.2f}"
+        rows.append([NAMES[metric], number(estimate), ends])
+    return rows
+
+
+def class_cells(result: ValidationFindings) -> list[list[str]]:
+    shown = ["sensitivity", "specificity", "ppv", "npv"]
+    return [["Class", "Sensitivity", "Specificity", "PPV", "NPV"]] + [
+        [str(label), *map(number, result.by_class["estimate"].xs(label)[shown])]
+        for label in result.classes.tolist()
+    ]
+
+
+def directions_of(result: ValidationFindings) -> str:
+    table = result.signature.dropna(subset="kept")
+    if table.empty:
+        return ""
+    kept = table["kept"].astype(bool)
+    text = (
+        f"{kept.sum():,} of the {len(table):,} heaviest features keep their direction."
+    )
+    if turned := table["feature"][~kept].tolist():
+        text += f" These do not: {listed(turned, 10, str)}."
+    return text
+
+
+def validation_verdict(result: ValidationFindings) -> Verdict:
+    auc, auc_low, _ = result.summary.to_numpy()[0]
+    accuracy, low, high = result.summary.to_numpy()[1]
+    if np.isnan(accuracy):
+        right = result.summary["estimate"]["accuracy"]
+        return Verdict(
+            "One class cannot validate a model.",
+            [f"It was right on {right:.0%} of these samples."],
+            False,
+        )
+    n_classes = result.predictions["label"].nunique()
+    sentences = [
+        f"The model was right {accuracy:.0%} of the time ({low:.0%} to {high:.0%}), "
+        "counting every class equally, and ranked the samples with a ROC AUC of "
+        f"{auc:.2f}."
+    ]
+    if result.in_training:
+        return Verdict(
+            "This cohort overlaps the training set, so it is no validation.",
+            sentences,
+            False,
+        )
+    if auc_low <= 0.5:
+        return Verdict(
+            "This cohort does not show that the model works here.", sentences, False
+        )
+    if loses_threshold(auc, accuracy, n_classes):
+        if result.match.adaptation is None:
+            sentences.append(
+                "Adapting the model to this cohort (--adapt) may mend that."
+            )
+        return Verdict(THRESHOLD_LOST, sentences, False)
+    if low <= 1 / n_classes:
+        return Verdict(
+            "The ranking transfers, but its accuracy is uncertain.", sentences, False
+        )
+    return Verdict("The model tells the classes apart in this cohort.", sentences, True)
