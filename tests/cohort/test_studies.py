@@ -168,6 +168,14 @@ def test_shares_and_references_settle_a_doubtful_cohort():
         CohortPredictor(model, adapt=True).predict(new[:5])
 
 
+@pytest.mark.filterwarnings("ignore:The cohort looks like a single class")
+def test_a_shifted_cohort_of_controls_is_not_split_in_two():
+    for seed in range(8):
+        X, y, _, new, _ = studies([(40, 40), (30, 0)], shift=2, random_state=seed)
+        cases = CohortPredictor(HDLSSClassifier().fit(X, y), adapt=True).predict(new)
+        assert not 0.25 < cases.mean() < 0.75
+
+
 def test_three_classes_adapt():
     X, y, _, new, truth = studies([(30, 30, 30), (40, 8, 8)], shift=3, effect=1.6)
     predicted = CohortPredictor(HDLSSClassifier().fit(X, y), adapt=True).predict(new)

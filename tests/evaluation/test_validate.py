@@ -45,7 +45,11 @@ def test_the_figures_are_scikit_learns(positive):
     assert expit(odds + found["calibration_intercept"]).mean() == pytest.approx(
         true.mean()
     )
-    assert found.between(result.summary["low"], result.summary["high"]).all()
+    assert (
+        found.between(result.summary["low"], result.summary["high"])
+        .drop("log_loss")
+        .all()
+    )
     assert result.signature["kept"][:8].all()
     assert result.calibration["n"].sum() == result.confusion().sum().sum() == 80
 

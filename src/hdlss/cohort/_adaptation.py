@@ -48,12 +48,16 @@ class Adaptation:
     shares : Series or None
         Each class's share of the cohort, as given or estimated; None without a shift.
     n_samples : int
+    is_undecided : bool
+        Whether the cohort looks like one class, and the shift hides which. Every sample
+        then gets nearly the same probabilities.
     """
 
     model: AnyClassifier
     shift: float
     shares: "pd.Series[float] | None"
     n_samples: int
+    is_undecided: bool = False
 
     def __repr__(self) -> str:
         if self.shares is None:
@@ -125,12 +129,15 @@ def adapt(
             scores = scores_under(adapted := replace(preparation, rescaling=rescaling))
             placement = place(scores, unadapted, law, reach, known, shares)
             mix = placement.shares.mean(axis=0)
-    calibration = fit_calibration(scores, placement, law, np.log(model.priors_))
+    offsets, temperature, is_undecided = fit_calibration(
+        scores, placement, law, np.log(model.priors_)
+    )
     return Adaptation(
-        with_calibration(with_preparation(model, adapted), *calibration),
+        with_calibration(with_preparation(model, adapted), offsets, temperature),
         float(np.sqrt(size)),
         pd.Series(mix, model.classes_, name="share"),
         len(values),
+        is_undecided,
     )
 
 

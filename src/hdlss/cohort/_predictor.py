@@ -202,6 +202,12 @@ class CohortPredictor:
         )
         if not (self.adapt or warnings):
             warnings += shift_warnings(model, normalized)
+        if adaptation is not None and adaptation.is_undecided:
+            warnings.append(
+                "The cohort looks like a single class, and its shift hides which, so "
+                "every sample gets the same doubtful answer. Give the class shares "
+                "(--shares), or some samples of known class (--reference)."
+            )
         if thin := X.index[shares < self.min_coverage].tolist():
             warnings.append(
                 f"{len(thin):,} sample(s) cover under {self.min_coverage:.0%} of the "

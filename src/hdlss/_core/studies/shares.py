@@ -24,7 +24,8 @@ _SCORE_DOF, _OFFSET_DOF = 8, 4
 # The variance of the scores' offset, over that of a feature's. Features shift together.
 _COHERENCE = 4.0
 _CONCENTRATION, _PURE = 3.0, 0.1
-_TRUSTED_ROWS = 60
+_TRUSTED_ROWS = 100
+_NEARLY_PURE, _LIKELY, _SPLIT = 0.85, 0.55, 0.25
 _N_MIXES, _N_DRAWS, _MOST_ROWS = 400, 100, 300
 
 
@@ -35,6 +36,12 @@ class Placement:
     shares: Floats  # [draw, class]
     centres: Floats  # [draw, class]: where the mean score belongs
     blur: Floats  # [draw]: the factor on the temperature
+
+    @property
+    def is_one_class(self) -> bool:
+        """Whether the cohort may well be of one class, though it is not known which."""
+        pure = (self.shares > _NEARLY_PURE).mean(axis=0)
+        return bool(pure.sum() > _LIKELY and np.sort(pure)[-2] > 0.05)
 
 
 def place(
@@ -95,10 +102,11 @@ def place(
 
 def fit_calibration(
     scores: Floats, placement: Placement, law: ScoreLaw, log_priors: Floats
-) -> tuple[Floats, float]:
+) -> tuple[Floats, float, bool]:
     """The offsets and temperature nearest to the probabilities' posterior mean.
 
-    So a cohort that could be all of either class gets doubt, and is not split in two.
+    A cohort that could be all of either class is not split in two: every sample gets
+    nearly the same probabilities, and the last result is then true.
     """
     mean = scores.mean(axis=0)
     centred = (scores - mean)[:: -(-len(scores) // _MOST_ROWS)] / law.temperature
@@ -106,6 +114,11 @@ def fit_calibration(
     logits = (centred + centres[:, None]) / placement.blur[:, None, None]
     targets = softmax(logits + log_priors, axis=2).mean(axis=0)
     start = np.append(1, centres.mean(axis=0)) * np.mean(1 / placement.blur)
+    called = np.bincount(targets.argmax(axis=1)) / len(targets)
+    if placement.is_one_class and called.max() < 1 - _SPLIT:
+        temperature = law.temperature * 1e4
+        offsets = np.log(targets.mean(axis=0) + 1e-9) - log_priors
+        return offsets - mean / temperature, temperature, True
 
     def loss(line: Floats) -> tuple[float, Floats]:
         found = log_softmax(line[0] * centred + line[1:] + log_priors, axis=1)
@@ -116,7 +129,7 @@ def fit_calibration(
     bounds = [(1e-3, 1)] + [(None, None)] * len(mean)
     line = minimize(loss, start, jac=True, bounds=bounds).x
     temperature = law.temperature / line[0]
-    return line[1:] - mean / temperature, float(temperature)
+    return line[1:] - mean / temperature, float(temperature), False
 
 
 def _whitening(covariance: Floats) -> Floats:

@@ -80,15 +80,14 @@ def overall_scores(
     predicted = log_probabilities.argmax(axis=1)
     odds = _log_odds(log_probabilities)
     losses = sample_losses(codes, np.exp(log_probabilities))
-    error = stats.sem(losses) / (losses.mean() or 1) if len(losses) > 1 else np.nan
-    margin = np.exp(error * stats.t.isf((1 - confidence) / 2, max(len(losses) - 1, 1)))
     rows = {
         "roc_auc": intervals.mean_auc(codes, odds, confidence),
         "balanced_accuracy": intervals.balanced_accuracy(codes, predicted, confidence)
         if np.ptp(codes)
         else intervals.UNKNOWN,
         "accuracy": intervals.proportion(predicted == codes, confidence),
-        "log_loss": (losses.mean(), losses.mean() / margin, losses.mean() * margin),
+        # A few rare mistakes rule it, so no simple interval covers it.
+        "log_loss": (losses.mean(), np.nan, np.nan),
     }
     return _table(rows)
 
