@@ -1,46 +1,51 @@
-"""Time and memory to read 500 samples by 50,000 features from a TSV file."""
+"""Time and memory to read 300 samples by 30,000 features from a TSV file."""
 
 import tempfile
-import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from common import in_own_process, show
+from common import best_seconds, in_own_process, show
 
 from hdlss.io import read_dataset
 
-SHAPE = 500, 50_000
+SHAPE = 300, 30_000
 
 
 def seconds_to_read(reader: str, folder: Path) -> float:
-    start = time.perf_counter()
     if reader == "hdlss":
-        read_dataset(folder / "x.tsv", "class", samples=folder / "y.csv")
-    else:
-        pd.read_table(folder / "x.tsv", index_col=0, float_precision="round_trip")
-    return time.perf_counter() - start
+        return best_seconds(
+            partial(read_dataset, folder / "x.tsv", "class", samples=folder / "y.csv")
+        )
+    return best_seconds(partial(pd.read_table, folder / "x.tsv", index_col=0))
 
 
 def main() -> None:
     rng = np.random.default_rng(0)
-    X = pd.DataFrame(rng.normal(8, 2, SHAPE)).add_prefix("g").rename("s{}".format)
-    X = X.mask(rng.random(SHAPE) < 0.01)
+    logs = pd.DataFrame(rng.normal(5, 2, SHAPE)).add_prefix("g").rename("s{}".format)
+    gappy = logs.mask(rng.random(SHAPE) < 0.01)
+    kinds = {
+        "counts": np.exp(logs).astype(int),
+        "4 decimals": gappy.round(4),
+        "all digits": gappy,
+    }
     rows = {}
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        pd.Series(np.arange(len(X)) % 2, X.index, name="class").to_csv(folder / "y.csv")
-        for layout, table in [("genes in rows", X.T), ("samples in rows", X)]:
-            for digits, values in [
-                ("4 decimals", table.round(4)),
-                ("all digits", table),
-            ]:
-                values.to_csv(folder / "x.tsv", sep="\t", na_rep="NA")
-                for reader in ("hdlss", "pandas"):
-                    rows[layout, digits, reader] = in_own_process(
-                        seconds_to_read, reader, folder
-                    )
-    show("Reading", pd.DataFrame(rows, ["seconds", "peak MB"]).T, ".1f")
+        pd.Series(np.arange(SHAPE[0]) % 2, logs.index, name="class").to_csv(
+            folder / "y.csv"
+        )
+        for kind, X in kinds.items():
+            for layout, table in [("genes in rows", X.T), ("samples in rows", X)]:
+                table.to_csv(folder / "x.tsv", sep="\t", na_rep="NA")
+                ours, theirs = (
+                    in_own_process(seconds_to_read, r, folder)
+                    for r in ("hdlss", "pandas")
+                )
+                rows[kind, layout] = *ours, *theirs, ours[0] / theirs[0]
+    columns = ["seconds", "peak MB", "pandas", "its MB", "ratio"]
+    show("Reading", pd.DataFrame(rows, columns).T, ".2f")
 
 
 if __name__ == "__main__":

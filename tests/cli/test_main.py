@@ -40,7 +40,7 @@ def test_demo_runs_as_a_program():
     )
     assert "80 samples, 5,000 features" in done.stdout
     assert min(accuracies(done.stdout)) > 0.65
-    assert "Cross-validating" in done.stderr
+    assert "Cross-validating" not in done.stderr
 
 
 def test_evaluate_prints_the_same_on_two_cores(frame, tmp_path, capsys):

@@ -110,11 +110,12 @@ def test_tables_of_another_shape_are_refused(write, text, message):
 
 
 def test_ids_that_do_not_match_are_listed(read):
-    dataset = read(sheet=SHEET.replace("007", "7"), group="site")
+    dataset = read(sheet=SHEET.replace("007", "8"), group="site")
     assert dataset.groups.to_dict() == {"s2": "A", "s3": "A"}
     assert dataset.notices == [
+        "Joined the sample sheet by its column 'sample'.",
         "Left out, as the sample sheet lacks them: '007'.",
-        "In the sample sheet, but not in the data: '7'.",
+        "In the sample sheet, but not in the data: '8'.",
     ]
     assert "2 samples, 2 features, 1 missing values; samples in columns" in str(dataset)
 
@@ -129,7 +130,7 @@ def test_repeated_unnamed_and_dated_genes(read):
     dataset = read(MATRIX + "2-Sep,1,1,1\nMYC,6,8,\n,9,9,9\n")
     assert list(dataset.X) == ["TP53", "MYC", "2-Sep"]
     assert dataset.X["MYC"].tolist() == [5, 8, 6.25]
-    unnamed, shared, dated = dataset.notices
+    _, unnamed, shared, dated = dataset.notices
     assert "1 feature(s) without a name" in unnamed
     assert "Averaged" in shared
     assert "'2-Sep'" in dated

@@ -1,25 +1,37 @@
 """Names, and pieces of messages."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Sequence
 from typing import Any
+
+_ENSEMBL_VERSION = re.compile(r"^(ens[a-z]*\d{6,})\.\d+$")
+_LONGEST_CELL, _LONGEST_ITEM = 48, 100
 
 
 def listed(
     items: Sequence[Any], most: int = 5, show: Callable[[Any], str] = repr
 ) -> str:
     """The first few items, and a count of the rest."""
-    shown = ", ".join(map(show, items[:most]))
+    shown = ", ".join(shortened(show(item), _LONGEST_ITEM) for item in items[:most])
     return shown if len(items) <= most else f"{shown} and {len(items) - most:,} more"
 
 
 def shortened(text: str, most: int = 40) -> str:
-    return text if len(text) <= most else f"{text[:most]}..."
+    """Both ends stay, since paths and taxa differ in the last."""
+    return text if len(text) <= most else f"{text[: most // 2]}...{text[-most // 2 :]}"
 
 
 def name_key(name: str) -> str:
-    """What is left of a name when letter case and spacing do not count."""
-    return " ".join(name.split()).casefold()
+    """What is left of a name when case, spacing and Unicode form do not count."""
+    key = " ".join(name.split()).casefold()
+    return key if key.isascii() else unicodedata.normalize("NFC", key)
+
+
+def feature_key(name: str) -> str:
+    """As ``name_key``, and without an Ensembl ID's version, which releases change."""
+    key = name_key(name)
+    return _ENSEMBL_VERSION.sub(r"\1", key) if key.startswith("ens") else key
 
 
 def label_key(text: str) -> str:
@@ -29,6 +41,7 @@ def label_key(text: str) -> str:
 
 def aligned(rows: list[list[str]]) -> str:
     """A table with its first column to the left, and the others to the right."""
+    rows = [[shortened(cell, _LONGEST_CELL) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return "\n".join(
         "  ".join(

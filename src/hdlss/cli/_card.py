@@ -23,7 +23,7 @@ def card_text(card: dict[str, Any], defaults: dict[str, Any], most: int) -> str:
     features = card["features"]
     weights = [["Feature", "Weight"]] + [
         [
-            shortened(str(f["name"]), 60) + " (reference)" * f["reference"],
+            str(f["name"]) + " (reference)" * f["reference"],
             f"{f['weight']:.2%}",
         ]
         for f in features[:most]

@@ -13,6 +13,8 @@ from hdlss.cli._examples import demo_dataset, write_examples
 from hdlss.cli._output import (
     check_outputs,
     printed_data_warnings,
+    say,
+    shows_progress,
     write_csv,
     write_json,
 )
@@ -23,6 +25,7 @@ from hdlss.evaluation import Evaluation, Validation, evaluate, validate
 from hdlss.evaluation.running._methods import standard_methods
 from hdlss.io import Dataset
 from hdlss.persistence import load, model_card, save
+from hdlss.preprocessing.normalizing._kinds import LEAST_FEATURES, choose_kind
 from hdlss.report._page import check_report_extra, write_report
 
 METHODS = {
@@ -40,12 +43,12 @@ def run_demo(options: Namespace) -> None:
             raise ValueError(
                 "--write evaluates nothing, so it takes no --report or --json."
             )
-        print(write_examples(options.write, options.seed))
+        say(write_examples(options.write, options.seed))
         return
     _prepare_evaluation(options, [])
-    print(dataset := demo_dataset(options.seed), end="\n\n", flush=True)
+    say(f"{(dataset := demo_dataset(options.seed))}\n")
     _evaluate(dataset, options, "Simulated data")
-    print(f"SIMD path: {_simd.active_path()}.")
+    say(f"SIMD path: {_simd.active_path()}.")
 
 
 def run_evaluate(options: Namespace) -> None:
@@ -71,10 +74,10 @@ def run_fit(options: Namespace) -> None:
         model.set_params(max_features=options.max_features)
     dataset = read_data(options)
     model.set_params(
-        normalize=_normalize(options),
+        normalize=_normalize(options, dataset),
         random_state=options.seed,
         n_jobs=options.jobs,
-        verbose=not options.quiet,
+        verbose=shows_progress(options),
     )
     with printed_data_warnings():
         model.fit(
@@ -83,9 +86,10 @@ def run_fit(options: Namespace) -> None:
             groups=dataset.groups,
             cohorts=dataset.cohorts,
         )
-    print(model.normalization_)
+    say(model.normalization_)
+    model.reading_ = dataset.reading
     save(model.set_params(n_jobs=None, verbose=False), options.output)
-    print(
+    say(
         f"Wrote {options.output}: {type(model).__name__}, using "
         f"{model.support_.sum():,} features. For its accuracy, run hdlss evaluate."
     )
@@ -97,22 +101,22 @@ def run_predict(options: Namespace) -> None:
     if options.save_adapted and not options.adapt:
         raise ValueError("--save-adapted needs --adapt.")
     predictor = CohortPredictor(load(options.model), **_matching(options))
-    X = read_data(options, predictor.weights_.index).X
+    X = read_data(options, predictor.model).X
     match, model = predictor.accept(X)
     table = prediction_table(model.predict_proba(match.X), model.classes_, X.index)
     if options.explain:
         write_csv(model.explain(match.X).to_frame(), options.explain)
     write_csv(table.reset_index(), options.output)
-    print(model.normalization_)
-    print(match)
+    say(model.normalization_)
+    say(match)
     counts = table["prediction"].value_counts().sort_index().items()
     called = ", ".join(f"{name!r} ({count})" for name, count in counts)
-    print(f"Wrote {options.output}: {called}.")
+    say(f"Wrote {options.output}: {called}.")
     if options.explain:
-        print(f"Wrote {options.explain}: each feature's contribution to each sample.")
+        say(f"Wrote {options.explain}: each feature's contribution to each sample.")
     if options.save_adapted:
         save(model, options.save_adapted)
-        print(
+        say(
             f"Wrote {options.save_adapted}: use it without --adapt for this laboratory."
         )
 
@@ -120,7 +124,7 @@ def run_predict(options: Namespace) -> None:
 def run_validate(options: Namespace) -> None:
     _prepare_evaluation(options, input_files(options))
     model = load(options.model)
-    dataset = read_data(options, CohortPredictor(model).weights_.index)
+    dataset = read_data(options, model)
     result = validate(
         model,
         dataset.X,
@@ -149,14 +153,20 @@ def run_inspect(options: Namespace) -> None:
     if to_file:
         write_json(card, options.json)
     elif options.json:
-        print(json.dumps(card, indent=1))
+        say(json.dumps(card, indent=1))
         return
     defaults = standard_methods()[card["method"]].get_params()
-    print(card_text(card, defaults, options.top))
+    say(card_text(card, defaults, options.top))
 
 
-def _normalize(options: Namespace) -> str | None:
-    return None if options.normalize == "none" else options.normalize
+def _normalize(options: Namespace, dataset: Dataset) -> str | None:
+    """Under "auto", the kind that the file's dialect states, if the values hide it."""
+    if options.normalize != "auto":
+        return None if options.normalize == "none" else options.normalize
+    stated = None if dataset.kind == "other" else dataset.kind
+    if dataset.kind is None or choose_kind(dataset.X.to_numpy(), "auto").kind == stated:
+        return "auto"
+    return stated if dataset.X.shape[1] >= LEAST_FEATURES else "auto"
 
 
 def _prepare_evaluation(options: Namespace, inputs: list[Path | None]) -> None:
@@ -174,28 +184,28 @@ def _evaluate(dataset: Dataset, options: Namespace, title: str) -> None:
         {name: available[name] for name in names},
         groups=dataset.groups,
         cohorts=dataset.cohorts,
-        normalize=_normalize(options),
+        normalize=_normalize(options, dataset),
         n_folds=options.folds,
         n_repeats=options.repeats,
         n_permutations=options.permutations,
         signature_size=options.signature_size,
         random_state=options.seed,
         n_jobs=options.jobs,
-        verbose=not options.quiet,
+        verbose=shows_progress(options),
     )
     if result.n_folds != options.folds and not result.n_cohorts:
-        print(f"Using {result.n_folds} folds, to fit the smallest class.")
+        say(f"Using {result.n_folds} folds, to fit the smallest class.")
     _publish(result, dataset, options, title)
 
 
 def _publish(
     result: Evaluation | Validation, dataset: Dataset, options: Namespace, title: str
 ) -> None:
-    print(result, end="\n\n")
     if options.json:
         extras = {"hdlss_version": version("hdlss"), "notices": dataset.notices}
         write_json(extras | result.to_dict(), options.json)
-        print(f"Wrote {options.json}.")
     if options.report:
         write_report(result, options.report, title=title, notes=dataset.notices)
-        print(f"Wrote {options.report}.")
+    say(f"{result}\n")
+    for path in filter(None, [options.json, options.report]):
+        say(f"Wrote {path}.")

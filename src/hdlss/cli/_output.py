@@ -1,9 +1,12 @@
 """What the commands write."""
 
+import gzip
 import json
 import os
 import re
+import sys
 import warnings
+from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -14,6 +17,18 @@ from hdlss._utils.files import replacing
 from hdlss._utils.warnings import DataWarning
 
 _FORMULA = re.compile(r"[\t\r]|\s*(?![+-]\d+(\.\d+)?\Z)[=+@-].", re.DOTALL)
+
+
+def say(text: object) -> None:
+    """Print; if the reader has gone, as ``head`` does, the work goes on."""
+    try:
+        print(text, flush=True)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def shows_progress(options: Namespace) -> bool:
+    return not options.quiet and sys.stderr.isatty()
 
 
 def check_outputs(outputs: list[Path | None], inputs: list[Path | None]) -> None:
@@ -43,17 +58,21 @@ def write_csv(table: pd.DataFrame, path: Path) -> None:
     safe = table.copy()
     for name, column in table.select_dtypes(exclude=["number", "bool"]).items():
         safe[name] = column.map(_as_text)
-    with replacing(path) as file:
-        # With this terminator, csv also quotes a cell that holds a lone CR.
-        separator = "\t" if path.suffix.lower() == ".tsv" else ","
-        file.write(
-            safe.to_csv(index=False, sep=separator, lineterminator="\r\n").encode()
-        )
+    separator = "\t" if path.name.lower().endswith((".tsv", ".tsv.gz")) else ","
+    # With this terminator, csv also quotes a cell that holds a lone CR.
+    _write(safe.to_csv(index=False, sep=separator, lineterminator="\r\n"), path)
 
 
 def write_json(content: object, path: Path) -> None:
+    _write(json.dumps(content, indent=1), path)
+
+
+def _write(text: str, path: Path) -> None:
+    is_packed = path.suffix.lower() == ".gz"
     with replacing(path) as file:
-        file.write(json.dumps(content, indent=1).encode())
+        file.write(
+            gzip.compress(text.encode(), mtime=0) if is_packed else text.encode()
+        )
 
 
 @contextmanager
@@ -64,7 +83,7 @@ def printed_data_warnings() -> Iterator[None]:
     ) as met:
         yield
     for warning in met or []:
-        print(f"Warning: {warning.message}")
+        say(f"Warning: {warning.message}")
 
 
 def _as_text(cell: object) -> object:

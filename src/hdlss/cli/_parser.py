@@ -21,9 +21,11 @@ from hdlss.evaluation._evaluate import (
     MOST_REPEATS,
 )
 from hdlss.io._read import ORIENTATIONS
+from hdlss.io.dialects import NAMES
+from hdlss.io.dialects._dialect import dialect_key
 from hdlss.preprocessing.normalizing._kinds import KINDS
 
-_DATA = "CSV, TSV, xlsx, GCT, GEO series matrix, h5ad or npz; either way round"
+_DATA = "CSV, TSV, xlsx, Parquet, GCT, GEO matrix, h5ad, npz, or a folder of samples"
 
 
 def make_parser() -> ArgumentParser:
@@ -191,6 +193,12 @@ def _add_results(parser: ArgumentParser) -> None:
 def _add_labelled_data(parser: ArgumentParser, n_files: int | str) -> None:
     parser.add_argument("--label", metavar="COLUMN", help="the column of classes")
     parser.add_argument(
+        "--classes", nargs="+", metavar="CLASS", help="keep only these classes"
+    )
+    parser.add_argument(
+        "--sheet-encoding", metavar="NAME", help="if the sheet has its own"
+    )
+    parser.add_argument(
         "--samples",
         type=Path,
         action="append",
@@ -221,7 +229,25 @@ def _add_data(parser: ArgumentParser, n_files: int | str) -> None:
         help="the decimal mark, '.' or ','; the other may then group thousands",
     )
     add("--encoding", default="utf-8-sig", help="of text files (default: UTF-8)")
-    add("--part", metavar="NAME", help="the worksheet, h5ad layer or npz array")
+    add(
+        "--part",
+        metavar="NAME",
+        help="the worksheet, layer or array; or a block such as iBAQ",
+    )
+    add(
+        "--dialect",
+        type=dialect_key,
+        choices=["auto", *NAMES, "plain"],
+        metavar="NAME",
+        help=f"{', '.join(NAMES)} or plain (default: by the header)",
+    )
+    add(
+        "--missing",
+        action="append",
+        default=[],
+        metavar="TEXT",
+        help="a word or number that means a gap, in values or labels; may be repeated",
+    )
 
 
 def _add_evaluation(parser: ArgumentParser) -> None:

@@ -1,13 +1,13 @@
 """Reads the data files that a command names."""
 
-import sys
 from argparse import Namespace
-from collections.abc import Iterable
 from pathlib import Path
 
 import pandas as pd
 
+from hdlss._core.state import AnyClassifier
 from hdlss._utils.text import listed
+from hdlss.cli._output import say, shows_progress
 from hdlss.io import Dataset, join_studies, read_dataset
 
 
@@ -15,7 +15,7 @@ def input_files(options: Namespace) -> list[Path | None]:
     return [getattr(options, "model", None), *options.data, *options.samples]
 
 
-def read_data(options: Namespace, features: Iterable[str] | None = None) -> Dataset:
+def read_data(options: Namespace, model: AnyClassifier | None = None) -> Dataset:
     """Several files are a study each, with one sample sheet or one for each."""
     paths, sheets = options.data, options.samples or [None]
     if len(paths) == 1:
@@ -28,7 +28,7 @@ def read_data(options: Namespace, features: Iterable[str] | None = None) -> Data
     if len({path.resolve() for path in paths}) < len(paths):
         raise ValueError("a data file is named twice.")
     datasets = [
-        _read_one(path, sheet, options, features)
+        _read_one(path, sheet, options, model)
         for path, sheet in zip(paths, sheets * (len(paths) // len(sheets)), strict=True)
     ]
     dataset = datasets[0]
@@ -36,7 +36,7 @@ def read_data(options: Namespace, features: Iterable[str] | None = None) -> Data
         names = [path.name.removesuffix(".gz").rsplit(".", 1)[0] for path in paths]
         names = names if len(set(names)) == len(names) else list(map(str, paths))
         dataset = join_studies(dict(zip(names, datasets, strict=True)))
-    print(dataset, end="\n\n", flush=True)
+    say(f"{dataset}\n")
     return dataset
 
 
@@ -49,7 +49,7 @@ def labels_of(dataset: Dataset) -> "pd.Series[str]":
 
 
 def _read_one(
-    path: Path, sheet: Path | None, options: Namespace, features: Iterable[str] | None
+    path: Path, sheet: Path | None, options: Namespace, model: AnyClassifier | None
 ) -> Dataset:
     return read_dataset(
         path,
@@ -60,11 +60,15 @@ def _read_one(
         id_column=options.id_column,
         feature_column=options.feature_column,
         orientation=options.orientation,
-        features=features,
+        features=getattr(model, "feature_names_in_", None),
+        like=getattr(model, "reading_", None),
+        missing=options.missing,
+        dialect=options.dialect,
+        classes=getattr(options, "classes", None),
+        sheet_encoding=getattr(options, "sheet_encoding", None),
         ignore=options.ignore,
         decimal=options.decimal,
         encoding=options.encoding,
         part=options.part,
-        # A bar would stand in a log beside the one line of an error.
-        verbose=not options.quiet and sys.stderr.isatty(),
+        verbose=shows_progress(options),
     )

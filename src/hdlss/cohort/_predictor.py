@@ -20,7 +20,7 @@ from hdlss._core.state import (
 )
 from hdlss._utils.arrays import Floats, Indices
 from hdlss._utils.estimator import feature_labels
-from hdlss._utils.text import listed, name_key
+from hdlss._utils.text import feature_key, listed
 from hdlss._utils.validation import check_flag, check_number, plain_gaps
 from hdlss._utils.warnings import warn_of, without_data_warnings
 from hdlss.cohort._adaptation import Adaptation, adapt
@@ -87,8 +87,9 @@ class CohortMatch:
 class CohortPredictor:
     """Predict from features that are in another order, partly missing or extra.
 
-    Names match exactly or, failing that, in any letter case. A missing feature is a
-    missing value to the model. Without ``adapt``, no sample's answer depends on others.
+    Names match exactly or, failing that, in any letter case and Ensembl version. A
+    missing feature is a missing value to the model. Without ``adapt``, no sample's
+    answer depends on others.
 
     Parameters
     ----------
@@ -268,10 +269,10 @@ def _places(wanted: list[str], given: list[str]) -> Indices:
     for place, name in enumerate(given):
         exact[name].append(place)
         if name not in known:
-            loose[name_key(name)].append(place)
+            loose[feature_key(name)].append(place)
     places = np.full(len(wanted), -1)
     for at, name in enumerate(wanted):
-        found = exact.get(name) or loose.pop(name_key(name), [])
+        found = exact.get(name) or loose.pop(feature_key(name), [])
         if len(found) > 1:
             raise ValueError(
                 f"{len(found)} columns match the feature {name!r}; keep one."

@@ -12,6 +12,7 @@ from scipy import sparse
 
 from hdlss._utils.arrays import Floats
 from hdlss._utils.extras import require
+from hdlss._utils.text import listed
 from hdlss.io._names import find_name, overlap, require_name
 from hdlss.io._request import (
     IN_COLUMNS,
@@ -39,9 +40,16 @@ def read_h5ad(path: Path, request: Request) -> Matrix:
         check_size(stored.n_obs * stored.n_vars)
         stored = anndata.read_h5ad(path)
     values = stored.X
-    if request.part is not None:
-        layers = [name for name in stored.layers if name]
-        values = stored.layers[layers[require_name(layers, request.part, "layer")]]
+    layers = [name for name in stored.layers if name]
+    parts = layers + ["raw"] * (stored.raw is not None and "raw" not in layers)
+    part = request.part or (request.usual_part if request.usual_part in parts else None)
+    part = part and parts[require_name(parts, part, "layer")]
+    if part in layers:
+        values = stored.layers[part]
+    elif part:
+        check_size(stored.n_obs * stored.raw.n_vars)
+        stored = anndata.AnnData(stored.raw.X, stored.obs, stored.raw.var)
+        values = stored.X
     if values is None:
         raise DataFileError("it has no X. Name one of its layers with --part.")
     info, annotation = _as_text(stored.obs), _as_text(stored.var)
@@ -57,7 +65,12 @@ def read_h5ad(path: Path, request: Request) -> Matrix:
     elif wanted := request.features:
         choices = [features, *(_names(column) for _, column in annotation.items())]
         features = max(choices, key=lambda names: overlap(names, wanted))
-    return Matrix(values, samples, features, info, annotation, orientation)
+    notices = [f"Read X, and not {listed(parts)}; --part picks one."] * bool(
+        parts and not part
+    )
+    return Matrix(
+        values, samples, features, info, annotation, orientation, notices, part=part
+    )
 
 
 def read_npz(path: Path, request: Request) -> Matrix:

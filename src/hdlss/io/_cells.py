@@ -2,15 +2,16 @@
 
 import re
 from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
 
 from hdlss._utils.arrays import Floats, Indices, Mask
-from hdlss._utils.progress import with_progress
-from hdlss._utils.text import listed, name_key
+from hdlss._utils.text import feature_key, listed, name_key
+from hdlss.io._block import parse_block
 from hdlss.io._join import id_candidates
-from hdlss.io._layout import find_layout
+from hdlss.io._layout import Layout, find_layout
 from hdlss.io._names import (
     ANNOTATION,
     BATCH,
@@ -19,19 +20,35 @@ from hdlss.io._names import (
     find_name,
     is_missing,
     overlap,
+    rises,
 )
 from hdlss.io._numbers import Cell, NumberParser, is_word, looks_numeric
 from hdlss.io._request import IN_ROWS, DataFileError, Matrix, Request
 from hdlss.io._table import TOP_ROWS, Table
 
 _LEAST_COUNTED = 8
+_MOST_SAMPLED, _MOST_SUSPECTS = 50_000, 200
 
 
-def table_matrix(
-    table: Table, request: Request, fixed_text: tuple[int, int] | None = None
-) -> Matrix:
-    """``fixed_text`` counts the leading rows and columns of text, if a format does."""
-    layout = find_layout(table, request)
+@dataclass(frozen=True)
+class Plan:
+    """The rows and columns that a format declares to hold no values.
+
+    ``key`` names the rows, if it is known. ``is_complete`` says that all else is
+    values.
+    """
+
+    text_rows: set[int] = field(default_factory=set)
+    text_columns: set[int] = field(default_factory=set)
+    key: int | None = None
+    is_complete: bool = False
+
+
+def table_matrix(table: Table, request: Request, plan: Plan | None = None) -> Matrix:
+    plan = plan or Plan()
+    layout = Layout(request.orientation, plan.key, [])
+    if plan.key is None:
+        layout = find_layout(table, request)
     in_rows, key = layout.orientation == IN_ROWS, layout.key
     row_names = [""] * len(table)
     if key is not None:
@@ -40,19 +57,26 @@ def table_matrix(
     text_rows = _asked_for(row_names, request, describes_samples=not in_rows)
     text_columns = _asked_for(table.names, request, describes_samples=in_rows)
     batches = set()
-    if fixed_text is not None:
-        text_rows.update(range(fixed_text[0]))
-        recognised = set(range(fixed_text[1]))
+    text_rows |= plan.text_rows
+    if plan.is_complete:
+        recognised = set()
     elif in_rows:
         recognised = _identifier_columns(table, request)
     else:
         recognised = _annotation_columns(table, request)
         batches = _matching(row_names, request.features or [], BATCH) - text_rows
         text_rows |= batches
-    recognised -= {*text_columns, key}
+    if not in_rows:
+        text_columns |= _wanting(table.names, request.usual_annotation)
     rows = _others(len(table), text_rows)
-    columns = _others(len(table.names), {*text_columns, *recognised, key})
-    values, is_text = _parse(table, rows, columns, request)
+    recognised = (recognised | plan.text_columns) - {*text_columns, key}
+    wordy = set()
+    if not plan.is_complete:
+        wordy = _text_columns(
+            table, rows, {*text_columns, *recognised, key}, request, in_rows
+        )
+    columns = _others(len(table.names), {*text_columns, *recognised, *wordy, key})
+    values, is_text = parse_block(table, rows, columns, request)
 
     word_rows, word_columns = _words(table, rows, columns, values, is_text)
     if word_rows.any() or word_columns.any():
@@ -63,7 +87,7 @@ def table_matrix(
         )
     worded = [
         [row_names[r] or f"line {table.lines[r]}" for r in rows[word_rows]],
-        [table.names[c] for c in columns[word_columns]],
+        [table.names[c] for c in sorted([*wordy, *columns[word_columns]])],
     ]
     rows, columns = rows[~word_rows], columns[~word_columns]
     by_row, by_column = _text_frames(table, row_names, rows, columns)
@@ -79,6 +103,7 @@ def table_matrix(
             "Left out as identifiers": [row_names[r] for r in sorted(batches)],
         }
     found["Left out as text"] = worded[1 if in_rows else 0]
+    found["Left out as footnotes"] = table.notes
     notices += [f"{what}: {listed(names)}." for what, names in found.items() if names]
     if not in_rows:
         return Matrix(
@@ -119,6 +144,12 @@ def _identifier_columns(table: Table, request: Request) -> set[int]:
     if len(table) >= _LEAST_COUNTED:
         leading = table.columns(range(min(len(table.names), 3)))
         places.update(c for c, cells in enumerate(leading) if counts_up(cells))
+        # The first column of numbers, unless the model knows it as a feature.
+        first = next(
+            (c for c, cells in enumerate(leading) if looks_numeric(cells[0])), None
+        )
+        if first is not None and rises(leading[first]):
+            places |= {first} - _wanting(table.names, request.features or [])
     return places
 
 
@@ -144,23 +175,38 @@ def _others(size: int, places: Collection[int | None]) -> Indices:
     return np.array([i for i in range(size) if i not in places], dtype=np.intp)
 
 
-def _parse(
-    table: Table, rows: Indices, columns: Indices, request: Request
-) -> tuple[Floats, Mask]:
-    places = columns.tolist()
-    parser = NumberParser([table.names[c] for c in places], request.decimal)
-    skipped = _others(len(table.names), set(places))[::-1].tolist()
-    values = np.empty((len(rows), len(columns)))
-    is_text = np.zeros(values.shape, dtype=bool)
-    for at, row in enumerate(
-        with_progress(rows, "Parsing", total=len(rows), show=request.verbose)
-    ):
-        cells = table.row(row)
-        for column in skipped:
-            del cells[column]
-        parser.parse(table.lines[row], cells, values[at], is_text[at])
-    parser.check_marks()
-    return values, is_text
+def _wanting(names: list[str], wanted: Sequence[str]) -> set[int]:
+    keys = set(map(feature_key, wanted))
+    return {c for c, name in enumerate(names) if keys and feature_key(name) in keys}
+
+
+def _text_columns(
+    table: Table, rows: Indices, known: set[int | None], request: Request, in_rows: bool
+) -> set[int]:
+    """Those of words, lists or flags. A stray word among numbers stays an error."""
+    parser = NumberParser(table.names, request.decimal, request.missing)
+    values, is_text = np.empty(len(table.names)), np.zeros(len(table.names), dtype=bool)
+    suspects: set[int] = set()
+    for row in rows[:: -(-len(rows) * len(values) // _MOST_SAMPLED) or 1].tolist():
+        is_text[:] = False
+        parser.parse(table.joined(row), values, is_text)
+        # A row of words, such as units, says nothing of the columns.
+        if not np.isnan(values).all():
+            suspects.update(np.flatnonzero(is_text).tolist())
+    places = sorted(suspects - known)[:_MOST_SUSPECTS]
+    found, wanted = set(), _wanting(table.names, request.features or [])
+    for place, cells in zip(places, table.columns(places), strict=True):
+        given = [
+            cells[r] for r in rows.tolist() if name_key(cells[r]) not in parser.gaps
+        ]
+        texts = [cell for cell in given if not looks_numeric(cell)]
+        n_words = sum(is_word(cell) or ";" in cell or "|" in cell for cell in texts)
+        is_extra = in_rows and request.features is not None and place not in wanted
+        # A sample's gaps may have a word of their own, but it is always the same one.
+        is_mixed = not in_rows and len(set(texts)) > 2 and n_words >= 0.2 * len(given)
+        if texts and (is_extra or is_mixed or n_words == len(given)):
+            found.add(place)
+    return found
 
 
 def _words(

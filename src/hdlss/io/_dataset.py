@@ -1,11 +1,13 @@
 """A file's samples with their labels."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from hdlss._utils.text import listed, name_key
+from hdlss._utils.arrays import Floats, Mask
+from hdlss._utils.text import label_key, listed, name_key
 from hdlss.io._features import tidy_features
 from hdlss.io._join import join_sheet
 from hdlss.io._names import (
@@ -16,7 +18,9 @@ from hdlss.io._names import (
     repeated,
     require_name,
 )
-from hdlss.io._request import DataFileError, Matrix, Request
+from hdlss.io._request import IN_COLUMNS, DataFileError, Matrix, Request
+
+_MOST_KEPT = 100
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -35,6 +39,10 @@ class Dataset:
         How the file lay.
     notices : list of str
         Whatever was merged, left out or assumed.
+    kind : {"counts", "proportions", "intensities", "other"} or None
+        The measurement, if the file's dialect states it. "other" needs no normalising.
+    reading : dict
+        The choices made, for ``read_dataset``'s ``like``.
     """
 
     X: pd.DataFrame
@@ -45,6 +53,8 @@ class Dataset:
     orientation: str
     notices: list[str]
     cohorts: "pd.Series[str] | None" = None
+    kind: str | None = None
+    reading: dict[str, Any] = field(default_factory=dict)
 
     def __repr__(self) -> str:
         lines = [
@@ -69,7 +79,7 @@ class Dataset:
 def assemble(matrix: Matrix, request: Request) -> Dataset:
     """Join the sample sheet, and keep the samples that have values and a label."""
     ignored = _ignored(matrix, request)
-    matrix = tidy_features(matrix)
+    matrix = tidy_features(matrix, request)
     if request.id_column is not None and request.sheet is None:
         matrix.samples = [
             name.strip() for name in _column(matrix.sample_info, request.id_column)
@@ -80,7 +90,7 @@ def assemble(matrix: Matrix, request: Request) -> Dataset:
         joined, remarks = join_sheet(matrix.samples, request.sheet, request)
         own = ~info.columns.map(name_key).isin(joined.columns.map(name_key))
         info = pd.concat([joined, info.loc[joined.index, own]], axis=1)
-        notices += remarks
+        notices[:] = remarks[:1] + notices + remarks[1:]
         for name in filter(None, [request.group, request.cohort]):
             if find_name(known := info.columns.tolist(), name) is None:
                 raise DataFileError(f"in its sample sheet, {no_such_name(known, name)}")
@@ -88,15 +98,16 @@ def assemble(matrix: Matrix, request: Request) -> Dataset:
 
     unusable = {"values": np.asarray(np.isnan(matrix.values).all(axis=1))[info.index]}
     if request.label is not None:
-        unusable["a label"] = (
-            _column(info, request.label).map(is_missing).to_numpy(bool)
-        )
+        unusable["a label"] = _gaps(_column(info, request.label), request)
     for what, marked in unusable.items():
         if marked.all():
             raise DataFileError(f"no sample has {what}.")
         if left := names[info.index[marked]].tolist():
             notices.append(f"Left out for want of {what}: sample {listed(left)}.")
     info = info[~np.any(list(unusable.values()), axis=0)]
+
+    if request.classes is not None:
+        info = info[_in_classes(info, request, notices)]
 
     rows = info.index.to_numpy()
     columns = np.array([name_key(name) not in ignored for name in matrix.features])
@@ -108,14 +119,52 @@ def assemble(matrix: Matrix, request: Request) -> Dataset:
     info = info.set_axis(samples)
     return Dataset(
         pd.DataFrame(np.ascontiguousarray(values), samples, features, copy=False),
-        _categories(info, request.label, "label", notices),
-        _categories(info, request.group, "group", notices),
+        _categories(info, request.label, "label", request, notices),
+        _categories(info, request.group, "group", request, notices),
         info,
         matrix.annotation[columns].set_axis(features),
         matrix.orientation,
         notices,
-        _categories(info, request.cohort, "cohort", notices),
+        _categories(info, request.cohort, "cohort", request, notices),
+        matrix.kind if _fits_kind(values, matrix.kind) else None,
+        {
+            "part": matrix.part,
+            "missing": list(request.missing),
+            "annotation": list(map(str, matrix.annotation.columns[:_MOST_KEPT]))
+            if matrix.orientation == IN_COLUMNS
+            else [],
+        },
     )
+
+
+def _gaps(texts: "pd.Series[str]", request: Request) -> Mask:
+    return np.array([is_missing(text, request.missing) for text in texts], dtype=bool)
+
+
+def _in_classes(info: pd.DataFrame, request: Request, notices: list[str]) -> Mask:
+    if request.label is None:
+        raise DataFileError("--classes needs --label.")
+    labels = _column(info, request.label)
+    keys, wanted = labels.map(label_key), list(request.classes or [])
+    for name in wanted:
+        if label_key(name) not in set(keys):
+            raise DataFileError(no_such_name(sorted(set(labels)), name, "label"))
+    kept = keys.isin(list(map(label_key, wanted))).to_numpy()
+    if others := sorted(set(labels[~kept])):
+        notices.append(
+            f"Left out {(~kept).sum():,} sample(s) of other classes: {listed(others)}."
+        )
+    return kept
+
+
+def _fits_kind(values: Floats, kind: str | None) -> bool:
+    """A user may have taken logs, and kept the program's header."""
+    if kind in (None, "other"):
+        return True
+    if np.fmin.reduce(values, axis=None, initial=0) < 0:
+        return False
+    is_large = np.fmax.reduce(values, axis=None, initial=0) > 64
+    return bool(is_large or kind == "proportions" or not np.nansum(values % 1))
 
 
 def _sample_names(matrix: Matrix) -> list[str]:
@@ -142,12 +191,16 @@ def _column(info: pd.DataFrame, name: str) -> "pd.Series[str]":
 
 
 def _categories(
-    info: pd.DataFrame, name: str | None, kind: str, notices: list[str]
+    info: pd.DataFrame,
+    name: str | None,
+    kind: str,
+    request: Request,
+    notices: list[str],
 ) -> "pd.Series[str] | None":
     if name is None:
         return None
     texts = _column(info, name)
-    if lacking := texts.index[texts.map(is_missing).to_numpy(bool)].tolist():
+    if lacking := texts.index[_gaps(texts, request)].tolist():
         raise DataFileError(f"the column {name!r} has no value for {listed(lacking)}.")
     merged, remarks = merge_spellings(texts.tolist(), kind)
     notices += remarks

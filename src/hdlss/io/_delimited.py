@@ -1,6 +1,6 @@
 """Splits a text file into rows of cells.
 
-The csv module does it, as pandas pads a short row silently and is slow on wide files.
+pandas would pad a short row silently, and is slow on wide files.
 """
 
 import csv
@@ -11,9 +11,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from hdlss._utils.text import name_key
-from hdlss.io._numbers import looks_numeric
+from hdlss.io._numbers import JOINT, looks_numeric
 from hdlss.io._request import DataFileError
-from hdlss.io._table import TOP_ROWS, Row
+from hdlss.io._table import TOP_ROWS, Cells, Row
 
 # On a tie the comma loses, as it may be a decimal mark.
 _SEPARATORS = "\t;|,"
@@ -28,28 +28,68 @@ def read_lines(path: Path, encoding: str) -> Iterator[str]:
     except UnicodeError:
         raise DataFileError(
             f"this is not {encoding.removesuffix('-sig')} text. Save it as UTF-8 CSV "
-            "or as xlsx, or pass --encoding, such as cp1252 or utf-16."
+            "or as xlsx, or pass --encoding, such as cp1252 or utf-16; for the sample "
+            "sheet alone, --sheet-encoding."
         ) from None
     except (EOFError, LookupError, zlib.error) as error:
         raise DataFileError(f"cannot be read: {error}.") from None
 
 
-def delimited_rows(path: Path, encoding: str, label: str | None) -> Iterator[Row]:
+def delimited_rows(lines: Iterator[str], label: str | None) -> Iterator[Row]:
     """Each line's number and cells, without the empty rows."""
-    lines = read_lines(path, encoding)
     top = list(itertools.islice(lines, TOP_ROWS))
-    separator = _find_separator(top, name_key(label or ""))
-    reader = csv.reader(
-        itertools.chain(top, lines), delimiter=separator, skipinitialspace=True
-    )
-    start = 1
-    try:
-        for cells in reader:
-            if any(cell.strip() for cell in cells):
-                yield start, cells
-            start = reader.line_num + 1
-    except csv.Error as error:
-        raise DataFileError(f"line {start} may have an open quote: {error}.") from None
+    is_gct = len(top) > 2 and top[0].startswith(("#1.2", "#1.3")) and "\t" in top[2]
+    separator = "\t" if is_gct else _find_separator(top, name_key(label or ""))
+    numbered, width = enumerate(itertools.chain(top, lines), 1), 0
+    ahead = next(numbered, None)
+
+    def continued(first: str) -> Iterator[str]:
+        nonlocal ahead
+        yield first
+        while ahead is not None:
+            line, ahead = ahead[1], next(numbered, None)
+            yield line
+
+    while ahead is not None:
+        (number, line), ahead = ahead, next(numbered, None)
+        if JOINT in line:
+            raise DataFileError(f"line {number} holds a control character.")
+        cells = _unquoted(line.rstrip("\r\n"), separator)
+        # A mark that is never closed must not swallow the rows below.
+        if (
+            cells is None
+            and line.count('"') % 2
+            and all(
+                text.count(separator) + 1 == width
+                for text in (
+                    line,
+                    line if ahead is None or not ahead[1].strip() else ahead[1],
+                )
+            )
+        ):
+            cells = Cells(line.rstrip("\r\n").replace(separator, JOINT))
+        try:
+            row = cells or next(
+                csv.reader(continued(line), delimiter=separator, skipinitialspace=True)
+            )
+        except csv.Error as error:
+            raise DataFileError(
+                f"line {number} may have an open quote: {error}."
+            ) from None
+        if row and (row[0].strip() or any(cell.strip() for cell in row)):
+            width = len(row)
+            yield number, row
+
+
+def _unquoted(line: str, separator: str) -> Cells | None:
+    """A line with no quotes, or only round a plain first cell, needs no parser."""
+    if line.startswith('"') and line.count('"') == 2:
+        first, _, rest = line[1:].partition('"')
+        if rest.startswith(separator) and separator != " ":
+            return Cells(first + rest.replace(separator, JOINT))
+    if '"' in line or separator == " ":
+        return None
+    return Cells(line.replace(separator, JOINT))
 
 
 def _find_separator(lines: list[str], label: str) -> str:
@@ -67,6 +107,10 @@ def _find_separator(lines: list[str], label: str) -> str:
 
     scores = {separator: plausibility(separator) for separator in _SEPARATORS}
     best = max(scores, key=scores.__getitem__)
+    # Lists inside cells, as of taxa or peptides, can hold more numbers than the table.
+    tabs = {line.count("\t") for line in lines[len(lines) // 2 :] if line.strip()}
+    if len(tabs) == 1 and 0 not in tabs and scores["\t"][0] >= scores[best][0]:
+        best = "\t"
     has_label, n_numbers, n_split = scores[best]
     if has_label or n_numbers or 2 * n_split >= len(lines):
         return best

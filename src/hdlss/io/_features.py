@@ -9,16 +9,15 @@ import pandas as pd
 from hdlss._utils.arrays import Floats, groups_of
 from hdlss._utils.counts import looks_like_counts
 from hdlss._utils.text import listed
-from hdlss.io._request import DataFileError, Matrix
+from hdlss.io._names import NO_NAME
+from hdlss.io._request import DataFileError, Matrix, Request
 
-# Not "nan" or "na", which are genes of the fruit fly.
-_NO_NAME = frozenset({"", "NA", "N/A", "#N/A", "---"})
 # The summary rows of HTSeq and STAR.
 _TALLY = re.compile(
-    "__(no_feature|ambiguous|too_low_aQual|not_aligned|alignment_not_unique)"
+    "(__)?(no_feature|ambiguous|too_low_aQual|not_aligned|alignment_not_unique)"
     "|N_(unmapped|multimapping|noFeature|ambiguous)"
 )
-_LEAST_TOP_COUNT = 10
+_LEAST_TOP_COUNT, _LEAST_JUDGED = 10, 8
 _MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
 _DATE = re.compile(
     rf"\d\d?[-. ]+{_MONTH}([- ]\d+)?|{_MONTH}-\d\d|\d{{4}}-\d\d-\d\d.*|\d\d?/\d\d?/\d+",
@@ -26,14 +25,14 @@ _DATE = re.compile(
 )
 
 
-def tidy_features(matrix: Matrix) -> Matrix:
+def tidy_features(matrix: Matrix, request: Request) -> Matrix:
     """Leave out those without a name, and merge those that share one.
 
     Counts are summed, and other values averaged. Unlike keeping the first, that does
     not depend on the order of the file.
     """
     names = pd.Index(matrix.features, dtype=object)
-    named = ~names.isin(_NO_NAME)
+    named = ~names.isin(NO_NAME)
     notices, values = list(matrix.notices), matrix.values
     if not named.all():
         notices.append(f"Left out {(~named).sum():,} feature(s) without a name.")
@@ -53,11 +52,20 @@ def tidy_features(matrix: Matrix) -> Matrix:
             "every feature repeats, as in a long table with a row for each value. "
             "Pivot it to features by samples."
         )
+    is_asked = request.feature_column is not None or request.features is not None
+    if len(names) >= _LEAST_JUDGED and 2 * len(kept) < named.sum() and not is_asked:
+        raise DataFileError(
+            f"its {named.sum():,} features have only {len(kept):,} names, such as "
+            f"{names[kept[0]]!r}, so most would be merged. Name them, or confirm these "
+            "names, with --feature-column; for a long table, pass --dialect long."
+        )
     if len(kept) < len(names):
         values = values[:, kept]
     if (shared := np.flatnonzero(named & names.duplicated(keep=False))).size:
         numbers, twice = pd.factorize(names[shared])
-        are_counts = _are_counts(matrix.values)
+        are_counts = matrix.kind == "counts" or (
+            not matrix.kind and _are_counts(matrix.values)
+        )
         targets = names[kept].get_indexer(twice)
         for target, members in zip(targets, groups_of(numbers), strict=True):
             copies = matrix.values[:, shared[members]]

@@ -4,11 +4,13 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from hdlss._utils.text import listed
-from hdlss.io._cells import table_matrix
+from hdlss.io._cells import Plan, table_matrix
 from hdlss.io._request import IN_COLUMNS, DataFileError, Matrix, Request, check_size
 from hdlss.io._table import Row, Table
 
 VERSIONS = ("#1.2", "#1.3")
+# As CMap writes a gap in the metadata.
+_NO_VALUE = ["-666", "-666.0"]
 
 
 def read_gct(rows: Iterator[Row], request: Request) -> Matrix:
@@ -27,7 +29,10 @@ def read_gct(rows: Iterator[Row], request: Request) -> Matrix:
             f"the table has {found[0]:,} by {found[1]:,}."
         )
     request = replace(request, orientation=IN_COLUMNS)
-    return table_matrix(table, request, (n_above, n_beside + 1))
+    plan = Plan(set(range(n_above)), set(range(n_beside + 1)), is_complete=True)
+    matrix = table_matrix(table, request, plan)
+    matrix.sample_info = matrix.sample_info.replace(_NO_VALUE, "")
+    return matrix
 
 
 def read_cls(lines: Iterable[str]) -> tuple[list[str], list[str]]:

@@ -8,7 +8,7 @@ from dataclasses import replace
 import pandas as pd
 
 from hdlss._utils.text import name_key
-from hdlss.io._cells import table_matrix
+from hdlss.io._cells import Plan, table_matrix
 from hdlss.io._request import IN_COLUMNS, DataFileError, Matrix, Request
 from hdlss.io._table import Row, Table
 
@@ -26,7 +26,11 @@ def read_geo(rows: Iterator[Row], request: Request) -> Matrix:
             "pass this file as --samples."
         )
     table = Table(itertools.chain(top, body), request.verbose)
-    matrix = table_matrix(table, replace(request, orientation=IN_COLUMNS), (0, 1))
+    matrix = table_matrix(
+        table,
+        replace(request, orientation=IN_COLUMNS),
+        Plan(text_columns={0}, is_complete=True),
+    )
     if "geo_accession" in info:
         by_id = info.set_index("geo_accession", drop=False)
         described = by_id[~by_id.index.duplicated()].reindex(

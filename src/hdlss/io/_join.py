@@ -3,10 +3,20 @@
 import pandas as pd
 
 from hdlss._utils.text import listed, name_key
-from hdlss.io._names import SAMPLE_ID, is_row_counter, overlap, repeated, require_name
+from hdlss.io._ids import Pairing, pair_ids
+from hdlss.io._names import (
+    BATCH,
+    SAMPLE_ID,
+    is_missing,
+    is_row_counter,
+    repeated,
+    require_name,
+)
+from hdlss.io._numbers import looks_numeric
 from hdlss.io._request import DataFileError, Request
 
 _MOST_LISTED = 10
+_WELL = 0.7
 
 
 def id_candidates(
@@ -50,22 +60,8 @@ def join_sheet(
     """The sheet's rows, indexed by their samples' places; and notices."""
     if samples is None:
         raise nothing_matches(request, "it does not name its samples")
-    candidates = id_candidates(sheet, request.id_column)
-    scores = {column: overlap(ids, samples) for column, ids in candidates.items()}
-    if not any(scores.values()):
-        raise nothing_matches(request, f"its samples are {listed(samples, 3)}")
-    column = max(scores, key=scores.__getitem__)
-    for other, score in scores.items():
-        pairs = zip(candidates[column], candidates[other], strict=True)
-        if score == scores[column] and any(
-            name_key(a) != name_key(b) for a, b in pairs
-        ):
-            raise DataFileError(
-                f"the sample sheet's columns {sheet.columns[column]!r} and "
-                f"{sheet.columns[other]!r} match its IDs equally. "
-                "Pick one with --id-column."
-            )
-    places = {name_key(name): place for place, name in enumerate(samples) if name}
+    column, pairing = _joining_column(samples, sheet, request)
+    places = {name_key(name): place for place, name in pairing.ids.items()}
 
     cells = sheet.map(name_key)
     distinct = ~cells.duplicated().to_numpy() & (cells.iloc[:, column] != "").to_numpy()
@@ -79,18 +75,80 @@ def join_sheet(
         )
     joined = sheet[matched].set_axis([places[name_key(name)] for name in found])
 
-    exact, keys = set(samples), set(map(name_key, found))
+    respelt = {at for changed in pairing.how.values() for at in changed}
     remarks = {
-        "Matched despite letter case or spacing": [n for n in found if n not in exact],
-        "Left out, as the sample sheet lacks them": [
-            name for name in samples if name_key(name) not in keys
+        "Matched despite letter case or spacing": [
+            name
+            for at, name in pairing.ids.items()
+            if at not in respelt and name != samples[at]
         ],
+        "Left out, as the sample sheet lacks them": [
+            name for at, name in enumerate(samples) if at not in pairing.ids
+        ],
+        "Not matched, as each fits several IDs": pairing.ambiguous,
         "In the sample sheet, but not in the data": [
             name for name in ids if name_key(name) not in places
         ],
     }
-    return joined.sort_index(), [
+    notices = [f"Joined the sample sheet by its column {sheet.columns[column]!r}."]
+    notices += [
+        f"Matched {len(changed):,} ID(s) despite {how}, such as "
+        f"{samples[min(changed)]!r} with {pairing.ids[min(changed)]!r}."
+        for how, changed in pairing.how.items()
+    ]
+    return joined.sort_index(), notices + [
         f"{what}: {listed(names, _MOST_LISTED)}."
         for what, names in remarks.items()
         if names
     ]
+
+
+def pairings(samples: list[str], request: Request) -> dict[int, Pairing]:
+    """For each column of the sheet that may hold the IDs."""
+    candidates, found = id_candidates(request.sheet, request.id_column), {}
+    names = [] if request.sheet is None else request.sheet.columns.tolist()
+    for column, ids in candidates.items():
+        key = name_key(names[column])
+        # An age or a run order would match S1, S2, ... through their prefix.
+        is_numeric = all(looks_numeric(cell) or is_missing(cell) for cell in ids)
+        is_id = request.id_column is not None or SAMPLE_ID.fullmatch(key)
+        is_described = key in map(name_key, request.descriptors[:1])
+        loosely = is_id or not (
+            is_described or BATCH.fullmatch(key) or (is_numeric and column)
+        )
+        found[column] = pair_ids(samples, ids, loosely=bool(loosely))
+    return found
+
+
+def _joining_column(
+    samples: list[str], sheet: pd.DataFrame, request: Request
+) -> tuple[int, Pairing]:
+    found = pairings(samples, request)
+    most = max((len(pairing.ids) for pairing in found.values()), default=0)
+    if not most:
+        if doubtful := next((p.ambiguous for p in found.values() if p.ambiguous), None):
+            raise DataFileError(
+                "the IDs match only in part, and not one to one: "
+                f"{listed(doubtful, 3)} each fit several. Give the sheet the data's "
+                "own IDs, or leave columns out with --ignore."
+            )
+        raise nothing_matches(request, f"its samples are {listed(samples, 3)}")
+    good = [c for c, pairing in found.items() if len(pairing.ids) >= _WELL * most]
+    # An exact match outranks a guessed one, and any column outranks a run order.
+    good = [c for c in good if found[c].n_exact >= _WELL * most] or good
+    good = [c for c in good if not BATCH.fullmatch(name_key(sheet.columns[c]))] or good
+    best = max(good, key=lambda column: len(found[column].ids))
+
+    def rows_of(column: int) -> dict[int, int]:
+        rows = {name_key(cell): row for row, cell in enumerate(sheet.iloc[:, column])}
+        return {at: rows[name_key(name)] for at, name in found[column].ids.items()}
+
+    chosen = rows_of(best)
+    for other in good:
+        if any(chosen.get(at, row) != row for at, row in rows_of(other).items()):
+            raise DataFileError(
+                f"the sample sheet's columns {sheet.columns[best]!r} and "
+                f"{sheet.columns[other]!r} both match its IDs, and disagree. "
+                "Pick one with --id-column."
+            )
+    return best, found[best]

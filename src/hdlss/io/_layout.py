@@ -1,9 +1,10 @@
 """Works out which way a table lies, and which column names its rows."""
 
+import re
 from dataclasses import dataclass
 
 from hdlss._utils.text import listed, name_key
-from hdlss.io._join import id_candidates, nothing_matches
+from hdlss.io._join import id_candidates, nothing_matches, pairings
 from hdlss.io._names import (
     ANNOTATION,
     SAMPLE_ID,
@@ -15,12 +16,14 @@ from hdlss.io._names import (
     overlap,
     repeated,
     require_name,
+    usable_share,
 )
 from hdlss.io._numbers import is_word, looks_numeric
 from hdlss.io._request import IN_COLUMNS, IN_ROWS, DataFileError, Request
 from hdlss.io._table import Table
 
-_MOST_CANDIDATES = 20
+_MOST_CANDIDATES, _MOST_TRIED = 20, 500
+_LEAST_NAMED = 0.6
 
 Columns = dict[int, list[str]]
 
@@ -58,10 +61,12 @@ def find_layout(table: Table, request: Request) -> Layout:
         numbers = [
             c for c in free if is_row_numbers(table.names[c], columns.get(c, []))
         ]
-        key = max(
-            free,
-            key=lambda c: (_best([columns.get(c, [])], features), c not in numbers),
+        key = (
+            best_names(table, request, sorted(free, key=numbers.__contains__), set())
+            or 0
         )
+        if key != min(set(free) - set(numbers), default=key) and not features:
+            notices.append(f"Named the features by the column {table.names[key]!r}.")
         if _best([[table.names[key]]], features) and looks_numeric(table.names[-1]):
             raise DataFileError(
                 "there is no header; the first line must name the samples."
@@ -74,11 +79,70 @@ def find_layout(table: Table, request: Request) -> Layout:
     if ids:
         named = find_name(table.names, request.id_column)
         best = max(
-            columns, key=lambda c: (_best([columns[c]], ids), c == named), default=None
+            columns,
+            key=lambda c: (
+                _best([columns[c]], ids),
+                _loosely(columns[c], request),
+                c == named,
+            ),
+            default=None,
         )
         return Layout(orientation, best, notices)
     sample_key, remarks = _sample_key(table, columns, request)
     return Layout(orientation, sample_key, notices + remarks)
+
+
+def best_names(
+    table: Table,
+    request: Request,
+    places: list[int],
+    others: set[int],
+    *,
+    may_repeat: bool = False,
+) -> int | None:
+    """The column that names the features, of ``places``, which are best first.
+
+    The wanted features decide, and may also be in one of the ``others``.
+    """
+    if request.feature_column is not None:
+        return require_name(table.names, request.feature_column)
+    if request.features:
+        places = list(dict.fromkeys([*places, *sorted(others)[:_MOST_CANDIDATES]]))
+    names = {
+        place: [cell.strip() for cell in cells]
+        for place, cells in zip(places, table.columns(places), strict=True)
+    }
+    if (
+        not places
+        or may_repeat
+        or (request.features and _best(list(names.values()), [list(request.features)]))
+    ):
+        return max(
+            places,
+            key=lambda c: overlap(names[c], request.features or []),
+            default=None,
+        )
+    shares = {place: usable_share(names[place]) for place in places}
+    first = places[0]
+    # Some genes always share a symbol, and are then merged.
+    is_symbols = re.search("gene|symbol|protein", name_key(table.names[first]))
+    if shares[first] >= (_LEAST_NAMED if is_symbols else 1):
+        return first
+    complete = [
+        c
+        for c in places
+        if shares[c] == 1 and not is_row_numbers(table.names[c], names[c])
+    ]
+    best = max(complete or places, key=shares.__getitem__)
+    return best if complete or shares[first] < 0.5 <= shares[best] else first
+
+
+def _loosely(names: list[str], request: Request) -> int:
+    """How many of the first names match the sheet's IDs, in any spelling."""
+    found = pairings(names[:_MOST_TRIED], request).values()
+    return max(
+        (len(pairing.ids) + len(pairing.ambiguous) for pairing in found), default=0
+    )
 
 
 def _naming_columns(table: Table, request: Request) -> Columns:
@@ -117,6 +181,9 @@ def _by_overlap(
     across, down = [table.names, table.names[1:]], list(columns.values())
     in_rows = _best(down, ids) + _best(across, features)
     in_columns = _best(across, ids) + _best(down, features)
+    if ids and not (in_rows or in_columns):
+        in_rows = max((_loosely(names, request) for names in down), default=0)
+        in_columns = _loosely(table.names[1:], request)
     if in_rows != in_columns:
         return IN_ROWS if in_rows > in_columns else IN_COLUMNS
     if in_rows:
@@ -151,7 +218,8 @@ def _by_shape(table: Table, request: Request) -> tuple[str, list[str]]:
     if request.feature_column is not None or (of_features and not of_samples):
         return IN_COLUMNS, []
     if request.id_column is not None or (of_samples and not of_features):
-        return IN_ROWS, []
+        doubt = ["Took the rows for the samples; --orientation overrides that."]
+        return IN_ROWS, doubt * (len(table) > len(table.names))
     guess = IN_COLUMNS if len(table) > len(table.names) else IN_ROWS
     return guess, [
         "Took the longer side for the features; --orientation overrides that."

@@ -1,14 +1,33 @@
 """The names of columns, samples, features and classes, as people write them."""
 
+import itertools
 import re
 from collections import Counter
 from collections.abc import Sequence
 from difflib import get_close_matches
 
-from hdlss._utils.text import label_key, listed, name_key, shortened
+from hdlss._utils.text import feature_key, label_key, listed, name_key, shortened
 from hdlss.io._request import DataFileError
 
-MISSING = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "null"})
+MISSING = frozenset(
+    {"", "na", "n/a", "#n/a", "<na>", "nan", "null"}
+    # cBioPortal's and TCGA's, and the GDC's.
+    | {f"[not {what}]" for what in ("available", "applicable", "evaluated", "reported")}
+    | {
+        "[unknown]",
+        "[discrepancy]",
+        "[pending]",
+        "[completed]",
+        "[null]",
+        "'--",
+        "--",
+        "not reported",
+    }
+)
+# Not "nan" or "na", which are genes of the fruit fly.
+NO_NAME = frozenset(
+    {"", "NA", "N/A", "#N/A", "---", "unknown", "Unknown", "unidentified"}
+)
 
 _NO_NAME = r"|unnamed: \d+|\.\.\.\d+"
 _SUFFIX = r"s?[ _.-]?(id|no|code|number|name|symbol|title|accession|description)?s?"
@@ -16,20 +35,46 @@ _SUFFIX = r"s?[ _.-]?(id|no|code|number|name|symbol|title|accession|description)
 _ROW_NAMES = re.compile(rf"{_NO_NAME}|x")
 SAMPLE_ID = re.compile(
     rf"{_NO_NAME}|index|id|barcode|(sample|patient|subject|case|row){_SUFFIX}"
+    r"|.+[ _.-]id|id[ _.-].+|mrn|[eprsu]id|ptid|u?subjid"
+    r"|(record|study|participant|donor|animal|mouse|specimen|person|pat|subj|lab|scan"
+    r"|image|exam)[ _.-]?(id|no|nr|number|code|#)"
 )
 # Row numbers, batches and dates often follow the classes, and would give them away.
-BATCH = re.compile(rf"batch{_SUFFIX}|(.*[ _.-])?date([ _.-].*)?")
-NO_FEATURE = re.compile(f"{SAMPLE_ID.pattern}|{BATCH.pattern}")
+BATCH = re.compile(
+    rf"(batch|plate){_SUFFIX}|(.*[ _.-])?date([ _.-].*)?|order|injection"
+    r"|(run|inj(ection)?|acq(uisition)?|analysis|analytical|sample|sequence)[ _.-]?"
+    r"(order|sequence|index|position)|(run|injection)[ _.-]?(no|number|#)"
+)
+NO_FEATURE = re.compile(
+    rf"{SAMPLE_ID.pattern}|{BATCH.pattern}|record|participant|donor|no\.|nr|number|#"
+)
 ANNOTATION = re.compile(
     rf"{_NO_NAME}|index|id|id_ref|name|description|symbol|chr|chrom|chromosome|start"
-    r"|end|strand|(effective_?)?length|locus"
+    r"|end|strand|(effective_?)?length|locus|pos(ition)?|biotype|taxonomy|gc|width"
+    r"|(row[ _.]|average[ _.])?(m[/._ ]?z|rt|retention[ _.]?time)"
+    r"(med|min|max|[ _.]?[(\[].*)?"
+    r"|mass|charge|adduct|formula|npeaks|peptides|score|[pq][ _.-]?val(ue)?|padj|fdr"
+    r"|log2?[ _.]?(fc|foldchange)|basemean"
     r"|(row|gene|probe|probe[ _]?set|feature|transcript|protein|entrez|ensembl|hugo"
     rf"|hgnc|refseq|uniprot|ncbi)([ _.-]?gene)?{_SUFFIX}"
 )
 
 
-def is_missing(text: str) -> bool:
-    return name_key(text) in MISSING
+def is_missing(text: str, words: Sequence[str] = ()) -> bool:
+    """``words`` are those for a gap, besides the usual ones."""
+    return name_key(text) in MISSING or label_key(text) in map(label_key, words)
+
+
+def usable_share(names: Sequence[str]) -> float:
+    """The distinct names, as a share of the rows that they are to name."""
+    return len(set(names) - NO_NAME) / max(len(names), 1)
+
+
+def rises(cells: Sequence[str]) -> bool:
+    """Whether they are distinct rising whole numbers, as IDs are."""
+    if not all(cell.strip().isdecimal() and len(cell) < 20 for cell in cells):
+        return False
+    return all(int(a) < int(b) for a, b in itertools.pairwise(cells))
 
 
 def find_name(names: Sequence[str], wanted: str | None) -> int | None:
@@ -64,7 +109,7 @@ def no_such_name(names: Sequence[str], wanted: str, kind: str = "column") -> str
 
 def overlap(first: Sequence[str], second: Sequence[str]) -> float:
     """The share of all their names that two lists have in common."""
-    ours, theirs = (set(map(name_key, names)) - MISSING for names in (first, second))
+    ours, theirs = (set(map(feature_key, names)) - MISSING for names in (first, second))
     return len(ours & theirs) / max(len(ours | theirs), 1)
 
 

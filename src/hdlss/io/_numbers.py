@@ -1,12 +1,13 @@
 """Turns rows of cells into numbers, whichever decimal mark they use."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from hdlss._utils.arrays import Floats, Mask
-from hdlss._utils.text import shortened
+from hdlss._utils.text import name_key, shortened
 from hdlss.io._names import MISSING
 from hdlss.io._request import DataFileError
 
@@ -16,6 +17,11 @@ _MINUS = "\N{MINUS SIGN}"
 _NUMBER = re.compile(rf"\s*[+{_MINUS}-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?\s*")
 _MAY_BE_THOUSANDS = re.compile(rf"\s*[+{_MINUS}-]?[1-9]\d{{0,2}},\d{{3}}\s*")
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([.,]\d{3})+[.,]\d+")
+_DOT_THOUSANDS = re.compile(r"\s*[1-9]\d{0,2}\.\d{3}\s*")
+_HUNDREDS = re.compile(r"\s*[1-9]\d\d\s*")
+_DOTTED_ROWS = 30
+# Gaps among numbers, that could be a class elsewhere.
+_MISSING_VALUES = {"filtered", "no data", "n. def.", "#div/0!", "#num!", "#value!"}
 _DATE = re.compile(r"\d+[-/]\d+[-/]\d+.*|\d+\.\d\d?\.\d+")
 
 
@@ -36,8 +42,8 @@ class Cell:
                 "--decimal."
             )
         return DataFileError(
-            f"{self}, which is not a finite number. Correct it, write NA if it is "
-            "missing, or leave the column out with --ignore."
+            f"{self}, which is not a finite number. Correct it, name it with --missing "
+            "if it means a gap, or leave the column out with --ignore."
         )
 
 
@@ -47,7 +53,9 @@ def looks_numeric(cell: str) -> bool:
 
 def is_word(text: str) -> bool:
     """(1.5) or 12% is no word, but a number in a form that is not read."""
-    return any(map(str.isalpha, text)) or bool(_DATE.fullmatch(text.strip()))
+    if any(map(str.isalpha, text)) or not any(map(str.isdigit, text)):
+        return True
+    return bool(_DATE.fullmatch(text.strip()))
 
 
 class NumberParser:
@@ -57,8 +65,12 @@ class NumberParser:
     either is accepted, and ``check_marks`` says whether the file was consistent.
     """
 
-    def __init__(self, names: list[str], decimal: str | None) -> None:
+    def __init__(
+        self, names: list[str], decimal: str | None, missing: Sequence[str]
+    ) -> None:
+        self.gaps = MISSING | _MISSING_VALUES | set(map(name_key, missing))
         self._names = names
+        self._dotted: list[tuple[int, list[str]]] = []
         self._decimal = decimal
         self._first: dict[str, Cell] = {}
         self._grouping = grouping = "," if decimal == "." else "."
@@ -66,29 +78,42 @@ class NumberParser:
             rf"\s*[+{_MINUS}-]?[1-9]\d{{0,2}}([{grouping}]\d{{3}})+([{decimal}]\d*)?\s*"
         )
 
-    def parse(self, line: int, cells: list[str], values: Floats, is_text: Mask) -> None:
-        """Fill in the row's values, with NaN for a gap and for text."""
-        plain = joined = JOINT.join(cells)
-        if self._decimal is None:
-            self._note_marks(line, cells, joined)
-        elif self._grouping in joined:
-            plain = JOINT.join(map(self._ungrouped, cells))
+    def note_marks(self, rows: list[tuple[int, str]], text: str) -> None:
+        """Of joined rows with their line numbers; ``text`` is all of them."""
+        if self._decimal is not None:
+            return
+        for mark, kind in [(".", "point"), (",", "comma")]:
+            if kind not in self._first and mark in text:
+                self._find_mark(mark, kind, rows)
+        if len(self._dotted) < _DOTTED_ROWS and "." in text:
+            dotted = [row for row in rows if "." in row[1]][:_DOTTED_ROWS]
+            self._dotted += [(line, joined.split(JOINT)) for line, joined in dotted]
+
+    def plain(self, joined: str) -> str:
+        """With numbers as Python writes them."""
+        if self._decimal is not None and self._grouping in joined:
+            joined = JOINT.join(map(self._ungrouped, joined.split(JOINT)))
         # Python reads 1_2 as twelve, but in a table it is a name.
-        plain = plain.replace(",", ".").replace(_MINUS, "-").replace("_", "?")
-        numbers = map(float, cells if plain == joined else plain.split(JOINT))
+        return joined.replace(",", ".").replace(_MINUS, "-").replace("_", "?")
+
+    def parse(self, joined: str, values: Floats, is_text: Mask) -> None:
+        """Fill in the row's values, with NaN for a gap and for text."""
+        cells, numbers = (
+            joined.split(JOINT),
+            map(float, self.plain(joined).split(JOINT)),
+        )
         found: list[float] = []
         while len(found) < len(cells):
             try:
                 # This loops in C, and keeps what it had read when a cell fails.
                 found.extend(numbers)
             except ValueError:
-                is_text[len(found)] = (
-                    cells[len(found)].strip().casefold() not in MISSING
-                )
+                is_text[len(found)] = name_key(cells[len(found)]) not in self.gaps
                 found.append(np.nan)
         values[:] = np.fromiter(found, np.float64, len(found))
 
     def check_marks(self) -> None:
+        self._check_dots()
         comma = self._first.get("comma")
         if (point := self._first.get("point")) and (
             either := comma or self._first.get("doubtful")
@@ -103,18 +128,40 @@ class NumberParser:
                 "Pass --decimal ',' or --decimal '.'."
             )
 
+    def _check_dots(self) -> None:
+        """Counts such as 1.230 beside 836: each dot could group thousands."""
+        mixed = None
+        for line, cells in self._dotted:
+            dotted = [
+                c for c, cell in enumerate(cells) if "." in cell and looks_numeric(cell)
+            ]
+            if not all(_DOT_THOUSANDS.fullmatch(cells[c]) for c in dotted):
+                return
+            if dotted and mixed is None and any(map(_HUNDREDS.fullmatch, cells)):
+                mixed = Cell(line, self._names[dotted[0]], cells[dotted[0]])
+        table = [cells for _, cells in self._dotted]
+        # A column of whole numbers, such as weights, beside decimals is no such case.
+        if mixed and any(
+            any(map(_HUNDREDS.fullmatch, column)) and any("." in c for c in column)
+            for column in zip(*table, strict=True)
+        ) | (len(table) == 1 and len(self._names) > 5):
+            raise DataFileError(
+                f"{mixed}, where the dot may mark decimals or thousands. Pass "
+                "--decimal '.' or, for thousands, --decimal ','."
+            )
+
     def _ungrouped(self, cell: str) -> str:
         # Anything but whole groups of three digits is left to fail as text.
         valid = self._grouping in cell and self._grouped.fullmatch(cell)
         return cell.replace(self._grouping, "" if valid else "?")
 
-    def _note_marks(self, line: int, cells: list[str], joined: str) -> None:
-        for mark, kind in [(".", "point"), (",", "comma")]:
-            if kind in self._first or mark not in joined:
-                continue
-            for column, cell in enumerate(cells):
+    def _find_mark(self, mark: str, kind: str, rows: list[tuple[int, str]]) -> None:
+        for line, joined in rows:
+            for column, cell in enumerate(
+                joined.split(JOINT) if mark in joined else []
+            ):
                 if mark in cell and looks_numeric(cell):
                     found = "doubtful" if _MAY_BE_THOUSANDS.fullmatch(cell) else kind
                     self._first.setdefault(found, Cell(line, self._names[column], cell))
                     if found == kind:
-                        break
+                        return

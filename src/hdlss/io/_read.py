@@ -1,10 +1,12 @@
 """Chooses the reader for a file and for its sample sheet."""
 
 import itertools
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
+from functools import partial
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -15,7 +17,13 @@ from hdlss.io._arrays import read_h5ad, read_npz
 from hdlss.io._cells import table_matrix
 from hdlss.io._dataset import Dataset, assemble
 from hdlss.io._delimited import delimited_rows, read_lines
+from hdlss.io._exports import export_matrix, least_width
+from hdlss.io._folder import read_folder
+from hdlss.io._ids import file_stem
 from hdlss.io._names import require_name
+from hdlss.io._numbers import looks_numeric
+from hdlss.io._parquet import parquet_lines
+from hdlss.io._recognition import recognise
 from hdlss.io._request import (
     IN_COLUMNS,
     IN_ROWS,
@@ -26,10 +34,14 @@ from hdlss.io._request import (
 )
 from hdlss.io._table import Row, Table, from_header
 from hdlss.io._workbook import workbook_rows
+from hdlss.io.dialects import NAMES
+from hdlss.io.dialects._dialect import dialect_key
 
 ORIENTATIONS = ("auto", IN_ROWS, IN_COLUMNS)
-_WITH_PARTS = (".xlsx", ".xlsm", ".h5ad", ".npz")
-_UNREAD = (".xls", ".ods", ".rds", ".rdata", ".zip", ".tar", ".parquet", ".npy", ".h5")
+_SOFT = ("^database", "^dataset", "^series", "^platform", "^sample")
+_WORKBOOKS = (".xlsx", ".xlsm")
+_WITH_PARTS = (*_WORKBOOKS, ".h5ad", ".npz")
+_UNREAD = (".xls", ".ods", ".rds", ".rdata", ".zip", ".tar", ".npy", ".h5")
 
 
 def read_dataset(
@@ -46,7 +58,12 @@ def read_dataset(
     ignore: str | Iterable[str] = (),
     decimal: str | None = None,
     encoding: str = "utf-8-sig",
+    sheet_encoding: str | None = None,
     part: str | None = None,
+    missing: str | Iterable[str] = (),
+    dialect: str | None = None,
+    classes: Iterable[str] | None = None,
+    like: Mapping[str, Any] | None = None,
     verbose: bool = False,
 ) -> Dataset:
     """Read a matrix of features, and its labels from a column or a sample sheet.
@@ -54,7 +71,8 @@ def read_dataset(
     Parameters
     ----------
     path : path
-        CSV, TSV, GCT or a GEO series matrix, any of them gzipped; xlsx, h5ad or npz.
+        CSV, TSV, GCT or a GEO series matrix, any of them gzipped; xlsx, Parquet, h5ad
+        or npz; or a folder with a file for each sample.
     label : str, default=None
         The column of classes. A CLS file needs none, and for npz it defaults to "y".
     samples : path, default=None
@@ -79,8 +97,22 @@ def read_dataset(
         The decimal mark; the other may then group thousands. By default, the file's.
     encoding : str, default="utf-8-sig"
         Of the text files.
+    sheet_encoding : str, default=None
+        Of the sample sheet, if it has another.
     part : str, default=None
-        The worksheet of an xlsx file, layer of an h5ad file or array of an npz file.
+        The worksheet of an xlsx file, layer or "raw" of an h5ad file, or array of an
+        npz file; or a dialect's block or rank, such as "iBAQ" or "genus".
+    missing : str or iterable of str, default=()
+        Words or numbers that stand for a gap, in values and labels. With "", a short
+        row ends in gaps.
+    dialect : str, default=None
+        The program that wrote the table, such as "maxquant"; "long"; or "plain" for
+        none. By default, its header tells.
+    classes : iterable of str, default=None
+        Keep only the samples of these classes.
+    like : mapping, default=None
+        An earlier data set's ``reading``. Its part, words for a gap and annotation
+        columns hold here too, where this file has them.
     verbose : bool, default=False
         Whether to show progress bars.
 
@@ -96,7 +128,12 @@ def read_dataset(
     check_choice(orientation, "orientation", ORIENTATIONS)
     if decimal is not None:
         check_choice(decimal, "decimal", (".", ","))
-    path = Path(path).expanduser()
+    dialect = None if dialect in (None, "auto") else dialect_key(str(dialect))
+    if dialect is not None:
+        check_choice(dialect, "dialect", (*NAMES, "plain"))
+    path, like = Path(path).expanduser(), like or {}
+    sheet = None if samples is None else Path(samples).expanduser()
+    is_sheets_part = sheet is not None and _suffix(sheet) in _WORKBOOKS
     request = Request(
         label=label,
         group=group,
@@ -106,37 +143,78 @@ def read_dataset(
         feature_column=feature_column,
         orientation=orientation,
         features=None if features is None else list(map(str, features)),
-        ignore=[ignore] if isinstance(ignore, str) else list(ignore),
+        ignore=_texts(ignore),
         decimal=decimal,
         encoding=encoding,
         part=part,
         verbose=verbose,
+        missing=list(dict.fromkeys(_texts(missing) + like.get("missing", []))),
+        dialect=dialect,
+        classes=None if classes is None else _texts(classes),
+        part_is_worksheet=is_sheets_part or _suffix(path) in _WORKBOOKS,
+        usual_part=like.get("part"),
+        usual_annotation=like.get("annotation", []),
     )
-    classes = None
+    labels = None
     notices: list[str] = []
-    if samples is not None:
-        with naming(sheet := Path(samples).expanduser()):
+    if sheet is not None:
+        with naming(sheet):
             if _suffix(sheet) == ".cls":
-                classes, notices = _gct.read_cls(read_lines(sheet, encoding))
+                labels, notices = _gct.read_cls(
+                    read_lines(sheet, sheet_encoding or encoding)
+                )
                 request = replace(request, label=None)
             else:
                 part_of_sheet = None if _suffix(path) in _WITH_PARTS else part
-                table, notices = _read_sheet(sheet, part_of_sheet, request)
+                table, notices = _read_sheet(
+                    sheet,
+                    part_of_sheet,
+                    replace(request, encoding=sheet_encoding or encoding),
+                )
                 request = replace(request, sheet=table)
     with naming(path):
-        matrix = _read_matrix(path, request)
-        if classes is not None:
-            if len(classes) != len(matrix.values):
+        if path.is_dir():
+            matrix = read_folder(
+                path, request, sheet, partial(_read_sample, request=request)
+            )
+        else:
+            matrix = _read_matrix(path, request)
+        if labels is not None:
+            if len(labels) != len(matrix.values):
                 raise DataFileError(
                     f"it has {len(matrix.values):,} samples, but the CLS file has "
-                    f"{len(classes):,} labels."
+                    f"{len(labels):,} labels."
                 )
             request = replace(request, label=label or "class")
-            matrix.sample_info[request.label] = classes
+            matrix.sample_info[request.label] = labels
         elif label is None and _suffix(path) == ".npz" and "y" in matrix.sample_info:
             request = replace(request, label=None if features is not None else "y")
         matrix.notices += notices
         return assemble(matrix, request)
+
+
+def _texts(given: str | Iterable[object]) -> list[str]:
+    return [given] if isinstance(given, str) else list(map(str, given))
+
+
+def _least(request: Request) -> int | None:
+    return 1 if "" in request.missing else None
+
+
+def _read_sample(path: Path, request: Request) -> Matrix:
+    """One file of a folder, which may be two columns without a header."""
+    own = replace(
+        request,
+        sheet=None,
+        label=None,
+        id_column=None,
+        verbose=False,
+        orientation=IN_COLUMNS,
+    )
+    first = next(_rows(path, own, None, None)[1])[1]
+    if own.dialect is None and len(first) == 2 and looks_numeric(first[1]):
+        own = replace(own, dialect="htseq")
+    return _read_matrix(path, own)
 
 
 def _suffix(path: Path) -> str:
@@ -155,7 +233,14 @@ def _read_matrix(path: Path, request: Request) -> Matrix:
     elif opening.startswith(_geo.OPENINGS):
         matrix = _geo.read_geo(rows, request)
     else:
-        matrix = table_matrix(Table(from_header(rows, label), request.verbose), request)
+        dialect, rows = recognise(rows, request.dialect)
+        header = next(rows := rows if dialect else from_header(rows, label))
+        least = _least(request) or (dialect and least_width(dialect, header[1]))
+        table = Table(itertools.chain([header], rows), request.verbose, least=least)
+        if dialect is None:
+            matrix = table_matrix(table, request)
+        else:
+            matrix = export_matrix(table, dialect, request, file_stem(path.name))
     matrix.notices += notices
     return matrix
 
@@ -167,7 +252,9 @@ def _read_sheet(
     if opening.startswith(_geo.OPENINGS):
         sheet = _geo.read_geo_samples(rows)
     else:
-        table = Table(from_header(rows, request.label, is_sheet=True))
+        table = Table(
+            from_header(rows, request.label, is_sheet=True), least=_least(request)
+        )
         sheet = pd.DataFrame(map(table.row, range(len(table))), columns=table.names)
     for name in filter(None, [request.label, request.id_column]):
         require_name(sheet.columns.tolist(), name)
@@ -182,11 +269,18 @@ def _rows(
         raise DataFileError(
             f"{_suffix(path)} files are not read. Save it as CSV or xlsx."
         )
-    if _suffix(path) in (".xlsx", ".xlsm"):
+    if _suffix(path) in _WORKBOOKS:
         rows, notices = workbook_rows(path, worksheet, request.decimal, label)
+    elif _suffix(path) in (".parquet", ".pq"):
+        rows, notices = delimited_rows(parquet_lines(path), label), []
     else:
-        rows, notices = delimited_rows(path, request.encoding, label), []
+        rows, notices = delimited_rows(read_lines(path, request.encoding), label), []
     first = next(rows, None)
     if first is None:
         raise DataFileError("the file is empty.")
+    if name_key(first[1][0]).startswith(_SOFT):
+        raise DataFileError(
+            "this is a GEO SOFT file, which is not read. Download the series matrix "
+            "of its GSE accession instead."
+        )
     return name_key(first[1][0]), itertools.chain([first], rows), notices

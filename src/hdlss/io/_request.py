@@ -35,6 +35,13 @@ class Request:
     encoding: str
     part: str | None
     verbose: bool
+    missing: Sequence[str] = ()
+    dialect: str | None = None
+    classes: Sequence[str] | None = None
+    part_is_worksheet: bool = False
+    # From an earlier reading; they hold only where this file has them too.
+    usual_part: str | None = None
+    usual_annotation: Sequence[str] = ()
 
     @property
     def descriptors(self) -> list[str]:
@@ -57,6 +64,9 @@ class Matrix:
     annotation: pd.DataFrame
     orientation: str
     notices: list[str] = field(default_factory=list)
+    kind: str | None = None
+    dialect: str | None = None
+    part: str | None = None
 
 
 def check_size(n_cells: int) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import pandas as pd
 
-from hdlss._utils.text import listed, name_key
+from hdlss._utils.text import feature_key, listed
 from hdlss.io._dataset import Dataset
 from hdlss.io._names import merge_spellings
 from hdlss.io._request import DataFileError, check_size
@@ -68,6 +68,7 @@ def join_studies(studies: Mapping[str, Dataset]) -> Dataset:
         d.sample_info.loc[:, ~d.sample_info.columns.duplicated()]
         for d in studies.values()
     ]
+    kinds = {d.kind for d in studies.values()}
     cohorts = joined("cohorts", "cohort")
     return Dataset(
         X,
@@ -80,12 +81,14 @@ def join_studies(studies: Mapping[str, Dataset]) -> Dataset:
         pd.Series(sources, samples, dtype=object, name="study")
         if cohorts is None
         else cohorts,
+        kinds.pop() if len(kinds) == 1 else None,
+        next(iter(studies.values())).reading,
     )
 
 
 def _respelt(X: pd.DataFrame, spellings: dict[str, str]) -> pd.DataFrame:
     """With names as the first study spelt them, unless case tells two of X's apart."""
-    keys = X.columns.map(name_key)
+    keys = X.columns.map(feature_key)
     return X.set_axis(
         [
             name if is_shared else spellings.setdefault(key, name)

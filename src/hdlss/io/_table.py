@@ -1,12 +1,15 @@
 """A header and the rows of text under it."""
 
 import itertools
+import re
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 from statistics import median_high
+from typing import overload
 
 from hdlss._utils.progress import with_progress
 from hdlss._utils.text import name_key
-from hdlss.io._names import ANNOTATION
+from hdlss.io._names import ANNOTATION, SAMPLE_ID
 from hdlss.io._numbers import JOINT, looks_numeric
 from hdlss.io._request import DataFileError, check_size
 
@@ -14,16 +17,49 @@ from hdlss.io._request import DataFileError, check_size
 TOP_ROWS = 100
 _TOP_CELLS = 500_000
 
-Row = tuple[int, list[str]]
+_NOTE = re.compile(
+    r"[*†‡§#(]|(note|source|abbreviation)s?\b|\S+\s+\S+\s+\S+\s+\S", re.I
+)
+
+Row = tuple[int, Sequence[str]]
+
+
+class Cells(Sequence[str]):
+    """A row that is split only when its cells are asked for."""
+
+    def __init__(self, joined: str) -> None:
+        self.joined = joined
+
+    @cached_property
+    def _cells(self) -> list[str]:
+        return self.joined.split(JOINT)
+
+    def __len__(self) -> int:
+        return self.joined.count(JOINT) + 1
+
+    @overload
+    def __getitem__(self, at: int) -> str: ...
+    @overload
+    def __getitem__(self, at: slice) -> list[str]: ...
+    def __getitem__(self, at: int | slice) -> str | list[str]:
+        return self.joined.partition(JOINT)[0] if at == 0 else self._cells[at]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._cells)
 
 
 class Table:
-    """Takes rows from the header on, and holds one cell of each for every name."""
+    """Takes rows from the header on, and holds one cell of each for every name.
 
-    def __init__(self, rows: Iterable[Row], verbose: bool = False) -> None:
+    A row of ``least`` cells or more ends in gaps. ``notes`` are the footnotes left out.
+    """
+
+    def __init__(
+        self, rows: Iterable[Row], verbose: bool = False, *, least: int | None = None
+    ) -> None:
         rows = iter(rows)
         header = next(rows, None)
-        top = _top(rows)
+        top = top_rows(rows)
         if header is None or not top:
             raise DataFileError("there are no rows under the header.")
         self.names = [name.strip() for name in header[1]]
@@ -36,16 +72,35 @@ class Table:
             self.names.pop()
         self.lines: list[int] = []
         # One string for a row takes a fraction of the memory of one for each cell.
-        self._rows: list[bytes] = []
+        self._rows: list[str] = []
+        self._least, self.notes = least or len(self.names), list[str]()
+        waiting: list[Row] = []
         body = itertools.chain(top, rows)
         for line, cells in with_progress(body, "Reading", total=None, show=verbose):
-            self._append(line, cells)
+            waiting.append((line, cells))
+            if not self._may_be_note(cells):
+                for row in waiting:
+                    self._append(*row)
+                waiting.clear()
+        for line, cells in waiting:
+            is_apart = (
+                bool(self.lines) and line > self.lines[-1] + 1 and " " in cells[0]
+            )
+            if self.notes or (
+                self.lines and (is_apart or _NOTE.match(cells[0].strip()))
+            ):
+                self.notes.append(cells[0].strip())
+            else:
+                self._append(line, cells)
 
     def __len__(self) -> int:
         return len(self._rows)
 
     def row(self, row: int) -> list[str]:
-        return self._rows[row].decode().split(JOINT)
+        return self._rows[row].split(JOINT)
+
+    def joined(self, row: int) -> str:
+        return self._rows[row]
 
     def columns(
         self, columns: Sequence[int], n_rows: int | None = None
@@ -53,35 +108,67 @@ class Table:
         if not len(columns):
             return []
         cuts = max(columns) + 1
-        rows = (row.decode().split(JOINT, cuts) for row in self._rows[:n_rows])
+        rows = (row.split(JOINT, cuts) for row in self._rows[:n_rows])
         picked = ([cells[column] for column in columns] for cells in rows)
         return [list(column) for column in zip(*picked, strict=True)]
 
-    def _append(self, line: int, cells: list[str]) -> None:
-        width = len(self.names)
-        if len(cells) < width or "".join(cells[width:]).strip():
-            raise DataFileError(
-                f"line {line} has {len(cells):,} cell(s), but the header names "
-                f"{width:,} columns."
-            )
-        joined = JOINT.join(cells[:width])
-        if joined.count(JOINT) >= width:
-            raise DataFileError(f"line {line} holds a control character.")
+    def _may_be_note(self, cells: Sequence[str]) -> bool:
+        if isinstance(cells, Cells) and cells.joined[-1:].isdigit():
+            return len(cells) == 1
+        if len(cells) < len(self.names):
+            return not any(map(looks_numeric, cells))
+        return not (cells[-1].strip() or "".join(cells[1:]).strip())
+
+    def _append(self, line: int, cells: Sequence[str]) -> None:
+        width, found = len(self.names), len(cells)
+        if isinstance(cells, Cells) and found == width:
+            joined = cells.joined
+        else:
+            if found < min(self._least, width) or "".join(cells[width:]).strip():
+                hint = " If it only lost its trailing empty cells, pass --missing ''."
+                raise DataFileError(
+                    f"line {line} has {found:,} cell(s), but the header names "
+                    f"{width:,} columns.{hint * (found < width)}"
+                )
+            joined = JOINT.join(cells[:width]) + JOINT * (width - found)
+            if joined.count(JOINT) >= width:
+                raise DataFileError(f"line {line} holds a control character.")
         check_size((len(self) + 1) * width)
         self.lines.append(line)
-        self._rows.append(joined.encode())
+        self._rows.append(joined)
 
 
 def from_header(
     rows: Iterator[Row], label: str | None, *, is_sheet: bool = False
 ) -> Iterator[Row]:
-    """The rows without the titles above the header."""
-    top = _top(rows)
+    """The rows without the titles above the header, which comes first."""
+    top = top_rows(rows)
     start = _find_header([cells for _, cells in top], name_key(label or ""), is_sheet)
-    return itertools.chain(top[start:], rows)
+    top = top[start:]
+    if not is_sheet and (below := _ids_below([cells for _, cells in top])):
+        top.insert(0, top.pop(below))
+    return itertools.chain(top, rows)
 
 
-def _top(rows: Iterator[Row]) -> list[Row]:
+def _ids_below(rows: list[Sequence[str]]) -> int:
+    """The row of IDs, where rows of classes or batches stand above it; else 0."""
+    for number, cells in enumerate(rows[:5]):
+        names = [cell.strip() for cell in cells[1:] if cell.strip()]
+        if len(names) < 3:
+            break
+        if len(set(names)) == len(names):
+            is_named = ANNOTATION.fullmatch(
+                key := name_key(cells[0])
+            ) or SAMPLE_ID.fullmatch(key)
+            return number if is_named or not any(map(looks_numeric, names)) else 0
+        if len(set(names)) > 0.7 * len(names) or ANNOTATION.fullmatch(
+            name_key(cells[0])
+        ):
+            break
+    return 0
+
+
+def top_rows(rows: Iterator[Row]) -> list[Row]:
     """The first rows, and fewer of them if they are very wide."""
     top, n_cells = [], 0
     for row in itertools.islice(rows, TOP_ROWS):
@@ -92,14 +179,17 @@ def _top(rows: Iterator[Row]) -> list[Row]:
     return top
 
 
-def _find_header(rows: list[list[str]], label: str, is_sheet: bool) -> int:
+def _find_header(rows: list[Sequence[str]], label: str, is_sheet: bool) -> int:
     filled = [[i for i, cell in enumerate(row) if cell.strip()] for row in rows]
     wide = [number for number, places in enumerate(filled) if places[-1] > 0]
     if not wide:
         raise DataFileError(
             "no columns separated by comma, semicolon, tab, '|' or space."
         )
-    for number in wide if label else []:
+    # cBioPortal describes its columns in comments above their names.
+    for number in (
+        sorted(wide, key=lambda n: rows[n][0].startswith("#")) if label else []
+    ):
         # In the first column of a matrix, the label may start a row of classes.
         if label in map(name_key, rows[number][0 if is_sheet else 1 :]):
             return number

@@ -1,12 +1,14 @@
 """Excel workbooks, as rows of text."""
 
 import datetime
+import re
 import warnings
 import zipfile
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
+from contextlib import closing
 from pathlib import Path
-
-import pandas as pd
+from typing import Any
 
 from hdlss._utils.extras import require
 from hdlss._utils.text import listed, name_key
@@ -17,6 +19,11 @@ from hdlss.io._table import TOP_ROWS, Row
 
 # About 50 million cells.
 MAX_UNPACKED_BYTES = 2_000_000_000
+_ERRORS = {"#NULL!", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#N/A"}
+_MOST_CELLS = 60_000_000
+_MERGED = re.compile(rb'<(?:\w+:)?mergeCell [^>]*?ref="([A-Z]+\d+:[A-Z]+\d+)"')
+
+Texts = tuple[int, list[str]]
 
 
 def workbook_rows(
@@ -26,7 +33,7 @@ def workbook_rows(
 
     Unless named, it is one that holds ``label``, with the most numbers at its top.
     """
-    require("openpyxl", "io", "Reading xlsx")
+    openpyxl = require("openpyxl", "io", "Reading xlsx")
     with (
         parsing_as("an xlsx workbook"),
         # openpyxl warns of every style and extension that it skips.
@@ -37,11 +44,13 @@ def workbook_rows(
                 raise DataFileError(
                     "it unpacks to over 2 GB, the limit. Save it as TSV."
                 )
-        with pd.ExcelFile(path, engine="openpyxl") as book:
-            names = list(map(str, book.sheet_names))
+        with closing(
+            openpyxl.load_workbook(path, read_only=True, data_only=True)
+        ) as book:
+            names = [sheet.title for sheet in book.worksheets]
             if worksheet is not None:
                 names = [names[require_name(names, worksheet, "worksheet")]]
-            tops = {name: _texts(book, name, decimal, TOP_ROWS) for name in names}
+            tops = {name: _texts(book[name], decimal, TOP_ROWS) for name in names}
             filled = [name for name in names if tops[name]] or names
             promises = {name: _promise(tops[name], label) for name in filled}
             chosen = max(filled, key=promises.__getitem__)
@@ -51,7 +60,8 @@ def workbook_rows(
                     f"the worksheets {listed(rivals)} all hold {label!r}. Pick one "
                     "with --part, or save it as a file of its own."
                 )
-            rows = _texts(book, chosen, decimal, None)
+            rows = _texts(book[chosen], decimal, None)
+        rows = _padded(_unmerged(rows, _merged_ranges(path, chosen)))
     others = [name for name in filled if name != chosen]
     notice = (
         f"Read the worksheet {chosen!r}, and not {listed(others)}; --part picks one."
@@ -59,25 +69,90 @@ def workbook_rows(
     return iter(rows), [notice] if others else []
 
 
-def _promise(rows: list[Row], label: str | None) -> tuple[bool, int]:
+def _promise(rows: list[Texts], label: str | None) -> tuple[bool, int]:
     cells = [cell for _, row in rows for cell in row]
     has_label = label is not None and name_key(label) in map(name_key, cells)
     return has_label, sum(map(looks_numeric, cells))
 
 
-def _texts(
-    book: pd.ExcelFile, name: str, decimal: str | None, n_rows: int | None
-) -> list[Row]:
-    frame = pd.read_excel(
-        book, name, header=None, dtype=object, na_filter=False, nrows=n_rows
+def _texts(sheet: Any, decimal: str | None, n_rows: int | None) -> list[Texts]:
+    """Each row up to its last cell that holds something."""
+    # The size that a sheet declares reaches to any cell that was ever touched.
+    sheet.reset_dimensions()
+    rows, visited = [], 0
+    for number, cells in enumerate(
+        sheet.iter_rows(max_row=n_rows, values_only=True), 1
+    ):
+        if (visited := visited + len(cells)) > _MOST_CELLS:
+            raise _too_far(number, len(cells))
+        if cells.count(None) == len(cells):
+            continue
+        filled = [
+            c for c, cell in enumerate(cells) if cell is not None and str(cell).strip()
+        ]
+        if filled:
+            rows.append(
+                (number, [_text(cell, decimal) for cell in cells[: filled[-1] + 1]])
+            )
+    return [row for row in rows if any(row[1])]
+
+
+def _too_far(row: int, column: int) -> DataFileError:
+    letters = require("openpyxl.utils", "io", "Reading xlsx").get_column_letter(column)
+    return DataFileError(
+        f"its cells reach to {letters}{row}, and span over {_MOST_CELLS:,}, the limit. "
+        "Clear any stray ones, or save the table as TSV."
     )
-    rows = ([_text(cell, decimal) for cell in cells] for cells in frame.to_numpy())
-    return [row for row in enumerate(rows, 1) if "".join(row[1]).strip()]
+
+
+def _padded(rows: list[Texts]) -> list[Texts]:
+    """To the width of the top rows; a stray cell below widens only its own row."""
+    line, widest = max(rows[:TOP_ROWS], key=lambda row: len(row[1]), default=(0, []))
+    if len(widest) * len(rows) > _MOST_CELLS:
+        raise _too_far(line, len(widest))
+    return [(line, cells + [""] * (len(widest) - len(cells))) for line, cells in rows]
+
+
+def _merged_ranges(path: Path, name: str) -> list[tuple[int, int, int, int]]:
+    """openpyxl gives them only if it loads every cell of every range."""
+    bounds = require("openpyxl.utils", "io", "Reading xlsx").range_boundaries
+    reader = require("openpyxl.reader.excel", "io", "Reading xlsx").ExcelReader(
+        path, read_only=True
+    )
+    with closing(reader.archive) as archive:
+        reader.read_manifest()
+        reader.read_workbook()
+        member = next(
+            r.target for s, r in reader.parser.find_sheets() if s.name == name
+        )
+        return [
+            bounds(found.decode()) for found in _MERGED.findall(archive.read(member))
+        ]
+
+
+def _unmerged(
+    rows: list[Texts], ranges: list[tuple[int, int, int, int]]
+) -> list[Texts]:
+    """A merged cell's text goes to all that it spans, unless it is a title."""
+    lines, width = [line for line, _ in rows], max((len(c) for _, c in rows), default=0)
+    for left, top, right, bottom in ranges:
+        spanned = rows[bisect_left(lines, top) : bisect_right(lines, bottom)]
+        if not spanned or spanned[0][0] != top or len(first := spanned[0][1]) < left:
+            continue
+        if right > left and sum(map(bool, first)) == 1:
+            continue
+        text, right = first[left - 1], min(right, width)
+        for _, cells in spanned:
+            cells += [""] * (right - len(cells))
+            cells[left - 1 : right] = [text] * (right - left + 1)
+    return rows
 
 
 def _text(cell: object, decimal: str | None) -> str:
+    if cell is None or cell in _ERRORS:
+        return ""
     if isinstance(cell, datetime.datetime):
         return str(cell).removesuffix(" 00:00:00")
     if isinstance(cell, float):
-        return str(cell).replace(".", decimal or ".")
+        return str(cell).removesuffix(".0").replace(".", decimal or ".")
     return str(cell)

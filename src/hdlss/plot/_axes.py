@@ -48,4 +48,4 @@ def legend(ax: Axes, handles: Sequence[Artist], names: Sequence[str]) -> None:
     """A legend of users' text. Matplotlib would drop a name that starts with ``_``."""
     texts = ax.legend(handles, ["name"] * len(names), loc="lower right").get_texts()
     for text, name in zip(texts, names, strict=True):
-        text.set(text=name, parse_math=False)
+        text.set(text=shortened(name, 2 * _LONGEST_NAME), parse_math=False)

@@ -1,0 +1,199 @@
+"""Reads a table as its dialect declares."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from hdlss._utils.arrays import Mask
+from hdlss._utils.text import listed, name_key
+from hdlss.io._cells import Plan, table_matrix
+from hdlss.io._join import id_candidates
+from hdlss.io._layout import best_names
+from hdlss.io._long import pivot
+from hdlss.io._names import find_name, overlap, require_name, usable_share
+from hdlss.io._request import IN_COLUMNS, DataFileError, Matrix, Request
+from hdlss.io._table import Table
+from hdlss.io.dialects._dialect import Dialect, matching
+
+_MARKS = r"\+|true"
+_LEAST_NAMED = 0.8
+
+
+def export_matrix(
+    table: Table, dialect: Dialect, request: Request, name: str
+) -> Matrix:
+    """``name`` is the sample's, if the file holds only one."""
+    request = replace(request, missing=[*request.missing, *dialect.gaps])
+    part, columns, others = _choose_block(table, dialect, request)
+    if dialect.long_by:
+        matrix = pivot(table, dialect, request, _value_column(table, dialect, columns))
+    else:
+        matrix = _wide_matrix(table, dialect, request, columns, name)
+    matrix = _without_dropped(matrix, dialect)
+    matrix.kind = dialect.blocks[part].kind if part else dialect.kind
+    if dialect.row_parts:
+        matrix, part, others = _choose_rows(matrix, dialect, request)
+    if request.part and not part and not request.part_is_worksheet:
+        raise DataFileError(f"a table from {dialect.name} has no parts for --part.")
+    chosen = f", taking {part!r}" if part else ""
+    rest = f"; --part picks among {listed(others, 8)}" if others else ""
+    matrix.notices.insert(0, f"Read as {dialect.name}{chosen}{rest}.")
+    matrix.dialect, matrix.part = dialect.name, part
+    return matrix
+
+
+def least_width(dialect: Dialect, header: Sequence[str]) -> int | None:
+    """A row may stop short once its values and flags are complete."""
+    patterns = [block.columns for block in dialect.blocks.values()]
+    if not (dialect.flags and patterns):
+        return None
+    return (
+        max(matching("|".join([*patterns, dialect.flags]), header), default=-1) + 1
+        or None
+    )
+
+
+def _asked_part(choices: list[str], request: Request) -> str | None:
+    """A part may also be spelt as its columns start, such as "LFQ intensity"."""
+    for asked in filter(None, [request.part, request.usual_part]):
+        if (place := find_name(choices, asked)) is not None:
+            return choices[place]
+        if starts := [c for c in choices if name_key(asked).startswith(name_key(c))]:
+            return starts[0]
+        if asked == request.part and not request.part_is_worksheet:
+            require_name(choices, asked, "part")
+    return None
+
+
+def _choose_block(
+    table: Table, dialect: Dialect, request: Request
+) -> tuple[str | None, dict[int, str | None], list[str]]:
+    """The block, its columns with their samples' names, and the other blocks."""
+    found = {
+        part: {c: m[1] if m.re.groups else None for c, m in matches.items()}
+        for part, block in dialect.blocks.items()
+        if (matches := matching(block.columns, table.names))
+    }
+    if not found:
+        if dialect.blocks and not dialect.long_by:
+            raise DataFileError(
+                f"it looks like a table from {dialect.name}, but has no columns of "
+                f"{listed(list(dialect.blocks))}. Try --dialect plain."
+            )
+        return None, {}, []
+    ids = id_candidates(request.sheet, request.id_column).values()
+    # A sheet that spells out one block's columns has chosen it.
+    named = {
+        part: max(
+            (overlap([table.names[c] for c in columns], i) for i in ids), default=0
+        )
+        for part, columns in found.items()
+    }
+    asked = None if dialect.row_parts else _asked_part(list(found), request)
+    part = asked or max(named, key=named.__getitem__)
+    columns = found[part]
+    if named[part] and None not in columns.values():
+        columns = {c: table.names[c] for c in columns}
+    return part, columns, [other for other in found if other != part]
+
+
+def _value_column(
+    table: Table, dialect: Dialect, columns: dict[int, str | None]
+) -> int:
+    keys = matching("|".join(dialect.long_by + dialect.ids), table.names)
+    return min(columns or set(range(len(table.names))) - keys.keys())
+
+
+def _wide_matrix(
+    table: Table,
+    dialect: Dialect,
+    request: Request,
+    columns: dict[int, str | None],
+    name: str,
+) -> Matrix:
+    ids = [c for pattern in dialect.ids for c in matching(pattern, table.names)]
+    beside = {*matching(dialect.annotation, table.names), *ids}
+    if columns:
+        beside = set(range(len(table.names))) - columns.keys()
+    in_columns = dialect.orientation == IN_COLUMNS
+    joint = [*matching(dialect.joint_id, table.names)]
+    key = (
+        best_names(table, request, ids or joint, beside)
+        if in_columns
+        else min(ids, default=None)
+    )
+    above = (
+        matching(dialect.annotation_rows, table.columns([0])[0])
+        if dialect.annotation_rows
+        else {}
+    )
+    plan = Plan(set(above), beside, key, is_complete=bool(columns))
+    matrix = table_matrix(
+        table, replace(request, orientation=dialect.orientation), plan
+    )
+    if columns and matrix.samples is not None:
+        names = {table.names[c]: sample or name for c, sample in columns.items()}
+        matrix.samples = [names[sample] for sample in matrix.samples]
+    if in_columns and joint and request.feature_column is None:
+        cells = matrix.annotation[[table.names[c] for c in joint]].to_numpy()
+        together = [" ".join(filter(None, map(str.strip, row))) for row in cells]
+        shares = [
+            (
+                overlap(names, request.features or []),
+                min(usable_share(names), _LEAST_NAMED),
+            )
+            for names in (matrix.features, together)
+        ]
+        if not ids or shares[1] > shares[0]:
+            matrix.features = together
+    return matrix
+
+
+def _without_dropped(matrix: Matrix, dialect: Dialect) -> Matrix:
+    dropped = np.zeros(len(matrix.features), dtype=bool)
+    dropped[list(matching(dialect.dropped, matrix.features))] = True
+    for column in matching(dialect.flags, matrix.annotation.columns):
+        dropped[list(matching(_MARKS, matrix.annotation.iloc[:, column]))] = True
+    if dropped.any():
+        matrix.notices.append(
+            f"Left out {dropped.sum():,} decoy(s), contaminant(s) or control(s), such "
+            f"as {matrix.features[dropped.argmax()]!r}."
+        )
+    return _with_features(matrix, ~dropped)
+
+
+def _choose_rows(
+    matrix: Matrix, dialect: Dialect, request: Request
+) -> tuple[Matrix, str | None, list[str]]:
+    found = {
+        part: list(rows)
+        for part, pattern in dialect.row_parts.items()
+        if (rows := matching(pattern, matrix.features))
+    }
+    if not found:
+        return matrix, None, []
+    wanted = set(request.features or [])
+    part = _asked_part(list(found), request) or max(
+        found, key=lambda part: sum(matrix.features[r] in wanted for r in found[part])
+    )
+    kept = np.isin(np.arange(len(matrix.features)), found[part])
+    return (
+        _with_features(matrix, kept),
+        part,
+        [other for other in found if other != part],
+    )
+
+
+def _with_features(matrix: Matrix, kept: Mask) -> Matrix:
+    if kept.all():
+        return matrix
+    if not kept.any():
+        raise DataFileError("every feature is marked as a decoy or a contaminant.")
+    return replace(
+        matrix,
+        values=matrix.values[:, kept],
+        features=pd.Index(matrix.features)[kept].tolist(),
+        annotation=matrix.annotation[kept].reset_index(drop=True),
+    )

@@ -1,0 +1,138 @@
+"""A folder with a file for each sample, as HTSeq, Salmon and the GDC give."""
+
+import itertools
+from collections import defaultdict
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from hdlss._utils.progress import with_progress
+from hdlss._utils.text import listed
+from hdlss.io._ids import file_stem
+from hdlss.io._request import IN_COLUMNS, DataFileError, Matrix, Request, check_size
+from hdlss.io.dialects import DIALECTS
+
+MOST_FILES = 100_000
+_TABLES = (
+    ".txt",
+    ".tsv",
+    ".csv",
+    ".tab",
+    ".sf",
+    ".count",
+    ".counts",
+    ".results",
+    ".htseq",
+    "",
+)
+_LEAST_SHARED = 0.5
+
+
+def read_folder(
+    folder: Path, request: Request, sheet: Path | None, read: Callable[[Path], Matrix]
+) -> Matrix:
+    """Takes the commonest kind of file that holds one sample; subfolders count too."""
+    paths = sorted(itertools.islice(folder.rglob("*"), MOST_FILES + 1))
+    if len(paths) > MOST_FILES:
+        raise DataFileError(f"it holds over {MOST_FILES:,} files, which is the limit.")
+    paths = [
+        path
+        for path in paths
+        if path.is_file()
+        and Path(path.name.lower().removesuffix(".gz")).suffix in _TABLES
+        and not any(part.startswith(".") for part in path.relative_to(folder).parts)
+        and not (sheet and path.samefile(sheet))
+    ]
+    kinds: dict[tuple[object, ...], dict[Path, Matrix]] = defaultdict(dict)
+    failures, n_cells = {}, 0
+    for path in with_progress(paths, "Reading", total=len(paths), show=request.verbose):
+        try:
+            matrix = read(path)
+        except DataFileError as error:
+            failures[path] = error
+            continue
+        if len(matrix.values) == 1:
+            check_size(n_cells := n_cells + matrix.values.size)
+            same = kinds[matrix.dialect, *matrix.annotation.columns]
+            # Every file lists the same names, which need not be held many times.
+            if (
+                same
+                and (first := next(iter(same.values()))).features == matrix.features
+            ):
+                matrix.features, matrix.annotation = first.features, first.annotation
+            same[path] = matrix
+    if not kinds:
+        cause = "".join(f" {p.name}: {e}" for p, e in list(failures.items())[:1])
+        raise DataFileError(f"no file in this folder holds a single sample.{cause}")
+    files = max(
+        kinds.values(),
+        key=lambda same: (bool(next(iter(same.values())).dialect), len(same)),
+    )
+    # A broken file among the samples must not be passed over.
+    endings = {path.name.partition(".")[2] for path in files}
+    for path, failure in failures.items():
+        if path.name.partition(".")[2] in endings and path.name.lower() not in (
+            "manifest.txt",
+            "annotations.txt",
+        ):
+            raise DataFileError(f"{path.relative_to(folder)}: {failure}")
+    skipped = [str(path.relative_to(folder)) for path in paths if path not in files]
+    return _joined(files, _sample_names(list(files), folder), skipped)
+
+
+def _sample_names(paths: list[Path], folder: Path) -> list[str]:
+    """The files' names or, where those repeat, their folders'."""
+    for names in (
+        [file_stem(path.name) for path in paths],
+        [path.parent.name for path in paths],
+    ):
+        if len(set(names)) == len(names):
+            return names
+    return [str(path.relative_to(folder)) for path in paths]
+
+
+def _joined(
+    files: dict[Path, Matrix], samples: list[str], skipped: list[str]
+) -> Matrix:
+    first = next(iter(files.values()))
+    unlisted = next((d.unlisted for d in DIALECTS if d.name == first.dialect), np.nan)
+    features, annotation = first.features, first.annotation
+    if all(matrix.features == features for matrix in files.values()):
+        values = np.vstack([matrix.values for matrix in files.values()])
+    else:
+        known = set(features)
+        for path, matrix in files.items():
+            if np.isnan(unlisted) and len(
+                known.intersection(matrix.features)
+            ) < _LEAST_SHARED * len(known):
+                raise DataFileError(
+                    f"{path.name} lists other features than {next(iter(files)).name}."
+                )
+            if len(set(matrix.features)) < len(matrix.features):
+                raise DataFileError(
+                    f"the files list different features, and {path.name} repeats some."
+                )
+        index = pd.Index(dict.fromkeys(f for m in files.values() for f in m.features))
+        check_size(len(index) * len(files))
+        values = np.full((len(files), len(index)), unlisted)
+        for row, matrix in zip(values, files.values(), strict=True):
+            row[index.get_indexer(pd.Index(matrix.features))] = matrix.values[0]
+        features, annotation = index.tolist(), pd.DataFrame(index=range(len(index)))
+    notices = [f"Read {len(files):,} files, a sample each.", *first.notices[:1]]
+    if skipped:
+        notices.append(f"Passed over as other files: {listed(skipped)}.")
+    info = pd.DataFrame(index=range(len(samples)))
+    return Matrix(
+        values,
+        samples,
+        features,
+        info,
+        annotation,
+        IN_COLUMNS,
+        notices,
+        first.kind,
+        first.dialect,
+        first.part,
+    )

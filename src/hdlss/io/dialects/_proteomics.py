@@ -1,0 +1,109 @@
+"""Programs that quantify proteins. R and Perseus may have put dots for spaces."""
+
+from hdlss.io._request import IN_ROWS
+from hdlss.io.dialects._dialect import (
+    COUNTS,
+    INTENSITIES,
+    OTHER,
+    Block,
+    Dialect,
+)
+
+_RUN = r"(?:\[\d+\]\s*)?(.+)\."
+_FRAGPIPE_SAMPLE = (
+    r"(?!combined|summarized)(.+?)"
+    r"(?<![ .]unique)(?<![ .]total)(?<![ .]razor)(?<![ .]maxlfq)"
+)
+
+DIALECTS = [
+    Dialect(
+        "MaxQuant",
+        (
+            "(majority.)?protein.ids",
+            "(lfq.intensity|intensity|ibaq|reporter.intensity).+",
+        ),
+        ids=("protein.ids", "majority.protein.ids", "gene.names"),
+        blocks={
+            "LFQ": Block("lfq.intensity.(.+)", INTENSITIES),
+            "Reporter": Block("reporter.intensity.corrected.(.+)", INTENSITIES),
+            "Intensity": Block("intensity.(.+)", INTENSITIES),
+            "iBAQ": Block("ibaq.(?!peptides)(.+)", INTENSITIES),
+        },
+        flags="reverse|(potential.)?contaminant|only.identified.by.site",
+        dropped="(rev|con)__.*",
+    ),
+    Dialect(
+        "DIA-NN",
+        (r"protein\.group", r"run|file\.name", r"pg\.(maxlfq|normalised|quantity)"),
+        ids=(r"protein\.group", "genes"),
+        long_by=("run", r"file\.name"),
+        blocks={
+            name: Block(name, INTENSITIES)
+            for name in ("PG.MaxLFQ", "PG.Normalised", "PG.Quantity")
+        },
+    ),
+    Dialect(
+        "DIA-NN",
+        (r"protein\.group", r"protein\.(names|ids)|genes"),
+        ids=(r"precursor\.id", r"protein\.group", "genes"),
+        annotation=r"(first\.)?protein\..*|genes|n\.(proteotypic\.)?sequences|proteotypic"
+        r"|(stripped|modified)\.sequence|precursor\..*",
+        kind=INTENSITIES,
+    ),
+    Dialect(
+        "FragPipe",
+        ("protein", "protein.id", ".+.(intensity|spectral.count)"),
+        ids=("protein", "protein.id", "gene(.names)?"),
+        blocks={
+            "MaxLFQ": Block(rf"{_FRAGPIPE_SAMPLE}.maxlfq.intensity", INTENSITIES),
+            "Intensity": Block(
+                rf"{_FRAGPIPE_SAMPLE}(?:.razor)?.intensity", INTENSITIES
+            ),
+            "Spectral Count": Block(rf"{_FRAGPIPE_SAMPLE}.spectral.count", COUNTS),
+        },
+        dropped="(rev|contam)_.*",
+    ),
+    Dialect(
+        "Spectronaut",
+        (r"r\.filename", r"pg\.protein(groups|accessions)", r"pg\.quantity"),
+        ids=(r"pg\.proteingroups", r"pg\.proteinaccessions", r"pg\.genes"),
+        long_by=(r"r\.filename",),
+        blocks={"PG.Quantity": Block(r"pg\.quantity", INTENSITIES)},
+        gaps=("Filtered",),
+    ),
+    Dialect(
+        "Spectronaut",
+        (r"pg\.(proteingroups|proteinaccessions|genes)",),
+        ids=(r"pg\.proteingroups", r"pg\.proteinaccessions", r"pg\.genes"),
+        blocks={
+            "PG.Quantity": Block(rf"{_RUN}pg\.quantity", INTENSITIES),
+            "PG.MS2Quantity": Block(rf"{_RUN}pg\.ms2quantity", INTENSITIES),
+            "PG.MS1Quantity": Block(rf"{_RUN}pg\.ms1quantity", INTENSITIES),
+            "PG.IBAQ": Block(rf"{_RUN}pg\.ibaq", INTENSITIES),
+            "unlabelled": Block(r"(?!(?:.*\.)?(?:pg|pep|eg|fg)\.)(.+)", INTENSITIES),
+        },
+        gaps=("Filtered",),
+    ),
+    Dialect(
+        "Olink",
+        ("sample.?id", "olink.?id|assay", "(pcnormalized)?npx"),
+        ids=("assay", "olink.?id", "uniprot"),
+        joint_id="olink.?id",
+        long_by=("sample.?id",),
+        blocks={name: Block(name, OTHER) for name in ("NPX", "PCNormalizedNPX")},
+        dropped="(amplification|extension|incubation) control.*|(inc|det|ext) ctrl.*",
+        gaps=("No Data",),
+    ),
+    Dialect(
+        "Olink",
+        ("assay",),
+        near="olink.?id",
+        orientation=IN_ROWS,
+        ids=("assay",),
+        annotation="plate.?id|qc.(warning|deviation).*|(inc|det|ext).ctrl.*",
+        annotation_rows="uniprot.*|olink.?id|panel|unit|((max|plate).)?lod|[lu]loq"
+        r"|missing.data.*|normali[sz]ation|assay.warning.*",
+        gaps=("No Data",),
+        kind=OTHER,
+    ),
+]
