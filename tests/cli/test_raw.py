@@ -1,5 +1,8 @@
 """The commands on raw counts."""
 
+import subprocess
+import sys
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -57,3 +60,27 @@ def test_repeated_genes_are_summed_in_counts_and_averaged_in_logs(study):
         values.to_csv("twice.csv")
         found = read_dataset("twice.csv", "class", samples="sheet.csv").X["g0"]
         np.testing.assert_allclose(found, values.loc["g0"].agg(merge))
+
+
+def test_files_are_written_when_nobody_reads_the_output(study):
+    command = ["evaluate", *study[:-1], "--method", "hdlss", "--repeats", "1"]
+    with subprocess.Popen(
+        [sys.executable, "-m", "hdlss", *command, "--json", "out.json.gz"],
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+    ) as process:
+        process.stdout.close()
+        assert (process.stderr.read(), process.wait()) == (b"", 0)
+    assert pd.read_json("out.json.gz", typ="series")["n_samples"] == 40
+
+
+def test_predict_reads_a_file_as_fit_did(study, capsys):
+    table = pd.read_csv("counts.csv", index_col=0).astype(object)
+    table.iloc[3, 4] = "none"
+    table.assign(tier=7).add_suffix("_long" * 80, axis=0).to_csv("counts.csv")
+    assert main(["fit", *study, "-o", "model", "--missing", "none"]) == 0
+    assert main(["predict", "model", "counts.csv", "-o", "out.csv.gz"]) == 0
+    assert len(pd.read_csv("out.csv.gz")) == 40
+    capsys.readouterr()
+    assert main(["inspect", "model"]) == 0
+    assert max(map(len, capsys.readouterr().out.splitlines())) < 150

@@ -168,3 +168,11 @@ def test_a_missing_extra_says_how_to_install_it(write, monkeypatch):
     monkeypatch.setitem(sys.modules, "anndata", None)
     with pytest.raises(ImportError, match="pip install anndata"):
         read_dataset(write("x.h5ad", ""))
+
+
+def test_h5ad_raw_has_its_own_features(tmp_path):
+    stored = anndata.AnnData(X.to_numpy(), pd.DataFrame({"class": Y}, X.index), X.T[[]])
+    stored.raw = stored
+    stored[:, :1].copy().write_h5ad(path := tmp_path / "x.h5ad")
+    assert_clean(read_dataset(path, "class", part="raw"))
+    assert "not 'raw'" in read_dataset(path).notices[0]

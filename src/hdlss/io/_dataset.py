@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from hdlss._utils.arrays import Floats, Mask
+from hdlss._utils.arrays import Floats, Indices, Mask
 from hdlss._utils.text import label_key, listed, name_key
 from hdlss.io._features import tidy_features
 from hdlss.io._join import join_sheet
@@ -86,8 +86,10 @@ def assemble(matrix: Matrix, request: Request) -> Dataset:
         ]
     notices, info = matrix.notices, matrix.sample_info
     names = np.array(_sample_names(matrix), dtype=object)
+    beside = list(map(str, matrix.annotation.columns))
     if request.sheet is not None:
         joined, remarks = join_sheet(matrix.samples, request.sheet, request)
+        beside += _unlike_samples(names.tolist(), joined.index.to_numpy())
         own = ~info.columns.map(name_key).isin(joined.columns.map(name_key))
         info = pd.concat([joined, info.loc[joined.index, own]], axis=1)
         notices[:] = remarks[:1] + notices + remarks[1:]
@@ -130,11 +132,17 @@ def assemble(matrix: Matrix, request: Request) -> Dataset:
         {
             "part": matrix.part,
             "missing": list(request.missing),
-            "annotation": list(map(str, matrix.annotation.columns[:_MOST_KEPT]))
+            "annotation": beside[:_MOST_KEPT]
             if matrix.orientation == IN_COLUMNS
             else [],
         },
     )
+
+
+def _unlike_samples(names: list[str], joined: Indices) -> list[str]:
+    """The columns beside those that the sheet has, whose names lack their digits."""
+    numbered = np.array([any(map(str.isdigit, name)) for name in names])
+    return np.array(names)[~numbered].tolist() if numbered[joined].all() else []
 
 
 def _gaps(texts: "pd.Series[str]", request: Request) -> Mask:

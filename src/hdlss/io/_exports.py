@@ -31,7 +31,7 @@ def export_matrix(
         matrix = pivot(table, dialect, request, _value_column(table, dialect, columns))
     else:
         matrix = _wide_matrix(table, dialect, request, columns, name)
-    matrix = _without_dropped(matrix, dialect)
+    matrix = _without_controls(_without_dropped(matrix, dialect), dialect)
     matrix.kind = dialect.blocks[part].kind if part else dialect.kind
     if dialect.row_parts:
         matrix, part, others = _choose_rows(matrix, dialect, request)
@@ -44,11 +44,11 @@ def export_matrix(
     return matrix
 
 
-def least_width(dialect: Dialect, header: Sequence[str]) -> int | None:
+def least_width(dialect: Dialect | None, header: Sequence[str]) -> int | None:
     """A row may stop short once its values and flags are complete."""
-    patterns = [block.columns for block in dialect.blocks.values()]
-    if not (dialect.flags and patterns):
+    if dialect is None or not dialect.flags:
         return None
+    patterns = [block.columns for block in dialect.blocks.values()]
     return (
         max(matching("|".join([*patterns, dialect.flags]), header), default=-1) + 1
         or None
@@ -162,6 +162,24 @@ def _without_dropped(matrix: Matrix, dialect: Dialect) -> Matrix:
             f"as {matrix.features[dropped.argmax()]!r}."
         )
     return _with_features(matrix, ~dropped)
+
+
+def _without_controls(matrix: Matrix, dialect: Dialect) -> Matrix:
+    samples = pd.Index(matrix.samples or [])
+    if not (found := list(matching(dialect.controls, samples))):
+        return matrix
+    kept = np.setdiff1d(np.arange(len(samples)), found)
+    return replace(
+        matrix,
+        values=matrix.values[kept],
+        samples=samples[kept].tolist(),
+        sample_info=matrix.sample_info.iloc[kept].reset_index(drop=True),
+        notices=[
+            *matrix.notices,
+            "Left out as the kit's controls: "
+            f"{listed(samples[found].unique().tolist())}.",
+        ],
+    )
 
 
 def _choose_rows(

@@ -48,7 +48,10 @@ def pivot(table: Table, dialect: Dialect, request: Request, value: int) -> Matri
         raise Cell(
             table.lines[row], table.names[value], table.row(row)[value]
         ).not_a_number()
-    seen = ~np.isnan(found)
+    # A control is measured again on each plate.
+    seen = ~np.isnan(found) & ~np.isin(
+        rows, list(matching(dialect.controls, sample_names))
+    )
     values = np.full((len(sample_names), len(distinct)), np.nan)
     values[rows[seen], columns[seen]] = found[seen]
     if (differs := seen & (values[rows, columns] != found)).any():

@@ -235,7 +235,7 @@ def _read_matrix(path: Path, request: Request) -> Matrix:
     else:
         dialect, rows = recognise(rows, request.dialect)
         header = next(rows := rows if dialect else from_header(rows, label))
-        least = _least(request) or (dialect and least_width(dialect, header[1]))
+        least = _least(request) or least_width(dialect, header[1])
         table = Table(itertools.chain([header], rows), request.verbose, least=least)
         if dialect is None:
             matrix = table_matrix(table, request)

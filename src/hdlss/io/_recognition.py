@@ -3,7 +3,8 @@
 import itertools
 from collections.abc import Iterator, Sequence
 
-from hdlss._utils.text import listed
+from hdlss._utils.text import listed, name_key
+from hdlss.io._names import ANNOTATION
 from hdlss.io._numbers import looks_numeric
 from hdlss.io._request import DataFileError
 from hdlss.io._table import Row, top_rows
@@ -68,7 +69,7 @@ def _fits(dialect: Dialect, top: list[Row], at: int) -> bool:
 
 
 def _is_corner(cell: str) -> bool:
-    return bool(matching("|gene.*|feature.*|id", [cell]))
+    return bool(ANNOTATION.fullmatch(name_key(cell)))
 
 
 def _has_one_quantity(

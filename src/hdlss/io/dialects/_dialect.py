@@ -42,6 +42,8 @@ class Dialect:
     # Rows to drop: those marked in such a column, and those with such a name.
     flags: str | None = None
     dropped: str | None = None
+    # Samples to drop.
+    controls: str | None = None
     # The choices of ``--part`` among rows, by their names, best first.
     row_parts: dict[str, str] = field(default_factory=dict)
     gaps: tuple[str, ...] = ()

@@ -25,7 +25,7 @@ _VALUES = (
 DIALECTS = [
     Dialect(
         "PyRadiomics",
-        ("(diagnostics|general_info)_.+",),
+        ("(diagnostics|general_info|original_(shape|firstorder|gl[a-z]+))_.+",),
         orientation=IN_ROWS,
         annotation="(diagnostics|general_info)_.+|label(_channel)?|reader",
         kind=OTHER,

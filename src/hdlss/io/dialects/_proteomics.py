@@ -9,6 +9,7 @@ from hdlss.io.dialects._dialect import (
     Dialect,
 )
 
+_OLINK_CONTROLS = "control_sample.*|(neg(ative)?|plate)[ _]?(control|ctrl).*|ipc.*"
 _RUN = r"(?:\[\d+\]\s*)?(.+)\."
 _FRAGPIPE_SAMPLE = (
     r"(?!combined|summarized)(.+?)"
@@ -92,6 +93,7 @@ DIALECTS = [
         long_by=("sample.?id",),
         blocks={name: Block(name, OTHER) for name in ("NPX", "PCNormalizedNPX")},
         dropped="(amplification|extension|incubation) control.*|(inc|det|ext) ctrl.*",
+        controls=_OLINK_CONTROLS,
         gaps=("No Data",),
     ),
     Dialect(
@@ -103,6 +105,7 @@ DIALECTS = [
         annotation="plate.?id|qc.(warning|deviation).*|(inc|det|ext).ctrl.*",
         annotation_rows="uniprot.*|olink.?id|panel|unit|((max|plate).)?lod|[lu]loq"
         r"|missing.data.*|normali[sz]ation|assay.warning.*",
+        controls=_OLINK_CONTROLS,
         gaps=("No Data",),
         kind=OTHER,
     ),

@@ -1,0 +1,57 @@
+"""Files as programs and people write them, each with its right reading."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from hdlss.io import DataFileError, read_dataset
+
+CASES = sorted(
+    path.parent for path in Path(__file__).parent.glob("cases/*/expected.json")
+)
+# These are ambiguous, and the option settles them.
+REFUSED = {
+    "dot-thousands": {"decimal": ","},
+    "trimmed-trailing-tabs": {"missing": ""},
+    "gds-soft": None,
+}
+
+
+def test_the_cases_are_found():
+    assert len(CASES) == 38
+
+
+@pytest.mark.parametrize("case", CASES, ids=lambda case: case.name)
+def test_case(case):
+    expected = json.loads((case / "expected.json").read_text("utf-8"))
+    call = {
+        k: case / v if k in ("path", "samples") else v
+        for k, v in expected["call"].items()
+    }
+    if case.name in REFUSED:
+        with pytest.raises(DataFileError, match=expected["or_a_refusal_with"]):
+            read_dataset(**call)
+        if REFUSED[case.name] is None:
+            return
+        call |= REFUSED[case.name]
+    data = read_dataset(**call)
+    X = data.X.to_numpy()
+    assert (list(X.shape), np.isnan(X).sum()) == (
+        expected["shape"],
+        expected["missing"],
+    )
+    assert np.nansum(X) == pytest.approx(expected["sum"], rel=1e-6, abs=0.02)
+    if "y" in expected:
+        assert data.y.tolist() == expected["y"]
+    if "classes" in expected:
+        assert data.y.nunique() == expected["classes"]
+
+    if "label" in call:
+        del call["label"]
+        call.pop("samples", None)
+        again = read_dataset(**call, features=data.X.columns, like=data.reading).X
+        assert again.shape[1] == X.shape[1]
+        assert len(again) == (len(X) if len(X) > 10 else 12)
+        assert np.nansum(again) >= np.nansum(X) * (1 - 1e-9)
