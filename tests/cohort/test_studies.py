@@ -212,6 +212,8 @@ def test_a_version_1_model_adapts_and_validates():
         + np.sign(slopes)[y]
     )
     X = squash.median + squash.spread * scaled
-    result = hdlss.validate(model, X + 5 * squash.spread, model.classes_[y], adapt=True)
+    X += 5 * squash.spread
+    result = hdlss.validate(model, X, model.classes_[y], adapt=True)
     assert result.summary.loc["balanced_accuracy", "estimate"] > 0.9
     assert result.signature["kept"].mean() > 0.8
+    assert result.warnings == []

@@ -161,3 +161,13 @@ def test_the_quick_parser_agrees_and_an_error_still_has_its_line(write, monkeypa
     assert_allclose(read_dataset(write("x.csv", text)).X, X.T, rtol=1e-11)
     with pytest.raises(DataFileError, match="line 32, column 'S1' holds 'x2'"):
         read_dataset(write("x.csv", text + "last,1,x2,3,4,5,6,7,8\n"))
+
+
+def test_a_folder_of_star_output_passes_over_its_junctions(tmp_path, write):
+    pattern, text = SINGLES["STAR"]
+    for sample, values in zip(["S1", "S2"], VALUES, strict=True):
+        write(pattern.format(sample), as_file(text.format(*values)))
+        write(f"{sample}_SJ.out.tab", as_file("chr1|5|9|1|0\nchr1|15|19|1|0"))
+    found = read_dataset(tmp_path, "class", samples=write("sheet.csv", SHEET))
+    assert_array_equal(found.X, VALUES)
+    assert any("S1_SJ.out.tab" in notice for notice in found.notices)

@@ -194,10 +194,13 @@ class CohortPredictor:
         shares = np.clip(1 - gaps @ self.weights_.to_numpy(), 0, 1)
         lacking = self.weights_[(places < 0) & self.model.support_]
 
+        compared = ~preparation.constant & (preparation.n_levels == 0)
+        if preparation.rescaling is not None:  # which moves only the features in use
+            compared &= self.model.support_
         warnings = [fault.message for fault in faults] + scale_warnings(
             preparation.squash,
             normalized,
-            ~preparation.constant & (preparation.n_levels == 0),
+            compared,
             self.model.support_,
             X.index.tolist(),
         )

@@ -1,6 +1,7 @@
 """A folder with a file for each sample, as HTSeq, Salmon and the GDC give."""
 
 import itertools
+import re
 from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
@@ -27,6 +28,7 @@ _TABLES = (
     ".htseq",
     "",
 )
+_LISTINGS = ("manifest.txt", "annotations.txt")
 _LEAST_SHARED = 0.5
 
 
@@ -70,16 +72,26 @@ def read_folder(
         kinds.values(),
         key=lambda same: (bool(next(iter(same.values())).dialect), len(same)),
     )
+    others = [path for path in paths if path not in files]
     # A broken file among the samples must not be passed over.
-    endings = {path.name.partition(".")[2] for path in files}
-    for path, failure in failures.items():
-        if path.name.partition(".")[2] in endings and path.name.lower() not in (
-            "manifest.txt",
-            "annotations.txt",
-        ):
-            raise DataFileError(f"{path.relative_to(folder)}: {failure}")
-    skipped = [str(path.relative_to(folder)) for path in paths if path not in files]
+    ending = _shared_ending([path.name for path in files])
+    for path in others:
+        if path.name.endswith(ending) and path.name.lower() not in _LISTINGS:
+            cause = failures.get(path, f"it is not laid out as {min(files).name} is.")
+            raise DataFileError(f"{path.relative_to(folder)}: {cause}")
+    skipped = [str(path.relative_to(folder)) for path in others]
     return _joined(files, _sample_names(list(files), folder), skipped)
+
+
+def _shared_ending(names: list[str]) -> str:
+    """From a separator on, such as "_ReadsPerGene.out.tab"."""
+    shared = names[0]
+    while not all(name.endswith(shared) for name in names):
+        shared = shared[1:]
+    if len(names) > 1 and shared == names[0]:
+        return shared
+    start = re.search(r"[._-]" if len(names) > 1 else r"\.", shared)
+    return shared[start.start() :] if start else ""
 
 
 def _sample_names(paths: list[Path], folder: Path) -> list[str]:

@@ -134,7 +134,9 @@ def _joining_column(
             )
         raise nothing_matches(request, f"its samples are {listed(samples, 3)}")
     good = [c for c, pairing in found.items() if len(pairing.ids) >= _WELL * most]
-    # An exact match outranks a guessed one, and any column outranks a run order.
+    # Any column outranks the label, an exact match a guessed one, and any a run order.
+    label = name_key(request.label or "")
+    good = [c for c in good if not label or name_key(sheet.columns[c]) != label] or good
     good = [c for c in good if found[c].n_exact >= _WELL * most] or good
     good = [c for c in good if not BATCH.fullmatch(name_key(sheet.columns[c]))] or good
     best = max(good, key=lambda column: len(found[column].ids))

@@ -50,7 +50,7 @@ def test_scores_near_the_f_statistic_with_many_rows():
 def test_blend_favours_the_member_that_predicts():
     rng, y = np.random.default_rng(0), np.arange(400) % 2
     margins = rng.standard_normal((3, 400)) + np.outer([0, 3, 0], y)
-    weights, _, _ = _blend(np.stack([-margins, margins], axis=2), y)
+    weights, _, _ = _blend(np.stack([-margins, margins], axis=2), y, len(y))
     assert weights[1] > 0.85
     assert weights.sum() == pytest.approx(1)
 

@@ -26,6 +26,7 @@ _COHERENCE = 4.0
 _CONCENTRATION, _PURE = 3.0, 0.1
 _TRUSTED_ROWS = 100
 _NEARLY_PURE, _LIKELY, _SPLIT = 0.85, 0.55, 0.25
+_SURE, _RIVAL = 0.8, 0.2
 _N_MIXES, _N_DRAWS, _MOST_ROWS = 400, 100, 300
 
 
@@ -42,6 +43,12 @@ class Placement:
         """Whether the cohort may well be of one class, though it is not known which."""
         pure = (self.shares > _NEARLY_PURE).mean(axis=0)
         return bool(pure.sum() > _LIKELY and np.sort(pure)[-2] > 0.05)
+
+    @property
+    def is_torn(self) -> bool:
+        """Whether it is almost surely of one class, with two strong candidates."""
+        pure = (self.shares == 1).mean(axis=0)
+        return bool(pure.sum() > _SURE and np.sort(pure)[-2] > _RIVAL)
 
 
 def place(
@@ -114,11 +121,6 @@ def fit_calibration(
     logits = (centred + centres[:, None]) / placement.blur[:, None, None]
     targets = softmax(logits + log_priors, axis=2).mean(axis=0)
     start = np.append(1, centres.mean(axis=0)) * np.mean(1 / placement.blur)
-    called = np.bincount(targets.argmax(axis=1)) / len(targets)
-    if placement.is_one_class and called.max() < 1 - _SPLIT:
-        temperature = law.temperature * 1e4
-        offsets = np.log(targets.mean(axis=0) + 1e-9) - log_priors
-        return offsets - mean / temperature, temperature, True
 
     def loss(line: Floats) -> tuple[float, Floats]:
         found = log_softmax(line[0] * centred + line[1:] + log_priors, axis=1)
@@ -128,6 +130,13 @@ def fit_calibration(
 
     bounds = [(1e-3, 1)] + [(None, None)] * len(mean)
     line = minimize(loss, start, jac=True, bounds=bounds).x
+    called = np.bincount((line[0] * centred + line[1:] + log_priors).argmax(axis=1))
+    if placement.is_torn or (
+        placement.is_one_class and called.max() < (1 - _SPLIT) * len(centred)
+    ):
+        temperature = law.temperature * 1e4
+        offsets = np.log(targets.mean(axis=0) + 1e-9) - log_priors
+        return offsets - mean / temperature, temperature, True
     temperature = law.temperature / line[0]
     return line[1:] - mean / temperature, float(temperature), False
 
