@@ -14,11 +14,12 @@ SHAPE = 300, 30_000
 
 
 def seconds_to_read(reader: str, folder: Path) -> float:
+    read = partial(pd.read_table, folder / "x.tsv", index_col=0)
     if reader == "hdlss":
-        return best_seconds(
-            partial(read_dataset, folder / "x.tsv", "class", samples=folder / "y.csv")
+        read = partial(
+            read_dataset, folder / "x.tsv", "class", samples=folder / "y.csv"
         )
-    return best_seconds(partial(pd.read_table, folder / "x.tsv", index_col=0))
+    return best_seconds(read, budget=8)
 
 
 def main() -> None:

@@ -153,7 +153,6 @@ def test_parquet_either_way_round(tmp_path, write):
 
 
 def test_the_quick_parser_agrees_and_an_error_still_has_its_line(write, monkeypatch):
-    monkeypatch.setattr(_block, "_SMALL", 0)
     monkeypatch.setattr(_block, "_CELLS_AT_ONCE", 40)
     rng = np.random.default_rng(0)
     X = pd.DataFrame(rng.lognormal(0, 9, (30, 8))).mask(rng.random((30, 8)) < 0.2)
@@ -171,3 +170,11 @@ def test_a_folder_of_star_output_passes_over_its_junctions(tmp_path, write):
     found = read_dataset(tmp_path, "class", samples=write("sheet.csv", SHEET))
     assert_array_equal(found.X, VALUES)
     assert any("S1_SJ.out.tab" in notice for notice in found.notices)
+
+
+def test_every_digit_of_a_large_table_is_kept(tmp_path):
+    rng = np.random.default_rng(0)
+    values = rng.normal(size=(30, 8000)) * 10.0 ** rng.integers(-12, 12, (30, 8000))
+    table = pd.DataFrame(values).add_prefix("g").rename("s{}".format)
+    table.T.rename_axis("gene").to_csv(tmp_path / "x.csv")
+    assert_array_equal(read_dataset(tmp_path / "x.csv").X, values)

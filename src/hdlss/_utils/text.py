@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from typing import Any
 
 _ENSEMBL_VERSION = re.compile(r"^(ens[a-z]*\d{6,})\.\d+$")
@@ -22,6 +23,8 @@ def shortened(text: str, most: int = 40) -> str:
     return text if len(text) <= most else f"{text[: most // 2]}...{text[-most // 2 :]}"
 
 
+# A reader asks for each feature's key several times.
+@lru_cache(maxsize=2**16)
 def name_key(name: str) -> str:
     """What is left of a name when case, spacing and Unicode form do not count."""
     key = " ".join(name.split()).casefold()

@@ -1,14 +1,13 @@
-"""Parses a table's block of numbers: by pandas where it can, and else cell by cell."""
+"""Parses a table's block of numbers: by Arrow where it can, and else cell by cell."""
 
-import csv
-import io
-import re
 from collections.abc import Callable
 from contextlib import suppress
 from operator import itemgetter
+from typing import Literal
 
 import numpy as np
-import pandas as pd
+import pyarrow as pa
+from pyarrow import csv
 
 from hdlss._utils.arrays import Floats, Indices, Mask
 from hdlss._utils.progress import with_progress
@@ -17,21 +16,23 @@ from hdlss.io._numbers import JOINT, NumberParser
 from hdlss.io._request import Request
 from hdlss.io._table import Table
 
-_CELLS_AT_ONCE = 500_000
-# pandas's quick parser may miss the last digit of a long number. A small table can
-# afford its exact one, and so must a number whose digits start late.
-_SMALL = 200_000
-_TINY = "0.0000000"
+_CELLS_AT_ONCE = 125_000
 _ONE_A_LINE = bytes.maketrans(JOINT.encode(), b"\n")
 
 
 def parse_block(
-    table: Table, rows: Indices, columns: Indices, request: Request
+    table: Table,
+    rows: Indices,
+    columns: Indices,
+    request: Request,
+    in_rows: bool = True,
 ) -> tuple[Floats, Mask]:
     """The values, with NaN for a gap and for text; and where the text is."""
     names = [table.names[c] for c in columns.tolist()]
     parser = NumberParser(names, request.decimal, request.missing)
-    values = np.empty((len(rows), len(columns)))
+    # Samples become rows in the end, and a transpose of this order needs no copy.
+    order: Literal["C", "F"] = "C" if in_rows else "F"
+    values = np.empty((len(rows), len(columns)), order=order)
     is_text = np.zeros(values.shape, dtype=bool)
     if not values.size:
         return values, is_text
@@ -41,7 +42,7 @@ def parse_block(
         lines = [(table.lines[r], cut(table.joined(r))) for r in rows[part].tolist()]
         text = JOINT.join(map(itemgetter(1), lines))
         parser.note_marks(lines, text)
-        found = _by_pandas(parser.plain(text), parser.gaps, values.size <= _SMALL)
+        found = _by_arrow(parser.plain(text), parser.gaps)
         if found is not None and found.size == values[part].size:
             values[part] = found.reshape(-1, len(columns))
             continue
@@ -57,6 +58,8 @@ def parse_block(
 def _cutter(columns: Indices, width: int) -> Callable[[str], str]:
     """Takes these cells from a joined row, without splitting those in between."""
     first, last = int(columns[0]), int(columns[-1])
+    if (first, last, len(columns)) == (1, width - 1, width - 1):
+        return lambda row: row.partition(JOINT)[2]
     if last - first + 1 == len(columns):
         return lambda row: row.split(JOINT, first)[-1].rsplit(JOINT, width - 1 - last)[
             0
@@ -65,24 +68,21 @@ def _cutter(columns: Indices, width: int) -> Callable[[str], str]:
     return lambda row: JOINT.join(pick(row.split(JOINT)))
 
 
-def _by_pandas(text: str, gaps: frozenset[str], is_exact: bool) -> Floats | None:
-    """None if some cell is no number and no gap."""
-    # It would read a block of True and False as numbers.
-    if re.match(rf"[\s{JOINT}]*[tf]", text, re.IGNORECASE):
-        return None
+def _by_arrow(text: str, gaps: frozenset[str]) -> Floats | None:
+    """None if some cell is no number and no gap. Unlike pandas's, it is exact."""
     spellings = {"NaN", *gaps, *map(str.upper, gaps), *map(str.title, gaps)}
+    lines = text.encode().translate(_ONE_A_LINE) + b"\n"
     try:
-        column = pd.read_csv(
-            io.BytesIO(text.encode().translate(_ONE_A_LINE) + b"\n"),
-            sep=JOINT,
-            names=["value"],
-            dtype=np.float64,
-            quoting=csv.QUOTE_NONE,
-            na_values=sorted(spellings),
-            keep_default_na=False,
-            skip_blank_lines=False,
-            float_precision="round_trip" if is_exact or _TINY in text else "high",
+        table = csv.read_csv(
+            pa.py_buffer(lines),
+            csv.ReadOptions(use_threads=False, column_names=["value"]),
+            csv.ParseOptions(
+                delimiter=JOINT, quote_char=False, ignore_empty_lines=False
+            ),
+            csv.ConvertOptions(
+                column_types={"value": pa.float64()}, null_values=sorted(spellings)
+            ),
         )
-    except ValueError:
+    except pa.ArrowInvalid:
         return None
-    return column["value"].to_numpy()
+    return table["value"].to_numpy()

@@ -76,7 +76,7 @@ def table_matrix(table: Table, request: Request, plan: Plan | None = None) -> Ma
             table, rows, {*text_columns, *recognised, key}, request, in_rows
         )
     columns = _others(len(table.names), {*text_columns, *recognised, *wordy, key})
-    values, is_text = parse_block(table, rows, columns, request)
+    values, is_text = parse_block(table, rows, columns, request, in_rows)
 
     word_rows, word_columns = _words(table, rows, columns, values, is_text)
     if word_rows.any() or word_columns.any():

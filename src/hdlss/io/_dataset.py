@@ -112,7 +112,9 @@ def assemble(matrix: Matrix, request: Request) -> Dataset:
         info = info[_in_classes(info, request, notices)]
 
     rows = info.index.to_numpy()
-    columns = np.array([name_key(name) not in ignored for name in matrix.features])
+    columns = np.array(
+        [not ignored or name_key(f) not in ignored for f in matrix.features]
+    )
     samples = pd.Index(names[rows], name="sample")
     features = pd.Index(matrix.features, name="feature")[columns]
     values = matrix.values
@@ -185,6 +187,8 @@ def _sample_names(matrix: Matrix) -> list[str]:
 
 
 def _ignored(matrix: Matrix, request: Request) -> set[str]:
+    if not request.ignore:
+        return set()
     known = [*matrix.sample_info, *matrix.annotation, *matrix.features]
     names = [*map(str, known), *(matrix.samples or [])]
     keys = set(map(name_key, names))

@@ -76,8 +76,8 @@ def delimited_rows(lines: Iterator[str], label: str | None) -> Iterator[Row]:
             raise DataFileError(
                 f"line {number} may have an open quote: {error}."
             ) from None
-        if row and (row[0].strip() or any(cell.strip() for cell in row)):
-            width = len(row)
+        if (length := len(row)) and (row[0].strip() or any(map(str.strip, row))):
+            width = length
             yield number, row
 
 

@@ -77,8 +77,8 @@ def read_folder(
     ending = _shared_ending([path.name for path in files])
     for path in others:
         if path.name.endswith(ending) and path.name.lower() not in _LISTINGS:
-            cause = failures.get(path, f"it is not laid out as {min(files).name} is.")
-            raise DataFileError(f"{path.relative_to(folder)}: {cause}")
+            why = failures.get(path, f"it is not laid out as {min(files).name} is.")
+            raise DataFileError(f"{path.relative_to(folder)}: {why}")
     skipped = [str(path.relative_to(folder)) for path in others]
     return _joined(files, _sample_names(list(files), folder), skipped)
 

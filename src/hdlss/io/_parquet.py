@@ -4,13 +4,12 @@ import io
 from collections.abc import Iterator
 from pathlib import Path
 
-from hdlss._utils.extras import require
+from pyarrow import csv, parquet
+
 from hdlss.io._request import check_size, parsing_as
 
 
 def parquet_lines(path: Path) -> Iterator[str]:
-    parquet = require("pyarrow.parquet", "io", "Reading Parquet")
-    csv = require("pyarrow.csv", "io", "Reading Parquet")
     with parsing_as("a Parquet file"), parquet.ParquetFile(path) as file:
         check_size(file.metadata.num_rows * file.metadata.num_columns)
         table, text = file.read(), io.BytesIO()

@@ -28,14 +28,14 @@ class Cells(Sequence[str]):
     """A row that is split only when its cells are asked for."""
 
     def __init__(self, joined: str) -> None:
-        self.joined = joined
+        self.joined, self._length = joined, joined.count(JOINT) + 1
 
     @cached_property
     def _cells(self) -> list[str]:
         return self.joined.split(JOINT)
 
     def __len__(self) -> int:
-        return self.joined.count(JOINT) + 1
+        return self._length
 
     @overload
     def __getitem__(self, at: int) -> str: ...
@@ -77,11 +77,13 @@ class Table:
         waiting: list[Row] = []
         body = itertools.chain(top, rows)
         for line, cells in with_progress(body, "Reading", total=None, show=verbose):
-            waiting.append((line, cells))
-            if not self._may_be_note(cells):
-                for row in waiting:
-                    self._append(*row)
-                waiting.clear()
+            if self._may_be_note(cells):
+                waiting.append((line, cells))
+                continue
+            for row in waiting:
+                self._append(*row)
+            waiting.clear()
+            self._append(line, cells)
         for line, cells in waiting:
             is_apart = (
                 bool(self.lines) and line > self.lines[-1] + 1 and " " in cells[0]
@@ -107,10 +109,16 @@ class Table:
     ) -> list[list[str]]:
         if not len(columns):
             return []
+        if list(columns) == [0]:
+            return [self._first_column[:n_rows]]
         cuts = max(columns) + 1
         rows = (row.split(JOINT, cuts) for row in self._rows[:n_rows])
-        picked = ([cells[column] for column in columns] for cells in rows)
-        return [list(column) for column in zip(*picked, strict=True)]
+        cells = [row[column] for row in rows for column in columns]
+        return [cells[at :: len(columns)] for at in range(len(columns))]
+
+    @cached_property
+    def _first_column(self) -> list[str]:
+        return [row.partition(JOINT)[0] for row in self._rows]
 
     def _may_be_note(self, cells: Sequence[str]) -> bool:
         if isinstance(cells, Cells) and cells.joined[-1:].isdigit():
@@ -133,7 +141,7 @@ class Table:
             joined = JOINT.join(cells[:width]) + JOINT * (width - found)
             if joined.count(JOINT) >= width:
                 raise DataFileError(f"line {line} holds a control character.")
-        check_size((len(self) + 1) * width)
+        check_size((len(self._rows) + 1) * width)
         self.lines.append(line)
         self._rows.append(joined)
 
