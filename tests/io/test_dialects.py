@@ -178,3 +178,23 @@ def test_every_digit_of_a_large_table_is_kept(tmp_path):
     table = pd.DataFrame(values).add_prefix("g").rename("s{}".format)
     table.T.rename_axis("gene").to_csv(tmp_path / "x.csv")
     assert_array_equal(read_dataset(tmp_path / "x.csv").X, values)
+
+
+@pytest.mark.parametrize("name", ["HTSeq", "STAR"])
+def test_a_file_without_a_header_keeps_its_first_gene(write, name):
+    text = as_file(SINGLES[name][1].format(100, 300))
+    for saved in [
+        text.replace("100", "100.0").replace("9\t", "9.0\t"),
+        text.replace("\n", "\t\n"),
+        "Counts of run 7\n" + text,
+    ]:
+        assert_array_equal(read_dataset(write("S1.txt", saved)).X, VALUES[:1])
+
+
+def test_a_row_of_totals_is_neither_a_feature_nor_a_sample(write):
+    for name, row in [
+        ("MaxQuant", "Total|||146|148|402|602||"),
+        ("PyRadiomics", "Total|-9|300|700"),
+    ]:
+        found = read_dataset(write("x.txt", as_file(f"{MATRICES[name][1]}\n{row}")))
+        assert_array_equal(found.X, VALUES)

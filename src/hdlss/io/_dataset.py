@@ -8,7 +8,7 @@ import pandas as pd
 
 from hdlss._utils.arrays import Floats, Indices, Mask
 from hdlss._utils.text import label_key, listed, name_key
-from hdlss.io._features import tidy_features
+from hdlss.io._features import is_total, tidy_features
 from hdlss.io._join import join_sheet
 from hdlss.io._names import (
     find_name,
@@ -97,6 +97,9 @@ def assemble(matrix: Matrix, request: Request) -> Dataset:
             if find_name(known := info.columns.tolist(), name) is None:
                 raise DataFileError(f"in its sample sheet, {no_such_name(known, name)}")
     info = info[[name_key(name) not in ignored for name in names[info.index]]]
+    if len(names) - 1 in info.index and is_total(names[-1], matrix.values):
+        notices.append(f"Left out {names[-1]!r}, which is the sum of the others.")
+        info = info.drop(len(names) - 1)
 
     unusable = {"values": np.asarray(np.isnan(matrix.values).all(axis=1))[info.index]}
     if request.label is not None:

@@ -17,6 +17,7 @@ _TALLY = re.compile(
     "(__)?(no_feature|ambiguous|too_low_aQual|not_aligned|alignment_not_unique)"
     "|N_(unmapped|multimapping|noFeature|ambiguous)"
 )
+_TOTAL = re.compile("(grand )?totals?:?", re.IGNORECASE)
 _LEAST_TOP_COUNT, _LEAST_JUDGED = 10, 8
 _MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
 _DATE = re.compile(
@@ -39,9 +40,7 @@ def tidy_features(matrix: Matrix, request: Request) -> Matrix:
     if tallies := [name for name in names if _TALLY.fullmatch(name)]:
         named &= ~names.isin(tallies)
         notices.append(f"Left out as the aligner's tallies: {listed(tallies)}.")
-    if "total" in names[-1].lower() and np.allclose(
-        values[:, -1], np.nansum(values[:, :-1], axis=1), rtol=1e-3
-    ):
+    if is_total(names[-1], values.T):
         named[-1] = False
         notices.append(f"Left out {names[-1]!r}, which is the sum of the others.")
     kept = np.flatnonzero(named & ~names.duplicated())
@@ -94,3 +93,13 @@ def _are_counts(values: Floats) -> bool:
     if (values < 0).any() or positive.max(initial=0) < _LEAST_TOP_COUNT:
         return False
     return looks_like_counts(positive)
+
+
+def is_total(name: str, rows: Floats) -> bool:
+    """Whether the last row sums the others, and perhaps some that were left out."""
+    if "total" not in name.lower() or len(rows) < 2:
+        return False
+    sums = np.nansum(rows[:-1], axis=0)
+    if _TOTAL.fullmatch(name.strip()) and len(rows) > 2:
+        return bool((rows[-1] >= sums - 1e-3 * np.abs(sums)).all())
+    return np.allclose(rows[-1], sums, rtol=1e-3)

@@ -24,7 +24,7 @@ def recognise(
     ``key`` is None for any dialect, and "plain" for none.
     """
     top = top_rows(rows)
-    if len(top[0][1]) <= _NARROW and looks_numeric(top[0][1][-1]):
+    if all(len(_filled(cells)) <= _NARROW for _, cells in top):
         top += rows
     starts = [cells[0] for _, cells in top[:100] + top[-8:]]
     candidates = [dialect for dialect in DIALECTS if key in (None, dialect.key)]
@@ -35,7 +35,8 @@ def recognise(
             if not _fits(dialect, top, at):
                 continue
             if names := dialect.unwritten_header:
-                header = [names[0], *[""] * (len(cells) - len(names)), *names[1:]]
+                n_unnamed = len(_filled(cells)) - len(names)
+                header = [names[0], *[""] * n_unnamed, *names[1:]]
                 return dialect, itertools.chain([(line - 1, header)], top[at:], rows)
             return dialect, itertools.chain(top[at:], rows)
     if key is not None and candidates:
@@ -51,8 +52,13 @@ def _fits(dialect: Dialect, top: list[Row], at: int) -> bool:
     if len(cells) < 2 or not all(matching(name, cells) for name in dialect.header):
         return False
     if names := dialect.unwritten_header:
+        if any(_is_corner(row[0]) for _, row in top[: at + 1]):
+            return False
         n_numbers = sum(map(looks_numeric, cells[1:]))
-        return at == 0 and n_numbers == len(names) - 1 and not _is_corner(cells[0])
+        if dialect.header:
+            return n_numbers == len(names) - 1
+        # Only titles may stand above, and any other first row is a header.
+        return at == _first_number(top) and n_numbers == len(names) - 1
     if dialect.near:
         return 0 in matching(dialect.header[0], cells[:1]) and all(cells[1:2])
     if dialect.long_by:
@@ -66,6 +72,16 @@ def _fits(dialect: Dialect, top: list[Row], at: int) -> bool:
         is_vendors = any(block.kind for block in dialect.blocks.values())
         return is_vendors or (repeats and _has_one_quantity(dialect, cells, body))
     return True
+
+
+def _filled(cells: Sequence[str]) -> Sequence[str]:
+    """Without the empty cell after a trailing separator."""
+    return cells[:-1] if len(cells) <= _NARROW + 1 and not cells[-1].strip() else cells
+
+
+def _first_number(top: list[Row]) -> int:
+    """The row of the first value, if the rows above it have a single cell."""
+    return next((at for at, (_, row) in enumerate(top) if len(_filled(row)) > 1), 0)
 
 
 def _is_corner(cell: str) -> bool:

@@ -33,14 +33,14 @@ DIALECTS = [
     ),
     Dialect(
         "STAR",
-        ("n_unmapped", r"\d+"),
+        ("n_unmapped",),
         unwritten_header=("gene", *_STRANDS),
         ids=("gene",),
         blocks=_STRANDS,
     ),
     Dialect(
         "HTSeq",
-        (r"\d+",),
+        (),
         near="(__)?no_feature",
         unwritten_header=("gene", "count"),
         ids=("gene",),
