@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from copy import copy
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Generic, Self, TypeVar
 
@@ -17,14 +18,21 @@ from hdlss._core.explanation import Explanation
 from hdlss._core.fingerprints import fit_fingerprints
 from hdlss._core.inputs import Labels, Preparation, fit_normalization, fit_preparation
 from hdlss._core.levels import LevelCoder
-from hdlss._core.priors import resolve_priors
+from hdlss._core.priors import Priors, resolve_priors
 from hdlss._core.rule import Rule
 from hdlss._core.studies.design import check_studies
 from hdlss._core.studies.profile import ScoreLaw
+from hdlss._core.threshold import (
+    InnerAnswers,
+    Threshold,
+    calls,
+    fit_threshold,
+    requirement,
+)
 from hdlss._core.training import Training
 from hdlss._utils.arrays import Floats, Indices, Mask, Seed
 from hdlss._utils.estimator import CheckedScore
-from hdlss._utils.labels import numbered
+from hdlss._utils.labels import numbered, positive_code
 from hdlss._utils.progress import with_progress
 from hdlss._utils.threads import Workers, worker_threads
 from hdlss._utils.validation import check_flag, plain_gaps, validate_training_set
@@ -63,7 +71,7 @@ class Fitted(Generic[FittedRule]):
 class Classifier(CheckedScore, BaseEstimator, ABC, Generic[FittedRule]):
     """A subclass supplies a rule; this prepares its input and calibrates its output."""
 
-    priors: str | ArrayLike
+    priors: Priors
     squash: bool
     normalize: str | None = "auto"  # for a subclass that does not set it
     random_state: Seed
@@ -77,6 +85,7 @@ class Classifier(CheckedScore, BaseEstimator, ABC, Generic[FittedRule]):
         "score_law": "_score_law",
         "offsets": "_offsets",
         "fingerprints": "_fingerprints",
+        "inner_answers": "_inner_answers",
     }
     # Groups that are routed to a splitter must be respected by the inner folds too.
     __metadata_request__fit: ClassVar[dict[str, bool]] = {
@@ -191,6 +200,8 @@ class Classifier(CheckedScore, BaseEstimator, ABC, Generic[FittedRule]):
         self.temperature_, self.estimated_error_ = 1.0, np.nan
         self._offsets: Floats | None = None
         self._score_law: ScoreLaw | None = None
+        self._inner_answers: InnerAnswers | None = None
+        self.threshold_: Threshold | None = None
         if (scores := trained.held_out) is not None:
             codes = training.codes
             temperatures = [
@@ -199,11 +210,15 @@ class Classifier(CheckedScore, BaseEstimator, ABC, Generic[FittedRule]):
             ]
             self._score_law = ScoreLaw.fit(scores[0], codes, temperatures[0])
             self.temperature_ = temperatures[-1]
-            wrong = self._logits(scores[-1]).argmax(axis=1) != codes
+            logits = self._logits(scores[-1])
+            self._inner_answers = InnerAnswers(log_softmax(logits, axis=1), codes)
+            wrong = logits.argmax(axis=1) != codes
             errors = np.bincount(codes, wrong) / np.bincount(codes)
             self.estimated_error_ = float(errors @ self.priors_)
         self._fingerprints = fit_fingerprints(
-            training.given, trained.rule.columns, training.varying
+            training.given,
+            np.setdiff1d(trained.rule.columns, training.preparation.coder.covariates),
+            training.varying,
         )
         self.support_ = np.zeros(self.n_features_in_, dtype=bool)
         self.support_[trained.rule.columns] = True
@@ -216,8 +231,9 @@ class Classifier(CheckedScore, BaseEstimator, ABC, Generic[FittedRule]):
         intercept = intercept + self._log_bias()
         if not self.squash:
             centre, deviation = self._preparation.squash.linear_map()
-            coef = coef / deviation
-            intercept -= coef @ centre
+            is_coded = self._preparation.n_levels > 0
+            coef = coef / np.where(is_coded, 1, deviation)
+            intercept -= coef @ np.where(is_coded, 0, centre)
         if len(self.classes_) == 2:
             return np.diff(coef, axis=0), np.diff(intercept)
         return coef, intercept
@@ -264,9 +280,43 @@ class Classifier(CheckedScore, BaseEstimator, ABC, Generic[FittedRule]):
         return log_probability
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
-        """The most probable class of each row."""
-        best = self.predict_log_proba(X).argmax(axis=1)
+        """The most probable class of each row, or the one that ``threshold_`` gives."""
+        best = calls(self.predict_log_proba(X), self.threshold_)
         return self.classes_[best]
+
+    def with_threshold(
+        self,
+        *,
+        sensitivity: float | None = None,
+        specificity: float | None = None,
+        positive: object = None,
+    ) -> Self:
+        """A copy whose ``predict`` is expected to reach a sensitivity or specificity.
+
+        The cut-off comes from the training rows' answers in the inner folds. It is
+        kept in ``threshold_``, and saved with the model. Probabilities do not change.
+
+        Parameters
+        ----------
+        sensitivity, specificity : float in (0, 1), default=None
+            Give one. With neither, the copy has no threshold.
+        positive : label, default=None
+            The class to find. With two classes, None is the second.
+        """
+        check_is_fitted(self)
+        changed, required = copy(self), requirement(sensitivity, specificity)
+        changed.threshold_ = None
+        if required is None:
+            return changed
+        if (code := positive_code(positive, self.classes_)) is None:
+            raise ValueError("A threshold needs the positive class (--positive).")
+        if self._inner_answers is None:
+            raise ValueError(
+                "A threshold needs the inner folds' answers, which this model lacks. "
+                "Fit it again, with calibrate=True."
+            )
+        changed.threshold_ = fit_threshold(self._inner_answers, code, *required)
+        return changed
 
     def explain(self, X: ArrayLike) -> Explanation:
         """Each feature's contribution to each row's ``decision_function``.

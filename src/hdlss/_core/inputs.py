@@ -55,6 +55,11 @@ class Preparation:
         return n_levels
 
     @property
+    def is_measured(self) -> Mask:
+        """The columns that are neither discrete nor covariates."""
+        return ~np.isin(np.arange(len(self.constant)), self.coder.aside)
+
+    @property
     def constant(self) -> Mask:
         return self.squash.constant
 
@@ -80,7 +85,7 @@ class Preparation:
         Z = values
         for step in self.normalizer, self.study_filter, self.rescaling:
             Z = Z if step is None else step.apply(Z)
-        return Z if Z is values else _with_levels(Z, values, self.coder)
+        return Z if Z is values else _restored(Z, values, self.coder.aside)
 
     def apply(self, values: Floats) -> Floats:
         """The rule's matrix, from the result of ``read``."""
@@ -122,6 +127,10 @@ class Preparation:
         )
         if n_discrete := len(self.coder.levels):
             steps.append(f"{n_discrete:,} discrete feature(s) keep their levels.")
+        if n_covariates := len(self.coder.covariates):
+            steps.append(
+                f"{n_covariates:,} covariate(s) stay out of any normalisation."
+            )
         if n_constant := self.constant.sum():
             steps.append(f"{n_constant:,} constant feature(s) are left out.")
         return steps
@@ -157,7 +166,7 @@ def fit_preparation(
     """For the checked output of ``coder.code``."""
     Z, studies = values, None if labels is None else labels.studies
     if normalizer is not None:
-        Z = _with_levels(normalizer.apply_by_study(values, studies), values, coder)
+        Z = _restored(normalizer.apply_by_study(values, studies), values, coder.aside)
     if labels is None or labels.studies is None:
         scaling, X = fit_squash(Z, linear=not squash, may_be_constant=may_be_constant)
         profile = None if labels is None else Profile.fit(Z, labels.codes)
@@ -167,7 +176,7 @@ def fit_preparation(
     refuse_huge(Z)
     fitted = labels.fitted
     aligned = align(_measurements(Z, coder), labels.codes, labels.studies, fitted)
-    Z, X = _with_levels(aligned.Z, values, coder), np.empty(values.shape)
+    Z, X = _restored(aligned.Z, values, coder.aside), np.empty(values.shape)
     # Aligning unties a sparse feature's zeros, whose tiny range is no measure of it.
     scaling, X[fitted] = fit_squash(
         Z[fitted],
@@ -182,7 +191,11 @@ def fit_preparation(
             coder, scaling, normalizer, study_filter=aligned.filter, profile=profile
         ),
         _with_levels(X, values, coder),
-        _with_levels(scaling.apply(aligned.alone), values[~fitted], coder),
+        _with_levels(
+            scaling.apply(_restored(aligned.alone, values[~fitted], coder.aside)),
+            values[~fitted],
+            coder,
+        ),
     )
 
 
@@ -196,12 +209,14 @@ def fit_normalization(
 ) -> tuple[Floats, Normalizer | None, Normalization]:
     """The values to train on, their normaliser, and what was chosen."""
     measured, studies = _measurements(values, coder), labels.studies
+    if len(coder.covariates) == values.shape[1]:
+        return values, None, Normalization(None, "there are only covariates")
     if (
         normalize == "auto"
         and studies is not None
         and (logs := as_logs(measured, names, studies)) is not None
     ):
-        return _with_levels(logs, values, coder), None, MIXED
+        return _restored(logs, values, coder.aside), None, MIXED
     choice = choose_kind(measured, normalize)
     if choice.kind is None:
         return values, None, choice
@@ -209,17 +224,23 @@ def fit_normalization(
     normalizer = fit_normalizer(measured, choice.kind, studies)
     if even := evened(measured, labels.codes, studies, choice.kind, normalizer, rng):
         (measured, normalizer), choice = even, replace(choice, evened=True)
-    return _with_levels(measured, values, coder), normalizer, choice
+    return _restored(measured, values, coder.aside), normalizer, choice
 
 
 def _measurements(values: Floats, coder: LevelCoder) -> Floats:
-    """With gaps for the discrete columns."""
-    if not coder.levels:
+    """With gaps for the other columns."""
+    if not coder.aside:
         return values
-    return _with_levels(values.copy(), np.full(values.shape, np.nan), coder)
+    measured = values.copy()
+    measured[:, coder.aside] = np.nan
+    return measured
 
 
 def _with_levels(scaled: Floats, values: Floats, coder: LevelCoder) -> Floats:
-    if coder.levels:
-        scaled[:, list(coder.levels)] = values[:, list(coder.levels)]
-    return scaled
+    return _restored(scaled, values, list(coder.levels))
+
+
+def _restored(changed: Floats, values: Floats, columns: list[int]) -> Floats:
+    if columns:
+        changed[:, columns] = values[:, columns]
+    return changed

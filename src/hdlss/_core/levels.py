@@ -16,6 +16,7 @@ from hdlss._utils.arrays import Indices, Mask
 from hdlss._utils.validation import check_choice, plain_gaps
 
 Marginals: TypeAlias = str | Sequence[str] | Mapping[Any, str]
+Covariates: TypeAlias = Sequence[Any] | None
 
 MAX_LEVELS = 256
 _MOST_CODES = 10
@@ -24,9 +25,25 @@ _KINDS = ("auto", "gaussian", "discrete")
 
 @dataclass(frozen=True)
 class LevelCoder:
-    """The levels of each discrete column. An unseen level counts as missing."""
+    """The levels of each discrete column. An unseen level counts as missing.
+
+    ``covariates`` are the columns, discrete or not, that describe the subject.
+    """
 
     levels: dict[int, "pd.Index[Any]"]
+    covariates: tuple[int, ...] = ()
+
+    @property
+    def aside(self) -> list[int]:
+        """The columns that are no measurements, and so are never normalised."""
+        return sorted({*self.levels, *self.covariates})
+
+    @classmethod
+    def of_covariates(cls, X: ArrayLike, covariates: Covariates) -> "LevelCoder":
+        if not (places := covariate_places(X, covariates)):
+            return cls({})
+        found = cls.fit(_as_frame(X).iloc[:, places], "auto").levels
+        return cls({places[at]: found[at] for at in found}, tuple(places))
 
     @classmethod
     def fit(cls, X: ArrayLike, marginals: Marginals) -> "LevelCoder":
@@ -51,7 +68,10 @@ class LevelCoder:
     def take(self, columns: Indices) -> "LevelCoder":
         """For a table of these columns."""
         places = np.flatnonzero(np.isin(columns, list(self.levels))).tolist()
-        return LevelCoder({at: self.levels[columns[at]] for at in places})
+        covariates = np.flatnonzero(np.isin(columns, self.covariates)).tolist()
+        return LevelCoder(
+            {at: self.levels[columns[at]] for at in places}, tuple(covariates)
+        )
 
     def code(self, estimator: BaseEstimator, X: ArrayLike, *, reset: bool) -> ArrayLike:
         """X with level numbers in its discrete columns, and its names, if any."""
@@ -74,6 +94,27 @@ class LevelCoder:
         if isinstance(X, pd.DataFrame):
             return pd.DataFrame(coded, X.index, X.columns, copy=False)
         return coded
+
+
+def covariate_places(X: ArrayLike, covariates: Covariates) -> list[int]:
+    """By name in a DataFrame, and by position in anything else."""
+    if covariates is None:
+        return []
+    wanted = [covariates] if isinstance(covariates, str) else list(covariates)
+    if not wanted:
+        return []
+    if sparse.issparse(X):
+        raise TypeError("Covariates need a dense X.")
+    names, places = _as_frame(X).columns.tolist(), set()
+    for name in wanted:
+        if names.count(name) != 1:
+            hint = "" if isinstance(X, pd.DataFrame) else " An array's go by position."
+            raise ValueError(
+                f"X has {names.count(name) or 'no'} column(s) for the covariate "
+                f"{name!r}.{hint}"
+            )
+        places.add(names.index(name))
+    return sorted(places)
 
 
 def _as_frame(X: ArrayLike) -> pd.DataFrame:

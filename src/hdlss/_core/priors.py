@@ -1,23 +1,28 @@
 """The classes' shares among the rows to be predicted."""
 
-from typing import Any
+from collections.abc import Mapping
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from hdlss._utils.arrays import Floats, Indices
+from hdlss._utils.labels import shares_by_class
 from hdlss._utils.validation import check_choice
 
+Priors: TypeAlias = str | ArrayLike | Mapping[Any, float]
 
-def resolve_priors(
-    priors: str | ArrayLike, classes: NDArray[Any], counts: Indices
-) -> Floats:
+
+def resolve_priors(priors: Priors, classes: NDArray[Any], counts: Indices) -> Floats:
     if isinstance(priors, str):
         check_choice(priors, "priors", ("empirical", "uniform"))
         weights = counts if priors == "empirical" else np.ones(len(counts))
         return weights / weights.sum()
-    given = np.asarray(priors)
+    if isinstance(priors, Mapping):
+        given = shares_by_class(priors, classes, "priors")
+    else:
+        given = np.asarray(priors)
     if isinstance(priors, pd.Series) and set(priors.index) == set(classes.tolist()):
         # value_counts() orders the classes by size.
         given = priors.loc[classes].to_numpy()

@@ -43,9 +43,11 @@ class Training:
     def codes(self) -> Indices:
         return self.labels.codes
 
-    @property
+    @cached_property
     def varying(self) -> Indices:
-        return self.preparation.varying
+        """The features that are not constant; a covariate is no feature."""
+        columns = self.preparation.varying
+        return columns[~np.isin(columns, self.preparation.coder.covariates)]
 
     @property
     def n_units(self) -> int:

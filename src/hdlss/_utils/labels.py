@@ -1,6 +1,6 @@
 """Reads what is given for each sample: its label, its group or its study."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from sklearn.utils import column_or_1d
 
-from hdlss._utils.arrays import Indices
+from hdlss._utils.arrays import Floats, Indices
 from hdlss._utils.text import label_key, listed
 
 
@@ -96,3 +96,21 @@ def class_codes(labels: Iterable[Any], classes: NDArray[Any], name: str) -> Indi
             f"classes are {listed(known, 20)}."
         )
     return np.array(codes, dtype=np.intp)
+
+
+def positive_code(positive: object, classes: NDArray[Any]) -> int | None:
+    """The named class's place; by default the second of two, and none of more."""
+    if positive is None:
+        return 1 if len(classes) == 2 else None
+    return int(class_codes([positive], classes, "positive")[0])
+
+
+def shares_by_class(
+    given: Mapping[Any, float], classes: NDArray[Any], name: str
+) -> Floats:
+    """In the classes' order. One that is not named takes the rest; several get NaN."""
+    codes = class_codes(list(given), classes, name)
+    shares = np.bincount(codes, list(given.values()), len(classes)).astype(float)
+    if len(unnamed := np.setdiff1d(np.arange(len(classes)), codes)):
+        shares[unnamed] = 1 - shares.sum() if len(unnamed) == 1 else np.nan
+    return shares

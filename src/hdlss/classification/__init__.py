@@ -1,6 +1,7 @@
 """Classifiers for many features and few samples."""
 
 from hdlss._core.explanation import Explanation
+from hdlss._core.threshold import Threshold
 from hdlss.classification.blocks._bayesian import BayesianBlockClassifier
 from hdlss.classification.blocks._lda import BlockLDA
 from hdlss.classification.comparison._centroids import ShrunkenCentroids
@@ -16,4 +17,5 @@ __all__ = [
     "HDLSSClassifier",
     "MaximalDataPiling",
     "ShrunkenCentroids",
+    "Threshold",
 ]

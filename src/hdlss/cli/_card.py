@@ -23,7 +23,9 @@ def card_text(card: dict[str, Any], defaults: dict[str, Any], most: int) -> str:
     features = card["features"]
     weights = [["Feature", "Weight"]] + [
         [
-            str(f["name"]) + " (reference)" * f["reference"],
+            str(f["name"])
+            + " (reference)" * f["reference"]
+            + " (covariate)" * f["covariate"],
             f"{f['weight']:.2%}",
         ]
         for f in features[:most]
@@ -35,9 +37,21 @@ def card_text(card: dict[str, Any], defaults: dict[str, Any], most: int) -> str:
             f"Method: {card['method']}({changed})",
             aligned(classes)
             + (f"\nStudies: {listed(card['cohorts'], 20)}." if card["cohorts"] else ""),
+            *(
+                [f"Threshold: {_pairs(card['threshold'])}."]
+                if card["threshold"]
+                else []
+            ),
             "\n  ".join(["Preparation:", *card["preparation"]]),
             f"It needs {len(features):,} of the {card['n_features_in']:,} features "
             f"that it was trained on{cut}:\n{aligned(weights)}",
             f"Versions: {versions}.",
         ]
+    )
+
+
+def _pairs(values: dict[str, Any]) -> str:
+    return ", ".join(
+        f"{name} {value:.3g}" if isinstance(value, float) else f"{name} {value!r}"
+        for name, value in values.items()
     )

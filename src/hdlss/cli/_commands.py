@@ -103,7 +103,7 @@ def run_predict(options: Namespace) -> None:
     predictor = CohortPredictor(load(options.model), **_matching(options))
     X = read_data(options, predictor.model).X
     match, model = predictor.accept(X)
-    table = prediction_table(model.predict_proba(match.X), model.classes_, X.index)
+    table = prediction_table(model.predict_log_proba(match.X), model, X.index)
     if options.explain:
         write_csv(model.explain(match.X).to_frame(), options.explain)
     write_csv(table.reset_index(), options.output)

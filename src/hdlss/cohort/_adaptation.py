@@ -145,7 +145,7 @@ def _comparable(model: AnyClassifier, Z: Floats, profile: Profile) -> Indices:
     preparation = preparation_of(model)
     return np.flatnonzero(
         model.support_
-        & (preparation.n_levels == 0)
+        & preparation.is_measured
         & (profile.total_deviation > 0)
         & ((~np.isnan(Z)).sum(axis=0) >= _LEAST_VALUES)
     )
@@ -155,7 +155,7 @@ def _for_platform(
     model: AnyClassifier, preparation: Preparation, values: Floats
 ) -> tuple[Preparation, bool]:
     """Changed, if the cohort is raw and the training set was logs, or the reverse."""
-    read = model.support_ & (preparation.n_levels == 0)
+    read = model.support_ & preparation.is_measured
     if preparation.normalization.kind not in (None, "spectra"):
         faults = preparation.faults(values, range(len(values)))
         if faults and are_logs(values[:, read]):

@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from hdlss._utils.arrays import Floats, Indices
-from hdlss._utils.labels import class_codes
+from hdlss._utils.labels import class_codes, shares_by_class
 from hdlss._utils.text import listed
 
 Shares: TypeAlias = "Mapping[Any, float] | ArrayLike | None"
@@ -20,11 +20,7 @@ def class_shares(shares: Shares, classes: NDArray[Any]) -> Floats | None:
     if shares is None:
         return None
     if isinstance(shares, Mapping | pd.Series):
-        named = dict(shares.items())
-        codes = class_codes(list(named), classes, "shares")
-        shares = np.bincount(codes, list(named.values()), len(classes)).astype(float)
-        if len(unnamed := np.setdiff1d(np.arange(len(classes)), codes)):
-            shares[unnamed] = 1 - shares.sum() if len(unnamed) == 1 else np.nan
+        shares = shares_by_class(dict(shares.items()), classes, "shares")
     found = np.asarray(shares, dtype=np.float64)
     if (
         found.shape != classes.shape

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
 from hdlss._core.explanation import Explanation
+from hdlss._core.levels import LevelCoder
 from hdlss._core.state import (
     AnyClassifier,
     feature_weights,
@@ -18,6 +19,7 @@ from hdlss._core.state import (
     require_fitted,
     with_preparation,
 )
+from hdlss._core.threshold import calls
 from hdlss._utils.arrays import Floats, Indices
 from hdlss._utils.estimator import feature_labels
 from hdlss._utils.text import feature_key, listed
@@ -194,7 +196,7 @@ class CohortPredictor:
         shares = np.clip(1 - gaps @ self.weights_.to_numpy(), 0, 1)
         lacking = self.weights_[(places < 0) & self.model.support_]
 
-        compared = ~preparation.constant & (preparation.n_levels == 0)
+        compared = ~preparation.constant & preparation.is_measured
         if preparation.rescaling is not None:  # which moves only the features in use
             compared &= self.model.support_
         warnings = [fault.message for fault in faults] + scale_warnings(
@@ -212,6 +214,7 @@ class CohortPredictor:
                 "every sample gets the same doubtful answer. Give the class shares "
                 "(--shares), or some samples of known class (--reference)."
             )
+        warnings += _unseen_levels(aligned, values, preparation.coder)
         if thin := X.index[shares < self.min_coverage].tolist():
             warnings.append(
                 f"{len(thin):,} sample(s) cover under {self.min_coverage:.0%} of the "
@@ -230,7 +233,7 @@ class CohortPredictor:
         return match, model
 
     def predict(self, X: pd.DataFrame) -> NDArray[Any]:
-        """The most probable class of each row."""
+        """Each row's class, as the model's ``predict`` gives it."""
         return self._ask("predict", X)
 
     def predict_proba(self, X: pd.DataFrame) -> Floats:
@@ -239,7 +242,7 @@ class CohortPredictor:
 
     def predict_frame(self, X: pd.DataFrame) -> pd.DataFrame:
         """By sample: the ``prediction``, and ``probability_<class>`` for each class."""
-        return prediction_table(self._ask("predict_proba", X), self.classes_, X.index)
+        return prediction_table(self._ask("predict_log_proba", X), self.model, X.index)
 
     def explain(self, X: pd.DataFrame) -> Explanation:
         """Each feature's contribution to each prediction, in the model's columns."""
@@ -255,6 +258,13 @@ class CohortPredictor:
     def accept(self, X: pd.DataFrame) -> tuple[CohortMatch, AnyClassifier]:
         """The match, and the model to give its ``X`` to; low coverage is refused."""
         match, model = self._matched(X)
+        places = list(preparation_of(model).coder.covariates)
+        needed = self.weights_.index[places]
+        if absent := [name for name in needed if name in match.missing]:
+            raise ValueError(
+                f"The cohort lacks the covariate(s) {listed(absent)}. Add the column, "
+                "with gaps where it is unknown; a command takes it from --samples."
+            )
         if match.coverage < self.min_coverage or len(match.missing) == match.n_used:
             lacking = f" It lacks {listed(match.missing, 3)}." if match.missing else ""
             raise ValueError(
@@ -264,6 +274,18 @@ class CohortPredictor:
                 "lower min_coverage (--min-coverage)."
             )
         return match, model
+
+
+def _unseen_levels(table: pd.DataFrame, values: Floats, coder: LevelCoder) -> list[str]:
+    found = []
+    for at in coder.covariates:
+        column = table.iloc[:, at]
+        if new := column[column.notna() & np.isnan(values[:, at])].unique().tolist():
+            found.append(
+                f"The covariate {column.name!r} has levels that training lacked, which "
+                f"count as missing: {listed(new)}."
+            )
+    return found
 
 
 def _places(wanted: list[str], given: list[str]) -> Indices:
@@ -285,11 +307,12 @@ def _places(wanted: list[str], given: list[str]) -> Indices:
 
 
 def prediction_table(
-    probabilities: Floats, classes: NDArray[Any], samples: pd.Index
+    log_probabilities: Floats, model: AnyClassifier, samples: pd.Index
 ) -> pd.DataFrame:
-    names = [f"probability_{name}" for name in classes]
-    table = pd.DataFrame(probabilities, samples.to_flat_index(), names)
-    table.insert(0, "prediction", classes[probabilities.argmax(axis=1)])
+    names = [f"probability_{name}" for name in model.classes_]
+    table = pd.DataFrame(np.exp(log_probabilities), samples.to_flat_index(), names)
+    called = calls(log_probabilities, model.threshold_)
+    table.insert(0, "prediction", model.classes_[called])
     return table.rename_axis("sample")
 
 

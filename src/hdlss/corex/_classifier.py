@@ -10,6 +10,7 @@ from scipy.special import betainccinv
 from hdlss._core.classifier import Fitted, RefittedClassifier
 from hdlss._core.levels import LevelCoder, Marginals
 from hdlss._core.panel import swap_in_references
+from hdlss._core.priors import Priors
 from hdlss._core.training import Training
 from hdlss._utils.arrays import Floats, Indices, Mask, Seed
 from hdlss._utils.validation import check_choice, check_count, check_number
@@ -45,7 +46,7 @@ class CorExClassifier(RefittedClassifier[FactorRule], SupervisedLearner):
         How many features to keep, by F score. None keeps all.
     label_weight, anchor
         As in :class:`CorExC`.
-    priors : {"uniform", "empirical"} or array-like, default="uniform"
+    priors : {"uniform", "empirical"}, dict or array-like, default="uniform"
         The classes' shares among the rows to be predicted. "uniform" serves balanced
         accuracy; "empirical" takes the training shares, and serves plain accuracy.
     normalize : str or None, default="auto"
@@ -63,6 +64,8 @@ class CorExClassifier(RefittedClassifier[FactorRule], SupervisedLearner):
         The labels and their prior probabilities.
     class_counts_ : ndarray of shape (n_classes,)
         Each class's training rows.
+    threshold_ : Threshold or None
+        The cut-off that ``with_threshold`` set.
     support_ : ndarray of bool, shape (n_features,)
         The features kept. The others have zero alpha and mutual information.
     normalization_, references_, cohorts_
@@ -102,7 +105,7 @@ class CorExClassifier(RefittedClassifier[FactorRule], SupervisedLearner):
         max_features: int | None = 1000,
         label_weight: float = 100.0,
         anchor: bool = True,
-        priors: str | ArrayLike = "uniform",
+        priors: Priors = "uniform",
         calibrate: bool = True,
         n_states: int = 2,
         marginals: Marginals = "auto",

@@ -13,8 +13,9 @@ from hdlss._core.state import (
     require_fitted,
     rule_of,
 )
+from hdlss._core.threshold import calls
 from hdlss._utils.arrays import Floats, Indices
-from hdlss._utils.labels import class_codes, one_per_sample
+from hdlss._utils.labels import class_codes, one_per_sample, positive_code
 from hdlss._utils.text import listed
 from hdlss._utils.threads import worker_threads
 from hdlss._utils.validation import check_number
@@ -63,7 +64,8 @@ def validate(
     adapt : bool, default=False
         Whether to adapt the model to the cohort's unlabelled values first.
     positive : label, default=None
-        The class that sensitivity is about. With two classes, None is the second.
+        The class that sensitivity is about. None is that of the model's
+        threshold, or else the second of two.
     shares, reference, min_coverage
         As in ``CohortPredictor``. Reference samples are not scored.
     confidence : float in (0, 1), default=0.95
@@ -93,9 +95,9 @@ def validate(
     named, table = by_position(model, X)
     classes, labels = model.classes_, model.classes_.tolist()
     codes = class_codes(one_per_sample(y, "y", X, table.shape), classes, "y")
-    chosen = 1 if len(classes) == 2 else None
-    if positive is not None:
-        chosen = int(class_codes([positive], classes, "positive")[0])
+    chosen = positive_code(positive, classes)
+    if positive is None and model.threshold_ is not None:
+        chosen = model.threshold_.positive
     predictor = CohortPredictor(
         named,
         min_coverage=min_coverage,
@@ -112,13 +114,14 @@ def validate(
         log_probabilities, prepared = ready.predict_log_proba(rows), ready.prepare(rows)
 
     probabilities = np.exp(log_probabilities)
+    called = calls(log_probabilities, model.threshold_)
     by_class = [
-        class_scores(codes, log_probabilities, c, confidence)
+        class_scores(codes, called, log_probabilities, c, confidence)
         for c in range(len(classes))
     ]
-    summary = overall_scores(codes, log_probabilities, confidence)
+    summary = overall_scores(codes, called, log_probabilities, confidence)
     shown = slice(None) if chosen is None else [chosen]
-    predictions = prediction_table(probabilities, classes, rows.index)
+    predictions = prediction_table(log_probabilities, model, rows.index)
     predictions.insert(0, "label", classes[codes])
     seen = _in_training(named, rows)
     warnings = match.warnings + _hazards(seen, codes, labels)
@@ -175,7 +178,8 @@ def _directions(
 ) -> pd.DataFrame:
     """The heaviest markers' directions in training, and their effects here."""
     model, weights = predictor.model, predictor.weights_
-    markers = np.setdiff1d(np.flatnonzero(model.support_), model.references_)
+    others = [*model.references_, *preparation_of(model).coder.covariates]
+    markers = np.setdiff1d(np.flatnonzero(model.support_), others)
     columns = markers[np.argsort(-weights.to_numpy()[markers], kind="stable")]
     columns = columns if len(columns) <= _LONGEST_PANEL else columns[:_HEAVIEST]
     gaps = _training_gaps(model, columns)

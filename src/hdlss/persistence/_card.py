@@ -21,7 +21,8 @@ def model_card(path: str | PathLike[str]) -> dict[str, Any]:
     dict
         ``method`` and its ``parameters``; ``classes``, each with its ``label``,
         ``prior`` and training ``count``; the ``features`` needed, heaviest first, each
-        with its ``name``, its ``weight`` and whether it is a ``reference``;
+        with its ``name``, its ``weight`` and whether it is a ``reference`` or a
+        ``covariate``; any ``threshold``;
         the ``cohorts`` trained on; ``n_features_in``; the ``normalization``; the steps
         of ``preparation``;
         ``estimated_error``; and the ``versions`` that wrote the file.
@@ -51,11 +52,18 @@ def model_card(path: str | PathLike[str]) -> dict[str, Any]:
                 "name": names[column],
                 "weight": weights[column],
                 "reference": column in references,
+                "covariate": column in preparation_of(model).coder.covariates,
             }
             for column in used[np.argsort(-weights[used], kind="stable")]
         ],
         "normalization": asdict(model.normalization_),
         "preparation": preparation_of(model).describe(),
+        "threshold": (threshold := model.threshold_)
+        and {
+            "positive": model.classes_[threshold.positive],
+            "probability": threshold.probability,
+            threshold.measure: threshold.level,
+        },
         "estimated_error": model.estimated_error_,
         "versions": {
             "format": header["format_version"],

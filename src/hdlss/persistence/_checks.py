@@ -94,6 +94,25 @@ def places(*axes: str, among: str) -> Check:
     return check
 
 
+def place(among: str) -> Check:
+    def check(value: Any, sizes: Sizes) -> None:
+        is_inside = isinstance(value, Integral) and value in range(sizes[among])
+        require(is_inside, f"points beyond the {among}")
+
+    return check
+
+
+def several(item: Check) -> Check:
+    """A tuple, which may be empty."""
+
+    def check(value: Any, sizes: Sizes) -> None:
+        require(isinstance(value, tuple), "must be a tuple")
+        for entry in value:
+            item(entry, dict(sizes))
+
+    return check
+
+
 def names(axis: str) -> Check:
     return array(axis, kinds="biufUSOMm", allowed=ANY)
 

@@ -14,11 +14,12 @@ from hdlss._core.levels import LevelCoder
 from hdlss._core.studies.filter import StudyFilter
 from hdlss._core.studies.profile import Profile, ScoreLaw
 from hdlss._core.studies.shift import Rescaling
+from hdlss._core.threshold import MEASURES, InnerAnswers, Threshold
 from hdlss.classification import BayesianBlockClassifier, BlockLDA, HDLSSClassifier
 from hdlss.classification.blocks._base import SelectedRule
 from hdlss.classification.blocks._linear import BlockDiagonalRule, SparsePrecisionRule
 from hdlss.classification.blocks._posterior import BayesianRule, NormalInverseWishart
-from hdlss.classification.stack._ridges import RidgeRule
+from hdlss.classification.stack._rule import LevelTable, RidgeRule
 from hdlss.corex import CorExClassifier
 from hdlss.corex._learner import FittedFactors
 from hdlss.corex._model import Model
@@ -44,8 +45,10 @@ from hdlss.persistence._checks import (
     number,
     one_of,
     optional,
+    place,
     places,
     require,
+    several,
     size,
     square_sparse,
     text,
@@ -199,7 +202,30 @@ PARTS: dict[str, Layout] = {
             "variance": array("features", allowed=NOT_NEGATIVE),
         },
     ),
-    "level_coder": Layout(LevelCoder, {"levels": _levels}),
+    "level_coder": Layout(
+        LevelCoder,
+        {"levels": _levels, "covariates": several(place("features"))},
+        added={"covariates": ()},
+    ),
+    "inner_answers": Layout(
+        InnerAnswers,
+        {
+            "log_probabilities": array("held out", "classes"),
+            "codes": places("held out", among="classes"),
+        },
+    ),
+    "threshold": Layout(
+        Threshold,
+        {
+            "positive": place("classes"),
+            "log_odds": number(),
+            "measure": one_of(*MEASURES),
+            "level": number(SHARE),
+        },
+    ),
+    "level_table": Layout(
+        LevelTable, {"place": place("columns"), "scores": array("levels", "classes")}
+    ),
     "squash": Layout(
         Squash,
         {
@@ -218,7 +244,9 @@ PARTS: dict[str, Layout] = {
             "centre": array("columns"),
             "slopes": array("columns", "classes"),
             "intercept": array("classes"),
+            "tables": several(part("level_table")),
         },
+        added={"tables": ()},
     ),
     "selected_rule": Layout(
         SelectedRule,
@@ -350,6 +378,8 @@ _CLASSIFIER = {
     "score_law": optional(part("score_law")),
     "offsets": optional(array("classes")),
     "fingerprints": optional(part("fingerprints")),
+    "inner_answers": optional(part("inner_answers")),
+    "threshold_": optional(part("threshold")),
 }
 _ADDED: dict[str, Any] = {
     "class_counts_": None,
@@ -360,6 +390,8 @@ _ADDED: dict[str, Any] = {
     "score_law": None,
     "offsets": None,
     "fingerprints": None,
+    "inner_answers": None,
+    "threshold_": None,
 }
 _RULES = {
     "priors_ must sum to 1": lambda model: np.isclose(model.priors_.sum(), 1),
@@ -394,6 +426,7 @@ CLASSIFIERS = {
             "feature_importances_": anything,
             "rule": part("ridge_rule"),
         },
+        covariates=None,
     ),
     "BlockLDA": _classifier(BlockLDA, _BLOCKS | _COEFFICIENTS),
     "BayesianBlockClassifier": _classifier(

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import softmax
 
-from hdlss._core.priors import resolve_priors
+from hdlss._core.priors import Priors, resolve_priors
 from hdlss._core.training import Training
 from hdlss._utils.arrays import Floats, Indices, Seed
 from hdlss._utils.labels import one_per_sample
@@ -88,7 +88,7 @@ class BayesianBlockClassifier(BlockClassifier[BayesianRule]):
         k: int = 10,
         weighting: str = "auto",
         shrinkage: float = 0.2,
-        priors: str | ArrayLike = "uniform",
+        priors: Priors = "uniform",
         normalize: str | None = "auto",
         squash: bool = True,
         calibrate: bool = True,

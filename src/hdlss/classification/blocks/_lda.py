@@ -1,8 +1,8 @@
 """Linear discriminant analysis with a block-diagonal covariance."""
 
 import numpy as np
-from numpy.typing import ArrayLike
 
+from hdlss._core.priors import Priors
 from hdlss._core.training import Training
 from hdlss._utils.arrays import Floats, Indices, Seed
 from hdlss._utils.validation import check_choice
@@ -59,7 +59,7 @@ class BlockLDA(BlockClassifier[LinearRule]):
         at ``alpha``, on features selected singly and, under "auto", summed equally.
     shrinkage : float in [0, 1], default=0.2
         How far each block's covariance is shrunk toward its diagonal.
-    priors : {"uniform", "empirical"} or array-like, default="uniform"
+    priors : {"uniform", "empirical"}, dict or array-like, default="uniform"
         The classes' shares among the rows to be predicted. "uniform" serves balanced
         accuracy; "empirical" takes the training shares, and serves plain accuracy.
     normalize : str or None, default="auto"
@@ -93,6 +93,8 @@ class BlockLDA(BlockClassifier[LinearRule]):
         Zero for a block not kept.
     block_support_ : ndarray of bool, shape (n_blocks,)
         The blocks kept.
+    threshold_ : Threshold or None
+        The cut-off that ``with_threshold`` set.
     support_ : ndarray of bool, shape (n_features,)
         The features in them.
     normalization_, references_, cohorts_
@@ -135,7 +137,7 @@ class BlockLDA(BlockClassifier[LinearRule]):
         k: int = 10,
         weighting: str = "auto",
         shrinkage: float = 0.2,
-        priors: str | ArrayLike = "uniform",
+        priors: Priors = "uniform",
         normalize: str | None = "auto",
         squash: bool = True,
         calibrate: bool = True,

@@ -9,11 +9,14 @@ from numpy.typing import ArrayLike
 from sklearn.base import clone
 
 from hdlss._core.classifier import Classifier, Trained
+from hdlss._core.levels import Covariates, LevelCoder
+from hdlss._core.priors import Priors
 from hdlss._core.training import Training
 from hdlss._utils.arrays import Seed
 from hdlss._utils.threads import worker_threads
 from hdlss._utils.validation import check_count, check_number
-from hdlss.classification.stack._ridges import RidgeRule, RidgeStack, fit_ridge_stacks
+from hdlss.classification.stack._ridges import RidgeStack, fit_ridge_stacks
+from hdlss.classification.stack._rule import RidgeRule
 
 POWERS = (0.0, 0.5, 2.0)
 _LARGEST_POWER = 10
@@ -32,9 +35,14 @@ class HDLSSClassifier(Classifier[RidgeRule]):
     max_features : int, default=None
         Keep this many features, chosen again in each inner fold. The other columns
         then have no effect, and may be NaN in prediction.
+    covariates : list of column names, default=None
+        Columns of X that describe the subject, such as age or site: numbers or
+        categories, with gaps. They are not normalised, do not count toward
+        ``max_features``, and are weighed beside the features' joint score. In an array
+        they go by position.
     powers : sequence of float in [0, 10], default=(0, 0.5, 2)
         One member for each.
-    priors : {"uniform", "empirical"} or array-like, default="uniform"
+    priors : {"uniform", "empirical"}, dict or array-like, default="uniform"
         The classes' shares among the rows to be predicted. "uniform" serves balanced
         accuracy; "empirical" takes the training shares, and serves plain accuracy.
     normalize : {"auto", "counts", "proportions", "intensities", "spectra"} or None, \
@@ -65,6 +73,8 @@ class HDLSSClassifier(Classifier[RidgeRule]):
     member_weights_ : ndarray of shape (n_members,)
         The weight of each of ``powers``; they sum to one. Weight on the high powers
         means that the signal is sparse.
+    threshold_ : Threshold or None
+        The cut-off that ``with_threshold`` set.
     support_ : ndarray of bool, shape (n_features,)
         The features used.
     normalization_ : Normalization
@@ -76,7 +86,7 @@ class HDLSSClassifier(Classifier[RidgeRule]):
     coef_, intercept_ : ndarray
         One row for two classes, else one for each. They give the log-odds of a row
         without gaps from the values that ``prepare`` gives: with ``squash=False``, its
-        raw ones.
+        raw ones. They leave out a covariate of over two levels; ``explain`` has it.
     estimated_error_ : float
         The error on the inner folds, with classes weighted by their priors. The
         members were weighted on the same folds, so it is optimistic.
@@ -95,12 +105,15 @@ class HDLSSClassifier(Classifier[RidgeRule]):
     (10, True)
     """
 
+    covariates: Covariates = None  # for a subclass that does not set it
+
     def __init__(
         self,
         *,
         max_features: int | None = None,
+        covariates: Covariates = None,
         powers: Sequence[float] = POWERS,
-        priors: str | ArrayLike = "uniform",
+        priors: Priors = "uniform",
         normalize: str | None = "auto",
         squash: bool = True,
         random_state: Seed = 0,
@@ -108,6 +121,7 @@ class HDLSSClassifier(Classifier[RidgeRule]):
         verbose: bool | int = False,
     ) -> None:
         self.max_features = max_features
+        self.covariates = covariates
         self.powers = powers
         self.priors = priors
         self.normalize = normalize
@@ -153,6 +167,9 @@ class HDLSSClassifier(Classifier[RidgeRule]):
         self.coef_, self.intercept_ = self._linear_terms(coef, intercept)
         signed = coef[1] if len(coef) == 2 else coef
         self.feature_importances_ = signed / (np.abs(signed).sum() or 1.0)
+
+    def _level_coder(self, X: ArrayLike) -> LevelCoder:
+        return LevelCoder.of_covariates(X, self.covariates)
 
     def _check_parameters(self) -> None:
         if self.max_features is not None:

@@ -9,11 +9,15 @@ from scipy.optimize import nnls
 from hdlss._core.classifier import Trained
 from hdlss._core.inputs import Preparation
 from hdlss._core.panel import swap_in_references
-from hdlss._core.rule import apart
 from hdlss._core.training import Training
 from hdlss._utils.arrays import Floats, Indices, Mask
 from hdlss._utils.progress import with_progress
-from hdlss._utils.threads import Workers
+from hdlss.classification.stack._covariates import (
+    Terms,
+    join_covariates,
+    within_class_slopes,
+)
+from hdlss.classification.stack._rule import RidgeRule
 from hdlss.classification.stack._unmasking import fit_unmasking, unmask_held_out
 from hdlss.stats._separation import class_means
 from hdlss.stats._span import solve_ridge
@@ -26,29 +30,6 @@ _PULL_TO_EQUAL = 5
 _ROWS_A_STUDY = 4
 # Added to the variances of standardised features, which may be zero within classes.
 _TINY = 1e-6
-
-
-@dataclass(frozen=True)
-class RidgeRule:
-    """Class scores that are linear in some columns. A gap counts as the centre."""
-
-    columns: Indices
-    centre: Floats
-    slopes: Floats  # [column, class]
-    intercept: Floats
-
-    def scores(self, X: Floats, workers: Workers) -> Floats:
-        centred = np.nan_to_num(X[:, self.columns] - self.centre, copy=False)
-        return centred @ self.slopes + self.intercept
-
-    def reference(self) -> Floats:
-        return self.centre
-
-    def contributions(self, X: Floats) -> Floats:
-        return np.nan_to_num(X[:, self.columns] - self.centre)[..., None] * self.slopes
-
-    def sensitivity(self) -> Floats:
-        return apart(self.slopes)
 
 
 @dataclass(frozen=True)
@@ -66,14 +47,20 @@ class _Members:
     preparation: Preparation
     centre: Floats
     slopes: Floats  # [member, column, class]
+    adjustment: Floats  # [member, term, class]
     held_out: Floats  # [version, member, sample, class]; see ``Training.tested``
 
 
 class _Problem:
     """Rows to regress their class indicators on, with every class counting equally."""
 
-    def __init__(self, X: Floats, codes: Indices) -> None:
+    def __init__(self, X: Floats, codes: Indices, terms: Floats | None = None) -> None:
         means, counts = class_means(X, codes)
+        self.by_terms = X[:0]
+        if terms is not None and terms.size:
+            self.by_terms = within_class_slopes(terms, X - means[codes], codes)
+            X = X - terms @ self.by_terms
+            means, counts = class_means(X, codes)
         self.centre = means.mean(axis=0)
         self._root_weights = np.sqrt(len(X) / (len(counts) * counts))[codes, None]
         self._targets = _targets(codes) * self._root_weights
@@ -113,13 +100,16 @@ class _Problem:
 def _fit_members(
     training: Training,
     rows: Mask,
+    terms: Terms,
     powers: Sequence[float],
     sizes: Sequence[int],
 ) -> list[_Members]:
     """For each size."""
     codes, varying = training.codes[rows], training.varying
     whole = _Problem(
-        np.nan_to_num(training.X[rows].take(varying, axis=1), copy=False), codes
+        np.nan_to_num(training.X[rows].take(varying, axis=1), copy=False),
+        codes,
+        terms.values[rows],
     )
     order, found = whole.ranking(min(sizes)), []
     for size in sizes:
@@ -136,14 +126,24 @@ def _fit_members(
         else:
             tested = [panel.X[~rows]] + ([] if panel.alone is None else [panel.alone])
             if training.reads_beyond(columns):
-                problem = _Problem(np.nan_to_num(panel.X[rows]), codes)
+                problem = _Problem(
+                    np.nan_to_num(panel.X[rows]), codes, terms.values[rows]
+                )
                 kept = np.arange(len(columns))
         preparation = training.preparation if panel is None else panel.preparation
         slopes = np.stack([problem.slopes(kept, power) for power in powers])
         held_out = (np.nan_to_num(tested)[:, None] - problem.centre[kept]) @ slopes
+        adjustment = -problem.by_terms[:, kept] @ slopes
+        held_out += terms.values[~rows] @ adjustment
         found.append(
             _Members(
-                columns, references, preparation, problem.centre[kept], slopes, held_out
+                columns,
+                references,
+                preparation,
+                problem.centre[kept],
+                slopes,
+                adjustment,
+                held_out,
             )
         )
     return found
@@ -154,15 +154,20 @@ def fit_ridge_stacks(
 ) -> list[RidgeStack]:
     """A stack for each size, which is the number of columns that it keeps."""
     codes, folds = training.codes, training.draw_folds()
+    terms = Terms.of(training)
+    n_versions = 1 if training.labels.studies is None else 2
+    if not len(training.varying):
+        return [_of_covariates(training, terms, folds, n_versions, len(powers))] * len(
+            sizes
+        )
 
     def held_out_scores(fold: int) -> list[Floats]:
         members = _fit_members(
-            training.for_fold(folds != fold), folds != fold, powers, sizes
+            training.for_fold(folds != fold), folds != fold, terms, powers, sizes
         )
         return [found.held_out for found in members]
 
     n_folds = folds.max() + 1
-    n_versions = 1 if training.labels.studies is None else 2
     scores = np.empty(
         (len(sizes), n_versions, len(powers), len(codes), codes.max() + 1)
     )
@@ -175,21 +180,44 @@ def fit_ridge_stacks(
     evidence, studies = len(codes), training.labels.studies
     if studies is not None:
         evidence = min(evidence, _ROWS_A_STUDY * (int(studies.max()) + 1))
-    stacks, final = [], _fit_members(training, folds >= 0, powers, sizes)
+    stacks, final = [], _fit_members(training, folds >= 0, terms, powers, sizes)
     for members, held_out in zip(final, scores, strict=True):
         weights, scales, offsets = _blend(held_out[0], codes, evidence)
         factors = weights / scales
         intercept = -factors @ offsets
         slopes = np.tensordot(factors, members.slopes, 1)
+        adjustment = np.tensordot(factors, members.adjustment, 1)
         held_out = np.tensordot(factors, held_out, (0, 1)) + intercept
         if len(intercept) > 2:
             matrix, shift = fit_unmasking(held_out[0], codes)
             slopes, intercept = slopes @ matrix, intercept @ matrix + shift
+            adjustment = adjustment @ matrix
             held_out = unmask_held_out(held_out, codes, folds)
         rule = RidgeRule(members.columns, members.centre, slopes, intercept)
+        if len(terms.columns):
+            rule, held_out = join_covariates(
+                rule, adjustment, held_out, terms, codes, folds
+            )
         trained = Trained(rule, members.preparation, members.references, held_out)
         stacks.append(RidgeStack(trained, weights))
     return stacks
+
+
+def _of_covariates(
+    training: Training, terms: Terms, folds: Indices, n_versions: int, n_members: int
+) -> RidgeStack:
+    """Where no feature varies."""
+    none, n_classes = np.arange(0), len(training.classes)
+    rule, held_out = join_covariates(
+        RidgeRule(none, np.zeros(0), np.zeros((0, n_classes)), np.zeros(n_classes)),
+        np.zeros((len(terms.columns), n_classes)),
+        np.zeros((n_versions, len(folds), n_classes)),
+        terms,
+        training.codes,
+        folds,
+    )
+    trained = Trained(rule, training.preparation, none, held_out)
+    return RidgeStack(trained, np.full(n_members, 1 / n_members))
 
 
 def _targets(codes: Indices) -> Floats:

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from scipy import stats
-from scipy.special import logsumexp
 
+from hdlss._core.threshold import log_odds
 from hdlss._utils.arrays import Floats, Indices, Mask, groups_of
 from hdlss._utils.tables import as_records
 from hdlss.cohort import CohortMatch
@@ -75,10 +75,9 @@ class ValidationFindings:
 
 
 def overall_scores(
-    codes: Indices, log_probabilities: Floats, confidence: float
+    codes: Indices, predicted: Indices, log_probabilities: Floats, confidence: float
 ) -> pd.DataFrame:
-    predicted = log_probabilities.argmax(axis=1)
-    odds = _log_odds(log_probabilities)
+    odds = log_odds(log_probabilities)
     losses = sample_losses(codes, np.exp(log_probabilities))
     rows = {
         "roc_auc": intervals.mean_auc(codes, odds, confidence),
@@ -93,11 +92,15 @@ def overall_scores(
 
 
 def class_scores(
-    codes: Indices, log_probabilities: Floats, code: int, confidence: float
+    codes: Indices,
+    predicted: Indices,
+    log_probabilities: Floats,
+    code: int,
+    confidence: float,
 ) -> pd.DataFrame:
     """Of one class against the rest."""
-    true, called = codes == code, log_probabilities.argmax(axis=1) == code
-    odds = _log_odds(log_probabilities)[:, code]
+    true, called = codes == code, predicted == code
+    odds = log_odds(log_probabilities)[:, code]
     intercept, slope = intervals.calibration_line(true, odds, confidence)
     return _table(
         {
@@ -141,15 +144,6 @@ def effect_table(X: Floats, members: Mask, confidence: float) -> pd.DataFrame:
     return pd.DataFrame(
         {"effect": effect, "low": effect - margin, "high": effect + margin}
     )
-
-
-def _log_odds(log_probabilities: Floats) -> Floats:
-    """Of each class against the rest. Probabilities would tie at 1."""
-    others = [
-        logsumexp(np.delete(log_probabilities, code, axis=1), axis=1)
-        for code in range(log_probabilities.shape[1])
-    ]
-    return log_probabilities - np.transpose(others)
 
 
 def _table(rows: dict[str, intervals.Estimate]) -> pd.DataFrame:

@@ -1,0 +1,61 @@
+"""The stack's fitted rule."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from hdlss._core.rule import apart
+from hdlss._utils.arrays import Floats, Indices
+from hdlss._utils.threads import Workers
+
+
+@dataclass(frozen=True)
+class LevelTable:
+    """The class scores of each level of the covariate at this place in ``columns``."""
+
+    place: int
+    scores: Floats  # [level, class]
+
+    def look_up(self, levels: Floats) -> Floats:
+        is_known = ~np.isnan(levels)
+        return (
+            self.scores[np.where(is_known, levels, 0).astype(int)] * is_known[:, None]
+        )
+
+
+@dataclass(frozen=True)
+class RidgeRule:
+    """Class scores that are linear in some columns. A gap counts as the centre.
+
+    A covariate of three levels or more has a table in place of a slope.
+    """
+
+    columns: Indices
+    centre: Floats
+    slopes: Floats  # [column, class]
+    intercept: Floats
+    tables: tuple[LevelTable, ...] = ()
+
+    def scores(self, X: Floats, workers: Workers) -> Floats:
+        centred = np.nan_to_num(X[:, self.columns] - self.centre, copy=False)
+        scores = centred @ self.slopes + self.intercept
+        for table in self.tables:
+            scores += table.look_up(X[:, self.columns[table.place]])
+        return scores
+
+    def reference(self) -> Floats:
+        values = self.centre.copy()
+        values[[table.place for table in self.tables]] = np.nan
+        return values
+
+    def contributions(self, X: Floats) -> Floats:
+        found = np.nan_to_num(X[:, self.columns] - self.centre)[..., None] * self.slopes
+        for table in self.tables:
+            found[:, table.place] = table.look_up(X[:, self.columns[table.place]])
+        return found
+
+    def sensitivity(self) -> Floats:
+        found = apart(self.slopes)
+        for table in self.tables:
+            found[table.place] = apart(table.scores).mean()
+        return found
