@@ -24,7 +24,7 @@ from sklearn.svm import SVC
 
 from hdlss import HDLSSClassifier, evaluate
 from hdlss.evaluation.measuring._metrics import label_metrics, roc_auc
-from hdlss.evaluation.measuring._uncertainty import _holm
+from hdlss.evaluation.measuring._uncertainty import holm
 
 QUICK = {"signature_size": None, "verbose": False}
 
@@ -130,7 +130,7 @@ def test_paired_comparison(planted):
     assert same["pvalue"] == 1
     assert better["low"] > 0.3
     assert better["adjusted_pvalue"] < 1e-6
-    assert_allclose(_holm(np.array([0.04, 0.01, 0.03])), [0.06, 0.03, 0.06])
+    assert_allclose(holm(np.array([0.04, 0.01, 0.03])), [0.06, 0.03, 0.06])
 
 
 def test_permutation_test(planted):

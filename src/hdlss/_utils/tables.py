@@ -1,9 +1,12 @@
 """Tables as plain values."""
 
 import json
+import re
 from typing import Any
 
 import pandas as pd
+
+_FORMULA = re.compile(r"[\t\r]|\s*(?![+-]\d+(\.\d+)?\Z)[=+@-].", re.DOTALL)
 
 
 def as_records(table: pd.DataFrame) -> list[dict[str, Any]]:
@@ -16,3 +19,17 @@ def as_records(table: pd.DataFrame) -> list[dict[str, Any]]:
     return json.loads(
         flat.to_json(orient="records", double_precision=15, date_format="iso")
     )
+
+
+def csv_text(table: pd.DataFrame, separator: str = ",") -> str:
+    """An apostrophe goes before text that a spreadsheet would run as a formula."""
+    safe = table.copy()
+    for name, column in table.select_dtypes(exclude=["number", "bool"]).items():
+        safe[name] = column.map(_as_text)
+    safe.columns = safe.columns.map(_as_text)
+    # With this terminator, csv also quotes a cell that holds a lone CR.
+    return safe.to_csv(index=False, sep=separator, lineterminator="\r\n")
+
+
+def _as_text(cell: object) -> object:
+    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell

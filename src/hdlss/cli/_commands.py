@@ -2,15 +2,19 @@
 
 import json
 from argparse import Namespace
+from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+from hdlss._core.state import AnyClassifier
 from hdlss._ext import _simd
+from hdlss._utils.labels import positive_code
 from hdlss._utils.text import listed
 from hdlss.cli._card import card_text
 from hdlss.cli._examples import demo_dataset, write_examples
 from hdlss.cli._output import (
+    check_folder,
     check_outputs,
     printed_data_warnings,
     say,
@@ -18,14 +22,16 @@ from hdlss.cli._output import (
     write_csv,
     write_json,
 )
-from hdlss.cli._reading import input_files, labels_of, read_data
+from hdlss.cli._reading import input_files, inputs_of, labels_of, other_facts, read_data
 from hdlss.cohort import CohortPredictor
 from hdlss.cohort._predictor import prediction_table
-from hdlss.evaluation import Evaluation, Validation, evaluate, validate
+from hdlss.evaluation import Evaluation, Validation, baseline, evaluate, validate
 from hdlss.evaluation.running._methods import standard_methods
 from hdlss.io import Dataset
+from hdlss.io._feature_list import read_feature_list
 from hdlss.persistence import load, model_card, save
 from hdlss.preprocessing.normalizing._kinds import LEAST_FEATURES, choose_kind
+from hdlss.report import write_figures
 from hdlss.report._page import check_report_extra, write_report
 
 METHODS = {
@@ -34,14 +40,20 @@ METHODS = {
     "block-lda": "BlockLDA",
     "bayesian": "BayesianBlockClassifier",
     "svm": "Linear SVM",
+    "elastic-net": "Elastic net",
+    "random-forest": "Random forest",
 }
+BASELINES = ("svm", "elastic-net", "random-forest")
+# Fewer features than this cannot tell a sample's size from its class.
+_LEAST_TO_NORMALIZE = 5
 
 
 def run_demo(options: Namespace) -> None:
     if options.write is not None:
-        if options.report or options.json:
+        if options.report or options.json or options.figures:
             raise ValueError(
-                "--write evaluates nothing, so it takes no --report or --json."
+                "--write evaluates nothing, so it takes no --report, --json or "
+                "--figures."
             )
         say(write_examples(options.write, options.seed))
         return
@@ -72,21 +84,29 @@ def run_fit(options: Namespace) -> None:
                 "Use --method hdlss."
             )
         model.set_params(max_features=options.max_features)
-    dataset = read_data(options)
+    if options.covariate and "covariates" not in model.get_params():
+        raise ValueError(f"{options.method} takes no --covariate. Use --method hdlss.")
+    dataset, normalize = _narrowed(read_data(options), options)
     model.set_params(
-        normalize=_normalize(options, dataset),
+        normalize=normalize,
+        priors=options.priors or "uniform",
         random_state=options.seed,
         n_jobs=options.jobs,
         verbose=shows_progress(options),
     )
+    if options.covariate:
+        model.set_params(covariates=dataset.covariates.columns.tolist())
     with printed_data_warnings():
         model.fit(
-            dataset.X,
+            inputs_of(dataset),
             labels_of(dataset),
             groups=dataset.groups,
             cohorts=dataset.cohorts,
         )
+    positive_code(options.positive, model.classes_)  # refuses an unknown one
+    model = model.with_threshold(**_decision(options))
     say(model.normalization_)
+    _say_threshold(model)
     model.reading_ = dataset.reading
     save(model.set_params(n_jobs=None, verbose=False), options.output)
     say(
@@ -101,7 +121,7 @@ def run_predict(options: Namespace) -> None:
     if options.save_adapted and not options.adapt:
         raise ValueError("--save-adapted needs --adapt.")
     predictor = CohortPredictor(load(options.model), **_matching(options))
-    X = read_data(options, predictor.model).X
+    X = inputs_of(read_data(options, predictor.model), predictor.model)
     match, model = predictor.accept(X)
     table = prediction_table(model.predict_log_proba(match.X), model, X.index)
     if options.explain:
@@ -109,6 +129,7 @@ def run_predict(options: Namespace) -> None:
     write_csv(table.reset_index(), options.output)
     say(model.normalization_)
     say(match)
+    _say_threshold(model)
     counts = table["prediction"].value_counts().sort_index().items()
     called = ", ".join(f"{name!r} ({count})" for name, count in counts)
     say(f"Wrote {options.output}: {called}.")
@@ -127,7 +148,7 @@ def run_validate(options: Namespace) -> None:
     dataset = read_data(options, model)
     result = validate(
         model,
-        dataset.X,
+        inputs_of(dataset, model),
         labels_of(dataset),
         positive=options.positive,
         **_matching(options),
@@ -135,6 +156,42 @@ def run_validate(options: Namespace) -> None:
     _publish(
         result, dataset, options, f"{options.model.name} on {options.data[0].name}"
     )
+
+
+def _say_threshold(model: AnyClassifier) -> None:
+    if model.threshold_ is not None:
+        say(model.threshold_.describe(model.classes_.tolist()))
+
+
+def _decision(options: Namespace) -> dict[str, Any]:
+    return {
+        name: getattr(options, name)
+        for name in ("positive", "sensitivity", "specificity")
+    }
+
+
+def _narrowed(dataset: Dataset, options: Namespace) -> tuple[Dataset, str | None]:
+    """With only the features that are listed, and how to normalise those."""
+    normalize = _normalize(options, dataset)
+    if getattr(options, "features", None) is None:
+        return dataset, normalize
+    names = read_feature_list(
+        options.features, dataset.X.columns.tolist(), options.encoding
+    )
+    notice = (
+        f"Kept the {len(names):,} feature(s) in {options.features.name}. If they were "
+        "chosen on these samples, the accuracy is inflated."
+    )
+    if normalize == "auto":  # The whole table shows its kind, and a short list cannot.
+        normalize = choose_kind(dataset.X.to_numpy(), "auto").kind or "auto"
+        if normalize == "spectra" or (
+            normalize != "auto" and len(names) < _LEAST_TO_NORMALIZE
+        ):
+            notice += " They are not normalised, as they cannot show a sample's size."
+            normalize = None
+    say(f"{notice}\n")
+    narrow = dataset.X.loc[:, dataset.X.columns.isin(names)]
+    return replace(dataset, X=narrow, notices=[*dataset.notices, notice]), normalize
 
 
 def _matching(options: Namespace) -> dict[str, Any]:
@@ -171,20 +228,35 @@ def _normalize(options: Namespace, dataset: Dataset) -> str | None:
 
 def _prepare_evaluation(options: Namespace, inputs: list[Path | None]) -> None:
     check_outputs([options.report, options.json], inputs)
-    if options.report:
+    if options.figures:
+        check_folder(options.figures)
+    if options.report or options.figures:
         check_report_extra()
 
 
 def _evaluate(dataset: Dataset, options: Namespace, title: str) -> None:
-    available = standard_methods()
-    names = [METHODS[short] for short in options.method or METHODS]
+    methods = standard_methods()
+    if options.method:
+        names = [METHODS[short] for short in options.method]
+        methods = {
+            name: methods[name] if name in methods else baseline(name) for name in names
+        }
+    for method in methods.values():
+        if options.priors and "priors" in method.get_params():
+            method.set_params(priors=options.priors)
+    dataset, normalize = _narrowed(dataset, options)
     result = evaluate(
-        dataset.X,
+        inputs_of(dataset),
         labels_of(dataset),
-        {name: available[name] for name in names},
+        methods,
         groups=dataset.groups,
         cohorts=dataset.cohorts,
-        normalize=_normalize(options, dataset),
+        covariates=dataset.covariates.columns.tolist(),
+        sample_info=other_facts(dataset, options),
+        prevalence=options.prevalence,
+        **_decision(options),
+        learning_curve=not options.no_learning_curve,
+        normalize=normalize,
         n_folds=options.folds,
         n_repeats=options.repeats,
         n_permutations=options.permutations,
@@ -206,6 +278,8 @@ def _publish(
         write_json(extras | result.to_dict(), options.json)
     if options.report:
         write_report(result, options.report, title=title, notes=dataset.notices)
+    if options.figures:
+        write_figures(result, options.figures, options.figure_format)
     say(f"{result}\n")
-    for path in filter(None, [options.json, options.report]):
+    for path in filter(None, [options.json, options.report, options.figures]):
         say(f"Wrote {path}.")

@@ -3,7 +3,6 @@
 import gzip
 import json
 import os
-import re
 import sys
 import warnings
 from argparse import Namespace
@@ -14,9 +13,8 @@ from pathlib import Path
 import pandas as pd
 
 from hdlss._utils.files import replacing
+from hdlss._utils.tables import csv_text
 from hdlss._utils.warnings import DataWarning
-
-_FORMULA = re.compile(r"[\t\r]|\s*(?![+-]\d+(\.\d+)?\Z)[=+@-].", re.DOTALL)
 
 
 def say(text: object) -> None:
@@ -53,14 +51,17 @@ def check_outputs(outputs: list[Path | None], inputs: list[Path | None]) -> None
         taken.append(target)
 
 
+def check_folder(folder: Path) -> None:
+    """Refuse, before any work, a folder that cannot be made or written in."""
+    target = folder.expanduser().resolve()
+    nearest = next(path for path in [target, *target.parents] if path.exists())
+    if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
+        raise ValueError(f"cannot write in {folder}: it is a file, or read-only.")
+
+
 def write_csv(table: pd.DataFrame, path: Path) -> None:
-    """An apostrophe goes before text that a spreadsheet would run as a formula."""
-    safe = table.copy()
-    for name, column in table.select_dtypes(exclude=["number", "bool"]).items():
-        safe[name] = column.map(_as_text)
     separator = "\t" if path.name.lower().endswith((".tsv", ".tsv.gz")) else ","
-    # With this terminator, csv also quotes a cell that holds a lone CR.
-    _write(safe.to_csv(index=False, sep=separator, lineterminator="\r\n"), path)
+    _write(csv_text(table, separator), path)
 
 
 def write_json(content: object, path: Path) -> None:
@@ -84,7 +85,3 @@ def printed_data_warnings() -> Iterator[None]:
         yield
     for warning in met or []:
         say(f"Warning: {warning.message}")
-
-
-def _as_text(cell: object) -> object:
-    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell

@@ -1,11 +1,13 @@
 """The commands' arguments."""
 
+import re
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable
 from importlib.metadata import version
 from pathlib import Path
 
 from hdlss.cli._commands import (
+    BASELINES,
     METHODS,
     run_demo,
     run_evaluate,
@@ -76,7 +78,7 @@ def make_parser() -> ArgumentParser:
         metavar="MODEL",
         help="the file to write",
     )
-    names = [name for name in METHODS if name != "svm"]
+    names = [name for name in METHODS if name not in BASELINES]
     fit.add_argument(
         "--method",
         type=_method,
@@ -88,6 +90,7 @@ def make_parser() -> ArgumentParser:
         fit, "--max-features", 1, 10**9, None, "features to keep, for hdlss or corex"
     )
     _add_normalize(fit)
+    _add_decision(fit)
     _add_seed_and_jobs(fit)
 
     predict = command(
@@ -95,7 +98,7 @@ def make_parser() -> ArgumentParser:
     )
     predict.add_argument("model", type=Path, metavar="MODEL", help="from hdlss fit")
     _add_data(predict, 1)
-    predict.set_defaults(samples=[])
+    _add_sheet(predict)
     predict.add_argument(
         "-o",
         "--output",
@@ -152,6 +155,35 @@ def _add_studies(parser: ArgumentParser) -> None:
         metavar="COLUMN",
         help="the study or laboratory; several DATA files are a study each",
     )
+    parser.add_argument(
+        "--features",
+        type=Path,
+        metavar="FILE",
+        help="use only the features that it lists",
+    )
+
+
+def _add_decision(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add(
+        "--positive",
+        metavar="CLASS",
+        help="the class that sensitivity is about (default: the second of two)",
+    )
+    add(
+        "--priors",
+        type=_priors,
+        metavar="CLASS=SHARE,...",
+        help="the classes' shares in use, or empirical (default: uniform)",
+    )
+    required = parser.add_mutually_exclusive_group()
+    for measure in ("sensitivity", "specificity"):
+        required.add_argument(
+            f"--{measure}",
+            type=_share,
+            metavar="SHARE",
+            help=f"set a threshold that gives this {measure}",
+        )
 
 
 def _add_matching(parser: ArgumentParser) -> None:
@@ -188,12 +220,26 @@ def _add_results(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("--report", type=Path, metavar="HTML", help="write a report with pictures")
     add("--json", type=Path, metavar="FILE", help="write every figure as JSON")
+    add("--figures", type=Path, metavar="DIR", help="write each plot, and its numbers")
+    add("--figure-format", type=str.lower, choices=["svg", "pdf"], default="svg")
 
 
 def _add_labelled_data(parser: ArgumentParser, n_files: int | str) -> None:
     parser.add_argument("--label", metavar="COLUMN", help="the column of classes")
     parser.add_argument(
         "--classes", nargs="+", metavar="CLASS", help="keep only these classes"
+    )
+    _add_sheet(parser)
+    _add_data(parser, n_files)
+
+
+def _add_sheet(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--covariate",
+        action="append",
+        default=[],
+        metavar="COLUMN",
+        help="such as age; may be repeated. A saved model knows its own",
     )
     parser.add_argument(
         "--sheet-encoding", metavar="NAME", help="if the sheet has its own"
@@ -206,7 +252,6 @@ def _add_labelled_data(parser: ArgumentParser, n_files: int | str) -> None:
         metavar="SHEET",
         help="a sample sheet, joined by ID, or a CLS file; may be one for each DATA",
     )
-    _add_data(parser, n_files)
 
 
 def _add_data(parser: ArgumentParser, n_files: int | str) -> None:
@@ -257,7 +302,19 @@ def _add_evaluation(parser: ArgumentParser) -> None:
         action="append",
         type=_method,
         choices=METHODS,
-        help="may be repeated (default: all)",
+        help="may be repeated (default: all but the last two)",
+    )
+    _add_decision(parser)
+    parser.add_argument(
+        "--prevalence",
+        type=_share,
+        metavar="SHARE",
+        help="of the positive class, for predictive values (default: as in the data)",
+    )
+    parser.add_argument(
+        "--no-learning-curve",
+        action="store_true",
+        help="skip the fits to fewer samples",
     )
     _add_count(parser, "--folds", 2, 1000, 5, "folds of the cross-validation")
     _add_count(parser, "--repeats", 1, MOST_REPEATS, 3, "repeats of it")
@@ -323,6 +380,14 @@ def _class_share(text: str) -> tuple[str, float]:
     _pair(text)
     name, _, share = text.rpartition("=")
     return name, _share(share)
+
+
+def _priors(text: str) -> str | dict[str, float]:
+    if text.lower() in ("uniform", "empirical"):
+        return text.lower()
+    # A class's name may hold a comma, and a share may not.
+    pairs = re.findall(r"\s*(.+?=\s*[\d.e-]+)\s*(?:[,;]|$)", text)
+    return dict(map(_class_share, pairs or [text]))
 
 
 def _method(text: str) -> str:

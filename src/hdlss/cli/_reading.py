@@ -5,14 +5,22 @@ from pathlib import Path
 
 import pandas as pd
 
-from hdlss._core.state import AnyClassifier
-from hdlss._utils.text import listed
+from hdlss._core.state import AnyClassifier, preparation_of
+from hdlss._utils.estimator import feature_labels
+from hdlss._utils.text import label_key, listed, name_key
 from hdlss.cli._output import say, shows_progress
+from hdlss.evaluation.measuring._confounders import MOST_COLUMNS
 from hdlss.io import Dataset, join_studies, read_dataset
+from hdlss.io._names import is_missing
 
 
 def input_files(options: Namespace) -> list[Path | None]:
-    return [getattr(options, "model", None), *options.data, *options.samples]
+    return [
+        getattr(options, "model", None),
+        *options.data,
+        *options.samples,
+        getattr(options, "features", None),
+    ]
 
 
 def read_data(options: Namespace, model: AnyClassifier | None = None) -> Dataset:
@@ -48,6 +56,45 @@ def labels_of(dataset: Dataset) -> "pd.Series[str]":
     return dataset.y
 
 
+def inputs_of(dataset: Dataset, model: AnyClassifier | None = None) -> pd.DataFrame:
+    """The features and then the covariates, with levels spelt as the model has them."""
+    covariates = dataset.covariates.copy()
+    if not len(covariates.columns):
+        return dataset.X
+    if model is not None:
+        for place, levels in preparation_of(model).coder.levels.items():
+            if (name := model.feature_names_in_[place]) in covariates:
+                spelt = {label_key(str(level)): level for level in levels}
+                cells = [spelt.get(label_key(str(c)), c) for c in covariates[name]]
+                covariates[name] = pd.Series(cells, covariates.index, dtype=object)
+    features = dataset.X.drop(columns=covariates.columns, errors="ignore")
+    return pd.concat([features, covariates], axis=1)
+
+
+def other_facts(dataset: Dataset, options: Namespace) -> pd.DataFrame:
+    """The sheet's columns to screen for confounders, with their gaps blank."""
+    taken = [*dataset.covariates.columns, *getattr(options, "ignore", [])]
+    info, missing = dataset.sample_info, getattr(options, "missing", [])
+    info = info.loc[:, ~info.columns.map(name_key).isin(list(map(name_key, taken)))]
+    return info.iloc[:, :MOST_COLUMNS].map(
+        lambda cell: "" if is_missing(str(cell), missing) else cell
+    )
+
+
+def _covariate_names(options: Namespace, model: AnyClassifier | None) -> list[str]:
+    asked = list({name_key(name): name for name in options.covariate}.values())
+    if model is None:
+        if name_key(options.label or "") in map(name_key, asked):
+            raise ValueError("the label cannot be a covariate.")
+        return asked
+    places = preparation_of(model).coder.covariates
+    own = [feature_labels(model)[place] for place in places]
+    own = [str(name) for name in own]
+    if foreign := [name for name in asked if name_key(name) not in map(name_key, own)]:
+        raise ValueError(f"the model was not fitted with the covariate {foreign[0]!r}.")
+    return own
+
+
 def _read_one(
     path: Path, sheet: Path | None, options: Namespace, model: AnyClassifier | None
 ) -> Dataset:
@@ -57,6 +104,7 @@ def _read_one(
         samples=sheet,
         group=getattr(options, "group", None),
         cohort=getattr(options, "cohort", None),
+        covariates=_covariate_names(options, model),
         id_column=options.id_column,
         feature_column=options.feature_column,
         orientation=options.orientation,

@@ -17,6 +17,7 @@ from hdlss.stats._folds import (
     grouped_folds,
     groups_by_class,
 )
+from hdlss.stats._permutation import permuted
 
 _LEAST_TO_TRAIN = 2
 
@@ -55,12 +56,12 @@ class Design:
         rng = np.random.default_rng([self.seed, number + 1])
         for _ in range(ATTEMPTS):
             with suppress(ValueError):
-                return (permuted := self.permuted(codes, rng)), self.folds(permuted)
+                return (labels := self.permuted(codes, rng)), self.folds(labels)
         # Hardly another labelling has any, so the real one is the honest draw.
         return codes, self.folds(codes)
 
     def permuted(self, codes: Indices, rng: np.random.Generator) -> Indices:
-        """Groups of one class swap labels whole; the others shuffle their own."""
+        """Labels stay within their study."""
         if self.cohorts is not None:
             shuffled = codes.copy()
             for rows in groups_of(self.cohorts):
@@ -68,17 +69,19 @@ class Design:
                 within = replace(self, groups=own, cohorts=None)
                 shuffled[rows] = within.permuted(codes[rows], rng)
             return shuffled
-        if self.groups is None:
-            return rng.permutation(codes)
-        pure, shuffled = [], codes.copy()
-        for rows in groups_of(self.groups):
-            if np.ptp(codes[rows]):
-                shuffled[rows] = rng.permutation(codes[rows])
-            else:
-                pure.append(rows)
-        for rows, source in zip(pure, rng.permutation(len(pure)), strict=True):
-            shuffled[rows] = codes[pure[source][0]]
-        return shuffled
+        return permuted(codes, self.groups, rng)
+
+    def thinned(self, codes: Indices, test: Mask, share: float, number: int) -> Mask:
+        """The rows left out when a share of each class's training groups is kept."""
+        units = np.arange(len(codes)) if self.groups is None else self.groups
+        names, first = np.unique(units[~test], return_index=True)
+        cohorts = 0 if self.cohorts is None else self.cohorts
+        strata = (cohorts * len(self.classes) + codes)[~test][first]
+        rng, kept = np.random.default_rng([self.seed, 0, number]), []
+        for members in groups_of(strata):
+            count = max(round(share * len(members)), _LEAST_TO_TRAIN)
+            kept.append(names[rng.permutation(members)[:count]])
+        return ~np.isin(units, np.concatenate(kept))
 
     def for_fit(self, codes: Indices, test: Mask) -> dict[str, Indices | None]:
         """The training rows' groups and studies, as ``fit`` takes them."""

@@ -10,6 +10,7 @@ from hdlss._core.studies.platforms import as_logs
 from hdlss._utils.arrays import Floats
 from hdlss._utils.warnings import without_data_warnings
 from hdlss.evaluation._study import Study
+from hdlss.preprocessing._squash import fit_squash
 from hdlss.preprocessing.normalizing._faults import find_faults, screened
 from hdlss.preprocessing.normalizing._fitting import fit_normalizer
 from hdlss.preprocessing.normalizing._kinds import Normalization, choose_kind
@@ -17,13 +18,17 @@ from hdlss.preprocessing.normalizing._kinds import Normalization, choose_kind
 
 @dataclass(frozen=True)
 class Overview:
-    """``kind`` and ``comparable`` serve the checks, which normalise regardless."""
+    """``kind`` and ``comparable`` serve the checks, which normalise regardless.
+
+    Aligning studies sees the labels, so ``unlabelled`` is ``prepared`` without that.
+    """
 
     normalization: Normalization
     kind: str | None
     prepared: Floats | None
     comparable: Floats | None
     warnings: list[str]
+    unlabelled: Floats | None = None
 
 
 def overview_of(study: Study, normalize: str | None) -> Overview:
@@ -38,7 +43,7 @@ def overview_of(study: Study, normalize: str | None) -> Overview:
         and (logs := as_logs(values, names, cohorts)) is not None
     ):
         prepared = _prepared(study, logs)
-        return Overview(MIXED, None, prepared, prepared, [])
+        return Overview(MIXED, None, prepared, prepared, [], _squashed(logs))
     choice = choose_kind(values, normalize)
     actual = choice if normalize else choose_kind(values, "auto")
     everything = np.ones(values.shape[1], dtype=bool)
@@ -46,13 +51,17 @@ def overview_of(study: Study, normalize: str | None) -> Overview:
     with without_data_warnings():
         sound = screened(values, faults)
     normalizer = fit_normalizer(sound, actual.kind, cohorts)
-    comparable = _prepared(
-        study, normalizer.apply_by_study(sound, cohorts) if normalizer else sound
-    )
-    if choice.kind != actual.kind:
-        return Overview(choice, actual.kind, _prepared(study, values), comparable, [])
+    normalized = normalizer.apply_by_study(sound, cohorts) if normalizer else sound
+    comparable = prepared = _prepared(study, normalized)
     messages = [fault.message for fault in faults]
-    return Overview(choice, actual.kind, comparable, comparable, messages)
+    if choice.kind != actual.kind:
+        normalized, prepared, messages = values, _prepared(study, values), []
+    unlabelled = prepared if cohorts is None else _squashed(normalized)
+    return Overview(choice, actual.kind, prepared, comparable, messages, unlabelled)
+
+
+def _squashed(normalized: Floats) -> Floats:
+    return fit_squash(normalized)[1]
 
 
 def _prepared(study: Study, normalized: Floats) -> Floats:

@@ -1,7 +1,10 @@
 """The results' tables, joined with their wording."""
 
+from typing import Any
+
 from hdlss.evaluation.measuring._findings import Findings
 from hdlss.evaluation.measuring._validation import ValidationFindings
+from hdlss.evaluation.wording._paragraph import methods_paragraph
 from hdlss.evaluation.wording._text import describe
 from hdlss.evaluation.wording._validation import describe_validation, validation_verdict
 from hdlss.evaluation.wording._verdict import verdict
@@ -23,18 +26,47 @@ class Evaluation(Findings):
     null_scores : DataFrame
         Each permutation's balanced accuracy, with a column for each method.
     signature : DataFrame
-        The features of ``HDLSSClassifier(max_features=signature_size)`` on all the
-        data. Each ``feature`` is "up" or "down" (``direction``) in ``class``, by
-        ``effect`` within-class deviations. ``frequency`` is the share of training
-        folds that chose it; ``substitutes`` correlate with it by at least 0.7. A
-        ``reference`` is no marker, but gives each sample's size.
+        The heaviest features of ``signature_method``, fitted to all the data. Each
+        ``feature`` is "up" or "down" (``direction``) in ``class``, by ``effect``
+        within-class deviations. ``fdr`` is its false discovery rate: trust those up to
+        0.1. ``frequency`` is the share of training folds that chose it;
+        ``substitutes`` correlate with it by at least 0.7. A ``reference`` is no marker,
+        but gives each sample's size.
+    signature_method : str
+        The first method; or "HDLSSClassifier", if that has no weight for each feature.
     signature_values : DataFrame
         Each sample's normalised and squashed values of those features.
     stability : float
-        Nogueira's index of the folds' signatures: 1 if all agree, 0 if random.
+        Nogueira's index of the folds' signatures: 1 if all agree, 0 if random. The
+        folds share rows, so pure noise scores 0.2 to 0.4.
     size_curve : DataFrame
         Indexed by signature size: ``balanced_accuracy``, ``low``, ``high`` and
         ``stability``.
+    panel : Panel or None
+        The recommended size, with an accuracy that allows for choosing it.
+    auc_comparisons : DataFrame
+        As ``comparisons``, for the ROC AUC.
+    added_value : DataFrame
+        With ``covariates``, indexed by metric: the ``estimate``, ``low``, ``high`` and
+        ``pvalue`` of ``joint_method``'s score, less that of the covariates alone.
+    confounders : DataFrame
+        Indexed by ``column``: ``pvalue``, Holm's ``adjusted_pvalue``, ``strength`` as
+        Cramer's V, and whether it ``follows`` the class. Then the ``n_mixed`` samples
+        in levels of several classes, and the ``balanced_accuracy`` within those.
+    confounder_levels : DataFrame
+        The size, mix and accuracy of each level of the columns that follow the class.
+    clinical : DataFrame
+        For the ``positive`` class, or else each, by metric: ``sensitivity``,
+        ``specificity``, ``ppv``, ``npv`` and ``calibration_slope``, with intervals.
+    at_threshold : DataFrame
+        The first four under the threshold that meets the ``requirement``, if any.
+    threshold : float
+        The folds' median cut-off on the positive class's probability, or NaN.
+    learning_curve : DataFrame
+        If asked for, indexed by ``n_training``: ``balanced_accuracy``, ``low`` and
+        ``high``; and the ``gain`` from there to whole folds, with its ``pvalue``.
+    descriptions : dict
+        Each method as it would be typed.
     warnings : list of str
         Reasons to doubt the figures.
     normalization : Normalization
@@ -61,6 +93,15 @@ class Evaluation(Findings):
     def verdict(self) -> str:
         """What the first method's figures show, in plain words."""
         return str(verdict(self))
+
+    @property
+    def methods_paragraph(self) -> str:
+        """What was run, for a paper's methods section, with versions and citations."""
+        return methods_paragraph(self)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The design, warnings and tables as plain values that ``json`` can write."""
+        return super().to_dict() | {"methods_paragraph": self.methods_paragraph}
 
     def __repr__(self) -> str:
         return describe(self)

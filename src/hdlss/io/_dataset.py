@@ -8,6 +8,7 @@ import pandas as pd
 
 from hdlss._utils.arrays import Floats, Indices, Mask
 from hdlss._utils.text import label_key, listed, name_key
+from hdlss.io._covariates import covariate_table
 from hdlss.io._features import is_total, tidy_features
 from hdlss.io._join import join_sheet
 from hdlss.io._names import (
@@ -43,6 +44,9 @@ class Dataset:
         The measurement, if the file's dialect states it. "other" needs no normalising.
     reading : dict
         The choices made, for ``read_dataset``'s ``like``.
+    covariates : DataFrame
+        The columns asked for, as numbers or else as text, with NaN for a gap. Join
+        them to X for a model that takes covariates.
     """
 
     X: pd.DataFrame
@@ -55,6 +59,7 @@ class Dataset:
     cohorts: "pd.Series[str] | None" = None
     kind: str | None = None
     reading: dict[str, Any] = field(default_factory=dict)
+    covariates: pd.DataFrame = field(default_factory=pd.DataFrame)
 
     def __repr__(self) -> str:
         lines = [
@@ -141,6 +146,7 @@ def assemble(matrix: Matrix, request: Request) -> Dataset:
             if matrix.orientation == IN_COLUMNS
             else [],
         },
+        covariate_table(info, request.covariates, request.missing, notices),
     )
 
 

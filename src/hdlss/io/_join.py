@@ -112,7 +112,9 @@ def pairings(samples: list[str], request: Request) -> dict[int, Pairing]:
         # An age or a run order would match S1, S2, ... through their prefix.
         is_numeric = all(looks_numeric(cell) or is_missing(cell) for cell in ids)
         is_id = request.id_column is not None or SAMPLE_ID.fullmatch(key)
-        is_described = key in map(name_key, request.descriptors[:1])
+        is_described = key in map(
+            name_key, [*request.descriptors[:1], *request.covariates]
+        )
         loosely = is_id or not (
             is_described or BATCH.fullmatch(key) or (is_numeric and column)
         )

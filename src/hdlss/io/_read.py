@@ -51,6 +51,7 @@ def read_dataset(
     samples: str | PathLike[str] | None = None,
     group: str | None = None,
     cohort: str | None = None,
+    covariates: str | Iterable[str] = (),
     id_column: str | None = None,
     feature_column: str | None = None,
     orientation: str = "auto",
@@ -81,6 +82,8 @@ def read_dataset(
         The column of patients, batches or sites.
     cohort : str, default=None
         The column of studies or laboratories.
+    covariates : str or list of str, default=()
+        Columns that describe the subjects, for the result's ``covariates``.
     id_column : str, default=None
         The column of sample IDs, in the sample sheet if there is one. By default, the
         one that matches best.
@@ -138,6 +141,7 @@ def read_dataset(
         label=label,
         group=group,
         cohort=cohort,
+        covariates=_texts(covariates),
         sheet=None,
         id_column=id_column,
         feature_column=feature_column,

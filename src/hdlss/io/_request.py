@@ -8,6 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from hdlss._utils.arrays import Floats
+from hdlss._utils.text import name_key
 
 # 2 GB as numbers: 5,000 samples by 50,000 features.
 MAX_CELLS = 250_000_000
@@ -42,11 +43,16 @@ class Request:
     # From an earlier reading; they hold only where this file has them too.
     usual_part: str | None = None
     usual_annotation: Sequence[str] = ()
+    covariates: Sequence[str] = ()
 
     @property
     def descriptors(self) -> list[str]:
         """The columns that were asked for as facts about the samples."""
-        return [n for n in (self.label, self.group, self.cohort) if n is not None]
+        in_sheet = (
+            set() if self.sheet is None else set(map(name_key, self.sheet.columns))
+        )
+        own = [name for name in self.covariates if name_key(name) not in in_sheet]
+        return [n for n in (self.label, self.group, self.cohort) if n is not None] + own
 
 
 @dataclass

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import pandas as pd
 
 from hdlss._utils.text import feature_key, listed
+from hdlss.io._covariates import covariate_table
 from hdlss.io._dataset import Dataset
 from hdlss.io._names import merge_spellings
 from hdlss.io._request import DataFileError, check_size
@@ -68,6 +69,13 @@ def join_studies(studies: Mapping[str, Dataset]) -> Dataset:
         d.sample_info.loc[:, ~d.sample_info.columns.duplicated()]
         for d in studies.values()
     ]
+    facts = pd.concat([d.covariates for d in studies.values()]).astype(object)
+    texts = facts.map(lambda cell: "" if pd.isna(cell) else str(cell))
+    covariates = pd.DataFrame(index=samples)
+    if len(texts.columns):
+        covariates = covariate_table(
+            texts.set_axis(samples), texts.columns.tolist(), [], notices
+        )
     kinds = {d.kind for d in studies.values()}
     cohorts = joined("cohorts", "cohort")
     return Dataset(
@@ -83,6 +91,7 @@ def join_studies(studies: Mapping[str, Dataset]) -> Dataset:
         else cohorts,
         kinds.pop() if len(kinds) == 1 else None,
         next(iter(studies.values())).reading,
+        covariates,
     )
 
 

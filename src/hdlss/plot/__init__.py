@@ -1,5 +1,6 @@
 """Matplotlib figures. Each function draws on ``ax`` or on new axes, and returns it."""
 
+from hdlss.plot._clinical import decision_curve, learning_curve, precision_recall_curve
 from hdlss.plot._corex import alpha_heatmap, convergence, top_features
 from hdlss.plot._covariance import penalty_path, skeleton
 from hdlss.plot._diagnostics import eigenvalues
@@ -27,11 +28,14 @@ __all__ = [
     "cohort_forest",
     "confusion_matrix",
     "convergence",
+    "decision_curve",
     "eigenvalues",
     "higher_criticism_curve",
+    "learning_curve",
     "method_comparison",
     "penalty_path",
     "phase_diagram",
+    "precision_recall_curve",
     "roc_curve",
     "sample_contributions",
     "signature_heatmap",

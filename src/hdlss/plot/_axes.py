@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Collection, Iterable, Sequence
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
@@ -39,13 +39,27 @@ def name_ticks(
 ) -> None:
     """Label ticks with users' text, in which ``$`` starts no formula."""
     texts = [shortened(str(name), _LONGEST_NAME) for name in names]
-    style = {"rotation": 40, "ha": "right"} if slanted else {}
+    style = (
+        {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if slanted else {}
+    )
     ticks = np.arange(len(texts)) if places is None else places
     axis.set_ticks(ticks, texts, minor=False, parse_math=False, **style)
 
 
-def legend(ax: Axes, handles: Sequence[Artist], names: Sequence[str]) -> None:
+def are_crowded(names: Collection[object]) -> bool:
+    """Whether, written level under a small plot, they would run into one another."""
+    return len(names) * max(len(str(name)) + 2 for name in names) > 26
+
+
+def legend(
+    ax: Axes,
+    handles: Sequence[Artist],
+    names: Sequence[str],
+    loc: Literal["best", "lower left", "lower right"] = "lower right",
+) -> None:
     """A legend of users' text. Matplotlib would drop a name that starts with ``_``."""
-    texts = ax.legend(handles, ["name"] * len(names), loc="lower right").get_texts()
+    texts = ax.legend(
+        handles, ["name"] * len(names), loc=loc, fontsize="small"
+    ).get_texts()
     for text, name in zip(texts, names, strict=True):
         text.set(text=shortened(name, 2 * _LONGEST_NAME), parse_math=False)

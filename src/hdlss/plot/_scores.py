@@ -5,19 +5,15 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 import numpy as np
-from scipy import stats
-from sklearn.metrics import roc_curve as roc_points
 
-from hdlss._utils.arrays import Floats, Indices, Mask, groups_of
-from hdlss._utils.validation import check_choice, check_count
+from hdlss._utils.validation import check_choice
 from hdlss.evaluation import Evaluation
 from hdlss.evaluation.measuring._metrics import METRICS
-from hdlss.plot._axes import BLUE, GREY, axes_or_new, legend, name_ticks
+from hdlss.plot._axes import BLUE, GREY, are_crowded, axes_or_new, legend, name_ticks
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_FALSE_RATES = np.linspace(0, 1, 1001)
 _MOST_CLASSES_NAMED = 12
 
 
@@ -44,35 +40,24 @@ def roc_curve(
 ) -> Axes:
     """A method's ROC curve, averaged over the folds; by default the first method's.
 
-    With more than two classes, each has a curve against the rest.
+    The positive class's has a pointwise band. Without one, each class has a curve
+    against the rest.
     """
-    held_out = result.held_out(method)
-    scores = held_out.scores
-    if np.isnan(scores).any():
-        raise ValueError("This method gives neither probabilities nor decision values.")
-    ax = axes_or_new(ax, 4.4, 4.2)
+    table, ax = result.roc(method), axes_or_new(ax, 4.4, 4.2)
     ax.plot([0, 1], [0, 1], ":", color=GREY)
     lines, names = [], []
-    for code in [1] if len(result.classes) == 2 else range(len(result.classes)):
-        curve = _mean_roc(held_out.codes == code, scores[..., code], held_out.folds)
-        lines += ax.plot(np.append(0, _FALSE_RATES), np.append(0, curve))
-        names.append(f"{result.classes[code]} against the rest")
+    for label, curve in table.groupby("class", sort=False):
+        rates = curve["false_positive_rate"]
+        lines += ax.plot(np.append(0, rates), np.append(0, curve["sensitivity"]))
+        names.append(f"{label} against the rest")
+    if result.positive is not None:
+        ax.fill_between(
+            rates, table["low"], table["high"], color=BLUE, alpha=0.15, lw=0
+        )
     ax.set(xlabel="False positive rate", ylabel="True positive rate")
     if len(names) <= _MOST_CLASSES_NAMED:
         legend(ax, lines, names)
     return ax
-
-
-def _mean_roc(positive: Mask, scores: Floats, folds: Indices) -> Floats:
-    """Folds count by their pairs of samples, so that the area is the reported AUC."""
-    total, n_pairs = np.zeros(len(_FALSE_RATES)), 0
-    for score, fold_of in zip(scores, folds, strict=True):
-        for rows in groups_of(fold_of):
-            if pairs := positive[rows].sum() * (~positive[rows]).sum():
-                false, true, _ = roc_points(positive[rows], score[rows])
-                total += pairs * np.interp(_FALSE_RATES, false, true)
-                n_pairs += pairs
-    return total / (n_pairs or np.nan)
 
 
 def calibration_curve(
@@ -84,33 +69,15 @@ def calibration_curve(
 ) -> Axes:
     """How often a class was the true one, against the probability given to it.
 
-    The classes count equally, as under the classifiers' default priors. With more than
-    two, all their probabilities are pooled. Bars are Jeffreys intervals.
+    The classes count equally, as under the classifiers' default priors. Without a
+    positive class, all their probabilities are pooled. Bars are Jeffreys intervals.
     """
-    check_count(n_bins, "n_bins", 1, 100)
-    held_out = result.held_out(method)
-    if not held_out.has_probabilities:
-        raise ValueError("This method gives no probabilities to calibrate.")
-    codes, n_classes = held_out.codes, len(result.classes)
-    shown = slice(1, None) if n_classes == 2 else slice(None)
-    given = held_out.scores.mean(axis=0)[:, shown]
-    true = np.eye(n_classes)[codes][:, shown].ravel()
-    weights = np.repeat(1 / np.bincount(codes)[codes], given.shape[1])
-    given = given.ravel()
-    points = []
-    for rows in groups_of(np.minimum(given * n_bins, n_bins - 1).astype(np.intp)):
-        share = weights[rows] / weights[rows].sum()
-        points.append((share @ given[rows], share @ true[rows], 1 / (share @ share)))
-    predicted, observed, sizes = np.transpose(points)
-    low, high = stats.beta.interval(
-        result.confidence, observed * sizes + 0.5, (1 - observed) * sizes + 0.5
-    )
-
+    predicted, observed, low, high = result.calibration(method, n_bins).to_numpy().T
     ax = axes_or_new(ax, 4.4, 4.2)
     ax.plot([0, 1], [0, 1], ":", color=GREY)
     ax.plot(predicted, observed, "o-", color=BLUE)
     ax.vlines(predicted, low, high, color=BLUE, alpha=0.4)
-    of = f" of {result.classes[1]}" if n_classes == 2 else ""
+    of = "" if result.positive is None else f" of {result.positive}"
     ax.set_xlabel(f"Predicted probability{of}", parse_math=False)
     ax.set_ylabel("Observed share")
     return ax
@@ -124,12 +91,13 @@ def confusion_matrix(
     shares = counts / counts.sum(axis=1, keepdims=True)
     ax = axes_or_new(ax, 4.4, 4.2)
     ax.imshow(shares, cmap="Blues", vmin=0, vmax=1)
-    name_ticks(ax.xaxis, result.classes, slanted=len(counts) > 3)
+    name_ticks(ax.xaxis, result.classes, slanted=are_crowded(result.classes))
     name_ticks(ax.yaxis, result.classes)
     ax.set(xlabel="Predicted class", ylabel="True class")
     if len(counts) <= _MOST_CLASSES_NAMED:
         for (row, column), count in np.ndenumerate(counts):
             ink = "white" if shares[row, column] > 0.6 else "black"
             text = f"{count:.1f}".removesuffix(".0")
-            ax.text(column, row, text, ha="center", va="center", color=ink)
+            size = "medium" if len(counts) < 5 else "x-small"
+            ax.text(column, row, text, ha="center", va="center", color=ink, size=size)
     return ax

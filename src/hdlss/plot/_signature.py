@@ -13,6 +13,8 @@ from hdlss.plot._axes import BLUE, GREY, ORANGE, axes_or_new, name_ticks
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+_LETTERS_ACROSS = 30
+
 
 def signature_heatmap(
     result: Evaluation, *, n_features: int = 40, ax: Axes | None = None
@@ -35,7 +37,11 @@ def signature_heatmap(
     counts = np.bincount(result.held_out().codes)
     ends = counts.cumsum() - 0.5
     ax.vlines(ends[:-1], -0.5, len(table) - 0.5, color="black")
-    name_ticks(ax.xaxis, result.classes, ends - counts / 2, slanted=len(counts) > 3)
+    # A small class leaves its name little room.
+    longest = max(len(str(name)) + 2 for name in result.classes)
+    room = (counts[1:] + counts[:-1]).min() / 2 / counts.sum()
+    name_ticks(ax.xaxis, result.classes, ends - counts / 2)
+    ax.tick_params("x", labelrotation=90 if longest > _LETTERS_ACROSS * room else 0)
     name_ticks(ax.yaxis, table["feature"])
     return ax
 
@@ -50,9 +56,15 @@ def size_curve(result: Evaluation, *, ax: Axes | None = None) -> Axes:
     ax.plot(curve["stability"], "s--", color=ORANGE, label="Stability")
     ax.axhline(1 / len(result.classes), color=GREY, linestyle=":", label="Chance")
     ax.set(xscale="log", xlabel="Features in the signature", ylim=(-0.03, 1.03))
-    ax.set_xticks(curve.index, map(str, curve.index))
+    ticks: list[int] = []
+    for size in curve.index:
+        if not ticks or size >= 1.9 * ticks[-1]:
+            ticks.append(size)
+    ax.set_xticks(ticks, map(str, ticks), size="small")
+    if result.panel is not None:
+        ax.axvline(result.panel.size, color=BLUE, alpha=0.4, label="Recommended")
     ax.minorticks_off()
-    ax.legend()
+    ax.legend(fontsize="small")
     return ax
 
 

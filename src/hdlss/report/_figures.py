@@ -1,64 +1,143 @@
-"""An evaluation's plots, as images that a page can hold."""
+"""A result's plots, as images for a page or as files for a paper."""
 
 import base64
 import io
 import warnings
 from collections.abc import Callable
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 import hdlss.plot as plot
 from hdlss._utils.extras import require
+from hdlss._utils.files import replacing
+from hdlss._utils.tables import csv_text
+from hdlss._utils.validation import check_choice
 from hdlss.evaluation import Evaluation, Validation
 
-# The browser sets the text, so it can show any script. The salt fixes the SVG's ids.
-_STYLE = {"svg.fonttype": "none", "svg.hashsalt": "hdlss"}
+FORMATS = ("svg", "pdf")
+# Text stays text, so it can be edited and a browser can show any script. The salt
+# fixes the SVG's ids.
+_STYLE = {"svg.fonttype": "none", "svg.hashsalt": "hdlss", "pdf.fonttype": 42}
 _HEAT_MAP_ROWS = 40
+_SQUARE = 3.8, 3.6
 
 
-def figures(result: Evaluation) -> dict[str, str]:
-    """The data URI of each plot that this result allows, by its function's name."""
-    held_out = result.held_out()
-    sizes: dict[Callable[..., object], tuple[float, float]] = {
-        plot.method_comparison: (6, 1 + 0.33 * len(result.methods)),
-        plot.confusion_matrix: (3.8, 3.6),
+@dataclass(frozen=True)
+class _Figure:
+    draw: Callable[..., object]
+    size: tuple[float, float]
+    numbers: Callable[[], pd.DataFrame]
+
+
+def data_uris(result: Evaluation | Validation) -> dict[str, str]:
+    """Of each plot that this result allows, by its function's name."""
+    return {
+        figure.draw.__name__: "data:image/svg+xml;base64,"
+        + base64.b64encode(_image(result, figure, "svg")).decode()
+        for figure in _figures(result)
     }
-    if not np.isnan(held_out.scores).any():
-        sizes[plot.roc_curve] = (3.8, 3.6)
-    if held_out.has_probabilities:
-        sizes[plot.calibration_curve] = (3.8, 3.6)
-    if n_features := min(len(result.signature), _HEAT_MAP_ROWS):
-        sizes[plot.signature_heatmap] = (5.5, max(0.6 + 0.18 * n_features, 2.4))
-        sizes[plot.size_curve] = (5.5, 4.2)
-    if result.n_cohorts:
-        sizes[plot.cohort_forest] = (5.5, 1.6 + 0.4 * result.n_cohorts)
-        sizes[plot.transfer_matrix] = (4.4, 4.0)
-    return _images(result, sizes)
 
 
-def validation_figures(result: Validation) -> dict[str, str]:
-    drawn: list[Callable[..., object]] = [
-        plot.validation_roc,
-        plot.validation_calibration,
+def write_figures(
+    result: Evaluation | Validation, folder: str | PathLike[str], format: str = "svg"
+) -> list[Path]:
+    """Write each of the report's figures, and beside it its numbers as CSV.
+
+    Parameters
+    ----------
+    result : Evaluation or Validation
+    folder : path
+        Made if need be. Files are named after the functions of :mod:`hdlss.plot`.
+    format : {"svg", "pdf"}, default="svg"
+
+    Returns
+    -------
+    list of Path
+        The files written.
+    """
+    check_choice(format, "format", FORMATS)
+    folder, written = Path(folder).expanduser(), []
+    folder.mkdir(parents=True, exist_ok=True)
+    for figure in _figures(result):
+        for suffix, content in [
+            (format, _image(result, figure, format)),
+            ("csv", csv_text(figure.numbers()).encode(errors="replace")),
+        ]:
+            written.append(folder / f"{figure.draw.__name__}.{suffix}")
+            with replacing(written[-1]) as file:
+                file.write(content)
+    return written
+
+
+def _figures(result: Evaluation | Validation) -> list[_Figure]:
+    if isinstance(result, Validation):
+        return [
+            _Figure(plot.validation_roc, _SQUARE, result.predictions.reset_index),
+            _Figure(plot.validation_calibration, _SQUARE, result.calibration.copy),
+        ]
+    held_out, extra = result.held_out(), 0.25 * min(max(len(result.classes) - 3, 0), 12)
+    found = [
+        _Figure(
+            plot.method_comparison, (6, 1 + 0.33 * len(result.methods)), result.to_frame
+        ),
+        _Figure(
+            plot.confusion_matrix,
+            (3.8 + extra, 3.6 + extra),
+            result.confusion().add_prefix("called_").reset_index,
+        ),
     ]
-    return _images(result, dict.fromkeys(drawn, (3.8, 3.6)))
+    if not np.isnan(held_out.scores).any():
+        found.append(_Figure(plot.roc_curve, _SQUARE, result.roc))
+        found.append(
+            _Figure(plot.precision_recall_curve, _SQUARE, result.precision_recall)
+        )
+    if held_out.has_probabilities:
+        found.append(_Figure(plot.calibration_curve, _SQUARE, result.calibration))
+        found.append(_Figure(plot.decision_curve, _SQUARE, result.net_benefit))
+    if n_features := min(len(result.signature), _HEAT_MAP_ROWS):
+        size = 5.5, max(0.6 + 0.18 * n_features, 2.4) + extra
+        found.append(_Figure(plot.signature_heatmap, size, lambda: _heat_map(result)))
+    if len(result.size_curve):
+        found.append(
+            _Figure(plot.size_curve, (5.5, 4.2), result.size_curve.reset_index)
+        )
+    if len(curve := result.learning_curve):
+        found.append(_Figure(plot.learning_curve, _SQUARE, curve.reset_index))
+    if result.n_cohorts:
+        size = 5.5, 1.6 + 0.4 * result.n_cohorts
+        found.append(_Figure(plot.cohort_forest, size, result.cohorts.reset_index))
+        found.append(
+            _Figure(plot.transfer_matrix, (4.4, 4), result.transfer.reset_index)
+        )
+    return found
 
 
-def _images(
-    result: Evaluation | Validation,
-    sizes: dict[Callable[..., object], tuple[float, float]],
-) -> dict[str, str]:
+def _heat_map(result: Evaluation) -> pd.DataFrame:
+    values = result.signature_values.iloc[:, :_HEAT_MAP_ROWS]
+    return pd.DataFrame(
+        {
+            "sample": result.samples.to_flat_index().repeat(values.shape[1]),
+            "label": result.labels.to_numpy().repeat(values.shape[1]),
+            "feature": values.columns.tolist() * len(values),
+            "value": values.to_numpy().ravel(),
+        }
+    )
+
+
+def _image(result: Evaluation | Validation, figure: _Figure, format: str) -> bytes:
     new_figure = require("matplotlib.figure", "plot", "The report").Figure
     style = require("matplotlib.style", "plot", "The report")
-    images = {}
     with style.context(["default", _STYLE]), warnings.catch_warnings():
-        warnings.filterwarnings(
-            "ignore", "Glyph .* missing|Matplotlib currently does not"
-        )
-        for draw, size in sizes.items():
-            figure, image = new_figure(size, layout="constrained"), io.BytesIO()
-            draw(result, ax=figure.add_subplot())
-            figure.savefig(image, format="svg", metadata={"Date": None})
-            encoded = base64.b64encode(image.getvalue()).decode()
-            images[draw.__name__] = f"data:image/svg+xml;base64,{encoded}"
-    return images
+        if format == "svg":
+            warnings.filterwarnings(
+                "ignore", "Glyph .* missing|Matplotlib currently does not"
+            )
+        canvas, image = new_figure(figure.size, layout="constrained"), io.BytesIO()
+        figure.draw(result, ax=canvas.add_subplot())
+        undated = {"Date" if format == "svg" else "CreationDate": None}
+        canvas.savefig(image, format=format, metadata=undated)
+    return image.getvalue()

@@ -1,25 +1,21 @@
 """Fills in the report's template."""
 
-import platform
 from collections.abc import Sequence
 from importlib import resources
-from importlib.metadata import version
 from os import PathLike
 
 from hdlss._utils.extras import require
 from hdlss._utils.files import replacing
 from hdlss.evaluation import Evaluation, Validation
-from hdlss.evaluation.wording import _validation, _verdict
+from hdlss.evaluation.wording import _tables, _validation, _verdict
+from hdlss.evaluation.wording._paragraph import versions
 from hdlss.evaluation.wording._text import (
-    design_of,
     direction_of,
     normalization_of,
     score_cells,
     study_cells,
 )
-from hdlss.report._figures import figures, validation_figures
-
-_PACKAGES = ("hdlss", "numpy", "scipy", "scikit-learn", "pandas")
+from hdlss.report._figures import data_uris
 
 
 def check_report_extra() -> None:
@@ -59,14 +55,14 @@ def write_report(
         name, content = "validation.html.jinja", _of_validation(result)
     else:
         name, content = "report.html.jinja", _of_evaluation(result)
-    versions = [f"{package} {version(package)}" for package in _PACKAGES]
     page = templates.get_template(name).render(
         content,
         title=title,
         notes=[notes] if isinstance(notes, str) else notes,
         result=result,
         signature=result.signature.to_dict("records"),
-        versions=[*versions, f"Python {platform.python_version()}"],
+        versions=versions(),
+        figures=data_uris(result),
     )
     with replacing(path) as file:
         file.write(page.encode(errors="replace"))
@@ -83,10 +79,15 @@ def _of_evaluation(result: Evaluation) -> dict[str, object]:
         "scores": score_cells(result),
         "studies": study_cells(result) if result.n_cohorts else [],
         "doubtful": wrong[wrong["method"] == result.methods[0]].to_dict("records"),
-        "figures": figures(result),
+        "added_value": _verdict.added_value(result),
+        "added_value_cells": _tables.added_value_cells(result),
+        "clinical_heading": _tables.clinical_heading(result),
+        "clinical_cells": _tables.clinical_cells(result),
+        "confounder_cells": _tables.confounder_cells(result),
+        "comparison_cells": _tables.comparison_cells(result),
+        "learning": _verdict.learning(result),
         "normalization": normalization_of(result),
         "direction_of": direction_of,
-        "design": design_of(result),
     }
 
 
@@ -102,5 +103,4 @@ def _of_validation(result: Validation) -> dict[str, object]:
             *map(list, counts.itertuples()),
         ],
         "directions": _validation.directions_of(result),
-        "figures": validation_figures(result),
     }

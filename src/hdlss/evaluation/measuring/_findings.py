@@ -1,7 +1,8 @@
 """What an evaluation found, as tables."""
 
+from collections.abc import Callable
 from dataclasses import asdict, dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -10,9 +11,18 @@ from numpy.typing import NDArray
 from sklearn.metrics import confusion_matrix
 
 from hdlss._utils.tables import as_records
-from hdlss.evaluation._design import each_fold
+from hdlss._utils.validation import check_count
+from hdlss.evaluation._design import Design, each_fold
+from hdlss.evaluation.measuring._clinical import (
+    benefit_table,
+    calibration_bins,
+    precision_table,
+    roc_table,
+)
 from hdlss.evaluation.measuring._held_out import HeldOut
 from hdlss.evaluation.measuring._metrics import balanced_accuracy, sample_losses
+from hdlss.evaluation.measuring._panel import Panel
+from hdlss.evaluation.measuring._uncertainty import Bootstrap
 from hdlss.preprocessing.normalizing._kinds import Normalization
 
 _TABLES = (
@@ -27,6 +37,13 @@ _TABLES = (
     "size_curve",
     "cohorts",
     "transfer",
+    "auc_comparisons",
+    "added_value",
+    "confounders",
+    "confounder_levels",
+    "clinical",
+    "at_threshold",
+    "learning_curve",
 )
 
 
@@ -56,6 +73,28 @@ class Findings:
     cohorts: pd.DataFrame
     transfer: pd.DataFrame
     ranking_pvalue: float
+    auc_comparisons: pd.DataFrame
+    added_value: pd.DataFrame
+    covariates: list[Any]
+    joint_method: str | None
+    confounders: pd.DataFrame
+    confounder_levels: pd.DataFrame
+    positive: Any
+    clinical: pd.DataFrame
+    requirement: tuple[str, float] | None
+    at_threshold: pd.DataFrame
+    threshold: float
+    learning_curve: pd.DataFrame
+    panel: Panel | None
+    signature_method: str
+    descriptions: dict[str, str]
+    _prevalences: dict[int, float]
+    _design: Design
+
+    @property
+    def prevalence(self) -> float | None:
+        """The positive class's share that the predictive values and curves assume."""
+        return None if self.positive is None else next(iter(self._prevalences.values()))
 
     @property
     def methods(self) -> list[str]:
@@ -174,6 +213,49 @@ class Findings:
         table = pd.DataFrame(counts / len(predicted), self.classes, self.classes)
         return table.rename_axis(index="label", columns="prediction")
 
+    def roc(self, method: str | None = None) -> pd.DataFrame:
+        """By ``class`` and ``false_positive_rate``: ``sensitivity``, ``low``, ``high``.
+
+        The curve is the mean over the folds, and the band holds point by point.
+        """
+        found = self._scored(method)
+        bootstrap = Bootstrap(self._design, found.codes, found.folds, self.confidence)
+        return self._by_class(lambda code, _: roc_table(found, code, bootstrap))
+
+    def precision_recall(self, method: str | None = None) -> pd.DataFrame:
+        """By ``class``: the ``precision`` at each ``recall``, at the prevalence."""
+        return self._by_class(partial(precision_table, self._scored(method)))
+
+    def net_benefit(self, method: str | None = None) -> pd.DataFrame:
+        """By ``class`` and risk ``threshold``: ``net_benefit``, and ``treat_all``'s."""
+        if not (found := self.held_out(method)).has_probabilities:
+            raise ValueError("This method gives no probabilities.")
+        return self._by_class(partial(benefit_table, found))
+
+    def calibration(self, method: str | None = None, n_bins: int = 5) -> pd.DataFrame:
+        """By bin of ``predicted`` probability: ``observed``, ``low`` and ``high``."""
+        check_count(n_bins, "n_bins", 1, 100)
+        if not (found := self.held_out(method)).has_probabilities:
+            raise ValueError("This method gives no probabilities to calibrate.")
+        code = None if self.positive is None else next(iter(self._prevalences))
+        return calibration_bins(found, code, n_bins, self.confidence)
+
+    def _scored(self, method: str | None) -> HeldOut:
+        if np.isnan((found := self.held_out(method)).scores).any():
+            raise ValueError(
+                "This method gives neither probabilities nor decision values."
+            )
+        return found
+
+    def _by_class(self, table: Callable[[int, float], pd.DataFrame]) -> pd.DataFrame:
+        names = self.classes.tolist()
+        tables = {names[c]: table(c, share) for c, share in self._prevalences.items()}
+        return (
+            pd.concat(tables, names=["class"])
+            .reset_index("class")
+            .reset_index(drop=True)
+        )
+
     def to_frame(self) -> pd.DataFrame:
         """``summary`` as a flat table, with a row for each method and metric."""
         return self.summary.reset_index()
@@ -200,6 +282,12 @@ class Findings:
             "normalized_methods": self.normalized_methods,
             "warnings": self.warnings,
             "stability": None if np.isnan(self.stability) else self.stability,
+            "covariates": list(map(str, self.covariates)),
+            "positive": self.positive,
+            "prevalence": self.prevalence,
+            "threshold": None if np.isnan(self.threshold) else self.threshold,
+            "panel": self.panel and asdict(self.panel),
+            "signature_method": self.signature_method,
         }
         tables = self.to_frames()
         # A class may itself be called "method" or "sample".

@@ -1,26 +1,30 @@
 """Things in the data that make any cross-validation look better than it is."""
 
 import numpy as np
+from scipy.special import gammaln
 from scipy.stats import chi2_contingency
 
-from hdlss._utils.arrays import Floats, Indices, Mask
+from hdlss._utils.arrays import Floats, Indices, Mask, groups_of
 from hdlss._utils.text import listed
 from hdlss._utils.threads import split_range
 from hdlss.evaluation._overview import Overview
 from hdlss.evaluation._study import Study
 from hdlss.evaluation.measuring._quality import artefacts, nearly_empty, odd_samples
-from hdlss.stats._folds import class_counts_by_group
+from hdlss.stats._folds import class_counts_by_group, independent_counts
+from hdlss.stats._separation import explained_share
 from hdlss.stats._span import squared_distances
 
 # Shares of the mean squared distance. Among few features, close rows are ordinary.
 _NEAR, _SAME, _MANY_FEATURES = 0.02, 1e-12, 50
 # Groups smaller than this on average are replicates, which should share a label.
 _LEAST_BATCH = 4
+# Of a copy's variance, between the classes. More such features than this are biology.
+_COPY_SHARE, _MOST_COPIES = 0.85, 10
 _CONFOUNDED_PVALUE, _CONFOUNDED_STRENGTH = 0.01, 0.4
 
 
 def hazards_of(study: Study, overview: Overview, folds: Indices) -> list[str]:
-    found = confounded_groups(study) + overview.warnings
+    found = confounded_groups(study) + copies_of_the_outcome(study) + overview.warnings
     if (prepared := overview.comparable) is not None:
         empty = nearly_empty(study, overview.kind)
         found += duplicated_samples(study, prepared, empty)
@@ -61,6 +65,38 @@ def duplicated_samples(study: Study, scaled: Floats, empty: Mask) -> list[str]:
         "A copy in the training folds inflates the accuracy. Remove the copies, or "
         "put each with its original in one group."
         + (f" {conflicts:,} of them carry a different label." if conflicts else "")
+    ]
+
+
+def copies_of_the_outcome(study: Study) -> list[str]:
+    """Features in which the classes form tight clusters that do not overlap."""
+    if (X := study.values) is None:
+        return []
+    members = groups_of(study.codes)
+    counts = independent_counts(study.codes, study.groups)
+    orders = (
+        gammaln(counts + 1).sum() + gammaln(len(counts) + 1) - gammaln(counts.sum() + 1)
+    )
+    if orders + np.log(X.shape[1]) > np.log(_CONFOUNDED_PVALUE):
+        return []  # So few samples fall into order by chance.
+    lows, highs = (
+        np.sort([ends.reduce(X[rows]) for rows in members], axis=0)
+        for ends in (np.fmin, np.fmax)
+    )
+    apart = np.flatnonzero((lows[1:] > highs[:-1]).all(axis=0))
+    copies = []
+    for column in apart[np.isnan(X[:, apart]).mean(axis=0) < 0.2]:
+        known = ~np.isnan(X[:, column])
+        scaled = X[known, column, None] / np.abs(X[known, column]).max()
+        if explained_share(scaled / scaled.std(), study.codes[known])[0] > _COPY_SHARE:
+            copies.append(column)
+    if not copies or len(copies) > _MOST_COPIES:
+        return []
+    return [
+        f"The feature(s) {listed(study.features[copies].tolist())} alone separate the "
+        "classes perfectly, as a copy of the outcome would. If that was derived from "
+        "the label, or measured because of it, it leaks the answer: leave it out "
+        "(--ignore)."
     ]
 
 

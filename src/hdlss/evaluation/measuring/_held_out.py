@@ -19,6 +19,8 @@ class HeldOut:
         Probabilities, else decision values, else NaN.
     has_probabilities : bool
     fit_seconds : float
+    priors : ndarray of shape (n_classes,) or None
+        The classes' shares that the probabilities assume; None is the observed ones.
     """
 
     codes: Indices
@@ -27,6 +29,20 @@ class HeldOut:
     scores: Floats
     has_probabilities: bool
     fit_seconds: float
+    priors: Floats | None = None
+
+
+@dataclass(frozen=True)
+class Selection:
+    """One training set's features for each size, and the method that chose them.
+
+    ``predicted`` is [sample, size], with -1 at a size that could not be fitted.
+    """
+
+    columns: list[Indices]
+    references: list[Indices]
+    predicted: Indices
+    is_own: bool
 
 
 @dataclass(frozen=True)
@@ -38,3 +54,7 @@ class FoldAnswers:
     has_probabilities: bool
     fit_seconds: float
     adapted: Floats | None
+    priors: Floats | None
+    selection: Selection | None = None
+    # Under a threshold: the calls, and the cut-off on the probability.
+    called: tuple[Indices, float] | None = None

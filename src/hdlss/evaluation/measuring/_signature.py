@@ -6,8 +6,12 @@ import numpy as np
 import pandas as pd
 
 from hdlss._utils.arrays import Floats, Indices
-from hdlss.evaluation._design import in_sample_order
+from hdlss.evaluation._design import Design, in_sample_order
+from hdlss.evaluation._overview import Overview
 from hdlss.evaluation._study import Study
+from hdlss.evaluation.measuring._discovery import false_discovery_rates
+from hdlss.evaluation.measuring._held_out import Selection
+from hdlss.evaluation.measuring._panel import Panel, recommend_panel
 from hdlss.evaluation.measuring._uncertainty import Bootstrap
 
 _SIZES = (1, 2, 5, 10, 20, 50, 100, 200, 500, 1000)
@@ -16,20 +20,13 @@ _MOST_SUBSTITUTES = 3
 
 
 @dataclass(frozen=True)
-class Selection:
-    """One training set's features for each size, and its predictions [sample, size]."""
-
-    columns: list[Indices]
-    references: list[Indices]
-    predicted: Indices
-
-
-@dataclass(frozen=True)
 class Signature:
     table: pd.DataFrame = field(default_factory=pd.DataFrame)
     values: pd.DataFrame = field(default_factory=pd.DataFrame)
     size_curve: pd.DataFrame = field(default_factory=pd.DataFrame)
     stability: float = np.nan
+    panel: Panel | None = None
+    is_own: bool = True
 
 
 def count_varying(scaled: Floats) -> int:
@@ -43,35 +40,50 @@ def sizes_to_try(signature_size: int, n_features: int) -> list[int]:
 
 def gather_signature(
     study: Study,
-    scaled: Floats,
+    design: Design,
+    overview: Overview,
     selections: list[Selection],
     size: int,
+    positive: int | None,
     folds: Indices,
     bootstrap: Bootstrap,
 ) -> Signature:
     """From each fold's selection, followed by that of all the data."""
     *by_fold, final = selections
+    scaled, unlabelled = overview.prepared, overview.unlabelled
+    if scaled is None or unlabelled is None:
+        return Signature()
     n_features = count_varying(scaled)
     sizes = sizes_to_try(size, n_features)
     predicted = in_sample_order([selection.predicted for selection in by_fold], folds)
     chosen = [[s.columns[i] for s in by_fold] for i in range(len(sizes))]
+    stabilities = [stability_index(lists, n_features) for lists in chosen]
+    fitted = np.flatnonzero((predicted >= 0).all(axis=(0, 1)))
     curve = pd.DataFrame(
         [
-            (
-                *bootstrap.balanced_accuracy(predicted[..., i]),
-                stability_index(lists, n_features),
-            )
-            for i, lists in enumerate(chosen)
+            (*bootstrap.balanced_accuracy(predicted[..., i]), stabilities[i])
+            for i in fitted
         ],
-        pd.Index(sizes, name="size"),
+        pd.Index(sizes, name="size")[fitted],
         ["balanced_accuracy", "low", "high", "stability"],
     )
     at = sizes.index(min(size, n_features))
+    columns, references = final.columns[at], final.references[at]
+    is_marker = ~np.isin(columns, references)
+    rates = np.full(len(study.features), np.nan)
+    rates[columns[is_marker]] = false_discovery_rates(
+        study, design, unlabelled, columns[is_marker]
+    )
     frequencies = _frequencies(chosen[at], len(study.features))
     table, values = _tables(
-        study, scaled, final.columns[at], final.references[at], frequencies
+        study, scaled, columns, references, frequencies, rates, positive
     )
-    return Signature(table, values, curve, float(curve["stability"].iloc[at]))
+    panel = None
+    if len(fitted):
+        panel = recommend_panel(
+            curve.index.tolist(), predicted[..., fitted], study.codes, design, bootstrap
+        )
+    return Signature(table, values, curve, stabilities[at], panel, final.is_own)
 
 
 def _frequencies(chosen: list[Indices], n_features: int) -> Floats:
@@ -99,10 +111,14 @@ def _tables(
     columns: Indices,
     references: Indices,
     frequencies: Floats,
+    rates: Floats,
+    positive: int | None,
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """A row for each of these columns, most stable first, and their scaled values."""
     filled = np.nan_to_num(scaled)
     codes, effects = _effects(scaled[:, columns], study.codes)
+    if len(study.classes) == 2 and positive == 0:
+        codes, effects = 1 - codes, -effects
     order = np.lexsort(
         (-np.abs(effects), -frequencies[columns], np.isin(columns, references))
     )
@@ -118,6 +134,7 @@ def _tables(
                 study.features[f].tolist() for f in _substitutes(filled, columns)
             ],
             "reference": np.isin(columns, references),
+            "fdr": rates[columns],
         }
     )
     return table, pd.DataFrame(

@@ -13,9 +13,9 @@ from hdlss._utils.arrays import Floats, Indices, Mask, groups_of
 from hdlss._utils.tables import as_records
 from hdlss.cohort import CohortMatch
 from hdlss.evaluation.measuring import _intervals as intervals
+from hdlss.evaluation.measuring._clinical import ENDS
 from hdlss.evaluation.measuring._metrics import sample_losses
 
-ENDS = ["estimate", "low", "high"]
 _N_BINS = 5
 
 

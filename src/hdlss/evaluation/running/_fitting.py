@@ -6,6 +6,7 @@ Each takes X as an argument of its own, which lets joblib share one copy of it.
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from functools import wraps
 from typing import Any, ParamSpec, TypeVar
 
@@ -14,17 +15,21 @@ import pandas as pd
 from numpy.typing import NDArray
 from sklearn import config_context
 from sklearn.base import BaseEstimator, clone
+from sklearn.pipeline import Pipeline
 
 from hdlss._core.classifier import Classifier
 from hdlss._utils.arrays import Floats, Indices, Mask
 from hdlss._utils.threads import worker_threads
 from hdlss._utils.warnings import without_data_warnings
+from hdlss.classification import HDLSSClassifier
 from hdlss.cohort._adaptation import LEAST_TO_ADAPT
 from hdlss.cohort._predictor import CohortPredictor, by_position
 from hdlss.evaluation._design import Design, each_fold, in_sample_order
+from hdlss.evaluation._questions import Questions
 from hdlss.evaluation._study import take_rows
-from hdlss.evaluation.measuring._held_out import FoldAnswers, HeldOut
+from hdlss.evaluation.measuring._held_out import FoldAnswers, HeldOut, Selection
 from hdlss.evaluation.measuring._metrics import balanced_accuracy
+from hdlss.evaluation.running._selection import Split, select
 
 Arguments = ParamSpec("Arguments")
 Answer = TypeVar("Answer")
@@ -49,12 +54,65 @@ def predict_fold(
     design: Design,
     codes: Indices,
     test: Mask,
+    questions: Questions | None = None,
 ) -> FoldAnswers:
+    """``questions`` are put to the first method alone."""
     with worker_threads(None):
         start = time.perf_counter()
         model = _fit(X, name, method, design, codes, test)
         seconds = time.perf_counter() - start
-        return answer(name, model, take_rows(X, test), design, seconds)
+        found = answer(name, model, rows := take_rows(X, test), design, seconds)
+        if questions is not None and questions.sizes:
+            split = _split(X, design, codes, test)
+            chosen = select(model, split, questions.sizes, questions.normalize)
+            found = replace(found, selection=chosen)
+        if questions is not None and questions.required is not None:
+            measure, level = questions.required
+            positive = design.classes[questions.positive]
+            model = model.with_threshold(**{measure: level}, positive=positive)
+            called = _predict(name, model, rows, design.classes)
+            found = replace(found, called=(called, model.threshold_.probability))
+        return found
+
+
+@quietly
+def select_on_all(
+    X: Any,
+    name: str,
+    method: BaseEstimator,
+    design: Design,
+    codes: Indices,
+    questions: Questions,
+) -> Selection:
+    """The signature. It holds nothing out, and is never scored."""
+    none = np.zeros(len(codes), dtype=bool)
+    with worker_threads(None):
+        if not isinstance(method, HDLSSClassifier):
+            method = _fit(X, name, method, design, codes, none)
+        split = _split(X, design, codes, none)
+        return select(method, split, questions.sizes, questions.normalize)
+
+
+def _split(X: Any, design: Design, codes: Indices, test: Mask) -> Split:
+    labels, metadata = design.classes[codes[~test]], design.for_fit(codes, test)
+    return Split(take_rows(X, ~test), take_rows(X, test), labels, metadata)
+
+
+@quietly
+def predict_from_fewer(
+    X: Any,
+    name: str,
+    method: BaseEstimator,
+    design: Design,
+    codes: Indices,
+    test: Mask,
+    left_out: Mask,
+) -> Indices | None:
+    """None if the method cannot be fitted to so few rows."""
+    with worker_threads(None), suppress(ValueError):
+        model = _fit(X, name, method, design, codes, left_out)
+        return _predict(name, model, take_rows(X, test), design.classes)
+    return None
 
 
 def answer(
@@ -73,7 +131,10 @@ def answer(
         elif margins.shape == scores.shape and not _is_pairwise(model):
             scores[:] = margins
     adapted = None if design.cohorts is None else _adapted(model, rows)
-    return FoldAnswers(predicted, scores, has_probabilities, seconds, adapted)
+    priors = getattr(
+        model[-1] if isinstance(model, Pipeline) else model, "priors_", None
+    )
+    return FoldAnswers(predicted, scores, has_probabilities, seconds, adapted, priors)
 
 
 def _adapted(model: BaseEstimator, rows: Any) -> Floats | None:
@@ -139,6 +200,9 @@ def join_folds(parts: list[FoldAnswers], codes: Indices, folds: Indices) -> Held
         in_sample_order([part.scores for part in parts], folds),
         all(part.has_probabilities for part in parts),
         float(np.mean([part.fit_seconds for part in parts])),
+        None
+        if parts[0].priors is None
+        else np.mean([np.asarray(part.priors) for part in parts], axis=0),
     )
 
 

@@ -1,17 +1,18 @@
 """The classifiers to evaluate, by name."""
 
 from collections.abc import Mapping, Sequence
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from sklearn.base import BaseEstimator, clone, is_classifier
-from sklearn.impute import SimpleImputer
-from sklearn.pipeline import Pipeline, make_pipeline
-from sklearn.preprocessing import StandardScaler
-from sklearn.svm import SVC
+from sklearn.pipeline import Pipeline
 
 from hdlss._core.classifier import Classifier
+from hdlss._core.levels import Covariates
 from hdlss.classification import BayesianBlockClassifier, BlockLDA, HDLSSClassifier
 from hdlss.corex import CorExClassifier
+from hdlss.evaluation._questions import COVARIATES_ALONE, FEATURES_ALONE
+from hdlss.evaluation._study import Study
+from hdlss.evaluation.running._baselines import baseline
 from hdlss.preprocessing import SampleNormalizer
 
 Estimators: TypeAlias = (
@@ -24,14 +25,10 @@ Estimators: TypeAlias = (
 
 def standard_methods() -> dict[str, BaseEstimator]:
     """This package's main classifiers at their defaults, and the usual baseline."""
-    baseline = make_pipeline(
-        SampleNormalizer(),
-        SimpleImputer(keep_empty_features=True),
-        StandardScaler(),
-        SVC(kernel="linear"),
-    )
     kinds = HDLSSClassifier, CorExClassifier, BlockLDA, BayesianBlockClassifier
-    return {kind.__name__: kind() for kind in kinds} | {"Linear SVM": baseline}
+    return {kind.__name__: kind() for kind in kinds} | {
+        "Linear SVM": baseline("Linear SVM")
+    }
 
 
 def named_methods(
@@ -70,6 +67,48 @@ def named_methods(
             changes |= dict.fromkeys(_normalize_keys(estimator), normalize)
         methods[name] = clone(estimator).set_params(**changes)
     return methods
+
+
+def own_covariates(methods: dict[str, BaseEstimator]) -> Covariates:
+    """Those that the first method to have any was given."""
+    given = (m.covariates for m in methods.values() if isinstance(m, HDLSSClassifier))
+    return next((names for names in given if names is not None and len(names)), None)
+
+
+def with_covariates(
+    methods: dict[str, BaseEstimator], study: Study, normalize: str | None
+) -> tuple[dict[str, BaseEstimator], str | None]:
+    """With the three models that tell the features' added value, and the joint one."""
+    if not study.covariates:
+        return methods, None
+    names = study.covariate_table.columns.tolist()
+    if taken := methods.keys() & {COVARIATES_ALONE, FEATURES_ALONE}:
+        raise ValueError(f"With covariates, no method may be named {taken.pop()!r}.")
+    able = [name for name, m in methods.items() if isinstance(m, HDLSSClassifier)]
+    joint = able[0] if able else "Features and covariates"
+    model = methods[joint] if able else HDLSSClassifier(normalize=normalize)
+    return methods | {
+        joint: clone(model).set_params(covariates=names),
+        FEATURES_ALONE: clone(model).set_params(covariates=None),
+        COVARIATES_ALONE: _OfCovariates(covariates=names, priors=model.priors),
+    }, joint
+
+
+class _OfCovariates(HDLSSClassifier):
+    """Marks the method that is given no features."""
+
+
+def input_of(method: BaseEstimator, study: Study) -> Any:
+    if isinstance(method, _OfCovariates):
+        return study.covariate_table
+    has_some = isinstance(method, HDLSSClassifier) and method.covariates is not None
+    return study.whole if has_some else study.X
+
+
+def described(method: BaseEstimator) -> str:
+    """As it would be typed, without its default parameters."""
+    text = " ".join(method.__repr__(N_CHAR_MAX=2000).split())
+    return text.replace(_OfCovariates.__name__, HDLSSClassifier.__name__)
 
 
 def follows(estimator: BaseEstimator, normalize: str | None) -> bool:

@@ -1,40 +1,143 @@
-"""The task that chooses a signature of each size on a training fold."""
+"""Chooses a method's signature of each size on a training fold."""
 
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from scipy import sparse
+from sklearn.base import BaseEstimator, OneToOneFeatureMixin, clone
+from sklearn.impute import SimpleImputer
+from sklearn.pipeline import Pipeline
 
-from hdlss._utils.arrays import Indices, Mask
+from hdlss._core.classifier import Classifier
+from hdlss._core.state import feature_weights, preparation_of
+from hdlss._utils.arrays import Floats, Indices
 from hdlss.classification import HDLSSClassifier
-from hdlss.evaluation._design import Design
 from hdlss.evaluation._study import as_floats
-from hdlss.evaluation.measuring._signature import Selection
-from hdlss.evaluation.running._fitting import quietly
+from hdlss.evaluation.measuring._held_out import Selection
 
 
-@quietly
-def select_in_fold(
-    X: Any,
-    design: Design,
-    codes: Indices,
-    test: Mask,
-    sizes: list[int],
-    normalize: str | None,
+@dataclass(frozen=True)
+class Split:
+    """A fold's rows, the training labels, and what else ``fit`` may take."""
+
+    train: Any
+    test: Any
+    labels: Any
+    metadata: dict[str, Indices | None]
+
+
+@dataclass(frozen=True)
+class _LastStep:
+    """An unfitted classifier, its input, and the weight that it gave each column."""
+
+    estimator: BaseEstimator
+    split: Split
+    origins: Indices
+    weights: Floats
+
+
+def select(
+    model: BaseEstimator, split: Split, sizes: list[int], normalize: str | None
 ) -> Selection:
-    values = as_floats(X)
+    """By the model's own weights; if it has none, by ``HDLSSClassifier``."""
+    if isinstance(model, HDLSSClassifier):
+        return _panels(model, split, sizes)
+    if (last := _last_step(model, split, np.arange(split.train.shape[1]))) is not None:
+        return _heaviest(last, sizes)
+    numeric = replace(split, train=as_floats(split.train), test=as_floats(split.test))
+    return replace(
+        _panels(HDLSSClassifier(normalize=normalize), numeric, sizes), is_own=False
+    )
+
+
+def _panels(model: HDLSSClassifier, split: Split, sizes: list[int]) -> Selection:
     try:
-        panels = HDLSSClassifier(normalize=normalize).fit_panels(
-            values[~test], codes[~test], sizes, **design.for_fit(codes, test)
-        )
+        panels = model.fit_panels(split.train, split.labels, sizes, **split.metadata)
     except ValueError as error:
         raise ValueError(
             f"The signature failed on a training fold: {error} "
             "Pass signature_size=None."
         ) from error
-    rows = values[test]
-    predicted = [panel.predict(rows) if len(rows) else codes[test] for panel in panels]
+    # The signature numbers the features alone.
+    features = np.arange(split.train.shape[1])
+    features = np.setdiff1d(features, preparation_of(panels[0]).coder.covariates)
     return Selection(
-        [np.flatnonzero(panel.support_) for panel in panels],
-        [panel.references_ for panel in panels],
-        np.column_stack(predicted),
+        [np.flatnonzero(panel.support_[features]) for panel in panels],
+        [np.searchsorted(features, panel.references_) for panel in panels],
+        np.column_stack([_codes(panel, split.test) for panel in panels]),
+        is_own=True,
+    )
+
+
+def _heaviest(last: _LastStep, sizes: list[int]) -> Selection:
+    """The classifier is fitted again to each number of its heaviest columns."""
+    order = np.argsort(-last.weights, kind="stable")
+    order = order[: max(np.count_nonzero(last.weights), 1)]
+    split, counts = last.split, [min(size, len(order)) for size in sizes]
+    predicted = dict.fromkeys(counts, np.full(len(split.test), -1))
+    for count in predicted if len(split.test) else ():
+        columns = np.sort(order[:count])
+        # Its parameters may not suit so few features.
+        with suppress(ValueError, IndexError):
+            fitted = clone(last.estimator).fit(split.train[:, columns], split.labels)
+            predicted[count] = _codes(fitted, split.test[:, columns])
+    return Selection(
+        [last.origins[order[:count]] for count in counts],
+        [order[:0]] * len(counts),
+        np.column_stack([predicted[count] for count in counts]),
+        is_own=True,
+    )
+
+
+def _codes(model: BaseEstimator, rows: Any) -> Indices:
+    if not len(rows):
+        return np.arange(0)
+    return np.searchsorted(model.classes_, np.ravel(model.predict(rows)))
+
+
+def _last_step(
+    model: BaseEstimator, split: Split, origins: Indices
+) -> _LastStep | None:
+    """None if the weights cannot be traced back to the features."""
+    if hasattr(model, "best_estimator_"):
+        return _last_step(model.best_estimator_, split, origins)
+    if isinstance(model, Pipeline):
+        for _, step in model.steps[:-1]:
+            if step in (None, "passthrough"):
+                continue
+            if hasattr(step, "get_support"):
+                origins = origins[step.get_support()]
+            elif not isinstance(step, OneToOneFeatureMixin | SimpleImputer):
+                return None
+            split = _through(step.transform, split)
+            if split.train.shape[1] != len(origins):
+                return None
+        return _last_step(model[-1], split, origins)
+    template = clone(model)
+    if isinstance(model, Classifier):
+        weights, split = feature_weights(model), _through(model.prepare, split)
+        plain = {"normalize": None, "calibrate": False}
+        template.set_params(**{k: plain[k] for k in plain.keys() & model.get_params()})
+    elif isinstance(coef := getattr(model, "coef_", None), np.ndarray):
+        weights = np.abs(np.atleast_2d(coef)).sum(axis=0)
+    elif hasattr(model, "feature_importances_"):
+        weights = np.abs(np.atleast_2d(model.feature_importances_)).sum(axis=0)
+    else:
+        return None
+    if sparse.issparse(split.train) or len(weights) != len(origins):
+        return None
+    split = _through(as_floats, split)
+    if not isinstance(model, Classifier) and hasattr(model, "coef_"):
+        weights = weights * np.nan_to_num(split.train).std(axis=0)
+    return _LastStep(template, split, origins, weights)
+
+
+def _through(change: Any, split: Split) -> Split:
+    train = change(split.train)
+    return replace(
+        split,
+        train=train,
+        test=change(split.test) if split.test.shape[0] else train[:0],
     )

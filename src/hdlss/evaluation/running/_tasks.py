@@ -7,19 +7,21 @@ import numpy as np
 from joblib import Parallel, delayed
 from sklearn.base import BaseEstimator
 
-from hdlss._utils.arrays import Indices
+from hdlss._utils.arrays import Indices, Mask
 from hdlss._utils.progress import with_progress
-from hdlss.evaluation._design import Design, each_fold
+from hdlss.evaluation._design import Design, each_fold, in_sample_order
+from hdlss.evaluation._questions import TRAINING_SHARES, Questions
 from hdlss.evaluation._study import Study
 from hdlss.evaluation.measuring._summary import Answers
 from hdlss.evaluation.running._fitting import (
     join_folds,
     permuted_accuracy,
     predict_fold,
+    predict_from_fewer,
+    select_on_all,
     train_on_one,
 )
-from hdlss.evaluation.running._methods import follows
-from hdlss.evaluation.running._selection import select_in_fold
+from hdlss.evaluation.running._methods import described, follows, input_of
 
 
 def cross_validate(
@@ -27,52 +29,74 @@ def cross_validate(
     design: Design,
     folds: Indices,
     methods: dict[str, BaseEstimator],
-    sizes: list[int],
-    normalize: str | None,
-    n_permutations: int,
+    questions: Questions,
     n_jobs: int | None,
     verbose: bool,
 ) -> Answers:
-    """``sizes`` are those of the signatures to choose, if any."""
-    X, codes = study.X, study.codes
+    codes, first = study.codes, next(iter(methods))
+    fits = {
+        name: (input_of(method, study), name, method, design, codes)
+        for name, method in methods.items()
+    }
     tests = [folds[repeat] == fold for repeat, fold in each_fold(folds)]
-    tasks: dict[tuple[str, str], list[Any]] = {}
-    for name, method in methods.items():
+    tasks: dict[tuple[str, object], list[Any]] = {}
+    for name, fit in fits.items():
+        asked = questions if name == first else None
         tasks["folds", name] = [
-            delayed(predict_fold)(X, name, method, design, codes, test)
-            for test in tests
+            delayed(predict_fold)(*fit, test, asked) for test in tests
         ]
-    # The last holds nothing out: it gives the signature, and is never scored.
-    tasks["signature", ""] = [
-        delayed(select_in_fold)(X, design, codes, test, sizes, normalize)
-        for test in [*tests, np.zeros(len(codes), dtype=bool)]
-        if sizes
-    ]
-    for name, method in methods.items():
-        tasks["null", name] = [
-            delayed(permuted_accuracy)(X, name, method, design, codes, number)
-            for number in range(n_permutations)
+    tasks["signature", ""] = [delayed(select_on_all)(*fits[first], questions)] * bool(
+        questions.sizes
+    )
+    left_out = {
+        share: [design.thinned(codes, test, share, n) for n, test in enumerate(tests)]
+        for share in (TRAINING_SHARES if questions.learning_curve else ())
+    }
+    for share, masks in left_out.items():
+        tasks["fewer", share] = [
+            delayed(predict_from_fewer)(*fits[first], *pair)
+            for pair in zip(tests, masks, strict=True)
         ]
-    first = next(iter(methods))
     tasks["transfer", ""] = [
-        delayed(train_on_one)(X, first, methods[first], design, codes, source)
+        delayed(train_on_one)(*fits[first], source)
         for source in range(len(study.cohort_names))
     ]
+    for name, fit in fits.items():
+        tasks["null", name] = [
+            delayed(permuted_accuracy)(*fit, number)
+            for number in range(questions.n_permutations)
+        ]
     done = run_all(tasks, n_jobs, verbose)
     return Answers(
         folds,
         {name: join_folds(done["folds", name], codes, folds) for name in methods},
-        done["signature", ""],
+        next(iter(done["signature", ""]), None),
         {name: done["null", name] for name in methods},
-        [name for name, method in methods.items() if follows(method, normalize)],
+        [name for name, m in methods.items() if follows(m, questions.normalize)],
         {name: done["folds", name] for name in methods},
         done["transfer", ""],
+        _by_training_size(left_out, done, folds),
+        {name: described(method) for name, method in methods.items()},
     )
 
 
+def _by_training_size(
+    left_out: dict[float, list[Mask]],
+    done: dict[tuple[str, object], list[Any]],
+    folds: Indices,
+) -> dict[int, Indices]:
+    return {
+        round((~np.array(masks)).sum(axis=1).mean()): in_sample_order(
+            done["fewer", share], folds
+        )
+        for share, masks in left_out.items()
+        if all(part is not None for part in done["fewer", share])
+    }
+
+
 def run_all(
-    tasks: dict[tuple[str, str], list[Any]], n_jobs: int | None, verbose: bool
-) -> dict[tuple[str, str], list[Any]]:
+    tasks: dict[tuple[str, object], list[Any]], n_jobs: int | None, verbose: bool
+) -> dict[tuple[str, object], list[Any]]:
     # One call for all of them: Dask sends the data once for each call.
     flat = [task for listed in tasks.values() for task in listed]
     with closing(Parallel(n_jobs, return_as="generator")(flat)) as running:

@@ -8,9 +8,17 @@ import numpy as np
 import pandas as pd
 
 from hdlss._utils.text import aligned, listed
+from hdlss.evaluation._questions import COVARIATES_ALONE
 from hdlss.evaluation.measuring._findings import Findings
-from hdlss.evaluation.measuring._metrics import METRICS
-from hdlss.evaluation.wording._verdict import signature_scores, verdict
+from hdlss.evaluation.wording._tables import (
+    Cells,
+    added_value_cells,
+    clinical_cells,
+    clinical_heading,
+    comparison_cells,
+    confounder_cells,
+)
+from hdlss.evaluation.wording._verdict import added_value, learning, signature, verdict
 
 _WIDTH = 88
 _FEATURES_SHOWN = 10
@@ -22,9 +30,13 @@ def describe(result: Findings) -> str:
         wrapped(normalization_of(result)),
         _studies(result),
         wrapped(str(verdict(result))) if result.n_groups or result.n_cohorts else "",
-        _comparisons(result),
+        _titled(f"{result.methods[0]}, less the others:", comparison_cells(result)),
         _permutation(result),
+        _titled(wrapped(added_value(result)), added_value_cells(result)),
+        _titled(f"{clinical_heading(result)}:", clinical_cells(result)),
+        _titled("Possible confounders:", confounder_cells(result)),
         _signature(result),
+        wrapped(learning(result)),
         _misclassified(result),
         *(wrapped(f"Warning: {warning}") for warning in result.warnings),
     ]
@@ -43,7 +55,11 @@ def design_of(result: Findings) -> str:
 
 
 def normalization_of(result: Findings) -> str:
-    others = [name for name in result.methods if name not in result.normalized_methods]
+    others = [
+        name
+        for name in result.methods
+        if name not in [*result.normalized_methods, COVARIATES_ALONE]
+    ]
     if result.normalization.kind is None or not others:
         return str(result.normalization)
     return f"{result.normalization} That is not done for {listed(others, show=str)}."
@@ -60,15 +76,29 @@ def number(value: float) -> str:
 
 def score_cells(result: Findings) -> list[list[str]]:
     """The summary as rows of text, from the header to the chance levels."""
-    first, *others = METRICS.values()
-    rows = [["Method", first, f"{100 * result.confidence:g}% interval", *others]]
+    level = f"{100 * result.confidence:g}% interval"
+    rows = [
+        [
+            "Method",
+            "Balanced accuracy",
+            level,
+            "Accuracy",
+            "MCC",
+            "ROC AUC",
+            "Interval",
+            "Log loss",
+        ]
+    ]
     for method in result.methods:
         scores = result.summary.xs(method)
-        accuracy, *rest = map(number, scores["estimate"])
-        low, high = scores["low"].iloc[0], scores["high"].iloc[0]
-        rows.append([method, accuracy, f"{low:.2f} to {high:.2f}", *rest])
-    accuracy, *rest = map(number, scores["chance"])
-    return [*rows, ["Chance", accuracy, "", *rest]]
+        accuracy, *middle, loss = map(number, scores["estimate"])
+        ends = [
+            "-" if np.isnan(low) else f"{low:.2f} to {high:.2f}"
+            for low, high in scores[["low", "high"]].to_numpy()[[0, 3]]
+        ]
+        rows.append([method, accuracy, ends[0], *middle, ends[1], loss])
+    accuracy, *middle, loss = map(number, scores["chance"])
+    return [*rows, ["Chance", accuracy, "", *middle, "", loss]]
 
 
 def _scores(result: Findings) -> str:
@@ -112,24 +142,8 @@ def _studies(result: Findings) -> str:
     return f"{result.methods[0]} on each study:\n{aligned(study_cells(result))}"
 
 
-def _comparisons(result: Findings) -> str:
-    first = result.methods[0]
-    pairs = result.comparisons[result.comparisons["method"] == first]
-    rows = [
-        [
-            r["against"],
-            f"{r['difference']:+.3f}",
-            f"{r['low']:+.2f} to {r['high']:+.2f}",
-            f"{r['adjusted_pvalue']:.2g}",
-        ]
-        for r in pairs.to_dict("records")
-    ]
-    if not rows:
-        return ""
-    header = ["Against", "Difference", "Interval", "Adjusted p"]
-    return f"The balanced accuracy of {first}, less the others':\n" + aligned(
-        [header, *rows]
-    )
+def _titled(title: str, cells: Cells) -> str:
+    return f"{title}\n{aligned(cells)}" if cells else ""
 
 
 def _permutation(result: Findings) -> str:
@@ -144,22 +158,19 @@ def _signature(result: Findings) -> str:
     size = len(result.signature)
     if not size:
         return ""
-    rows = [["Feature", "Direction", "Effect", "Chosen in", "Substitutes"]] + [
+    rows = [["Feature", "Direction", "Effect", "FDR", "Chosen in", "Substitutes"]] + [
         [
             str(r["feature"]),
             direction_of(r),
             f"{r['effect']:+.2f}",
+            number(r["fdr"]),
             f"{r['frequency']:.0%}",
             listed(r["substitutes"], show=str),
         ]
         for r in result.signature.head(_FEATURES_SHOWN).to_dict("records")
     ]
-    accuracy = signature_scores(result)["balanced_accuracy"]
-    cut = f"; the first {_FEATURES_SHOWN}" if size > _FEATURES_SHOWN else ""
-    return (
-        f"A signature of {size:,} feature(s) has balanced accuracy {accuracy:.3f} and "
-        f"stability {number(result.stability)}{cut}:\n{aligned(rows)}"
-    )
+    cut = f" The first {_FEATURES_SHOWN}:" if size > _FEATURES_SHOWN else ""
+    return _titled(wrapped(signature(result) + cut), rows)
 
 
 def _misclassified(result: Findings) -> str:

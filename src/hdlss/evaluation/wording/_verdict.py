@@ -7,12 +7,15 @@ import pandas as pd
 from scipy.stats import norm
 
 from hdlss._utils.text import listed
+from hdlss.evaluation._questions import COVARIATES_ALONE
+from hdlss.evaluation.measuring._discovery import TRUSTED_FDR
 from hdlss.evaluation.measuring._findings import Findings
 
 # Of the way from chance to perfection, for the interval's lower end.
 _WELL = 0.5
 _LOST_ACCURACY = 0.07
 THRESHOLD_LOST = "The ranking transfers, but the threshold does not."
+_CEILING, _WORTH_HAVING = 0.97, 0.02
 _STABLE, _UNSTABLE = 0.75, 0.4
 
 
@@ -54,10 +57,69 @@ def verdict(result: Findings) -> Verdict:
             sentences,
             False,
         )
+    sentences += filter(None, [added_value(result)])
+    if (lost := _confounder(result, chance)) is not None:
+        sentences.append(
+            f"Within the levels of {lost!r}, these data do not show better than "
+            "guessing."
+        )
+        return Verdict(
+            "The classes differ, but a confounder may explain that.", sentences, False
+        )
     if result.warnings:
         sentences.append("Read the warnings: they may make this figure too good.")
     how = "well" if low >= chance + _WELL * (1 - chance) else "better than by guessing"
     return Verdict(f"The classes can be told apart {how}.", sentences, True)
+
+
+def _confounder(result: Findings, chance: float) -> object:
+    """A column within whose levels most of the accuracy is gone."""
+    table = result.confounders[result.confounders["follows"]]
+    halfway = (result.summary["estimate"].iloc[0] + chance) / 2
+    lost = (table["low"] <= chance) & (table["balanced_accuracy"] < halfway)
+    return next(iter(table.index[lost & ~table.index.isin(result.covariates)]), None)
+
+
+def has_added_value(result: Findings) -> bool:
+    """Log loss decides, as the one measure of the three that is a proper score."""
+    return bool(result.added_value["high"]["log_loss"] < 0)
+
+
+def added_value(result: Findings) -> str:
+    if result.joint_method is None:
+        return ""
+    auc, names = (
+        result.summary["estimate"].xs("roc_auc", level="metric"),
+        listed(result.covariates, show=str),
+    )
+    claim = (
+        f"The features add to {names}"
+        if has_added_value(result)
+        else f"These data do not show that the features add to {names}"
+    )
+    return (
+        f"{claim}: the ROC AUC is {auc[result.joint_method]:.2f} with them, and "
+        f"{auc[COVARIATES_ALONE]:.2f} without."
+    )
+
+
+def learning(result: Findings) -> str:
+    if len(curve := result.learning_curve) < 2:
+        return ""
+    at = max(len(curve) - 3, 0)
+    gain, pvalue = curve[["gain", "pvalue"]].iloc[at]
+    if curve["balanced_accuracy"].iloc[-1] > _CEILING:
+        answer = "There is little left for more samples to add"
+    elif gain > 0 and pvalue < 1 - result.confidence:
+        answer = "More samples would probably help"
+    elif gain > _WORTH_HAVING:
+        answer = "More samples may help"
+    else:
+        answer = "There is no sign that a few more samples would help"
+    return (
+        f"{answer}: from {curve.index[at]:,} training samples to {curve.index[-1]:,}, "
+        f"the balanced accuracy changed by {gain:+.2f} (p = {pvalue:.2g})."
+    )
 
 
 def loses_threshold(auc: float, accuracy: float, n_classes: int) -> bool:
@@ -108,12 +170,6 @@ def mean_over_studies(result: Findings, *, adapted: bool) -> "pd.Series[float]":
     return rows[rows.index.get_level_values("adapted") == adapted].mean().dropna()
 
 
-def signature_scores(result: Findings) -> pd.Series:
-    """The row of the size curve that goes with the signature."""
-    curve = result.size_curve
-    return curve[curve.index >= len(result.signature)].iloc[0]
-
-
 def comparison(result: Findings) -> str:
     first = result.methods[0]
     pairs = result.comparisons[result.comparisons["method"] == first]
@@ -139,18 +195,42 @@ def comparison(result: Findings) -> str:
 def signature(result: Findings) -> str:
     if result.signature.empty:
         return ""
-    scores = signature_scores(result)
-    text = (
-        f"A model of {len(result.signature):,} feature(s), chosen afresh in each fold, "
-        f"was right {scores['balanced_accuracy']:.0%} of the time "
-        f"({scores['low']:.0%} to {scores['high']:.0%})."
-    )
-    if result.stability >= _STABLE:
-        text += " The folds chose nearly the same features"
-    elif result.stability >= _UNSTABLE:
-        text += " The folds chose partly the same features"
-    elif result.stability < _UNSTABLE:
-        text += " The folds chose largely different features, and so would a new study"
-    else:
-        return text
-    return f"{text} (stability {result.stability:.2f}, from 0 to 1)."
+    size, curve = len(result.signature), result.size_curve
+    n_trusted = (result.signature["fdr"] <= TRUSTED_FDR).sum()
+    rate = f"at a false discovery rate (FDR) of {TRUSTED_FDR:.0%}"
+    found = [
+        f"Of the signature's {size:,} feature(s), {n_trusted:,} can be trusted, {rate}."
+        if n_trusted
+        else f"None of the signature's {size:,} feature(s) can be trusted singly, "
+        f"{rate}: shuffled labels give ones that look as good."
+    ]
+    if result.signature_method != result.methods[0]:
+        found.append(
+            f"{result.methods[0]} has no weight for each feature, so "
+            f"{result.signature_method} chose them."
+        )
+    for accuracy, low, high, _ in curve[curve.index >= size].head(1).to_numpy():
+        found.append(
+            f"A model of that many, chosen afresh in each fold, was right "
+            f"{accuracy:.0%} of the time ({low:.0%} to {high:.0%})."
+        )
+    # The folds share rows, so they agree on noise too.
+    if n_trusted and not np.isnan(result.stability):
+        how = (
+            "nearly the same"
+            if result.stability >= _STABLE
+            else "partly the same"
+            if result.stability >= _UNSTABLE
+            else "largely different"
+        )
+        found.append(
+            f"The folds chose {how} features (stability {result.stability:.2f}, from "
+            "0 to 1)."
+        )
+    if (panel := result.panel) is not None and panel.low > 1 / len(result.classes):
+        found.append(
+            f"The smallest panel that is not clearly worse than the best has "
+            f"{panel.size:,} feature(s). Allowing for that choice, expect "
+            f"{panel.balanced_accuracy:.0%} ({panel.low:.0%} to {panel.high:.0%})."
+        )
+    return " ".join(found)

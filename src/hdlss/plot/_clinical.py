@@ -1,0 +1,70 @@
+"""What a method would do as a test, and what more samples would add."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from hdlss.evaluation import Evaluation
+from hdlss.plot._axes import BLUE, GREY, axes_or_new, legend
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_MOST_NAMED = 12
+
+
+def precision_recall_curve(
+    result: Evaluation, method: str | None = None, *, ax: Axes | None = None
+) -> Axes:
+    """The share of positive calls that are right, against the share of cases found."""
+    table, ax = result.precision_recall(method), axes_or_new(ax, 4.4, 4.2)
+    lines, names = [], []
+    for label, curve in table.groupby("class", sort=False):
+        lines += ax.step(curve["recall"], curve["precision"], where="pre")
+        names.append(str(label))
+    if result.prevalence is not None:
+        lines.append(ax.axhline(result.prevalence, color=GREY, linestyle=":"))
+        names.append("Prevalence")
+    ax.set(xlabel="Recall", ylabel="Precision", xlim=(-0.03, 1.03), ylim=(-0.03, 1.03))
+    if len(names) <= _MOST_NAMED:
+        legend(ax, lines, names, "lower left")
+    return ax
+
+
+def decision_curve(
+    result: Evaluation, method: str | None = None, *, ax: Axes | None = None
+) -> Axes:
+    """The net benefit of acting on each risk, beside treating all or none."""
+    table, ax = result.net_benefit(method), axes_or_new(ax, 4.4, 4.2)
+    lines, names = [], []
+    for label, curve in table.groupby("class", sort=False):
+        lines += ax.plot(curve["threshold"], curve["net_benefit"])
+        names.append(str(label))
+    if result.positive is not None:
+        lines += ax.plot(table["threshold"], table["treat_all"], "--", color=GREY)
+        lines.append(ax.axhline(0, color=GREY, linestyle=":"))
+        names = ["By the model", "Treat all", "Treat none"]
+    top = max(table[["net_benefit", "treat_all"]].max().max(), 1e-3)
+    ax.set(
+        xlabel="Risk at which to act",
+        ylabel="Net benefit",
+        ylim=(-0.2 * top, 1.1 * top),
+    )
+    if len(names) <= _MOST_NAMED:
+        legend(ax, lines, names, "best")
+    return ax
+
+
+def learning_curve(result: Evaluation, *, ax: Axes | None = None) -> Axes:
+    """The first method's balanced accuracy against the number of training samples."""
+    if (curve := result.learning_curve).empty:
+        raise ValueError(
+            "This evaluation has no learning curve; pass learning_curve=True."
+        )
+    ax = axes_or_new(ax, 5, 3.6)
+    ax.fill_between(curve.index, curve["low"], curve["high"], color=BLUE, alpha=0.15)
+    ax.plot(curve["balanced_accuracy"], "o-", color=BLUE)
+    ax.axhline(1 / len(result.classes), color=GREY, linestyle=":")
+    ax.set(xlabel="Training samples", ylabel="Balanced accuracy", ylim=(-0.03, 1.03))
+    ax.set_xticks(curve.index)
+    return ax
