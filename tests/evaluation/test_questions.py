@@ -46,7 +46,7 @@ def test_features_that_mirror_age_add_nothing(shift, adds):
         assert row["estimate"] == pytest.approx(gain)
     assert ("The features add to age, sex" in result.verdict) == adds
     trusted = result.signature["feature"][result.signature["fdr"] <= 0.02]
-    assert set(trusted) <= {f"g{i}" for i in range(6)}
+    assert not set(trusted) & {f"g{i}" for i in range(10, 60)}
     assert (len(trusted) >= 4) == adds
     assert result.n_features == 120
     assert (

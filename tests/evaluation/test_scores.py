@@ -114,6 +114,7 @@ def test_intervals_cover_the_true_accuracy(planted):
     assert np.mean(widths) < 0.45
 
 
+@pytest.mark.filterwarnings("ignore:.*a copy of the outcome")
 def test_a_perfect_score_keeps_its_doubt(planted):
     X, y = planted((10, 10), 5, 30)
     scores = evaluate(X, y, GaussianNB(), **QUICK).summary.iloc[0]

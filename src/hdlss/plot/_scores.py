@@ -98,6 +98,6 @@ def confusion_matrix(
         for (row, column), count in np.ndenumerate(counts):
             ink = "white" if shares[row, column] > 0.6 else "black"
             text = f"{count:.1f}".removesuffix(".0")
-            size = "medium" if len(counts) < 5 else "x-small"
+            size = "medium" if len(counts) < 5 else "small"
             ax.text(column, row, text, ha="center", va="center", color=ink, size=size)
     return ax

@@ -107,6 +107,9 @@ def input_of(method: BaseEstimator, study: Study) -> Any:
 
 def described(method: BaseEstimator) -> str:
     """As it would be typed, without its default parameters."""
+    if isinstance(method, Pipeline):
+        steps = (step for _, step in method.steps if isinstance(step, BaseEstimator))
+        return " then ".join(map(described, steps))
     text = " ".join(method.__repr__(N_CHAR_MAX=2000).split())
     return text.replace(_OfCovariates.__name__, HDLSSClassifier.__name__)
 
