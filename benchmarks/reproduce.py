@@ -8,6 +8,8 @@ from theses import corex_ci, curves, extractors, heat_maps, tillander
 EXPERIMENTS = {
     "heat-maps": heat_maps.run,
     "corex-ci": corex_ci.run,
+    "corex-ci-gap": corex_ci.explain_gap,
+    "extractors-3.2": extractors.run_by_equation,
     "curves": curves.run,
     "phase-diagram": tillander.phase_diagram,
     "bayesian": tillander.compare_classifiers,

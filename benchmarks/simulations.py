@@ -20,14 +20,12 @@ from hdlss.datasets import (
     make_sparse_weak,
 )
 
-PUBLISHED = {"init": "random", "significance": 1, "squash": False}
-
 
 def planted_groups(seed: int) -> dict[tuple[str, str], float]:
     models = {
         "default": CorEx(),
         "12 factors": CorEx(12),
-        "12 factors, as published": CorEx(12, **PUBLISHED),
+        "12 factors, as published": CorEx.published(12),
     }
     scores = {}
     for n_features in (120, 5000):
@@ -50,15 +48,7 @@ def label_processes(seed: int) -> dict[tuple[str, str], float]:
     models = {
         "CorExClassifier": CorExClassifier(),
         "direct_weight=0": CorExClassifier(direct_weight=0),
-        "as published": CorExClassifier(
-            10,
-            rule="thesis",
-            max_features=None,
-            label_weight=1,
-            anchor=False,
-            calibrate=False,
-            **PUBLISHED,
-        ),
+        "as published": CorExClassifier.published(10),
         "logistic regression": make_pipeline(StandardScaler(), LogisticRegression()),
     }
     scores = {}

@@ -3,6 +3,7 @@
 from argparse import Namespace
 from functools import partial
 
+import numpy as np
 import pandas as pd
 from common import show
 
@@ -12,11 +13,11 @@ from theses.protocol import (
     classifiers,
     draw_split,
     over_splits,
-    published_classifier,
     simulated_split,
     with_spread,
 )
 
+N_SEARCHED = 10
 COLUMNS = ["published", "linear", "rbf", "knn", "bayes"]
 # Her number of factors, then her accuracies.
 REPORTED = {
@@ -36,7 +37,7 @@ REPORTED = {
 
 def score(options: Namespace, name: str, seed: int) -> dict[str, float]:
     models = {
-        "published": published_classifier(REPORTED[name][0]),
+        "published": CorExClassifier.published(REPORTED[name][0]),
         "default": CorExClassifier(),
         "HDLSSClassifier": HDLSSClassifier(),
         **classifiers(published=True),
@@ -62,3 +63,30 @@ def run(options: Namespace) -> None:
         pd.DataFrame(rows).T[[*COLUMNS, "default", "HDLSSClassifier"]],
         ".1f",
     )
+
+
+def variants(options: Namespace, name: str, seed: int) -> dict[str, float]:
+    """She searched for the number of factors "that gave the best results"."""
+    split, size = draw_split(options.data, name, seed), REPORTED[name][0]
+    published = partial(CorExClassifier.published, random_state=seed)
+    sizes = np.random.default_rng(seed).integers(2, 51, N_SEARCHED).tolist()
+    searched = [accuracy(published(n), split) for n in sizes]
+    hits = published(size, structure="overlapping").fit(split.X, split.y)
+    ratio = published(size).fit(split.X, split.y)
+    return {
+        "hit rule": 100 * hits.score(split.X_test, split.y_test),
+        "its calls are one class": 100.0 * (len(set(hits.predict(split.X_test))) == 1),
+        "equation 3.2": 100 * ratio.score(split.X_test, split.y_test),
+        "one class": 100.0 * (len(set(ratio.predict(split.X_test))) == 1),
+        "prior once": accuracy(published(size, rule="posterior"), split),
+        "searched: mean": np.mean(searched),
+        "best on the test set": max(searched),
+    }
+
+
+def explain_gap(options: Namespace) -> None:
+    rows = {
+        name: with_spread(over_splits(partial(variants, options, name), options))
+        for name in list(REPORTED)[:6]
+    }
+    show("What accounts for her figures, in per cent", pd.DataFrame(rows).T)

@@ -18,7 +18,6 @@ from theses.protocol import (
     accuracy,
     classifiers,
     over_splits,
-    published_classifier,
     simulated_split,
 )
 
@@ -28,7 +27,7 @@ COPIES, SIZES = (0, 2, 8), (40, 80, 150, 300, 1000)
 
 def score_all(split: Split) -> dict[str, float]:
     models = {
-        "CorEx-Ci as published": published_classifier(10),
+        "CorEx-Ci as published": CorExClassifier.published(10),
         "CorExClassifier": CorExClassifier(),
         **classifiers(published=True),
     }

@@ -15,6 +15,7 @@ import pandas as pd
 from common import show
 from sklearn.base import BaseEstimator
 from sklearn.metrics import matthews_corrcoef
+from sklearn.pipeline import make_pipeline
 
 from hdlss.corex import CorEx, CorExC, CorExSelector
 from hdlss.decomposition import KECA, MMI, InfomaxICA
@@ -22,15 +23,17 @@ from hdlss.feature_selection import CIFE, MRMR
 from theses.protocol import (
     BALANCED,
     PROCESSES,
-    PUBLISHED,
-    PUBLISHED_LABEL,
     Split,
+    accuracy,
     classifiers,
     draw_split,
     over_splits,
+    with_spread,
 )
 
 Extracted = Iterator[tuple[str, int, np.ndarray]]
+# Equation 3.2 leaves nothing to more factors than there are samples, and she has 150.
+BY_HITS = {"structure": "overlapping"}
 KEYS = ["data", "method", "size", "classifier"]
 
 
@@ -59,11 +62,11 @@ def as_published(split: Split, sizes: list[int]) -> Extracted:
 
     yield "raw", 0, rows
     for size in sizes:
-        yield "CorEx-UF", size, through(CorEx(size, output="states", **PUBLISHED))
-        model = CorExC(size, output="states", **PUBLISHED_LABEL)
+        yield "CorEx-UF", size, through(CorEx.published(size, **BY_HITS))
+        model = CorExC.published(size, **BY_HITS)
         for method, Z in rankings(model, through(model)):
             yield method, size, Z
-        yield "CorEx-SFS", size, through(CorExSelector(size, **PUBLISHED_LABEL))
+        yield "CorEx-SFS", size, through(CorExSelector.published(size, **BY_HITS))
         yield "MRMR", size, through(MRMR(size))
         yield "CIFE", size, through(CIFE(size))
     # She takes as many components as the samples allow, if that is under the size.
@@ -149,3 +152,23 @@ def run(options: Namespace) -> None:
         near.groupby(real["method"]).mean().to_frame("share"),
         ".2f",
     )
+
+
+def by_equation(options: Namespace, name: str, seed: int) -> dict[str, float]:
+    split, svm = (
+        draw_split(options.data, name, seed),
+        classifiers(published=True)["linear"],
+    )
+    kinds = {"CorEx-UF": CorEx, "CorEx-SF": CorExC, "CorEx-SFS": CorExSelector}
+    return {
+        method: accuracy(make_pipeline(kind.published(150), svm), split)
+        for method, kind in kinds.items()
+    }
+
+
+def run_by_equation(options: Namespace) -> None:
+    rows = {
+        name: with_spread(over_splits(partial(by_equation, options, name), options))
+        for name in BALANCED
+    }
+    show("Under equation 3.2 and a linear SVM, in per cent", pd.DataFrame(rows))

@@ -12,21 +12,23 @@ from hdlss import plot
 from hdlss.corex import CorExC, CorExSelector
 from theses.protocol import (
     PROCESSES,
-    PUBLISHED_LABEL,
     over_splits,
     simulated_split,
     with_spread,
 )
 
-PROCEDURES = {"published": PUBLISHED_LABEL, "default": {}}
+PROCEDURES = {
+    "published": lambda kind: kind.published(10),
+    "default": lambda kind: kind(10),
+}
 CASES = list(itertools.product(PROCESSES, (80, 30_000)))
 
 
 def count_features(process: str, n_samples: int, seed: int) -> dict:
     """The first ten features are the relevant ones."""
     split, counts = simulated_split(process, n_samples, seed), {}
-    for procedure, settings in PROCEDURES.items():
-        kept = CorExSelector(10, **settings).fit(split.X, split.y).get_support()
+    for procedure, make in PROCEDURES.items():
+        kept = make(CorExSelector).fit(split.X, split.y).get_support()
         counts[procedure, "relevant"] = kept[:10].sum()
         counts[procedure, "irrelevant"] = kept[10:].sum()
     return counts
@@ -36,8 +38,8 @@ def run(options: Namespace) -> None:
     figure, rows = Figure((11, 10), layout="constrained"), {}
     for (process, n), axes in zip(CASES, figure.subplots(4, 2), strict=True):
         split = simulated_split(process, n, 0)
-        for (procedure, settings), ax in zip(PROCEDURES.items(), axes, strict=True):
-            plot.alpha_heatmap(CorExC(10, **settings).fit(split.X, split.y), ax=ax)
+        for (procedure, make), ax in zip(PROCEDURES.items(), axes, strict=True):
+            plot.alpha_heatmap(make(CorExC).fit(split.X, split.y), ax=ax)
             ax.set_title(f"{process}, {n:,} samples, {procedure}")
         found = over_splits(partial(count_features, process, n), options, large=n > 80)
         rows[process, n] = with_spread(found)

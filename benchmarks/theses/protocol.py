@@ -20,11 +20,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
-from hdlss import CorExClassifier
 from hdlss.datasets import make_latent_classification
 
-PUBLISHED = {"init": "random", "significance": 1, "squash": False}
-PUBLISHED_LABEL = {"label_weight": 1, "anchor": False, **PUBLISHED}
 PROCESSES = ("latent", "observed")
 BALANCED = ("alon", "golub", "gravier")
 
@@ -34,16 +31,6 @@ class Split(NamedTuple):
     X_test: np.ndarray
     y: np.ndarray
     y_test: np.ndarray
-
-
-def published_classifier(n_components: int) -> CorExClassifier:
-    return CorExClassifier(
-        n_components,
-        rule="thesis",
-        max_features=None,
-        calibrate=False,
-        **PUBLISHED_LABEL,
-    )
 
 
 def classifiers(*, published: bool) -> dict[str, BaseEstimator]:

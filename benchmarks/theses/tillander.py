@@ -18,7 +18,6 @@ from theses.protocol import Split, accuracy, over_splits, with_spread
 
 N_BLOCKS = 2000
 SPARSITIES, STRENGTHS = np.linspace(0.52, 0.92, 6), np.linspace(0.05, 1.25, 7)
-UNTEMPERED = {"selection": "none", "calibrate": False, "squash": False}
 
 
 def criticism(size: int, sparsity: float, strength: float, seed: int) -> float:
@@ -81,8 +80,8 @@ def classifier_scores(second_correlation: float, n_samples: int, seed: int) -> d
     X[y == 1] = (noise + truth.means[1])[y == 1]
     split = Split(X[:n_samples], X[n_samples:], y[:n_samples], y[n_samples:])
     models = {
-        ("published", "Bayesian"): BayesianBlockClassifier(**UNTEMPERED),
-        ("published", "block LDA"): BlockLDA(shrinkage=0, **UNTEMPERED),
+        ("published", "Bayesian"): BayesianBlockClassifier.published(),
+        ("published", "block LDA"): BlockLDA.published(selection="none"),
         ("default", "Bayesian"): BayesianBlockClassifier(),
         ("default", "block LDA"): BlockLDA(),
         ("default", "shrunken centroids"): ShrunkenCentroids(),

@@ -33,14 +33,14 @@ def assert_matches_twin(n, widths, m, k, gaps, tree, significance, labelled, see
     codes = rng.integers(3, size=n)
     label = Label(codes, 3, 2.5, np.arange(1)) if labelled else None
 
-    structure = Structure(tree, significance)
+    structure = Structure(tree is True, significance, tree == "conditional")
     model, following = iterate(inputs, label, posterior, structure, Workers())
     alpha, information, next_q, correlation = twin.iterate(
         X, n_levels, q, tree, significance, label and (codes, 3, 2.5, 1)
     )
     found = np.zeros((len(n_levels), m))
     found[model.inputs, model.factors] = model.alpha
-    assert_allclose(found, alpha[: len(found)])
+    assert_allclose(found, alpha[: len(found)], atol=1e-9)
     assert_allclose(following, next_q.T, atol=1e-9)
     assert_allclose(model.total_correlation, correlation, atol=1e-9)
     measured = mutual_information(inputs, posterior, Workers())
@@ -60,7 +60,7 @@ def assert_matches_twin(n, widths, m, k, gaps, tree, significance, labelled, see
     m=st.sampled_from([1, 2, 7, 16, 17, 35]),
     k=st.sampled_from([2, 2, 3, 5]),
     gaps=st.sampled_from([0.0, 0.1]),
-    tree=st.booleans(),
+    tree=st.sampled_from([False, True, "conditional"]),
     significance=st.sampled_from([1.0, 0.05]),
     labelled=st.booleans(),
     seed=st.integers(0, 2**31),

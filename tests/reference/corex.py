@@ -39,9 +39,33 @@ def hit_alpha(log_likelihood, q, eligible):
     return alpha
 
 
+def conditional_alpha(x, n_levels, q):
+    """Equation 3.2, by a regression on each run of factors."""
+    seen = ~np.isnan(x)
+    if not seen.any():
+        return np.zeros(q.shape[1])
+    rows = 1.0 * (x[:, None] == np.arange(n_levels)) if n_levels else x[:, None]
+    means = rows[seen].mean(axis=0)
+    rows = np.where(seen[:, None], rows - means, 0)
+    rows = rows / np.sqrt(means + 1e-300) if n_levels else rows
+
+    def left(factors):
+        design = np.column_stack([np.ones(len(x)), *q[:, factors, 1:].swapaxes(0, 1)])
+        errors = rows - design @ np.linalg.lstsq(design, rows, rcond=None)[0]
+        return np.square(errors).sum() / (np.square(rows).sum() + 1e-300)
+
+    alpha = np.zeros(q.shape[1])
+    for j in range(len(alpha)):
+        before, after, alone = left(slice(j)), left(slice(j + 1)), left([j])
+        if min(before - after, 1 - alone) > 1e-9:
+            alpha[j] = np.log(max(after / before, 1e-6)) / np.log(max(alone, 1e-6))
+    return np.minimum(alpha, 1)
+
+
 def explain(x, n_levels, q, log_prior, tree, significance):
     """One input's log(p(x | y) / p(x)), zero at a gap, its alpha and information."""
     seen = ~np.isnan(x)
+    by_ratio = conditional_alpha(x, n_levels, q) if tree == "conditional" else None
     ratio, x, q = np.zeros_like(q), x[seen], q[seen]
     likelihood, alone = discrete(x, n_levels, q) if n_levels else gaussian(x, q)
     ratio[seen] = likelihood - logsumexp(likelihood + log_prior, axis=2, keepdims=True)
@@ -49,6 +73,8 @@ def explain(x, n_levels, q, log_prior, tree, significance):
     gain = (q * likelihood).sum(axis=(0, 2)) - alone
     dof = (n_levels - 1 if n_levels else 2) * (q.shape[2] - 1)
     eligible = (chi2.sf(2 * gain, dof) <= significance) & seen.any()
+    if by_ratio is not None:
+        return ratio, by_ratio * eligible, information
     if not tree:
         return ratio, hit_alpha(likelihood, q, eligible), information
     best = np.where(eligible, information, -np.inf).argmax()

@@ -385,15 +385,17 @@ class RefittedClassifier(Classifier[FittedRule]):
         fit_rule = self._rule_fitter(training)
         final = fit_rule(training, training.labels.fitted)
         self._describe(final.rule, final.training)
-        scores = self._held_out_scores(fit_rule, training) if self.calibrate else None
+        scores = None
+        if self.calibrate:
+            scores = self._held_out_scores(fit_rule, training, training.draw_folds())
         return Trained(final.rule, final.training.preparation, final.references, scores)
 
     def _held_out_scores(
         self,
         fit_rule: Callable[[Training, Mask], Fitted[FittedRule]],
         training: Training,
+        folds: Indices,
     ) -> Floats:
-        folds = training.draw_folds()
         n_versions = 1 if training.labels.studies is None else 2
         scores = np.empty((n_versions, len(folds), len(training.classes)))
         n_folds = folds.max() + 1

@@ -140,8 +140,8 @@ def _refuse_text(frame: pd.DataFrame) -> None:
             )
 
 
-def _discrete_columns(frame: pd.DataFrame, marginals: Marginals) -> Mask:
-    names = frame.columns.tolist()
+def kinds_of(names: list[Any], marginals: Marginals) -> list[str]:
+    """What was asked for each of these columns."""
     if isinstance(marginals, str):
         kinds = [marginals] * len(names)
     elif isinstance(marginals, Mapping):
@@ -156,6 +156,11 @@ def _discrete_columns(frame: pd.DataFrame, marginals: Marginals) -> Mask:
         )
     for kind in set(kinds):
         check_choice(kind, "marginals", _KINDS)
+    return kinds
+
+
+def _discrete_columns(frame: pd.DataFrame, marginals: Marginals) -> Mask:
+    kinds = kinds_of(frame.columns.tolist(), marginals)
     discrete = np.array(kinds) == "discrete"
     for column, dtype in enumerate(frame.dtypes):
         if kinds[column] == "auto" and (

@@ -16,6 +16,8 @@ cdef class Factors:
     cdef const double[::1] log_prior_zero
     cdef double[:, ::1] states  # the likeliest, [factor, sample]
     cdef uint64_t[:, :, ::1] state_bits  # the same, [state, word, factor]
+    # For equation 3.2: each factor's directions alone, then beside the earlier factors.
+    cdef const double[:, :, :, ::1] directions  # [2, factor, state - 1, sample]
 
     cdef void find_states(self) noexcept nogil
 
@@ -34,6 +36,7 @@ cdef class InputPass:
     cdef uint64_t[::1] unclaimed
     cdef int32_t[::1] hit_counts, starts, order
     cdef double[::1] shares
+    cdef double[:, ::1] centred, projections
     # Results.
     cdef double[:, :, ::1] evidence
     cdef double[::1] baseline
@@ -45,6 +48,7 @@ cdef class InputPass:
 
     cdef void visit_inputs(self) noexcept nogil
     cdef void mark_hits(self) noexcept nogil
+    cdef Py_ssize_t fill_centred(self) noexcept nogil
     cdef double total_information(self, Py_ssize_t j) noexcept nogil
     cdef double add_terms(self, Py_ssize_t j, double weight) noexcept nogil
 
@@ -52,5 +56,6 @@ cdef class InputPass:
     cdef void keep_pair(self, Py_ssize_t index, Py_ssize_t j, double alpha
                         ) noexcept nogil
     cdef Py_ssize_t share_by_information(self) noexcept nogil
+    cdef Py_ssize_t share_by_conditioning(self) noexcept nogil
     cdef Py_ssize_t share_by_hits(self) noexcept nogil
     cdef void sort_by_falling_hits(self) noexcept nogil

@@ -4,7 +4,9 @@ from numpy.typing import NDArray
 _Floats = NDArray[np.float64]
 
 class Factors:
-    def __init__(self, posterior: _Floats, pseudo_count: float) -> None: ...
+    def __init__(
+        self, posterior: _Floats, pseudo_count: float, directions: _Floats | None = None
+    ) -> None: ...
     @property
     def log_prior(self) -> _Floats: ...
     def update(

@@ -14,23 +14,33 @@ State 0 has no evidence, and arrays of evidence or coefficients leave it out.
 import numpy as np
 
 cimport cython
-from libc.math cimport INFINITY
+from libc.math cimport INFINITY, log1p
 from libc.stdint cimport int32_t, uint64_t
 from libc.string cimport memcpy, memset
 
+from hdlss._ext._blas cimport multiply_transposed
 from hdlss._ext._simd cimport Loops, active_loops
+
+# Shares of an input's variance below this are rounding error.
+cdef double LEAST_SHARE = 1e-9
 
 
 @cython.final
 cdef class Factors:
-    """The factors' posteriors, with the priors and likeliest states that follow."""
+    """The factors' posteriors, with the priors and likeliest states that follow.
 
-    def __init__(self, posterior not None, double pseudo_count):
+    With ``directions``, inputs are shared by equation 3.2.
+    """
+
+    def __init__(self, posterior not None, double pseudo_count, directions=None):
         self.posterior = posterior
         self.n_states, self.n_factors, self.n_samples = posterior.shape
         if posterior.size == 0 or self.n_states < 2:
             raise ValueError("The posterior needs a factor, a sample and two states.")
-        self.pseudo_count = pseudo_count
+        shape = 2, self.n_factors, self.n_states - 1, self.n_samples
+        if directions is not None and directions.shape != shape:
+            raise ValueError("directions must match the posterior's shape.")
+        self.pseudo_count, self.directions = pseudo_count, directions
         self.n_words = (self.n_samples + 63) // 64
         self.counts = counts = posterior.sum(axis=2)
         prior = (counts + pseudo_count) / (counts + pseudo_count).sum(axis=0)
@@ -92,8 +102,13 @@ cdef class Factors:
 cdef class InputPass:
     """Shares a chunk of inputs among the factors. A subclass supplies the marginals."""
 
-    def __init__(self, Factors factors not None, Py_ssize_t n_inputs, n_coefficients):
+    def __init__(
+        self, Factors factors not None, Py_ssize_t n_inputs, n_coefficients, most_rows
+    ):
         cdef Py_ssize_t m = factors.n_factors
+        if factors.directions is not None:
+            self.centred = np.empty((most_rows, factors.n_samples))
+            self.projections = np.empty((most_rows, 2 * m * (factors.n_states - 1)))
         self.factors, self.n_inputs = factors, n_inputs
         self.n_coefficient_rows = n_coefficients
         self.gains, self.shares = np.empty((2, m))
@@ -115,6 +130,8 @@ cdef class InputPass:
         self.tree, self.weight, self.least_alpha = tree, weight, least_alpha
         # A pair that alpha is not forced on claims a sample.
         most = m if least_alpha is not None else 1 if tree else min(m, n)
+        if self.factors.directions is not None:
+            most = m
         self.evidence = evidence = np.zeros((self.factors.n_states - 1, m, n))
         self.baseline = baseline = np.zeros(m)
         self.pairs = pairs = np.empty((self.n_inputs * most, 2), dtype=np.int32)
@@ -147,6 +164,10 @@ cdef class InputPass:
     cdef void mark_hits(self) noexcept nogil:
         """Set the samples at which the input favours each eligible factor's state."""
 
+    cdef Py_ssize_t fill_centred(self) noexcept nogil:
+        """Write the input as centred rows, with zero at a gap, and count the rows."""
+        return 0
+
     cdef double total_information(self, Py_ssize_t j) noexcept nogil:
         """The mutual information with factor j, times ``n_observed``."""
         return 0.0
@@ -174,7 +195,9 @@ cdef class InputPass:
             n_eligible += (not gains[j] < least_gain) | (least_gain == 0.0)
         self.n_eligible = n_eligible
         if n_eligible and self.n_observed:
-            if self.tree:
+            if self.factors.directions is not None:
+                n_chosen = self.share_by_conditioning()
+            elif self.tree:
                 n_chosen = self.share_by_information()
             else:
                 n_chosen = self.share_by_hits()
@@ -199,7 +222,7 @@ cdef class InputPass:
         self.baseline[j] += weight * self.add_terms(j, weight) / self.factors.n_samples
 
     cdef Py_ssize_t share_by_information(self) noexcept nogil:
-        """The tree rule. Both rules fill ``order`` and ``shares``, and count them."""
+        """The tree rule. Each rule fills ``order`` and ``shares``, and counts them."""
         cdef double information, best = -INFINITY
         cdef Py_ssize_t a
         self.order[0], self.shares[0] = self.eligible[0], 1.0
@@ -208,6 +231,45 @@ cdef class InputPass:
             if information > best:
                 best, self.order[0] = information, self.eligible[a]
         return 1
+
+    cdef Py_ssize_t share_by_conditioning(self) noexcept nogil:
+        """Equation 3.2: ``I(x; y_j | y_1, ..., y_{j-1}) / I(x; y_j)``, at most 1.
+
+        Each information is ``-log(1 - R ** 2) / 2``, for the share of the input's
+        variance, or of what the earlier factors leave, that the posterior explains.
+        """
+        cdef Py_ssize_t m = self.factors.n_factors, n = self.factors.n_samples
+        cdef Py_ssize_t width = self.factors.n_states - 1, n_rows = self.fill_centred()
+        cdef Py_ssize_t row, j, s, sample, a = 0, n_chosen = 0
+        cdef double total = 0.0, left = 1.0, alone, added
+        for row in range(n_rows):
+            for sample in range(n):
+                total += self.centred[row, sample] ** 2
+        if not total > LEAST_SHARE:
+            return 0
+        # projections = centred @ directions.reshape(-1, n).T
+        multiply_transposed(
+            n_rows, 2 * m * width, n, &self.centred[0, 0], n,
+            &self.factors.directions[0, 0, 0, 0], &self.projections[0, 0],
+        )
+        for j in range(m):
+            alone = added = 0.0
+            for row in range(n_rows):
+                for s in range(j * width, (j + 1) * width):
+                    alone += self.projections[row, s] ** 2 / total
+                    added += self.projections[row, m * width + s] ** 2 / total
+            if a < self.n_eligible and self.eligible[a] == j:
+                a += 1
+                if min(alone, added, left) > LEAST_SHARE:
+                    self.order[n_chosen] = j
+                    self.shares[n_chosen] = min(
+                        log1p(-min(added / left, 1 - 1e-6))
+                        / log1p(-min(alone, 1 - 1e-6)),
+                        1.0,
+                    )
+                    n_chosen += 1
+            left -= added
+        return n_chosen
 
     cdef Py_ssize_t share_by_hits(self) noexcept nogil:
         """Alpha is the share of a factor's hits that no factor with more hits has."""

@@ -7,7 +7,7 @@ A pair has one row of coefficients for each level: ``d`` at that level.
 import numpy as np
 
 cimport cython
-from libc.math cimport exp, log
+from libc.math cimport exp, log, sqrt
 from libc.stdint cimport int32_t, uint64_t
 from libc.string cimport memset
 
@@ -43,10 +43,10 @@ cdef class DiscretePass(InputPass):
             and np.all(np.max(levels, axis=1, initial=0) < n_levels)
         ):
             raise ValueError("levels must fit the samples and the numbers of levels.")
-        InputPass.__init__(self, factors, levels.shape[0], np.sum(n_levels, dtype=int))
+        most, total = np.max(n_levels, initial=1), np.sum(n_levels, dtype=int)
+        InputPass.__init__(self, factors, levels.shape[0], total, most)
         self.levels, self.n_levels, self.least_gain = levels, n_levels, least_gain
         self.by_sample = np.asarray(factors.posterior).transpose(2, 0, 1).copy()
-        most = np.max(n_levels, initial=1)
         self.counts = np.empty((most, factors.n_states, factors.n_factors))
         self.table = np.empty_like(self.counts)
         self.frequencies = np.empty(most)
@@ -111,6 +111,19 @@ cdef class DiscretePass(InputPass):
                         self.level_bits[level, word]
                         & self.factors.state_bits[best, word, j]
                     )
+
+    cdef Py_ssize_t fill_centred(self) noexcept nogil:
+        """The levels' indicators, scaled as in a chi-square test."""
+        cdef Py_ssize_t level, sample
+        cdef double share, scale
+        for level in range(self.size):
+            share = self.frequencies[level] / self.n_observed
+            scale = 1 / sqrt(share) if share > 0 else 0.0
+            for sample in range(self.factors.n_samples):
+                self.centred[level, sample] = (
+                    ((self.x[sample] == level) - share) * scale * (self.x[sample] >= 0)
+                )
+        return self.size
 
     cdef double log_marginal(self, Py_ssize_t level, Py_ssize_t j) noexcept nogil:
         """log(sum_s p(y_j = s) p(level | y_j = s))"""

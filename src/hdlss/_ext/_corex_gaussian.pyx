@@ -45,7 +45,7 @@ cdef class GaussianPass(InputPass):
         cdef Py_ssize_t n = factors.n_samples, tile = min(TILE, values.shape[0])
         if values.shape[1] != n:
             raise ValueError("values must have a column for each sample.")
-        InputPass.__init__(self, factors, values.shape[0], 3 * values.shape[0])
+        InputPass.__init__(self, factors, values.shape[0], 3 * values.shape[0], 1)
         self.values = values
         self.variance_floor, self.least_gain = variance_floor, least_gain
         self.powers = np.zeros((3 * tile, (n // HIT_GROUP + 1) * HIT_GROUP))
@@ -113,6 +113,14 @@ cdef class GaussianPass(InputPass):
                 &self.factors.states[self.eligible[a], 0], self.n_eligible,
                 &self.hits[a],
             )
+
+    cdef Py_ssize_t fill_centred(self) noexcept nogil:
+        cdef Py_ssize_t sample
+        cdef double x, mean = self.moments.sum / self.moments.count
+        for sample in range(self.factors.n_samples):
+            x = self.x[sample]
+            self.centred[0, sample] = x - mean if x == x else 0.0
+        return 1
 
     cdef void mark_observed(self) noexcept nogil:
         cdef Py_ssize_t sample, n = self.factors.n_samples, last = (n - 1) >> 6

@@ -9,17 +9,23 @@ from libc.stdint cimport int32_t, uint8_t
 
 @cython.final
 cdef class CellTable:
-    """``cells`` is [feature, sample], and ``codes`` holds the samples' classes."""
+    """``cells`` is [feature, sample], and ``codes`` holds the samples' classes.
 
-    cdef const uint8_t[:, ::1] cells
-    cdef const Py_ssize_t[::1] codes, class_sizes
+    A cell counts only where ``seen``, if that is given.
+    """
+
+    cdef const uint8_t[:, ::1] cells, seen
+    cdef const Py_ssize_t[::1] codes
+    cdef Py_ssize_t[::1] class_sizes  # of the feature at hand
     cdef int32_t[:, :, ::1] counts  # [feature, cell, class]
     cdef const double[::1] xlogx, logs
 
-    def __init__(self, cells, codes):
-        if not (cells.size and codes.shape == cells.shape[1:]):
+    def __init__(self, cells, codes, seen=None):
+        seen = np.ones(cells.shape, bool) if seen is None else seen
+        if not (cells.size and (len(cells), *codes.shape) == cells.shape == seen.shape):
             raise ValueError("cells and codes do not describe the same samples.")
         self.cells, self.codes, self.class_sizes = cells, codes, np.bincount(codes)
+        self.seen = seen.view(np.uint8)
         if np.min(self.class_sizes) == 0:
             raise ValueError("Every class number must occur.")
         shape = len(cells), int(cells.max()) + 1, len(self.class_sizes)
@@ -30,7 +36,7 @@ cdef class CellTable:
         with nogil:
             for j in range(self.cells.shape[0]):
                 for i in range(self.cells.shape[1]):
-                    self.counts[j, self.cells[j, i], self.codes[i]] += 1
+                    self.counts[j, self.cells[j, i], self.codes[i]] += self.seen[j, i]
 
     def evidence(self, const uint8_t[::1] bin_of, const double[:, ::1] thresholds):
         """Each sample's log-likelihoods without it, and each feature's grade.
@@ -51,21 +57,24 @@ cdef class CellTable:
         cdef Py_ssize_t[:, ::1] grade_without = np.empty((n_bins, n_classes), np.intp)
         cdef Py_ssize_t[::1] sizes = np.empty(n_bins, np.intp)
         cdef double[:, :, ::1] terms = np.empty((n_bins, n_classes, n_classes))
-        cdef Py_ssize_t j, i, b, c, k, occupied
+        cdef Py_ssize_t j, i, b, c, k, occupied, n_seen
         cdef double half_g, change
         cdef double* row
         cdef const double* term
         with nogil:
             for j in range(self.cells.shape[0]):
                 occupied = self.merge(j, bin_of, table, sizes)
-                half_g = self.half_g(table, sizes)
+                n_seen = 0
+                for b in range(n_bins):
+                    n_seen += sizes[b]
+                half_g = self.half_g(table, sizes, n_seen)
                 grades[j] = grade(2 * half_g, thresholds, occupied)
                 for b in range(n_bins):
                     for c in range(n_classes):
                         if table[b, c] == 0:
                             continue
                         change = (
-                            self.drop(table[b, c]) + self.drop(n)
+                            self.drop(table[b, c]) + self.drop(n_seen)
                             - self.drop(sizes[b]) - self.drop(self.class_sizes[c])
                         )
                         grade_without[b, c] = grade(
@@ -77,6 +86,8 @@ cdef class CellTable:
                                 - self.logs[self.class_sizes[k] - (k == c) + occupied]
                             )
                 for i in range(n):
+                    if not self.seen[j, i]:
+                        continue
                     b, c = bin_of[self.cells[j, i]], self.codes[i]
                     row, term = &sums[grade_without[b, c], i, 0], &terms[b, c, 0]
                     for k in range(n_classes):
@@ -89,6 +100,7 @@ cdef class CellTable:
     ) noexcept nogil:
         """Count the feature by bin and class, and return how many bins hold a row."""
         cdef Py_ssize_t cell, b, c, occupied = 0
+        self.class_sizes[:] = 0
         for b in range(table.shape[0]):
             sizes[b] = 0
             for c in range(table.shape[1]):
@@ -97,14 +109,15 @@ cdef class CellTable:
             for c in range(table.shape[1]):
                 table[bin_of[cell], c] += self.counts[j, cell, c]
                 sizes[bin_of[cell]] += self.counts[j, cell, c]
+                self.class_sizes[c] += self.counts[j, cell, c]
         for b in range(table.shape[0]):
             occupied += sizes[b] > 0
         return occupied
 
     cdef double half_g(
-        self, Py_ssize_t[:, ::1] table, Py_ssize_t[::1] sizes
+        self, Py_ssize_t[:, ::1] table, Py_ssize_t[::1] sizes, Py_ssize_t n_seen
     ) noexcept nogil:
-        cdef double total = self.xlogx[self.cells.shape[1]]
+        cdef double total = self.xlogx[n_seen]
         cdef Py_ssize_t b, c
         for c in range(table.shape[1]):
             total -= self.xlogx[self.class_sizes[c]]

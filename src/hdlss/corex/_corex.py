@@ -1,15 +1,18 @@
 """Unsupervised correlation explanation."""
 
+from collections.abc import Sequence
 from typing import Any, Self
 
+import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin, clone
 from sklearn.utils import check_random_state
 
 from hdlss._core.levels import Marginals
-from hdlss._utils.arrays import Seed
+from hdlss._utils.arrays import Floats, Seed
+from hdlss._utils.seeds import draw_seeds
 from hdlss._utils.threads import worker_threads
-from hdlss._utils.validation import check_choice
+from hdlss._utils.validation import check_choice, check_count
 from hdlss.corex._learner import FactorLearner
 from hdlss.corex._output import OUTPUTS, columns_per_factor, represent
 
@@ -26,6 +29,9 @@ class CorEx(ClassNamePrefixFeaturesOutMixin, TransformerMixin, FactorLearner):
     n_components : int or "auto", default="auto"
         The number of factors. "auto" counts those that hold up on held-out rows, up to
         128 and to half the samples or features. It takes five to eight more fits.
+    upper_layers : sequence of int, default=()
+        The number of factors in each further layer. A layer explains the states of the
+        factors below it.
     output : {"log_odds", "probabilities", "states"}, default="log_odds"
         What ``transform`` gives. With two states, each factor has one column, for state
         1. With more, it has one for each state, except that "states" always gives the
@@ -35,12 +41,14 @@ class CorEx(ClassNamePrefixFeaturesOutMixin, TransformerMixin, FactorLearner):
     marginals : str, list or mapping, default="auto"
         "gaussian" or "discrete": for all columns, as a list with an entry for each, or
         as a mapping from some columns' names. "auto" makes a DataFrame's categorical,
-        boolean and text columns discrete, and all else Gaussian; text that holds over
-        ten different numbers counts as numeric. A discrete column may have 256 levels;
+        boolean and text columns discrete; text that holds over ten different numbers
+        counts as numeric. It gives a column that is mostly zero the levels zero, low
+        and high, and makes all else Gaussian. A discrete column may have 256 levels;
         one not seen in ``fit`` counts as missing.
-    structure : {"overlapping", "tree"}, default="overlapping"
+    structure : {"overlapping", "tree", "conditional"}, default="overlapping"
         Whether a feature is shared among the factors by what it adds to each, or given
-        to the one of highest mutual information.
+        to the one of highest mutual information. "conditional" is the thesis's
+        equation 3.2.
     significance : float in (0, 1], default=0.01
         A feature can join only the factors that it depends on at this level, which
         keeps noise out of them. 1 admits every pair, as in the thesis.
@@ -78,6 +86,9 @@ class CorEx(ClassNamePrefixFeaturesOutMixin, TransformerMixin, FactorLearner):
         empty one has zero.
     total_correlation_history_ : ndarray of shape (n_iter,)
         The sum over the factors, after each iteration.
+    layers_ : list of CorEx
+        One for each of ``upper_layers``, until the factors below are all empty. Its
+        ``clusters_`` give each of those factors its parent, or -1.
     n_iter_ : int
     converged_ : bool
         Whether the run settled within ``max_iter``.
@@ -94,10 +105,13 @@ class CorEx(ClassNamePrefixFeaturesOutMixin, TransformerMixin, FactorLearner):
     ((90, 4), 1)
     """
 
+    upper_layers: Sequence[int] = ()  # for a subclass that does not set it
+
     def __init__(
         self,
         n_components: int | str = "auto",
         *,
+        upper_layers: Sequence[int] = (),
         output: str = "log_odds",
         n_states: int = 2,
         marginals: Marginals = "auto",
@@ -113,6 +127,7 @@ class CorEx(ClassNamePrefixFeaturesOutMixin, TransformerMixin, FactorLearner):
         verbose: bool | int = False,
     ) -> None:
         self.n_components = n_components
+        self.upper_layers = upper_layers
         self.output = output
         self.n_states = n_states
         self.marginals = marginals
@@ -131,6 +146,12 @@ class CorEx(ClassNamePrefixFeaturesOutMixin, TransformerMixin, FactorLearner):
         """Learn the factors. ``y`` is ignored."""
         self._check_parameters()
         check_choice(self.output, "output", OUTPUTS)
+        if np.ndim(self.upper_layers) != 1:
+            raise ValueError(
+                f"upper_layers must be a list of counts, not {self.upper_layers!r}."
+            )
+        for size in self.upper_layers:
+            check_count(size, "upper_layers")
         encoded, _ = self._encode_training(X, None)
         rng = check_random_state(self.random_state)
         with worker_threads(self.n_jobs) as workers:
@@ -138,12 +159,38 @@ class CorEx(ClassNamePrefixFeaturesOutMixin, TransformerMixin, FactorLearner):
                 encoded, self._preparation.varying, None, rng, workers
             )
             self._adopt(factors, encoded, rng, workers)
+        self.layers_: list[CorEx] = []
+        below = factors.solution.posterior.argmax(axis=0).T
+        for size in self.upper_layers:
+            if not np.ptp(below, axis=0).any():
+                break
+            seed = draw_seeds(rng, 1)[0]
+            layer = clone(self).set_params(
+                n_components=size,
+                upper_layers=(),
+                marginals="discrete",
+                random_state=seed,
+            )
+            self.layers_.append(layer.fit(below))
+            below = layer.factor_probabilities(below).argmax(axis=2)
         return self
+
+    def transform_layers(self, X: ArrayLike) -> list[NDArray[Any]]:
+        """Each row's factors in every layer, from the lowest, as in ``transform``."""
+        found = []
+        for layer in [self, *getattr(self, "layers_", [])]:
+            logits = layer._logits(X)
+            found.append(represent(logits, self.output))
+            X = represent(logits, "states")
+        return found
+
+    def _logits(self, X: ArrayLike) -> Floats:
+        inputs = self._inputs(X)
+        return self._factors.solution.model.logits(inputs)
 
     def transform(self, X: ArrayLike) -> NDArray[Any]:
         """Each row's factors, in the form that ``output`` names."""
-        inputs = self._inputs(X)
-        return represent(self._factors.solution.model.logits(inputs), self.output)
+        return represent(self._logits(X), self.output)
 
     def score(self, X: ArrayLike, y: object = None) -> float:
         """The total correlation that the factors explain in these rows, in nats."""

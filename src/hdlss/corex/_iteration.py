@@ -18,17 +18,20 @@ VARIANCE_FLOOR = 0.25
 # Samples' worth of prior in each state. It also defines the marginals of an empty one.
 PSEUDO_COUNT = 0.5
 _CHUNK = 512
+_DEPENDENT = 1e-6
 
 Terms = tuple[Floats, Floats, NDArray[np.int32], Floats, Floats]
 
 
 @dataclass(frozen=True)
 class Structure:
-    """How inputs are shared: by the tree or the hit rule, among the factors that they
-    depend on at the level ``significance``. 1 admits every factor."""
+    """How inputs are shared: by the tree rule, equation 3.2 or else the hit rule,
+    among the factors that they depend on at the level ``significance``. 1 admits
+    all."""
 
     tree: bool = False
     significance: float = 1.0
+    conditional: bool = False
 
 
 def iterate(
@@ -40,7 +43,8 @@ def iterate(
 ) -> tuple[Model, Floats]:
     """The model fitted to ``posterior``, [state, factor, sample], and the next one."""
     n_states, n_factors, _ = posterior.shape
-    factors = Factors(posterior, PSEUDO_COUNT)
+    directions = _directions(posterior) if structure.conditional else None
+    factors = Factors(posterior, PSEUDO_COUNT, directions)
 
     def explain(chunk: slice) -> Terms:
         work = _pass(factors, n_states, inputs, chunk, structure.significance)
@@ -93,6 +97,26 @@ def mutual_information(inputs: Inputs, posterior: Floats, workers: Workers) -> F
 def label_information(label: Label, posterior: Floats) -> Floats:
     factors = Factors(posterior, PSEUDO_COUNT)
     return _label_pass(factors, label).mutual_information()[0]
+
+
+def _directions(posterior: Floats) -> Floats:
+    """Orthonormal rows for each factor: alone, and beyond the earlier factors.
+
+    A row that adds nothing is zero.
+    """
+    rows = posterior[1:].transpose(1, 0, 2)
+    rows = rows - rows.mean(axis=2, keepdims=True)
+    found = np.zeros((2, *rows.shape))
+    in_order = found[1].reshape(-1, rows.shape[2])
+    for number, (factor, state) in enumerate(np.ndindex(rows.shape[:2])):
+        least = max(_DEPENDENT * np.linalg.norm(rows[factor, state]), _DEPENDENT**2)
+        for basis, at in (found[0, factor], state), (in_order, number):
+            rest = rows[factor, state].copy()
+            for _ in range(2):  # Once leaves rounding error, for a near copy.
+                rest -= basis[:at] @ rest @ basis[:at]
+            if (length := np.linalg.norm(rest)) > least:
+                basis[at] = rest / length
+    return found
 
 
 def _chunks(inputs: Inputs) -> list[slice]:

@@ -1,7 +1,7 @@
 """What the CorEx estimators share: their parameters, the fit and its description."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -11,7 +11,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from hdlss._core.inputs import fit_preparation
-from hdlss._core.levels import LevelCoder, Marginals
+from hdlss._core.levels import LevelCoder, Marginals, kinds_of
 from hdlss._utils.arrays import Floats, Indices, Seed
 from hdlss._utils.estimator import feature_labels
 from hdlss._utils.threads import Workers
@@ -26,13 +26,28 @@ from hdlss.corex._clusters import assign_clusters
 from hdlss.corex._inputs import Inputs, Label
 from hdlss.corex._iteration import Structure, mutual_information
 from hdlss.corex._sizing import LAST_SIZE, choose_n_factors
-from hdlss.corex._solver import Settings, Solution, solve
+from hdlss.corex._solver import DUPLICATE, SPARSE_DUPLICATE, Settings, Solution, solve
+from hdlss.corex._zeros import ZeroLevels
 
 MAX_STATES = 20
 MAX_FACTOR_STATES = 4_000
 # Entries of alpha_, and of the posterior: 2 GB and 0.8 GB, each held a few times.
 MAX_ALPHA_ENTRIES = 250_000_000
 MAX_POSTERIOR_ENTRIES = 100_000_000
+_PUBLISHED = {
+    "structure": "conditional",
+    "significance": 1,
+    "init": "random",
+    "squash": False,
+    "marginals": "gaussian",
+    "output": "states",
+    "label_weight": 1,
+    "anchor": False,
+    "rule": "thesis",
+    "max_features": None,
+    "normalize": None,
+    "calibrate": False,
+}
 
 
 @dataclass(frozen=True)
@@ -61,6 +76,18 @@ class FactorLearner(BaseEstimator):
     random_state: Seed
     n_jobs: int | None
     verbose: bool | int
+    # The classifier has none: it normalises counts, and reads each term's slope.
+    _zeros: ZeroLevels | None = None
+
+    @classmethod
+    def published(cls, n_components: int, **changes: object) -> Self:
+        """An estimator that follows Verghese (2020), without this package's additions.
+
+        ``changes`` set any other parameters.
+        """
+        model = cls()
+        settings = {k: v for k, v in _PUBLISHED.items() if k in model.get_params()}
+        return model.set_params(n_components=n_components, **settings | changes)
 
     def factor_probabilities(self, X: ArrayLike) -> Floats:
         """Each factor's posterior, as [sample, factor, state]. No label is used."""
@@ -111,7 +138,9 @@ class FactorLearner(BaseEstimator):
             check_choice(self.n_components, "n_components", ("auto",))
         else:
             check_count(self.n_components, "n_components")
-        check_choice(self.structure, "structure", ("overlapping", "tree"))
+        check_choice(
+            self.structure, "structure", ("overlapping", "tree", "conditional")
+        )
         check_number(self.significance, "significance", 0, 1, closed="right")
         check_choice(self.init, "init", ("greedy", "random"))
         check_count(self.n_init, "n_init")
@@ -120,14 +149,22 @@ class FactorLearner(BaseEstimator):
         check_flag(self.squash, "squash")
 
     def _settings(self) -> Settings:
+        is_sparse = self._zeros and 2 * len(self._zeros.columns) > len(
+            self._preparation.varying
+        )
         return Settings(
             self.n_states,
-            Structure(self.structure == "tree", self.significance),
+            Structure(
+                self.structure == "tree",
+                self.significance,
+                self.structure == "conditional",
+            ),
             self.init == "greedy",
             self.n_init,
             self.max_iter,
             self.tol,
             bool(self.verbose),
+            SPARSE_DUPLICATE if is_sparse else DUPLICATE,
         )
 
     def _encode_training(
@@ -141,14 +178,21 @@ class FactorLearner(BaseEstimator):
         prepared = fit_preparation(coder, values, squash=self.squash)
         self._preparation = prepared.preparation
         self.n_constant_features_ = int(self._preparation.constant.sum())
-        return prepared.X, codes
+        names = X.columns if isinstance(X, pd.DataFrame) else range(values.shape[1])
+        is_auto = np.array(kinds_of(list(names), self.marginals)) == "auto"
+        allowed = is_auto & self._preparation.is_measured & ~self._preparation.constant
+        self._zeros = ZeroLevels.fit(values, prepared.X, allowed)
+        return self._zeros.code(prepared.X), codes
 
     def _validate(self, X: ArrayLike, y: ArrayLike | None) -> tuple[Floats, Indices]:
         return validate_features(self, X, reset=True), np.arange(0)
 
     def _inputs(self, X: ArrayLike) -> Inputs:
         check_is_fitted(self)
-        return self._factors.inputs(self._preparation.prepare(self, X))
+        prepared = self._preparation.prepare(self, X)
+        return self._factors.inputs(
+            self._zeros.code(prepared) if self._zeros else prepared
+        )
 
     def _learn(
         self,
@@ -159,10 +203,11 @@ class FactorLearner(BaseEstimator):
         workers: Workers,
     ) -> FittedFactors:
         n_anchors = 0 if label is None else len(label.anchors)
-        inputs, settings = (
-            Inputs.of(X, self._preparation.n_levels, columns),
-            self._settings(),
-        )
+        n_levels = self._preparation.n_levels
+        if self._zeros is not None:
+            n_levels = self._zeros.counted_in(n_levels)
+            columns = columns[np.argsort(n_levels[columns] > 0, kind="stable")]
+        inputs, settings = Inputs.of(X, n_levels, columns), self._settings()
         if isinstance(self.n_components, str):
             self._check_size(min(LAST_SIZE, len(columns)) + n_anchors, X)
             n_factors = choose_n_factors(inputs, label, settings, rng, workers)
@@ -170,7 +215,7 @@ class FactorLearner(BaseEstimator):
             n_factors = max(self.n_components, n_anchors)
             self._check_size(n_factors, X)
         solution = solve(inputs, label, n_factors, settings, rng, workers)
-        return FittedFactors(columns, self._preparation.n_levels, solution)
+        return FittedFactors(columns, n_levels, solution)
 
     def _check_size(self, n_factors: int, X: Floats) -> None:
         for size, limit, what in [

@@ -20,7 +20,8 @@ _WINDOW = 5
 _WARM_UP = 10
 _RESEEDINGS = 2
 # Factors that share more than this, by Cramer's V squared, are one factor twice.
-_DUPLICATE = 0.7
+# Sparse features say little each, so the parts of their group agree less.
+DUPLICATE, SPARSE_DUPLICATE = 0.7, 0.3
 _EMPTY_NATS = 1e-3
 
 
@@ -33,6 +34,7 @@ class Settings:
     max_iter: int
     tol: float
     verbose: bool = False
+    duplicate: float = DUPLICATE
 
 
 @dataclass(frozen=True)
@@ -74,9 +76,33 @@ def solve(
             with_progress(runs, "Restarts", total=len(seeds), show=settings.verbose),
             key=lambda run: run.history[-1],
         )
+    if settings.greedy or settings.structure.significance < 1:
+        best = _without_harmful(best)
     order = np.argsort(-best.model.total_correlation, kind="stable")
     posterior = best.posterior.take(order, axis=1)
     return replace(best, model=best.model.reordered(order), posterior=posterior)
+
+
+def _without_harmful(solution: Solution) -> Solution:
+    """Empties the factors that fit the inputs worse than independence does."""
+    model, n_states = solution.model, len(solution.posterior)
+    harmful = (model.total_correlation < 0) & ~model.anchored
+    if not harmful.any():
+        return solution
+    kept = ~harmful[model.factors]
+    emptied = replace(
+        model,
+        inputs=model.inputs[kept],
+        factors=model.factors[kept],
+        alpha=model.alpha[kept],
+        first_rows=model.first_rows[kept],
+        log_prior=np.where(harmful, -np.log(n_states), model.log_prior),
+        label_alpha=np.where(harmful, 0.0, model.label_alpha),
+        total_correlation=np.where(harmful, 0.0, model.total_correlation),
+    )
+    posterior = np.where(harmful[:, None], 1 / n_states, solution.posterior)
+    history = [*solution.history[:-1], float(emptied.total_correlation.sum())]
+    return Solution(emptied, posterior, history, solution.converged)
 
 
 def _run(
@@ -139,7 +165,9 @@ def _converge(
         model, following = iterate(inputs, label, posterior, structure, workers)
         totals.append(_finite_total(model, len(earlier) + number + 1))
         if settings.greedy:
-            following[:, _repeats(following, model)] = 1 / settings.n_states
+            following[:, _repeats(following, model, settings.duplicate)] = (
+                1 / settings.n_states
+            )
         if number >= warm_up and settings.tol > 0:
             still = np.abs(following - posterior).max() <= settings.tol**2
             if converged := still or _has_settled(totals[warm_up:], settings.tol):
@@ -164,7 +192,7 @@ def _has_settled(totals: list[float], tol: float) -> bool:
     return recent - earlier <= tol * abs(earlier)
 
 
-def _repeats(posterior: Floats, model: Model) -> Mask:
+def _repeats(posterior: Floats, model: Model, most: float) -> Mask:
     """The unanchored factors that repeat an anchored or a stronger one."""
     n_states, n_factors, n_samples = posterior.shape
     rows = posterior.reshape(-1, n_samples)
@@ -172,4 +200,4 @@ def _repeats(posterior: Floats, model: Model) -> Mask:
     joint = np.square(rows @ rows.T).reshape(n_states, n_factors, n_states, n_factors)
     shared = (joint.sum(axis=(0, 2)) - 1) / (n_states - 1)
     strength = np.where(model.anchored, np.inf, model.total_correlation)
-    return ((shared > _DUPLICATE) & (strength[:, None] < strength)).any(axis=1)
+    return ((shared > most) & (strength[:, None] < strength)).any(axis=1)

@@ -431,7 +431,13 @@ CLASSIFIERS = {
     "BlockLDA": _classifier(BlockLDA, _BLOCKS | _COEFFICIENTS),
     "BayesianBlockClassifier": _classifier(
         BayesianBlockClassifier,
-        _BLOCKS | {"prior_strength_": number(POSITIVE), "log_evidence_": number(ANY)},
+        _BLOCKS
+        | {
+            "prior_strength_": number(POSITIVE),
+            "log_evidence_": number(ANY),
+            "selection_": optional(text),
+        },
+        selection_=None,
     ),
     "CorExClassifier": _classifier(
         CorExClassifier,

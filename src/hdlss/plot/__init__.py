@@ -19,6 +19,7 @@ from hdlss.plot._studies import (
     validation_calibration,
     validation_roc,
 )
+from hdlss.plot._tree import factor_tree
 
 __all__ = [
     "alpha_heatmap",
@@ -30,6 +31,7 @@ __all__ = [
     "convergence",
     "decision_curve",
     "eigenvalues",
+    "factor_tree",
     "higher_criticism_curve",
     "learning_curve",
     "method_comparison",

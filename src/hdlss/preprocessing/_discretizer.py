@@ -2,17 +2,19 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from sklearn.base import OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from hdlss._utils.arrays import Floats, Indices, Mask
 from hdlss._utils.estimator import CompleteDataEstimator, NeedsLabels
+from hdlss._utils.validation import validate_features
 from hdlss.preprocessing._ranks import CutPoints, SortedFeatures
+from hdlss.preprocessing._squash import refuse_constant
 
 
 class Discretizer(
@@ -25,16 +27,27 @@ class Discretizer(
         """Check the parameters. Give the features in order, with the gaps to cut at."""
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        """Choose each feature's cut points from the labels y."""
+        """Choose each feature's cut points from its observed values' labels."""
         values, _, codes = self._labelled_input(X, y)
         self._cuts = CutPoints.gather(self._cut(values, codes))
         self.n_bins_ = self._cuts.counts + 1
         return self
 
-    def transform(self, X: ArrayLike) -> Indices:
-        """Each value's bin, from 0. The outer bins have no bounds."""
-        values = self._new_input(X)
-        return self._cuts.bins(values)
+    def transform(self, X: ArrayLike) -> NDArray[Any]:
+        """Each value's bin, from 0. The outer bins have no bounds.
+
+        NaN stays NaN, and the bins are then floats.
+        """
+        check_is_fitted(self)
+        values = validate_features(self, X, reset=False)
+        bins, missing = self._cuts.bins(values), np.isnan(values)
+        return np.where(missing, np.nan, bins) if missing.any() else bins
+
+    def _usable(self, values: Floats) -> Floats:
+        constant = ~(np.fmax.reduce(values) > np.fmin.reduce(values))
+        refuse_constant(constant, len(values))
+        self.n_constant_features_ = int(constant.sum())
+        return values
 
     @property
     def cut_points_(self) -> list[Floats]:
@@ -44,5 +57,6 @@ class Discretizer(
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
         tags.transformer_tags.preserves_dtype = []
         return tags

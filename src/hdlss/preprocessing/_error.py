@@ -2,10 +2,9 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, Self
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.special import chdtri, log_softmax
 
 from hdlss._ext._naive_bayes import CellTable
@@ -70,6 +69,14 @@ class ErrorDiscretizer(Discretizer):
         self.n_candidates = n_candidates
         self.significance = significance
 
+    @classmethod
+    def published(cls, **changes: object) -> Self:
+        """An estimator that cuts every feature, as Tillander (2013) does.
+
+        ``changes`` set any other parameters.
+        """
+        return cls(significance=1).set_params(**changes)
+
     def _cut(self, X: Floats, codes: Indices) -> Iterator[tuple[SortedFeatures, Mask]]:
         check_choice(self.direction, "direction", ("top_down", "bottom_up"))
         check_count(self.n_candidates, "n_candidates", most=255)
@@ -79,7 +86,9 @@ class ErrorDiscretizer(Discretizer):
         cells = np.concatenate([part.cells(gaps) for part, gaps in parts])
         auto = self.significance == "auto"
         levels: Floats = _LEVELS if auto else np.array([self.significance], dtype=float)
-        best = _Search(cells, codes, len(ranks), levels).run(self.direction)
+        best = _Search(
+            CellTable(cells, codes, ~np.isnan(X.T.copy())), codes, len(ranks), levels
+        ).run(self.direction)
         self.ranks_, self.error_ = ranks[best.used], best.error
         self.significance_ = best.significance
         start = 0
@@ -101,9 +110,9 @@ class _Choice:
 
 class _Search:
     def __init__(
-        self, cells: NDArray[np.uint8], codes: Indices, n_ranks: int, levels: Floats
+        self, table: CellTable, codes: Indices, n_ranks: int, levels: Floats
     ) -> None:
-        self.table = CellTable(cells, codes)
+        self.table = table
         self.codes, self.n_ranks, self.levels = codes, n_ranks, levels
         counts = np.bincount(codes)
         self.log_priors = np.log(counts - np.eye(len(counts))[codes])

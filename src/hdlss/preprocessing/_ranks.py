@@ -17,7 +17,10 @@ _HALF = 0.5 + 1e-9
 
 @dataclass(frozen=True)
 class SortedFeatures:
-    """Each is [feature, rank]. ``gaps`` marks values that exceed the one before."""
+    """Each is [feature, rank]. ``gaps`` marks values that exceed the one before.
+
+    Missing values come last.
+    """
 
     rows: Indices
     values: Floats
@@ -32,15 +35,25 @@ class SortedFeatures:
         gaps[:, 1:] = values[:, 1:] > values[:, :-1]
         return cls(rows, values, gaps)
 
+    @property
+    def n_seen(self) -> Indices:
+        return np.count_nonzero(~np.isnan(self.values), axis=1)
+
     def nearest_gaps(self, ranks: Indices) -> NDArray[np.int32]:
-        """[feature, wanted rank]: the nearest gap, the lower of two, or 0 for none."""
+        """[feature, wanted rank]: the nearest gap, the lower of two, or 0 for none.
+
+        Where values are missing, the ranks are scaled to those that are seen.
+        """
         n = self.gaps.shape[1]
-        if self.gaps[:, ranks].all():
-            return np.tile(ranks.astype(np.int32), (len(self.gaps), 1))
+        ranks = np.rint(self.n_seen[:, None] * ranks / n).astype(np.intp)
+        if np.take_along_axis(self.gaps, ranks, 1).all():
+            return ranks.astype(np.int32)
         every = np.arange(n, dtype=np.int32)
-        below = np.maximum.accumulate(self.gaps * every, axis=1)[:, ranks]
+        below = np.take_along_axis(
+            np.maximum.accumulate(self.gaps * every, axis=1), ranks, 1
+        )
         above = np.minimum.accumulate(np.where(self.gaps, every, n)[:, ::-1], axis=1)
-        above = above[:, n - 1 - ranks]
+        above = np.take_along_axis(above, n - 1 - ranks, 1)
         is_below = (above == n) | (below > 0) & (ranks - below <= above - ranks)
         return np.where(is_below, below, above)
 

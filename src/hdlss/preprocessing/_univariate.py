@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import chdtri
 
 from hdlss._ext._intervals import IntervalCutter
-from hdlss._utils.arrays import Floats, Indices, Mask
+from hdlss._utils.arrays import Floats, Indices, Mask, groups_of
 from hdlss._utils.validation import check_count, check_number
 from hdlss.preprocessing._discretizer import Discretizer
 from hdlss.preprocessing._ranks import SortedFeatures, sorted_chunks
@@ -17,7 +17,13 @@ def _cut_each(
 ) -> Iterator[tuple[SortedFeatures, Mask]]:
     labels = codes.astype(np.int32)
     for part in sorted_chunks(X):
-        yield part, rule(IntervalCutter(labels[part.rows], part.gaps))
+        cuts, n_seen = np.zeros_like(part.gaps), part.n_seen
+        for alike in groups_of(n_seen):
+            if (count := n_seen[alike[0]]) > 1:
+                seen = alike, slice(count)
+                cutter = IntervalCutter(labels[part.rows[seen]], part.gaps[seen])
+                cuts[seen] = rule(cutter)
+        yield part, cuts
 
 
 class MDLDiscretizer(Discretizer):

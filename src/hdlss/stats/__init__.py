@@ -13,6 +13,7 @@ from hdlss.stats._geometry import (
     distance_concentration,
 )
 from hdlss.stats._higher_criticism import HigherCriticismResult, higher_criticism
+from hdlss.stats._signal import SignalTestResult, signal_test
 from hdlss.stats._sparsity import detection_boundary, jin_cai, meinshausen_rice
 
 __all__ = [
@@ -21,6 +22,7 @@ __all__ = [
     "DependenceChangeResult",
     "HigherCriticismResult",
     "PilingResult",
+    "SignalTestResult",
     "data_piling",
     "dependence_change",
     "detection_boundary",
@@ -29,5 +31,6 @@ __all__ = [
     "identity_test",
     "jin_cai",
     "meinshausen_rice",
+    "signal_test",
     "sphericity_test",
 ]

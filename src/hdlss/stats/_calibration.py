@@ -33,3 +33,10 @@ def fit_temperature(
 
     best = minimize_scalar(loss, bounds=np.log(_SPREAD_BOUNDS), method="bounded")
     return float(spread / np.exp(best.x))
+
+
+def tempered_losses(scores: Floats, codes: Indices, priors: Floats) -> Floats:
+    """Each row's part of the log loss, at the best temperature."""
+    logits = scores / fit_temperature(scores, codes, priors) + np.log(priors)
+    own = log_softmax(logits, axis=1)[np.arange(len(codes)), codes]
+    return -own * (priors / np.bincount(codes))[codes]

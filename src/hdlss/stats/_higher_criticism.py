@@ -28,7 +28,8 @@ class HigherCriticismResult:
         The criticism of each searched p-value, smallest first.
     pvalue : float
         For detection, the chance of so large a statistic from independent uniform
-        p-values. Otherwise NaN.
+        p-values. Otherwise NaN. Real features are correlated, which makes it far too
+        small: use :func:`signal_test`.
     """
 
     statistic: float
@@ -85,7 +86,7 @@ def higher_criticism(
     searched = max(min(math.ceil(share * size - 1e-9), size - 1), 1)
     order = np.argsort(values, kind="stable")
     smallest = values[order[:searched]]
-    curve = _criticism(smallest, size, detecting)
+    curve = criticism(smallest, size, detecting)
     threshold, pvalue = float(smallest[curve.argmax()]), np.nan
     if detecting and n_resamples:
         rng, exceeding = check_random_state(random_state), 0
@@ -93,14 +94,14 @@ def higher_criticism(
             # The least uniforms are scaled partial sums of exponentials.
             sums = rng.standard_exponential(searched).cumsum()
             null = sums / (sums[-1] + rng.standard_gamma(size + 1 - searched))
-            exceeding += bool(_criticism(null, size, detecting).max() >= curve.max())
+            exceeding += bool(criticism(null, size, detecting).max() >= curve.max())
         pvalue = (exceeding + 1) / (n_resamples + 1)
     selected = np.zeros(size, dtype=bool)
     selected[order[: curve.argmax() + 1]] = True
     return HigherCriticismResult(float(curve.max()), threshold, selected, curve, pvalue)
 
 
-def _criticism(smallest: Floats, size: int, detecting: bool) -> Floats:
-    expected = np.arange(1, len(smallest) + 1) / size
+def criticism(smallest: Floats, size: int, detecting: bool) -> Floats:
+    expected = np.arange(1, smallest.shape[-1] + 1) / size
     level = np.clip(smallest if detecting else expected, 1e-300, 1 - 1e-16)
     return np.sqrt(size) * (expected - smallest) / np.sqrt(level * (1 - level))

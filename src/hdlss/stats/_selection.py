@@ -7,7 +7,15 @@ from scipy.stats import false_discovery_control
 from hdlss._utils.arrays import Floats, Mask
 from hdlss.stats._higher_criticism import higher_criticism
 
-RULES = ("higher_criticism", "fdr", "local_fdr", "bonferroni", "top_k", "none")
+RULES = (
+    "higher_criticism",
+    "thesis",
+    "fdr",
+    "local_fdr",
+    "bonferroni",
+    "top_k",
+    "none",
+)
 
 
 def select(pvalues: Floats, rule: str, level: float | None, k: int) -> Mask:
@@ -17,8 +25,8 @@ def select(pvalues: Floats, rule: str, level: float | None, k: int) -> Mask:
     kept = np.full(len(pvalues), rule == "none")
     if rule in ("bonferroni", "higher_criticism"):
         kept = pvalues <= level / len(pvalues)
-    if rule == "higher_criticism":
-        # It assumes a sparse signal and keeps a tenth at most, hence Bonferroni too.
+    # It assumes a sparse signal and keeps a tenth at most, hence Bonferroni too.
+    if rule in ("higher_criticism", "thesis"):
         kept |= higher_criticism(pvalues).selected
     elif rule == "fdr":
         kept = false_discovery_control(pvalues) <= level

@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Generic, Protocol, TypeVar
+from typing import ClassVar, Generic, Protocol, Self, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -87,6 +87,22 @@ class BlockClassifier(RefittedClassifier[SelectedRule[Additive]]):
     k: int
     weighting: str
     shrinkage: float
+    _selections: ClassVar[tuple[str, ...]] = RULES
+    _published: ClassVar[dict[str, object]]
+
+    @classmethod
+    def published(cls, **changes: object) -> Self:
+        """An estimator that follows Tillander (2013), without this package's additions.
+
+        ``changes`` set any other parameters.
+        """
+        plain = {
+            "weighting": "equal",
+            "normalize": None,
+            "squash": False,
+            "calibrate": False,
+        }
+        return cls().set_params(**plain | cls._published | changes)
 
     def block_contributions(self, X: ArrayLike) -> Floats:
         """What each of ``blocks_`` adds to each row's prediction; zero if not selected.
@@ -110,7 +126,7 @@ class BlockClassifier(RefittedClassifier[SelectedRule[Additive]]):
 
     def _check_parameters(self) -> None:
         check_block_parameters(self.alpha, self.max_block_size)
-        check_choice(self.selection, "selection", RULES)
+        check_choice(self.selection, "selection", self._selections)
         if self.level is not None:
             check_number(self.level, "level", 0, 1, closed="right")
         check_count(self.k, "k")
@@ -139,53 +155,85 @@ class BlockClassifier(RefittedClassifier[SelectedRule[Additive]]):
     def _rule_fitter(
         self, training: Training
     ) -> Callable[[Training, Mask], Fitted[SelectedRule[Additive]]]:
-        partition = self._partition(training.X, training.codes, training)
-        self.blocks_, self.block_names_ = partition.blocks, partition.names
-        self.structure_ = partition.structure
-        self.block_strengths_ = partition.strengths(training.X, training.codes)
+        partition_for = self._partitions(training)
+        return lambda part, rows: self._select_and_fit(
+            rows, partition_for(part, rows), part
+        )
+
+    def _partitions(self, training: Training) -> Callable[[Training, Mask], Partition]:
+        """Learn the blocks; return a function that gives those for some rows."""
+        whole = self._partition(training.X, training.codes, training)
+        self.blocks_, self.block_names_ = whole.blocks, whole.names
+        self.structure_ = whole.structure
+        self.block_strengths_ = whole.strengths(training.X, training.codes)
         # Blocks learnt from replicates remember their labels, so a fold learns its own.
-        is_shared = partition.structure is None or not training.has_replicates
+        is_shared = whole.structure is None or not training.has_replicates
+        learnt: dict[bytes, Partition] = {}
 
-        def fit_rule(training: Training, rows: Mask) -> Fitted[SelectedRule[Additive]]:
-            own = (
-                partition
-                if is_shared or rows.all()
-                else self._partition(training.X[rows], training.codes[rows], training)
-            )
-            return self._select_and_fit(rows, own, training)
+        def partition_for(part: Training, rows: Mask) -> Partition:
+            if is_shared or rows.all():
+                return whole
+            if (key := rows.tobytes()) not in learnt:
+                learnt[key] = self._partition(part.X[rows], part.codes[rows], part)
+            return learnt[key]
 
-        return fit_rule
+        return partition_for
 
     def _partition(self, X: Floats, codes: Indices, training: Training) -> Partition:
         names = getattr(self, "feature_names_in_", None)
         blocks = self._blocks_to_use(training)
-        return find_partition(blocks, X, codes, training.varying, names, training.rng)
+        return find_partition(
+            blocks,
+            X,
+            codes,
+            training.varying,
+            names,
+            training.rng,
+            corrected=self.selection != "thesis",
+        )
 
     def _select_and_fit(
         self, rows: Mask, partition: Partition, training: Training
     ) -> Fitted[SelectedRule[Additive]]:
-        X, codes = training.X[rows], training.codes[rows]
-        stacks, pvalues = partition.test(X, codes)
-        selected = select(pvalues, self.selection, self.level, self.k)
+        codes = training.codes[rows]
+        stacks, pvalues = partition.test(training.X[rows], codes)
+        rule_name = "higher_criticism" if self.selection == "auto" else self.selection
+        selected = select(pvalues, rule_name, self.level, self.k)
+        kept, training, references = self._kept(
+            selected, stacks, pvalues, rows, partition, training
+        )
+        numbers = np.concatenate([stack.numbers for stack in kept])
+        rule, weights = self._fit_blocks(kept, codes, training), np.ones(len(numbers))
+        if self._is_stacked():
+            terms = rule.terms(training.X[rows], training.workers)
+            weights = stacked_weights(terms, codes, pvalues[numbers])
+        return Fitted(
+            SelectedRule(pvalues, numbers, weights, rule), training, references
+        )
+
+    def _kept(
+        self,
+        selected: Mask,
+        stacks: list[Stack],
+        pvalues: Floats,
+        rows: Mask,
+        partition: Partition,
+        training: Training,
+    ) -> tuple[list[Stack], Training, Indices]:
+        """The selected blocks, prepared from their own columns and any references."""
         references = np.arange(0)
         if training.reads_beyond(partition.columns(selected)):
             selected, references = self._with_references(
                 selected, pvalues, partition, training
             )
             training = training.narrowed(partition.columns(selected))
-            X = training.X[rows]
-            stacks = stack_blocks(X, codes, partition.layout)
+            stacks = stack_blocks(
+                training.X[rows], training.codes[rows], partition.layout
+            )
         kept = [
             s.take(selected[s.numbers]) for s in stacks if selected[s.numbers].any()
         ]
-        numbers = np.concatenate([stack.numbers for stack in kept])
-        rule, weights = self._fit_blocks(kept, codes, training), np.ones(len(numbers))
-        if self._is_stacked():
-            terms = rule.terms(X, training.workers)
-            weights = stacked_weights(terms, codes, pvalues[numbers])
-        return Fitted(
-            SelectedRule(pvalues, numbers, weights, rule), training, references
-        )
+        return kept, training, references
 
     def _with_references(
         self, selected: Mask, pvalues: Floats, partition: Partition, training: Training

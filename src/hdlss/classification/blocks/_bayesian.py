@@ -1,36 +1,48 @@
 """The Bayesian block-diagonal predictive classifier."""
 
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, Self
+from functools import partial
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import softmax
 
+from hdlss._core.classifier import Fitted, Trained
 from hdlss._core.priors import Priors, resolve_priors
 from hdlss._core.training import Training
-from hdlss._utils.arrays import Floats, Indices, Seed
+from hdlss._utils.arrays import Floats, Indices, Mask, Seed
 from hdlss._utils.labels import one_per_sample
 from hdlss._utils.threads import worker_threads
-from hdlss._utils.validation import check_auto, check_choice, check_number
+from hdlss._utils.validation import check_auto, check_choice, check_flag
 from hdlss.classification.blocks._base import BlockClassifier, SelectedRule
+from hdlss.classification.blocks._evidence import BlockData, weigh_evidence
 from hdlss.classification.blocks._joint import JointSearch
-from hdlss.classification.blocks._posterior import BayesianRule, NormalInverseWishart
+from hdlss.classification.blocks._posterior import BayesianRule
 from hdlss.covariance import BlockStructure
 from hdlss.covariance.blocks._given import GivenBlocks
+from hdlss.covariance.blocks._partition import Partition
 from hdlss.covariance.blocks._stacks import Stack
+from hdlss.stats._calibration import tempered_losses
+from hdlss.stats._selection import RULES
 
 # Beyond this the Student law is Gaussian to within the precision of its logarithm.
 _MAX_STRENGTH = 1e6
 _STRENGTHS = (3.0, 10.0, 30.0, 100.0, 300.0, 1000.0)
+_VAGUE, _MEAN_STRENGTHS = 0.01, (1.0, 10.0, 30.0, 100.0)
+# Of the likeliest block's chance of differing.
+_LEAST_CHANCE = 0.1
+# Standard errors by which the evidence must beat the means' shorter list of blocks.
+_CLEARLY = 0.5
 
 
 class BayesianBlockClassifier(BlockClassifier[BayesianRule]):
     """Classify by posterior-predictive density, a product of Student t over blocks.
 
     Each class has its own mean and covariance in each block, under a
-    normal-inverse-Wishart prior (Tillander 2013, paper IV). Blocks are learnt, selected
-    and weighted as in :class:`BlockLDA`. It takes raw features. A missing value counts
+    normal-inverse-Wishart prior (Tillander 2013, paper IV). Blocks are learnt as in
+    :class:`BlockLDA`. It takes raw features. A missing value counts
     as the training mean in ``fit``, and is marginalised out exactly in prediction.
 
     Parameters
@@ -41,20 +53,27 @@ class BayesianBlockClassifier(BlockClassifier[BayesianRule]):
         How many rows the prior covariance is worth. Small values give a quadratic rule,
         large ones a nearly linear one. "auto" takes the value from 3 to 1,000 that has
         the most evidence.
-    mean_strength : float in (0, 1e6], default=0.01
+    mean_strength : float in (0, 1e6] or "auto", default="auto"
         How many rows the prior mean is worth. More moves a small class further than a
-        large one.
+        large one. "auto" is 0.01, unless blocks are selected by evidence.
+    selection : str, default="auto"
+        "evidence" weights each block by its posterior probability of differing between
+        the classes in any way: mean, spread or correlation. The rules of
+        :class:`BlockLDA` see the means alone. "auto" takes the better of "evidence" and
+        "higher_criticism" on the inner folds, or the latter without calibration.
     prior_mean, prior_variance : float or array-like, default=None
         A prior that does not depend on the data, in each feature's own units; it needs
         ``squash=False``. None takes the overall mean, and the pooled covariance after
         ``shrinkage``.
-    blocks, alpha, max_block_size, selection, level, k, weighting, shrinkage
+    blocks, alpha, max_block_size, level, k, weighting, shrinkage
         As in :class:`BlockLDA`.
     priors, normalize, squash, calibrate, random_state, n_jobs, verbose
         As in :class:`BlockLDA`. ``calibrate=False`` gives the exact posterior.
 
     Attributes
     ----------
+    selection_ : str
+        The rule that selected the blocks.
     prior_strength_ : float
     log_evidence_ : float
         The log marginal likelihood of the selected blocks' scaled values, given the
@@ -72,18 +91,21 @@ class BayesianBlockClassifier(BlockClassifier[BayesianRule]):
     ((30, 3), (30,))
     """
 
+    _selections: ClassVar[tuple[str, ...]] = ("auto", "evidence", *RULES)
+    _published: ClassVar[dict[str, object]] = {"selection": "none"}
+
     def __init__(
         self,
         *,
         covariance: str = "separate",
         prior_strength: float | str = "auto",
-        mean_strength: float = 0.01,
+        mean_strength: float | str = "auto",
         prior_mean: ArrayLike | None = None,
         prior_variance: ArrayLike | None = None,
         blocks: BlockStructure | GivenBlocks | None = None,
         alpha: float | str = "auto",
         max_block_size: int = 10,
-        selection: str = "higher_criticism",
+        selection: str = "auto",
         level: float | None = None,
         k: int = 10,
         weighting: str = "auto",
@@ -200,36 +222,113 @@ class BayesianBlockClassifier(BlockClassifier[BayesianRule]):
         super()._check_parameters()
         check_choice(self.covariance, "covariance", ("separate", "shared"))
         check_auto(self.prior_strength, "prior_strength", 0, _MAX_STRENGTH, "right")
-        check_number(self.mean_strength, "mean_strength", 0, _MAX_STRENGTH, "right")
+        check_auto(self.mean_strength, "mean_strength", 0, _MAX_STRENGTH, "right")
         if self.squash and not (
             self.prior_mean is None and self.prior_variance is None
         ):
             raise ValueError("prior_mean and prior_variance need squash=False.")
 
+    def _train(self, training: Training) -> Trained[SelectedRule[BayesianRule]]:
+        check_flag(self.calibrate, "calibrate")
+        if self.selection != "auto" or not self.calibrate:
+            self.selection_ = self.selection.replace("auto", "higher_criticism")
+            return super()._train(training)
+        partition_for, folds = self._partitions(training), training.draw_folds()
+
+        def fit_rule(
+            name: str, part: Training, rows: Mask
+        ) -> Fitted[SelectedRule[BayesianRule]]:
+            fit = self._by_evidence if name == "evidence" else self._select_and_fit
+            return fit(rows, partition_for(part, rows), part)
+
+        scores = {
+            name: self._held_out_scores(partial(fit_rule, name), training, folds)
+            for name in ("higher_criticism", "evidence")
+        }
+        by_means, by_evidence = (
+            tempered_losses(found[-1], training.codes, self.priors_)
+            for found in scores.values()
+        )
+        gains = by_means - by_evidence
+        is_better = gains.sum() > _CLEARLY * gains.std() * np.sqrt(len(gains))
+        self.selection_ = "evidence" if is_better else "higher_criticism"
+        final = fit_rule(self.selection_, training, training.labels.fitted)
+        self._describe(final.rule, final.training)
+        return Trained(
+            final.rule,
+            final.training.preparation,
+            final.references,
+            scores[self.selection_],
+        )
+
+    def _select_and_fit(
+        self, rows: Mask, partition: Partition, training: Training
+    ) -> Fitted[SelectedRule[BayesianRule]]:
+        if self.selection == "evidence":
+            return self._by_evidence(rows, partition, training)
+        return super()._select_and_fit(rows, partition, training)
+
+    def _by_evidence(
+        self, rows: Mask, partition: Partition, training: Training
+    ) -> Fitted[SelectedRule[BayesianRule]]:
+        codes = training.codes[rows]
+        stacks, pvalues = partition.test(training.X[rows], codes)
+        found, strengths = weigh_evidence(
+            self._data(stacks, codes),
+            self._groups(),
+            codes,
+            _choices(self.mean_strength, _MEAN_STRENGTHS),
+            _choices(self.prior_strength, _STRENGTHS),
+        )
+        chances = np.empty(len(pvalues))
+        chances[np.concatenate([stack.numbers for stack in stacks])] = np.concatenate(
+            found
+        )
+        selected = chances >= _LEAST_CHANCE * chances.max()
+        kept, training, references = self._kept(
+            selected, stacks, pvalues, rows, partition, training
+        )
+        numbers = np.concatenate([stack.numbers for stack in kept])
+        weights = (
+            np.ones(len(numbers)) if self.weighting == "equal" else chances[numbers]
+        )
+        rule = self._posterior(self._data(kept, codes), codes, strengths)
+        return Fitted(
+            SelectedRule(pvalues, numbers, weights, rule), training, references
+        )
+
     def _fit_blocks(
         self, stacks: list[Stack], codes: Indices, training: Training
     ) -> BayesianRule:
-        groups = np.arange(len(self.classes_)) * (self.covariance == "separate")
-        expected = [self._expected(stack) for stack in stacks]
-        values = [s.residuals + s.means[:, codes].transpose(0, 2, 1) for s in stacks]
+        data, (kappa,) = (
+            self._data(stacks, codes),
+            _choices(self.mean_strength, [_VAGUE]),
+        )
+        rules = (
+            self._posterior(data, codes, (kappa, strength))
+            for strength in _choices(self.prior_strength, _STRENGTHS)
+        )
+        return max(rules, key=lambda rule: rule.log_evidence)
 
-        def fit(strength: float) -> BayesianRule:
-            laws = [
-                NormalInverseWishart.prior(
-                    stack.columns,
-                    groups,
-                    mean,
-                    self.mean_strength,
-                    covariance,
-                    strength,
-                )
-                for stack, (mean, covariance) in zip(stacks, expected, strict=True)
-            ]
-            return BayesianRule(laws, strength, 0.0).updated(values, codes)
+    def _posterior(
+        self, blocks: list[BlockData], codes: Indices, strengths: tuple[float, float]
+    ) -> BayesianRule:
+        laws = [data.prior(self._groups(), strengths) for data in blocks]
+        prior = BayesianRule(laws, strengths[1], 0.0)
+        return prior.updated([data.values for data in blocks], codes)
 
-        given = self.prior_strength
-        strengths = _STRENGTHS if isinstance(given, str) else [given]
-        return max(map(fit, strengths), key=lambda rule: rule.log_evidence)
+    def _groups(self) -> Indices:
+        return np.arange(len(self.classes_)) * (self.covariance == "separate")
+
+    def _data(self, stacks: list[Stack], codes: Indices) -> list[BlockData]:
+        return [
+            BlockData(
+                s.columns,
+                s.residuals + s.means[:, codes].transpose(0, 2, 1),
+                *self._expected(s),
+            )
+            for s in stacks
+        ]
 
     def _expected(self, stack: Stack) -> tuple[Floats, Floats]:
         """The prior's mean and covariance for these blocks, standardised."""
@@ -264,3 +363,7 @@ class BayesianBlockClassifier(BlockClassifier[BayesianRule]):
         super()._describe(rule, training)
         self.prior_strength_ = rule.rule.prior_strength
         self.log_evidence_ = rule.rule.log_evidence
+
+
+def _choices(given: float | str, automatic: Sequence[float]) -> Sequence[float]:
+    return automatic if isinstance(given, str) else [given]

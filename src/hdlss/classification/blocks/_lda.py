@@ -1,5 +1,7 @@
 """Linear discriminant analysis with a block-diagonal covariance."""
 
+from typing import ClassVar
+
 import numpy as np
 
 from hdlss._core.priors import Priors
@@ -45,7 +47,8 @@ class BlockLDA(BlockClassifier[LinearRule]):
     selection : str, default="higher_criticism"
         Which blocks to keep, always at least one: "higher_criticism", "fdr"
         (Benjamini-Hochberg), "local_fdr", "bonferroni", "top_k" or "none". Higher
-        Criticism also keeps any block that passes Bonferroni's bound.
+        Criticism also keeps any block that passes Bonferroni's bound. "thesis" is
+        Higher Criticism alone, on p-values that are not corrected.
     level : float, default=None
         The rule's error rate. None is 0.05, or 0.2 for "local_fdr".
     k : int, default=10
@@ -124,6 +127,8 @@ class BlockLDA(BlockClassifier[LinearRule]):
     >>> BlockLDA().fit(X[:100], y[:100]).score(X[100:], y[100:]) > 0.9
     True
     """
+
+    _published: ClassVar[dict[str, object]] = {"selection": "thesis", "shrinkage": 0}
 
     def __init__(
         self,

@@ -64,14 +64,13 @@ class NormalInverseWishart:
             nu[self.groups[c]] += count
         return replace(self, kappa=kappa, centres=centres, nu=nu, scatter=scatter)
 
-    def log_normaliser(self) -> float:
-        """Over all the blocks. The log evidence is a posterior's less its prior's."""
-        n_blocks, size = self.columns.shape
+    def log_normalisers(self) -> Floats:
+        """For each block. The log evidence is a posterior's less its prior's."""
+        size = self.columns.shape[1]
         constant = multigammaln(self.nu / 2, size).sum() - size / 2 * (
             np.log(self.kappa).sum() + self.nu.sum() * np.log(np.pi)
         )
-        log_determinants = np.linalg.slogdet(self.scatter)[1].sum(axis=0)
-        return float(n_blocks * constant - log_determinants @ self.nu / 2)
+        return constant - np.linalg.slogdet(self.scatter)[1] @ self.nu / 2
 
     def roots(self) -> Floats:
         return np.linalg.cholesky(self.scatter).astype(np.float64, copy=False)
@@ -123,8 +122,8 @@ class BayesianRule:
 
     def updated(self, values: list[Floats], codes: Indices) -> "BayesianRule":
         laws = [law.updated(v, codes) for law, v in zip(self.laws, values, strict=True)]
-        gain = sum(law.log_normaliser() for law in laws)
-        gain -= sum(law.log_normaliser() for law in self.laws)
+        gain = sum(float(law.log_normalisers().sum()) for law in laws)
+        gain -= sum(float(law.log_normalisers().sum()) for law in self.laws)
         return BayesianRule(laws, self.prior_strength, self.log_evidence + gain)
 
     def by_block(self, X: Floats) -> list[Floats]:

@@ -68,6 +68,8 @@ def find_partition(
     varying: Indices,
     feature_names: NDArray[Any] | None,
     rng: np.random.RandomState,
+    *,
+    corrected: bool = True,
 ) -> Partition:
     """Learn the blocks from standardised X, or take those given."""
     structure, filled = None, np.nan_to_num(X)
@@ -82,7 +84,7 @@ def find_partition(
     found = [found[number][varies[found[number]]] for number in kept]
     sizes = np.array([len(block) for block in found])
     inflation, bias = np.ones(len(found)), np.zeros(len(found))
-    if structure is not None and sizes.max() > 1:
+    if corrected and structure is not None and sizes.max() > 1:
         effects = _effects_of_learning(structure, filled[:, varying], codes, rng)
         inflation, bias = (by_block_size[sizes] for by_block_size in effects)
     return Partition(

@@ -50,7 +50,8 @@ def verdict(result: Findings) -> Verdict:
     if low <= chance:
         sentences.append(
             "The interval does not rule out guessing, so the features listed below may "
-            "be noise. More samples could settle it."
+            "be noise. More samples could settle it. To test whether any feature "
+            "differs at all, use hdlss.stats.signal_test."
         )
         return Verdict(
             "These data do not show that the classes can be told apart.",
