@@ -41,7 +41,9 @@ def test_neighbours_are_the_strongest_correlations(simd_path, size):
     strengths, neighbours = np.full((size, 4), 0.7), np.full((size, 4), -1, np.int32)
     for start in range(0, size, 70):
         stop = min(start + 70, size)
-        collect_neighbours(features, start, stop, strengths, neighbours)
+        collect_neighbours(
+            features, features.astype(np.float32), start, stop, strengths, neighbours
+        )
     dense = np.abs(features @ features.T - np.eye(size))
     order = np.argsort(-dense, axis=1)[:, :4]
     best = np.take_along_axis(dense, order, axis=1)

@@ -78,6 +78,7 @@ class Classifier(CheckedScore, BaseEstimator, ABC, Generic[FittedRule]):
     n_jobs: int | None
     verbose: bool | int
 
+    _works_in_chunks: ClassVar[bool] = False
     # The private state, under the names by which a model file knows it.
     _state: ClassVar[dict[str, str]] = {
         "preparation": "_preparation",
@@ -155,7 +156,12 @@ class Classifier(CheckedScore, BaseEstimator, ABC, Generic[FittedRule]):
             self.__dict__.pop(field, None)
         coder = self._level_coder(X)
         values, self.classes_, codes = validate_training_set(
-            self, coder.code(self, X, reset=True), y
+            self,
+            coder.code(self, X, reset=True),
+            y,
+            may_stay_single=self._works_in_chunks
+            and cohorts is None
+            and not coder.aside,
         )
         numbers, names = numbered(groups, "groups", X, values.shape)
         studies, self.cohorts_ = numbered(cohorts, "cohorts", X, values.shape)
@@ -177,7 +183,9 @@ class Classifier(CheckedScore, BaseEstimator, ABC, Generic[FittedRule]):
             rng,
         )
         self.normalization_ = _RAW if is_raw else choice
-        found = fit_preparation(coder, values, normalizer, labels, squash=self.squash)
+        found = fit_preparation(
+            coder, values, normalizer, labels, squash=self.squash, workers=workers
+        )
         self._preparation = replace(
             found.preparation, normalization=self.normalization_
         )
@@ -217,7 +225,9 @@ class Classifier(CheckedScore, BaseEstimator, ABC, Generic[FittedRule]):
             self.estimated_error_ = float(errors @ self.priors_)
         self._fingerprints = fit_fingerprints(
             training.given,
-            np.setdiff1d(trained.rule.columns, training.preparation.coder.covariates),
+            trained.rule.columns[
+                ~np.isin(trained.rule.columns, training.preparation.coder.covariates)
+            ],
             training.varying,
         )
         self.support_ = np.zeros(self.n_features_in_, dtype=bool)

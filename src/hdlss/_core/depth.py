@@ -12,6 +12,7 @@ import pandas as pd
 from scipy.stats import kruskal, mannwhitneyu, rankdata
 
 from hdlss._utils.arrays import Floats, Indices, groups_of
+from hdlss._utils.chunks import over_rows
 from hdlss.preprocessing.normalizing._base import Normalizer
 from hdlss.preprocessing.normalizing._counts import CountNormalizer, least_positive
 from hdlss.preprocessing.normalizing._fitting import fit_normalizer
@@ -50,11 +51,14 @@ def evened(
         if _differs(log_depths, X, codes):
             X = _thinned(X, units, _rates(log_depths, codes), rng)
             return X, fit_normalizer(X, kind)
-    if isinstance(normalizer, IntensityNormalizer) and not (X > 0).all():
-        logs = log_of_positive(X)
-        log_sizes = normalizer.log_sizes(logs)
+    if isinstance(normalizer, IntensityNormalizer) and not X.min() > 0:
+        log_sizes = over_rows(
+            lambda rows: normalizer.log_sizes(log_of_positive(rows)), X
+        )
         if _differs(relative := within_studies(studies, log_sizes), X, codes):
-            limit = _common_limit(logs - log_sizes[:, None], codes, relative)
+            limit = _common_limit(
+                log_of_positive(X) - log_sizes[:, None], codes, relative
+            )
             if limit is not None:
                 return X, replace(normalizer, limit=limit)
     return None
@@ -67,7 +71,7 @@ def within_studies(studies: Indices | None, numbers: Floats) -> Floats:
 
 
 def _differs(log_sizes: Floats, X: Floats, codes: Indices) -> bool:
-    log_sizes = np.where((X > 0).any(axis=1), log_sizes, np.nan)
+    log_sizes = np.where(np.fmax.reduce(X, axis=1) > 0, log_sizes, np.nan)
     if follows_class(log_sizes, codes) > _LEVEL:
         return False
     known = ~np.isnan(log_sizes)

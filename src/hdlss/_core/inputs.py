@@ -15,6 +15,7 @@ from hdlss._core.studies.platforms import as_logs
 from hdlss._core.studies.profile import Profile
 from hdlss._core.studies.shift import Rescaling
 from hdlss._utils.arrays import Floats, Indices, Mask
+from hdlss._utils.threads import Workers
 from hdlss._utils.validation import validate_features
 from hdlss.preprocessing._squash import Squash, fit_squash, refuse_huge
 from hdlss.preprocessing.normalizing._base import Normalizer
@@ -162,14 +163,21 @@ def fit_preparation(
     *,
     squash: bool,
     may_be_constant: bool = False,
+    workers: Workers | None = None,
 ) -> Prepared:
     """For the checked output of ``coder.code``."""
     Z, studies = values, None if labels is None else labels.studies
     if normalizer is not None:
         Z = _restored(normalizer.apply_by_study(values, studies), values, coder.aside)
     if labels is None or labels.studies is None:
-        scaling, X = fit_squash(Z, linear=not squash, may_be_constant=may_be_constant)
         profile = None if labels is None else Profile.fit(Z, labels.codes)
+        scaling, X = fit_squash(
+            Z,
+            linear=not squash,
+            may_be_constant=may_be_constant,
+            out=None if Z is values else Z,
+            workers=workers,
+        )
         preparation = Preparation(coder, scaling, normalizer, profile=profile)
         return Prepared(preparation, _with_levels(X, values, coder))
 

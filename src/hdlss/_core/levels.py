@@ -67,6 +67,8 @@ class LevelCoder:
 
     def take(self, columns: Indices) -> "LevelCoder":
         """For a table of these columns."""
+        if not self.aside:
+            return self
         places = np.flatnonzero(np.isin(columns, list(self.levels))).tolist()
         covariates = np.flatnonzero(np.isin(columns, self.covariates)).tolist()
         return LevelCoder(

@@ -23,7 +23,7 @@ def swap_in_references(
     best, most = 0, -1.0
     for count in _counts(min(len(ranked) // 2, len(candidates))):
         columns = np.concatenate([ranked[: len(ranked) - count], candidates[:count]])
-        X = np.nan_to_num(training.panel(columns).X[rows], copy=False)
+        X = np.nan_to_num(training.panel_values(columns)[0][rows], copy=False)
         if (separation := _separation(X, training.codes[rows])) <= most:
             break
         best, most = count, separation
@@ -59,7 +59,9 @@ def _separation(X: Floats, codes: Indices) -> float:
 
 def _fidelity(training: Training, markers: Indices, references: Indices) -> float:
     """The markers' summed squared correlations with their fully normalised values."""
-    narrow = training.panel(np.concatenate([markers, references])).X[:, : len(markers)]
+    narrow = training.panel_values(np.concatenate([markers, references]))[0][
+        :, : len(markers)
+    ]
     narrow, full = np.nan_to_num(narrow), np.nan_to_num(training.X[:, markers])
     squares = np.square(narrow).sum(axis=0) * np.square(full).sum(axis=0)
     return float((np.square((narrow * full).sum(axis=0)) / (squares + 1e-12)).sum())

@@ -77,34 +77,38 @@ class Training:
         ranked = normalizer.references()
         return ranked[~self.preparation.constant[ranked]]
 
-    def reads_beyond(self, columns: Indices) -> bool:
-        """Whether other columns have a say in these ones' prepared values."""
+    @cached_property
+    def _read(self) -> tuple[Mask, int]:
+        """The columns that have a say in others' prepared values, and their count."""
         read, preparation = np.zeros(self.X.shape[1], dtype=bool), self.preparation
         if preparation.normalizer is not None:
             read |= preparation.normalizer.used
         if preparation.study_filter is not None:
             read |= preparation.study_filter.weights > 0
-        return bool(read.sum() > read[columns].sum())
+        return read, int(read.sum())
 
-    def panel(self, columns: Indices) -> Prepared:
-        """A preparation that reads only these columns, and those columns under it."""
-        whole = self.preparation
+    def reads_beyond(self, columns: Indices) -> bool:
+        """Whether other columns have a say in these ones' prepared values."""
+        read, count = self._read
+        return bool(count > np.count_nonzero(read[columns]))
+
+    def panel_values(self, columns: Indices) -> tuple[Floats, Floats | None]:
+        """These columns, and their ``alone``, prepared as if there were no others."""
         if not self.reads_beyond(columns):
             alone = None if self.alone is None else self.alone.take(columns, axis=1)
-            return Prepared(whole, self.X.take(columns, axis=1), alone)
-        normalizer = whole.normalizer and whole.normalizer.narrowed(columns)
-        found = fit_preparation(
-            whole.coder.take(columns),
-            self.values.take(columns, axis=1),
-            normalizer and normalizer.take(columns),
-            self.labels,
-            squash=not whole.squash.linear,
-            may_be_constant=True,
-        )
-        part, n_features = found.preparation, self.X.shape[1]
-        preparation = replace(
+            return self.X.take(columns, axis=1), alone
+        found = self._panel(columns)
+        return found.X, found.alone
+
+    def panel_preparation(self, columns: Indices) -> Preparation:
+        """The one that gives ``panel_values``, for a table with all the columns."""
+        whole = self.preparation
+        if not self.reads_beyond(columns):
+            return whole
+        part, n_features = self._panel(columns).preparation, self.X.shape[1]
+        return replace(
             whole,
-            normalizer=normalizer,
+            normalizer=whole.normalizer and whole.normalizer.narrowed(columns),
             squash=whole.squash.patched(columns, part.squash),
             study_filter=part.study_filter
             and part.study_filter.placed(columns, n_features),
@@ -112,18 +116,31 @@ class Training:
             and whole.profile
             and whole.profile.patched(columns, part.profile),
         )
-        return replace(found, preparation=preparation)
+
+    def _panel(self, columns: Indices) -> Prepared:
+        whole = self.preparation
+        normalizer = whole.normalizer and whole.normalizer.take(columns)
+        return fit_preparation(
+            whole.coder.take(columns),
+            self.values.take(columns, axis=1),
+            normalizer and normalizer.narrowed(np.arange(len(columns))),
+            self.labels,
+            squash=not whole.squash.linear,
+            may_be_constant=True,
+        )
 
     def narrowed(self, columns: Indices) -> "Training":
-        """With these columns as ``panel`` gives them, in their places."""
+        """With these columns as ``panel_values`` gives them, in their places."""
         if not self.reads_beyond(columns):
             return self
-        found, X, alone = self.panel(columns), self.X.copy(), self.alone
+        found, X, alone = self._panel(columns), self.X.copy(), self.alone
         X[:, columns] = found.X
         if alone is not None:
             alone = alone.copy()
             alone[:, columns] = found.alone
-        return replace(self, preparation=found.preparation, X=X, alone=alone)
+        return replace(
+            self, preparation=self.panel_preparation(columns), X=X, alone=alone
+        )
 
     def for_fold(self, fitted: Mask) -> "Training":
         """With the studies aligned on these rows alone, since that sees the labels."""

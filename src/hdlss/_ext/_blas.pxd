@@ -11,3 +11,14 @@ cdef void multiply_transposed(
 cdef bint solve_positive(Py_ssize_t size, double* matrix, double* vector) noexcept nogil
 
 cdef double invert_positive(Py_ssize_t size, double* matrix) noexcept nogil
+
+cdef void multiply_singles(
+    Py_ssize_t n_left,
+    Py_ssize_t n_right,
+    Py_ssize_t depth,
+    const float* left,
+    const float* right,
+    float* out,
+) noexcept nogil
+
+cdef double dot(Py_ssize_t size, const double* left, const double* right) noexcept nogil

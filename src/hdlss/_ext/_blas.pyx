@@ -5,7 +5,7 @@ Each single dimension must fit a 32-bit integer; products of them need not.
 
 from _blas_int cimport blas_int
 from libc.math cimport NAN, log
-from scipy.linalg.cython_blas cimport dgemm
+from scipy.linalg.cython_blas cimport ddot, dgemm, sgemm
 from scipy.linalg.cython_lapack cimport dposv, dpotrf, dpotri
 
 
@@ -25,6 +25,30 @@ cdef void multiply_transposed(
         "T", "N", &rows, &columns, &inner, &one, <double*>right, &inner,
         <double*>left, &stride, &zero, out, &rows,
     )
+
+
+cdef void multiply_singles(
+    Py_ssize_t n_left,
+    Py_ssize_t n_right,
+    Py_ssize_t depth,
+    const float* left,
+    const float* right,
+    float* out,
+) noexcept nogil:
+    """out = left @ right.T"""
+    cdef blas_int rows = n_right, columns = n_left, inner = depth
+    cdef float one = 1.0, zero = 0.0
+    sgemm(
+        "T", "N", &rows, &columns, &inner, &one, <float*>right, &inner,
+        <float*>left, &inner, &zero, out, &rows,
+    )
+
+
+cdef double dot(
+    Py_ssize_t size, const double* left, const double* right
+) noexcept nogil:
+    cdef blas_int length = size, one = 1
+    return ddot(&length, <double*>left, &one, <double*>right, &one)
 
 
 cdef bint solve_positive(

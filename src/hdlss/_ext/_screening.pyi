@@ -15,6 +15,7 @@ class Forests:
 def chain_order(correlation: NDArray[np.float64]) -> NDArray[np.intp]: ...
 def collect_neighbours(
     features: NDArray[np.float64],
+    singles: NDArray[np.float32],
     start: int,
     stop: int,
     strengths: NDArray[np.float64],

@@ -7,8 +7,8 @@ from libc.math cimport fabs
 from libc.stdint cimport int32_t
 from libc.string cimport memset
 
-from hdlss._ext._blas cimport multiply_transposed
-from hdlss._ext._simd cimport active_loops
+from hdlss._ext._blas cimport dot, multiply_singles, multiply_transposed
+from hdlss._ext._simd cimport Loops, active_loops
 
 # Columns of one tile of correlations: it stays in the second-level cache.
 cdef Py_ssize_t TILE = 256
@@ -171,6 +171,7 @@ def chain_order(const double[:, ::1] correlation not None):
 
 def collect_neighbours(
     const double[:, ::1] features not None,
+    const float[:, ::1] singles not None,
     Py_ssize_t start,
     Py_ssize_t stop,
     double[:, ::1] strengths not None,
@@ -179,6 +180,8 @@ def collect_neighbours(
     """Offer each pair (i, j), with start <= i < stop and i < j, to both features.
 
     ``features`` has rows of unit length, so that their products are correlations.
+    ``singles`` is the same in single precision, which rules most pairs out twice as
+    fast; the others are computed exactly.
     Row i of ``strengths`` and ``neighbours`` keeps the strongest offers in falling
     order, ties by lower neighbour. Fill them first with a threshold and with -1.
     """
@@ -187,38 +190,45 @@ def collect_neighbours(
         0 <= start < stop <= size == strengths.shape[0] == neighbours.shape[0]
         and 0 < strengths.shape[1] == neighbours.shape[1]
         and depth > 0
+        and singles.shape[0] == size and singles.shape[1] == depth
     ):
         raise ValueError("The rows or the neighbour lists do not fit the features.")
-    cdef double[::1] tile = np.empty((stop - start) * TILE)
-    cdef double[::1] bar = np.empty(TILE)  # what an offer to each column must reach
-    cdef const double* row
+    cdef float[::1] tile = np.empty((stop - start) * TILE, np.float32)
+    # What an offer to each column must reach, less the most that rounding can cost.
+    cdef float[::1] bar = np.empty(TILE + 1, np.float32)
+    cdef double slack = (depth + 8) * 1.2e-7, strength
+    cdef const float* row
+    cdef const Loops* loops = active_loops()
     cdef Py_ssize_t i, j, width, first = start, last = strengths.shape[1] - 1
-    cdef double strength, row_bar
+    cdef float row_bar
     with nogil:
         while first < size:
             width = min(TILE, size - first)
-            # tile = features[start:stop] @ features[first:first + width].T
-            multiply_transposed(
-                stop - start, width, depth, &features[start, 0], depth,
-                &features[first, 0], &tile[0],
+            # tile = singles[start:stop] @ singles[first:first + width].T
+            multiply_singles(
+                stop - start, width, depth, &singles[start, 0], &singles[first, 0],
+                &tile[0],
             )
             for j in range(width):
-                bar[j] = strengths[first + j, last]
+                bar[j] = strengths[first + j, last] - slack
             for i in range(start, stop):
                 row = &tile[(i - start) * width]
-                row_bar = strengths[i, last]
+                row_bar = strengths[i, last] - slack
+                if not loops.reaches_bar(width, row, &bar[0], row_bar):
+                    continue
                 for j in range(max(i + 1 - first, 0), width):
-                    strength = fabs(row[j])
-                    if strength >= row_bar:
-                        row_bar = offer(
-                            &strengths[i, 0], &neighbours[i, 0], last, strength,
-                            first + j,
-                        )
-                    if strength >= bar[j]:
-                        bar[j] = offer(
-                            &strengths[first + j, 0], &neighbours[first + j, 0], last,
-                            strength, i,
-                        )
+                    if fabs(row[j]) < min(row_bar, bar[j]):
+                        continue
+                    strength = fabs(
+                        dot(depth, &features[i, 0], &features[first + j, 0])
+                    )
+                    row_bar = offer(
+                        &strengths[i, 0], &neighbours[i, 0], last, strength, first + j
+                    ) - slack
+                    bar[j] = offer(
+                        &strengths[first + j, 0], &neighbours[first + j, 0], last,
+                        strength, i,
+                    ) - slack
             first += TILE
 
 

@@ -84,6 +84,13 @@ cdef extern from "loops.h" nogil:
             Py_ssize_t, const uint8_t*, Py_ssize_t, int, Py_ssize_t, const Py_ssize_t*,
             const double*, double*
         ) noexcept nogil
+        void (*add_known)(
+            Py_ssize_t, const double*, const double*, double*, double*, double*
+        ) noexcept nogil
+        void (*squash_row)(
+            Py_ssize_t, const double*, const double*, const double*, double, double*
+        ) noexcept nogil
+        int (*reaches_bar)(Py_ssize_t, const float*, const float*, float) noexcept nogil
 
 
 cdef const Loops* active_loops() noexcept nogil

@@ -12,6 +12,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import validate_data
 
 from hdlss._utils.arrays import Floats, Indices, Mask
+from hdlss._utils.chunks import is_large_single
 from hdlss._utils.labels import plain_labels
 
 _AS_FLOATS: dict[str, Any] = {
@@ -50,11 +51,16 @@ def validate_training_set(
     y: ArrayLike | None,
     *,
     for_classifier: bool = True,
+    may_stay_single: bool = False,
 ) -> tuple[Floats, NDArray[Any], Indices]:
     """X as in ``validate_features``, the sorted classes, and each row's class."""
     y = plain_labels(y, "y", X, "label (NaN)")
-    values, labels = validate_data(estimator, plain_gaps(X), y, **_AS_FLOATS)
-    _refuse_infinity(estimator, values)
+    form = _AS_FLOATS
+    if may_stay_single and is_large_single(X):
+        form = form | {"dtype": np.float32, "order": None}
+    values, labels = validate_data(estimator, plain_gaps(X), y, **form)
+    if not (is_complete := _is_finite(values)):
+        _refuse_infinity(estimator, values)
     check_classification_targets(labels)
     classes, codes, counts = np.unique(labels, return_inverse=True, return_counts=True)
     names = classes.tolist()
@@ -65,7 +71,9 @@ def validate_training_set(
             f"Class {names[counts.argmin()]!r} has only 1 sample; "
             "every class needs at least 2."
         )
-    measured = np.bincount(codes, ~np.isnan(values).all(axis=1))
+    measured = (
+        counts if is_complete else np.bincount(codes, ~np.isnan(values).all(axis=1))
+    )
     if measured.any() and not measured.all():
         raise ValueError(
             f"Every value of class {names[measured.argmin()]!r} is missing (NaN), so "
@@ -91,6 +99,12 @@ def varying_columns(values: Floats) -> Mask:
             "so there is nothing to learn from."
         )
     return varying
+
+
+def _is_finite(values: Floats) -> bool:
+    """A quick test, which an overflow can also fail."""
+    with np.errstate(over="ignore", invalid="ignore"):
+        return bool(np.isfinite(values.sum()))
 
 
 def _first_cell(estimator: BaseEstimator, marked: Mask) -> str:

@@ -7,8 +7,11 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+from tqdm import tqdm
+
 from hdlss._core.state import AnyClassifier
 from hdlss._ext import _simd
+from hdlss._utils.choices import METHODS
 from hdlss._utils.labels import positive_code
 from hdlss._utils.text import listed
 from hdlss.cli._card import card_text
@@ -34,16 +37,6 @@ from hdlss.preprocessing.normalizing._kinds import LEAST_FEATURES, choose_kind
 from hdlss.report import write_figures
 from hdlss.report._page import check_report_extra, write_report
 
-METHODS = {
-    "hdlss": "HDLSSClassifier",
-    "corex": "CorExClassifier",
-    "block-lda": "BlockLDA",
-    "bayesian": "BayesianBlockClassifier",
-    "svm": "Linear SVM",
-    "elastic-net": "Elastic net",
-    "random-forest": "Random forest",
-}
-BASELINES = ("svm", "elastic-net", "random-forest")
 # Fewer features than this cannot tell a sample's size from its class.
 _LEAST_TO_NORMALIZE = 5
 
@@ -158,6 +151,11 @@ def run_validate(options: Namespace) -> None:
     )
 
 
+def _say_score(method: str, accuracy: float) -> None:
+    with tqdm.external_write_mode():
+        say(f"{method}: balanced accuracy {accuracy:.3f}")
+
+
 def _say_threshold(model: AnyClassifier) -> None:
     if model.threshold_ is not None:
         say(model.threshold_.describe(model.classes_.tolist()))
@@ -256,6 +254,7 @@ def _evaluate(dataset: Dataset, options: Namespace, title: str) -> None:
         prevalence=options.prevalence,
         **_decision(options),
         learning_curve=not options.no_learning_curve,
+        on_score=_say_score if len(methods) > 1 or options.permutations else None,
         normalize=normalize,
         n_folds=options.folds,
         n_repeats=options.repeats,
@@ -265,6 +264,8 @@ def _evaluate(dataset: Dataset, options: Namespace, title: str) -> None:
         n_jobs=options.jobs,
         verbose=shows_progress(options),
     )
+    if len(methods) > 1 or options.permutations:
+        say("")
     if result.n_folds != options.folds and not result.n_cohorts:
         say(f"Using {result.n_folds} folds, to fit the smallest class.")
     _publish(result, dataset, options, title)

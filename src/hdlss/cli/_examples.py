@@ -6,10 +6,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from hdlss._utils.choices import IN_ROWS
 from hdlss._utils.files import replacing
 from hdlss.datasets import make_latent_classification
 from hdlss.io import Dataset
-from hdlss.io._request import IN_ROWS
 
 _N_TRAINING, _N_NEW, _N_GENES = 80, 30, 5000
 

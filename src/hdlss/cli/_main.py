@@ -4,7 +4,6 @@ import io
 import sys
 from collections.abc import Sequence
 
-from hdlss._utils.warnings import without_data_warnings
 from hdlss.cli._parser import make_parser
 
 _INTERRUPTED = 130
@@ -17,9 +16,13 @@ def main(argv: Sequence[str] | None = None) -> int:
         # Class names may hold letters that the terminal lacks.
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
+        # These take a second to import, which --help and a bad option are spared.
+        from hdlss._utils.warnings import without_data_warnings
+        from hdlss.cli import _commands
+
         # The commands print these with their results.
         with without_data_warnings():
-            options.run(options)
+            getattr(_commands, f"run_{options.command}")(options)
     except (ValueError, MemoryError, ImportError, OSError) as error:
         cause = str(error) or "out of memory."
         if isinstance(error, OSError) and error.filename:

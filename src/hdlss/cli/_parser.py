@@ -1,31 +1,20 @@
 """The commands' arguments."""
 
 import re
-from argparse import ArgumentParser, ArgumentTypeError, Namespace
-from collections.abc import Callable
+from argparse import ArgumentParser, ArgumentTypeError
 from importlib.metadata import version
 from pathlib import Path
 
-from hdlss.cli._commands import (
+from hdlss._utils.choices import (
     BASELINES,
-    METHODS,
-    run_demo,
-    run_evaluate,
-    run_fit,
-    run_inspect,
-    run_predict,
-    run_validate,
-)
-from hdlss.cohort._predictor import MIN_COVERAGE
-from hdlss.evaluation._evaluate import (
+    KINDS,
     LONGEST_SIGNATURE,
+    METHODS,
+    MIN_COVERAGE,
     MOST_PERMUTATIONS,
     MOST_REPEATS,
+    ORIENTATIONS,
 )
-from hdlss.io._read import ORIENTATIONS
-from hdlss.io.dialects import NAMES
-from hdlss.io.dialects._dialect import dialect_key
-from hdlss.preprocessing.normalizing._kinds import KINDS
 
 _DATA = "CSV, TSV, xlsx, Parquet, GCT, GEO matrix, h5ad, npz, or a folder of samples"
 
@@ -37,26 +26,22 @@ def make_parser() -> ArgumentParser:
     parser.add_argument("--version", action="version", version=version("hdlss"))
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
 
-    def command(
-        name: str, run: Callable[[Namespace], None], summary: str
-    ) -> ArgumentParser:
+    def command(name: str, summary: str) -> ArgumentParser:
         # An abbreviation would stop working once another option shared it.
         added = commands.add_parser(
             name, help=summary, description=summary, allow_abbrev=False
         )
-        added.set_defaults(run=run)
+        added.set_defaults(command=name)
         added.add_argument("--quiet", action="store_true", help="show no progress")
         return added
 
-    demo = command("demo", run_demo, "compare the methods on simulated data")
+    demo = command("demo", "compare the methods on simulated data")
     demo.add_argument(
         "--write", type=Path, metavar="DIR", help="write example files instead"
     )
     _add_evaluation(demo)
 
-    evaluate = command(
-        "evaluate", run_evaluate, "estimate accuracy, and find a signature"
-    )
+    evaluate = command("evaluate", "estimate accuracy, and find a signature")
     _add_studies(evaluate)
     evaluate.add_argument(
         "--group",
@@ -65,7 +50,7 @@ def make_parser() -> ArgumentParser:
     )
     _add_evaluation(evaluate)
 
-    fit = command("fit", run_fit, "fit a model to all the samples, and save it")
+    fit = command("fit", "fit a model to all the samples, and save it")
     _add_studies(fit)
     fit.add_argument(
         "--group", metavar="COLUMN", help="the patient, if one has several samples"
@@ -93,9 +78,7 @@ def make_parser() -> ArgumentParser:
     _add_decision(fit)
     _add_seed_and_jobs(fit)
 
-    predict = command(
-        "predict", run_predict, "classify a new cohort with a saved model"
-    )
+    predict = command("predict", "classify a new cohort with a saved model")
     predict.add_argument("model", type=Path, metavar="MODEL", help="from hdlss fit")
     _add_data(predict, 1)
     _add_sheet(predict)
@@ -121,9 +104,7 @@ def make_parser() -> ArgumentParser:
         help="also write each feature's contribution to each prediction",
     )
 
-    validate = command(
-        "validate", run_validate, "score a saved model on a labelled cohort"
-    )
+    validate = command("validate", "score a saved model on a labelled cohort")
     validate.add_argument("model", type=Path, metavar="MODEL", help="from hdlss fit")
     _add_labelled_data(validate, 1)
     validate.add_argument(
@@ -134,7 +115,7 @@ def make_parser() -> ArgumentParser:
     _add_matching(validate)
     _add_results(validate)
 
-    inspect = command("inspect", run_inspect, "describe a saved model")
+    inspect = command("inspect", "describe a saved model")
     inspect.add_argument("model", type=Path, metavar="MODEL", help="from hdlss fit")
     inspect.add_argument(
         "--json",
@@ -281,10 +262,8 @@ def _add_data(parser: ArgumentParser, n_files: int | str) -> None:
     )
     add(
         "--dialect",
-        type=dialect_key,
-        choices=["auto", *NAMES, "plain"],
         metavar="NAME",
-        help=f"{', '.join(NAMES)} or plain (default: by the header)",
+        help="its program, such as maxquant; or plain (default: by the header)",
     )
     add(
         "--missing",

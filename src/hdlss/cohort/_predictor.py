@@ -21,6 +21,7 @@ from hdlss._core.state import (
 )
 from hdlss._core.threshold import calls
 from hdlss._utils.arrays import Floats, Indices
+from hdlss._utils.choices import MIN_COVERAGE
 from hdlss._utils.estimator import feature_labels
 from hdlss._utils.text import feature_key, listed
 from hdlss._utils.validation import check_flag, check_number, plain_gaps
@@ -29,8 +30,6 @@ from hdlss.cohort._adaptation import Adaptation, adapt
 from hdlss.cohort._classes import Reference, Shares, class_shares, known_classes
 from hdlss.cohort._scale import scale_warnings, shift_warnings
 from hdlss.preprocessing.normalizing._faults import without_lost
-
-MIN_COVERAGE = 0.5
 
 
 @dataclass(frozen=True, repr=False, eq=False)

@@ -1,5 +1,6 @@
 """Checks a request to cross-validate, then has it run and measured."""
 
+from collections.abc import Callable
 from numbers import Integral
 
 import pandas as pd
@@ -9,6 +10,7 @@ from sklearn.utils import check_random_state
 from hdlss._core.levels import Covariates
 from hdlss._core.threshold import requirement
 from hdlss._utils.arrays import Seed
+from hdlss._utils.choices import LONGEST_SIGNATURE, MOST_PERMUTATIONS, MOST_REPEATS
 from hdlss._utils.labels import positive_code, refuse_other_order
 from hdlss._utils.threads import count_threads, worker_threads
 from hdlss._utils.validation import check_count, check_flag, check_number
@@ -21,10 +23,7 @@ from hdlss.evaluation._result import Evaluation
 from hdlss.evaluation._study import Study, describe_study
 from hdlss.evaluation.measuring._confounders import MOST_COLUMNS
 from hdlss.evaluation.measuring._hazards import hazards_of
-from hdlss.evaluation.measuring._signature import (
-    count_varying,
-    sizes_to_try,
-)
+from hdlss.evaluation.measuring._signature import count_varying, sizes_to_try
 from hdlss.evaluation.measuring._summary import measure
 from hdlss.evaluation.running._methods import (
     Estimators,
@@ -36,9 +35,6 @@ from hdlss.evaluation.running._tasks import cross_validate
 from hdlss.preprocessing.normalizing._kinds import check_normalize
 
 MOST_SAMPLES = 20_000
-MOST_REPEATS = 1000
-MOST_PERMUTATIONS = 100_000
-LONGEST_SIGNATURE = 10_000
 
 
 def evaluate(
@@ -64,6 +60,7 @@ def evaluate(
     random_state: Seed = 0,
     n_jobs: int | None = None,
     verbose: bool = True,
+    on_score: Callable[[str, float], object] | None = None,
 ) -> Evaluation:
     """Cross-validate classifiers on the same folds, and find a signature.
 
@@ -113,6 +110,7 @@ def evaluate(
         Repeats of the cross-validation, on other folds.
     n_permutations : int, default=0
         Reruns of the whole cross-validation with shuffled labels, for a p-value.
+        Ctrl-C during them keeps those that have finished.
     signature_size : int or None, default=20
         Features in the signature, which are the first method's heaviest. None skips
         it, as does an X that is not dense and numeric.
@@ -124,6 +122,8 @@ def evaluate(
         Fits to run at once, through joblib. Results do not depend on it.
     verbose : bool, default=True
         Whether to show a progress bar.
+    on_score : callable, default=None
+        Called with each method's name and balanced accuracy, as soon as that is known.
 
     Returns
     -------
@@ -204,12 +204,20 @@ def evaluate(
         joint,
         facts,
     )
-    answers = cross_validate(study, design, folds, methods, questions, n_jobs, verbose)
+    answers = cross_validate(
+        study, design, folds, methods, questions, n_jobs, verbose, on_score
+    )
+    n_warned = len(hazards)
+    if (n_done := len(next(iter(answers.null_scores.values())))) < n_permutations:
+        hazards.append(
+            f"The run was interrupted after {n_done:,} of {n_permutations:,} "
+            "permutations, and any p-value rests on those."
+        )
     with worker_threads(None):
         result = measure(
             Evaluation, study, design, answers, overview, questions, hazards
         )
-    warn_of(result.warnings[len(hazards) :])
+    warn_of(result.warnings[n_warned:])
     return result
 
 

@@ -15,18 +15,14 @@ from hdlss._core.state import (
 )
 from hdlss._core.threshold import calls
 from hdlss._utils.arrays import Floats, Indices
+from hdlss._utils.choices import MIN_COVERAGE
 from hdlss._utils.labels import class_codes, one_per_sample, positive_code
 from hdlss._utils.text import listed
 from hdlss._utils.threads import worker_threads
 from hdlss._utils.validation import check_number
 from hdlss._utils.warnings import warn_of, without_data_warnings
 from hdlss.cohort._classes import Reference, Shares, known_classes
-from hdlss.cohort._predictor import (
-    MIN_COVERAGE,
-    CohortPredictor,
-    by_position,
-    prediction_table,
-)
+from hdlss.cohort._predictor import CohortPredictor, by_position, prediction_table
 from hdlss.evaluation._result import Validation
 from hdlss.evaluation.measuring._validation import (
     calibration_table,

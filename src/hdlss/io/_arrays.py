@@ -11,18 +11,11 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from hdlss._utils.arrays import Floats
+from hdlss._utils.choices import IN_COLUMNS, IN_ROWS
 from hdlss._utils.extras import require
 from hdlss._utils.text import listed
 from hdlss.io._names import find_name, overlap, require_name
-from hdlss.io._request import (
-    IN_COLUMNS,
-    IN_ROWS,
-    DataFileError,
-    Matrix,
-    Request,
-    check_size,
-    parsing_as,
-)
+from hdlss.io._request import DataFileError, Matrix, Request, check_size, parsing_as
 
 _SAMPLE_ARRAYS = ("sample_names", "sample_ids", "samples")
 _FEATURE_ARRAYS = ("feature_names", "features", "gene_names", "genes")

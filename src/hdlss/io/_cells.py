@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from hdlss._utils.arrays import Floats, Indices, Mask
+from hdlss._utils.choices import IN_ROWS
 from hdlss._utils.text import feature_key, listed, name_key
 from hdlss.io._block import parse_block
 from hdlss.io._join import id_candidates
@@ -23,7 +24,7 @@ from hdlss.io._names import (
     rises,
 )
 from hdlss.io._numbers import Cell, NumberParser, is_word, looks_numeric
-from hdlss.io._request import IN_ROWS, DataFileError, Matrix, Request
+from hdlss.io._request import DataFileError, Matrix, Request
 from hdlss.io._table import TOP_ROWS, Table
 
 _LEAST_COUNTED = 8

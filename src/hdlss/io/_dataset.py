@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from hdlss._utils.arrays import Floats, Indices, Mask
+from hdlss._utils.choices import IN_COLUMNS
 from hdlss._utils.text import label_key, listed, name_key
 from hdlss.io._covariates import covariate_table
 from hdlss.io._features import is_total, tidy_features
@@ -19,7 +20,7 @@ from hdlss.io._names import (
     repeated,
     require_name,
 )
-from hdlss.io._request import IN_COLUMNS, DataFileError, Matrix, Request
+from hdlss.io._request import DataFileError, Matrix, Request
 
 _MOST_KEPT = 100
 

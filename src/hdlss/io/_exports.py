@@ -7,13 +7,14 @@ import numpy as np
 import pandas as pd
 
 from hdlss._utils.arrays import Mask
+from hdlss._utils.choices import IN_COLUMNS
 from hdlss._utils.text import listed, name_key
 from hdlss.io._cells import Plan, table_matrix
 from hdlss.io._join import id_candidates
 from hdlss.io._layout import best_names
 from hdlss.io._long import pivot
 from hdlss.io._names import find_name, overlap, require_name, usable_share
-from hdlss.io._request import IN_COLUMNS, DataFileError, Matrix, Request
+from hdlss.io._request import DataFileError, Matrix, Request
 from hdlss.io._table import Table
 from hdlss.io.dialects._dialect import Dialect, matching
 

@@ -9,10 +9,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from hdlss._utils.choices import IN_COLUMNS
 from hdlss._utils.progress import with_progress
 from hdlss._utils.text import listed
 from hdlss.io._ids import file_stem
-from hdlss.io._request import IN_COLUMNS, DataFileError, Matrix, Request, check_size
+from hdlss.io._request import DataFileError, Matrix, Request, check_size
 from hdlss.io.dialects import DIALECTS
 
 MOST_FILES = 100_000

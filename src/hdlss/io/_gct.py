@@ -3,9 +3,10 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
+from hdlss._utils.choices import IN_COLUMNS
 from hdlss._utils.text import listed
 from hdlss.io._cells import Plan, table_matrix
-from hdlss.io._request import IN_COLUMNS, DataFileError, Matrix, Request, check_size
+from hdlss.io._request import DataFileError, Matrix, Request, check_size
 from hdlss.io._table import Row, Table
 
 VERSIONS = ("#1.2", "#1.3")

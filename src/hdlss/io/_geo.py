@@ -7,9 +7,10 @@ from dataclasses import replace
 
 import pandas as pd
 
+from hdlss._utils.choices import IN_COLUMNS
 from hdlss._utils.text import name_key
 from hdlss.io._cells import Plan, table_matrix
-from hdlss.io._request import IN_COLUMNS, DataFileError, Matrix, Request
+from hdlss.io._request import DataFileError, Matrix, Request
 from hdlss.io._table import Row, Table
 
 OPENINGS = ("!series_", "!sample_")

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 
+from hdlss._utils.choices import IN_COLUMNS, IN_ROWS
 from hdlss._utils.text import listed, name_key
 from hdlss.io._join import id_candidates, nothing_matches, pairings
 from hdlss.io._names import (
@@ -19,7 +20,7 @@ from hdlss.io._names import (
     usable_share,
 )
 from hdlss.io._numbers import is_word, looks_numeric
-from hdlss.io._request import IN_COLUMNS, IN_ROWS, DataFileError, Request
+from hdlss.io._request import DataFileError, Request
 from hdlss.io._table import Table
 
 _MOST_CANDIDATES, _MOST_TRIED = 20, 500

@@ -4,11 +4,12 @@ import numpy as np
 import pandas as pd
 
 from hdlss._utils.arrays import Indices
+from hdlss._utils.choices import IN_ROWS
 from hdlss.io._block import parse_block
 from hdlss.io._layout import best_names
 from hdlss.io._names import find_name
 from hdlss.io._numbers import Cell
-from hdlss.io._request import IN_ROWS, DataFileError, Matrix, Request, check_size
+from hdlss.io._request import DataFileError, Matrix, Request, check_size
 from hdlss.io._table import TOP_ROWS, Table
 from hdlss.io.dialects._dialect import Dialect, matching
 

@@ -10,6 +10,7 @@ from typing import Any
 
 import pandas as pd
 
+from hdlss._utils.choices import IN_COLUMNS, ORIENTATIONS
 from hdlss._utils.text import name_key
 from hdlss._utils.validation import check_choice
 from hdlss.io import _gct, _geo
@@ -24,20 +25,12 @@ from hdlss.io._names import require_name
 from hdlss.io._numbers import looks_numeric
 from hdlss.io._parquet import parquet_lines
 from hdlss.io._recognition import recognise
-from hdlss.io._request import (
-    IN_COLUMNS,
-    IN_ROWS,
-    DataFileError,
-    Matrix,
-    Request,
-    naming,
-)
+from hdlss.io._request import DataFileError, Matrix, Request, naming
 from hdlss.io._table import Row, Table, from_header
 from hdlss.io._workbook import workbook_rows
 from hdlss.io.dialects import NAMES
 from hdlss.io.dialects._dialect import dialect_key
 
-ORIENTATIONS = ("auto", IN_ROWS, IN_COLUMNS)
 _SOFT = ("^database", "^dataset", "^series", "^platform", "^sample")
 _WORKBOOKS = (".xlsx", ".xlsm")
 _WITH_PARTS = (*_WORKBOOKS, ".h5ad", ".npz")

@@ -12,7 +12,6 @@ from hdlss._utils.text import name_key
 
 # 2 GB as numbers: 5,000 samples by 50,000 features.
 MAX_CELLS = 250_000_000
-IN_ROWS, IN_COLUMNS = "samples-in-rows", "samples-in-columns"
 
 
 class DataFileError(ValueError):

@@ -15,6 +15,7 @@ from hdlss._core.studies.filter import StudyFilter
 from hdlss._core.studies.profile import Profile, ScoreLaw
 from hdlss._core.studies.shift import Rescaling
 from hdlss._core.threshold import MEASURES, InnerAnswers, Threshold
+from hdlss._utils.choices import KINDS
 from hdlss.classification import BayesianBlockClassifier, BlockLDA, HDLSSClassifier
 from hdlss.classification.blocks._base import SelectedRule
 from hdlss.classification.blocks._linear import BlockDiagonalRule, SparsePrecisionRule
@@ -57,7 +58,7 @@ from hdlss.persistence._layout import Layout
 from hdlss.preprocessing._squash import Squash
 from hdlss.preprocessing.normalizing._counts import CountNormalizer
 from hdlss.preprocessing.normalizing._intensities import IntensityNormalizer
-from hdlss.preprocessing.normalizing._kinds import KINDS, Normalization
+from hdlss.preprocessing.normalizing._kinds import Normalization
 from hdlss.preprocessing.normalizing._spectra import SpectrumNormalizer
 
 

@@ -9,8 +9,12 @@ from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
+from hdlss._ext._columns import squashed
 from hdlss._utils.arrays import Floats, Indices, Mask
+from hdlss._utils.chunks import doubles, empty_as, over_columns
+from hdlss._utils.threads import Workers
 from hdlss._utils.validation import check_flag, validate_features
+from hdlss.stats._moments import column_moments
 
 _NORMAL_IQR = 1.349
 _NORMAL_MEAN_DEVIATION = np.sqrt(2 / np.pi)
@@ -19,6 +23,7 @@ _ROUNDING = 8 * np.finfo(np.float64).eps
 # Spreads from the median, at most: squares of this are still finite.
 _FARTHEST = 1e100
 _LARGEST = 1e300
+_QUARTERS = np.linspace(0, 1, 5)[:, None]
 
 
 @dataclass(frozen=True)
@@ -48,15 +53,16 @@ class Squash:
         return replace(self, **arrays)
 
     def apply(self, X: Floats) -> Floats:
-        squashed = _squashed(X, self.median, self.spread, self.linear)
-        squashed -= self.mean
-        squashed *= np.where(self.constant, 0.0, 1 / self.deviation)
-        return squashed
+        scaled = _squashed(X, self.median, self.spread, self.linear)
+        scaled -= self.mean
+        scaled *= np.where(self.constant, 0.0, 1 / self.deviation)
+        return scaled
 
 
 def refuse_huge(X: Floats) -> None:
-    if (huge := np.abs(X) > _LARGEST).any():
-        row, column = np.argwhere(huge)[0]
+    ends = [float(end.reduce(X, axis=None, initial=0)) for end in (np.fmin, np.fmax)]
+    if max(map(abs, ends)) > _LARGEST:
+        row, column = np.argwhere(np.abs(X) > _LARGEST)[0]
         raise ValueError(
             f"Column {column} holds {X[row, column]:g} in row {row}, and sums "
             f"of values beyond {_LARGEST:g} overflow. Write NaN for a missing value."
@@ -77,35 +83,40 @@ def fit_squash(
     linear: bool = False,
     may_be_constant: bool = False,
     least_spread: Floats | float = 0.0,
+    out: Floats | None = None,
+    workers: Workers | None = None,
 ) -> tuple[Squash, Floats]:
-    """The map for X, and X under it. NaN is ignored, and stays NaN."""
-    refuse_huge(X)
-    missing = np.isnan(X)
-    count = np.maximum(len(X) - missing.sum(axis=0), 1)
-    lower, median, upper = _quartiles(X, count)
+    """The map for X, and X under it, in ``out`` if given. NaN is ignored, and stays."""
+    scaled = empty_as(X) if out is None else out
+    least = np.broadcast_to(least_spread, X.shape[1])
 
-    spread = (upper - lower) / _NORMAL_IQR
-    rounding = _ROUNDING * np.abs(median)
-    tied = spread <= rounding
-    # Mostly equal values have no quartile range, but may still vary.
-    spread[tied] = np.nansum(np.abs(X[:, tied] - median[tied]), axis=0) / (
-        count[tied] * _NORMAL_MEAN_DEVIATION
-    )
-    constant = spread <= rounding
+    def fit(chunk: Floats, part: slice) -> Floats:
+        # One sort puts every NaN last; np.nanquantile would loop in Python.
+        ordered = chunk.T.copy()
+        ordered.sort()
+        lowest, lower, median, upper, highest = _quartiles(ordered)
+        if max(-lowest.min(initial=0), highest.max(initial=0)) > _LARGEST:
+            refuse_huge(X)
+        spread, rounding = (upper - lower) / _NORMAL_IQR, _ROUNDING * np.abs(median)
+        if (tied := spread <= rounding).any():
+            # Mostly equal values have no quartile range, but may still vary.
+            distances = np.abs(chunk[:, tied] - median[tied])
+            spread[tied] = column_moments(distances)[0] / _NORMAL_MEAN_DEVIATION
+        constant = spread <= rounding
+        spread = np.where(constant, 1.0, np.maximum(spread, least[part]))
+        values = _squashed(chunk, median, spread, linear)
+        mean, variance, _ = column_moments(values)
+        deviation = np.where(constant, 1.0, np.sqrt(variance))
+        values -= mean
+        np.multiply(
+            values, ~constant / deviation, out=scaled[:, part], casting="same_kind"
+        )
+        return np.array([median, spread, mean, deviation, constant])
+
+    median, spread, mean, deviation, constant = over_columns(fit, X, workers)
     if not may_be_constant:
-        refuse_constant(constant, len(X))
-    spread = np.where(constant, 1.0, np.maximum(spread, least_spread))
-
-    squashed = _squashed(X, median, spread, linear)
-    squashed[missing] = 0.0
-    mean = squashed.sum(axis=0) / count
-    squashed -= mean
-    squashed[missing] = 0.0
-    deviation = np.sqrt(np.einsum("ij,ij->j", squashed, squashed) / count)
-    deviation[constant] = 1.0
-    squashed *= np.where(constant, 0.0, 1 / deviation)
-    squashed[missing] = np.nan
-    return Squash(median, spread, mean, deviation, constant, linear), squashed
+        refuse_constant(constant > 0, len(X))
+    return Squash(median, spread, mean, deviation, constant > 0, linear), scaled
 
 
 def fit_centring(X: Floats, standardize: bool) -> tuple[Squash, Floats]:
@@ -119,20 +130,31 @@ def fit_centring(X: Floats, standardize: bool) -> tuple[Squash, Floats]:
 
 
 def _squashed(X: Floats, median: Floats, spread: Floats, linear: bool) -> Floats:
+    if not linear:
+        rows = doubles(np.atleast_2d(X))
+        return squashed(rows, doubles(median), doubles(spread), _FARTHEST).reshape(
+            X.shape
+        )
     with np.errstate(over="ignore"):
         scaled = X - median
         scaled /= spread
-    np.clip(scaled, -_FARTHEST, _FARTHEST, out=scaled)
-    return scaled if linear else np.arcsinh(scaled, out=scaled)
+    return np.clip(scaled, -_FARTHEST, _FARTHEST, out=scaled)
 
 
-def _quartiles(X: Floats, count: Indices) -> Floats:
-    # np.nanquantile loops over columns in Python; one sort puts every NaN last.
-    ordered = np.sort(X, axis=0)
-    position = np.multiply.outer([0.25, 0.5, 0.75], count - 1)
-    below = np.take_along_axis(ordered, np.floor(position).astype(np.intp), axis=0)
-    above = np.take_along_axis(ordered, np.ceil(position).astype(np.intp), axis=0)
-    return np.nan_to_num(below + (position % 1) * (above - below))
+def _quartiles(ordered: Floats) -> Floats:
+    """Of each sorted row, with its least and greatest; zero if it has no value."""
+    last = np.full(len(ordered), ordered.shape[1] - 1)
+    if (gappy := np.isnan(ordered[:, -1])).any():
+        last[gappy] = np.maximum(last[gappy] - np.isnan(ordered[gappy]).sum(axis=1), 0)
+    position = _QUARTERS * last
+    place = position.astype(np.intp)
+    position -= place
+    place += np.arange(0, ordered.size, ordered.shape[1])
+    below, above = ordered.take(place), ordered.take(place + (position > 0))
+    with np.errstate(over="ignore", invalid="ignore"):
+        found = np.where(position > 0, below + position * (above - below), below)
+    found[:, np.isnan(below[0])] = 0
+    return found
 
 
 class RobustSquash(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):

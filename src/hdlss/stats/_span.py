@@ -16,11 +16,15 @@ def smaller_gram(X: Floats) -> Floats:
 
 def solve_ridge(X: Floats, targets: Floats, penalty: float) -> Floats:
     """Ridge slopes. The penalty is a share of X's sum of squares, so it has no unit."""
-    gram = smaller_gram(X)
-    gram[np.diag_indices_from(gram)] += penalty * np.trace(gram) + _LEAST_PENALTY
     if len(X) <= X.shape[1]:
-        return X.T @ np.linalg.solve(gram, targets)
-    return np.linalg.solve(gram, X.T @ targets).astype(np.float64, copy=False)
+        return X.T @ solve_dual(X @ X.T, targets, penalty)
+    return solve_dual(X.T @ X, X.T @ targets, penalty)
+
+
+def solve_dual(gram: Floats, targets: Floats, penalty: float) -> Floats:
+    """The system of ``solve_ridge``. It overwrites the Gram matrix."""
+    gram.flat[:: len(gram) + 1] += penalty * gram.trace() + _LEAST_PENALTY
+    return np.linalg.solve(gram, targets).astype(np.float64, copy=False)
 
 
 def principal_axes(X: Floats) -> tuple[Floats, Floats, Floats]:

@@ -10,7 +10,8 @@ from sklearn.metrics import balanced_accuracy_score
 from sklearn.utils.class_weight import compute_sample_weight
 
 from hdlss import HDLSSClassifier
-from hdlss.classification.stack._ridges import _blend, _Problem
+from hdlss.classification.stack._problem import Problem
+from hdlss.classification.stack._ridges import _blend
 from hdlss.preprocessing import RobustSquash
 
 
@@ -30,7 +31,7 @@ def shifted(counts, n_features, n_informative, shift, seed=0):
 )
 def test_a_member_is_scikit_learns_weighted_ridge(counts, n_features, power):
     X, y = shifted(counts, n_features, 1, 2.0)
-    problem = _Problem(X, y)
+    problem = Problem(X, y)
     emphasis = problem.f_scores**power
     weights = compute_sample_weight("balanced", y)
     Z = X * emphasis
@@ -44,7 +45,7 @@ def test_a_member_is_scikit_learns_weighted_ridge(counts, n_features, power):
 def test_scores_near_the_f_statistic_with_many_rows():
     X, y = shifted([400] * 3, 30, 5, 0.5)
     expected = f_oneway(*(X[y == code] for code in range(3))).statistic
-    assert_allclose(_Problem(X, y).f_scores * 400 / 2, expected, rtol=0.01, atol=1e-3)
+    assert_allclose(Problem(X, y).f_scores * 400 / 2, expected, rtol=0.01, atol=1e-3)
 
 
 def test_blend_favours_the_member_that_predicts():

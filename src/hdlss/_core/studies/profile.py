@@ -5,9 +5,9 @@ from typing import Self
 
 import numpy as np
 
-from hdlss._core.studies.filter import mean_of_known
-from hdlss._utils.arrays import Floats, Indices, groups_of
+from hdlss._utils.arrays import Floats, Indices
 from hdlss.preprocessing._squash import Squash
+from hdlss.stats._moments import moments_by_class
 from hdlss.stats._separation import class_means
 
 _PRIOR_ROWS = 10
@@ -22,16 +22,14 @@ class Profile:
 
     @classmethod
     def fit(cls, Z: Floats, codes: Indices) -> Self:
-        means, scatter, dof = [], np.zeros(Z.shape[1]), np.zeros(Z.shape[1])
+        counts, means, squares = moments_by_class(Z, codes)
+        seen, dof = counts > 0, np.maximum(counts - 1, 0).sum(axis=0)
+        overall = means.sum(axis=0) / np.maximum(seen.sum(axis=0), 1)
         with np.errstate(over="ignore"):
-            for rows in groups_of(codes):
-                cell = Z[rows]
-                means.append(mean_of_known(cell))
-                scatter += np.nansum(np.square(cell - means[-1]), axis=0)
-                dof += np.maximum((~np.isnan(cell)).sum(axis=0) - 1, 0)
-        overall = np.nan_to_num(mean_of_known(np.array(means)))
-        deviation = np.sqrt(np.nan_to_num(scatter) / np.maximum(dof, 1))
-        return cls(np.where(np.isnan(means), overall, means), deviation)
+            scatter = np.minimum(squares.sum(axis=0), np.finfo(np.float64).max)
+        return cls(
+            np.where(seen, means, overall), np.sqrt(scatter / np.maximum(dof, 1))
+        )
 
     @classmethod
     def guessed(cls, squash: Squash, n_classes: int) -> Self:

@@ -7,7 +7,7 @@ import numpy as np
 from hdlss._core.studies.alignment import SCALE_PRIOR_DOF, trust_in_offsets
 from hdlss._core.studies.profile import Profile
 from hdlss._utils.arrays import Floats, Indices
-from hdlss.preprocessing.normalizing._base import column_moments
+from hdlss.stats._moments import column_moments
 
 _MOST_ROWS = 300
 # Features beyond one for each class, without which a shift cannot be told from a mix.

@@ -1,6 +1,7 @@
 /* Compiled once for each instruction set, which HDLSS_PATH names. */
 #include "loops.h"
 
+#include "column_loops.h"
 #include "corex_hit_loops.h"
 #include "corex_marginal_loops.h"
 #include "entropy_loops.h"
@@ -34,4 +35,7 @@ const hdlss_loops TABLE_OF(HDLSS_PATH) = {
     .take_lanes = take_lanes,
     .add_student_term = add_student_term,
     .add_cell_terms = add_cell_terms,
+    .add_known = add_known,
+    .squash_row = squash_row,
+    .reaches_bar = reaches_bar,
 };

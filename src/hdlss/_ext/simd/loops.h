@@ -75,6 +75,12 @@ typedef struct {
     void (*add_cell_terms)(ptrdiff_t width, const uint8_t *bins, ptrdiff_t stride,
                            int n_bins, ptrdiff_t n_rows, const ptrdiff_t *rows,
                            const double *xlogx, double *sums);
+
+    void (*add_known)(ptrdiff_t size, const double *x, const double *centre,
+                      double *counts, double *sums, double *squares);
+    void (*squash_row)(ptrdiff_t size, const double *x, const double *median,
+                       const double *spread, double farthest, double *out);
+    int (*reaches_bar)(ptrdiff_t size, const float *x, const float *bars, float shared);
 } hdlss_loops;
 
 /* The paths that this build and this CPU can run, fastest first; NULL past the last. */

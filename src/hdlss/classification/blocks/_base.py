@@ -24,6 +24,8 @@ from hdlss.stats._selection import RULES, select
 
 # Half of BlockStructure's own default: a classifier is fitted once in every fold.
 _N_BOOTSTRAPS = 10
+# Stacked weights are small for weak blocks, so a few too many cost less than too few.
+_LEAST_STACKED = 100
 
 
 class AdditiveRule(Protocol):
@@ -87,7 +89,7 @@ class BlockClassifier(RefittedClassifier[SelectedRule[Additive]]):
     k: int
     weighting: str
     shrinkage: float
-    _selections: ClassVar[tuple[str, ...]] = RULES
+    _selections: ClassVar[tuple[str, ...]] = ("auto", *RULES)
     _published: ClassVar[dict[str, object]]
 
     @classmethod
@@ -199,6 +201,9 @@ class BlockClassifier(RefittedClassifier[SelectedRule[Additive]]):
         stacks, pvalues = partition.test(training.X[rows], codes)
         rule_name = "higher_criticism" if self.selection == "auto" else self.selection
         selected = select(pvalues, rule_name, self.level, self.k)
+        if self.selection == "auto" and self._is_stacked():
+            n_more = min(len(pvalues) // 3, _LEAST_STACKED)
+            selected[np.argsort(pvalues, kind="stable")[:n_more]] = True
         kept, training, references = self._kept(
             selected, stacks, pvalues, rows, partition, training
         )

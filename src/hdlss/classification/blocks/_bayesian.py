@@ -60,7 +60,7 @@ class BayesianBlockClassifier(BlockClassifier[BayesianRule]):
         "evidence" weights each block by its posterior probability of differing between
         the classes in any way: mean, spread or correlation. The rules of
         :class:`BlockLDA` see the means alone. "auto" takes the better of "evidence" and
-        "higher_criticism" on the inner folds, or the latter without calibration.
+        its "auto" on the inner folds, or the latter without calibration.
     prior_mean, prior_variance : float or array-like, default=None
         A prior that does not depend on the data, in each feature's own units; it needs
         ``squash=False``. None takes the overall mean, and the pooled covariance after
@@ -73,7 +73,7 @@ class BayesianBlockClassifier(BlockClassifier[BayesianRule]):
     Attributes
     ----------
     selection_ : str
-        The rule that selected the blocks.
+        The rule that selected the blocks; "higher_criticism" for ``BlockLDA``'s "auto".
     prior_strength_ : float
     log_evidence_ : float
         The log marginal likelihood of the selected blocks' scaled values, given the
@@ -92,7 +92,7 @@ class BayesianBlockClassifier(BlockClassifier[BayesianRule]):
     """
 
     _selections: ClassVar[tuple[str, ...]] = ("auto", "evidence", *RULES)
-    _published: ClassVar[dict[str, object]] = {"selection": "none"}
+    _published: ClassVar[dict[str, object]] = {"selection": "none", "shrinkage": 0}
 
     def __init__(
         self,
@@ -109,7 +109,7 @@ class BayesianBlockClassifier(BlockClassifier[BayesianRule]):
         level: float | None = None,
         k: int = 10,
         weighting: str = "auto",
-        shrinkage: float = 0.2,
+        shrinkage: float = 0.3,
         priors: Priors = "uniform",
         normalize: str | None = "auto",
         squash: bool = True,

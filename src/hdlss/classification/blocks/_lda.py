@@ -44,11 +44,13 @@ class BlockLDA(BlockClassifier[LinearRule]):
     max_block_size : int, default=10
         With ``blocks=None``, the largest block. Blocks also stay within a third of the
         residual degrees of freedom. 1 gives diagonal LDA.
-    selection : str, default="higher_criticism"
+    selection : str, default="auto"
         Which blocks to keep, always at least one: "higher_criticism", "fdr"
         (Benjamini-Hochberg), "local_fdr", "bonferroni", "top_k" or "none". Higher
         Criticism also keeps any block that passes Bonferroni's bound. "thesis" is
-        Higher Criticism alone, on p-values that are not corrected.
+        Higher Criticism alone, on p-values that are not corrected. "auto" is
+        "higher_criticism"; under stacked weights it keeps at least the best 100
+        blocks, or a third of them if that is fewer.
     level : float, default=None
         The rule's error rate. None is 0.05, or 0.2 for "local_fdr".
     k : int, default=10
@@ -60,7 +62,7 @@ class BlockLDA(BlockClassifier[LinearRule]):
     covariance : {"blocks", "graphical_lasso"}, default="blocks"
         "graphical_lasso" is paper II's comparison: the plain lasso's precision
         at ``alpha``, on features selected singly and, under "auto", summed equally.
-    shrinkage : float in [0, 1], default=0.2
+    shrinkage : float in [0, 1], default=0.3
         How far each block's covariance is shrunk toward its diagonal.
     priors : {"uniform", "empirical"}, dict or array-like, default="uniform"
         The classes' shares among the rows to be predicted. "uniform" serves balanced
@@ -137,11 +139,11 @@ class BlockLDA(BlockClassifier[LinearRule]):
         blocks: BlockStructure | GivenBlocks | None = None,
         alpha: float | str = "auto",
         max_block_size: int = 10,
-        selection: str = "higher_criticism",
+        selection: str = "auto",
         level: float | None = None,
         k: int = 10,
         weighting: str = "auto",
-        shrinkage: float = 0.2,
+        shrinkage: float = 0.3,
         priors: Priors = "uniform",
         normalize: str | None = "auto",
         squash: bool = True,

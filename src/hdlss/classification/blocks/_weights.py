@@ -5,7 +5,7 @@ import numpy as np
 from hdlss._utils.arrays import Floats, Indices
 from hdlss.stats._span import solve_ridge
 
-_RIDGE = 0.5
+_RIDGE = 1.0
 
 
 def stacked_weights(terms: Floats, codes: Indices, pvalues: Floats) -> Floats:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from copy import copy
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -105,6 +105,7 @@ class HDLSSClassifier(Classifier[RidgeRule]):
     (10, True)
     """
 
+    _works_in_chunks: ClassVar[bool] = True
     covariates: Covariates = None  # for a subclass that does not set it
 
     def __init__(

@@ -7,29 +7,26 @@ import numpy as np
 from scipy.optimize import nnls
 
 from hdlss._core.classifier import Trained
-from hdlss._core.inputs import Preparation
 from hdlss._core.panel import swap_in_references
 from hdlss._core.training import Training
 from hdlss._utils.arrays import Floats, Indices, Mask
+from hdlss._utils.chunks import doubles
 from hdlss._utils.progress import with_progress
 from hdlss.classification.stack._covariates import (
     Terms,
     join_covariates,
-    within_class_slopes,
 )
+from hdlss.classification.stack._problem import TINY, Problem, class_targets
 from hdlss.classification.stack._rule import RidgeRule
 from hdlss.classification.stack._unmasking import fit_unmasking, unmask_held_out
-from hdlss.stats._separation import class_means
-from hdlss.stats._span import solve_ridge
+from hdlss.classification.stack._wide import WideProblems
 
-# The degrees of freedom that the typical variance lends to each feature's own.
-_PRIOR_DOF = 4
 # How many rows' worth of evidence holds the members' weights equal.
 _PULL_TO_EQUAL = 5
 # Which member carries over best varies from study to study, so each counts for few.
 _ROWS_A_STUDY = 4
-# Added to the variances of standardised features, which may be zero within classes.
-_TINY = 1e-6
+# Features a sample, from which the folds are best fitted together.
+_WIDE = 4
 
 
 @dataclass(frozen=True)
@@ -44,57 +41,10 @@ class _Members:
 
     columns: Indices
     references: Indices
-    preparation: Preparation
     centre: Floats
     slopes: Floats  # [member, column, class]
     adjustment: Floats  # [member, term, class]
     held_out: Floats  # [version, member, sample, class]; see ``Training.tested``
-
-
-class _Problem:
-    """Rows to regress their class indicators on, with every class counting equally."""
-
-    def __init__(self, X: Floats, codes: Indices, terms: Floats | None = None) -> None:
-        means, counts = class_means(X, codes)
-        self.by_terms = X[:0]
-        if terms is not None and terms.size:
-            self.by_terms = within_class_slopes(terms, X - means[codes], codes)
-            X = X - terms @ self.by_terms
-            means, counts = class_means(X, codes)
-        self.centre = means.mean(axis=0)
-        self._root_weights = np.sqrt(len(X) / (len(counts) * counts))[codes, None]
-        self._targets = _targets(codes) * self._root_weights
-        residuals = X - means[codes]
-        scatter = np.einsum("ij,ij->j", residuals, residuals)
-        dof = max(len(X) - len(counts), 1)
-        typical = np.median(scatter) / dof
-        variances = (scatter + _PRIOR_DOF * typical) / (dof + _PRIOR_DOF) + _TINY
-        self.f_scores = np.square(means - self.centre).sum(axis=0) / variances + _TINY
-        self._rows = np.subtract(X, self.centre, out=residuals)
-        self._rows *= self._root_weights
-
-    def slopes(self, columns: Indices, power: float) -> Floats:
-        """The ridge on features that are multiplied by their F scores to this power."""
-        scores = self.f_scores[columns]
-        emphasis = (scores / scores.max()) ** power
-        Z = self._rows if len(columns) == len(self.centre) else self._rows[:, columns]
-        # Scores that have seen the labels overfit, and need the stronger penalty.
-        penalty = (0.1 + 0.9 * min(power, 1)) / len(Z)
-        return solve_ridge(Z * emphasis, self._targets, penalty) * emphasis[:, None]
-
-    def ranking(self, least: int) -> Indices:
-        """All columns, best first, by dropping the half with the least slopes in turn.
-
-        Unlike the F scores, this passes over features that repeat one another.
-        """
-        order = np.arange(len(self.centre))
-        size = len(order)
-        while size > least:
-            columns = np.sort(order[:size])
-            strengths = np.square(self.slopes(columns, 1.0)).sum(axis=1)
-            order[:size] = columns[np.argsort(-strengths, kind="stable")]
-            size //= 2
-        return order
 
 
 def _fit_members(
@@ -103,50 +53,104 @@ def _fit_members(
     terms: Terms,
     powers: Sequence[float],
     sizes: Sequence[int],
+    shortlist: tuple[Indices, Floats] | None = None,
 ) -> list[_Members]:
-    """For each size."""
-    codes, varying = training.codes[rows], training.varying
-    whole = _Problem(
-        np.nan_to_num(training.X[rows].take(varying, axis=1), copy=False),
+    """For each size; from a ``shortlist`` of columns and F scores, if there is one."""
+    codes, (listed, f_scores) = (
+        training.codes[rows],
+        shortlist or (training.varying, None),
+    )
+    whole = Problem(
+        _filled(training.X.take(listed, axis=1)[rows]),
         codes,
         terms.values[rows],
+        f_scores,
     )
     order, found = whole.ranking(min(sizes)), []
     for size in sizes:
-        markers, references = swap_in_references(training, rows, varying[order[:size]])
+        markers, references = swap_in_references(training, rows, listed[order[:size]])
         columns = np.sort(np.concatenate([markers, references]))
-        panel = (
-            training.panel(columns)
-            if len(columns) < len(varying) or training.reads_beyond(columns)
-            else None
-        )
+        X, alone = training.panel_values(columns)
         problem, kept = whole, np.sort(order[:size])
-        if panel is None:
-            tested = [part[:, varying] for part in training.tested(~rows)]
-        else:
-            tested = [panel.X[~rows]] + ([] if panel.alone is None else [panel.alone])
-            if training.reads_beyond(columns):
-                problem = _Problem(
-                    np.nan_to_num(panel.X[rows]), codes, terms.values[rows]
-                )
-                kept = np.arange(len(columns))
-        preparation = training.preparation if panel is None else panel.preparation
+        if training.reads_beyond(columns):
+            problem = Problem(_filled(X[rows]), codes, terms.values[rows])
+            kept = np.arange(len(columns))
+        tested = _filled(np.array([X[~rows]] + ([] if alone is None else [alone])))
         slopes = np.stack([problem.slopes(kept, power) for power in powers])
-        held_out = (np.nan_to_num(tested)[:, None] - problem.centre[kept]) @ slopes
+        held_out = (tested[:, None] - problem.centre[kept]) @ slopes
         adjustment = -problem.by_terms[:, kept] @ slopes
         held_out += terms.values[~rows] @ adjustment
         found.append(
             _Members(
-                columns,
-                references,
-                preparation,
-                problem.centre[kept],
-                slopes,
-                adjustment,
-                held_out,
+                columns, references, problem.centre[kept], slopes, adjustment, held_out
             )
         )
     return found
+
+
+def _filled(X: Floats) -> Floats:
+    """With zero for a gap. X is a copy already."""
+    X = doubles(X)
+    X[np.isnan(X)] = 0
+    return X
+
+
+def _fit_folds(
+    training: Training,
+    masks: Mask,
+    terms: Terms,
+    powers: Sequence[float],
+    sizes: Sequence[int],
+    verbose: bool,
+) -> list[list[_Members]]:
+    """For each set of rows, and each size."""
+    varying, n_samples = training.varying, len(training.codes)
+    wide, shared = None, {}
+    if (
+        len(varying) > _WIDE * n_samples
+        and training.labels.studies is None
+        and not len(terms.columns)
+    ):
+        wide = WideProblems(
+            training.X, varying, training.codes, masks, training.workers
+        )
+    whole = [size for size in sizes if size >= len(varying)]
+    if wide is not None and whole and not training.reads_beyond(varying):
+        held_out, slopes = wide.fit(powers)
+        members = [
+            _Members(
+                varying,
+                varying[:0],
+                wide.centres[-1],
+                slopes,
+                slopes[:, :0],
+                scores[None],
+            )
+            for scores in held_out
+        ]
+        shared = dict.fromkeys(whole, members)
+    rest = [size for size in sizes if size not in shared]
+
+    def fit(number: int) -> list[_Members]:
+        found, rows = (
+            {size: fits[number] for size, fits in shared.items()},
+            masks[number],
+        )
+        if rest:
+            shortlist = None
+            if wide is not None:
+                places = wide.shortlist(number, max(*rest, n_samples) + 1)
+                shortlist = varying[places], wide.f_scores[number][places]
+            part = training if rows.all() else training.for_fold(rows)
+            found |= zip(
+                rest,
+                _fit_members(part, rows, terms, powers, rest, shortlist),
+                strict=True,
+            )
+        return [found[size] for size in sizes]
+
+    fits = training.workers.map(fit, range(len(masks)))
+    return list(with_progress(fits, "Calibration", total=len(masks), show=verbose))
 
 
 def fit_ridge_stacks(
@@ -161,26 +165,18 @@ def fit_ridge_stacks(
             sizes
         )
 
-    def held_out_scores(fold: int) -> list[Floats]:
-        members = _fit_members(
-            training.for_fold(folds != fold), folds != fold, terms, powers, sizes
-        )
-        return [found.held_out for found in members]
-
-    n_folds = folds.max() + 1
+    masks = folds != np.arange(folds.max() + 2)[:, None]  # the last has every row
+    *by_fold, final = _fit_folds(training, masks, terms, powers, sizes, verbose)
     scores = np.empty(
         (len(sizes), n_versions, len(powers), len(codes), codes.max() + 1)
     )
-    by_fold = training.workers.map(held_out_scores, range(n_folds))
-    for fold, found in enumerate(
-        with_progress(by_fold, "Calibration", total=n_folds, show=verbose)
-    ):
-        scores[..., folds == fold, :] = found
+    for fold, found in enumerate(by_fold):
+        scores[..., folds == fold, :] = [members.held_out for members in found]
 
     evidence, studies = len(codes), training.labels.studies
     if studies is not None:
         evidence = min(evidence, _ROWS_A_STUDY * (int(studies.max()) + 1))
-    stacks, final = [], _fit_members(training, folds >= 0, terms, powers, sizes)
+    stacks = []
     for members, held_out in zip(final, scores, strict=True):
         weights, scales, offsets = _blend(held_out[0], codes, evidence)
         factors = weights / scales
@@ -198,7 +194,12 @@ def fit_ridge_stacks(
             rule, held_out = join_covariates(
                 rule, adjustment, held_out, terms, codes, folds
             )
-        trained = Trained(rule, members.preparation, members.references, held_out)
+        trained = Trained(
+            rule,
+            training.panel_preparation(members.columns),
+            members.references,
+            held_out,
+        )
         stacks.append(RidgeStack(trained, weights))
     return stacks
 
@@ -220,11 +221,6 @@ def _of_covariates(
     return RidgeStack(trained, np.full(n_members, 1 / n_members))
 
 
-def _targets(codes: Indices) -> Floats:
-    n_classes = codes.max() + 1
-    return np.eye(n_classes)[codes] - 1 / n_classes
-
-
 def _blend(
     held_out: Floats, codes: Indices, evidence: int
 ) -> tuple[Floats, Floats, Floats]:
@@ -235,8 +231,8 @@ def _blend(
     offsets = shares @ held_out
     centred = (held_out - offsets[:, None]) * np.sqrt(shares)[:, None]
     centred = centred.reshape(n_members, -1)
-    scales = np.maximum(np.linalg.norm(centred, axis=1), _TINY**2)
-    targets = (_targets(codes) * np.sqrt(shares)[:, None]).ravel()
+    scales = np.maximum(np.linalg.norm(centred, axis=1), TINY**2)
+    targets = (class_targets(codes) * np.sqrt(shares)[:, None]).ravel()
     pull = np.sqrt(_PULL_TO_EQUAL / evidence / (n_classes - 1))
     weights, _ = nnls(
         np.vstack([centred.T / scales, pull * (np.eye(n_members) - 1 / n_members)]),

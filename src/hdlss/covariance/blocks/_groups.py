@@ -59,12 +59,17 @@ def _strongest_edges(
     """Each feature's strongest correlations above alpha, as pairs, strongest first."""
     shape = (workers.count, len(features), _N_NEIGHBOURS)
     strengths = np.full(shape, float(alpha))
-    neighbours = np.full(shape, -1, dtype=np.int32)
+    neighbours, singles = (
+        np.full(shape, -1, dtype=np.int32),
+        features.astype(np.float32),
+    )
 
     # Each thread fills lists of its own; their best entries are the same however the
     # stripes fall.
     def scan(thread: int, start: int, stop: int) -> None:
-        collect_neighbours(features, start, stop, strengths[thread], neighbours[thread])
+        collect_neighbours(
+            features, singles, start, stop, strengths[thread], neighbours[thread]
+        )
 
     scan_stripes(scan, len(features), workers, verbose)
     strength, neighbour = np.hstack(list(strengths)), np.hstack(list(neighbours))

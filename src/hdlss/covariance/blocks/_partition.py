@@ -17,6 +17,8 @@ from hdlss.stats._separation import block_pvalues, unbiased_strengths
 
 # Blocks' worth of weight on "no inflation", and on the other sizes' inflation.
 _PSEUDO_BLOCKS = 20
+# At one penalty, fewer features give fewer blocks by chance, but ones as misleading.
+_MOST_SHUFFLED = 5000
 
 
 @dataclass(frozen=True)
@@ -85,7 +87,10 @@ def find_partition(
     sizes = np.array([len(block) for block in found])
     inflation, bias = np.ones(len(found)), np.zeros(len(found))
     if corrected and structure is not None and sizes.max() > 1:
-        effects = _effects_of_learning(structure, filled[:, varying], codes, rng)
+        some = varying
+        if len(some) > _MOST_SHUFFLED:
+            some = np.sort(rng.permutation(some)[:_MOST_SHUFFLED])
+        effects = _effects_of_learning(structure, filled[:, some], codes, rng)
         inflation, bias = (by_block_size[sizes] for by_block_size in effects)
     return Partition(
         found, [names[number] for number in kept], inflation, bias, structure

@@ -4,8 +4,8 @@ Each takes X as an argument of its own, which lets joblib share one copy of it.
 """
 
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import wraps
 from typing import Any, ParamSpec, TypeVar
@@ -29,7 +29,7 @@ from hdlss.evaluation._questions import Questions
 from hdlss.evaluation._study import take_rows
 from hdlss.evaluation.measuring._held_out import FoldAnswers, HeldOut, Selection
 from hdlss.evaluation.measuring._metrics import balanced_accuracy
-from hdlss.evaluation.running._selection import Split, select
+from hdlss.evaluation.running._selection import Split, fit_with_panels, select
 
 Arguments = ParamSpec("Arguments")
 Answer = TypeVar("Answer")
@@ -55,23 +55,32 @@ def predict_fold(
     codes: Indices,
     test: Mask,
     questions: Questions | None = None,
+    is_timed: bool = True,
 ) -> FoldAnswers:
     """``questions`` are put to the first method alone."""
     with worker_threads(None):
-        start = time.perf_counter()
-        model = _fit(X, name, method, design, codes, test)
-        seconds = time.perf_counter() - start
-        found = answer(name, model, rows := take_rows(X, test), design, seconds)
-        if questions is not None and questions.sizes:
-            split = _split(X, design, codes, test)
-            chosen = select(model, split, questions.sizes, questions.normalize)
-            found = replace(found, selection=chosen)
+        sizes = [] if questions is None else questions.sizes
+        chosen, seconds, rows = None, np.nan, take_rows(X, test)
+        # A subclass may have a fit of its own.
+        if sizes and type(method) is HDLSSClassifier and not is_timed:
+            with _naming(name):
+                model, chosen = fit_with_panels(
+                    method, _split(X, design, codes, test), sizes
+                )
+        else:
+            start = time.perf_counter()
+            model = _fit(X, name, method, design, codes, test)
+            seconds = time.perf_counter() - start
+            if questions is not None and sizes:
+                split = _split(X, design, codes, test)
+                chosen = select(model, split, sizes, questions.normalize)
+        found = replace(answer(name, model, rows, design, seconds), selection=chosen)
         if questions is not None and questions.required is not None:
             measure, level = questions.required
             positive = design.classes[questions.positive]
-            model = model.with_threshold(**{measure: level}, positive=positive)
-            called = _predict(name, model, rows, design.classes)
-            found = replace(found, called=(called, model.threshold_.probability))
+            cut: Any = model.with_threshold(**{measure: level}, positive=positive)
+            called = _predict(name, cut, rows, design.classes)
+            found = replace(found, called=(called, cut.threshold_.probability))
         return found
 
 
@@ -199,7 +208,7 @@ def join_folds(parts: list[FoldAnswers], codes: Indices, folds: Indices) -> Held
         in_sample_order([part.predicted for part in parts], folds),
         in_sample_order([part.scores for part in parts], folds),
         all(part.has_probabilities for part in parts),
-        float(np.mean([part.fit_seconds for part in parts])),
+        float(np.nanmean([part.fit_seconds for part in parts])),
         None
         if parts[0].priors is None
         else np.mean([np.asarray(part.priors) for part in parts], axis=0),
@@ -223,8 +232,14 @@ def _fit(
     test: Mask,
 ) -> BaseEstimator:
     rows, labels = take_rows(X, ~test), design.classes[codes[~test]]
-    try:
+    with _naming(name):
         return fit_with(clone(method), rows, labels, **design.for_fit(codes, test))
+
+
+@contextmanager
+def _naming(name: str) -> Iterator[None]:
+    try:
+        yield
     except ValueError as error:
         raise ValueError(f"{name} failed on a training fold: {error}") from error
 

@@ -52,6 +52,17 @@ def select(
     )
 
 
+def fit_with_panels(
+    method: HDLSSClassifier, split: Split, sizes: list[int]
+) -> tuple[HDLSSClassifier, Selection]:
+    """The fitted method and its signatures, which share most of their work."""
+    own = method.max_features or split.train.shape[1]
+    *panels, model = method.fit_panels(
+        split.train, split.labels, [*sizes, own], **split.metadata
+    )
+    return model, _selection(panels, split)
+
+
 def _panels(model: HDLSSClassifier, split: Split, sizes: list[int]) -> Selection:
     try:
         panels = model.fit_panels(split.train, split.labels, sizes, **split.metadata)
@@ -60,9 +71,13 @@ def _panels(model: HDLSSClassifier, split: Split, sizes: list[int]) -> Selection
             f"The signature failed on a training fold: {error} "
             "Pass signature_size=None."
         ) from error
+    return _selection(panels, split)
+
+
+def _selection(panels: list[HDLSSClassifier], split: Split) -> Selection:
     # The signature numbers the features alone.
-    features = np.arange(split.train.shape[1])
-    features = np.setdiff1d(features, preparation_of(panels[0]).coder.covariates)
+    covariates = list(preparation_of(panels[0]).coder.covariates)
+    features = np.delete(np.arange(split.train.shape[1]), covariates)
     return Selection(
         [np.flatnonzero(panel.support_[features]) for panel in panels],
         [np.searchsorted(features, panel.references_) for panel in panels],

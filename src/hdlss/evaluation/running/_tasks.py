@@ -1,5 +1,6 @@
 """Lists every fit of an evaluation, and runs them through joblib."""
 
+from collections.abc import Callable, Generator
 from contextlib import closing
 from typing import Any
 
@@ -12,6 +13,7 @@ from hdlss._utils.progress import with_progress
 from hdlss.evaluation._design import Design, each_fold, in_sample_order
 from hdlss.evaluation._questions import TRAINING_SHARES, Questions
 from hdlss.evaluation._study import Study
+from hdlss.evaluation.measuring._metrics import balanced_accuracy
 from hdlss.evaluation.measuring._summary import Answers
 from hdlss.evaluation.running._fitting import (
     join_folds,
@@ -32,6 +34,7 @@ def cross_validate(
     questions: Questions,
     n_jobs: int | None,
     verbose: bool,
+    on_score: Callable[[str, float], object] | None,
 ) -> Answers:
     codes, first = study.codes, next(iter(methods))
     fits = {
@@ -43,7 +46,8 @@ def cross_validate(
     for name, fit in fits.items():
         asked = questions if name == first else None
         tasks["folds", name] = [
-            delayed(predict_fold)(*fit, test, asked) for test in tests
+            delayed(predict_fold)(*fit, test, asked, number == 0)
+            for number, test in enumerate(tests)
         ]
     tasks["signature", ""] = [delayed(select_on_all)(*fits[first], questions)] * bool(
         questions.sizes
@@ -61,17 +65,29 @@ def cross_validate(
         delayed(train_on_one)(*fits[first], source)
         for source in range(len(study.cohort_names))
     ]
-    for name, fit in fits.items():
-        tasks["null", name] = [
-            delayed(permuted_accuracy)(*fit, number)
-            for number in range(questions.n_permutations)
+    for number in range(questions.n_permutations):
+        tasks["null", number] = [
+            delayed(permuted_accuracy)(*fit, number) for fit in fits.values()
         ]
-    done = run_all(tasks, n_jobs, verbose)
+
+    done: dict[tuple[str, object], list[Any]] = {}
+    try:
+        with closing(run_all(tasks, n_jobs, verbose)) as running:
+            for key, results in running:
+                done[key] = results
+                if key[0] == "folds" and on_score is not None:
+                    calls = join_folds(results, codes, folds).predicted
+                    on_score(str(key[1]), balanced_accuracy(codes, calls))
+    except KeyboardInterrupt:
+        # The permutations come last, and those that have finished are worth keeping.
+        if not all(key in done for key in tasks if key[0] != "null"):
+            raise
+    null = [results for key, results in done.items() if key[0] == "null"]
     return Answers(
         folds,
         {name: join_folds(done["folds", name], codes, folds) for name in methods},
         next(iter(done["signature", ""]), None),
-        {name: done["null", name] for name in methods},
+        {name: [scores[at] for scores in null] for at, name in enumerate(methods)},
         [name for name, m in methods.items() if follows(m, questions.normalize)],
         {name: done["folds", name] for name in methods},
         done["transfer", ""],
@@ -96,12 +112,14 @@ def _by_training_size(
 
 def run_all(
     tasks: dict[tuple[str, object], list[Any]], n_jobs: int | None, verbose: bool
-) -> dict[tuple[str, object], list[Any]]:
+) -> Generator[tuple[tuple[str, object], list[Any]], None, None]:
+    """Each list's results, as soon as they are all there."""
     # One call for all of them: Dask sends the data once for each call.
     flat = [task for listed in tasks.values() for task in listed]
     with closing(Parallel(n_jobs, return_as="generator")(flat)) as running:
-        shown = with_progress(
-            running, "Cross-validating", total=len(flat), show=verbose
+        results = iter(
+            with_progress(running, "Cross-validating", total=len(flat), show=verbose)
         )
-        results = iter(list(shown))
-    return {key: [next(results) for _ in listed] for key, listed in tasks.items()}
+        for key, listed in tasks.items():
+            yield key, [next(results) for _ in listed]
+        next(results, None)  # which ends the progress bar

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import lru_cache
 
-from hdlss.io._request import IN_COLUMNS
+from hdlss._utils.choices import IN_COLUMNS
 
 COUNTS, SHARES, INTENSITIES, OTHER = "counts", "proportions", "intensities", "other"
 

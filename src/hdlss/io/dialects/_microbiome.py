@@ -1,12 +1,7 @@
 """Programs that profile microbial communities."""
 
-from hdlss.io._request import IN_ROWS
-from hdlss.io.dialects._dialect import (
-    COUNTS,
-    SHARES,
-    Block,
-    Dialect,
-)
+from hdlss._utils.choices import IN_ROWS
+from hdlss.io.dialects._dialect import COUNTS, SHARES, Block, Dialect
 
 _RANKS = {
     rank: rf"(.*\|)?{letter}__[^|]*"

@@ -1,11 +1,7 @@
 """Radiomics, the cancer portals, and any long table."""
 
-from hdlss.io._request import IN_ROWS
-from hdlss.io.dialects._dialect import (
-    OTHER,
-    Block,
-    Dialect,
-)
+from hdlss._utils.choices import IN_ROWS
+from hdlss.io.dialects._dialect import OTHER, Block, Dialect
 
 _SAMPLE = "(sample|patient|subject|run|file)s?[ _.]?(id|name)?"
 _FEATURE = (

@@ -1,13 +1,7 @@
 """Programs that quantify proteins. R and Perseus may have put dots for spaces."""
 
-from hdlss.io._request import IN_ROWS
-from hdlss.io.dialects._dialect import (
-    COUNTS,
-    INTENSITIES,
-    OTHER,
-    Block,
-    Dialect,
-)
+from hdlss._utils.choices import IN_ROWS
+from hdlss.io.dialects._dialect import COUNTS, INTENSITIES, OTHER, Block, Dialect
 
 _OLINK_CONTROLS = "control_sample.*|(neg(ative)?|plate)[ _]?(control|ctrl).*|ipc.*"
 _RUN = r"(?:\[\d+\]\s*)?(.+)\."

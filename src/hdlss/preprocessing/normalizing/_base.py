@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 
 from hdlss._utils.arrays import Floats, Indices, Mask, groups_of
+from hdlss._utils.chunks import doubles, empty_as, row_chunks
 
 TINY = 1e-12
 
@@ -34,8 +35,10 @@ class Normalizer(ABC):
         """What it does to a sample, as a sentence."""
 
     def apply(self, X: Floats) -> Floats:
-        normalized = self._normalized(X)
-        normalized[:, ~self.varying] = 0 * X[:, ~self.varying]
+        normalized, fixed = empty_as(X), np.flatnonzero(~self.varying)
+        for rows in row_chunks(X):
+            normalized[rows] = self._normalized(doubles(X[rows]))
+        normalized[:, fixed] = 0 * X[:, fixed]
         return normalized
 
     def apply_by_study(self, X: Floats, studies: Indices | None) -> Floats:
@@ -74,20 +77,11 @@ class Normalizer(ABC):
         return replace(self, **arrays)
 
 
-def column_moments(X: Floats) -> tuple[Floats, Floats, Indices]:
-    """Each column's mean, variance and number of values; zero where it has none."""
-    gaps = np.isnan(X)
-    count = len(X) - gaps.sum(axis=0)
-    filled = np.where(gaps, 0.0, X)
-    mean = filled.sum(axis=0) / np.maximum(count, 1)
-    filled -= mean
-    filled[gaps] = 0.0
-    return mean, np.einsum("ij,ij->j", filled, filled) / np.maximum(count, 1), count
-
-
 def weighted_sums(X: Floats, weights: Floats, profile: Floats) -> tuple[Floats, Floats]:
     """Each row's weighted sum, and the profile's over the values that the row has."""
-    gaps = np.isnan(X)
-    if not gaps.any():
-        return X @ weights, np.full(len(X), profile @ weights)
-    return np.where(gaps, 0.0, X) @ weights, ~gaps @ (profile * weights)
+    found, expected = X @ weights, np.full(len(X), profile @ weights)
+    if (gappy := np.isnan(found)).any():
+        gaps = np.isnan(X[gappy])
+        found[gappy] = np.where(gaps, 0.0, X[gappy]) @ weights
+        expected[gappy] = ~gaps @ (profile * weights)
+    return found, expected

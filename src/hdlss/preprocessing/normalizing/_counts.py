@@ -6,12 +6,13 @@ from typing import Self
 import numpy as np
 
 from hdlss._utils.arrays import Floats, Indices, Mask
+from hdlss._utils.chunks import over_columns, over_rows
 from hdlss.preprocessing.normalizing._base import (
     TINY,
     Normalizer,
-    column_moments,
     weighted_sums,
 )
+from hdlss.stats._moments import column_moments
 
 _PSEUDO_READS = 0.25
 
@@ -33,7 +34,10 @@ class CountNormalizer(Normalizer):
         ones = varying.astype(np.float64)
         # By the features that each sample has, as some may lack many.
         sizes = _sizes(X, ones, column_moments(X)[0])
-        profile, variance, _ = column_moments(X * (np.median(sizes) / sizes)[:, None])
+        factors = (np.median(sizes) / sizes)[:, None]
+        profile, variance = over_columns(
+            lambda chunk, _: column_moments(chunk * factors)[:2], X
+        )
         # Halfway between a total, which a few features rule, and an equal vote.
         weights = ones / np.sqrt(profile / unit + 1)
         precision = ones * profile**2 / (variance + unit * profile + TINY * unit**2)
@@ -59,10 +63,14 @@ class CountNormalizer(Normalizer):
 
 def least_positive(X: Floats) -> Floats:
     """Of each row, or NaN. In proportions it is about one read."""
-    return np.fmin.reduce(np.where(X > 0, X, np.nan), axis=1)
+    return over_rows(
+        lambda rows: np.fmin.reduce(np.where(rows > 0, rows, np.nan), axis=1), X
+    )
 
 
 def _sizes(X: Floats, weights: Floats, profile: Floats) -> Floats:
-    found, expected = weighted_sums(X, weights, profile)
+    found, expected = over_rows(
+        lambda rows: np.column_stack(weighted_sums(rows, weights, profile)), X
+    ).T
     known = (found > 0) & (expected > 0)
     return np.divide(found, expected, out=np.ones(len(X)), where=known)

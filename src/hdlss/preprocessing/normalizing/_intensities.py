@@ -7,12 +7,13 @@ import numpy as np
 from sklearn.isotonic import isotonic_regression
 
 from hdlss._utils.arrays import Floats, Indices, Mask, groups_of
+from hdlss._utils.chunks import doubles, empty_as, over_rows
 from hdlss.preprocessing.normalizing._base import (
     TINY,
     Normalizer,
-    column_moments,
     weighted_sums,
 )
+from hdlss.stats._moments import column_moments
 
 # In natural logs, under the least value that the feature showed.
 _BELOW_LEAST = 2.0
@@ -40,11 +41,12 @@ class IntensityNormalizer(Normalizer):
         profile, _, count = column_moments(logs)
         # A feature near the detection limit is seen only when high, which biases it.
         trust = varying * (count / len(X)) ** 4
-        logs -= _log_sizes(logs, trust, profile)[:, None]
+        logs -= over_rows(lambda rows: _log_sizes(rows, trust, profile), logs)[:, None]
         profile, variance, _ = column_moments(logs)
         typical = np.average(variance, weights=trust) if trust.any() else 1.0
         precision = trust / (variance + typical / 4 + TINY)
-        floor = np.nan_to_num(np.fmin.reduce(logs)) - _BELOW_LEAST
+        floor = np.nan_to_num(doubles(np.fmin.reduce(logs))) - _BELOW_LEAST
+        del logs
         low_rate, lost_rate = _gap_rates(
             np.isnan(X), profile, varying & (count > 0), studies
         )
@@ -58,8 +60,9 @@ class IntensityNormalizer(Normalizer):
     def _normalized(self, X: Floats) -> Floats:
         logs = log_of_positive(X)
         logs -= self.log_sizes(logs)[:, None]
-        np.copyto(logs, self.floor, where=(X <= 0) | self._undetected(np.isnan(X)))
-        return np.maximum(logs, self.limit, out=logs)
+        if not X.min(initial=1) > 0:
+            np.copyto(logs, self.floor, where=(X <= 0) | self._undetected(np.isnan(X)))
+        return logs if self.limit == -np.inf else np.maximum(logs, self.limit, out=logs)
 
     def _undetected(self, gaps: Mask) -> Mask:
         reliable = self.used & (self.low_rate < _RARELY)
@@ -82,7 +85,12 @@ class IntensityNormalizer(Normalizer):
 
 
 def log_of_positive(X: Floats) -> Floats:
-    return np.log(X, out=np.full(X.shape, np.nan), where=X > 0)
+    logs = empty_as(X)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        np.log(X, out=logs, dtype=logs.dtype)
+    if not X.min(initial=1) > 0:
+        logs[X == 0] = np.nan
+    return logs
 
 
 def _log_sizes(logs: Floats, weights: Floats, profile: Floats) -> Floats:
@@ -97,6 +105,8 @@ def _gap_rates(
 
     A detection limit shows as low features missing more often than high ones.
     """
+    if not gaps.any():
+        return np.zeros(len(levels)), 0.0
     measured = np.repeat(~gaps.all(axis=1, keepdims=True), gaps.shape[1], axis=1)
     for rows in [] if studies is None else groups_of(studies):
         measured[rows] &= ~gaps[rows].all(axis=0)

@@ -1,20 +1,22 @@
 """Recognises what kind of measurement a table holds. No label is used."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from scipy.stats import spearmanr
 
-from hdlss._utils.arrays import Floats
+from hdlss._utils.arrays import Floats, Indices
+from hdlss._utils.choices import KINDS
+from hdlss._utils.chunks import doubles, over_rows
 from hdlss._utils.counts import looks_like_counts
 from hdlss._utils.validation import check_choice
 
-KINDS = ("counts", "proportions", "intensities", "spectra")
 LEAST_FEATURES = 50
 # No logarithm of a measurement is larger: 2 ** 64 is beyond any instrument.
 LARGEST_LOG = 64
 
-_MOST_JUDGED = 4000
+_MOST_JUDGED, _STRETCH = 1000, 50
 _LONG_TAIL, _VERY_LONG_TAIL = 15, 100
 _MOST_DECADES = 5
 
@@ -71,13 +73,15 @@ def _recognise(X: Floats) -> tuple[str | None, str]:
     varying = np.flatnonzero(highest > lowest)
     if len(varying) < LEAST_FEATURES:
         return None, f"fewer than {LEAST_FEATURES} features vary"
-    totals = np.nansum(X, axis=1)
+    totals = X.sum(axis=1, dtype=np.float64)
+    if np.isnan(totals).any():
+        totals = over_rows(partial(np.nansum, axis=1), X)
     filled = totals != 0
     # Evenly spaced, as a table may be sorted by abundance.
-    judged = X[:, varying[:: -(-len(varying) // _MOST_JUDGED)]]
-    if (judged[~np.isnan(judged)] % 1 == 0).all() and np.nanmax(highest - lowest) < 10:
+    judged = doubles(X[:, varying[:: -(-len(varying) // _MOST_JUDGED)]])
+    if np.nanmax(highest - lowest) < 10 and not (judged > np.floor(judged)).any():
         return None, "the values are a few whole numbers, like genotypes or flags"
-    if _are_curves(X[:, varying]):
+    if _are_curves(X[:: -(-len(X) // 20)], varying):
         return "spectra", "neighbouring features form smooth curves"
     if np.nanmin(lowest) < 0:
         return None, "some values are negative, as on a log scale"
@@ -130,8 +134,13 @@ def _shared_size(ratios: Floats) -> tuple[float, float]:
     return float(halves.mean(axis=0).std()), float(np.corrcoef(halves)[0, 1])
 
 
-def _are_curves(X: Floats) -> bool:
-    X = X[:: -(-len(X) // 20)]
+def _are_curves(X: Floats, varying: Indices) -> bool:
+    if len(varying) > _MOST_JUDGED:  # A few stretches rule most tables out quickly.
+        starts = np.linspace(0, len(varying) - _STRETCH, 20).astype(np.intp)
+        stretches = varying[(starts[:, None] + np.arange(_STRETCH)).ravel()]
+        if _roughness(doubles(X[:, stretches]), axis=0) > 0.7:
+            return False
+    X = doubles(X[:, varying])
     X = X[:, ~np.isnan(X).all(axis=0)]
     if X.shape[1] < LEAST_FEATURES or not _roughness(X, axis=1) < 0.2:
         return False

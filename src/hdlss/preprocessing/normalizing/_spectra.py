@@ -8,7 +8,8 @@ from numpy.polynomial.legendre import legvander
 from scipy.stats.qmc import Halton
 
 from hdlss._utils.arrays import Floats, Indices, Mask, by_gaps
-from hdlss.preprocessing.normalizing._base import TINY, Normalizer, column_moments
+from hdlss.preprocessing.normalizing._base import TINY, Normalizer
+from hdlss.stats._moments import column_moments
 
 _DEGREE = 4
 _CHANNELS_PER_TERM = 10

@@ -1,0 +1,74 @@
+"""Whole jobs, in units of one Gram matrix of 100 x 20,000 timed in the same run."""
+
+import argparse
+import tracemalloc
+import warnings
+from collections.abc import Callable
+
+import numpy as np
+import pandas as pd
+from common import best_seconds, show
+from threadpoolctl import threadpool_limits
+
+import hdlss
+from hdlss._utils.arrays import Floats, Indices
+from hdlss.corex import CorEx
+
+KINDS = [hdlss.HDLSSClassifier, hdlss.BlockLDA, hdlss.BayesianBlockClassifier, CorEx]
+
+
+def problem(
+    n_samples: int, n_features: int, dtype: type = np.float64
+) -> tuple[Floats, Indices]:
+    """Log-normal values, with a factor for each ten features; fifty are shifted."""
+    rng, y = np.random.default_rng(0), np.arange(n_samples) % 2
+    X = rng.standard_normal((n_samples, n_features), dtype)
+    X += rng.standard_normal((n_samples, n_features // 10), dtype).repeat(10, axis=1)
+    X[y == 1, :50] += 1
+    return np.exp(X, out=X), y
+
+
+def fit_job(kind: type, X: Floats, y: Indices, n_jobs: int = 1) -> Callable[[], object]:
+    return lambda: kind(n_jobs=n_jobs).fit(X, y)
+
+
+def main() -> None:
+    argparse.ArgumentParser(description=__doc__).parse_args()
+    warnings.simplefilter("ignore", hdlss.DataWarning)
+    X, y = problem(100, 20_000)
+    with threadpool_limits(1):
+        unit, rows = best_seconds(lambda: X @ X.T), {}
+        for kind in KINDS:
+            one, two, few = (
+                best_seconds(fit_job(kind, part, y, n_jobs), 4)
+                for part, n_jobs in [(X, 1), (X, 2), (X[:, :2000].copy(), 1)]
+            )
+            rows[kind.__name__] = one, one / unit, one / two, one / few
+        seconds = best_seconds(lambda: hdlss.evaluate(X, y, verbose=False), 8)
+        rows["evaluate"] = seconds, seconds / unit, np.nan, np.nan
+    columns = [
+        "seconds",
+        "Gram matrices",
+        "gain from two threads",
+        "over 2,000 features",
+    ]
+    show(
+        f"One Gram matrix takes {1000 * unit:.1f} ms",
+        pd.DataFrame(rows, columns).T,
+        ".2f",
+    )
+
+    X, y = problem(200, 450_000, np.float32)
+    tracemalloc.start()
+    seconds = best_seconds(fit_job(hdlss.HDLSSClassifier, X, y), 0.1)
+    extra = tracemalloc.get_traced_memory()[1] / X.nbytes
+    row = {"seconds": seconds, "extra memory over X's": extra}
+    show(
+        "200 x 450,000 in single precision",
+        pd.DataFrame([row], ["HDLSSClassifier"]),
+        ".2f",
+    )
+
+
+if __name__ == "__main__":
+    main()

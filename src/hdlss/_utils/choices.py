@@ -1,0 +1,19 @@
+"""Choices and limits that the command line shows. This imports nothing heavy."""
+
+KINDS = ("counts", "proportions", "intensities", "spectra")
+IN_ROWS, IN_COLUMNS = "samples-in-rows", "samples-in-columns"
+ORIENTATIONS = ("auto", IN_ROWS, IN_COLUMNS)
+MIN_COVERAGE = 0.5
+MOST_REPEATS = 1000
+MOST_PERMUTATIONS = 100_000
+LONGEST_SIGNATURE = 10_000
+METHODS = {
+    "hdlss": "HDLSSClassifier",
+    "corex": "CorExClassifier",
+    "block-lda": "BlockLDA",
+    "bayesian": "BayesianBlockClassifier",
+    "svm": "Linear SVM",
+    "elastic-net": "Elastic net",
+    "random-forest": "Random forest",
+}
+BASELINES = ("svm", "elastic-net", "random-forest")

@@ -1,0 +1,58 @@
+"""Works through a large table a few rows or columns at a time.
+
+A chunk stays in the cache, and a table in single precision is never doubled whole.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hdlss._utils.arrays import Floats
+from hdlss._utils.threads import Workers, split_range
+
+_NUMBERS = 65_536
+_LEAST_COLUMNS = 256
+# From this many values, a table in single precision stays so.
+_LARGE = 4_000_000
+
+
+def is_large_single(X: object) -> bool:
+    dtypes = getattr(X, "dtypes", [getattr(X, "dtype", None)])
+    return getattr(X, "size", 0) >= _LARGE and set(dtypes) == {np.dtype(np.float32)}
+
+
+def empty_as(X: NDArray[Any]) -> Floats:
+    """Of X's shape, to hold what is computed from it."""
+    return np.empty(X.shape, np.float32 if is_large_single(X) else np.float64)
+
+
+def doubles(X: NDArray[Any]) -> Floats:
+    """As the kernels take it. It may be X itself."""
+    return np.ascontiguousarray(X, dtype=np.float64)
+
+
+def column_chunks(n_rows: int, n_columns: int) -> list[slice]:
+    return split_range(n_columns, max(_NUMBERS // max(n_rows, 1), _LEAST_COLUMNS)) or [
+        slice(0)
+    ]
+
+
+def over_columns(
+    function: Callable[[Floats, slice], Any], X: Floats, workers: Workers | None = None
+) -> Floats:
+    """Joins on the last axis what the function gives for each chunk and its place."""
+    parts = (workers or Workers()).map(
+        lambda part: function(doubles(X[:, part]), part), column_chunks(*X.shape)
+    )
+    return np.concatenate(list(parts), axis=-1)
+
+
+def row_chunks(X: NDArray[Any]) -> list[slice]:
+    return split_range(len(X), max(4 * _NUMBERS // max(X.shape[1], 1), 4)) or [slice(0)]
+
+
+def over_rows(function: Callable[[Floats], Floats], X: Floats) -> Floats:
+    """Joins what the function gives for each chunk of rows."""
+    return np.concatenate([function(doubles(X[part])) for part in row_chunks(X)])
