@@ -32,7 +32,7 @@ from theses.protocol import (
 )
 
 Extracted = Iterator[tuple[str, int, np.ndarray]]
-# Equation 3.2 leaves nothing to more factors than there are samples, and she has 150.
+# Her rankings need alphas of exactly zero, which equation 3.2 never gives.
 BY_HITS = {"structure": "overlapping"}
 KEYS = ["data", "method", "size", "classifier"]
 
@@ -161,7 +161,9 @@ def by_equation(options: Namespace, name: str, seed: int) -> dict[str, float]:
     )
     kinds = {"CorEx-UF": CorEx, "CorEx-SF": CorExC, "CorEx-SFS": CorExSelector}
     return {
-        method: accuracy(make_pipeline(kind.published(150), svm), split)
+        method: accuracy(
+            make_pipeline(kind.published(150, structure="conditional"), svm), split
+        )
         for method, kind in kinds.items()
     }
 

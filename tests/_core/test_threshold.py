@@ -35,7 +35,7 @@ def test_new_samples_reach_the_required_level(measure, level):
 @given(st.integers(0, 999), st.floats(0.5, 0.99), st.floats(0.5, 0.99))
 def test_a_higher_sensitivity_calls_no_fewer(seed, first, second):
     logs = log_softmax(np.random.default_rng(seed).normal(size=(30, 3)), axis=1)
-    answers = InnerAnswers(logs, np.arange(30) % 3)
+    answers = InnerAnswers(logs, np.arange(30) % 3, 1.0)
     low, high = (
         calls(logs, fit_threshold(answers, 2, "sensitivity", level)) == 2
         for level in sorted([first, second])
@@ -67,3 +67,24 @@ def test_priors_by_name():
         assert_allclose(HDLSSClassifier(priors=priors).fit(X, y).priors_, [0.9, 0.1])
     with pytest.raises(ValueError, match="'z', which the model does not know"):
         HDLSSClassifier(priors={"z": 0.5}).fit(X, y)
+
+
+def test_tied_scores_do_not_cost_the_specificity():
+    codes, is_high = np.arange(40) // 20, np.arange(40) >= 14
+    logs = np.log(np.where(is_high[:, None], [0.2, 0.8], [0.8, 0.2]))
+    threshold = fit_threshold(InnerAnswers(logs, codes, 1.0), 1, "specificity", 0.9)
+    assert not calls(logs, threshold)[:20].any()
+
+
+def test_replicates_do_not_count_as_more_subjects():
+    logs = log_softmax(np.random.default_rng(0).normal(size=(16, 2)), axis=1)
+    once, copied = (
+        fit_threshold(
+            InnerAnswers(logs.repeat(k, 0), np.arange(16).repeat(k) % 2, k),
+            1,
+            "sensitivity",
+            0.95,
+        )
+        for k in (1, 8)
+    )
+    assert copied.log_odds == pytest.approx(once.log_odds)

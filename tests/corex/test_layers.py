@@ -61,3 +61,10 @@ def test_a_second_layer_finds_what_the_factors_share():
     assert [Z.shape[1] for Z in model.transform_layers(X)] == [6, 2, 1]
     ax = plot.factor_tree(model)
     assert (len(ax.get_yticklabels()), len(ax.lines)) == (6, 6)
+
+
+def test_equation_3_2_does_not_count_a_factor_of_spreads_twice():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(300, 20)) * rng.choice([1, 3], (300, 1))
+    one, three = (CorEx.published(m).fit(X).total_correlation_.sum() for m in (1, 3))
+    assert three < 1.2 * one

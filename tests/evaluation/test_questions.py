@@ -143,7 +143,7 @@ def test_questions_that_cannot_be_answered_are_refused():
             {"sensitivity": 0.9, "positive": 1, "estimators": GaussianNB()},
             "main classifiers",
         ),
-        ({"covariates": ["age"]}, "covariate 'age'"),
+        ({"covariates": ["age"]}, "covariates names 'age'"),
         ({"sample_info": X[:5]}, "30 rows"),
     ]:
         with pytest.raises(ValueError, match=message):
@@ -203,3 +203,37 @@ def test_a_baseline_learns_from_values_with_gaps(name):
     (X, y), (new, truth) = study(2, 40), study(2, seed=1)
     X.iloc[0, 0] = np.nan
     assert baseline(name).fit(X, y).score(new, truth) > 0.9
+
+
+@pytest.mark.filterwarnings("ignore::hdlss.DataWarning")
+def test_the_screen_sees_through_batches_ties_and_stray_text():
+    rng, (X, y) = np.random.default_rng(0), study(0, 120)
+    ages = (50 + 15 * y + rng.integers(20, size=120)).astype(str).astype(object)
+    ages[:2] = "90+", "old"
+    info = pd.DataFrame(
+        {
+            "sex": np.where(rng.random(120) < 0.85, y, 1 - y),
+            "smoked": y * (rng.random(120) < 0.5) * rng.random(120),
+            "age": ages,
+            "rare": np.isin(np.arange(120), [1, 3, 5, 7]),
+        }
+    )
+    result = hdlss.evaluate(
+        X, y, GaussianNB(), groups=np.arange(120) // 30, sample_info=info, **BARE
+    )
+    assert result.confounders["follows"].to_dict() == {
+        name: name != "rare" for name in info
+    }
+    assert result.confounders.loc["rare", "pvalue"] == pytest.approx(
+        stats.fisher_exact([[4, 0], [56, 60]]).pvalue, abs=0.03
+    )
+
+
+def test_net_benefit_weights_every_class_to_its_share():
+    X, y = study(1, 100, n_classes=10)
+    y = np.minimum(y, 2)
+    result = hdlss.evaluate(X, y, positive=1, **BARE)
+    risks = result.held_out().scores[0] * [0.1, 0.1, 0.8]
+    acts = risks[:, 1] / risks.sum(axis=1) >= 0.2
+    found = result.net_benefit().set_index("threshold")["net_benefit"][0.2]
+    assert found == pytest.approx(np.mean(acts * np.where(y == 1, 1, -0.25)))

@@ -44,7 +44,11 @@ def conditional_alpha(x, n_levels, q):
     seen = ~np.isnan(x)
     if not seen.any():
         return np.zeros(q.shape[1])
-    rows = 1.0 * (x[:, None] == np.arange(n_levels)) if n_levels else x[:, None]
+    rows = (
+        1.0 * (x[:, None] == np.arange(n_levels))
+        if n_levels
+        else x[:, None] ** [1, 2] / [1, 2**0.5]
+    )
     means = rows[seen].mean(axis=0)
     rows = np.where(seen[:, None], rows - means, 0)
     rows = rows / np.sqrt(means + 1e-300) if n_levels else rows

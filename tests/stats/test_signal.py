@@ -51,6 +51,7 @@ def test_bad_input_is_named():
         ((X, 0 * y), {}, "1 class"),
         ((0 * X, y), {}, "constant"),
         ((X, y), {"blocks": [[200]]}, "blocks must"),
+        ((X, y), {"groups": y}, "confounded"),
         ((X, y[:5]), {}, "10 rows"),
     ]:
         with pytest.raises(ValueError, match=message):

@@ -219,7 +219,9 @@ class Classifier(CheckedScore, BaseEstimator, ABC, Generic[FittedRule]):
             self._score_law = ScoreLaw.fit(scores[0], codes, temperatures[0])
             self.temperature_ = temperatures[-1]
             logits = self._logits(scores[-1])
-            self._inner_answers = InnerAnswers(log_softmax(logits, axis=1), codes)
+            self._inner_answers = InnerAnswers(
+                log_softmax(logits, axis=1), codes, len(codes) / training.n_units
+            )
             wrong = logits.argmax(axis=1) != codes
             errors = np.bincount(codes, wrong) / np.bincount(codes)
             self.estimated_error_ = float(errors @ self.priors_)

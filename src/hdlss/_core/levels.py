@@ -112,8 +112,8 @@ def covariate_places(X: ArrayLike, covariates: Covariates) -> list[int]:
         if names.count(name) != 1:
             hint = "" if isinstance(X, pd.DataFrame) else " An array's go by position."
             raise ValueError(
-                f"X has {names.count(name) or 'no'} column(s) for the covariate "
-                f"{name!r}.{hint}"
+                f"covariates names {name!r}, and X has {names.count(name) or 'no'} "
+                f"column(s) of that name.{hint}"
             )
         places.add(names.index(name))
     return sorted(places)

@@ -18,6 +18,7 @@ class InnerAnswers:
 
     log_probabilities: Floats
     codes: Indices
+    rows_a_unit: float  # above 1, with replicates
 
 
 @dataclass(frozen=True)
@@ -72,12 +73,15 @@ def fit_threshold(
     is_positive = answers.codes == positive
     sign = 1 if measure == "sensitivity" else -1
     own = np.sort(sign * odds[is_positive == (sign > 0)])
-    rank = (1 - level) * (len(own) + 1)
-    cut = np.interp(rank, np.arange(len(own)) + 1, own)
+    n_units = max(len(own) / answers.rows_a_unit, 2)
+    rank = (1 - level) * (n_units + 1)
+    # Among replicates, the unit of a rank lies in the middle of its rows.
+    cut = np.interp((rank - 0.5) / n_units, (np.arange(len(own)) + 0.5) / len(own), own)
     if rank < 1:
-        # Too few rows reach so far into the tail, so a normal law extends it.
-        reach = stats.t.ppf(level, len(own) - 1) * np.sqrt(1 + 1 / len(own))
-        cut = min(cut, own.mean() - reach * own.std(ddof=1))
+        # Too few units reach so far into the tail, so a normal law extends it.
+        reach = stats.t.ppf(level, n_units - 1) * np.sqrt((n_units + 1) / (n_units - 1))
+        cut = min(cut, own.mean() - reach * own.std())
+    cut -= 1e-9 * (1 + abs(cut))  # so that rows which tie with it are on the right side
     return Threshold(positive, float(sign * cut), measure, float(level))
 
 

@@ -45,7 +45,7 @@ cdef class GaussianPass(InputPass):
         cdef Py_ssize_t n = factors.n_samples, tile = min(TILE, values.shape[0])
         if values.shape[1] != n:
             raise ValueError("values must have a column for each sample.")
-        InputPass.__init__(self, factors, values.shape[0], 3 * values.shape[0], 1)
+        InputPass.__init__(self, factors, values.shape[0], 3 * values.shape[0], 2)
         self.values = values
         self.variance_floor, self.least_gain = variance_floor, least_gain
         self.powers = np.zeros((3 * tile, (n // HIT_GROUP + 1) * HIT_GROUP))
@@ -115,12 +115,15 @@ cdef class GaussianPass(InputPass):
             )
 
     cdef Py_ssize_t fill_centred(self) noexcept nogil:
+        """A state has a mean and a variance: x and x ** 2, scaled alike."""
         cdef Py_ssize_t sample
         cdef double x, mean = self.moments.sum / self.moments.count
+        cdef double power = self.moments.squares / self.moments.count
         for sample in range(self.factors.n_samples):
             x = self.x[sample]
             self.centred[0, sample] = x - mean if x == x else 0.0
-        return 1
+            self.centred[1, sample] = (x * x - power) * 0.5 ** 0.5 if x == x else 0.0
+        return 2
 
     cdef void mark_observed(self) noexcept nogil:
         cdef Py_ssize_t sample, n = self.factors.n_samples, last = (n - 1) >> 6

@@ -2,7 +2,7 @@
 
 import math
 from numbers import Integral
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -70,6 +70,9 @@ class CorExC(ClassNamePrefixFeaturesOutMixin, TransformerMixin, SupervisedLearne
     >>> CorExC(10, ranking="mi", keep=0.3).fit_transform(X, y).shape
     (100, 3)
     """
+
+    # Her rankings need alphas of exactly zero, which equation 3.2 never gives.
+    _published_structure: ClassVar[str] = "overlapping"
 
     def __init__(
         self,

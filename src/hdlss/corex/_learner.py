@@ -1,7 +1,7 @@
 """What the CorEx estimators share: their parameters, the fit and its description."""
 
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -35,7 +35,6 @@ MAX_FACTOR_STATES = 4_000
 MAX_ALPHA_ENTRIES = 250_000_000
 MAX_POSTERIOR_ENTRIES = 100_000_000
 _PUBLISHED = {
-    "structure": "conditional",
     "significance": 1,
     "init": "random",
     "squash": False,
@@ -76,17 +75,19 @@ class FactorLearner(BaseEstimator):
     random_state: Seed
     n_jobs: int | None
     verbose: bool | int
+    _published_structure: ClassVar[str] = "conditional"
     # The classifier has none: it normalises counts, and reads each term's slope.
     _zeros: ZeroLevels | None = None
 
     @classmethod
     def published(cls, n_components: int, **changes: object) -> Self:
-        """An estimator that follows Verghese (2020), without this package's additions.
+        """An estimator that follows Verghese (2020), with the added options off.
 
         ``changes`` set any other parameters.
         """
         model = cls()
         settings = {k: v for k, v in _PUBLISHED.items() if k in model.get_params()}
+        settings["structure"] = cls._published_structure
         return model.set_params(n_components=n_components, **settings | changes)
 
     def factor_probabilities(self, X: ArrayLike) -> Floats:

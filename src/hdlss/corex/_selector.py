@@ -1,6 +1,6 @@
 """Feature selection by the factor most tied to the label."""
 
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -52,6 +52,9 @@ class CorExSelector(CheckedSelector, SupervisedLearner):
     >>> CorExSelector(n_features=10).fit(X, y).get_support(indices=True)
     array([0, 1, 2, 3, 4, 5, 6, 7, 8, 9])
     """
+
+    # Her rankings need alphas of exactly zero, which equation 3.2 never gives.
+    _published_structure: ClassVar[str] = "overlapping"
 
     def __init__(
         self,

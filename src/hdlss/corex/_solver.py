@@ -86,9 +86,11 @@ def solve(
 def _without_harmful(solution: Solution) -> Solution:
     """Empties the factors that fit the inputs worse than independence does."""
     model, n_states = solution.model, len(solution.posterior)
-    harmful = (model.total_correlation < 0) & ~model.anchored
-    if not harmful.any():
+    negative = (model.total_correlation < 0) & ~model.anchored
+    if not negative.any():
         return solution
+    # A factor of one input explains exactly nothing, up to rounding.
+    harmful = negative & (model.total_correlation < -1e-9)
     kept = ~harmful[model.factors]
     emptied = replace(
         model,
@@ -98,7 +100,7 @@ def _without_harmful(solution: Solution) -> Solution:
         first_rows=model.first_rows[kept],
         log_prior=np.where(harmful, -np.log(n_states), model.log_prior),
         label_alpha=np.where(harmful, 0.0, model.label_alpha),
-        total_correlation=np.where(harmful, 0.0, model.total_correlation),
+        total_correlation=np.where(negative, 0.0, model.total_correlation),
     )
     posterior = np.where(harmful[:, None], 1 / n_states, solution.posterior)
     history = [*solution.history[:-1], float(emptied.total_correlation.sum())]

@@ -213,6 +213,7 @@ PARTS: dict[str, Layout] = {
         {
             "log_probabilities": array("held out", "classes"),
             "codes": places("held out", among="classes"),
+            "rows_a_unit": number(POSITIVE),
         },
     ),
     "threshold": Layout(

@@ -16,6 +16,7 @@ from hdlss._utils.labels import numbered, one_per_sample
 from hdlss._utils.seeds import draw_generator
 from hdlss._utils.threads import split_range
 from hdlss._utils.validation import check_count, plain_gaps
+from hdlss.stats._folds import groups_by_class
 from hdlss.stats._higher_criticism import criticism
 from hdlss.stats._permutation import explained_shares, permuted
 
@@ -101,6 +102,14 @@ def signal_test(
             "two, and a repeated one."
         )
     numbers, _ = numbered(groups, "groups", X, values.shape)
+    if (
+        numbers is not None
+        and groups_by_class(codes, numbers).max() == 1 < numbers.max() + 1
+    ):
+        raise ValueError(
+            "Each class is all in one group, so the two are confounded, and "
+            "shuffling can show nothing."
+        )
     stacks = _whitened(_normal_scores(values), _block_numbers(blocks, values.shape[1]))
     rng = draw_generator(check_random_state(random_state))
     n_tests = sum(stack.shape[1] for stack in stacks)

@@ -73,7 +73,7 @@ def test_an_unseen_level_is_missing_and_an_absent_column_is_named():
     assert_allclose(unseen, model.predict_proba(X.assign(site=None)))
     with pytest.raises(ValueError, match=r"lacks the covariate.*'sex'"):
         CohortPredictor(model).predict(X.drop(columns="sex"))
-    with pytest.raises(ValueError, match=r"no column.*'bmi'"):
+    with pytest.raises(ValueError, match=r"'bmi', and X has no column"):
         HDLSSClassifier(covariates=["bmi"]).fit(X, y)
 
 

@@ -20,12 +20,12 @@ from hdlss.covariance.blocks._given import GivenBlocks
 from hdlss.covariance.blocks._partition import Partition, find_partition
 from hdlss.covariance.blocks._stacks import Stack, stack_blocks
 from hdlss.covariance.blocks._structure import BlockStructure, check_block_parameters
-from hdlss.stats._selection import RULES, select
+from hdlss.stats._selection import RULES, local_fdr, select
 
 # Half of BlockStructure's own default: a classifier is fitted once in every fold.
 _N_BOOTSTRAPS = 10
 # Stacked weights are small for weak blocks, so a few too many cost less than too few.
-_LEAST_STACKED = 100
+_MOST_ADDED, _MOST_DOUBT = 100, 0.7
 
 
 class AdditiveRule(Protocol):
@@ -94,7 +94,7 @@ class BlockClassifier(RefittedClassifier[SelectedRule[Additive]]):
 
     @classmethod
     def published(cls, **changes: object) -> Self:
-        """An estimator that follows Tillander (2013), without this package's additions.
+        """An estimator that follows Tillander (2013), with this package's options off.
 
         ``changes`` set any other parameters.
         """
@@ -202,8 +202,8 @@ class BlockClassifier(RefittedClassifier[SelectedRule[Additive]]):
         rule_name = "higher_criticism" if self.selection == "auto" else self.selection
         selected = select(pvalues, rule_name, self.level, self.k)
         if self.selection == "auto" and self._is_stacked():
-            n_more = min(len(pvalues) // 3, _LEAST_STACKED)
-            selected[np.argsort(pvalues, kind="stable")[:n_more]] = True
+            best = np.argsort(pvalues, kind="stable")[:_MOST_ADDED]
+            selected[best] |= local_fdr(pvalues)[best] <= _MOST_DOUBT
         kept, training, references = self._kept(
             selected, stacks, pvalues, rows, partition, training
         )

@@ -49,8 +49,8 @@ class BlockLDA(BlockClassifier[LinearRule]):
         (Benjamini-Hochberg), "local_fdr", "bonferroni", "top_k" or "none". Higher
         Criticism also keeps any block that passes Bonferroni's bound. "thesis" is
         Higher Criticism alone, on p-values that are not corrected. "auto" is
-        "higher_criticism"; under stacked weights it keeps at least the best 100
-        blocks, or a third of them if that is fewer.
+        "higher_criticism"; under stacked weights it also keeps those of the best 100
+        blocks that have a local false discovery rate of up to 0.7.
     level : float, default=None
         The rule's error rate. None is 0.05, or 0.2 for "local_fdr".
     k : int, default=10

@@ -11,9 +11,18 @@ from hdlss._utils.arrays import Floats, Indices, groups_of
 
 def ordered_blocks(weights: sparse.csr_array, max_size: int) -> list[Indices]:
     """The graph's components, largest first, each in order and cut to ``max_size``."""
-    order = reverse_cuthill_mckee(weights, symmetric_mode=True)[::-1].astype(np.intp)
-    labels = connected_components(weights, directed=False)[1]
-    components = [order[places] for places in groups_of(labels[order])]
+    # Isolated features stay out, or they would sway how the order's ties fall.
+    is_linked = np.diff(weights.indptr) > 0
+    linked, singles = (
+        np.flatnonzero(is_linked),
+        list(np.flatnonzero(~is_linked)[:, None]),
+    )
+    if not len(linked):
+        return singles
+    graph = weights[linked][:, linked]
+    order = reverse_cuthill_mckee(graph, symmetric_mode=True)[::-1]
+    labels = connected_components(graph, directed=False)[1]
+    components = [linked[order[places]] for places in groups_of(labels[order])]
     blocks = []
     for members in sorted(components, key=len, reverse=True):
         if len(members) <= max_size:
@@ -21,7 +30,7 @@ def ordered_blocks(weights: sparse.csr_array, max_size: int) -> list[Indices]:
         else:
             cuts = _best_cuts(weights[members][:, members].toarray(), max_size)
             blocks += [members[start:stop] for start, stop in itertools.pairwise(cuts)]
-    return blocks
+    return blocks + singles
 
 
 def equalised(blocks: list[Indices], size: int) -> list[Indices]:

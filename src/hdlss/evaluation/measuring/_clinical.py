@@ -47,7 +47,7 @@ def _predictive(right: Floats, wrong: Floats, prevalence: float) -> Floats:
 
 
 def calibration_slope(held_out: HeldOut, code: int, bootstrap: Bootstrap) -> Floats:
-    """The mean over the repeats, with its interval widened for the folds' overlap."""
+    """The repeats' mean, with its interval widened for overlap and replicates."""
     if not held_out.has_probabilities:
         return np.array(UNKNOWN)
     slopes = [
@@ -55,7 +55,9 @@ def calibration_slope(held_out: HeldOut, code: int, bootstrap: Bootstrap) -> Flo
         for odds in _log_odds(held_out, code)[:_MOST_REPEATS]
     ]
     mean = np.mean(slopes, axis=0)
-    return mean[0] + (mean - mean[0]) * np.sqrt(bootstrap.overlap)
+    return mean[0] + (mean - mean[0]) * np.sqrt(
+        bootstrap.overlap * bootstrap.rows_a_unit
+    )
 
 
 def mean_roc(positive: Mask, scores: Floats, folds: Indices) -> Floats:
@@ -99,8 +101,12 @@ def precision_table(held_out: HeldOut, code: int, prevalence: float) -> pd.DataF
 def benefit_table(held_out: HeldOut, code: int, prevalence: float) -> pd.DataFrame:
     """Vickers and Elkin's net benefit, of the probabilities at this prevalence."""
     true = held_out.codes == code
-    assumed = true.mean() if held_out.priors is None else held_out.priors[code]
-    odds = _log_odds(held_out, code) - logit(assumed) + logit(prevalence)
+    shares = np.bincount(held_out.codes) / len(true)
+    assumed = shares if held_out.priors is None else held_out.priors
+    shares = shares * (1 - prevalence) / (1 - shares[code])
+    shares[code] = prevalence
+    risks = np.maximum(held_out.scores, _SURE) * (shares / assumed)
+    odds = np.log(risks[..., code] / np.delete(risks, code, axis=2).sum(axis=2))
     found, alarms = (
         1
         - np.searchsorted(side := np.sort(odds[:, rows], axis=None), logit(_THRESHOLDS))
@@ -122,7 +128,7 @@ def _log_odds(held_out: HeldOut, code: int) -> Floats:
 
 
 def calibration_bins(
-    held_out: HeldOut, positive: int | None, n_bins: int, confidence: float
+    held_out: HeldOut, positive: int | None, n_bins: int, bootstrap: Bootstrap
 ) -> pd.DataFrame:
     """The classes count as the probabilities assume, or else equally."""
     codes, n_classes = held_out.codes, held_out.scores.shape[2]
@@ -137,8 +143,9 @@ def calibration_bins(
         share = weights[rows] / weights[rows].sum()
         points.append((share @ given[rows], share @ true[rows], 1 / (share @ share)))
     predicted, observed, sizes = np.transpose(points)
+    sizes /= bootstrap.rows_a_unit
     low, high = beta.interval(
-        confidence, observed * sizes + 0.5, (1 - observed) * sizes + 0.5
+        bootstrap.confidence, observed * sizes + 0.5, (1 - observed) * sizes + 0.5
     )
     return pd.DataFrame(
         {"predicted": predicted, "observed": observed, "low": low, "high": high}

@@ -1,5 +1,6 @@
 """What else is known of the samples, and whether it follows their class."""
 
+import itertools
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,9 @@ MOST_COLUMNS = 2000
 _LEVEL, _LEAST_STRENGTH = 0.05, 0.2
 # Numbers and dates with more values than this are cut into thirds.
 _MOST_VALUES = 8
-_LEAST_MIXED = 8
+_LEAST_MIXED, _LEAST_READ = 8, 0.9
+_MOST_VARYING = 0.1
+_LEAST_EXPECTED, _N_TABLES = 5, 2000
 _DATES = (
     "ISO8601",
     "%d/%m/%Y",
@@ -78,11 +81,15 @@ def _levels(column: "pd.Series[Any]") -> "tuple[pd.Series[str], Floats | None] |
     texts = column.astype(object).where(column.notna(), "").astype(str).str.strip()
     known = texts[texts != ""]
     if known.nunique() > _MOST_VALUES and (order := _ordered(known)) is not None:
-        thirds = pd.qcut(order.rank(), 3, labels=False, duplicates="drop")
+        # Tied values stay together, so a column that is mostly zero keeps two levels.
+        ranks = order.rank(method="max")
+        cuts = ranks.quantile([1 / 3, 2 / 3], interpolation="lower").to_numpy()
+        cuts = np.minimum(cuts, ranks[ranks < ranks.max()].max())
+        thirds = pd.Series(np.searchsorted(cuts, ranks), ranks.index)
         ends = known[order.sort_values().index].groupby(thirds).agg(["first", "last"])
         names = thirds.map(ends["first"].str[:19] + " to " + ends["last"].str[:19])
-        ranks = np.asarray(order.rank().reindex(texts.index), np.float64)
-        return names.reindex(texts.index).fillna(_UNKNOWN), ranks
+        places = np.asarray(order.rank().reindex(texts.index), np.float64)
+        return names.reindex(texts.index).fillna(_UNKNOWN), places
     keys = texts.str.casefold()
     if keys.nunique() < 2 or 2 * known.nunique() > len(known):
         return None
@@ -90,27 +97,38 @@ def _levels(column: "pd.Series[Any]") -> "tuple[pd.Series[str], Floats | None] |
 
 
 def _ordered(texts: "pd.Series[str]") -> "pd.Series[Any] | None":
-    numbers = pd.to_numeric(texts.str.replace(",", "."), errors="coerce")
-    if numbers.notna().all():
-        return numbers
-    for spelling in _DATES:
-        dates = pd.to_datetime(texts, format=spelling, errors="coerce", utc=True)
-        if dates.notna().all():
-            return dates
+    """The numbers or dates, if nearly all are. A bound such as "90+" is its number."""
+    plain = texts.str.replace(",", ".").str.strip("<>=+ ")
+    readings = itertools.chain(
+        [pd.to_numeric(plain, errors="coerce")],
+        (pd.to_datetime(texts, format=s, errors="coerce", utc=True) for s in _DATES),
+    )
+    for values in readings:
+        if values.notna().mean() >= _LEAST_READ and values.nunique() > 1:
+            return values.dropna()
     return None
 
 
 def _association(
     levels: Indices, order: Floats | None, study: Study
 ) -> tuple[float, float]:
-    """The p-value, and Cramer's V less its bias. A group's like rows count once."""
+    """The p-value, and Cramer's V less its bias. A subject's rows count once."""
     rows = np.arange(len(levels))
     if study.groups is not None:
-        keys = np.column_stack([study.groups, study.codes, levels])
-        rows = np.unique(keys, axis=0, return_index=True)[1]
+        units = groups_of(study.groups * len(study.classes) + study.codes)
+        # If the column varies within many groups, they are batches and no subjects.
+        if np.mean([np.ptp(levels[at]) > 0 for at in units]) < _MOST_VARYING:
+            rows = np.array([at[0] for at in units])
     table = stats.contingency.crosstab(levels[rows], study.codes[rows]).count
     test = stats.chi2_contingency(table, correction=False)
-    pvalue = test.pvalue
+    pvalue, expected = test.pvalue, test.expected_freq
+    if pvalue < _LEVEL and expected.min() < _LEAST_EXPECTED:
+        # The chi-square law fails in small cells. Draws bound it, as far as they reach.
+        drawn = stats.random_table(table.sum(axis=1), table.sum(axis=0), seed=0).rvs(
+            _N_TABLES
+        )
+        null = (np.square(drawn - expected) / expected).sum(axis=(1, 2))
+        pvalue = max(pvalue, np.mean(null >= test.statistic - 1e-9))
     if order is not None:
         known = rows[~np.isnan(order[rows])]
         by_class = [order[known[at]] for at in groups_of(study.codes[known])]

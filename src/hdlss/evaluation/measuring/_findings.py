@@ -219,7 +219,7 @@ class Findings:
         The curve is the mean over the folds, and the band holds point by point.
         """
         found = self._scored(method)
-        bootstrap = Bootstrap(self._design, found.codes, found.folds, self.confidence)
+        bootstrap = self._bootstrap()
         return self._by_class(lambda code, _: roc_table(found, code, bootstrap))
 
     def precision_recall(self, method: str | None = None) -> pd.DataFrame:
@@ -238,7 +238,11 @@ class Findings:
         if not (found := self.held_out(method)).has_probabilities:
             raise ValueError("This method gives no probabilities to calibrate.")
         code = None if self.positive is None else next(iter(self._prevalences))
-        return calibration_bins(found, code, n_bins, self.confidence)
+        return calibration_bins(found, code, n_bins, self._bootstrap())
+
+    def _bootstrap(self) -> Bootstrap:
+        found = self.held_out()
+        return Bootstrap(self._design, found.codes, found.folds, self.confidence)
 
     def _scored(self, method: str | None) -> HeldOut:
         if np.isnan((found := self.held_out(method)).scores).any():

@@ -49,6 +49,7 @@ class Bootstrap:
             ]
         )
         self._plain_size = counts.sum()
+        self.rows_a_unit = len(codes) / self._plain_size
         self._balanced_size = len(counts) ** 2 / (1 / counts).sum()
         # Nadeau and Bengio's 1 / (k r) + 1 / (k - 1), for a whole repeat's variance.
         # A score's interval takes r = 1: in simulations it covers too seldom otherwise.
@@ -98,7 +99,7 @@ class Bootstrap:
         weights = self._weights * importance
         draws = hits @ weights.T / weights.sum(axis=1)
         size = importance.sum() ** 2 / np.square(importance).sum()
-        size *= self._plain_size / len(importance)
+        size /= self.rows_a_unit
         return draws[:, 0].mean(), *self._interval("share", draws, size)
 
     def true_rates(self, scores: Floats, positive: Mask, false_rates: Floats) -> Floats:
