@@ -36,16 +36,21 @@ def main() -> None:
     argparse.ArgumentParser(description=__doc__).parse_args()
     warnings.simplefilter("ignore", hdlss.DataWarning)
     X, y = problem(100, 20_000)
+    rows = {}
+
+    def in_units(job: Callable[[], object], budget: float) -> tuple[float, float]:
+        """The unit is timed on both sides of the job, as a machine's speed drifts."""
+        before, seconds = best_seconds(lambda: X @ X.T, 0.5), best_seconds(job, budget)
+        return seconds, seconds / min(before, best_seconds(lambda: X @ X.T, 0.5))
+
     with threadpool_limits(1):
-        unit, rows = best_seconds(lambda: X @ X.T), {}
         for kind in KINDS:
-            one, two, few = (
-                best_seconds(fit_job(kind, part, y, n_jobs), 4)
-                for part, n_jobs in [(X, 1), (X, 2), (X[:, :2000].copy(), 1)]
-            )
-            rows[kind.__name__] = one, one / unit, one / two, one / few
-        seconds = best_seconds(lambda: hdlss.evaluate(X, y, verbose=False), 8)
-        rows["evaluate"] = seconds, seconds / unit, np.nan, np.nan
+            one, units = in_units(fit_job(kind, X, y), 4)
+            two = best_seconds(fit_job(kind, X, y, 2), 4)
+            few = best_seconds(fit_job(kind, *problem(100, 2000)))
+            rows[kind.__name__] = one, units, one / two, one / few
+        whole = in_units(lambda: hdlss.evaluate(X, y, verbose=False), 8)
+        rows["evaluate"] = *whole, np.nan, np.nan
     columns = [
         "seconds",
         "Gram matrices",
@@ -53,7 +58,7 @@ def main() -> None:
         "over 2,000 features",
     ]
     show(
-        f"One Gram matrix takes {1000 * unit:.1f} ms",
+        "Whole jobs",
         pd.DataFrame(rows, columns).T,
         ".2f",
     )

@@ -408,11 +408,12 @@ class RefittedClassifier(Classifier[FittedRule]):
         training: Training,
         folds: Indices,
     ) -> Floats:
+        """Rows whose fold is negative are only trained on, and get NaN."""
         n_versions = 1 if training.labels.studies is None else 2
-        scores = np.empty((n_versions, len(folds), len(training.classes)))
-        n_folds = folds.max() + 1
+        scores = np.full((n_versions, len(folds), len(training.classes)), np.nan)
+        numbers = np.unique(folds[folds >= 0])
         for fold in with_progress(
-            range(n_folds), "Calibration", total=n_folds, show=bool(self.verbose)
+            numbers, "Calibration", total=len(numbers), show=bool(self.verbose)
         ):
             held_out = folds == fold
             fitted = fit_rule(training.for_fold(~held_out), ~held_out)

@@ -44,6 +44,15 @@ class Model:
             total_correlation=self.total_correlation[order],
         )
 
+    def of_pairs(self, kept: Mask) -> "Model":
+        return replace(
+            self,
+            inputs=self.inputs[kept],
+            factors=self.factors[kept],
+            alpha=self.alpha[kept],
+            first_rows=self.first_rows[kept],
+        )
+
     def evidence(self, inputs: Inputs) -> Floats:
         """The sums of alpha times the terms, as [state, factor, sample].
 
@@ -68,7 +77,7 @@ class Model:
             logits = (
                 self.terms(inputs, pairs) + self.log_prior[:, self.factors[pairs], None]
             )
-            self._add_by_factor(pairs, np.logaddexp.reduce(logits)[None], baseline)
+            self._add_by_factor(pairs, _log_sum(logits)[None], baseline)
         return logsumexp(self.logits(inputs), axis=0) - baseline[0]
 
     def terms(self, inputs: Inputs, pairs: Indices) -> Floats:
@@ -79,6 +88,10 @@ class Model:
         rows = self.coefficients.T
         terms = np.zeros((len(self.log_prior), *x.shape))
         discrete = self.inputs[pairs] >= inputs.n_continuous
+        if not discrete.any():
+            quadratic, linear, constant = (rows[:, first + k, None] for k in range(3))
+            terms[1:] = (quadratic * x + linear) * x + constant
+            return terms * ~gaps if gaps.any() else terms
         terms[1:, discrete] = rows[
             :, first[discrete, None] + x[discrete].astype(np.intp)
         ]
@@ -99,3 +112,10 @@ class Model:
         weights = sparse.csr_array((self.alpha[pairs], (rows, np.arange(len(pairs)))))
         for state, term in enumerate(terms):
             out[state, factors] += weights @ term
+
+
+def _log_sum(logits: Floats) -> Floats:
+    """Over the first axis, which it overwrites. ``np.logaddexp`` is not vectorised."""
+    top = logits.max(axis=0)
+    logits -= top
+    return top + np.log(np.exp(logits, out=logits).sum(axis=0))

@@ -1,18 +1,22 @@
 """Starting posteriors for the factors."""
 
 import heapq
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import chdtri
 
 from hdlss._utils.arrays import Floats, Indices
-from hdlss._utils.threads import split_range
+from hdlss._utils.threads import Workers, split_range
 from hdlss.corex._inputs import Inputs
 
 # A fixed number keeps the time linear in the features.
 _CANDIDATES = 2000
 _INDICATORS = 6
+# Correlations come in tiles that stay in the second-level cache.
+_TILE = 1024
+_SIDES: tuple[Literal["left", "right"], ...] = ("left", "right")
 # Squared correlations are kept as bytes, on this scale.
 _SCALE = 255
 
@@ -27,7 +31,11 @@ def random_posterior(
 
 
 def greedy_posterior(
-    inputs: Inputs, held: Floats, n_new: int, rng: np.random.RandomState
+    inputs: Inputs,
+    held: Floats,
+    n_new: int,
+    rng: np.random.RandomState,
+    workers: Workers | None = None,
 ) -> Floats:
     """Start each new factor on the group of inputs that has the most left to explain.
 
@@ -42,14 +50,22 @@ def greedy_posterior(
     rows, owners = _numeric_rows(inputs)
     candidates = rng.permutation(len(rows))[: max(_CANDIDATES, 2 * n_new)]
     squares = np.empty((len(candidates), len(rows)), dtype=np.uint8)
-    for part in split_range(len(candidates), 64):
-        squares[part] = _as_bytes(rows[candidates[part]] @ rows.T)
-        squares[part][owners[candidates[part], None] == owners] = 0
+    centres = rows[candidates]
+
+    def correlate(part: slice) -> None:
+        for few in split_range(len(centres), _TILE // 4):
+            squares[few, part] = _as_bytes(centres[few] @ rows[part].T)
+
+    list((workers or Workers()).map(correlate, split_range(len(rows), _TILE)))
+    own = (np.searchsorted(owners, owners[candidates], side) for side in _SIDES)
+    for row, first, stop in zip(squares, *own, strict=True):
+        row[first:stop] = 0
     # About one input passes this by chance.
     chance = -np.expm1(-chdtri(1, min(1 / len(rows), 0.05)) / n_samples)
     explained = np.full(len(rows), _SCALE * chance, dtype=np.uint8)
-    for direction in _unit_rows(held.reshape(-1, n_samples)):
-        np.maximum(explained, _as_bytes(rows @ direction), out=explained)
+    if held.size:
+        known = _as_bytes(_unit_rows(held.reshape(-1, n_samples)) @ rows.T)
+        np.maximum(explained, known.max(axis=0), out=explained)
 
     def gain(place: int) -> int:
         return int(
@@ -99,9 +115,12 @@ def _unit_rows(values: NDArray[np.floating]) -> Singles:
     """Centred and of unit length, with zero at a gap."""
     rows = values.astype(np.float32)
     gaps = np.isnan(rows)
-    rows[gaps] = 0
-    rows -= (rows.sum(axis=1) / np.maximum((~gaps).sum(axis=1), 1))[:, None]
-    rows[gaps] = 0
+    if gaps.any():
+        rows[gaps] = 0
+        rows -= (rows.sum(axis=1) / np.maximum((~gaps).sum(axis=1), 1))[:, None]
+        rows[gaps] = 0
+    else:
+        rows -= rows.mean(axis=1, keepdims=True)
     length = np.sqrt(np.einsum("ij,ij->i", rows, rows))
     rows /= np.where(length > 1e-4, length, np.inf)[:, None]
     return rows

@@ -20,6 +20,7 @@ from hdlss.stats._folds import inner_folds
 
 _FIRST_SIZE, LAST_SIZE = 16, 128
 _CROWDED = 0.75
+_BATCHES = (1, 2), (3, 4)
 _LEAST_LOG_RATIO = np.log(20)
 
 
@@ -60,13 +61,18 @@ def choose_n_factors(
     while first > n_anchors + _CROWDED * size and size < most:
         size = min(2 * size, most)
         first = count_lasting(0, size, workers)
-    others = Parallel(workers.count, prefer="threads", return_as="generator")(
-        delayed(count_lasting)(fold, size, None) for fold in range(1, len(seeds))
-    )
-    counts = with_progress(
-        others, "Sizing", total=len(seeds) - 1, show=settings.verbose
-    )
-    return max(int(np.median([first, *counts])), n_anchors, 1)
+    counts = [first]
+    # Three folds that agree settle the median of five.
+    for batch in with_progress(
+        _BATCHES, "Sizing", total=len(_BATCHES), show=settings.verbose
+    ):
+        if counts != [first] * 3:
+            counts += Parallel(workers.count, prefer="threads")(
+                delayed(count_lasting)(fold, size, None)
+                for fold in batch
+                if fold < len(seeds)
+            )
+    return max(int(np.median(counts)), n_anchors, 1)
 
 
 def _count_lasting(
@@ -75,9 +81,13 @@ def _count_lasting(
     model = solution.model
     # Among thousands of inputs, those that joined by chance can drown a small group.
     # So a factor may also pass on its inputs that no search would find by chance.
-    information = mutual_information(training, solution.posterior, workers)
-    gains = training.n_samples * information[model.inputs, model.factors]
-    core = replace(model, alpha=model.alpha * (gains > np.log(len(training.values))))
+    joined, places = np.unique(model.inputs, return_inverse=True)
+    if not len(joined):
+        return int(model.anchored.sum())
+    members = Inputs(training.values[joined], training.n_levels[joined])
+    information = mutual_information(members, solution.posterior, workers)
+    gains = training.n_samples * information[places, model.factors]
+    core = model.of_pairs(gains > np.log(len(training.values)))
     log_ratios = [m.log_normalisers(held_out).sum(axis=1) for m in (model, core)]
     lasting = np.max(log_ratios, axis=0) > _LEAST_LOG_RATIO
     return int(np.sum(lasting | model.anchored))

@@ -91,13 +91,8 @@ def _without_harmful(solution: Solution) -> Solution:
         return solution
     # A factor of one input explains exactly nothing, up to rounding.
     harmful = negative & (model.total_correlation < -1e-9)
-    kept = ~harmful[model.factors]
     emptied = replace(
-        model,
-        inputs=model.inputs[kept],
-        factors=model.factors[kept],
-        alpha=model.alpha[kept],
-        first_rows=model.first_rows[kept],
+        model.of_pairs(~harmful[model.factors]),
         log_prior=np.where(harmful, -np.log(n_states), model.log_prior),
         label_alpha=np.where(harmful, 0.0, model.label_alpha),
         total_correlation=np.where(negative, 0.0, model.total_correlation),
@@ -121,7 +116,7 @@ def _run(
         held = label.anchored_posterior(settings.n_states)
     n_anchors = held.shape[1]
     if settings.greedy:
-        new = greedy_posterior(inputs, held, n_factors - n_anchors, rng)
+        new = greedy_posterior(inputs, held, n_factors - n_anchors, rng, workers)
     else:
         new = random_posterior(len(held), n_factors - n_anchors, inputs.n_samples, rng)
     start = np.concatenate([held, new], axis=1)
@@ -134,7 +129,7 @@ def _run(
             break
         start = best.posterior.copy()
         start[:, collapsed] = greedy_posterior(
-            inputs, start[:, ~collapsed], int(collapsed.sum()), rng
+            inputs, start[:, ~collapsed], int(collapsed.sum()), rng, workers
         )
         trial = _converge(inputs, label, start, settings, best.history, workers)
         if trial.history[-1] <= best.history[-1] + settings.tol * abs(best.history[-1]):

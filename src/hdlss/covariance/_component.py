@@ -17,6 +17,7 @@ _FINEST_CHANGE = 1e-14
 _SLOW, _RELAXATION = 0.3, 1.5
 # Over-relaxed sweeps without a new least change, before it is given up.
 _PATIENCE = 8
+_MOST_SKETCHED = 20
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,24 @@ class Component:
         if np.isfinite(best.violation):
             return best
         return self._verified(Triangle.identity(len(self.correlation)), best.n_iter)
+
+    def sketch(self, tol: float, max_iter: int, stopping: Event) -> ComponentSolution:
+        """Sweep until the change is at most ``tol``, and verify nothing.
+
+        That serves a score, and needs no inverse. If it fails, this is ``solve``.
+        """
+        solver = ComponentSolver(self.correlation, self.penalty)
+        margin, change = solver.start(), np.inf
+        for n_iter in range(1, min(max_iter, _MOST_SKETCHED) + 1):
+            change = solver.sweep(0.05 * min(max(change, tol), margin), 1.0)
+            if stopping.is_set():
+                raise CancelledError
+            if change <= tol:
+                precision = Triangle.summed(len(self.correlation), *solver.precision())
+                if np.isfinite(log_determinant := precision.rough_log_determinant()):
+                    return ComponentSolution(precision, log_determinant, change, n_iter)
+                break
+        return self.solve(tol, max_iter, stopping)
 
     def linear_terms(self, precision: Triangle) -> float:
         """The objective, apart from its log determinant."""

@@ -1,6 +1,7 @@
 """The graphical lasso with its penalty chosen from the data."""
 
 import warnings
+from dataclasses import replace
 from numbers import Integral
 from typing import Any, Self
 
@@ -20,6 +21,8 @@ from hdlss.covariance._search import Search, Split
 from hdlss.covariance._solver import ComponentTooLargeError
 
 _GRID_END = 1e-3
+# A score needs fewer digits than the answer does.
+_SEARCH_TOL = 3e-2
 # The extended BIC often worsens at first, while the new edges are still shrunk to
 # almost nothing, so it is given longer.
 _FALLS = {"cv": 2, "ebic": 4}
@@ -37,10 +40,11 @@ class GraphicalLassoCV(SparsePrecisionEstimator):
     alphas : int or array-like, default=16
         The penalties, or how many to space geometrically from the least that leaves no
         edge down to a thousandth of that. Such a grid is left once the score keeps
-        falling, because the small penalties are by far the slowest.
+        falling, because the small penalties are by far the slowest. Folds are fitted to
+        a tolerance of 0.03, and only the winner is solved to ``tol``.
     n_refinements : int, default=4
-        Rounds of search, the first included. Each later one halves the gaps beside the
-        best penalty. A list of penalties is not refined.
+        Rounds of search, the first included. Each later one tries where the scores
+        beside the best penalty put the peak. A list of penalties is not refined.
     criterion : {"cv", "ebic"}, default="cv"
         Held-out log-likelihood predicts best. The extended BIC,
         ``-2 loglik + edges * (log n + 4 * gamma * log p)``, gives far fewer false edges
@@ -117,7 +121,12 @@ class GraphicalLassoCV(SparsePrecisionEstimator):
         check_count(self.n_refinements, "n_refinements", most=50)
         whole = self._summarise(values)
         with worker_threads(self.n_jobs) as workers:
-            search = Search(self._splits(values, whole, y, groups), solver, workers)
+            searching = solver
+            if isinstance(self.alphas, Integral) and self.criterion == "cv":
+                searching = replace(
+                    solver, tol=max(solver.tol, _SEARCH_TOL), is_rough=True
+                )
+            search = Search(self._splits(values, whole, y, groups), searching, workers)
             self._run(search, whole)
             self.alpha_, self.cv_results_ = (
                 search.best,

@@ -14,6 +14,9 @@ from hdlss.covariance._empirical import DataCovariance
 from hdlss.covariance._estimator import log_likelihood, squared_mahalanobis
 from hdlss.covariance._solver import GraphicalLassoResult, Solver
 
+# In logs. The score is flat at its peak, so a penalty this near is not worth a try.
+_CLOSE = 0.04
+
 
 @dataclass(frozen=True)
 class Split:
@@ -91,15 +94,34 @@ class Search:
         self.trials[alpha] = Trial(list(results), np.array(scores))
 
     def is_past_the_peak(self, n_falls: int) -> bool:
-        """Whether each of the last ``n_falls`` steps down has lowered the merit."""
-        merits = [self.trials[alpha].merit for alpha in self.alphas][-n_falls - 1 :]
-        steps = pairwise(merits)
+        """Whether each of the last ``n_falls`` steps down has lowered the merit.
+
+        One is enough where every split has fallen, after rising until then.
+        """
+        trials = [self.trials[alpha] for alpha in self.alphas]
+        if len(trials) > 2 and len(self.splits) > 1:
+            before, peak, last = trials[-3:]
+            if peak.merit > before.merit and (last.scores < peak.scores).all():
+                return True
+        steps = pairwise([trial.merit for trial in trials][-n_falls - 1 :])
         return sum(new < old or new == -np.inf for old, new in steps) == n_falls
 
     def refine(self) -> None:
-        """Halve the gaps on both sides of the best penalty."""
+        """Try the top of the parabola through the best penalty and its neighbours.
+
+        Where there is none, halve the gaps beside the best.
+        """
         alphas, best = self.alphas, self.best
         place = alphas.index(best)
-        for neighbour in alphas[max(place - 1, 0) : place + 2]:
+        near = alphas[max(place - 1, 0) : place + 2]
+        merits = np.array([self.trials[alpha].merit for alpha in near])
+        if len(near) == 3 and len(self.splits) > 1 and np.isfinite(merits).all():
+            logs = np.log(np.divide(near, best))
+            bend, slope, _ = np.polyfit(logs, merits - merits[1], 2)
+            if bend < 0:
+                if np.abs(logs + slope / (2 * bend)).min() > _CLOSE:
+                    self.attempt(float(best * np.exp(-slope / (2 * bend))))
+                return
+        for neighbour in near:
             if neighbour != best:
                 self.attempt(float(np.sqrt(neighbour) * np.sqrt(best)))

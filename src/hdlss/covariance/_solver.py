@@ -22,6 +22,7 @@ _MATRICES = 5
 # From this size W outgrows the cache, and neighbouring columns should share rows.
 _LEAST_ORDERED = 400
 # From this size one inversion can take a second.
+_LEAST_SKETCHED = 500
 _LEAST_ASIDE = 3000
 _RUNGS = 40
 
@@ -86,6 +87,7 @@ class Solver:
     tol: float
     max_iter: int
     verbose: bool = False
+    is_rough: bool = False  # large components are then only sketched
 
     def __post_init__(self) -> None:
         check_flag(self.penalize_diagonal, "penalize_diagonal")
@@ -132,12 +134,11 @@ class Solver:
         def solve_part(members: Indices) -> _Part:
             start = starts.get(owners[members[0]])
             members, component = _standardised(empirical, penalty, scale, members)
-            solution = component.solve(
-                self.tol,
-                self.max_iter,
-                workers.stopping,
-                start and _local(start, members),
-            )
+            limits = self.tol, self.max_iter, workers.stopping
+            if self.is_rough and len(members) >= _LEAST_SKETCHED:
+                solution = component.sketch(*limits)
+            else:
+                solution = component.solve(*limits, start and _local(start, members))
             found = solution.precision
             return _Part(
                 members[found.rows],

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
+from scipy.linalg.lapack import spotrf
 from scipy.sparse.csgraph import reverse_cuthill_mckee
 from scipy.sparse.linalg import splu
 
@@ -76,6 +77,15 @@ class Triangle:
         cells = np.append(self.rows, columns), np.append(self.columns, rows)
         shape = (self.size, self.size)
         return sparse.csr_array((np.append(self.values, values), cells), shape=shape)
+
+    def rough_log_determinant(self) -> float:
+        """In single precision; NaN if the matrix is not positive definite."""
+        matrix = np.zeros((self.size, self.size), np.float32)
+        matrix[self.rows, self.columns] = self.values
+        factor, failure = spotrf(matrix.T, lower=True, clean=False, overwrite_a=True)
+        if failure:
+            return np.nan
+        return float(2 * np.log(factor.diagonal(), dtype=np.float64).sum())
 
     def invert(self) -> Inverse | None:
         """None if the matrix is not positive definite."""

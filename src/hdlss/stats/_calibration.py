@@ -26,10 +26,11 @@ def fit_temperature(
     doubt = 1 / ((n_units or len(codes)) + 1)
     targets = (1 - doubt) * np.eye(len(priors))[codes] + doubt * priors
     targets *= (priors / np.bincount(codes))[codes, None]
+    shares, log_priors = targets.sum(axis=1), np.log(priors)
 
     def loss(log_spread: float) -> float:
-        logits = centred * (np.exp(log_spread) / spread) + np.log(priors)
-        return -(targets * log_softmax(logits, axis=1)).sum()
+        logits = centred * (np.exp(log_spread) / spread) + log_priors
+        return shares @ np.logaddexp.reduce(logits, axis=1) - np.vdot(targets, logits)
 
     best = minimize_scalar(loss, bounds=np.log(_SPREAD_BOUNDS), method="bounded")
     return float(spread / np.exp(best.x))

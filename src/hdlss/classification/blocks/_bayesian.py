@@ -35,6 +35,7 @@ _VAGUE, _MEAN_STRENGTHS = 0.01, (1.0, 10.0, 30.0, 100.0)
 _LEAST_CHANCE = 0.1
 # Standard errors by which the evidence must beat the means' shorter list of blocks.
 _CLEARLY = 0.5
+_EARLY_FOLDS = 2
 
 
 class BayesianBlockClassifier(BlockClassifier[BayesianRule]):
@@ -241,25 +242,40 @@ class BayesianBlockClassifier(BlockClassifier[BayesianRule]):
             fit = self._by_evidence if name == "evidence" else self._select_and_fit
             return fit(rows, partition_for(part, rows), part)
 
-        scores = {
-            name: self._held_out_scores(partial(fit_rule, name), training, folds)
-            for name in ("higher_criticism", "evidence")
-        }
-        by_means, by_evidence = (
-            tempered_losses(found[-1], training.codes, self.priors_)
-            for found in scores.values()
-        )
-        gains = by_means - by_evidence
-        is_better = gains.sum() > _CLEARLY * gains.std() * np.sqrt(len(gains))
-        self.selection_ = "evidence" if is_better else "higher_criticism"
+        def held_out(name: str, tested: Mask) -> Floats:
+            return self._held_out_scores(
+                partial(fit_rule, name), training, np.where(tested, folds, -1)
+            )
+
+        # The evidence scores every block, so it is dropped once it has clearly lost.
+        early, codes = folds < _EARLY_FOLDS, training.codes
+        by_means = held_out("higher_criticism", folds >= 0)
+        by_evidence, self.selection_ = held_out("evidence", early), "higher_criticism"
+        if (
+            self._lead(by_evidence[-1, early], by_means[-1, early], codes[early])
+            > -_CLEARLY
+        ):
+            by_evidence[:, ~early] = held_out("evidence", ~early)[:, ~early]
+            if self._lead(by_evidence[-1], by_means[-1], codes) > _CLEARLY:
+                self.selection_ = "evidence"
+        scores = by_evidence if self.selection_ == "evidence" else by_means
         final = fit_rule(self.selection_, training, training.labels.fitted)
         self._describe(final.rule, final.training)
         return Trained(
             final.rule,
             final.training.preparation,
             final.references,
-            scores[self.selection_],
+            scores,
         )
+
+    def _lead(self, first: Floats, second: Floats, codes: Indices) -> float:
+        """In standard errors, by how much the first scores have the lesser log loss."""
+        if len(np.unique(codes)) < len(self.classes_):
+            return 0.0
+        gains = np.subtract(
+            *(tempered_losses(s, codes, self.priors_) for s in (second, first))
+        )
+        return float(gains.sum() / (gains.std() * np.sqrt(len(gains)) + 1e-9))
 
     def _select_and_fit(
         self, rows: Mask, partition: Partition, training: Training

@@ -11,6 +11,7 @@ from hdlss.stats._span import solve_ridge
 _PRIOR_DOF = 4
 # Added to the variances of standardised features, which may be zero within classes.
 TINY = 1e-6
+_MOST_REGRESSED = 4096
 
 
 def class_targets(codes: Indices) -> Floats:
@@ -40,6 +41,14 @@ def emphasis_of(f_scores: Floats, power: float) -> Floats:
 def penalty_of(power: float, n_rows: int) -> float:
     """Scores that have seen the labels overfit, and need the stronger one."""
     return (0.1 + 0.9 * min(power, 1)) / n_rows
+
+
+def shortlist(f_scores: Floats, least: int) -> Indices:
+    """What ``Problem.ranking`` leaves by the F scores alone, of ``least`` or more."""
+    size = len(f_scores)
+    while size > _MOST_REGRESSED and size // 2 >= least:
+        size //= 2
+    return np.sort(np.argpartition(-f_scores, size - 1)[:size])
 
 
 class Problem:
@@ -89,12 +98,15 @@ class Problem:
         """All columns, best first, by dropping the half with the least slopes in turn.
 
         Unlike the F scores, this passes over features that repeat one another.
+        Among thousands the F scores decide, as the slopes would hardly differ.
         """
         order = np.arange(len(self.centre))
         size = len(order)
         while size > least:
             columns = np.sort(order[:size])
-            strengths = np.square(self.slopes(columns, 1.0)).sum(axis=1)
+            strengths = self.f_scores[columns]
+            if size <= _MOST_REGRESSED:
+                strengths = np.square(self.slopes(columns, 1.0)).sum(axis=1)
             order[:size] = columns[np.argsort(-strengths, kind="stable")]
             size //= 2
         return order

@@ -16,7 +16,7 @@ from hdlss.classification.stack._covariates import (
     Terms,
     join_covariates,
 )
-from hdlss.classification.stack._problem import TINY, Problem, class_targets
+from hdlss.classification.stack._problem import TINY, Problem, class_targets, shortlist
 from hdlss.classification.stack._rule import RidgeRule
 from hdlss.classification.stack._unmasking import fit_unmasking, unmask_held_out
 from hdlss.classification.stack._wide import WideProblems
@@ -53,12 +53,12 @@ def _fit_members(
     terms: Terms,
     powers: Sequence[float],
     sizes: Sequence[int],
-    shortlist: tuple[Indices, Floats] | None = None,
+    best: tuple[Indices, Floats] | None = None,
 ) -> list[_Members]:
-    """For each size; from a ``shortlist`` of columns and F scores, if there is one."""
+    """For each size; from the ``best`` columns and their F scores, if given."""
     codes, (listed, f_scores) = (
         training.codes[rows],
-        shortlist or (training.varying, None),
+        best or (training.varying, None),
     )
     whole = Problem(
         _filled(training.X.take(listed, axis=1)[rows]),
@@ -137,14 +137,14 @@ def _fit_folds(
             masks[number],
         )
         if rest:
-            shortlist = None
+            listed = None
             if wide is not None:
-                places = wide.shortlist(number, max(*rest, n_samples) + 1)
-                shortlist = varying[places], wide.f_scores[number][places]
+                places = shortlist(wide.f_scores[number], max(rest) + 1)
+                listed = varying[places], wide.f_scores[number][places]
             part = training if rows.all() else training.for_fold(rows)
             found |= zip(
                 rest,
-                _fit_members(part, rows, terms, powers, rest, shortlist),
+                _fit_members(part, rows, terms, powers, rest, listed),
                 strict=True,
             )
         return [found[size] for size in sizes]

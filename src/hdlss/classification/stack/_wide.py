@@ -63,7 +63,7 @@ class WideProblems:
             for fit, scores in enumerate(self.f_scores)
             for power in powers
         }
-        found = self._grams(self._columns, list(emphases.values()), self._workers)
+        found = self._grams(list(emphases.values()))
         grams, held_out = dict(zip(emphases, found, strict=True)), []
         for fit, mask in enumerate(self._masks):
             own = np.array([grams[fit * bool(power), power] for power in powers])
@@ -73,24 +73,9 @@ class WideProblems:
             scores = own @ duals
             held_out.append(scores[:, ~mask] - (self._centring[fit] @ scores)[:, None])
         last = np.array([emphases[fit * bool(power), power] for power in powers])
-        slopes = self._through(self._columns, np.hstack(list(duals)), self._workers)
+        slopes = self._through(np.hstack(list(duals)))
         slopes = slopes.reshape(len(slopes), len(powers), -1).swapaxes(0, 1)
         return held_out, slopes * np.square(last)[..., None]
-
-    def shortlist(self, fit: int, least: int) -> Indices:
-        """The places that ``Problem.ranking`` leaves, halving down to ``least``."""
-        places, alone = np.arange(len(self._columns)), Workers()
-        while len(places) // 2 >= least:
-            emphasis, columns = (
-                emphasis_of(self.f_scores[fit][places], 1),
-                self._columns[places],
-            )
-            (gram,) = self._grams(columns, [emphasis], alone)
-            slopes = self._through(columns, self._dual(gram, fit, 1), alone)
-            strengths = np.einsum("jc,jc->j", slopes, slopes) * np.square(emphasis**2)
-            half = len(places) // 2
-            places = places[np.sort(np.argpartition(-strengths, half)[:half])]
-        return places
 
     def _chunk(self, columns: Indices) -> Floats:
         """With zero for a gap. It may be a view of X."""
@@ -100,29 +85,33 @@ class WideProblems:
             chunk = doubles(self._X.take(columns, axis=1))
         return np.nan_to_num(chunk) if self._has_gaps else chunk
 
-    def _grams(
-        self, columns: Indices, emphases: list[Floats], workers: Workers
-    ) -> Floats:
-        n, parts = len(self._X), column_chunks(len(self._X), len(columns))
+    def _grams(self, emphases: list[Floats]) -> Floats:
+        n, parts = len(self._X), column_chunks(len(self._X), len(self._columns))
 
         def add_up(first: int) -> Floats:
             grams = np.zeros((len(emphases), n, n))
             for part in parts[first::_N_SUMS]:
                 if self._workers.stopping.is_set():
                     break
-                chunk = self._chunk(columns[part])
+                chunk = self._chunk(self._columns[part])
                 scaled = np.empty_like(chunk)
                 for gram, emphasis in zip(grams, emphases, strict=True):
                     np.multiply(chunk, emphasis[part], out=scaled)
                     gram += scaled @ scaled.T
             return grams
 
-        return reduce(np.add, workers.map(add_up, range(min(_N_SUMS, len(parts)))))
+        return reduce(
+            np.add, self._workers.map(add_up, range(min(_N_SUMS, len(parts))))
+        )
 
-    def _through(self, columns: Indices, duals: Floats, workers: Workers) -> Floats:
-        parts = column_chunks(len(self._X), len(columns))
+    def _through(self, duals: Floats) -> Floats:
+        parts = column_chunks(len(self._X), len(self._columns))
         return np.vstack(
-            list(workers.map(lambda part: self._chunk(columns[part]).T @ duals, parts))
+            list(
+                self._workers.map(
+                    lambda part: self._chunk(self._columns[part]).T @ duals, parts
+                )
+            )
         )
 
     def _dual(self, gram: Floats, fit: int, power: float) -> Floats:

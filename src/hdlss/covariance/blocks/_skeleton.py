@@ -13,7 +13,6 @@ from hdlss._utils.progress import with_progress
 from hdlss._utils.threads import Workers
 from hdlss.covariance._component import Component
 from hdlss.covariance.blocks._groups import unit_rows
-from hdlss.stats._separation import class_means
 
 # Small groups are solved together, because a call costs more than they do.
 _PACK = 64
@@ -95,14 +94,18 @@ def _edges(
         0.0,
         Event(),
     )
+    classes = np.eye(codes.max() + 1)[codes[rows]]
+    averaging = (classes / classes.sum(axis=0)).T
     for members, owners in packs:
-        drawn = features[members][:, rows]
-        drawn -= class_means(drawn.T, codes[rows])[0][codes[rows]].T
+        drawn = features.take(members, axis=0).take(rows, axis=1)
+        drawn -= drawn @ averaging.T @ classes.T
         drawn = unit_rows(drawn)
-        correlation = (drawn @ drawn.T) * (owners[:, None] == owners)
+        correlation = drawn @ drawn.T
+        if owners[-1]:
+            correlation *= owners[:, None] == owners
         np.fill_diagonal(correlation, 1.0)
         component = Component(correlation, np.full((1, len(members)), alpha))
-        solution = component.solve(_TOL, _MAX_ITER, never)
+        solution = component.sketch(_TOL, _MAX_ITER, never)
         precision = solution.precision
         left, right, partial = precision.scaled(
             precision.diagonal() ** -0.5
