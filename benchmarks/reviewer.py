@@ -9,11 +9,13 @@ import pandas as pd
 from common import show
 from joblib import Parallel, delayed
 from scipy.special import expit
+from scipy.stats import ttest_ind
 
 import hdlss
 from hdlss._utils.arrays import Floats
 from hdlss.evaluation.wording._verdict import has_added_value
 from hdlss.preprocessing import RobustSquash, SampleNormalizer
+from hdlss.stats import higher_criticism, signal_test
 
 REAL = ("golub", "singh", "raw/counts_sarcoma_mirna", "raw/microbiome_cirrhosis")
 N_GENES, N_PLANTED = 2000, 15
@@ -52,10 +54,39 @@ def discoveries(genes: Floats, seed: int, shift: float) -> dict[str, float]:
     }
 
 
+def rejections(genes: Floats, seed: int) -> dict[str, bool]:
+    """At 0.05, with random labels."""
+    y = np.random.default_rng(seed).permutation(len(genes)) % 2
+    pvalues = ttest_ind(genes[y == 0], genes[y == 1]).pvalue
+    tests = {
+        "assuming independence": higher_criticism(
+            pvalues, purpose="detection", n_resamples=99
+        ),
+        "signal_test": signal_test(
+            genes, y, n_permutations=99, random_state=seed + 10**6
+        ),
+    }
+    return {name: test.pvalue <= 0.05 for name, test in tests.items()}
+
+
+def level(data: Path) -> None:
+    found = {}
+    for name in REAL:
+        genes = real_features(data, name)
+        found[name] = pd.DataFrame([rejections(genes, s) for s in range(400)]).mean()
+    show("Rejections of a true null at 0.05", pd.DataFrame(found).T, ".3f")
+
+
+def real_features(data: Path, name: str) -> Floats:
+    X = np.load(data / f"{name}.npz")["X"]
+    X = RobustSquash().fit_transform(SampleNormalizer().fit_transform(X))
+    return X[:, X.any(axis=0)][:, :N_GENES]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder of real sets")
-    parser.add_argument("--seeds", type=int, default=100)
+    parser.add_argument("--seeds", type=int, default=60)
     parser.add_argument("--jobs", type=int, default=1)
     options = parser.parse_args()
     run, seeds = Parallel(options.jobs), range(options.seeds)
@@ -68,13 +99,12 @@ def main() -> None:
     show("Added value, by samples and shift", pd.DataFrame(rates).T, ".2f")
     found = {}
     for name in REAL:
-        X = np.load(options.data / f"{name}.npz")["X"]
-        X = RobustSquash().fit_transform(SampleNormalizer().fit_transform(X))
-        X = X[:, X.any(axis=0)][:, :N_GENES]
+        X = real_features(options.data, name)
         for shift in (0, 1):
             runs = run(delayed(discoveries)(X, s, shift) for s in seeds)
             found[name, shift] = pd.DataFrame(runs).mean()
     show("The signature at a nominal FDR of 0.1", pd.DataFrame(found).T, ".3f")
+    level(options.data)
 
 
 if __name__ == "__main__":
