@@ -56,6 +56,7 @@ def discoveries(genes: Floats, seed: int, shift: float) -> dict[str, float]:
 
 def rejections(genes: Floats, seed: int) -> dict[str, bool]:
     """At 0.05, with random labels."""
+    warnings.filterwarnings("ignore", "Precision loss")  # in counts that are all zero
     y = np.random.default_rng(seed).permutation(len(genes)) % 2
     pvalues = ttest_ind(genes[y == 0], genes[y == 1]).pvalue
     tests = {

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator
-from sklearn.utils import check_array, check_scalar
+from sklearn.utils import check_array, check_scalar, check_X_y
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import validate_data
 
@@ -38,9 +38,25 @@ def plain_gaps(X: Any) -> Any:
     return X
 
 
+def _is_numeric_frame(X: object) -> bool:
+    """scikit-learn would inspect it column by column, which outlasts a whole fit."""
+    return (
+        isinstance(X, pd.DataFrame)
+        and not X.empty
+        and all(
+            isinstance(dtype, np.dtype) and dtype.kind in "fiu"
+            for dtype in set(X.dtypes.to_numpy())
+        )
+    )
+
+
 def validate_features(estimator: BaseEstimator, X: ArrayLike, *, reset: bool) -> Floats:
     """X as a float64 matrix that may hold NaN, but not infinity."""
-    values: Floats = validate_data(estimator, plain_gaps(X), reset=reset, **_AS_FLOATS)
+    if _is_numeric_frame(X):
+        validate_data(estimator, X, reset=reset, skip_check_array=True)
+        values: Floats = check_array(np.asarray(X), estimator=estimator, **_AS_FLOATS)
+    else:
+        values = validate_data(estimator, plain_gaps(X), reset=reset, **_AS_FLOATS)
     _refuse_infinity(estimator, values)
     return values
 
@@ -58,7 +74,11 @@ def validate_training_set(
     form = _AS_FLOATS
     if may_stay_single and is_large_single(X):
         form = form | {"dtype": np.float32, "order": None}
-    values, labels = validate_data(estimator, plain_gaps(X), y, **form)
+    if _is_numeric_frame(X) and y is not None:
+        validate_data(estimator, X, skip_check_array=True)
+        values, labels = check_X_y(np.asarray(X), y, estimator=estimator, **form)
+    else:
+        values, labels = validate_data(estimator, plain_gaps(X), y, **form)
     if not (is_complete := _is_finite(values)):
         _refuse_infinity(estimator, values)
     check_classification_targets(labels)

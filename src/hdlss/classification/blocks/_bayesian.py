@@ -93,7 +93,7 @@ class BayesianBlockClassifier(BlockClassifier[BayesianRule]):
     """
 
     _selections: ClassVar[tuple[str, ...]] = ("auto", "evidence", *RULES)
-    _published: ClassVar[dict[str, object]] = {"selection": "none", "shrinkage": 0}
+    _published: ClassVar[dict[str, object]] = {"selection": "none", "shrinkage": 0.2}
 
     def __init__(
         self,
