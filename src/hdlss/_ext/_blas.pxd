@@ -22,3 +22,7 @@ cdef void multiply_singles(
 ) noexcept nogil
 
 cdef double dot(Py_ssize_t size, const double* left, const double* right) noexcept nogil
+
+cdef void multiply_columns(
+    Py_ssize_t n_rows, Py_ssize_t n_columns, const float* matrix, float* out
+) noexcept nogil

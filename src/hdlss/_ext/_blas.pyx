@@ -44,6 +44,18 @@ cdef void multiply_singles(
     )
 
 
+cdef void multiply_columns(
+    Py_ssize_t n_rows, Py_ssize_t n_columns, const float* matrix, float* out
+) noexcept nogil:
+    """out = matrix.T @ matrix"""
+    cdef blas_int size = n_columns, inner = n_rows
+    cdef float one = 1.0, zero = 0.0
+    sgemm(
+        "N", "T", &size, &size, &inner, &one, <float*>matrix, &size,
+        <float*>matrix, &size, &zero, out, &size,
+    )
+
+
 cdef double dot(
     Py_ssize_t size, const double* left, const double* right
 ) noexcept nogil:

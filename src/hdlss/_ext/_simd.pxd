@@ -6,6 +6,7 @@ cdef extern from "loops.h" nogil:
         HIT_GROUP "HDLSS_HIT_GROUP"
         PADDING "HDLSS_PADDING"
         LANES "HDLSS_LANES"
+        RESAMPLES "HDLSS_RESAMPLES"
         TILE "HDLSS_TILE"
 
     ctypedef struct Moments "hdlss_moments":
@@ -69,6 +70,10 @@ cdef extern from "loops.h" nogil:
         ) noexcept nogil
         double (*relax_row)(
             Py_ssize_t, const double*, const double*, const double*, double, double*
+        ) noexcept nogil
+        int (*update_resampled_column)(
+            Py_ssize_t, Py_ssize_t, const float*, float, float, float, float*, float*,
+            int32_t*, float*
         ) noexcept nogil
         void (*spread_rows)(
             Py_ssize_t, Py_ssize_t, const double*, Py_ssize_t, const int32_t*, double*

@@ -79,6 +79,7 @@ kernels = [
   '_joint',
   '_naive_bayes',
   '_predictive',
+  '_resampled',
   '_screening',
   '_simd',
 ]

@@ -7,11 +7,13 @@ from scipy import stats
 
 from hdlss import BayesianBlockClassifier, BlockLDA
 from hdlss.classification.blocks._evidence import BlockData
+from hdlss.classification.blocks._posterior import ClassMoments
 
 
 def test_a_bayes_factor_is_the_product_of_one_step_predictions():
     values, codes = np.random.default_rng(0).normal(size=(1, 2, 9)), np.arange(9) % 2
-    data = BlockData(np.array([[0, 1]]), values, np.zeros((1, 2)), np.eye(2)[None])
+    moments = ClassMoments.of(values, codes)
+    data = BlockData(np.array([[0, 1]]), moments, np.zeros((1, 2)), np.eye(2)[None])
 
     def log_evidence(rows):
         total, kappa, nu, centre, scatter = 0.0, 2.0, 8.0, np.zeros(2), 5 * np.eye(2)
@@ -24,9 +26,7 @@ def test_a_bayes_factor_is_the_product_of_one_step_predictions():
 
     rows = values[0].T
     expected = log_evidence(rows[::2]) + log_evidence(rows[1::2]) - log_evidence(rows)
-    assert data.log_bayes_factors(np.arange(2), codes, (2.0, 5.0)) == pytest.approx(
-        expected
-    )
+    assert data.log_bayes_factors(np.arange(2), (2.0, 5.0)) == pytest.approx(expected)
 
 
 def test_classes_that_differ_in_spread_are_told_apart():

@@ -7,6 +7,7 @@
 #include "entropy_loops.h"
 #include "glasso_loops.h"
 #include "predictive_loops.h"
+#include "resample_loops.h"
 
 #define QUOTE(word) #word
 #define NAME_OF(path) QUOTE(path)
@@ -31,6 +32,7 @@ const hdlss_loops TABLE_OF(HDLSS_PATH) = {
     .gather_gram = gather_gram,
     .descend = descend,
     .relax_row = relax_row,
+    .update_resampled_column = update_resampled_column,
     .spread_rows = spread_rows,
     .take_lanes = take_lanes,
     .add_student_term = add_student_term,

@@ -8,6 +8,7 @@
 #define HDLSS_HIT_GROUP 8 /* mark_binary_hits reads samples in groups of this size */
 #define HDLSS_PADDING 8   /* the graphical lasso pads rows to whole cache lines */
 #define HDLSS_LANES 32    /* test rows that add_student_term scores at once */
+#define HDLSS_RESAMPLES 16 /* resamples that update_resampled_column solves at once */
 #define HDLSS_TILE 1024   /* the most features that add_cell_terms takes */
 
 /* Sums of 1, x and x^2 over a feature's observed samples: over all of them, and
@@ -63,6 +64,10 @@ typedef struct {
                    int max_passes, double *b, double *gradient);
     double (*relax_row)(ptrdiff_t size, const double *exact, const double *centre,
                         const double *radius, double relaxation, double *row);
+    int (*update_resampled_column)(ptrdiff_t size, ptrdiff_t j, const float *target,
+                                   float alpha, float tolerance, float settled,
+                                   float *covariance, float *b, int32_t *members,
+                                   float *excess);
 
     void (*spread_rows)(ptrdiff_t n_rows, ptrdiff_t stride, const double *rows,
                         ptrdiff_t n_columns, const int32_t *columns, double *tile);

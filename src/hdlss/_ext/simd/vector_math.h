@@ -39,6 +39,18 @@ static inline int32_t count_bits(uint64_t word)
 #endif
 }
 
+/* Where variables are all alike, coordinate descent in a fixed order crawls. */
+static inline void shuffle(ptrdiff_t size, int32_t *items, uint32_t *state)
+{
+    for (ptrdiff_t last = size - 1; last > 0; last--) {
+        *state = *state * 1664525u + 1013904223u;
+        const ptrdiff_t other = (ptrdiff_t)(((uint64_t)*state * (uint64_t)(last + 1)) >> 32);
+        const int32_t item = items[other];
+        items[other] = items[last];
+        items[last] = item;
+    }
+}
+
 /* exp(x) for x <= 0: x = k ln 2 + r, then Taylor's series in r. */
 static inline double exp_of_negative(double x)
 {

@@ -19,7 +19,7 @@ from hdlss._utils.validation import check_auto, check_choice, check_flag
 from hdlss.classification.blocks._base import BlockClassifier, SelectedRule
 from hdlss.classification.blocks._evidence import BlockData, weigh_evidence
 from hdlss.classification.blocks._joint import JointSearch
-from hdlss.classification.blocks._posterior import BayesianRule
+from hdlss.classification.blocks._posterior import BayesianRule, ClassMoments
 from hdlss.covariance import BlockStructure
 from hdlss.covariance.blocks._given import GivenBlocks
 from hdlss.covariance.blocks._partition import Partition
@@ -152,7 +152,10 @@ class BayesianBlockClassifier(BlockClassifier[BayesianRule]):
         """
         if self.__sklearn_is_fitted__():
             scaled, codes = self._labelled(X, y)
-            rule = self._rule.rule.updated(self._rule.rule.by_block(scaled), codes)
+            rule = self._rule.rule
+            rule = rule.updated(
+                [ClassMoments.of(v, codes) for v in rule.by_block(scaled)]
+            )
             self._rule, self.log_evidence_ = (
                 replace(self._rule, rule=rule),
                 rule.log_evidence,
@@ -292,7 +295,6 @@ class BayesianBlockClassifier(BlockClassifier[BayesianRule]):
         found, strengths = weigh_evidence(
             self._data(stacks, codes),
             self._groups(),
-            codes,
             _choices(self.mean_strength, _MEAN_STRENGTHS),
             _choices(self.prior_strength, _STRENGTHS),
         )
@@ -308,7 +310,7 @@ class BayesianBlockClassifier(BlockClassifier[BayesianRule]):
         weights = (
             np.ones(len(numbers)) if self.weighting == "equal" else chances[numbers]
         )
-        rule = self._posterior(self._data(kept, codes), codes, strengths)
+        rule = self._posterior(self._data(kept, codes), strengths)
         return Fitted(
             SelectedRule(pvalues, numbers, weights, rule), training, references
         )
@@ -321,17 +323,17 @@ class BayesianBlockClassifier(BlockClassifier[BayesianRule]):
             _choices(self.mean_strength, [_VAGUE]),
         )
         rules = (
-            self._posterior(data, codes, (kappa, strength))
+            self._posterior(data, (kappa, strength))
             for strength in _choices(self.prior_strength, _STRENGTHS)
         )
         return max(rules, key=lambda rule: rule.log_evidence)
 
     def _posterior(
-        self, blocks: list[BlockData], codes: Indices, strengths: tuple[float, float]
+        self, blocks: list[BlockData], strengths: tuple[float, float]
     ) -> BayesianRule:
         laws = [data.prior(self._groups(), strengths) for data in blocks]
         prior = BayesianRule(laws, strengths[1], 0.0)
-        return prior.updated([data.values for data in blocks], codes)
+        return prior.updated([data.moments for data in blocks])
 
     def _groups(self) -> Indices:
         return np.arange(len(self.classes_)) * (self.covariance == "separate")
@@ -340,7 +342,7 @@ class BayesianBlockClassifier(BlockClassifier[BayesianRule]):
         return [
             BlockData(
                 s.columns,
-                s.residuals + s.means[:, codes].transpose(0, 2, 1),
+                replace(ClassMoments.of(s.residuals, codes), means=s.means),
                 *self._expected(s),
             )
             for s in stacks

@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 from scipy.special import expit, logit
 
 from hdlss._utils.arrays import Floats, Indices
-from hdlss.classification.blocks._posterior import NormalInverseWishart
+from hdlss.classification.blocks._posterior import ClassMoments, NormalInverseWishart
 
 _SHARES = np.geomspace(1e-4, 0.98, 25)
 # The strengths are chosen on about this many features, evenly spread over the blocks.
@@ -16,10 +17,10 @@ _MOST_FEATURES = 2000
 
 @dataclass(frozen=True)
 class BlockData:
-    """Blocks of one size: values as [block, k, sample], and the prior's centre."""
+    """Blocks of one size: their rows' moments, and the prior's centre."""
 
     columns: Indices
-    values: Floats
+    moments: ClassMoments
     mean: Floats
     covariance: Floats
 
@@ -31,16 +32,23 @@ class BlockData:
             self.columns, groups, self.mean, strengths[0], self.covariance, strengths[1]
         )
 
+    def every(self, step: int) -> "BlockData":
+        return BlockData(
+            self.columns[::step],
+            self.moments.every(step),
+            self.mean[::step],
+            self.covariance[::step],
+        )
+
     def log_bayes_factors(
-        self, groups: Indices, codes: Indices, strengths: tuple[float, float]
+        self, groups: Indices, strengths: tuple[float, float]
     ) -> Floats:
         """Of a law for each class, against one law for all."""
         apart, alike = (
-            prior.updated(self.values, labels).log_normalisers()
-            - prior.log_normalisers()
-            for prior, labels in [
-                (self.prior(groups, strengths), codes),
-                (self.prior(groups[:1], strengths), 0 * codes),
+            prior.updated(rows).log_normalisers() - prior.log_normalisers()
+            for prior, rows in [
+                (self.prior(groups, strengths), self.moments),
+                (self.prior(groups[:1], strengths), self.moments.pooled()),
             ]
         )
         return apart - alike
@@ -49,7 +57,6 @@ class BlockData:
 def weigh_evidence(
     blocks: list[BlockData],
     groups: Indices,
-    codes: Indices,
     mean_strengths: Sequence[float],
     prior_strengths: Sequence[float],
 ) -> tuple[list[Floats], tuple[float, float]]:
@@ -58,18 +65,17 @@ def weigh_evidence(
     The strengths, and the share of blocks that differ, are the likeliest.
     """
     step = -(-sum(data.columns.size for data in blocks) // _MOST_FEATURES)
-    few = [
-        BlockData(*(part[::step] for part in vars(data).values())) for data in blocks
-    ]
+    few = [data.every(step) for data in blocks]
 
+    @cache
     def likelihood(strengths: tuple[float, float]) -> float:
-        found = [data.log_bayes_factors(groups, codes, strengths) for data in few]
+        found = [data.log_bayes_factors(groups, strengths) for data in few]
         return float(_mixture(np.concatenate(found)).max())
 
     middle = mean_strengths[len(mean_strengths) // 2]
     _, strength = max(((middle, s) for s in prior_strengths), key=likelihood)
     best = max(((kappa, strength) for kappa in mean_strengths), key=likelihood)
-    factors = [data.log_bayes_factors(groups, codes, best) for data in blocks]
+    factors = [data.log_bayes_factors(groups, best) for data in blocks]
     share = _SHARES[_mixture(np.concatenate(factors)).argmax()]
     return [expit(found + logit(share)) for found in factors], best
 

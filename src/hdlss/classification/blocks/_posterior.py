@@ -12,6 +12,39 @@ from hdlss.classification.blocks._shares import path_shares, sensitivities
 
 
 @dataclass(frozen=True)
+class ClassMoments:
+    """All that a law learns from some rows, for blocks of one size k."""
+
+    counts: Indices  # [class]
+    means: Floats  # [block, class, k]
+    scatter: Floats  # [block, class, k, k]
+
+    @classmethod
+    def of(cls, values: Floats, codes: Indices) -> "ClassMoments":
+        """``values`` is [block, k, sample]."""
+        counts, (n_blocks, size, _) = np.bincount(codes), values.shape
+        means = np.zeros((n_blocks, len(counts), size))
+        scatter = np.zeros((n_blocks, len(counts), size, size))
+        for c in np.flatnonzero(counts):
+            rows = values.take(np.flatnonzero(codes == c), axis=2)
+            means[:, c] = rows.mean(axis=2)
+            rows -= means[:, c, :, None]
+            scatter[:, c] = rows @ rows.transpose(0, 2, 1)
+        return cls(counts, means, scatter)
+
+    def every(self, step: int) -> "ClassMoments":
+        return ClassMoments(self.counts, self.means[::step], self.scatter[::step])
+
+    def pooled(self) -> "ClassMoments":
+        """As if all the rows were of one class."""
+        total = self.counts.sum(keepdims=True)
+        mean = (self.counts / total @ self.means)[:, None]
+        gaps = self.means - mean
+        between = (gaps.transpose(0, 2, 1) * self.counts) @ gaps
+        return ClassMoments(total, mean, (self.scatter.sum(axis=1) + between)[:, None])
+
+
+@dataclass(frozen=True)
 class NormalInverseWishart:
     """A prior or a posterior, for blocks of one size k.
 
@@ -46,16 +79,13 @@ class NormalInverseWishart:
             np.repeat(strength * covariance[:, None], n_groups, axis=1),
         )
 
-    def updated(self, values: Floats, codes: Indices) -> "NormalInverseWishart":
-        """After these rows, which are [block, k, sample]."""
+    def updated(self, rows: ClassMoments) -> "NormalInverseWishart":
         kappa, centres = self.kappa.copy(), self.centres.copy()
         nu, scatter = self.nu.copy(), self.scatter.copy()
-        for c in np.unique(codes):
-            rows = values[..., codes == c]
-            count, mean = rows.shape[2], rows.mean(axis=2)
-            rows -= mean[..., None]
+        for c in np.flatnonzero(rows.counts):
+            count, mean = rows.counts[c], rows.means[:, c]
             gap, share = mean - centres[:, c], count / (kappa[c] + count)
-            scatter[:, self.groups[c]] += rows @ rows.transpose(0, 2, 1)
+            scatter[:, self.groups[c]] += rows.scatter[:, c]
             scatter[:, self.groups[c]] += (
                 kappa[c] * share * gap[..., None] * gap[:, None]
             )
@@ -120,8 +150,8 @@ class BayesianRule:
     prior_strength: float
     log_evidence: float
 
-    def updated(self, values: list[Floats], codes: Indices) -> "BayesianRule":
-        laws = [law.updated(v, codes) for law, v in zip(self.laws, values, strict=True)]
+    def updated(self, rows: list[ClassMoments]) -> "BayesianRule":
+        laws = [law.updated(part) for law, part in zip(self.laws, rows, strict=True)]
         gain = sum(float(law.log_normalisers().sum()) for law in laws)
         gain -= sum(float(law.log_normalisers().sum()) for law in self.laws)
         return BayesianRule(laws, self.prior_strength, self.log_evidence + gain)

@@ -22,14 +22,23 @@ def ordered_blocks(weights: sparse.csr_array, max_size: int) -> list[Indices]:
     graph = weights[linked][:, linked]
     order = reverse_cuthill_mckee(graph, symmetric_mode=True)[::-1]
     labels = connected_components(graph, directed=False)[1]
-    components = [linked[order[places]] for places in groups_of(labels[order])]
-    blocks = []
-    for members in sorted(components, key=len, reverse=True):
-        if len(members) <= max_size:
-            blocks.append(members)
-        else:
-            cuts = _best_cuts(weights[members][:, members].toarray(), max_size)
-            blocks += [members[start:stop] for start, stop in itertools.pairwise(cuts)]
+    components = [order[places] for places in groups_of(labels[order])]
+    components.sort(key=len, reverse=True)
+    order = np.concatenate(components)
+    graph, blocks, first = graph[order][:, order].tocoo(), [], 0
+    for members in components:
+        size, cuts = len(members), [0, len(members)]
+        if size > max_size:
+            own = slice(
+                *np.searchsorted(
+                    graph.row, np.array([first, first + size], graph.row.dtype)
+                )
+            )
+            dense = np.zeros((size, size))
+            dense[graph.row[own] - first, graph.col[own] - first] = graph.data[own]
+            cuts = _best_cuts(dense, max_size)
+        blocks += [linked[members[a:b]] for a, b in itertools.pairwise(cuts)]
+        first += size
     return blocks + singles
 
 

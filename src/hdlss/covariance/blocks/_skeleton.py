@@ -1,6 +1,7 @@
 """The edges that the graphical lasso finds again on resampled rows."""
 
 import warnings
+from dataclasses import dataclass
 from threading import Event
 
 import numpy as np
@@ -8,17 +9,41 @@ from joblib import Parallel, delayed
 from scipy import sparse
 from sklearn.exceptions import ConvergenceWarning
 
+from hdlss._ext._resampled import MAX_GROUP_SIZE, resampled_edges
 from hdlss._utils.arrays import Floats, Indices, groups_of
 from hdlss._utils.progress import with_progress
 from hdlss._utils.threads import Workers
 from hdlss.covariance._component import Component
 from hdlss.covariance.blocks._groups import unit_rows
+from hdlss.stats._separation import class_means
 
-# Small groups are solved together, because a call costs more than they do.
-_PACK = 64
+# Features in one task.
+_BATCH = 1024
 # A frequency needs the edges, not their last digits.
 _TOL = 5e-3
 _MAX_ITER = 200
+
+
+@dataclass(frozen=True)
+class _Edges:
+    """Each edge once, with its totals over the resamples."""
+
+    ends: Indices  # [2, edge]
+    counts: Floats
+    squares: Floats  # of the partial correlations
+    violation: float = 0.0
+
+    @classmethod
+    def joined(cls, parts: list["_Edges"]) -> "_Edges":
+        return cls(
+            np.hstack([np.empty((2, 0), np.intp), *(part.ends for part in parts)]),
+            np.hstack([[], *(part.counts for part in parts)]),
+            np.hstack([[], *(part.squares for part in parts)]),
+            max((part.violation for part in parts), default=0.0),
+        )
+
+    def among(self, members: Indices) -> "_Edges":
+        return _Edges(members[self.ends], self.counts, self.squares, self.violation)
 
 
 def bootstrap_edges(
@@ -36,82 +61,91 @@ def bootstrap_edges(
     Edges are sought within the groups, on resamples stratified by class. With no
     bootstraps they come from the rows as they are.
     """
-    packs, classes = _pack(groups), groups_of(codes)
+    classes = groups_of(codes)
     resamples = [
         np.concatenate([rng.choice(rows, len(rows)) for rows in classes])
         for _ in range(n_bootstraps)
     ] or [np.arange(len(codes))]
+    draws = np.array([np.bincount(r, minlength=len(codes)) for r in resamples], float)
+    batches = _batches(groups)
     runs = Parallel(workers.count, prefer="threads", return_as="generator")(
-        delayed(_edges)(features, codes, rows, packs, alpha) for rows in resamples
+        delayed(_batch_edges)(features[members], bounds, codes, draws, alpha)
+        for members, bounds in batches
     )
-    counts = weights = sparse.csr_array((len(features),) * 2)
-    worst = 0.0
-    for found, violation in with_progress(
-        runs, "Bootstraps", total=len(resamples), show=verbose
-    ):
-        counts, weights = counts + found.sign(), weights + found
-        worst = max(worst, violation)
-    if worst > _TOL:
+    runs = with_progress(runs, "Bootstraps", total=len(batches), show=verbose)
+    edges = _Edges.joined(
+        [run.among(members) for run, (members, _) in zip(runs, batches, strict=True)]
+    )
+    if edges.violation > _TOL:
         warnings.warn(
-            f"The graphical lasso stopped with a violation of {worst:.2g} on a "
-            "resample, so the blocks are unreliable. Raise alpha.",
+            f"The graphical lasso stopped with a violation of {edges.violation:.2g} on "
+            "a resample, so the blocks are unreliable. Raise alpha.",
             ConvergenceWarning,
             stacklevel=3,
         )
-    counts, weights = counts + counts.T, weights + weights.T
-    # Dividing a sparse matrix multiplies by the reciprocal, and 14 / 20 must be 0.7.
-    counts.data /= len(resamples)
-    return counts, weights / len(resamples)
+
+    def mean(totals: Floats) -> sparse.csr_array:
+        entries = np.tile(totals / len(draws), 2)
+        cells = tuple(np.hstack([edges.ends, edges.ends[::-1]]))
+        return sparse.csr_array((entries, cells), shape=(len(features),) * 2)
+
+    return mean(edges.counts), mean(edges.squares)
 
 
-def _pack(groups: list[Indices]) -> list[tuple[Indices, Indices]]:
-    """Runs of groups: their features, and each feature's group."""
+def _batches(groups: list[Indices]) -> list[tuple[Indices, Indices]]:
+    """Runs of groups: their features, and the bounds of each group among them.
+
+    A group that is too large for the compiled kernel is a run of its own.
+    """
     runs: list[list[Indices]] = []
     room = 0
     for group in sorted((group for group in groups if len(group) > 1), key=len):
-        if len(group) > room:
+        if len(group) > min(room, MAX_GROUP_SIZE):
             runs.append([])
-            room = _PACK
+            room = _BATCH
         runs[-1].append(group)
         room -= len(group)
     return [
-        (np.concatenate(run), np.repeat(np.arange(len(run)), list(map(len, run))))
+        (np.concatenate(run), np.cumsum([0, *map(len, run)], dtype=np.intp))
         for run in runs
     ]
 
 
-def _edges(
-    features: Floats,
-    codes: Indices,
-    rows: Indices,
-    packs: list[tuple[Indices, Indices]],
-    alpha: float,
-) -> tuple[sparse.csr_array, float]:
-    """Squared partial correlations, each edge once, and the largest violation."""
-    ends, squares, worst, never = (
-        [np.empty((2, 0), np.intp)],
-        [np.empty(0)],
-        0.0,
-        Event(),
+def _batch_edges(
+    features: Floats, bounds: Indices, codes: Indices, draws: Floats, alpha: float
+) -> _Edges:
+    if bounds[1] > MAX_GROUP_SIZE:
+        return _edges_one_by_one(features, codes, draws, alpha)
+    ends, counts, squares, unsolved = resampled_edges(
+        features, bounds, codes, draws, alpha, _TOL
     )
-    classes = np.eye(codes.max() + 1)[codes[rows]]
-    averaging = (classes / classes.sum(axis=0)).T
-    for members, owners in packs:
-        drawn = features.take(members, axis=0).take(rows, axis=1)
-        drawn -= drawn @ averaging.T @ classes.T
+    parts = [_Edges(ends, counts, squares)]
+    for group in np.flatnonzero(unsolved):
+        members = np.arange(bounds[group], bounds[group + 1])
+        edges = _edges_one_by_one(features[members], codes, draws, alpha)
+        parts.append(edges.among(members))
+    return _Edges.joined(parts)
+
+
+def _edges_one_by_one(
+    features: Floats, codes: Indices, draws: Floats, alpha: float
+) -> _Edges:
+    """In double precision, for a group that is large or ill-conditioned."""
+    size, worst = len(features), 0.0
+    counts, squares = np.zeros((2, size, size))
+    for times in draws:
+        rows = np.repeat(np.arange(len(codes)), times.astype(np.intp))
+        drawn = features[:, rows]
+        drawn -= class_means(drawn.T, codes[rows])[0][codes[rows]].T
         drawn = unit_rows(drawn)
         correlation = drawn @ drawn.T
-        if owners[-1]:
-            correlation *= owners[:, None] == owners
         np.fill_diagonal(correlation, 1.0)
-        component = Component(correlation, np.full((1, len(members)), alpha))
-        solution = component.sketch(_TOL, _MAX_ITER, never)
-        precision = solution.precision
-        left, right, partial = precision.scaled(
-            precision.diagonal() ** -0.5
-        ).off_diagonal()
-        ends.append(members[np.stack([left, right])])
-        squares.append(partial**2)
+        component = Component(correlation, np.full((1, size), alpha))
+        solution = component.sketch(_TOL, _MAX_ITER, Event())
+        scale = solution.precision.diagonal() ** -0.5
+        left, right, partial = solution.precision.scaled(scale).off_diagonal()
+        counts[left, right] += 1
+        squares[left, right] += partial**2
         worst = max(worst, solution.violation)
-    entries = np.concatenate(squares), tuple(np.hstack(ends))
-    return sparse.csr_array(entries, shape=(len(features),) * 2), worst
+    cells = counts.nonzero()
+    return _Edges(np.array(cells), counts[cells], squares[cells], worst)

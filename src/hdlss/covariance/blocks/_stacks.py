@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from hdlss._utils.arrays import Floats, Indices, Mask, groups_of
-from hdlss.stats._separation import class_means
 
 # Added to each standardised variance, for features that are constant within classes.
 VARIANCE_RIDGE = 1e-3
@@ -41,14 +40,19 @@ def by_size(blocks: list[Indices]) -> list[tuple[Indices, Indices]]:
 def stack_blocks(
     X: Floats, codes: Indices, layout: list[tuple[Indices, Indices]]
 ) -> list[Stack]:
-    # A gap takes the overall mean: a class mean would exaggerate the separation.
-    residuals = np.where(np.isnan(X), 0.0, X)
-    means, _ = class_means(residuals, codes)
-    residuals -= means[codes]
-    by_feature = np.ascontiguousarray(residuals.T)
+    by_feature = np.ascontiguousarray(X.T)
+    classes = np.eye(codes.max() + 1)[codes]
+    averaging = classes / classes.sum(axis=0)
     stacks = []
     for numbers, columns in layout:
-        rows, centres = by_feature[columns], means.T[columns].transpose(0, 2, 1)
+        rows = by_feature[columns.ravel()]
+        means = rows @ averaging
+        if np.isnan(means).any():
+            # A gap takes the overall mean: a class mean would exaggerate separation.
+            means = np.nan_to_num(rows, copy=False) @ averaging
+        rows -= means @ classes.T
+        rows = rows.reshape(*columns.shape, -1)
+        centres = means.reshape(*columns.shape, -1).transpose(0, 2, 1)
         stacks.append(
             Stack(numbers, columns, centres, rows, rows @ rows.transpose(0, 2, 1))
         )
