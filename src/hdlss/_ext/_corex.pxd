@@ -1,5 +1,5 @@
 cimport cython
-from libc.stdint cimport int32_t, uint64_t
+from libc.stdint cimport int32_t, uint8_t, uint64_t
 
 
 cdef inline void set_bit(uint64_t* word, Py_ssize_t sample) noexcept nogil:
@@ -43,6 +43,7 @@ cdef class InputPass:
     cdef int32_t[:, ::1] pairs
     cdef double[::1] alpha
     cdef double[:, ::1] coefficients, information
+    cdef const uint8_t[:, ::1] wanted
     cdef Py_ssize_t n_pairs, n_coefficients
     cdef bint measuring
 

@@ -15,7 +15,7 @@ import numpy as np
 
 cimport cython
 from libc.math cimport INFINITY, log1p
-from libc.stdint cimport int32_t, uint64_t
+from libc.stdint cimport int32_t, uint8_t, uint64_t
 from libc.string cimport memcpy, memset
 
 from hdlss._ext._blas cimport multiply_transposed
@@ -150,9 +150,18 @@ cdef class InputPass:
             coefficients[:self.n_coefficients].copy(),
         )
 
-    def mutual_information(self):
-        """The mean of ``q * log(p(x_i | y_j) / p(x_i))``, as [input, factor]."""
-        self.information = np.empty((self.n_inputs, self.factors.n_factors))
+    def mutual_information(self, const uint8_t[:, ::1] wanted=None):
+        """The mean of ``q * log(p(x_i | y_j) / p(x_i))``, as [input, factor].
+
+        It is zero for the pairs that are not ``wanted``.
+        """
+        if wanted is not None and not (
+            wanted.shape[0] == self.n_inputs
+            and wanted.shape[1] == self.factors.n_factors
+        ):
+            raise ValueError("wanted must have an entry for each pair.")
+        self.wanted = wanted
+        self.information = np.zeros((self.n_inputs, self.factors.n_factors))
         self.measuring = True
         with nogil:
             self.visit_inputs()
@@ -185,9 +194,10 @@ cdef class InputPass:
         cdef double alpha
         if self.measuring:
             for j in range(m):
-                self.information[index, j] = (
-                    max(self.total_information(j), 0.0) / max(self.n_observed, 1)
-                )
+                if self.wanted is None or self.wanted[index, j]:
+                    self.information[index, j] = (
+                        max(self.total_information(j), 0.0) / max(self.n_observed, 1)
+                    )
             return
         for j in range(m):
             eligible[n_eligible] = j

@@ -51,6 +51,10 @@ cdef extern from "loops.h" nogil:
         int32_t (*claim_hits)(
             Py_ssize_t, Py_ssize_t, const uint64_t*, uint64_t*
         ) noexcept nogil
+        void (*squares_as_bytes)(
+            Py_ssize_t, const float*, float, uint8_t*
+        ) noexcept nogil
+        int32_t (*sum_above)(Py_ssize_t, const uint8_t*, const uint8_t*) noexcept nogil
         void (*add_scaled)(
             Py_ssize_t, double, const double*, double*
         ) noexcept nogil

@@ -12,7 +12,7 @@ vector_args = cc.get_supported_arguments(
 )
 simd_paths = {'baseline': []}
 avx2_args = ['-mavx2', '-mfma', '-mpopcnt']
-avx512_args = ['-mavx512f', '-mavx512dq', '-mavx512vl', '-mprefer-vector-width=512']
+avx512_args = ['-mavx512f', '-mavx512bw', '-mavx512dq', '-mavx512vl', '-mprefer-vector-width=512']
 if (
   host_machine.cpu_family() == 'x86_64'
   and cc.get_argument_syntax() == 'gcc'
@@ -81,6 +81,7 @@ kernels = [
   '_predictive',
   '_resampled',
   '_screening',
+  '_seeding',
   '_simd',
 ]
 foreach name : kernels

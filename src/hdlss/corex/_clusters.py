@@ -47,13 +47,18 @@ def assign_clusters(
     )
     quiet = replace(settings, n_init=1, verbose=False)
     null = solve(shuffled, None, min(n_factors, _NULL_FACTORS), quiet, rng, workers)
-    null_information = mutual_information(shuffled, null.posterior, workers)
+    null_information = mutual_information(shuffled, null.posterior, workers, null.model)
     null_tests = _test_best_pairs(null.model, shuffled, null_information)
     bar = _NULL_MARGIN * _support(null.model, *null_tests, n_searched).max()
     sound = _support(model, pairs, pvalues, n_searched) > bar
     sound |= model.anchored
 
-    pairs, pvalues = _test_best_pairs(model, inputs, information * sound)
+    known = np.full(len(model.inputs), np.nan)
+    known[pairs] = pvalues
+    pairs = _best_pairs(model, information * sound)
+    pvalues = known[pairs]
+    untested = np.isnan(pvalues)
+    pvalues[untested] = _test_pairs(model, inputs, pairs[untested])
     significant = _discoveries(1 - (1 - pvalues) ** n_factors, n_searched)
     kept = pairs[significant & sound[model.factors[pairs]]]
     clusters = np.full(len(inputs.values), -1)
@@ -64,18 +69,28 @@ def assign_clusters(
 def _test_best_pairs(
     model: Model, inputs: Inputs, information: Floats
 ) -> tuple[Indices, Floats]:
+    pairs = _best_pairs(model, information)
+    return pairs, _test_pairs(model, inputs, pairs)
+
+
+def _best_pairs(model: Model, information: Floats) -> Indices:
     strength = model.alpha * information[model.inputs, model.factors]
     order = np.lexsort((-strength, model.inputs))
-    best = order[np.unique(model.inputs[order], return_index=True)[1]]
+    return order[np.unique(model.inputs[order], return_index=True)[1]]
+
+
+def _test_pairs(model: Model, inputs: Inputs, best: Indices) -> Floats:
+    if not len(best):
+        return np.zeros(0)
     logits, pvalues = model.logits(inputs), np.empty(len(best))
-    for part in split_range(len(best), max(100_000 // inputs.n_samples, 1)):
+    for part in split_range(len(best), max(25_000 // inputs.n_samples, 1)):
         pairs, members = best[part], model.inputs[best[part]]
         own = model.alpha[pairs, None] * model.terms(inputs, pairs)
         others = softmax(logits[:, model.factors[pairs]] - own, axis=0)
         pvalues[part] = dependence_pvalues(
             inputs.values[members], inputs.n_levels[members], others[1:]
         )
-    return best, pvalues
+    return pvalues
 
 
 def _support(model: Model, pairs: Indices, pvalues: Floats, n_searched: int) -> Floats:

@@ -84,12 +84,18 @@ def iterate(
     return model, following
 
 
-def mutual_information(inputs: Inputs, posterior: Floats, workers: Workers) -> Floats:
-    """In nats, as [input, factor]."""
+def mutual_information(
+    inputs: Inputs, posterior: Floats, workers: Workers, within: Model | None = None
+) -> Floats:
+    """In nats, as [input, factor]; ``within`` a model, for its pairs alone."""
     factors = Factors(posterior, PSEUDO_COUNT)
+    wanted = np.full((len(inputs.values), posterior.shape[1]), within is None, np.uint8)
+    if within is not None:
+        wanted[within.inputs, within.factors] = True
 
     def measure(chunk: slice) -> Floats:
-        return _pass(factors, len(posterior), inputs, chunk, 1.0).mutual_information()
+        work = _pass(factors, len(posterior), inputs, chunk, 1.0)
+        return work.mutual_information(wanted[chunk])
 
     return np.concatenate(list(workers.map(measure, _chunks(inputs))))
 

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import chdtri
 
+from hdlss._ext._seeding import SCALE, fill_squares, sums_above
 from hdlss._utils.arrays import Floats, Indices
 from hdlss._utils.threads import Workers, split_range
 from hdlss.corex._inputs import Inputs
@@ -14,11 +15,8 @@ from hdlss.corex._inputs import Inputs
 # A fixed number keeps the time linear in the features.
 _CANDIDATES = 2000
 _INDICATORS = 6
-# Correlations come in tiles that stay in the second-level cache.
-_TILE = 1024
+_CANDIDATES_A_TASK = 256
 _SIDES: tuple[Literal["left", "right"], ...] = ("left", "right")
-# Squared correlations are kept as bytes, on this scale.
-_SCALE = 255
 
 Singles = NDArray[np.float32]
 
@@ -50,35 +48,31 @@ def greedy_posterior(
     rows, owners = _numeric_rows(inputs)
     candidates = rng.permutation(len(rows))[: max(_CANDIDATES, 2 * n_new)]
     squares = np.empty((len(candidates), len(rows)), dtype=np.uint8)
-    centres = rows[candidates]
-
-    def correlate(part: slice) -> None:
-        for few in split_range(len(centres), _TILE // 4):
-            squares[few, part] = _as_bytes(centres[few] @ rows[part].T)
-
-    list((workers or Workers()).map(correlate, split_range(len(rows), _TILE)))
+    filling = (workers or Workers()).map(
+        lambda few: fill_squares(rows[candidates[few]], rows, squares[few]),
+        split_range(len(candidates), _CANDIDATES_A_TASK),
+    )
+    list(filling)
     own = (np.searchsorted(owners, owners[candidates], side) for side in _SIDES)
     for row, first, stop in zip(squares, *own, strict=True):
         row[first:stop] = 0
     # About one input passes this by chance.
     chance = -np.expm1(-chdtri(1, min(1 / len(rows), 0.05)) / n_samples)
-    explained = np.full(len(rows), _SCALE * chance, dtype=np.uint8)
+    explained = np.full(len(rows), SCALE * chance, dtype=np.uint8)
     if held.size:
-        known = _as_bytes(_unit_rows(held.reshape(-1, n_samples)) @ rows.T)
+        known = _squares(_unit_rows(held.reshape(-1, n_samples)), rows)
         np.maximum(explained, known.max(axis=0), out=explained)
 
-    def gain(place: int) -> int:
-        return int(
-            (np.maximum(squares[place], explained) - explained).sum(dtype=np.uint32)
-        )
-
     # Gains only fall, so a candidate that still leads once updated is the best.
-    queue = [(-gain(place), place) for place in range(len(candidates))]
+    queue = [
+        (-gain, place)
+        for place, gain in enumerate(sums_above(squares, explained).tolist())
+    ]
     heapq.heapify(queue)
     filled = 0
     while queue and filled < n_new:
         _, place = heapq.heappop(queue)
-        if not (current := gain(place)):
+        if not (current := int(sums_above(squares[place, None], explained)[0])):
             continue
         if queue and current < -queue[0][0]:
             heapq.heappush(queue, (-current, place))
@@ -88,9 +82,7 @@ def greedy_posterior(
         posterior[:, filled] = _split(score, n_states) == np.arange(n_states)[:, None]
         filled += 1
         np.maximum(explained, squares[place], out=explained)
-        np.maximum(
-            explained, _as_bytes(rows @ _unit_rows(score[None])[0]), out=explained
-        )
+        np.maximum(explained, _squares(_unit_rows(score[None]), rows)[0], out=explained)
     return posterior
 
 
@@ -113,7 +105,7 @@ def _numeric_rows(inputs: Inputs) -> tuple[Singles, Indices]:
 
 def _unit_rows(values: NDArray[np.floating]) -> Singles:
     """Centred and of unit length, with zero at a gap."""
-    rows = values.astype(np.float32)
+    rows = values.astype(np.float32, order="C")
     gaps = np.isnan(rows)
     if gaps.any():
         rows[gaps] = 0
@@ -126,10 +118,10 @@ def _unit_rows(values: NDArray[np.floating]) -> Singles:
     return rows
 
 
-def _as_bytes(correlations: Singles) -> NDArray[np.uint8]:
-    correlations *= correlations
-    correlations *= _SCALE
-    return correlations.astype(np.uint8)
+def _squares(left: Singles, right: Singles) -> NDArray[np.uint8]:
+    squares = np.empty((len(left), len(right)), dtype=np.uint8)
+    fill_squares(left, right, squares)
+    return squares
 
 
 def _split(score: Singles, n_states: int) -> Indices:

@@ -10,17 +10,20 @@ from dataclasses import replace
 import numpy as np
 from joblib import Parallel, delayed
 
+from hdlss._utils.arrays import Mask
 from hdlss._utils.progress import with_progress
 from hdlss._utils.seeds import draw_seeds
 from hdlss._utils.threads import Workers
 from hdlss.corex._inputs import Inputs, Label
 from hdlss.corex._iteration import mutual_information
+from hdlss.corex._model import Model
 from hdlss.corex._solver import Settings, Solution, solve
 from hdlss.stats._folds import inner_folds
 
 _FIRST_SIZE, LAST_SIZE = 16, 128
 _CROWDED = 0.75
 _BATCHES = (1, 2), (3, 4)
+_NEARLY = 8
 _LEAST_LOG_RATIO = np.log(20)
 
 
@@ -31,7 +34,7 @@ def choose_n_factors(
     rng: np.random.RandomState,
     workers: Workers,
 ) -> int:
-    """The median over five folds of the factors that hold up, anchors included."""
+    """The median over the folds of the factors that hold up, anchors included."""
     n_anchors = 0 if label is None else len(label.anchors)
     codes = np.zeros(inputs.n_samples, dtype=np.intp) if label is None else label.codes
     folds = inner_folds(codes, rng)
@@ -62,11 +65,11 @@ def choose_n_factors(
         size = min(2 * size, most)
         first = count_lasting(0, size, workers)
     counts = [first]
-    # Three folds that agree settle the median of five.
+    # The median of five lies among any three, so three that nearly agree will do.
     for batch in with_progress(
         _BATCHES, "Sizing", total=len(_BATCHES), show=settings.verbose
     ):
-        if counts != [first] * 3:
+        if len(counts) < 3 or np.ptp(counts) > max(counts) // _NEARLY:
             counts += Parallel(workers.count, prefer="threads")(
                 delayed(count_lasting)(fold, size, None)
                 for fold in batch
@@ -81,13 +84,13 @@ def _count_lasting(
     model = solution.model
     # Among thousands of inputs, those that joined by chance can drown a small group.
     # So a factor may also pass on its inputs that no search would find by chance.
-    joined, places = np.unique(model.inputs, return_inverse=True)
-    if not len(joined):
-        return int(model.anchored.sum())
-    members = Inputs(training.values[joined], training.n_levels[joined])
-    information = mutual_information(members, solution.posterior, workers)
-    gains = training.n_samples * information[places, model.factors]
+    information = mutual_information(training, solution.posterior, workers, model)
+    gains = training.n_samples * information[model.inputs, model.factors]
     core = model.of_pairs(gains > np.log(len(training.values)))
-    log_ratios = [m.log_normalisers(held_out).sum(axis=1) for m in (model, core)]
-    lasting = np.max(log_ratios, axis=0) > _LEAST_LOG_RATIO
-    return int(np.sum(lasting | model.anchored))
+    lasting = model.anchored | _holds_up(core, held_out)
+    lasting |= _holds_up(model.of_pairs(~lasting[model.factors]), held_out)
+    return int(lasting.sum())
+
+
+def _holds_up(model: Model, held_out: Inputs) -> Mask:
+    return model.log_normalisers(held_out).sum(axis=1) > _LEAST_LOG_RATIO

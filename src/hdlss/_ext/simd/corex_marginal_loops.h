@@ -22,6 +22,43 @@ static void fill_powers(ptrdiff_t n_samples, const double *restrict x, ptrdiff_t
     totals[2] = squares;
 }
 
+/* fit_gaussians for two states. Divisions bound its speed, so two serve for all six. */
+static void fit_two_gaussians(ptrdiff_t m, const hdlss_moments all, double pseudo_count,
+                              double variance_floor, double *restrict densities,
+                              double *restrict gains)
+{
+#pragma omp simd
+    for (ptrdiff_t j = 0; j < m; j++) {
+        double count1 = all.counts_in[j], count0 = all.count - count1;
+        double sum1 = all.sums_in[j], sum0 = all.sum - sum1;
+        double square1 = all.squares_in[j], square0 = all.squares - square1;
+        double per_both = 1.0 / ((count0 + pseudo_count) * (count1 + pseudo_count));
+        double per0 = per_both * (count1 + pseudo_count), mean0 = sum0 * per0;
+        double per1 = per_both * (count0 + pseudo_count), mean1 = sum1 * per1;
+        double variance0 =
+            at_least((square0 + pseudo_count) * per0 - mean0 * mean0, variance_floor);
+        double variance1 =
+            at_least((square1 + pseudo_count) * per1 - mean1 * mean1, variance_floor);
+        double m0 = mantissa_of(variance0), both0 = variance0 * (m0 + 1.0);
+        double m1 = mantissa_of(variance1), both1 = variance1 * (m1 + 1.0);
+        double over_all = 1.0 / (both0 * both1);
+        double over0 = over_all * both1, precision0 = over0 * (m0 + 1.0);
+        double over1 = over_all * both0, precision1 = over1 * (m1 + 1.0);
+        double log0 = log_from_ratio(variance0, (m0 - 1.0) * variance0 * over0);
+        double log1 = log_from_ratio(variance1, (m1 - 1.0) * variance1 * over1);
+        double slope0 = mean0 * precision0, constant0 = -0.5 * (mean0 * slope0 + log0);
+        double slope1 = mean1 * precision1, constant1 = -0.5 * (mean1 * slope1 + log1);
+        densities[j] = -0.5 * precision0;
+        densities[m + j] = slope0;
+        densities[2 * m + j] = constant0;
+        densities[3 * m + j] = -0.5 * precision1;
+        densities[4 * m + j] = slope1;
+        densities[5 * m + j] = constant1;
+        gains[j] = 0.5 * (all.squares - precision0 * square0 - precision1 * square1) +
+                   (constant0 * count0 + slope0 * sum0) + (constant1 * count1 + slope1 * sum1);
+    }
+}
+
 /* Fills densities[state][power][factor] with the coefficients of x^2, x and 1 in
  * log p(x | y), and gains[factor] with the expected log-likelihood over N(0, 1)'s. */
 static void fit_gaussians(ptrdiff_t n_states, ptrdiff_t m, const hdlss_moments *moments,
@@ -29,6 +66,10 @@ static void fit_gaussians(ptrdiff_t n_states, ptrdiff_t m, const hdlss_moments *
                           double *gains)
 {
     const hdlss_moments all = *moments;
+    if (n_states == 2) {
+        fit_two_gaussians(m, all, pseudo_count, variance_floor, densities, gains);
+        return;
+    }
     /* State 0 comes last: until then its place holds the moments that are left. */
     double *counts = densities, *sums = densities + m, *squares = densities + 2 * m;
 #pragma omp simd

@@ -12,7 +12,7 @@ const hdlss_loops *hdlss_usable_loops(int rank)
     const int has_avx2 = CPU_HAS("avx2") && CPU_HAS("fma") && CPU_HAS("popcnt");
 #ifdef HDLSS_HAVE_AVX512
     if (has_avx2 && CPU_HAS("avx512f") && CPU_HAS("avx512dq") && CPU_HAS("avx512vl") &&
-        rank-- == 0)
+        CPU_HAS("avx512bw") && rank-- == 0)
         return &hdlss_loops_avx512;
 #endif
     if (has_avx2 && rank-- == 0)

@@ -8,6 +8,7 @@
 #include "glasso_loops.h"
 #include "predictive_loops.h"
 #include "resample_loops.h"
+#include "seeding_loops.h"
 
 #define QUOTE(word) #word
 #define NAME_OF(path) QUOTE(path)
@@ -26,6 +27,8 @@ const hdlss_loops TABLE_OF(HDLSS_PATH) = {
     .mark_state_hits = mark_state_hits,
     .count_hits = count_hits,
     .claim_hits = claim_hits,
+    .squares_as_bytes = squares_as_bytes,
+    .sum_above = sum_above,
     .add_scaled = add_scaled,
     .combine_rows = combine_rows,
     .list_breaches = list_breaches,

@@ -51,6 +51,9 @@ typedef struct {
     int32_t (*claim_hits)(ptrdiff_t n_words, ptrdiff_t stride, const uint64_t *hits,
                           uint64_t *unclaimed);
 
+    void (*squares_as_bytes)(ptrdiff_t size, const float *x, float scale, uint8_t *out);
+    int32_t (*sum_above)(ptrdiff_t size, const uint8_t *x, const uint8_t *level);
+
     void (*add_scaled)(ptrdiff_t size, double weight, const double *x, double *out);
     void (*combine_rows)(ptrdiff_t size, const double *matrix, ptrdiff_t stride,
                          ptrdiff_t n_rows, const int32_t *rows, const double *weights,

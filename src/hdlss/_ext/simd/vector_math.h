@@ -9,6 +9,7 @@
 #define LN2_HIGH 0x1.62e42fee00000p-1
 #define LN2_LOW 0x1.a39ef35793c76p-33
 #define LN2 0x1.62e42fefa39efp-1
+#define ROOT_HALF_BITS UINT64_C(0x3fe6a09e667f3bcd)
 
 static inline uint64_t bits_of(double x)
 {
@@ -69,18 +70,35 @@ static inline double exp_of_negative(double x)
     return series * from_bits((bits_of(shifted) + 1023) << 52);
 }
 
-/* log(x) for normal x > 0: x = 2^k m with m near 1, then the series of artanh. */
-static inline double log_of_positive(double x)
+/* x = 2^k m with m near 1, for normal x > 0. */
+static inline uint64_t shifted_bits(double x)
 {
-    const uint64_t root_half = 0x3fe6a09e667f3bcdu;
-    uint64_t bits = bits_of(x) + (bits_of(1.0) - root_half);
-    double k = from_bits((bits >> 52) | bits_of(0x1p52)) - (0x1p52 + 1023);
-    double m = from_bits((bits & 0x000fffffffffffffu) + root_half);
-    double s = (m - 1.0) / (m + 1.0);
+    return bits_of(x) + (bits_of(1.0) - ROOT_HALF_BITS);
+}
+
+static inline double exponent_of(double x)
+{
+    return from_bits((shifted_bits(x) >> 52) | bits_of(0x1p52)) - (0x1p52 + 1023);
+}
+
+static inline double mantissa_of(double x)
+{
+    return from_bits((shifted_bits(x) & 0x000fffffffffffffu) + ROOT_HALF_BITS);
+}
+
+/* log(x) by the series of artanh, given s = (m - 1) / (m + 1) for its mantissa. */
+static inline double log_from_ratio(double x, double s)
+{
     double z = s * s, z2 = z * z, z4 = z2 * z2;
     double low = (2.0 + z * (2.0 / 3)) + z2 * (2.0 / 5 + z * (2.0 / 7));
     double high = (2.0 / 9 + z * (2.0 / 11)) + z2 * (2.0 / 13 + z * (2.0 / 15));
-    return k * LN2 + s * (low + z4 * (high + z4 * (2.0 / 17)));
+    return exponent_of(x) * LN2 + s * (low + z4 * (high + z4 * (2.0 / 17)));
+}
+
+static inline double log_of_positive(double x)
+{
+    double m = mantissa_of(x);
+    return log_from_ratio(x, (m - 1.0) / (m + 1.0));
 }
 
 #endif
