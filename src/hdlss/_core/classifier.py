@@ -15,7 +15,6 @@ from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted, has_fit_parameter
 
 from hdlss._core.explanation import Explanation
-from hdlss._core.fingerprints import fit_fingerprints
 from hdlss._core.inputs import Labels, Preparation, fit_normalization, fit_preparation
 from hdlss._core.levels import LevelCoder
 from hdlss._core.priors import Priors, resolve_priors
@@ -225,13 +224,7 @@ class Classifier(CheckedScore, BaseEstimator, ABC, Generic[FittedRule]):
             wrong = logits.argmax(axis=1) != codes
             errors = np.bincount(codes, wrong) / np.bincount(codes)
             self.estimated_error_ = float(errors @ self.priors_)
-        self._fingerprints = fit_fingerprints(
-            training.given,
-            trained.rule.columns[
-                ~np.isin(trained.rule.columns, training.preparation.coder.covariates)
-            ],
-            training.varying,
-        )
+        self._fingerprints = training.fingerprints(trained.rule.columns)
         self.support_ = np.zeros(self.n_features_in_, dtype=bool)
         self.support_[trained.rule.columns] = True
         self.references_ = np.sort(trained.references)
@@ -276,7 +269,9 @@ class Classifier(CheckedScore, BaseEstimator, ABC, Generic[FittedRule]):
 
     def predict_log_proba(self, X: ArrayLike) -> Floats:
         """Log probabilities, with a column for each of ``classes_``."""
-        rows = self._rows(X)
+        check_is_fitted(self)
+        values = self._preparation.accept(self, X)
+        rows = self._preparation.apply(values, self._rule.columns)
         with worker_threads(self.n_jobs) as workers:
             return log_softmax(self._logits(self._rule.scores(rows, workers)), axis=1)
 

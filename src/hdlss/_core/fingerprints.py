@@ -44,11 +44,8 @@ class Fingerprints:
         return found & (np.count_nonzero(np.nan_to_num(scaled), axis=1) > 1)
 
 
-def fit_fingerprints(
-    values: Floats, used: Indices, varying: Indices
-) -> Fingerprints | None:
-    """Of the features that the model uses, since a later cohort will have those."""
-    columns = used if len(used) >= _LEAST_COLUMNS else varying
+def fit_fingerprints(values: Floats, columns: Indices) -> Fingerprints | None:
+    """None if the columns are too few."""
     if len(columns) < _LEAST_COLUMNS:
         return None
     columns = np.sort(columns)[:: -(-len(columns) // _MOST_COLUMNS)]

@@ -88,9 +88,17 @@ class Preparation:
             Z = Z if step is None else step.apply(Z)
         return Z if Z is values else _restored(Z, values, self.coder.aside)
 
-    def apply(self, values: Floats) -> Floats:
-        """The rule's matrix, from the result of ``read``."""
-        scaled = self.squash.apply(self.normalize(values))
+    def apply(self, values: Floats, needed: Indices | None = None) -> Floats:
+        """The rule's matrix, from the result of ``read``.
+
+        If only a few columns are ``needed``, the others may be left at zero.
+        """
+        Z = self.normalize(values)
+        if needed is None or 2 * len(needed) > Z.shape[1]:
+            scaled = self.squash.apply(Z)
+        else:
+            scaled = np.zeros(Z.shape)
+            scaled[:, needed] = self.squash.take(needed).apply(Z[:, needed])
         return _with_levels(scaled, values, self.coder)
 
     def accept(self, estimator: BaseEstimator, X: ArrayLike) -> Floats:

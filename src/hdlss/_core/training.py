@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from hdlss._core.fingerprints import Fingerprints, fit_fingerprints
 from hdlss._core.inputs import Labels, Preparation, Prepared, fit_preparation
 from hdlss._core.studies.design import study_folds
 from hdlss._utils.arrays import Floats, Indices, Mask
@@ -86,6 +87,15 @@ class Training:
         if preparation.study_filter is not None:
             read |= preparation.study_filter.weights > 0
         return read, int(read.sum())
+
+    def fingerprints(self, used: Indices) -> Fingerprints | None:
+        """Of the features that a model uses, since a later cohort will have those."""
+        used = used[~np.isin(used, self.preparation.coder.covariates)]
+        return fit_fingerprints(self.given, used) or self._fingerprints_of_all
+
+    @cached_property
+    def _fingerprints_of_all(self) -> Fingerprints | None:
+        return fit_fingerprints(self.given, self.varying)
 
     def reads_beyond(self, columns: Indices) -> bool:
         """Whether other columns have a say in these ones' prepared values."""

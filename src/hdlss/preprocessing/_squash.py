@@ -52,6 +52,11 @@ class Squash:
             arrays[name][columns] = getattr(part, name)
         return replace(self, **arrays)
 
+    def take(self, columns: Indices) -> "Squash":
+        arrays = self.median, self.spread, self.mean, self.deviation, self.constant
+        median, spread, mean, deviation, constant = (a[columns] for a in arrays)
+        return Squash(median, spread, mean, deviation, constant, self.linear)
+
     def apply(self, X: Floats) -> Floats:
         scaled = _squashed(X, self.median, self.spread, self.linear)
         scaled -= self.mean

@@ -1,6 +1,7 @@
 """The span of the samples, in which a linear method has at most n unknowns."""
 
 import numpy as np
+from scipy.linalg.lapack import dposv
 
 from hdlss._utils.arrays import Floats
 
@@ -24,7 +25,8 @@ def solve_ridge(X: Floats, targets: Floats, penalty: float) -> Floats:
 def solve_dual(gram: Floats, targets: Floats, penalty: float) -> Floats:
     """The system of ``solve_ridge``. It overwrites the Gram matrix."""
     gram.flat[:: len(gram) + 1] += penalty * gram.trace() + _LEAST_PENALTY
-    return np.linalg.solve(gram, targets).astype(np.float64, copy=False)
+    _, solution, failure = dposv(gram.T, targets, lower=True)
+    return np.linalg.solve(gram, targets) if failure else solution
 
 
 def principal_axes(X: Floats) -> tuple[Floats, Floats, Floats]:

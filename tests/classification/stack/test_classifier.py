@@ -38,7 +38,7 @@ def test_a_member_is_scikit_learns_weighted_ridge(counts, n_features, power):
     variance = np.average((Z - weights @ Z / len(y)) ** 2, axis=0, weights=weights)
     ridge = Ridge((0.1 + 0.9 * min(power, 1)) * variance.sum())
     ridge.fit(Z, np.eye(len(counts))[y], sample_weight=weights)
-    slopes = problem.slopes(np.arange(n_features), power)
+    (slopes,) = problem.slopes(np.arange(n_features), [power])
     assert_allclose(slopes, (ridge.coef_ * emphasis).T, atol=1e-9)
 
 

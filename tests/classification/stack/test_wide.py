@@ -24,7 +24,7 @@ def test_the_folds_together_equal_each_alone(monkeypatch, size, n_classes):
     monkeypatch.setattr(_ridges, "_WIDE", 1000)
     alone = HDLSSClassifier(max_features=size).fit(X, y)
     assert_allclose(
-        together.decision_function(X), alone.decision_function(X), atol=1e-6
+        together.decision_function(X), alone.decision_function(X), atol=2e-5
     )
 
 

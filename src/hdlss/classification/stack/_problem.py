@@ -1,11 +1,13 @@
 """One ridge regression on features that are weighted by their F scores."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from hdlss._utils.arrays import Floats, Indices
 from hdlss.classification.stack._covariates import within_class_slopes
 from hdlss.stats._separation import class_means
-from hdlss.stats._span import solve_ridge
+from hdlss.stats._span import solve_dual, solve_ridge
 
 # The degrees of freedom that the typical variance lends to each feature's own.
 _PRIOR_DOF = 4
@@ -78,21 +80,29 @@ class Problem:
             spread = np.square(means - self.centre).sum(axis=0)
             f_scores = moderated_f_scores(spread, scatter, counts)
         self.f_scores, self._targets = f_scores, class_targets(codes) * weights
-        self._rows = X - self.centre
-        self._rows *= weights
+        self._by_feature = np.subtract(X.T, self.centre[:, None], order="C")
+        self._by_feature *= weights.T
 
-    def slopes(self, columns: Indices, power: float) -> Floats:
-        """The ridge on features that are multiplied by their F scores to this power."""
-        emphasis = emphasis_of(self.f_scores[columns], power)
-        Z = (
-            self._rows
-            if len(columns) == len(self.centre)
-            else self._rows.take(columns, axis=1)
-        )
-        return (
-            solve_ridge(Z * emphasis, self._targets, penalty_of(power, len(Z)))
-            * emphasis[:, None]
-        )
+    def slopes(self, columns: Indices, powers: Sequence[float]) -> Floats:
+        """For each power, the ridge on features that are multiplied by their F scores
+        to that power, as [power, column, class]."""
+        Z, n_rows = self._by_feature, len(self._targets)
+        Z = Z if len(columns) == len(Z) else Z[columns]
+        slopes = np.empty((len(powers), len(Z), self._targets.shape[1]))
+        is_narrow = len(Z) < n_rows
+        if is_narrow:
+            gram, moments = Z @ Z.T, Z @ self._targets
+        for out, power in zip(slopes, powers, strict=True):
+            emphasis = emphasis_of(self.f_scores[columns], power)[:, None]
+            penalty = penalty_of(power, n_rows)
+            if is_narrow:
+                found = solve_dual(
+                    gram * emphasis * emphasis.T, moments * emphasis, penalty
+                )
+            else:
+                found = solve_ridge((Z * emphasis).T, self._targets, penalty)
+            np.multiply(found, emphasis, out=out)
+        return slopes
 
     def ranking(self, least: int) -> Indices:
         """All columns, best first, by dropping the half with the least slopes in turn.
@@ -106,7 +116,7 @@ class Problem:
             columns = np.sort(order[:size])
             strengths = self.f_scores[columns]
             if size <= _MOST_REGRESSED:
-                strengths = np.square(self.slopes(columns, 1.0)).sum(axis=1)
+                strengths = np.square(self.slopes(columns, [1.0])[0]).sum(axis=1)
             order[:size] = columns[np.argsort(-strengths, kind="stable")]
             size //= 2
         return order

@@ -76,7 +76,7 @@ def _fit_members(
             problem = Problem(_filled(X[rows]), codes, terms.values[rows])
             kept = np.arange(len(columns))
         tested = _filled(np.array([X[~rows]] + ([] if alone is None else [alone])))
-        slopes = np.stack([problem.slopes(kept, power) for power in powers])
+        slopes = problem.slopes(kept, powers)
         held_out = (tested[:, None] - problem.centre[kept]) @ slopes
         adjustment = -problem.by_terms[:, kept] @ slopes
         held_out += terms.values[~rows] @ adjustment

@@ -37,7 +37,8 @@ class RidgeRule:
     tables: tuple[LevelTable, ...] = ()
 
     def scores(self, X: Floats, workers: Workers) -> Floats:
-        centred = np.nan_to_num(X[:, self.columns] - self.centre, copy=False)
+        centred = X.take(self.columns, axis=1) - self.centre
+        centred[np.isnan(centred)] = 0
         scores = centred @ self.slopes + self.intercept
         for table in self.tables:
             scores += table.look_up(X[:, self.columns[table.place]])

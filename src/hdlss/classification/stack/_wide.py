@@ -10,7 +10,7 @@ from functools import reduce
 import numpy as np
 
 from hdlss._utils.arrays import Floats, Indices, Mask
-from hdlss._utils.chunks import column_chunks, doubles
+from hdlss._utils.chunks import column_chunks
 from hdlss._utils.threads import Workers
 from hdlss.classification.stack._problem import (
     class_targets,
@@ -23,6 +23,8 @@ from hdlss.stats._span import solve_dual
 
 # Sums of Gram matrices are split into this many, whatever the number of threads.
 _N_SUMS = 4
+# The square of such an emphasis adds nothing, and may be a slow subnormal number.
+_NEGLIGIBLE = 1e-10
 
 
 class WideProblems:
@@ -77,25 +79,29 @@ class WideProblems:
         slopes = slopes.reshape(len(slopes), len(powers), -1).swapaxes(0, 1)
         return held_out, slopes * np.square(last)[..., None]
 
-    def _chunk(self, columns: Indices) -> Floats:
+    def _chunk(self, columns: Indices, dtype: type = np.float64) -> Floats:
         """With zero for a gap. It may be a view of X."""
         if columns[-1] - columns[0] + 1 == len(columns):
-            chunk = doubles(self._X[:, columns[0] : columns[-1] + 1])
+            chunk = self._X[:, columns[0] : columns[-1] + 1]
         else:
-            chunk = doubles(self._X.take(columns, axis=1))
+            chunk = self._X.take(columns, axis=1)
+        chunk = chunk.astype(dtype, copy=False)
         return np.nan_to_num(chunk) if self._has_gaps else chunk
 
     def _grams(self, emphases: list[Floats]) -> Floats:
+        """Each chunk's products are in single precision, at twice the speed. The
+        penalty is thousands of times their rounding error."""
         n, parts = len(self._X), column_chunks(len(self._X), len(self._columns))
+        singles = [(e * (e > _NEGLIGIBLE)).astype(np.float32) for e in emphases]
 
         def add_up(first: int) -> Floats:
             grams = np.zeros((len(emphases), n, n))
             for part in parts[first::_N_SUMS]:
                 if self._workers.stopping.is_set():
                     break
-                chunk = self._chunk(self._columns[part])
+                chunk = self._chunk(self._columns[part], np.float32)
                 scaled = np.empty_like(chunk)
-                for gram, emphasis in zip(grams, emphases, strict=True):
+                for gram, emphasis in zip(grams, singles, strict=True):
                     np.multiply(chunk, emphasis[part], out=scaled)
                     gram += scaled @ scaled.T
             return grams
