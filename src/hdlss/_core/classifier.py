@@ -407,11 +407,26 @@ class RefittedClassifier(Classifier[FittedRule]):
         n_versions = 1 if training.labels.studies is None else 2
         scores = np.full((n_versions, len(folds), len(training.classes)), np.nan)
         numbers = np.unique(folds[folds >= 0])
-        for fold in with_progress(
-            numbers, "Calibration", total=len(numbers), show=bool(self.verbose)
-        ):
+        runner = (
+            training.workers if self._has_independent_folds(training) else Workers()
+        )
+        if runner.count > 1:
+            training = replace(training, workers=Workers())
+
+        def score(fold: int) -> None:
             held_out = folds == fold
             fitted = fit_rule(training.for_fold(~held_out), ~held_out)
             for version, rows in enumerate(fitted.training.tested(held_out)):
                 scores[version, held_out] = fitted.rule.scores(rows, training.workers)
+
+        done = runner.map(score, numbers)
+        list(
+            with_progress(
+                done, "Calibration", total=len(numbers), show=bool(self.verbose)
+            )
+        )
         return scores
+
+    def _has_independent_folds(self, training: Training) -> bool:
+        """Whether they draw no random number, and so may run in any order."""
+        return False

@@ -53,9 +53,8 @@ class Squash:
         return replace(self, **arrays)
 
     def take(self, columns: Indices) -> "Squash":
-        arrays = self.median, self.spread, self.mean, self.deviation, self.constant
-        median, spread, mean, deviation, constant = (a[columns] for a in arrays)
-        return Squash(median, spread, mean, deviation, constant, self.linear)
+        names = "median", "spread", "mean", "deviation", "constant"
+        return replace(self, **{name: getattr(self, name)[columns] for name in names})
 
     def apply(self, X: Floats) -> Floats:
         scaled = _squashed(X, self.median, self.spread, self.linear)

@@ -26,7 +26,7 @@ def solve_dual(gram: Floats, targets: Floats, penalty: float) -> Floats:
     """The system of ``solve_ridge``. It overwrites the Gram matrix."""
     gram.flat[:: len(gram) + 1] += penalty * gram.trace() + _LEAST_PENALTY
     _, solution, failure = dposv(gram.T, targets, lower=True)
-    return np.linalg.solve(gram, targets) if failure else solution
+    return np.asarray(np.linalg.solve(gram, targets) if failure else solution, float)
 
 
 def principal_axes(X: Floats) -> tuple[Floats, Floats, Floats]:

@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import ClassVar, Generic, Protocol, Self, TypeVar
 
 import numpy as np
@@ -18,6 +19,7 @@ from hdlss._utils.validation import check_choice, check_count, check_number
 from hdlss.classification.blocks._weights import stacked_weights
 from hdlss.covariance.blocks._given import GivenBlocks
 from hdlss.covariance.blocks._partition import Partition, find_partition
+from hdlss.covariance.blocks._sharing import shared
 from hdlss.covariance.blocks._stacks import Stack, stack_blocks
 from hdlss.covariance.blocks._structure import BlockStructure, check_block_parameters
 from hdlss.stats._selection import RULES, local_fdr, select
@@ -154,6 +156,9 @@ class BlockClassifier(RefittedClassifier[SelectedRule[Additive]]):
             self.weighting == "auto" and self.calibrate
         )
 
+    def _has_independent_folds(self, training: Training) -> bool:
+        return not training.has_replicates
+
     def _rule_fitter(
         self, training: Training
     ) -> Callable[[Training, Mask], Fitted[SelectedRule[Additive]]]:
@@ -184,15 +189,14 @@ class BlockClassifier(RefittedClassifier[SelectedRule[Additive]]):
     def _partition(self, X: Floats, codes: Indices, training: Training) -> Partition:
         names = getattr(self, "feature_names_in_", None)
         blocks = self._blocks_to_use(training)
-        return find_partition(
-            blocks,
-            X,
-            codes,
-            training.varying,
-            names,
-            training.rng,
-            corrected=self.selection != "thesis",
+        inputs, corrected = (
+            (blocks, X, codes, training.varying, names),
+            self.selection != "thesis",
         )
+        learn = partial(find_partition, *inputs, training.rng, corrected=corrected)
+        if not isinstance(blocks, BlockStructure):
+            return learn()
+        return shared(learn, (inputs, corrected), training.rng)
 
     def _select_and_fit(
         self, rows: Mask, partition: Partition, training: Training

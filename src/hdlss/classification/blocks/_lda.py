@@ -185,6 +185,9 @@ class BlockLDA(BlockClassifier[LinearRule]):
     def _blocks_to_use(self, training: Training) -> BlockStructure | GivenBlocks:
         return super()._blocks_to_use(training) if self.covariance == "blocks" else []
 
+    def _has_independent_folds(self, training: Training) -> bool:
+        return self.covariance == "blocks" and super()._has_independent_folds(training)
+
     def _is_stacked(self) -> bool:
         plain = self.covariance != "blocks" and self.weighting == "auto"
         return not plain and super()._is_stacked()

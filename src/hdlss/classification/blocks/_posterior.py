@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import gammaln, multigammaln
+from scipy.special import gammaln
 
 from hdlss._utils.arrays import Floats, Indices
 from hdlss._utils.threads import Workers
@@ -97,8 +97,10 @@ class NormalInverseWishart:
     def log_normalisers(self) -> Floats:
         """For each block. The log evidence is a posterior's less its prior's."""
         size = self.columns.shape[1]
-        constant = multigammaln(self.nu / 2, size).sum() - size / 2 * (
-            np.log(self.kappa).sum() + self.nu.sum() * np.log(np.pi)
+        constant = gammaln((self.nu[:, None] - np.arange(size)) / 2).sum()
+        constant += len(self.nu) * size * (size - 1) / 4 * np.log(np.pi)
+        constant -= (
+            size / 2 * (np.log(self.kappa).sum() + self.nu.sum() * np.log(np.pi))
         )
         return constant - np.linalg.slogdet(self.scatter)[1] @ self.nu / 2
 

@@ -5,7 +5,7 @@ Each takes X as an argument of its own, which lets joblib share one copy of it.
 
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import replace
 from functools import wraps
 from typing import Any, ParamSpec, TypeVar
@@ -24,6 +24,7 @@ from hdlss._utils.warnings import without_data_warnings
 from hdlss.classification import HDLSSClassifier
 from hdlss.cohort._adaptation import LEAST_TO_ADAPT
 from hdlss.cohort._predictor import CohortPredictor, by_position
+from hdlss.covariance.blocks._sharing import sharing_blocks
 from hdlss.evaluation._design import Design, each_fold, in_sample_order
 from hdlss.evaluation._questions import Questions
 from hdlss.evaluation._study import take_rows
@@ -82,6 +83,27 @@ def predict_fold(
             called = _predict(name, cut, rows, design.classes)
             found = replace(found, called=(called, cut.threshold_.probability))
         return found
+
+
+def predict_fold_by_each(
+    X: Any,
+    methods: dict[str, BaseEstimator],
+    design: Design,
+    codes: Indices,
+    test: Mask,
+    questions: Questions | None,
+    is_timed: bool,
+) -> dict[str, FoldAnswers]:
+    """Block classifiers share their blocks, except in the fold that times them."""
+    found: dict[str, FoldAnswers] = {}
+    with nullcontext() if is_timed or len(methods) == 1 else sharing_blocks():
+        for name, method in methods.items():
+            asked = None if found else questions
+            fold = predict_fold(X, name, method, design, codes, test, asked, is_timed)
+            found[name] = (
+                replace(fold, fit_seconds=np.nan) if found and not is_timed else fold
+            )
+    return found
 
 
 @quietly

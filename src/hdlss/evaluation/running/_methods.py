@@ -105,6 +105,17 @@ def input_of(method: BaseEstimator, study: Study) -> Any:
     return study.whole if has_some else study.X
 
 
+def fitted_together(
+    methods: dict[str, BaseEstimator],
+) -> list[dict[str, BaseEstimator]]:
+    """The block classifiers as one team, and every other method alone."""
+    teams: dict[str | None, dict[str, BaseEstimator]] = {}
+    for name, method in methods.items():
+        has_blocks = isinstance(method, BlockLDA | BayesianBlockClassifier)
+        teams.setdefault(None if has_blocks else name, {})[name] = method
+    return list(teams.values())
+
+
 def described(method: BaseEstimator) -> str:
     """As it would be typed, without its default parameters."""
     if isinstance(method, Pipeline):

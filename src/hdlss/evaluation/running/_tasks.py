@@ -13,17 +13,23 @@ from hdlss._utils.progress import with_progress
 from hdlss.evaluation._design import Design, each_fold, in_sample_order
 from hdlss.evaluation._questions import TRAINING_SHARES, Questions
 from hdlss.evaluation._study import Study
+from hdlss.evaluation.measuring._held_out import FoldAnswers
 from hdlss.evaluation.measuring._metrics import balanced_accuracy
 from hdlss.evaluation.measuring._summary import Answers
 from hdlss.evaluation.running._fitting import (
     join_folds,
     permuted_accuracy,
-    predict_fold,
+    predict_fold_by_each,
     predict_from_fewer,
     select_on_all,
     train_on_one,
 )
-from hdlss.evaluation.running._methods import described, follows, input_of
+from hdlss.evaluation.running._methods import (
+    described,
+    fitted_together,
+    follows,
+    input_of,
+)
 
 
 def cross_validate(
@@ -43,10 +49,13 @@ def cross_validate(
     }
     tests = [folds[repeat] == fold for repeat, fold in each_fold(folds)]
     tasks: dict[tuple[str, object], list[Any]] = {}
-    for name, fit in fits.items():
-        asked = questions if name == first else None
-        tasks["folds", name] = [
-            delayed(predict_fold)(*fit, test, asked, number == 0)
+    for team in fitted_together(methods):
+        leader = next(iter(team))
+        X, asked = fits[leader][0], questions if leader == first else None
+        tasks["folds", leader] = [
+            delayed(predict_fold_by_each)(
+                X, team, design, codes, test, asked, number == 0
+            )
             for number, test in enumerate(tests)
         ]
     tasks["signature", ""] = [delayed(select_on_all)(*fits[first], questions)] * bool(
@@ -71,13 +80,16 @@ def cross_validate(
         ]
 
     done: dict[tuple[str, object], list[Any]] = {}
+    by_fold: dict[str, list[FoldAnswers]] = {}
     try:
         with closing(run_all(tasks, n_jobs, verbose)) as running:
             for key, results in running:
                 done[key] = results
-                if key[0] == "folds" and on_score is not None:
-                    calls = join_folds(results, codes, folds).predicted
-                    on_score(str(key[1]), balanced_accuracy(codes, calls))
+                for name in results[0] if key[0] == "folds" else ():
+                    by_fold[name] = [found[name] for found in results]
+                    if on_score is not None:
+                        calls = join_folds(by_fold[name], codes, folds).predicted
+                        on_score(name, balanced_accuracy(codes, calls))
     except KeyboardInterrupt:
         # The permutations come last, and those that have finished are worth keeping.
         if not all(key in done for key in tasks if key[0] != "null"):
@@ -85,11 +97,11 @@ def cross_validate(
     null = [results for key, results in done.items() if key[0] == "null"]
     return Answers(
         folds,
-        {name: join_folds(done["folds", name], codes, folds) for name in methods},
+        {name: join_folds(by_fold[name], codes, folds) for name in methods},
         next(iter(done["signature", ""]), None),
         {name: [scores[at] for scores in null] for at, name in enumerate(methods)},
         [name for name, m in methods.items() if follows(m, questions.normalize)],
-        {name: done["folds", name] for name in methods},
+        {name: by_fold[name] for name in methods},
         done["transfer", ""],
         _by_training_size(left_out, done, folds),
         {name: described(method) for name, method in methods.items()},
