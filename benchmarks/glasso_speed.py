@@ -16,10 +16,15 @@ from sklearn import covariance
 from threadpoolctl import threadpool_limits
 
 from hdlss._utils.arrays import Floats
-from hdlss.covariance import BlockStructure, GraphicalLasso, graphical_lasso
+from hdlss.covariance import (
+    BlockStructure,
+    GraphicalLasso,
+    GraphicalLassoCV,
+    graphical_lasso,
+)
 from hdlss.datasets import make_block_gaussian
 
-# Data, columns used, penalty, and the known optimum.
+# Data, columns used, penalty, and the optimum where it is known.
 PROBLEMS = [
     ("alon", 500, 0.5, 336.06543),
     ("alon", 500, 0.7, 454.38881),
@@ -29,6 +34,10 @@ PROBLEMS = [
     ("golub", 2000, 0.6, 1957.90063),
     ("gravier", None, 0.6, 2763.39307),
     ("gravier", None, 0.8, 2899.74830),
+    ("khan", None, 0.6, np.nan),
+    ("singh", 2000, 0.7, np.nan),
+    ("shipp", 2000, 0.7, np.nan),
+    ("sorlie", None, 0.3, np.nan),
 ]
 LARGE_COMPONENT = 400
 
@@ -65,6 +74,13 @@ def time_wide_fit() -> float:
     return best_seconds(partial(GraphicalLasso(0.6).fit, X / X.std(axis=0)))
 
 
+def time_search() -> float:
+    X, _ = make_block_gaussian(100, 5000, separation=0, random_state=0)
+    start = time.perf_counter()
+    GraphicalLassoCV().fit(X / X.std(axis=0))
+    return time.perf_counter() - start
+
+
 def time_blocks(folder: Path, name: str) -> float:
     return best_seconds(partial(BlockStructure().fit, *load(folder, name)))
 
@@ -98,6 +114,7 @@ def run(options: Namespace) -> None:
         print(f"Geometric mean speed-up with a large component: {mean:.1f}")
 
     fits = {"GraphicalLasso, 100 x 50,000": in_own_process(time_wide_fit)}
+    fits["GraphicalLassoCV, 100 x 5,000"] = in_own_process(time_search)
     for name in ("golub", "singh"):
         fits[f"BlockStructure, {name}"] = in_own_process(
             time_blocks, options.data, name

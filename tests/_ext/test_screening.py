@@ -5,7 +5,13 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.sparse.csgraph import connected_components
 
-from hdlss._ext._screening import Forests, chain_order, collect_neighbours, merge_up_to
+from hdlss._ext._screening import (
+    Forests,
+    chain_order,
+    collect_neighbours,
+    merge_up_to,
+    square_of,
+)
 
 
 @given(size=st.integers(1, 300), alpha=st.floats(0.3, 0.9), seed=st.integers(0, 2**31))
@@ -59,3 +65,11 @@ def test_merging_skips_edges_that_would_pass_the_cap():
 def test_edges_outside_the_graph_are_refused():
     with pytest.raises(ValueError, match="below size"):
         merge_up_to(np.array([[0, 6]], dtype=np.int32), 6, 3)
+
+
+def test_a_square_of_a_matrix():
+    matrix, members = np.arange(25.0).reshape(5, 5), np.array([4, 0, 2])
+    assert (square_of(matrix, members) == matrix[np.ix_(members, members)]).all()
+    for wrong in members + 1, members - 1:
+        with pytest.raises(ValueError, match="do not fit"):
+            square_of(matrix, wrong)

@@ -150,6 +150,25 @@ cdef class Forests:
                 level -= 1
 
 
+def square_of(
+    const double[:, ::1] matrix not None, const Py_ssize_t[::1] members not None
+):
+    """``matrix[members][:, members]``, in one pass."""
+    cdef Py_ssize_t i, j, size = members.shape[0]
+    for i in range(size):
+        if not 0 <= members[i] < min(matrix.shape[0], matrix.shape[1]):
+            raise ValueError("The members do not fit the matrix.")
+    result = np.empty((size, size))
+    cdef double[:, ::1] out = result
+    cdef const double* row
+    with nogil:
+        for i in range(size):
+            row = &matrix[members[i], 0]
+            for j in range(size):
+                out[i, j] = row[members[j]]
+    return result
+
+
 def chain_order(const double[:, ::1] correlation not None):
     """An order in which each feature is the most like the last, of those left."""
     cdef Py_ssize_t place, k, best, size = correlation.shape[0]

@@ -90,10 +90,11 @@ def _square_matrix(matrix: ArrayLike, name: str) -> Floats:
 
 def _check_symmetric(matrix: Floats, name: str, scale: Floats) -> None:
     # By tiles: a whole transpose misses the cache and doubles the memory.
-    tiles = split_range(len(matrix), 256)
+    tiles = split_range(len(matrix), 128)
     for rows, columns in itertools.combinations_with_replacement(tiles, 2):
-        gap = np.abs(matrix[rows, columns] - matrix[columns, rows].T)
-        if not gap.any():
+        gap = matrix[rows, columns] - matrix[columns, rows].T
+        np.abs(gap, out=gap)
+        if gap.max() <= _ASYMMETRY * scale[rows].min() * scale[columns].min():
             continue
         uneven = np.argwhere(gap > _ASYMMETRY * np.outer(scale[rows], scale[columns]))
         if len(uneven):

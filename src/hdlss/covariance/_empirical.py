@@ -7,7 +7,7 @@ from typing import Protocol
 
 import numpy as np
 
-from hdlss._ext._screening import Forests
+from hdlss._ext._screening import Forests, square_of
 from hdlss._utils.arrays import Floats, Indices, Mask
 from hdlss._utils.progress import with_progress
 from hdlss._utils.threads import Workers, split_range
@@ -43,7 +43,7 @@ class GivenCovariance:
         return self.matrix.diagonal()
 
     def submatrix(self, members: Indices) -> Floats:
-        return self.matrix[np.ix_(members, members)]
+        return square_of(self.matrix, members)
 
     def screen(
         self, penalty: Floats, offsets: Floats, limit: int, workers: Workers

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.exceptions import ConvergenceWarning
 
-from hdlss._ext._screening import chain_order
+from hdlss._ext._screening import chain_order, square_of
 from hdlss._utils.arrays import Floats, Indices, groups_of
 from hdlss._utils.progress import with_progress
 from hdlss._utils.threads import Workers
@@ -201,7 +201,7 @@ def _standardised(
     np.fill_diagonal(correlation, 1.0)
     if len(members) >= _LEAST_ORDERED:
         order = chain_order(correlation)
-        members, correlation = members[order], correlation.take(order, 0).take(order, 1)
+        members, correlation = members[order], square_of(correlation, order)
     scale = scale[members]
     if len(penalty) > 1:
         local = _rescaled(penalty[np.ix_(members, members)], scale)
