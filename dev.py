@@ -10,7 +10,9 @@ import sys
 import tempfile
 import tomllib
 import venv
+from itertools import chain
 from pathlib import Path
+from typing import Any
 
 ROOT = Path(__file__).resolve().parent
 PYTEST = ["-m", "pytest", "-q", "--numprocesses=auto", "--maxprocesses=4"]
@@ -61,9 +63,15 @@ def install_hdlss(programs: Path, *requirements: str) -> None:
     install(programs, *requirements)
 
 
+def settings() -> dict[str, Any]:
+    return tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))
+
+
 def oldest_versions() -> list[str]:
-    project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
-    return [floor.replace(">=", "==") for floor in project["dependencies"]]
+    """Every floor that the package declares, those of its extras too."""
+    project = settings()["project"]
+    floors = chain(project["dependencies"], *project["optional-dependencies"].values())
+    return [floor.replace(">=", "==") for floor in floors if ">=" in floor]
 
 
 def demo(_: argparse.Namespace) -> None:
@@ -112,6 +120,13 @@ def sanitize(_: argparse.Namespace) -> None:
     )
 
 
+def aarch64(_: argparse.Namespace) -> None:
+    programs = make_environment("aarch64")
+    install(programs, *settings()["build-system"]["requires"], "ninja")
+    path = f"{programs}{os.pathsep}{os.environ['PATH']}"
+    run(programs / "python", "tools/aarch64.py", PATH=path)
+
+
 def build_site(programs: Path) -> None:
     install_group(programs, "docs")
     run(programs / "sphinx-build", "-q", "--fail-on-warning", "docs", "build/html")
@@ -144,6 +159,7 @@ def main() -> None:
         (demo, "run the demo"),
         (test, "run the tests on the installed package"),
         (sanitize, "test the kernels with bounds checks and sanitizers (Linux, GCC)"),
+        (aarch64, "cross-compile for Arm, and test the kernels under qemu (Debian)"),
         (docs, "build the manual as a site"),
         (lint, "run ruff, cython-lint, mypy and import-linter"),
     ]:

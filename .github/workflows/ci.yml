@@ -14,27 +14,43 @@ jobs:
     name: Lint, and test the wheel built from the sdist
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/checkout@v5
-      - uses: actions/setup-python@v6
+      - uses: actions/checkout@v7
+      - uses: actions/setup-python@v7
         with:
           python-version: "3.11"
       - run: .ci/run
 
-  wheels:
-    name: Wheel on ${{ matrix.os }}
-    runs-on: ${{ matrix.os }}
+  variants:
+    name: ${{ matrix.name }}
+    runs-on: ubuntu-latest
     strategy:
       fail-fast: false
       matrix:
-        os: [ubuntu-latest, ubuntu-24.04-arm, macos-latest, macos-15-intel, windows-latest]
+        include:
+          - { name: Clang, cc: clang, options: "" }
+          - { name: Oldest dependencies, cc: gcc, options: --oldest }
     steps:
-      - uses: actions/checkout@v5
-      - uses: actions/setup-python@v6
+      - uses: actions/checkout@v7
+      - uses: actions/setup-python@v7
         with:
-          python-version: "3.13"
-      - run: python -m pip install "cibuildwheel~=4.4"
-      - run: python -m cibuildwheel --output-dir wheelhouse
-      - uses: actions/upload-artifact@v4
-        with:
-          name: wheel-${{ matrix.os }}
-          path: wheelhouse/*.whl
+          python-version: "3.11"
+      - run: python dev.py test ${{ matrix.options }}
+        env:
+          CC: ${{ matrix.cc }}
+
+  aarch64:
+    name: Kernels on aarch64, emulated
+    runs-on: ubuntu-latest
+    container: debian:12
+    steps:
+      - uses: actions/checkout@v7
+      - run: |
+          dpkg --add-architecture arm64
+          apt-get update
+          apt-get install -y --no-install-recommends python3-venv gcc libc6-dev \
+            gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user \
+            libpython3-dev:arm64 libstdc++6:arm64
+      - run: python3 dev.py aarch64
+
+  wheels:
+    uses: ./.github/workflows/wheels.yml

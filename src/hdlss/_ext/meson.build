@@ -1,42 +1,7 @@
 cc = meson.get_compiler('c')
 libm = cc.find_library('m', required: false)
 
-# SIMD loops: one source, compiled once for each instruction set. -ffast-math is
-# ruled out, because loading such a library flushes subnormals process-wide.
-vector_args = cc.get_supported_arguments(
-  '-fno-math-errno',
-  '-fno-trapping-math',
-  '-ffp-contract=fast',
-  '-fopenmp-simd',
-  '-Wno-unknown-pragmas',
-)
-simd_paths = {'baseline': []}
-avx2_args = ['-mavx2', '-mfma', '-mpopcnt']
-avx512_args = ['-mavx512f', '-mavx512bw', '-mavx512dq', '-mavx512vl', '-mprefer-vector-width=512']
-if (
-  host_machine.cpu_family() == 'x86_64'
-  and cc.get_argument_syntax() == 'gcc'
-  and host_machine.system() != 'windows'
-  and cc.has_multi_arguments(avx2_args)
-  and cc.links('int main(void) { return __builtin_cpu_supports("avx2"); }')
-)
-  simd_paths += {'avx2': avx2_args}
-  if cc.has_multi_arguments(avx512_args)
-    simd_paths += {'avx512': avx2_args + avx512_args}
-  endif
-endif
-
-simd_libraries = []
-dispatch_args = []
-foreach path, args : simd_paths
-  simd_libraries += static_library(
-    'loops_' + path,
-    'simd/loops.c',
-    c_args: vector_args + args + ['-DHDLSS_PATH=' + path],
-    gnu_symbol_visibility: 'hidden',
-  )
-  dispatch_args += '-DHDLSS_HAVE_' + path.to_upper()
-endforeach
+subdir('simd')
 
 scipy_root = run_command(
   py,
@@ -59,6 +24,8 @@ cython_args = [
   '-Xwraparound=False',
   '-Xinitializedcheck=False',
   '-Xcdivision=True',
+  # A kernel's state belongs to one call.
+  '-Xfreethreading_compatible=True',
   '-I' + meson.current_build_dir(),
   # The cython on the PATH may belong to another Python, with another SciPy.
   '-I' + scipy_root,

@@ -22,7 +22,8 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
     draft = target.with_name(f".hdlss-{uuid.uuid4().hex}")
     try:
         with draft.open("xb") as file:
-            if target.exists():
+            # Windows's mode is a read-only flag, which would strand the draft.
+            if target.exists() and os.name != "nt":
                 shutil.copymode(target, draft)
             yield file
             file.flush()

@@ -15,7 +15,7 @@ from hdlss._utils.choices import METHODS
 from hdlss._utils.labels import positive_code
 from hdlss._utils.text import listed
 from hdlss.cli._card import card_text
-from hdlss.cli._examples import demo_dataset, write_examples
+from hdlss.cli._examples import demo_dataset, write_examples, write_two_labs
 from hdlss.cli._output import (
     check_folder,
     check_outputs,
@@ -48,8 +48,11 @@ def run_demo(options: Namespace) -> None:
                 "--write evaluates nothing, so it takes no --report, --json or "
                 "--figures."
             )
-        say(write_examples(options.write, options.seed))
+        write = write_two_labs if options.two_labs else write_examples
+        say(write(options.write, options.seed))
         return
+    if options.two_labs:
+        raise ValueError("--two-labs chooses the example files; add --write DIR.")
     _prepare_evaluation(options, [])
     say(f"{(dataset := demo_dataset(options.seed))}\n")
     _evaluate(dataset, options, "Simulated data")

@@ -1,17 +1,20 @@
 """Simulated data to try the commands on."""
 
+import os
 import shlex
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from hdlss._utils.arrays import Floats
 from hdlss._utils.choices import IN_ROWS
 from hdlss._utils.files import replacing
-from hdlss.datasets import make_latent_classification
+from hdlss.datasets import make_counts, make_latent_classification
 from hdlss.io import Dataset
 
 _N_TRAINING, _N_NEW, _N_GENES = 80, 30, 5000
+_N_FIRST_LAB, _N_OTHER_LAB, _N_MARKERS = 80, 50, 20
 
 
 def demo_dataset(seed: int) -> Dataset:
@@ -37,6 +40,57 @@ def write_examples(folder: Path, seed: int) -> str:
         ),
         "new_samples.csv": sheet[_N_TRAINING:].to_csv(),
     }
+    study_options = "expression.tsv --samples samples.csv --label diagnosis"
+    commands = [
+        f"evaluate {study_options} --report report.html",
+        f"fit {study_options} -o model.hdlss",
+        "predict model.hdlss new_cohort.tsv -o predictions.csv",
+    ]
+    return _write(folder, files, commands)
+
+
+def write_two_labs(folder: Path, seed: int) -> str:
+    """As ``write_examples``, for read counts of which only the first genes differ."""
+    rng, n_samples = np.random.default_rng(seed), _N_FIRST_LAB + _N_OTHER_LAB + 1
+    counts, y, truth = make_counts(
+        n_samples,
+        _N_GENES,
+        n_informative=_N_MARKERS,
+        fold_change=1.5,
+        return_truth=True,
+        random_state=seed,
+    )
+    counts = counts[:, np.argsort(~truth.informative, kind="stable")]
+    # The other laboratory captures each gene with an efficiency of its own.
+    counts[_N_FIRST_LAB:] = rng.binomial(
+        counts[_N_FIRST_LAB:], rng.uniform(0.05, 1, _N_GENES)
+    )
+    table = _named(counts).T
+    facts = {
+        "diagnosis": np.array(["normal", "tumour"])[y],
+        "age": rng.normal(55 + 5 * y, 10).astype(int),
+        "sex": rng.choice(["female", "male"], n_samples),
+    }
+    sheet = pd.DataFrame(facts, table.columns)
+    other = table.iloc[:, _N_FIRST_LAB:].sample(frac=0.9, random_state=rng)
+    files = {
+        "counts.tsv": table.iloc[:, :_N_FIRST_LAB].to_csv(sep="\t"),
+        "samples.csv": sheet[:_N_FIRST_LAB].sample(frac=1, random_state=rng).to_csv(),
+        "other_lab.tsv": other.iloc[:, :-1].to_csv(sep="\t"),
+        "other_samples.csv": sheet[_N_FIRST_LAB:-1].to_csv(),
+        "next_patient.tsv": other.iloc[:, -1:].to_csv(sep="\t"),
+    }
+    study_options = "counts.tsv --samples samples.csv --label diagnosis"
+    commands = [
+        f"evaluate {study_options} --method hdlss --report report.html",
+        f"fit {study_options} -o model.hdlss",
+        "validate model.hdlss other_lab.tsv --samples other_samples.csv "
+        "--label diagnosis --adapt",
+    ]
+    return _write(folder, files, commands)
+
+
+def _write(folder: Path, files: dict[str, str], commands: list[str]) -> str:
     folder = folder.expanduser()
     for name, text in files.items():
         if (path := folder / name).exists() and path.read_bytes() != text.encode():
@@ -45,14 +99,15 @@ def write_examples(folder: Path, seed: int) -> str:
     for name, text in files.items():
         with replacing(folder / name) as file:
             file.write(text.encode())
-    study_options = "expression.tsv --samples samples.csv --label diagnosis"
-    return (
-        f"Wrote {', '.join(files)}. Try:\n\n"
-        f"  cd {shlex.quote(str(folder))}\n"
-        f"  hdlss evaluate {study_options} --report report.html\n"
-        f"  hdlss fit {study_options} -o model.hdlss\n"
-        "  hdlss predict model.hdlss new_cohort.tsv -o predictions.csv"
-    )
+    quoted = f'"{folder}"' if os.name == "nt" else shlex.quote(str(folder))
+    lines = [f"cd {quoted}", *(f"hdlss {command}" for command in commands)]
+    return "\n  ".join([f"Wrote {', '.join(files)}. Try:\n", *lines])
+
+
+def _named(X: Floats) -> pd.DataFrame:
+    samples = pd.Index([f"S{i + 1:03}" for i in range(len(X))], name="sample")
+    genes = pd.Index([f"GENE{i + 1}" for i in range(_N_GENES)], name="gene")
+    return pd.DataFrame(X, samples, genes)
 
 
 def _simulate(n_samples: int, seed: int) -> tuple[pd.DataFrame, "pd.Series[str]"]:
@@ -65,8 +120,6 @@ def _simulate(n_samples: int, seed: int) -> tuple[pd.DataFrame, "pd.Series[str]"
         label_noise=0.25,
         random_state=seed,
     )
-    X = X / 2 + np.random.default_rng(seed).uniform(4, 12, _N_GENES)
-    samples = pd.Index([f"S{i + 1:03}" for i in range(n_samples)], name="sample")
-    genes = pd.Index([f"GENE{i + 1}" for i in range(_N_GENES)], name="gene")
-    labels = pd.Series(np.array(["normal", "tumour"])[y], samples, name="diagnosis")
-    return pd.DataFrame(X, samples, genes), labels
+    table = _named(X / 2 + np.random.default_rng(seed).uniform(4, 12, _N_GENES))
+    labels = np.array(["normal", "tumour"])[y]
+    return table, pd.Series(labels, table.index, name="diagnosis")

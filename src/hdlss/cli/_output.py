@@ -1,5 +1,6 @@
 """What the commands write."""
 
+import errno
 import gzip
 import json
 import os
@@ -21,7 +22,10 @@ def say(text: object) -> None:
     """Print; if the reader has gone, as ``head`` does, the work goes on."""
     try:
         print(text, flush=True)
-    except BrokenPipeError:
+    except OSError as error:
+        # Windows reports a closed pipe as an invalid argument.
+        if error.errno not in (errno.EPIPE, errno.EINVAL):
+            raise
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
@@ -48,7 +52,19 @@ def check_outputs(outputs: list[Path | None], inputs: list[Path | None]) -> None
             raise ValueError(
                 f"cannot write {path}: its folder is missing or read-only."
             )
+        if sys.platform == "win32" and target.exists():
+            _refuse_locked(path, target)
         taken.append(target)
+
+
+def _refuse_locked(path: Path, target: Path) -> None:
+    """Windows cannot replace a file that a spreadsheet has open, or a read-only one."""
+    try:
+        target.open("r+b").close()
+    except PermissionError:
+        raise ValueError(
+            f"cannot write {path}: it is open in another program, or read-only."
+        ) from None
 
 
 def check_folder(folder: Path) -> None:

@@ -39,6 +39,11 @@ def make_parser() -> ArgumentParser:
     demo.add_argument(
         "--write", type=Path, metavar="DIR", help="write example files instead"
     )
+    demo.add_argument(
+        "--two-labs",
+        action="store_true",
+        help="with --write: raw counts from two laboratories, as in the tutorial",
+    )
     _add_evaluation(demo)
 
     evaluate = command("evaluate", "estimate accuracy, and find a signature")
