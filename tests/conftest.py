@@ -1,9 +1,13 @@
+import os
 import signal
 
 import pytest
 from hypothesis import HealthCheck, settings
 
 from hdlss._ext import _simd
+
+# On Windows and macOS, Matplotlib would open windows.
+os.environ["MPLBACKEND"] = "agg"
 
 settings.register_profile(
     "seeded",

@@ -1,6 +1,7 @@
-"""The Python examples of the README and the manual run as printed."""
+"""The examples of the README and the manual run as printed."""
 
 import re
+import shlex
 from pathlib import Path
 
 import matplotlib
@@ -25,8 +26,37 @@ def test_examples_are_found():
 def test_example_runs_without_a_warning(page, recwarn, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     if page == "tutorial.md":
-        main(["demo", "--write", "."])
+        main(["demo", "--write", ".", "--two-labs"])
     matplotlib.use("agg")
     exec(EXAMPLES[page], {})
     pyplot.close("all")
     assert not [w for w in recwarn if not issubclass(w.category, DeprecationWarning)]
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/tutorial.md"])
+def test_commands_run_as_printed(page, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    for line in re.findall(r"^(?:hdlss|cd) .*$", shell(page), re.M):
+        program, *words = shlex.split(line, comments=True)
+        if program == "cd":
+            monkeypatch.chdir(*words)
+        else:
+            assert main(words) == 0, line
+    printed = " ".join(capsys.readouterr().out.split())
+    assert "normalised as counts" in printed
+    assert "The model tells the classes apart in this cohort" in printed
+    if page != "README.md":
+        assert "The ranking transfers, but the threshold does not" in printed
+
+
+def shell(page):
+    return "".join(
+        re.findall(r"```sh\n(.*?)```", (ROOT / page).read_text("utf-8"), re.S)
+    )
+
+
+def test_the_readme_lists_every_page():
+    listed = set(
+        re.findall(r"\(docs/([\w-]+)\.md", (ROOT / "README.md").read_text("utf-8"))
+    )
+    assert listed == {page.stem for page in ROOT.glob("docs/*.md")} - {"api", "index"}

@@ -80,6 +80,8 @@ def test_one_raw_sample_in_a_row_is_warned_of(run):
         ("predict m.hdlss samples.csv -o p", "none of the features wanted"),
         ("predict m.hdlss new_cohort.tsv -o p --min-coverage 0.99", "99% is required"),
         ("demo --write . --seed 1", "already exists"),
+        ("demo --write . --two-labs", "already exists"),
+        ("demo --two-labs", "add --write"),
     ],
 )
 def test_mistakes_give_one_line_and_write_nothing(run, tmp_path, command, message):

@@ -52,19 +52,20 @@ def check_outputs(outputs: list[Path | None], inputs: list[Path | None]) -> None
             raise ValueError(
                 f"cannot write {path}: its folder is missing or read-only."
             )
-        if sys.platform == "win32" and target.exists():
-            _refuse_locked(path, target)
+        if sys.platform == "win32" and _is_locked(target):
+            raise ValueError(
+                f"cannot write {path}: it is open in another program, or read-only."
+            )
         taken.append(target)
 
 
-def _refuse_locked(path: Path, target: Path) -> None:
+def _is_locked(target: Path) -> bool:
     """Windows cannot replace a file that a spreadsheet has open, or a read-only one."""
     try:
         target.open("r+b").close()
-    except PermissionError:
-        raise ValueError(
-            f"cannot write {path}: it is open in another program, or read-only."
-        ) from None
+    except OSError as error:
+        return isinstance(error, PermissionError)
+    return not os.access(target, os.W_OK)
 
 
 def check_folder(folder: Path) -> None:

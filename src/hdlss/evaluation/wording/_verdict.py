@@ -212,7 +212,7 @@ def signature(result: Findings) -> str:
         )
     for accuracy, low, high, _ in curve[curve.index >= size].head(1).to_numpy():
         found.append(
-            f"A model of that many, chosen afresh in each fold, was right "
+            f"A signature of this size, chosen afresh in each fold, was right "
             f"{accuracy:.0%} of the time ({low:.0%} to {high:.0%})."
         )
     # The folds share rows, so they agree on noise too.
