@@ -61,6 +61,17 @@ def time_bio_corex(path: Path, X: Floats) -> float:
     return time.perf_counter() - start
 
 
+def time_whole_fits(path: Path, X: Floats) -> pd.DataFrame:
+    """Each at its defaults, with ten factors, until its own rule stops it."""
+    peer = runpy.run_path(str(path))["Corex"](10, missing_values=-1e9, seed=0)
+    start = time.perf_counter()
+    peer.fit(X)
+    rows = {"bio_corex": (time.perf_counter() - start, len(peer.tc_history))}
+    ours = CorEx(10)
+    rows["hdlss"] = best_seconds(partial(ours.fit, X)), ours.n_iter_
+    return pd.DataFrame(rows, ["seconds", "iterations"]).T
+
+
 def time_fit(folder: Path, name: str, n_components: int | str) -> float:
     X = standardised(folder, name)
     return best_seconds(partial(CorEx(n_components).fit, X))
@@ -83,6 +94,10 @@ def run(options: Namespace) -> None:
         for name, size in [*sizes.items(), ("golub", "auto")]
     }
     show("CorEx, a whole fit", pd.DataFrame(fits, ["seconds", "peak MB"]).T)
+
+    if options.bio_corex:
+        table = time_whole_fits(options.bio_corex, standardised(options.data, "alon"))
+        show("CorEx, a whole fit of ten factors to alon", table)
 
     growth = {}
     for p in (5_000, 50_000):

@@ -14,7 +14,7 @@ from hdlss.preprocessing._squash import Squash
 
 # With fewer values than this, an ordinary sample can look extreme.
 _LEAST_VALUES = 10
-_MOST_RATIO = 4.0
+_MOST_RATIO, _MOST_TYPICAL_RATIO = 4.0, 2.0
 # In deviations. The median for a sample like the training ones is 0.7.
 _MOST_DISTANCE = 2.0
 # A rare class lies far out in its own markers.
@@ -45,6 +45,15 @@ def shift_warnings(model: AnyClassifier, Z: Floats) -> list[str]:
     ]
 
 
+def _is_general(x: Floats, squash: Squash, seen: Mask) -> bool:
+    """Whether the typical feature is off too: in mixed units, a few rule the mean."""
+    steady = seen & (np.abs(squash.median) > squash.spread)
+    if steady.sum() < _LEAST_VALUES:
+        return True
+    ratio = np.median(np.abs(x[steady] / squash.median[steady]))
+    return not 1 / _MOST_TYPICAL_RATIO <= ratio <= _MOST_TYPICAL_RATIO
+
+
 def _check(
     squash: Squash,
     X: Floats,
@@ -62,11 +71,9 @@ def _check(
         [np.median(np.abs(squash.apply(X[row])[seen[row]])) for row in rows]
     )
     ratios = sizes[:, 0] / sizes[:, 1]
-    odd = (
-        (ratios > _MOST_RATIO)
-        | (ratios < 1 / _MOST_RATIO)
-        | (distances > most_distance)
-    )
+    odd = distances > most_distance
+    for at in np.flatnonzero((ratios > _MOST_RATIO) | (ratios < 1 / _MOST_RATIO)):
+        odd[at] |= _is_general(X[rows[at]], squash, seen[rows[at]])
     if not odd.any():
         return []
     now, before = np.median(sizes[odd], axis=0)

@@ -17,6 +17,7 @@ from hdlss.io._names import (
     ANNOTATION,
     BATCH,
     NO_FEATURE,
+    OUTCOME,
     counts_up,
     find_name,
     is_missing,
@@ -67,6 +68,11 @@ def table_matrix(table: Table, request: Request, plan: Plan | None = None) -> Ma
         recognised = _annotation_columns(table, request)
         batches = _matching(row_names, request.features or [], BATCH) - text_rows
         text_rows |= batches
+    across_samples, left_out = (
+        (table.names, text_columns) if in_rows else (row_names, text_rows)
+    )
+    outcomes = _matching(across_samples, request.features or [], OUTCOME) - left_out
+    left_out |= outcomes
     if not in_rows:
         text_columns |= _wanting(table.names, request.usual_annotation)
     rows = _others(len(table), text_rows)
@@ -103,6 +109,7 @@ def table_matrix(table: Table, request: Request, plan: Plan | None = None) -> Ma
             "Kept as annotation": named + worded[1],
             "Left out as identifiers": [row_names[r] for r in sorted(batches)],
         }
+    found["Left out as outcomes"] = [across_samples[i] for i in sorted(outcomes)]
     found["Left out as text"] = worded[1 if in_rows else 0]
     found["Left out as footnotes"] = table.notes
     notices += [f"{what}: {listed(names)}." for what, names in found.items() if names]

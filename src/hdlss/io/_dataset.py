@@ -64,7 +64,8 @@ class Dataset:
 
     def __repr__(self) -> str:
         lines = [
-            f"{len(self.X):,} samples, {self.X.shape[1]:,} features, "
+            f"{len(self.X):,} sample{'s' * (len(self.X) != 1)}, "
+            f"{self.X.shape[1]:,} features, "
             f"{np.isnan(self.X.to_numpy()).sum():,} missing values; "
             + self.orientation.replace("-", " ")
         ]

@@ -39,7 +39,7 @@ def export_matrix(
     if request.part and not part and not request.part_is_worksheet:
         raise DataFileError(f"a table from {dialect.name} has no parts for --part.")
     chosen = f", taking {part!r}" if part else ""
-    rest = f"; --part picks among {listed(others, 8)}" if others else ""
+    rest = f"; --part can instead take {listed(others, 8)}" if others else ""
     matrix.notices.insert(0, f"Read as {dialect.name}{chosen}{rest}.")
     matrix.dialect, matrix.part = dialect.name, part
     return matrix

@@ -240,7 +240,7 @@ def _sample_key(
             continue
         if not repeated([cell for cell in columns[column] if cell]):
             return column, notices
-        if column in named and request.group is None:
+        if column in named and table.names[column] and request.group is None:
             notices.append(
                 f"The column {table.names[column]!r} repeats. If such rows are of one "
                 "subject, name it with --group, or the accuracy will be inflated."

@@ -35,7 +35,8 @@ _SUFFIX = r"s?[ _.-]?(id|no|code|number|name|symbol|title|accession|description)
 _ROW_NAMES = re.compile(rf"{_NO_NAME}|x")
 SAMPLE_ID = re.compile(
     rf"{_NO_NAME}|index|id|barcode|(sample|patient|subject|case|row){_SUFFIX}"
-    r"|.+[ _.-]id|id[ _.-].+|mrn|[eprsu]id|ptid|u?subjid"
+    # The texture feature "inverse difference" is no ID.
+    r"|(?!.*glcm).+[ _.-]id|id[ _.-].+|mrn|[eprsu]id|ptid|u?subjid"
     r"|(record|study|participant|donor|animal|mouse|specimen|person|pat|subj|lab|scan"
     r"|image|exam)[ _.-]?(id|no|nr|number|code|#)"
 )
@@ -44,6 +45,16 @@ BATCH = re.compile(
     rf"(batch|plate){_SUFFIX}|(.*[ _.-])?date([ _.-].*)?|order|injection"
     r"|(run|inj(ection)?|acq(uisition)?|analysis|analytical|sample|sequence)[ _.-]?"
     r"(order|sequence|index|position)|(run|injection)[ _.-]?(no|number|#)"
+)
+# What became of the subject. Not a bare "os" or "pfs", which are genes.
+_TIME = r"[ _.-]*[(\[]?(time|days?|weeks?|months?|years?|status|event)[)\]]?"
+OUTCOME = re.compile(
+    r"((overall|(disease|progression|relapse|recurrence|event)[ _.-]?(free|specific))"
+    rf"[ _.-]?)?survival({_TIME}){{0,2}}"
+    rf"|(os|pfs|dfs|rfs|efs|dss|surv|fu)({_TIME}){{1,2}}"
+    rf"|follow[ _.-]?up({_TIME}){{0,2}}|vital[ _.-]?status"
+    r"|(time|days|months|years)[ _.-]to[ _.-](event|death|relapse|recurrence"
+    r"|progression|last[ _.-]follow[ _.-]?up)"
 )
 NO_FEATURE = re.compile(
     rf"{SAMPLE_ID.pattern}|{BATCH.pattern}|record|participant|donor|no\.|nr|number|#"

@@ -19,6 +19,8 @@ _LEVEL, _LEAST_STRENGTH = 0.05, 0.2
 _MOST_VALUES = 8
 _LEAST_MIXED, _LEAST_READ = 8, 0.9
 _MOST_VARYING = 0.1
+# Subtypes or stages also lie within the classes, but are not this many.
+_LEAST_SUBJECTS = 10
 _LEAST_EXPECTED, _N_TABLES = 5, 2000
 _DATES = (
     "ISO8601",
@@ -164,6 +166,22 @@ def _of_level(rows: Indices, study: Study, predicted: Indices) -> tuple[Any, ...
     counts = np.bincount(codes)
     accuracy = balanced_accuracy(codes, predicted[:, rows]) if np.ptp(codes) else np.nan
     return len(rows), study.classes[counts.argmax()], counts.max() / len(rows), accuracy
+
+
+def ungrouped_subjects(table: pd.DataFrame, levels: pd.DataFrame) -> list[Any]:
+    """Columns whose many levels each hold one class, as patients' names would."""
+    counts = levels["column"].value_counts()
+    nested = table.index[table["follows"] & table["low"].isna()]
+    return [name for name in nested if counts[name] >= _LEAST_SUBJECTS]
+
+
+def subject_warnings(subjects: list[Any]) -> list[str]:
+    return [
+        f"Samples share values of {name!r}, and each value goes with one class. If it "
+        "names the patient or the batch, the model was tested on ones that it had "
+        "seen, and the accuracy is inflated: pass it as the group (--group)."
+        for name in subjects[:3]
+    ]
 
 
 def confounder_warnings(table: pd.DataFrame, covariates: list[Any]) -> list[str]:

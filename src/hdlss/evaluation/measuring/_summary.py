@@ -24,6 +24,8 @@ from hdlss.evaluation.measuring._clinical import (
 from hdlss.evaluation.measuring._confounders import (
     confounder_warnings,
     screen_confounders,
+    subject_warnings,
+    ungrouped_subjects,
 )
 from hdlss.evaluation.measuring._findings import Findings
 from hdlss.evaluation.measuring._held_out import FoldAnswers, HeldOut, Selection
@@ -84,6 +86,8 @@ def measure(
     prevalences = dict(enumerate(shares.tolist()))
     if (positive := questions.positive) is not None:
         prevalences = {positive: questions.prevalence or prevalences[positive]}
+    is_grouped = study.groups is not None or study.cohorts is not None
+    subjects = [] if is_grouped else ungrouped_subjects(confounders, levels)
     thresholded = [part.called for part in by_fold if part.called is not None]
     return kind(
         summary=pd.concat(
@@ -119,7 +123,9 @@ def measure(
         signature_values=signature.values,
         stability=signature.stability,
         size_curve=signature.size_curve,
-        warnings=warnings + confounder_warnings(confounders, covariates),
+        warnings=warnings
+        + subject_warnings(subjects)
+        + confounder_warnings(confounders.drop(subjects[:3]), covariates),
         normalization=overview.normalization,
         normalized_methods=answers.normalized,
         cohorts=cohort_table(study, answers.by_fold, confidence),

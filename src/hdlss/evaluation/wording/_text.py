@@ -29,7 +29,7 @@ def describe(result: Findings) -> str:
         _scores(result),
         wrapped(normalization_of(result)),
         _studies(result),
-        wrapped(str(verdict(result))) if result.n_groups or result.n_cohorts else "",
+        wrapped(str(verdict(result))),
         _titled(f"{result.methods[0]}, less the others:", comparison_cells(result)),
         _permutation(result),
         _titled(wrapped(added_value(result)), added_value_cells(result)),

@@ -8,6 +8,7 @@ from scipy.stats import norm
 
 from hdlss._utils.text import listed
 from hdlss.evaluation._questions import COVARIATES_ALONE
+from hdlss.evaluation.measuring._confounders import ungrouped_subjects
 from hdlss.evaluation.measuring._discovery import TRUSTED_FDR
 from hdlss.evaluation.measuring._findings import Findings
 
@@ -59,6 +60,13 @@ def verdict(result: Findings) -> Verdict:
             False,
         )
     sentences += filter(None, [added_value(result)])
+    subjects = ungrouped_subjects(result.confounders, result.confounder_levels)
+    if subjects and not (result.n_groups or result.n_cohorts):
+        sentences.append(
+            f"If {subjects[0]!r} names the patient or the batch, that figure is too "
+            "good: run again with it as the group (--group)."
+        )
+        return Verdict("The samples may not be independent.", sentences, False)
     if (lost := _confounder(result, chance)) is not None:
         sentences.append(
             f"Within the levels of {lost!r}, these data do not show better than "
