@@ -189,10 +189,8 @@ class BlockClassifier(RefittedClassifier[SelectedRule[Additive]]):
     def _partition(self, X: Floats, codes: Indices, training: Training) -> Partition:
         names = getattr(self, "feature_names_in_", None)
         blocks = self._blocks_to_use(training)
-        inputs, corrected = (
-            (blocks, X, codes, training.varying, names),
-            self.selection != "thesis",
-        )
+        inputs = blocks, X, codes, training.varying, names
+        corrected = self.selection != "thesis"
         learn = partial(find_partition, *inputs, training.rng, corrected=corrected)
         if not isinstance(blocks, BlockStructure):
             return learn()

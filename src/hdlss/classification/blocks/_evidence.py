@@ -48,7 +48,7 @@ class BlockData:
             prior.updated(rows).log_normalisers() - prior.log_normalisers()
             for prior, rows in [
                 (self.prior(groups, strengths), self.moments),
-                (self.prior(groups[:1], strengths), self.moments.pooled()),
+                (self.prior(groups[:1], strengths), self.moments.pooled),
             ]
         )
         return apart - alike

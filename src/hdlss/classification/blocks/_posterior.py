@@ -1,6 +1,7 @@
 """The normal-inverse-Wishart law of each class's mean and covariance in a block."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from scipy.special import gammaln
@@ -35,6 +36,7 @@ class ClassMoments:
     def every(self, step: int) -> "ClassMoments":
         return ClassMoments(self.counts, self.means[::step], self.scatter[::step])
 
+    @cached_property
     def pooled(self) -> "ClassMoments":
         """As if all the rows were of one class."""
         total = self.counts.sum(keepdims=True)

@@ -25,17 +25,14 @@ def ordered_blocks(weights: sparse.csr_array, max_size: int) -> list[Indices]:
     components = [order[places] for places in groups_of(labels[order])]
     components.sort(key=len, reverse=True)
     order = np.concatenate(components)
-    graph, blocks, first = graph[order][:, order].tocoo(), [], 0
+    graph = graph[order][:, order]
+    edges, blocks, first = graph.tocoo(), [], 0
     for members in components:
         size, cuts = len(members), [0, len(members)]
         if size > max_size:
-            own = slice(
-                *np.searchsorted(
-                    graph.row, np.array([first, first + size], graph.row.dtype)
-                )
-            )
+            own = slice(graph.indptr[first], graph.indptr[first + size])
             dense = np.zeros((size, size))
-            dense[graph.row[own] - first, graph.col[own] - first] = graph.data[own]
+            dense[edges.row[own] - first, edges.col[own] - first] = edges.data[own]
             cuts = _best_cuts(dense, max_size)
         blocks += [linked[members[a:b]] for a, b in itertools.pairwise(cuts)]
         first += size

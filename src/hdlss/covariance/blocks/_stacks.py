@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from hdlss._utils.arrays import Floats, Indices, Mask, groups_of
+from hdlss.stats._separation import class_means
 
 # Added to each standardised variance, for features that are constant within classes.
 VARIANCE_RIDGE = 1e-3
@@ -41,16 +42,14 @@ def stack_blocks(
     X: Floats, codes: Indices, layout: list[tuple[Indices, Indices]]
 ) -> list[Stack]:
     by_feature = np.ascontiguousarray(X.T)
-    classes = np.eye(codes.max() + 1)[codes]
-    averaging = classes / classes.sum(axis=0)
     stacks = []
     for numbers, columns in layout:
         rows = by_feature[columns.ravel()]
-        means = rows @ averaging
-        if np.isnan(means).any():
+        if np.isnan(rows).any():
             # A gap takes the overall mean: a class mean would exaggerate separation.
-            means = np.nan_to_num(rows, copy=False) @ averaging
-        rows -= means @ classes.T
+            np.nan_to_num(rows, copy=False)
+        means = np.ascontiguousarray(class_means(rows.T, codes)[0].T)
+        rows -= means.take(codes, axis=1)
         rows = rows.reshape(*columns.shape, -1)
         centres = means.reshape(*columns.shape, -1).transpose(0, 2, 1)
         stacks.append(

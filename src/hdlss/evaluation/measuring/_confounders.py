@@ -180,7 +180,7 @@ def subject_warnings(subjects: list[Any]) -> list[str]:
         f"Samples share values of {name!r}, and each value goes with one class. If it "
         "names the patient or the batch, the model was tested on ones that it had "
         "seen, and the accuracy is inflated: pass it as the group (--group)."
-        for name in subjects[:3]
+        for name in subjects
     ]
 
 

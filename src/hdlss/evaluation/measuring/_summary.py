@@ -87,7 +87,7 @@ def measure(
     if (positive := questions.positive) is not None:
         prevalences = {positive: questions.prevalence or prevalences[positive]}
     is_grouped = study.groups is not None or study.cohorts is not None
-    subjects = [] if is_grouped else ungrouped_subjects(confounders, levels)
+    subjects = [] if is_grouped else ungrouped_subjects(confounders, levels)[:3]
     thresholded = [part.called for part in by_fold if part.called is not None]
     return kind(
         summary=pd.concat(
@@ -125,7 +125,7 @@ def measure(
         size_curve=signature.size_curve,
         warnings=warnings
         + subject_warnings(subjects)
-        + confounder_warnings(confounders.drop(subjects[:3]), covariates),
+        + confounder_warnings(confounders.drop(subjects), covariates),
         normalization=overview.normalization,
         normalized_methods=answers.normalized,
         cohorts=cohort_table(study, answers.by_fold, confidence),
