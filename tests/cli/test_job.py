@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose
 from scipy.special import expit
 
 from hdlss.cli import main
-from hdlss.cli._output import write_csv
+from hdlss.cli._output import PREDICTIONS, write_csv
 
 STUDY = "expression.tsv --samples samples.csv --label diagnosis --quiet"
 
@@ -94,7 +94,9 @@ def test_mistakes_give_one_line_and_write_nothing(run, tmp_path, command, messag
 
 def test_names_cannot_become_formulas(tmp_path):
     risky, harmless = ["=1+1", "@a", "+b", " -2+3", "\t=c"], ["-1", "-", "007", "a\r=b"]
-    write_csv(pd.DataFrame({"sample": risky + harmless}), tmp_path / "p.csv")
+    write_csv(
+        pd.DataFrame({"sample": risky + harmless}), tmp_path / "p.csv", PREDICTIONS
+    )
     found = pd.read_csv(tmp_path / "p.csv")["sample"].tolist()
     assert found == [f"'{name}" for name in risky] + harmless
 

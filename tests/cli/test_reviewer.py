@@ -63,7 +63,7 @@ def test_one_command_answers_the_reviewer(run, tmp_path):
 def test_a_saved_model_carries_its_covariates_priors_and_threshold(run, tmp_path):
     run(
         f"fit {DATA} --covariate age --covariate sex --priors well=0.8 --sensitivity "
-        "0.9 -o m"
+        "0.9 --positive well -o m"
     )
     model = hdlss.load("m")
     assert_allclose(model.priors_, [0.2, 0.8])

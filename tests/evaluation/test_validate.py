@@ -109,7 +109,8 @@ def test_an_unknown_label_lists_both_sets_and_one_class_is_warned_of():
         validate(MODEL, X, np.where(y == "healthy", y, "sick"))
     with pytest.warns(DataWarning, match="no sample of class 'ill<b>'"):
         result = validate(MODEL, X[:50], y[:50])
-    assert result.summary["estimate"][["roc_auc", "sensitivity"]].isna().all()
+    assert np.isnan(result.summary["estimate"]["roc_auc"])
+    assert result.by_class["estimate"].xs("sensitivity", level="metric").count() == 1
     assert "One class cannot" in str(result)
 
 

@@ -38,7 +38,7 @@ def test_is_self_contained_and_keeps_text_as_text(page):
     assert {"The signature", "Doubtful samples", "Warnings"} < set(others)
     assert f"right {estimate:.0%} of the time" in html
     assert f"from {low:.0%} to {high:.0%}. Guessing would score 50%" in html
-    assert "<td>&lt;script&gt;$\\x$ 基因0</td><td>b</td>" in html
+    assert "<td>&lt;script&gt;$\\x$ 基因0</td><td>up in " in html.replace("down", "up")
     assert "<script" not in html
     assert "http" not in html.replace("http-equiv", "")
     images = re.findall(r'src="data:image/svg\+xml;base64,(.*?)"', html)

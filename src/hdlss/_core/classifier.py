@@ -31,7 +31,7 @@ from hdlss._core.threshold import (
 from hdlss._core.training import Training
 from hdlss._utils.arrays import Floats, Indices, Mask, Seed
 from hdlss._utils.estimator import CheckedScore
-from hdlss._utils.labels import numbered, positive_code
+from hdlss._utils.labels import numbered, require_positive
 from hdlss._utils.progress import with_progress
 from hdlss._utils.threads import Workers, worker_threads
 from hdlss._utils.validation import check_flag, plain_gaps, validate_training_set
@@ -308,15 +308,14 @@ class Classifier(CheckedScore, BaseEstimator, ABC, Generic[FittedRule]):
         sensitivity, specificity : float in (0, 1), default=None
             Give one. With neither, the copy has no threshold.
         positive : label, default=None
-            The class to find. With two classes, None is the second.
+            The class to find. Name it, unless the labels are 0 and 1, or Boolean.
         """
         check_is_fitted(self)
         changed, required = copy(self), requirement(sensitivity, specificity)
         changed.threshold_ = None
         if required is None:
             return changed
-        if (code := positive_code(positive, self.classes_)) is None:
-            raise ValueError("A threshold needs the positive class (--positive).")
+        code = require_positive(positive, self.classes_, "A threshold")
         if self._inner_answers is None:
             raise ValueError(
                 "A threshold needs the inner folds' answers, which this model lacks. "

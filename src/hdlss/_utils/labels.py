@@ -99,10 +99,28 @@ def class_codes(labels: Iterable[Any], classes: NDArray[Any], name: str) -> Indi
 
 
 def positive_code(positive: object, classes: NDArray[Any]) -> int | None:
-    """The named class's place; by default the second of two, and none of more."""
-    if positive is None:
-        return 1 if len(classes) == 2 else None
-    return int(class_codes([positive], classes, "positive")[0])
+    """Find the place of the class that sensitivity is about.
+
+    If none is named, it is 1 beside 0 or True beside False. Other labels do not tell
+    which class is the disease, and give None.
+    """
+    if positive is not None:
+        return int(class_codes([positive], classes, "positive")[0])
+    keys = [label_key(str(label)) for label in classes.tolist()]
+    for no, yes in ("0", "1"), ("false", "true"):
+        if sorted(keys) == [no, yes]:
+            return keys.index(yes)
+    return None
+
+
+def require_positive(positive: object, classes: NDArray[Any], purpose: str) -> int:
+    """As ``positive_code``, for a purpose that cannot do without that class."""
+    if (code := positive_code(positive, classes)) is None:
+        raise ValueError(
+            f"{purpose} needs the positive class (--positive): say which of "
+            f"{listed(classes.tolist(), 20)} is to be found."
+        )
+    return code
 
 
 def shares_by_class(

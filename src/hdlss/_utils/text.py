@@ -8,6 +8,18 @@ from typing import Any
 
 _ENSEMBL_VERSION = re.compile(r"^(ens[a-z]*\d{6,})\.\d+$")
 _LONGEST_CELL, _LONGEST_ITEM = 48, 100
+# Unicode's control characters, and those that reverse the direction of writing.
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+
+
+def printable(text: str) -> str:
+    """Spell out, as Python would, the characters that a terminal would obey."""
+    return _CONTROL.sub(lambda match: repr(match[0])[1:-1], text)
+
+
+def printable_lines(text: str) -> str:
+    """As ``printable``, keeping the line breaks."""
+    return "\n".join(map(printable, text.split("\n")))
 
 
 def listed(
@@ -19,7 +31,8 @@ def listed(
 
 
 def shortened(text: str, most: int = 40) -> str:
-    """Both ends stay, since paths and taxa differ in the last."""
+    """Make a name printable and short. Both ends stay, as taxa differ in the last."""
+    text = printable(text)
     return text if len(text) <= most else f"{text[: most // 2]}...{text[-most // 2 :]}"
 
 

@@ -13,10 +13,15 @@ from hdlss._core.state import AnyClassifier
 from hdlss._ext import _simd
 from hdlss._utils.choices import METHODS
 from hdlss._utils.labels import positive_code
+from hdlss._utils.outputs import OutputKind
 from hdlss._utils.text import listed
 from hdlss.cli._card import card_text
 from hdlss.cli._examples import demo_dataset, write_examples, write_two_labs
 from hdlss.cli._output import (
+    CARD,
+    CONTRIBUTIONS,
+    PREDICTIONS,
+    RESULTS,
     check_folder,
     check_outputs,
     printed_data_warnings,
@@ -27,15 +32,17 @@ from hdlss.cli._output import (
 )
 from hdlss.cli._reading import input_files, inputs_of, labels_of, other_facts, read_data
 from hdlss.cohort import CohortPredictor
-from hdlss.cohort._predictor import prediction_table
+from hdlss.cohort._predictor import calls_with_notes
 from hdlss.evaluation import Evaluation, Validation, baseline, evaluate, validate
 from hdlss.evaluation.running._methods import standard_methods
 from hdlss.io import Dataset
 from hdlss.io._feature_list import read_feature_list
 from hdlss.persistence import load, model_card, save
+from hdlss.persistence._archive import model_files
 from hdlss.preprocessing.normalizing._kinds import LEAST_FEATURES, choose_kind
 from hdlss.report import write_figures
-from hdlss.report._page import check_report_extra, write_report
+from hdlss.report._figures import figure_files
+from hdlss.report._page import REPORT, check_report_extra, write_report
 
 # Fewer features than this cannot tell a sample's size from its class.
 _LEAST_TO_NORMALIZE = 5
@@ -71,7 +78,7 @@ def run_evaluate(options: Namespace) -> None:
 
 
 def run_fit(options: Namespace) -> None:
-    check_outputs([options.output], input_files(options))
+    check_outputs(_model_outputs(options.output), input_files(options))
     model = standard_methods()[METHODS[options.method]]
     if options.max_features is not None:
         if "max_features" not in model.get_params():
@@ -112,23 +119,28 @@ def run_fit(options: Namespace) -> None:
 
 
 def run_predict(options: Namespace) -> None:
-    outputs = [options.output, options.explain, options.save_adapted]
-    check_outputs(outputs, input_files(options))
+    tables = [(options.output, PREDICTIONS), (options.explain, CONTRIBUTIONS)]
+    check_outputs(tables + _model_outputs(options.save_adapted), input_files(options))
     if options.save_adapted and not options.adapt:
         raise ValueError("--save-adapted needs --adapt.")
     predictor = CohortPredictor(load(options.model), **_matching(options))
-    X = inputs_of(read_data(options, predictor.model), predictor.model)
-    match, model = predictor.accept(X)
-    table = prediction_table(model.predict_log_proba(match.X), model, X.index)
+    dataset = read_data(options, predictor.model)
+    match, model = predictor.accept(inputs_of(dataset, predictor.model))
+    table = calls_with_notes(model, match).astype({"prediction": object})
+    table = table.reindex(dataset.left_out.index)
+    table["note"] = table["note"].fillna(dataset.left_out)
     if options.explain:
-        write_csv(model.explain(match.X).to_frame(), options.explain)
-    write_csv(table.reset_index(), options.output)
+        contributions = model.explain(match.X).to_frame()
+        write_csv(contributions, options.explain, CONTRIBUTIONS)
+    write_csv(table.reset_index(), options.output, PREDICTIONS)
     say(model.normalization_)
     say(match)
     _say_threshold(model)
     counts = table["prediction"].value_counts().sort_index().items()
-    called = ", ".join(f"{name!r} ({count})" for name, count in counts)
-    say(f"Wrote {options.output}: {called}.")
+    called = [f"{name!r} ({count})" for name, count in counts]
+    if n_withheld := table["prediction"].isna().sum():
+        called.append(f"no call ({n_withheld}), for the reason in each one's note")
+    say(f"Wrote {options.output}: {', '.join(called)}.")
     if options.explain:
         say(f"Wrote {options.explain}: each feature's contribution to each sample.")
     if options.save_adapted:
@@ -206,10 +218,10 @@ def _matching(options: Namespace) -> dict[str, Any]:
 
 def run_inspect(options: Namespace) -> None:
     to_file = options.json not in (None, Path("-"))
-    check_outputs([options.json] if to_file else [], [options.model])
+    check_outputs([(options.json, CARD)] if to_file else [], [options.model])
     card = model_card(options.model)
     if to_file:
-        write_json(card, options.json)
+        write_json(card, options.json, CARD)
     elif options.json:
         say(json.dumps(card, indent=1))
         return
@@ -227,10 +239,20 @@ def _normalize(options: Namespace, dataset: Dataset) -> str | None:
     return stated if dataset.X.shape[1] >= LEAST_FEATURES else "auto"
 
 
-def _prepare_evaluation(options: Namespace, inputs: list[Path | None]) -> None:
-    check_outputs([options.report, options.json], inputs)
+def _model_outputs(path: Path | None) -> list[tuple[Path | None, OutputKind]]:
+    return [] if path is None else list(model_files(path))
+
+
+def _prepare_evaluation(options: Namespace, inputs: list[Path]) -> None:
+    outputs = [(options.report, REPORT), (options.json, RESULTS)]
     if options.figures:
         check_folder(options.figures)
+        if options.figures.expanduser().is_dir():
+            is_validation = options.command == "validate"
+            outputs += figure_files(
+                options.figures, options.figure_format, is_validation
+            )
+    check_outputs(outputs, inputs)
     if options.report or options.figures:
         check_report_extra()
 
@@ -279,7 +301,7 @@ def _publish(
 ) -> None:
     if options.json:
         extras = {"hdlss_version": version("hdlss"), "notices": dataset.notices}
-        write_json(extras | result.to_dict(), options.json)
+        write_json(extras | result.to_dict(), options.json, RESULTS)
     if options.report:
         write_report(result, options.report, title=title, notes=dataset.notices)
     if options.figures:

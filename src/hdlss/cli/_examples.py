@@ -1,6 +1,7 @@
 """Simulated data to try the commands on."""
 
 import os
+import re
 import shlex
 from pathlib import Path
 
@@ -9,7 +10,7 @@ import pandas as pd
 
 from hdlss._utils.arrays import Floats
 from hdlss._utils.choices import IN_ROWS
-from hdlss._utils.files import replacing
+from hdlss._utils.outputs import OutputKind, check_output, replacing
 from hdlss.datasets import make_counts, make_latent_classification
 from hdlss.io import Dataset
 
@@ -23,7 +24,20 @@ def demo_dataset(seed: int) -> Dataset:
         "Simulated: ten hidden factors drive 50 genes each, and the first also drives",
         "the class. The other genes are noise.",
     ]
-    return Dataset(X, y, None, y.to_frame(), X.T[[]], IN_ROWS, notices)
+    return Dataset(
+        X=X,
+        y=y,
+        groups=None,
+        sample_info=y.to_frame(),
+        annotation=X.T[[]],
+        orientation=IN_ROWS,
+        notices=notices,
+        cohorts=None,
+        kind=None,
+        reading={},
+        covariates=X[[]],
+        left_out=pd.Series("", X.index),
+    )
 
 
 def write_examples(folder: Path, seed: int) -> str:
@@ -42,7 +56,7 @@ def write_examples(folder: Path, seed: int) -> str:
     }
     study_options = "expression.tsv --samples samples.csv --label diagnosis"
     commands = [
-        f"evaluate {study_options} --report report.html",
+        f"evaluate {study_options} --positive tumour --report report.html",
         f"fit {study_options} -o model.hdlss",
         "predict model.hdlss new_cohort.tsv -o predictions.csv",
     ]
@@ -82,22 +96,27 @@ def write_two_labs(folder: Path, seed: int) -> str:
     }
     study_options = "counts.tsv --samples samples.csv --label diagnosis"
     commands = [
-        f"evaluate {study_options} --method hdlss --report report.html",
+        f"evaluate {study_options} --positive tumour --method hdlss "
+        "--report report.html",
         f"fit {study_options} -o model.hdlss",
         "validate model.hdlss other_lab.tsv --samples other_samples.csv "
-        "--label diagnosis --adapt",
+        "--label diagnosis --positive tumour --adapt",
     ]
     return _write(folder, files, commands)
 
 
 def _write(folder: Path, files: dict[str, str], commands: list[str]) -> str:
     folder = folder.expanduser()
-    for name, text in files.items():
-        if (path := folder / name).exists() and path.read_bytes() != text.encode():
-            raise ValueError(f"{path} already exists; choose another folder.")
     folder.mkdir(parents=True, exist_ok=True)
+    # Nothing but the content tells an example from a user's own table.
+    kinds = {
+        name: OutputKind("this example", re.escape(text.encode()) + rb"\Z")
+        for name, text in files.items()
+    }
+    for name, kind in kinds.items():
+        check_output(folder / name, kind)
     for name, text in files.items():
-        with replacing(folder / name) as file:
+        with replacing(folder / name, kinds[name]) as file:
             file.write(text.encode())
     quoted = f'"{folder}"' if os.name == "nt" else shlex.quote(str(folder))
     lines = [f"cd {quoted}", *(f"hdlss {command}" for command in commands)]

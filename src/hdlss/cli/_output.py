@@ -13,15 +13,25 @@ from pathlib import Path
 
 import pandas as pd
 
-from hdlss._utils.files import replacing
+from hdlss._utils.outputs import OutputKind, check_output, is_stream, replacing
 from hdlss._utils.tables import csv_text
+from hdlss._utils.text import printable_lines
 from hdlss._utils.warnings import DataWarning
+
+PREDICTIONS = OutputKind(
+    "a table of predictions", rb'sample[,\t]prediction[,\t]"?probability_'
+)
+CONTRIBUTIONS = OutputKind(
+    "a table of contributions", rb"sample.class.feature.value.contribution\s"
+)
+RESULTS = OutputKind("the JSON of a result", rb'{\s*"hdlss_version":')
+CARD = OutputKind("the JSON of a model", rb'{\s*"method": "\w+",\s*"parameters":')
 
 
 def say(text: object) -> None:
     """Print; if the reader has gone, as ``head`` does, the work goes on."""
     try:
-        print(text, flush=True)
+        print(printable_lines(str(text)), flush=True)
     except OSError as error:
         # Windows reports a closed pipe as an invalid argument.
         if error.errno not in (errno.EPIPE, errno.EINVAL):
@@ -33,39 +43,23 @@ def shows_progress(options: Namespace) -> bool:
     return not options.quiet and sys.stderr.isatty()
 
 
-def check_outputs(outputs: list[Path | None], inputs: list[Path | None]) -> None:
-    """Refuse, before any work, a path that cannot be written or that is in use."""
-    taken = [path.expanduser().resolve() for path in inputs if path]
-    for path in filter(None, outputs):
-        target = path.expanduser().resolve()
+def check_outputs(
+    outputs: list[tuple[Path | None, OutputKind]], inputs: list[Path]
+) -> None:
+    """Refuse, before any work, an output that may not be written."""
+    taken = set()
+    for path, kind in outputs:
+        if path is None:
+            continue
         if str(path) == "-" or path.suffix.lower() == ".xlsx":
             raise ValueError(
                 f"cannot write {path}: name a plain file, such as out.csv."
             )
-        if target.is_dir():
-            raise ValueError(f"{path} is a folder; name a file to write.")
-        if path.exists() and not path.is_file():
-            continue
-        if target in taken:
+        check_output(path, kind, inputs)
+        target = path.expanduser().resolve()
+        if target in taken and not is_stream(path):
             raise ValueError(f"{path} is named twice, and would be overwritten.")
-        if not (target.parent.is_dir() and os.access(target.parent, os.W_OK)):
-            raise ValueError(
-                f"cannot write {path}: its folder is missing or read-only."
-            )
-        if sys.platform == "win32" and _is_locked(target):
-            raise ValueError(
-                f"cannot write {path}: it is open in another program, or read-only."
-            )
-        taken.append(target)
-
-
-def _is_locked(target: Path) -> bool:
-    """Windows cannot replace a file that a spreadsheet has open, or a read-only one."""
-    try:
-        target.open("r+b").close()
-    except OSError as error:
-        return isinstance(error, PermissionError)
-    return not os.access(target, os.W_OK)
+        taken.add(target)
 
 
 def check_folder(folder: Path) -> None:
@@ -76,21 +70,22 @@ def check_folder(folder: Path) -> None:
         raise ValueError(f"cannot write in {folder}: it is a file, or read-only.")
 
 
-def write_csv(table: pd.DataFrame, path: Path) -> None:
+def write_csv(table: pd.DataFrame, path: Path, kind: OutputKind) -> None:
     separator = "\t" if path.name.lower().endswith((".tsv", ".tsv.gz")) else ","
-    _write(csv_text(table, separator), path)
+    _write(csv_text(table, separator), path, kind)
 
 
-def write_json(content: object, path: Path) -> None:
-    _write(json.dumps(content, indent=1), path)
+def write_json(content: object, path: Path, kind: OutputKind) -> None:
+    _write(json.dumps(content, indent=1), path, kind)
 
 
-def _write(text: str, path: Path) -> None:
-    is_packed = path.suffix.lower() == ".gz"
-    with replacing(path) as file:
-        file.write(
-            gzip.compress(text.encode(), mtime=0) if is_packed else text.encode()
-        )
+def _write(text: str, path: Path, kind: OutputKind) -> None:
+    with replacing(path, kind) as file:
+        if file.isatty():
+            text = printable_lines(text.replace("\r\n", "\n"))
+        content = text.encode()
+        is_packed = path.suffix.lower() == ".gz"
+        file.write(gzip.compress(content, mtime=0) if is_packed else content)
 
 
 @contextmanager

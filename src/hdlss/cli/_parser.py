@@ -4,6 +4,7 @@ import re
 from argparse import ArgumentParser, ArgumentTypeError
 from importlib.metadata import version
 from pathlib import Path
+from typing import NoReturn
 
 from hdlss._utils.choices import (
     BASELINES,
@@ -15,12 +16,19 @@ from hdlss._utils.choices import (
     MOST_REPEATS,
     ORIENTATIONS,
 )
+from hdlss._utils.text import printable
 
 _DATA = "CSV, TSV, xlsx, Parquet, GCT, GEO matrix, h5ad, npz, or a folder of samples"
 
 
+class _Parser(ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        """A shell's wildcard may have put any file's name in the message."""
+        super().error(printable(message))
+
+
 def make_parser() -> ArgumentParser:
-    parser = ArgumentParser(
+    parser = _Parser(
         prog="hdlss", description="Classify data with far more features than samples."
     )
     parser.add_argument("--version", action="version", version=version("hdlss"))
@@ -115,7 +123,7 @@ def make_parser() -> ArgumentParser:
     validate.add_argument(
         "--positive",
         metavar="CLASS",
-        help="the class that sensitivity is about (default: the second of two)",
+        help="the class that sensitivity is about (default: 1 or True, if a label)",
     )
     _add_matching(validate)
     _add_results(validate)
@@ -154,7 +162,7 @@ def _add_decision(parser: ArgumentParser) -> None:
     add(
         "--positive",
         metavar="CLASS",
-        help="the class that sensitivity is about (default: the second of two)",
+        help="the class that sensitivity is about (default: 1 or True, if a label)",
     )
     add(
         "--priors",

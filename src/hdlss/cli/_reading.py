@@ -14,13 +14,9 @@ from hdlss.io import Dataset, join_studies, read_dataset
 from hdlss.io._names import is_missing
 
 
-def input_files(options: Namespace) -> list[Path | None]:
-    return [
-        getattr(options, "model", None),
-        *options.data,
-        *options.samples,
-        getattr(options, "features", None),
-    ]
+def input_files(options: Namespace) -> list[Path]:
+    others = [getattr(options, name, None) for name in ("model", "features")]
+    return [*options.data, *options.samples, *filter(None, others)]
 
 
 def read_data(options: Namespace, model: AnyClassifier | None = None) -> Dataset:
@@ -41,11 +37,18 @@ def read_data(options: Namespace, model: AnyClassifier | None = None) -> Dataset
     ]
     dataset = datasets[0]
     if len(paths) > 1:
-        names = [path.name.removesuffix(".gz").rsplit(".", 1)[0] for path in paths]
-        names = names if len(set(names)) == len(names) else list(map(str, paths))
-        dataset = join_studies(dict(zip(names, datasets, strict=True)))
+        dataset = join_studies(dict(zip(_study_names(paths), datasets, strict=True)))
     say(f"{dataset}\n")
     return dataset
+
+
+def _study_names(paths: list[Path]) -> list[str]:
+    """Name the studies by file, else by folder, else by number; a model keeps these."""
+    stems = [path.name.removesuffix(".gz").rsplit(".", 1)[0] for path in paths]
+    for names in stems, [path.resolve().parent.name for path in paths]:
+        if len(set(names)) == len(names):
+            return names
+    return [f"{stem} {number}" for number, stem in enumerate(stems, 1)]
 
 
 def labels_of(dataset: Dataset) -> "pd.Series[str]":

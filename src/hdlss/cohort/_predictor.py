@@ -23,6 +23,7 @@ from hdlss._core.threshold import calls
 from hdlss._utils.arrays import Floats, Indices
 from hdlss._utils.choices import MIN_COVERAGE
 from hdlss._utils.estimator import feature_labels
+from hdlss._utils.remarks import listing_samples, naming_samples
 from hdlss._utils.text import feature_key, listed
 from hdlss._utils.validation import check_flag, check_number, plain_gaps
 from hdlss._utils.warnings import warn_of, without_data_warnings
@@ -30,6 +31,9 @@ from hdlss.cohort._adaptation import Adaptation, adapt
 from hdlss.cohort._classes import Reference, Shares, class_shares, known_classes
 from hdlss.cohort._scale import scale_warnings, shift_warnings
 from hdlss.preprocessing.normalizing._faults import without_lost
+
+# The features' weights sum to one only up to rounding.
+_NO_COVERAGE = 1e-9
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -216,8 +220,11 @@ class CohortPredictor:
         warnings += _unseen_levels(aligned, values, preparation.coder)
         if thin := X.index[shares < self.min_coverage].tolist():
             warnings.append(
-                f"{len(thin):,} sample(s) cover under {self.min_coverage:.0%} of the "
-                f"model's weight: {listed(thin)}."
+                naming_samples(
+                    f"{len(thin):,} sample(s) cover under {self.min_coverage:.0%} of "
+                    "the model's weight",
+                    thin,
+                )
             )
         match = CohortMatch(
             aligned,
@@ -240,8 +247,13 @@ class CohortPredictor:
         return self._ask("predict_proba", X)
 
     def predict_frame(self, X: pd.DataFrame) -> pd.DataFrame:
-        """By sample: the ``prediction``, and ``probability_<class>`` for each class."""
-        return prediction_table(self._ask("predict_log_proba", X), self.model, X.index)
+        """By sample: the ``prediction``, each ``probability_<class>``, and a ``note``.
+
+        A sample without a value gets no call, and its note says so.
+        """
+        match, model = self.accept(X)
+        warn_of(match.warnings)
+        return calls_with_notes(model, match)
 
     def explain(self, X: pd.DataFrame) -> Explanation:
         """Each feature's contribution to each prediction, in the model's columns."""
@@ -276,13 +288,16 @@ class CohortPredictor:
 
 
 def _unseen_levels(table: pd.DataFrame, values: Floats, coder: LevelCoder) -> list[str]:
-    found = []
+    found: list[str] = []
     for at in coder.covariates:
         column = table.iloc[:, at]
         if new := column[column.notna() & np.isnan(values[:, at])].unique().tolist():
             found.append(
-                f"The covariate {column.name!r} has levels that training lacked, which "
-                f"count as missing: {listed(new)}."
+                listing_samples(
+                    f"The covariate {column.name!r} has levels that training lacked, "
+                    "which count as missing",
+                    new,
+                )
             )
     return found
 
@@ -313,6 +328,18 @@ def prediction_table(
     called = calls(log_probabilities, model.threshold_)
     table.insert(0, "prediction", model.classes_[called])
     return table.rename_axis("sample")
+
+
+def calls_with_notes(model: AnyClassifier, match: CohortMatch) -> pd.DataFrame:
+    """The table of ``predict_frame``, from what ``accept`` gives."""
+    with without_data_warnings():  # the match lists them
+        log_probabilities = model.predict_log_proba(match.X)
+    table = prediction_table(log_probabilities, model, match.X.index)
+    is_empty = match.sample_coverage.to_numpy() < _NO_COVERAGE
+    if is_empty.any():
+        table = table.astype({"prediction": object})
+        table.loc[is_empty] = np.nan
+    return table.assign(note=np.where(is_empty, "without values", ""))
 
 
 def by_position(

@@ -8,7 +8,7 @@ import numpy as np
 
 from hdlss._core.state import AnyClassifier
 from hdlss._utils.arrays import Floats, Mask
-from hdlss._utils.text import listed
+from hdlss._utils.remarks import naming_samples
 from hdlss.cohort._adaptation import LEAST_TO_ADAPT, shift_of
 from hdlss.preprocessing._squash import Squash
 
@@ -80,12 +80,16 @@ def _check(
     cause = "They may come from another platform or normalisation"
     if not 1 / _MOST_RATIO <= now / before <= _MOST_RATIO:
         cause = "One set may be on a log scale and the other raw, or in other units"
-    names = listed([samples[row] for row in rows[odd]], 3)
     return [
-        f"The scale differs from the training data's in {odd.sum():,} of {len(X):,} "
-        f"sample(s) ({names}): values are about {now:.3g} in size, against "
-        f"{before:.3g}, and lie {np.median(distances[odd]):.1f} deviations from the "
-        f"training centres. {cause}. Their predictions are not to be trusted until "
-        "they are processed as the training data were, or the model is adapted to them "
-        "with adapt=True (--adapt)."
+        naming_samples(
+            f"The scale differs from the training data's in {odd.sum():,} of "
+            f"{len(X):,} sample(s)",
+            [samples[row] for row in rows[odd]],
+            f": values are about {now:.3g} in size, against {before:.3g}, and lie "
+            f"{np.median(distances[odd]):.1f} deviations from the training centres. "
+            f"{cause}. Their predictions are not to be trusted until they are "
+            "processed as the training data were, or the model is adapted to them "
+            "with adapt=True (--adapt).",
+            most=3,
+        )
     ]

@@ -11,7 +11,7 @@ from hdlss._core.levels import Covariates
 from hdlss._core.threshold import requirement
 from hdlss._utils.arrays import Seed
 from hdlss._utils.choices import LONGEST_SIGNATURE, MOST_PERMUTATIONS, MOST_REPEATS
-from hdlss._utils.labels import positive_code, refuse_other_order
+from hdlss._utils.labels import positive_code, refuse_other_order, require_positive
 from hdlss._utils.threads import count_threads, worker_threads
 from hdlss._utils.validation import check_count, check_flag, check_number
 from hdlss._utils.warnings import warn_of
@@ -91,7 +91,8 @@ def evaluate(
     sample_info : DataFrame, default=None
         Other facts, with a row for each sample, to screen for confounders.
     positive : label, default=None
-        The class that sensitivity is about. With two classes, None is the second.
+        The class that sensitivity is about. Labels of 0 and 1, or Boolean ones, imply
+        it. Without one, each class is reported by name.
     prevalence : float in (0, 1), default=None
         Its share where the test would be used. None is its share of y.
     sensitivity, specificity : float in (0, 1), default=None
@@ -171,11 +172,8 @@ def evaluate(
         )
     design = make_design(study, n_folds, n_repeats, seed)
     folds, code = design.folds(study.codes), positive_code(positive, study.classes)
-    if code is None and (required or prevalence):
-        raise ValueError(
-            "With more than two classes, a prevalence or a threshold needs the "
-            "positive class (--positive)."
-        )
+    if required or prevalence:
+        require_positive(positive, study.classes, "A threshold or a prevalence")
     if required and not hasattr(first, "with_threshold"):
         raise ValueError(
             "A threshold needs one of this package's main classifiers as the first "

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from hdlss._utils.text import printable
 from hdlss.evaluation.measuring._findings import Findings
 from hdlss.evaluation.measuring._validation import ValidationFindings
 from hdlss.evaluation.wording._paragraph import methods_paragraph
@@ -92,12 +93,12 @@ class Evaluation(Findings):
     @property
     def verdict(self) -> str:
         """What the first method's figures show, in plain words."""
-        return str(verdict(self))
+        return printable(str(verdict(self)))
 
     @property
     def methods_paragraph(self) -> str:
         """What was run, for a paper's methods section, with versions and citations."""
-        return methods_paragraph(self)
+        return printable(methods_paragraph(self))
 
     def to_dict(self) -> dict[str, Any]:
         """The design, warnings and tables as plain values that ``json`` can write."""

@@ -17,6 +17,7 @@ from hdlss._core.threshold import calls
 from hdlss._utils.arrays import Floats, Indices
 from hdlss._utils.choices import MIN_COVERAGE
 from hdlss._utils.labels import class_codes, one_per_sample, positive_code
+from hdlss._utils.remarks import naming_samples
 from hdlss._utils.text import listed
 from hdlss._utils.threads import worker_threads
 from hdlss._utils.validation import check_number
@@ -60,8 +61,8 @@ def validate(
     adapt : bool, default=False
         Whether to adapt the model to the cohort's unlabelled values first.
     positive : label, default=None
-        The class that sensitivity is about. None is that of the model's
-        threshold, or else the second of two.
+        The class that sensitivity is about. None is that of the model's threshold, or
+        else 1 beside 0, or True. Without one, each class is reported by name.
     shares, reference, min_coverage
         As in ``CohortPredictor``. Reference samples are not scored.
     confidence : float in (0, 1), default=0.95
@@ -151,11 +152,14 @@ def _in_training(model: AnyClassifier, rows: pd.DataFrame) -> list[Any]:
 
 
 def _hazards(seen: list[Any], codes: Indices, labels: list[Any]) -> list[str]:
-    found = []
+    found: list[str] = []
     if seen:
         found.append(
-            f"{len(seen):,} sample(s) were in the training set, exactly or nearly: "
-            f"{listed(seen)}. They make every figure too good; leave them out."
+            naming_samples(
+                f"{len(seen):,} sample(s) were in the training set, exactly or nearly",
+                seen,
+                ". They make every figure too good; leave them out.",
+            )
         )
     if absent := [label for code, label in enumerate(labels) if code not in codes]:
         found.append(

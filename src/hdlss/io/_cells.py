@@ -9,6 +9,7 @@ import pandas as pd
 
 from hdlss._utils.arrays import Floats, Indices, Mask
 from hdlss._utils.choices import IN_ROWS
+from hdlss._utils.remarks import listing_samples
 from hdlss._utils.text import feature_key, listed, name_key
 from hdlss.io._block import parse_block
 from hdlss.io._join import id_candidates
@@ -112,7 +113,15 @@ def table_matrix(table: Table, request: Request, plan: Plan | None = None) -> Ma
     found["Left out as outcomes"] = [across_samples[i] for i in sorted(outcomes)]
     found["Left out as text"] = worded[1 if in_rows else 0]
     found["Left out as footnotes"] = table.notes
-    notices += [f"{what}: {listed(names)}." for what, names in found.items() if names]
+    # A sample of words alone is taken for annotation, and a footnote is free text.
+    may_name_samples = "Kept as annotation", "Left out as footnotes"
+    notices += [
+        listing_samples(what, names)
+        if what in may_name_samples
+        else f"{what}: {listed(names)}."
+        for what, names in found.items()
+        if names
+    ]
     if not in_rows:
         return Matrix(
             values.T, across, down, by_column, by_row, layout.orientation, notices

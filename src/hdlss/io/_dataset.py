@@ -1,6 +1,6 @@
 """A file's samples with their labels."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -8,7 +8,8 @@ import pandas as pd
 
 from hdlss._utils.arrays import Floats, Indices, Mask
 from hdlss._utils.choices import IN_COLUMNS
-from hdlss._utils.text import label_key, listed, name_key
+from hdlss._utils.remarks import Remark
+from hdlss._utils.text import label_key, listed, name_key, printable
 from hdlss.io._covariates import covariate_table
 from hdlss.io._features import is_total, tidy_features
 from hdlss.io._join import join_sheet
@@ -48,6 +49,8 @@ class Dataset:
     covariates : DataFrame
         The columns asked for, as numbers or else as text, with NaN for a gap. Join
         them to X for a model that takes covariates.
+    left_out : Series of str
+        For each of the file's samples in order, why X lacks it; empty text if X has it.
     """
 
     X: pd.DataFrame
@@ -57,10 +60,11 @@ class Dataset:
     annotation: pd.DataFrame
     orientation: str
     notices: list[str]
-    cohorts: "pd.Series[str] | None" = None
-    kind: str | None = None
-    reading: dict[str, Any] = field(default_factory=dict)
-    covariates: pd.DataFrame = field(default_factory=pd.DataFrame)
+    cohorts: "pd.Series[str] | None"
+    kind: str | None
+    reading: dict[str, Any]
+    covariates: pd.DataFrame
+    left_out: "pd.Series[str]"
 
     def __repr__(self) -> str:
         lines = [
@@ -80,7 +84,7 @@ class Dataset:
             lines.append(
                 f"Studies: {listed([f'{s!r} ({n})' for s, n in studies], 20, str)}"
             )
-        return "\n".join(lines + self.notices)
+        return "\n".join(map(printable, lines + self.notices))
 
 
 def assemble(matrix: Matrix, request: Request) -> Dataset:
@@ -103,10 +107,12 @@ def assemble(matrix: Matrix, request: Request) -> Dataset:
         for name in filter(None, [request.group, request.cohort]):
             if find_name(known := info.columns.tolist(), name) is None:
                 raise DataFileError(f"in its sample sheet, {no_such_name(known, name)}")
-    info = info[[name_key(name) not in ignored for name in names[info.index]]]
+    is_sample = np.array([name_key(name) not in ignored for name in names])
+    info = info[is_sample[info.index]]
     if len(names) - 1 in info.index and is_total(names[-1], matrix.values):
         notices.append(f"Left out {names[-1]!r}, which is the sum of the others.")
-        info = info.drop(len(names) - 1)
+        info, is_sample[-1] = info.drop(len(names) - 1), False
+    left_out = np.full(len(names), "not in the sample sheet", dtype=object)
 
     unusable = {"values": np.asarray(np.isnan(matrix.values).all(axis=1))[info.index]}
     if request.label is not None:
@@ -114,12 +120,20 @@ def assemble(matrix: Matrix, request: Request) -> Dataset:
     for what, marked in unusable.items():
         if marked.all():
             raise DataFileError(f"no sample has {what}.")
-        if left := names[info.index[marked]].tolist():
-            notices.append(f"Left out for want of {what}: sample {listed(left)}.")
+        if lacking := names[info.index[marked]].tolist():
+            left_out[info.index[marked]] = f"without {what}"
+            notices.append(
+                Remark(
+                    f"Left out for want of {what}: sample {listed(lacking)}.",
+                    f"Left out for want of {what}: {len(lacking):,} sample(s).",
+                )
+            )
     info = info[~np.any(list(unusable.values()), axis=0)]
 
     if request.classes is not None:
+        left_out[info.index] = "of another class"
         info = info[_in_classes(info, request, notices)]
+    left_out[info.index] = ""
 
     rows = info.index.to_numpy()
     columns = np.array(
@@ -149,6 +163,7 @@ def assemble(matrix: Matrix, request: Request) -> Dataset:
             else [],
         },
         covariate_table(info, request.covariates, request.missing, notices),
+        pd.Series(left_out, pd.Index(names, name="sample"))[is_sample],
     )
 
 

@@ -8,6 +8,7 @@ import pandas as pd
 
 from hdlss._utils.arrays import Mask
 from hdlss._utils.choices import IN_COLUMNS
+from hdlss._utils.remarks import listing_samples
 from hdlss._utils.text import listed, name_key
 from hdlss.io._cells import Plan, table_matrix
 from hdlss.io._join import id_candidates
@@ -177,8 +178,9 @@ def _without_controls(matrix: Matrix, dialect: Dialect) -> Matrix:
         sample_info=matrix.sample_info.iloc[kept].reset_index(drop=True),
         notices=[
             *matrix.notices,
-            "Left out as the kit's controls: "
-            f"{listed(samples[found].unique().tolist())}.",
+            listing_samples(
+                "Left out as the kit's controls", samples[found].unique().tolist()
+            ),
         ],
     )
 

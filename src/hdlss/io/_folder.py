@@ -11,7 +11,7 @@ import pandas as pd
 
 from hdlss._utils.choices import IN_COLUMNS
 from hdlss._utils.progress import with_progress
-from hdlss._utils.text import listed
+from hdlss._utils.remarks import listing_samples
 from hdlss.io._ids import file_stem
 from hdlss.io._request import DataFileError, Matrix, Request, check_size
 from hdlss.io.dialects import DIALECTS
@@ -135,7 +135,7 @@ def _joined(
         features, annotation = index.tolist(), pd.DataFrame(index=range(len(index)))
     notices = [f"Read {len(files):,} files, a sample each.", *first.notices[:1]]
     if skipped:
-        notices.append(f"Passed over as other files: {listed(skipped)}.")
+        notices.append(listing_samples("Passed over as other files", skipped))
     info = pd.DataFrame(index=range(len(samples)))
     return Matrix(
         values,

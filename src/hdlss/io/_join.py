@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from hdlss._utils.remarks import Remark, listing_samples
 from hdlss._utils.text import listed, name_key
 from hdlss.io._ids import Pairing, pair_ids
 from hdlss.io._names import (
@@ -92,12 +93,15 @@ def join_sheet(
     }
     notices = [f"Joined the sample sheet by its column {sheet.columns[column]!r}."]
     notices += [
-        f"Matched {len(changed):,} ID(s) despite {how}, such as "
-        f"{samples[min(changed)]!r} with {pairing.ids[min(changed)]!r}."
+        Remark(
+            f"Matched {len(changed):,} ID(s) despite {how}, such as "
+            f"{samples[min(changed)]!r} with {pairing.ids[min(changed)]!r}.",
+            f"Matched {len(changed):,} ID(s) despite {how}.",
+        )
         for how, changed in pairing.how.items()
     ]
     return joined.sort_index(), notices + [
-        f"{what}: {listed(names, _MOST_LISTED)}."
+        listing_samples(what, names, _MOST_LISTED)
         for what, names in remarks.items()
         if names
     ]

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from difflib import get_close_matches
 
+from hdlss._utils.remarks import Remark
 from hdlss._utils.text import feature_key, label_key, listed, name_key, shortened
 from hdlss.io._request import DataFileError
 
@@ -152,8 +153,11 @@ def merge_spellings(texts: Sequence[str], kind: str) -> tuple[list[str], list[st
     spellings: dict[str, list[str]] = {}
     for spelling, _ in Counter(texts).most_common():
         spellings.setdefault(label_key(spelling), []).append(spelling)
-    notices = [
-        f"Read {listed(changed)} as the {kind} {found[0].strip()!r}."
+    notices: list[str] = [
+        Remark(
+            f"Read {listed(changed)} as the {kind} {found[0].strip()!r}.",
+            f"Read {len(found)} spellings as one {kind}.",
+        )
         for found in spellings.values()
         if len(found) > 1 and (changed := [s for s in found if s != found[0].strip()])
     ]

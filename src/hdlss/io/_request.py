@@ -8,7 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from hdlss._utils.arrays import Floats
-from hdlss._utils.text import name_key
+from hdlss._utils.text import name_key, printable
 
 # 2 GB as numbers: 5,000 samples by 50,000 features.
 MAX_CELLS = 250_000_000
@@ -85,10 +85,10 @@ def naming(path: Path) -> Iterator[None]:
     try:
         yield
     except DataFileError as error:
-        raise DataFileError(f"{path}: {error}") from None
+        raise DataFileError(printable(f"{path}: {error}")) from None
     except OSError as error:
         cause = error.strerror or error
-        raise DataFileError(f"{path}: cannot be read: {cause}.") from None
+        raise DataFileError(printable(f"{path}: cannot be read: {cause}.")) from None
 
 
 @contextmanager

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 import pandas as pd
 
+from hdlss._utils.remarks import Remark, anonymous
 from hdlss._utils.text import feature_key, listed
 from hdlss.io._covariates import covariate_table
 from hdlss.io._dataset import Dataset
@@ -27,7 +28,11 @@ def join_studies(studies: Mapping[str, Dataset]) -> Dataset:
     """
     if not studies:
         raise ValueError("studies is empty; pass at least one data set.")
-    notices = [f"{name}: {text}" for name, d in studies.items() for text in d.notices]
+    notices: list[str] = [
+        Remark(f"{name}: {text}", f"{name}: {anonymous(text)}")
+        for name, dataset in studies.items()
+        for text in dataset.notices
+    ]
     spellings: dict[str, str] = {}
     tables = {name: _respelt(d.X, spellings) for name, d in studies.items()}
     holders = pd.Series([f for X in tables.values() for f in X]).value_counts(
@@ -92,6 +97,7 @@ def join_studies(studies: Mapping[str, Dataset]) -> Dataset:
         kinds.pop() if len(kinds) == 1 else None,
         next(iter(studies.values())).reading,
         covariates,
+        pd.Series("", samples, dtype=object),
     )
 
 

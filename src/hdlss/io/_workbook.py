@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from hdlss._utils.extras import require
+from hdlss._utils.remarks import Remark
 from hdlss._utils.text import listed, name_key
 from hdlss.io._names import require_name
 from hdlss.io._numbers import looks_numeric
@@ -63,8 +64,9 @@ def workbook_rows(
             rows = _texts(book[chosen], decimal, None)
         rows = _padded(_unmerged(rows, _merged_ranges(path, chosen)))
     others = [name for name in filled if name != chosen]
-    notice = (
-        f"Read the worksheet {chosen!r}, and not {listed(others)}; --part picks one."
+    notice = Remark(
+        f"Read the worksheet {chosen!r}, and not {listed(others)}; --part picks one.",
+        f"Read one of {len(others) + 1:,} worksheets.",
     )
     return iter(rows), [notice] if others else []
 

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from hdlss._core.classifier import Classifier
 from hdlss._core.state import AnyClassifier, require_fitted, rule_of
-from hdlss._utils.files import replacing
+from hdlss._utils.outputs import OutputKind, replacing
 from hdlss._utils.threads import Workers
 from hdlss.persistence import _version1
 from hdlss.persistence._codec import Encoder, decode
@@ -27,6 +27,12 @@ _MAX_DOCUMENT_BYTES = 200_000_000
 _DOCUMENT = "model.json"
 _LIBRARIES = ("numpy", "scipy", "scikit-learn", "pandas")
 _ANSWERS = ("predict", "predict_proba", "predict_log_proba", "decision_function")
+
+MODEL = OutputKind("a model", rb"PK\x03\x04.{26}model\.json")
+
+
+def model_files(path: Path) -> list[tuple[Path, OutputKind]]:
+    return [(path, MODEL)]
 
 
 class ModelFileError(ValueError):
@@ -71,7 +77,7 @@ def save(model: AnyClassifier, path: str | PathLike[str]) -> None:
         "model": encoder.encode(model),
     }
     text = json.dumps(document, allow_nan=False)
-    with replacing(path) as file, zipfile.ZipFile(file, "w") as archive:
+    with replacing(path, MODEL) as file, zipfile.ZipFile(file, "w") as archive:
         archive.writestr(_member(_DOCUMENT), text)
         for number, array in enumerate(encoder.arrays):
             member = _member(f"arrays/{number}.npy")

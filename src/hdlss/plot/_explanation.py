@@ -30,6 +30,7 @@ def sample_contributions(
 
     ``sample`` is an ID, or else a position; by default the first. ``label`` is the
     class explained: by default the second of two, or the predicted one of more.
+    The figure does not name the sample.
     """
     check_count(n_features, "n_features")
     row = _row(explanation.samples, sample)
@@ -61,8 +62,7 @@ def sample_contributions(
     ax.set_xlabel(
         f"{_measure(explanation, classes)}; dotted: baseline", parse_math=False
     )
-    name = shortened(str(explanation.samples[row]))
-    ax.set_title(f"Sample {name}: {total:+.2f}", parse_math=False)
+    ax.set_title(f"Total: {total:+.2f}")
     return ax
 
 

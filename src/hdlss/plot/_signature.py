@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from hdlss._utils.arrays import Indices
 from hdlss._utils.validation import check_count
 from hdlss.evaluation import Evaluation
 from hdlss.plot._axes import BLUE, GREY, ORANGE, axes_or_new, name_ticks
@@ -26,7 +27,7 @@ def signature_heatmap(
     _require_signature(result)
     check_count(n_features, "n_features")
     table = result.signature.head(n_features).sort_values(["class", "effect"])
-    samples = np.argsort(result.held_out().codes, kind="stable")
+    samples = heat_map_order(result)
     values = result.signature_values.to_numpy()[samples][:, table.index].T
     ax = axes_or_new(ax, 7, 1.2 + 0.19 * len(table))
     image = ax.imshow(
@@ -44,6 +45,13 @@ def signature_heatmap(
     ax.tick_params("x", labelrotation=90 if longest > _LETTERS_ACROSS * room else 0)
     name_ticks(ax.yaxis, table["feature"])
     return ax
+
+
+def heat_map_order(result: Evaluation) -> Indices:
+    """Order the samples by class and then by value, which hides the file's order."""
+    signs = np.sign(result.signature["effect"].to_numpy())
+    scores = np.nan_to_num(result.signature_values.to_numpy()) @ signs
+    return np.lexsort((scores, result.held_out().codes))
 
 
 def size_curve(result: Evaluation, *, ax: Axes | None = None) -> Axes:

@@ -5,7 +5,6 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 import numpy as np
-from sklearn.metrics import roc_curve
 
 from hdlss._utils.validation import check_choice
 from hdlss.evaluation import Evaluation, Validation
@@ -88,17 +87,12 @@ def validation_roc(result: Validation, *, ax: Axes | None = None) -> Axes:
     table, ax = result.predictions, axes_or_new(ax, 4.4, 4.2)
     ax.plot([0, 1], [0, 1], ":", color=GREY)
     lines, names = [], []
-    for code, label in enumerate(result.classes.tolist()):
+    for label, curve in result.roc().groupby("class", sort=False):
         true, called = table["label"] == label, table["prediction"] == label
-        if result.positive in (None, label) and true.any() and not true.all():
-            lines += ax.plot(*roc_curve(true, table.iloc[:, 2 + code])[:2])
-            ax.plot(
-                called[~true].mean(),
-                called[true].mean(),
-                "o",
-                color=lines[-1].get_color(),
-            )
-            names.append(f"{label} against the rest")
+        lines += ax.plot(curve["false_positive_rate"], curve["sensitivity"])
+        colour = lines[-1].get_color()
+        ax.plot(called[~true].mean(), called[true].mean(), "o", color=colour)
+        names.append(f"{label} against the rest")
     ax.set(xlabel="False positive rate", ylabel="True positive rate")
     if 0 < len(names) <= _MOST_WRITTEN:
         legend(ax, lines, names)

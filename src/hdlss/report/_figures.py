@@ -13,10 +13,11 @@ import pandas as pd
 
 import hdlss.plot as plot
 from hdlss._utils.extras import require
-from hdlss._utils.files import replacing
+from hdlss._utils.outputs import OutputKind, check_output, replacing
 from hdlss._utils.tables import csv_text
 from hdlss._utils.validation import check_choice
 from hdlss.evaluation import Evaluation, Validation
+from hdlss.plot._signature import heat_map_order
 
 FORMATS = ("svg", "pdf")
 # Text stays text, so it can be edited and a browser can show any script. The salt
@@ -24,6 +25,27 @@ FORMATS = ("svg", "pdf")
 _STYLE = {"svg.fonttype": "none", "svg.hashsalt": "hdlss", "pdf.fonttype": 42}
 _HEAT_MAP_ROWS = 40
 _SQUARE = 3.8, 3.6
+
+# Matplotlib dates a user's own figures; these are undated, so that reruns are equal.
+_IMAGE = OutputKind(
+    "one of these figures", rb"(?!.*(<dc:date>|/CreationDate))(<\?xml|%PDF).*Matplotlib"
+)
+# How the CSV file beside each figure starts, in any release.
+_HEADERS = {
+    "method_comparison": b"method,metric,estimate,",
+    "confusion_matrix": b"label,.?called_",
+    "roc_curve": b"class,false_positive_rate,",
+    "precision_recall_curve": b"class,recall,precision",
+    "calibration_curve": b"predicted,observed,low,",
+    "decision_curve": b"class,threshold,net_benefit,",
+    "signature_heatmap": b"(column|sample),label,feature,value",
+    "size_curve": b"size,balanced_accuracy,",
+    "learning_curve": b"n_training,balanced_accuracy,",
+    "cohort_forest": b"method,cohort,adapted,",
+    "transfer_matrix": b"trained_on,tested_on,",
+    "validation_roc": b"class,false_positive_rate,|sample,label,prediction,",
+    "validation_calibration": b"predicted,observed,low,",
+}
 
 
 @dataclass(frozen=True)
@@ -47,6 +69,8 @@ def write_figures(
 ) -> list[Path]:
     """Write each of the report's figures, and beside it its numbers as CSV.
 
+    None names a sample. Earlier figures are replaced; any other file is refused.
+
     Parameters
     ----------
     result : Evaluation or Validation
@@ -60,23 +84,38 @@ def write_figures(
         The files written.
     """
     check_choice(format, "format", FORMATS)
-    folder, written = Path(folder).expanduser(), []
+    folder = Path(folder).expanduser()
     folder.mkdir(parents=True, exist_ok=True)
+    outputs = {}
     for figure in _figures(result):
-        for suffix, content in [
-            (format, _image(result, figure, format)),
-            ("csv", csv_text(figure.numbers()).encode(errors="replace")),
-        ]:
-            written.append(folder / f"{figure.draw.__name__}.{suffix}")
-            with replacing(written[-1]) as file:
-                file.write(content)
-    return written
+        image, table = _files(folder, figure.draw.__name__, format)
+        outputs[image] = _image(result, figure, format)
+        outputs[table] = csv_text(figure.numbers()).encode(errors="replace")
+    for path, kind in outputs:
+        check_output(path, kind)
+    for (path, kind), content in outputs.items():
+        with replacing(path, kind) as file:
+            file.write(content)
+    return [path for path, _ in outputs]
+
+
+def figure_files(
+    folder: Path, format: str, is_validation: bool
+) -> list[tuple[Path, OutputKind]]:
+    """List the files that ``write_figures`` may write, before there is a result."""
+    names = [n for n in _HEADERS if n.startswith("validation") == is_validation]
+    return [file for name in names for file in _files(folder, name, format)]
+
+
+def _files(folder: Path, name: str, format: str) -> list[tuple[Path, OutputKind]]:
+    numbers = OutputKind("this figure's numbers", _HEADERS[name])
+    return [(folder / f"{name}.{format}", _IMAGE), (folder / f"{name}.csv", numbers)]
 
 
 def _figures(result: Evaluation | Validation) -> list[_Figure]:
     if isinstance(result, Validation):
         return [
-            _Figure(plot.validation_roc, _SQUARE, result.predictions.reset_index),
+            _Figure(plot.validation_roc, _SQUARE, result.roc),
             _Figure(plot.validation_calibration, _SQUARE, result.calibration.copy),
         ]
     held_out, extra = result.held_out(), 0.25 * min(max(len(result.classes) - 3, 0), 12)
@@ -117,11 +156,12 @@ def _figures(result: Evaluation | Validation) -> list[_Figure]:
 
 
 def _heat_map(result: Evaluation) -> pd.DataFrame:
-    values = result.signature_values.iloc[:, :_HEAT_MAP_ROWS]
+    order = heat_map_order(result)
+    values = result.signature_values.iloc[order, :_HEAT_MAP_ROWS]
     return pd.DataFrame(
         {
-            "sample": result.samples.to_flat_index().repeat(values.shape[1]),
-            "label": result.labels.to_numpy().repeat(values.shape[1]),
+            "column": np.arange(1, len(values) + 1).repeat(values.shape[1]),
+            "label": result.labels.to_numpy()[order].repeat(values.shape[1]),
             "feature": values.columns.tolist() * len(values),
             "value": values.to_numpy().ravel(),
         }

@@ -5,7 +5,8 @@ from importlib import resources
 from os import PathLike
 
 from hdlss._utils.extras import require
-from hdlss._utils.files import replacing
+from hdlss._utils.outputs import OutputKind, replacing
+from hdlss._utils.remarks import anonymous
 from hdlss.evaluation import Evaluation, Validation
 from hdlss.evaluation.wording import _tables, _validation, _verdict
 from hdlss.evaluation.wording._paragraph import versions
@@ -16,6 +17,11 @@ from hdlss.evaluation.wording._text import (
     study_cells,
 )
 from hdlss.report._figures import data_uris
+
+# Known by the policy in its head, which lets it load nothing.
+REPORT = OutputKind(
+    "a report", rb"<!DOCTYPE html>.{0,300}default-src 'none'; img-src data:; style-src"
+)
 
 
 def check_report_extra() -> None:
@@ -31,7 +37,7 @@ def write_report(
     title: str = "Classification report",
     notes: Sequence[str] = (),
 ) -> None:
-    """Write a result as one HTML file, which needs no network and no script.
+    """Write a result as one HTML file, which needs no network and names no sample.
 
     Parameters
     ----------
@@ -39,10 +45,12 @@ def write_report(
         From :func:`hdlss.evaluate`, whose first method gets the verdict and the plots,
         or from :func:`hdlss.validate`.
     path : path
-        An existing file is replaced only once the new one is complete.
+        An existing report is replaced once the new one is complete; any other file is
+        refused.
     title : str, default="Classification report"
     notes : sequence of str, default=()
-        Remarks on the data, such as a ``Dataset``'s ``notices``.
+        Remarks on the data, such as a ``Dataset``'s ``notices``, which are shown
+        without the samples' names. Text of your own is shown as it is.
     """
     jinja2 = require("jinja2", "plot", "The report")
     folder = resources.files("hdlss.report")
@@ -58,13 +66,14 @@ def write_report(
     page = templates.get_template(name).render(
         content,
         title=title,
-        notes=[notes] if isinstance(notes, str) else notes,
+        notes=list(map(anonymous, [notes] if isinstance(notes, str) else notes)),
+        warnings=list(map(anonymous, result.warnings)),
         result=result,
         signature=result.signature.to_dict("records"),
         versions=versions(),
         figures=data_uris(result),
     )
-    with replacing(path) as file:
+    with replacing(path, REPORT) as file:
         file.write(page.encode(errors="replace"))
 
 
@@ -78,7 +87,7 @@ def _of_evaluation(result: Evaluation) -> dict[str, object]:
         "signature_summary": _verdict.signature(result),
         "scores": score_cells(result),
         "studies": study_cells(result) if result.n_cohorts else [],
-        "doubtful": wrong[wrong["method"] == result.methods[0]].to_dict("records"),
+        "n_doubtful": (wrong["method"] == result.methods[0]).sum(),
         "added_value": _verdict.added_value(result),
         "added_value_cells": _tables.added_value_cells(result),
         "clinical_heading": _tables.clinical_heading(result),
@@ -97,7 +106,7 @@ def _of_validation(result: Validation) -> dict[str, object]:
         "heading": _validation.heading(result),
         "verdict": _validation.validation_verdict(result),
         "measures": _validation.measure_cells(result),
-        "by_class": _validation.class_cells(result) if len(counts) > 2 else [],
+        "by_class": _validation.class_cells(result),
         "confusion": [
             ["Class", *(f"Called {name}" for name in counts)],
             *map(list, counts.itertuples()),

@@ -1,6 +1,7 @@
 """What else is known of the samples, and whether it follows their class."""
 
 import itertools
+import re
 from typing import Any
 
 import numpy as np
@@ -33,6 +34,14 @@ _DATES = (
     "%d-%b-%y",
 )
 _UNKNOWN = "(missing)"
+# Statistics offices commonly withhold a table's cells of fewer than five people.
+_SMALLEST_CELL = 5
+_PERSONAL = re.compile(
+    "name|patient|subject|person|donor|participant|family|initials|birth|address|post"
+    "|phone|mail|doctor|physician|surgeon|clinician|pathologist|operator|technician"
+    "|record|(?<![a-z])(id|mrn|dob|zip|nhs|ssn|by)(?![a-z])",
+    re.IGNORECASE,
+)
 _COLUMNS = ["pvalue", "strength", "n_mixed", "balanced_accuracy", "low", "high"]
 
 
@@ -166,6 +175,20 @@ def _of_level(rows: Indices, study: Study, predicted: Indices) -> tuple[Any, ...
     counts = np.bincount(codes)
     accuracy = balanced_accuracy(codes, predicted[:, rows]) if np.ptp(codes) else np.nan
     return len(rows), study.classes[counts.argmax()], counts.max() / len(rows), accuracy
+
+
+def impersonal_levels(levels: pd.DataFrame, covariates: list[Any]) -> pd.DataFrame:
+    """Drop the levels of any column that may name people, unless it is a covariate.
+
+    A column may name people if its heading says so, or its levels are many or small.
+    """
+    sizes = levels.groupby("column", sort=False)["n"]
+    may_name_people = (
+        (sizes.transform("size") >= _LEAST_SUBJECTS)
+        | (sizes.transform("median") < _SMALLEST_CELL)
+        | levels["column"].map(lambda name: bool(_PERSONAL.search(str(name))))
+    )
+    return levels[~may_name_people | levels["column"].isin(covariates)]
 
 
 def ungrouped_subjects(table: pd.DataFrame, levels: pd.DataFrame) -> list[Any]:

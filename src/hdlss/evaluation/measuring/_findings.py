@@ -19,6 +19,7 @@ from hdlss.evaluation.measuring._clinical import (
     precision_table,
     roc_table,
 )
+from hdlss.evaluation.measuring._confounders import impersonal_levels
 from hdlss.evaluation.measuring._held_out import HeldOut
 from hdlss.evaluation.measuring._metrics import balanced_accuracy, sample_losses
 from hdlss.evaluation.measuring._panel import Panel
@@ -296,6 +297,9 @@ class Findings:
         tables = self.to_frames()
         # A class may itself be called "method" or "sample".
         tables["probabilities"] = self.probabilities.add_prefix("probability_")
+        tables["confounder_levels"] = impersonal_levels(
+            self.confounder_levels, self.covariates
+        )
         return plain | {name: as_records(table) for name, table in tables.items()}
 
     def held_out(self, method: str | None = None) -> HeldOut:

@@ -5,6 +5,7 @@ from scipy.special import gammaln
 from scipy.stats import chi2_contingency
 
 from hdlss._utils.arrays import Floats, Indices, Mask, groups_of
+from hdlss._utils.remarks import naming_samples
 from hdlss._utils.text import listed
 from hdlss._utils.threads import split_range
 from hdlss.evaluation._overview import Overview
@@ -58,13 +59,16 @@ def duplicated_samples(study: Study, scaled: Floats, empty: Mask) -> list[str]:
     if not pairs:
         return []
     names = study.samples.tolist()
-    shown = listed([f"{names[b]!r} of {names[a]!r}" for a, b in pairs], show=str)
     conflicts = sum(study.codes[a] != study.codes[b] for a, b in pairs)
     return [
-        f"{len(pairs):,} sample(s) duplicate another, exactly or nearly: {shown}. "
-        "A copy in the training folds inflates the accuracy. Remove the copies, or "
-        "put each with its original in one group."
-        + (f" {conflicts:,} of them carry a different label." if conflicts else "")
+        naming_samples(
+            f"{len(pairs):,} sample(s) duplicate another, exactly or nearly",
+            [f"{names[b]!r} of {names[a]!r}" for a, b in pairs],
+            ". A copy in the training folds inflates the accuracy. Remove the copies, "
+            "or put each with its original in one group."
+            + (f" {conflicts:,} of them carry a different label." if conflicts else ""),
+            show=str,
+        )
     ]
 
 

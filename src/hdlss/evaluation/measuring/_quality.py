@@ -4,6 +4,7 @@ import numpy as np
 
 from hdlss._core.depth import follows_class, within_studies
 from hdlss._utils.arrays import Floats, Indices, Mask, groups_of
+from hdlss._utils.remarks import naming_samples
 from hdlss._utils.text import listed
 from hdlss._utils.threads import split_range
 from hdlss.evaluation._design import each_fold
@@ -62,8 +63,11 @@ def nearly_empty(study: Study, kind: str | None) -> Mask:
 def odd_samples(study: Study, prepared: Floats, empty: Mask) -> list[str]:
     far = _far_from_all(prepared, empty)
     return [
-        f"{rows.sum():,} sample(s) {what}: {listed(study.samples[rows].tolist())}. "
-        "Check how they were measured."
+        naming_samples(
+            f"{rows.sum():,} sample(s) {what}",
+            study.samples[rows].tolist(),
+            ". Check how they were measured.",
+        )
         for rows, what in [
             (empty, "are nearly empty beside the others"),
             (far, "lie far from all others"),

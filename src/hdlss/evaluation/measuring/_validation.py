@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from scipy import stats
+from sklearn.metrics import roc_curve
 
 from hdlss._core.threshold import log_odds
 from hdlss._utils.arrays import Floats, Indices, Mask, groups_of
@@ -46,6 +47,21 @@ class ValidationFindings:
         counts = pd.crosstab(self.predictions["label"], self.predictions["prediction"])
         counts = counts.reindex(index=self.classes, columns=self.classes, fill_value=0)
         return counts.rename_axis(index="label", columns="prediction")
+
+    def roc(self) -> pd.DataFrame:
+        """By ``class`` and ``false_positive_rate``: the ``sensitivity``.
+
+        It has the positive class, or else each, against the rest.
+        """
+        points = []
+        for label in self.classes.tolist():
+            true = self.predictions["label"] == label
+            if self.positive in (None, label) and true.any() and not true.all():
+                rates = roc_curve(true, self.predictions[f"probability_{label}"])[:2]
+                points += [(label, *point) for point in zip(*rates, strict=True)]
+        return pd.DataFrame(
+            points, columns=["class", "false_positive_rate", "sensitivity"]
+        )
 
     def to_frames(self) -> dict[str, pd.DataFrame]:
         """Every table, by the name of its attribute."""

@@ -55,33 +55,46 @@ def added_value_cells(result: Findings) -> Cells:
 
 def clinical_heading(result: Findings) -> str:
     if result.prevalence is None:
-        return "Each class against the rest, at its share of these samples"
+        return (
+            "Each class against the rest, at its share of these samples (--positive "
+            "picks one)"
+        )
     return (
         f"With {result.positive!r} as positive (--positive), at a prevalence of "
         f"{100 * result.prevalence:.3g}%"
     )
 
 
-def clinical_cells(result: Findings) -> Cells:
-    def column(table: pd.DataFrame) -> list[str]:
-        return [
-            with_interval(*ends) for ends in table.reindex(list(_CLINICAL)).to_numpy()
-        ]
+def _clinical_column(table: pd.DataFrame) -> list[str]:
+    return [with_interval(*ends) for ends in table.reindex(list(_CLINICAL)).to_numpy()]
 
+
+def cells_by_class(measures: pd.DataFrame) -> Cells:
+    """A row for each class, from a table that is indexed by class and metric."""
+    header = ["Class", "Sensitivity", "Specificity", "PPV", "NPV", "Calibration slope"]
+    return [header] + [
+        [str(label), *_clinical_column(table.droplevel("class"))]
+        for label, table in measures.groupby(level="class", sort=False)
+    ]
+
+
+def clinical_cells(result: Findings) -> Cells:
     if result.positive is None:
-        rows = [
-            [str(c), *column(pd.DataFrame(result.clinical.xs(c)))[:4]]
-            for c in result.classes.tolist()
-        ]
-        return [["Class", "Sensitivity", "Specificity", "PPV", "NPV"], *rows]
+        return cells_by_class(result.clinical)
     columns = [
         ["Measure", *_CLINICAL.values()],
-        ["The method's own calls", *column(result.clinical.droplevel("class"))],
+        [
+            "The method's own calls",
+            *_clinical_column(result.clinical.droplevel("class")),
+        ],
     ]
     if result.requirement is not None:
         measure, level = result.requirement
         columns.append(
-            [f"Threshold for {100 * level:g}% {measure}", *column(result.at_threshold)]
+            [
+                f"Threshold for {100 * level:g}% {measure}",
+                *_clinical_column(result.at_threshold),
+            ]
         )
     return list(map(list, zip(*columns, strict=True)))
 

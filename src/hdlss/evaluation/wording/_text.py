@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from hdlss._utils.text import aligned, listed
+from hdlss._utils.text import aligned, listed, printable, printable_lines
 from hdlss.evaluation._questions import COVARIATES_ALONE
 from hdlss.evaluation.measuring._findings import Findings
 from hdlss.evaluation.wording._tables import (
@@ -40,7 +40,7 @@ def describe(result: Findings) -> str:
         _misclassified(result),
         *(wrapped(f"Warning: {warning}") for warning in result.warnings),
     ]
-    return "\n\n".join(filter(None, sections))
+    return printable_lines("\n\n".join(filter(None, sections)))
 
 
 def design_of(result: Findings) -> str:
@@ -183,4 +183,4 @@ def _misclassified(result: Findings) -> str:
 
 
 def wrapped(text: str) -> str:
-    return textwrap.fill(text, _WIDTH)
+    return textwrap.fill(printable(text), _WIDTH)

@@ -5,6 +5,7 @@ import numpy as np
 from hdlss._utils.text import aligned, listed
 from hdlss.evaluation.measuring._metrics import METRICS
 from hdlss.evaluation.measuring._validation import ValidationFindings
+from hdlss.evaluation.wording._tables import Cells, cells_by_class
 from hdlss.evaluation.wording._text import number, wrapped
 from hdlss.evaluation.wording._verdict import THRESHOLD_LOST, Verdict, loses_threshold
 
@@ -21,7 +22,7 @@ NAMES = METRICS | {
 def describe_validation(result: ValidationFindings) -> str:
     sections = [
         f"{heading(result)}\n{aligned(measure_cells(result))}",
-        aligned(class_cells(result)) if len(result.classes) > 2 else "",
+        aligned(class_cells(result)),
         wrapped(str(validation_verdict(result))),
         "\n".join(map(wrapped, result.match.describe())),
         wrapped(directions_of(result)),
@@ -51,12 +52,11 @@ def measure_cells(result: ValidationFindings) -> list[list[str]]:
     return rows
 
 
-def class_cells(result: ValidationFindings) -> list[list[str]]:
-    shown = ["sensitivity", "specificity", "ppv", "npv"]
-    return [["Class", "Sensitivity", "Specificity", "PPV", "NPV"]] + [
-        [str(label), *map(number, result.by_class["estimate"].xs(label)[shown])]
-        for label in result.classes.tolist()
-    ]
+def class_cells(result: ValidationFindings) -> Cells:
+    """Each class against the rest; empty if the positive class's figures say it all."""
+    if len(result.classes) == 2 and result.positive is not None:
+        return []
+    return cells_by_class(result.by_class)
 
 
 def directions_of(result: ValidationFindings) -> str:

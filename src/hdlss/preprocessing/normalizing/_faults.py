@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from hdlss._utils.arrays import Floats, Mask
-from hdlss._utils.text import listed
+from hdlss._utils.remarks import naming_samples
 from hdlss._utils.warnings import DataWarning
 from hdlss.preprocessing.normalizing._base import Normalizer
 from hdlss.preprocessing.normalizing._counts import CountNormalizer
@@ -54,10 +54,12 @@ def find_faults(
         empty[:] = False
 
     def fault(rows: Mask, cause: str, outcome: str, is_fatal: bool) -> Fault:
-        shown = listed([names[row] for row in np.flatnonzero(rows).tolist()])
-        text = f"{rows.sum():,} sample(s) ({shown}) {cause}."
-        lost = rows & (rows is not negative)
-        return Fault(text if is_fatal else f"{text} {outcome}", lost, is_fatal)
+        message = naming_samples(
+            f"{rows.sum():,} sample(s)",
+            [names[row] for row in np.flatnonzero(rows).tolist()],
+            f" {cause}." if is_fatal else f" {cause}. {outcome}",
+        )
+        return Fault(message, rows & (rows is not negative), is_fatal)
 
     prior = "They count as wholly missing, and say nothing of their class."
     nothing = "no reads" if choice.kind == "counts" else "no signal"
