@@ -4,7 +4,7 @@ import pkgutil
 from importlib import import_module
 
 import numpy as np
-from sklearn.base import BaseEstimator, clone, is_classifier
+from sklearn.base import BaseEstimator, clone, is_classifier, is_regressor
 from sklearn.feature_selection import SelectorMixin
 
 import hdlss
@@ -43,6 +43,8 @@ def answer(model, values):
     """What the fitted model says of these rows, as numbers."""
     if is_classifier(model):
         return model.decision_function(values)
+    if is_regressor(model):
+        return model.predict(values)
     if isinstance(model, SelectorMixin):
         model.transform(values)
         return np.tile(model.get_support(), (len(values), 1)).astype(float)

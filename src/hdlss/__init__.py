@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from hdlss.corex import CorExClassifier
     from hdlss.evaluation import evaluate, validate
     from hdlss.persistence import load, save
+    from hdlss.stack import HDLSSRegressor
 
 __version__ = _version("hdlss")
 
@@ -38,6 +39,7 @@ __all__ = [
     "CorExClassifier",
     "DataWarning",
     "HDLSSClassifier",
+    "HDLSSRegressor",
     "classification",
     "cohort",
     "corex",
@@ -66,6 +68,7 @@ _HOMES = {
     "CorExClassifier": "corex",
     "DataWarning": "_utils.warnings",
     "HDLSSClassifier": "classification",
+    "HDLSSRegressor": "stack",
     "evaluate": "evaluation",
     "load": "persistence",
     "save": "persistence",

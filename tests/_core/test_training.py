@@ -65,7 +65,7 @@ def test_two_pairs_are_enough(make):
 def test_no_group_is_split_and_no_fold_is_empty(sizes):
     groups = np.repeat(range(len(sizes)), sizes)
     folds = grouped_folds(
-        groups % 3, np.arange(3), groups, 5, 1, np.random.RandomState(0)
+        groups % 3, list("abc"), groups, 5, 1, np.random.RandomState(0)
     )
     assert pd.Series(folds).groupby(groups).nunique().max() == 1
     assert set(folds) == set(range(5))

@@ -48,7 +48,7 @@ def test_evaluate_writes_a_report_and_json(run, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "method", ["hdlss --max-features 30", "CorExClassifier", "block-lda", "bayesian"]
+    "method", ["hdlss --max-features 30", "CorEx", "block-lda", "bayesian"]
 )
 def test_fit_then_predict_a_second_cohort(run, method):
     run(f"fit {STUDY} --method {method} -o m.hdlss")

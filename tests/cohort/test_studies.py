@@ -10,6 +10,7 @@ from sklearn.base import clone
 
 import hdlss
 from hdlss import CohortPredictor, DataWarning, HDLSSClassifier
+from hdlss._core.outcomes.classes import Classes
 from hdlss._core.studies.alignment import align
 from hdlss.datasets import make_counts, make_studies
 
@@ -41,7 +42,7 @@ def test_alignment_recovers_the_least_squares_class_effects():
     )
     design = np.column_stack([y, np.eye(3)[cohorts]])
     expected = np.linalg.lstsq(design, X, rcond=None)[0][0]
-    Z = align(X, y, cohorts, np.ones(len(y), bool)).Z
+    Z = align(X, Classes(np.arange(2), y, np.full(2, 0.5)), cohorts).Z
     assert_allclose(
         Z[y == 1].mean(axis=0) - Z[y == 0].mean(axis=0), expected, atol=0.08
     )
@@ -144,7 +145,7 @@ def test_an_unshifted_cohort_is_left_alone_and_a_shifted_one_is_warned_of(seed):
     )
     assert not CohortPredictor(model).match(new).warnings
     moved = new + np.random.default_rng(seed).normal(0, 0.7, 300)
-    with pytest.warns(DataWarning, match=r"shifted.*adapt=True \(--adapt\)"):
+    with pytest.warns(DataWarning, match=r"shifted.*`adapt=True`"):
         CohortPredictor(model).predict(moved)
     assert CohortPredictor(model, adapt=True).predict(moved).mean() < 0.15
 

@@ -6,6 +6,8 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.preprocessing import StandardScaler
 
 from hdlss import DataWarning, evaluate
+from hdlss._core.outcomes.classes import Classes
+from hdlss._core.samples import Samples
 from hdlss.evaluation._design import Design
 
 pytestmark = pytest.mark.filterwarnings("error::hdlss.DataWarning")
@@ -50,8 +52,10 @@ def test_batches_that_follow_the_label_are_reported(planted):
 def test_permutations_respect_groups():
     groups = np.repeat(np.arange(8), 2)
     codes = np.array([0, 0, 0, 0, 1, 1, 1, 1] + [0, 1] * 4)
-    design, rng = Design(np.arange(2), groups, 2, 1, 0), np.random.default_rng(0)
-    drawn = np.array([design.permuted(codes, rng) for _ in range(30)]).reshape(-1, 8, 2)
+    outcome = Classes(np.arange(2), codes, np.full(2, 0.5))
+    design = Design(Samples.read(None, (16, 1), outcome, groups, None), 2, 1, 0)
+    rng = np.random.default_rng(0)
+    drawn = np.array([design.permuted(rng).codes for _ in range(30)]).reshape(-1, 8, 2)
     assert not np.ptp(drawn[:, :4], axis=2).any()
     assert (drawn[:, 4:].sum(axis=2) == 1).all()
     assert np.ptp(drawn, axis=0).all()
@@ -84,7 +88,9 @@ def test_bad_input_names_the_cause(planted, change, message):
 
 def test_unequal_groups_get_new_stratified_folds_in_each_repeat():
     groups = np.repeat(np.arange(12), np.arange(3, 15))
-    folds = Design(np.arange(2), groups, 3, 5, 0).folds(groups % 2)
+    outcome = Classes(np.arange(2), groups % 2, np.full(2, 0.5))
+    samples = Samples.read(None, (len(groups), 1), outcome, groups, None)
+    folds = Design(samples, 3, 5, 0).folds(outcome)
     assert len({tuple(pd.factorize(row)[0]) for row in folds}) == 5
     assert all(pd.crosstab(row, groups % 2).to_numpy().min() > 5 for row in folds)
 

@@ -44,7 +44,7 @@ def test_poor_samples_are_named_and_are_no_duplicates():
     X[3:5], X[9] = rng.binomial(X[3:5], 2e-5), rng.permutation(X[9])
     text = warnings_of(pd.DataFrame(X, [f"S{i}" for i in range(50)]), y)
     assert "nearly empty beside the others ('S3', 'S4')." in text
-    assert "far from all others: 'S9'." in text
+    assert "far from all others ('S9')." in text
     assert "duplicate" not in text
 
 

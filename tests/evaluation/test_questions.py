@@ -198,7 +198,7 @@ def test_the_signature_is_the_judged_methods():
     assert "so HDLSSClassifier chose them" in " ".join(str(result).split())
 
 
-@pytest.mark.parametrize("name", ["Elastic net", "Random forest"])
+@pytest.mark.parametrize("name", ["elastic-net", "random-forest"])
 def test_a_baseline_learns_from_values_with_gaps(name):
     (X, y), (new, truth) = study(2, 40), study(2, seed=1)
     X.iloc[0, 0] = np.nan

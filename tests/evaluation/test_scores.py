@@ -23,7 +23,8 @@ from sklearn.preprocessing import OneHotEncoder
 from sklearn.svm import SVC
 
 from hdlss import HDLSSClassifier, evaluate
-from hdlss.evaluation.measuring._metrics import label_metrics, roc_auc
+from hdlss._core.outcomes.base import Answers
+from hdlss._core.outcomes.classes import Classes
 from hdlss.evaluation.measuring._uncertainty import holm
 
 QUICK = {"signature_size": None, "verbose": False}
@@ -64,7 +65,9 @@ def test_weighted_metrics_with_ties(seed, n_classes):
     rng = np.random.default_rng(seed)
     codes, predicted = np.arange(20) % n_classes, rng.integers(n_classes, size=20)
     scores, w = rng.integers(3, size=(20, n_classes)), rng.exponential(size=20)
-    found = label_metrics(w[None], codes, predicted)
+    given = w[None], Classes(np.arange(n_classes), codes, None)
+    answers = Answers(predicted, scores, 0 * codes, False)
+    found = {name: m.score(*given, answers) for name, m in Classes.metrics.items()}
     for name, function in [
         ("balanced_accuracy", metrics.balanced_accuracy_score),
         ("mcc", metrics.matthews_corrcoef),
@@ -75,7 +78,7 @@ def test_weighted_metrics_with_ties(seed, n_classes):
         metrics.roc_auc_score(codes == code, scores[:, code], sample_weight=w)
         for code in range(n_classes)
     ]
-    assert_allclose(roc_auc(w[None], codes, scores, 0 * codes), np.mean(each))
+    assert_allclose(found["roc_auc"], np.mean(each))
 
 
 def test_noise_gives_chance(planted):
@@ -159,7 +162,7 @@ def test_prints_and_converts(planted):
     X, y = planted()
     X = pd.DataFrame(X).add_prefix("g").rename(index="s{}".format)
     result = evaluate(X, y, [HDLSSClassifier(), SVC()], n_repeats=1, verbose=False)
-    accuracy = result.to_frame().iloc[0]["estimate"]
+    accuracy = result.summary.iloc[0]["estimate"]
     assert f"{accuracy:.3f}" in str(result).splitlines()[2]
     assert result.probabilities.loc["SVC"].isna().all(axis=None)
     plain = json.loads(json.dumps(result.to_dict(), allow_nan=False))

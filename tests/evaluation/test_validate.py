@@ -78,7 +78,7 @@ def test_labels_never_reach_the_adaptation():
 
 
 def test_a_lost_threshold_and_a_reversed_feature_are_told():
-    with pytest.warns(DataWarning, match="--adapt"):
+    with pytest.warns(DataWarning, match="adapt="):
         assert (
             "threshold does not"
             in validate(MODEL, X + 0.6 * np.sign(MODEL.coef_), y).verdict

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from hdlss.cli._flags import as_flags
 from hdlss.io import DataFileError, read_dataset
 
 CASES = sorted(
@@ -31,8 +32,9 @@ def test_case(case):
         for k, v in expected["call"].items()
     }
     if case.name in REFUSED:
-        with pytest.raises(DataFileError, match=expected["or_a_refusal_with"]):
+        with pytest.raises(DataFileError) as refusal:
             read_dataset(**call)
+        assert expected["or_a_refusal_with"] in as_flags(str(refusal.value))
         if REFUSED[case.name] is None:
             return
         call |= REFUSED[case.name]

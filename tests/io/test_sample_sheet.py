@@ -148,7 +148,7 @@ def test_repeated_unnamed_and_dated_genes(read):
         (MATRIX, SHEET.replace("B", ""), {"group": "site"}, "no value for '007'"),
         ("007,s2,s3\n1,2,3\n", SHEET, {}, "no column names the features"),
         (",a,b\n0,1,2\n1,3,4\n", ",class\n0,x\n1,y\n", {}, "none of its IDs"),
-        ("id,1,2\n1,5,6\n2,7,8\n", "id,class\n1,x\n2,y\n", {}, "--orientation"),
+        ("id,1,2\n1,5,6\n2,7,8\n", "id,class\n1,x\n2,y\n", {}, "orientation="),
     ],
 )
 def test_errors_name_the_cause(read, matrix, sheet, options, message):

@@ -1,1 +1,1 @@
-"""What every main classifier is made of: its inputs, its training and its rule."""
+"""What every model is made of: its assays, its outcome, its rule and its link."""

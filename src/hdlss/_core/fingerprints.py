@@ -1,5 +1,6 @@
-"""Recognises a training sample again, from a sketch that does not hold its values."""
+"""Recognises a training sample again, from a sketch of its values."""
 
+import math
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -20,8 +21,8 @@ _REACH = 0.45
 class Fingerprints:
     """For each sample, the signs of random projections of some of its raw values.
 
-    The share of signs that two samples differ in is their angle over pi, so rounding,
-    or a few missing features, changes few.
+    The share of signs that two samples differ in is their angle over pi (Charikar
+    2002), so rounding, or a few missing features, changes few.
     """
 
     columns: Indices
@@ -48,7 +49,7 @@ def fit_fingerprints(values: Floats, columns: Indices) -> Fingerprints | None:
     """None if the columns are too few."""
     if len(columns) < _LEAST_COLUMNS:
         return None
-    columns = np.sort(columns)[:: -(-len(columns) // _MOST_COLUMNS)]
+    columns = np.sort(columns)[:: math.ceil(len(columns) / _MOST_COLUMNS)]
     squash, scaled = fit_squash(values[:, columns], may_be_constant=True)
     return Fingerprints(columns, squash, np.packbits(_signs(scaled), axis=1))
 

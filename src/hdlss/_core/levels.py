@@ -1,7 +1,6 @@
-"""Numbers the levels of a table's discrete columns."""
+"""Finds a table's discrete columns and covariates, and numbers the levels."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -9,101 +8,78 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from pandas.api.types import is_bool_dtype, is_numeric_dtype
 from scipy import sparse
-from sklearn.base import BaseEstimator
-from sklearn.utils.validation import validate_data
 
-from hdlss._utils.arrays import Indices, Mask
+from hdlss._utils.arrays import Mask, as_slice
 from hdlss._utils.validation import check_choice, plain_gaps
 
 Marginals: TypeAlias = str | Sequence[str] | Mapping[Any, str]
 Covariates: TypeAlias = Sequence[Any] | None
+# The sorted levels of each discrete column, by its position.
+Levels: TypeAlias = "dict[int, pd.Index[Any]]"
 
 MAX_LEVELS = 256
+# Text that holds more different numbers than this is a measurement with a stray word.
 _MOST_CODES = 10
 _KINDS = ("auto", "gaussian", "discrete")
 
 
-@dataclass(frozen=True)
-class LevelCoder:
-    """The levels of each discrete column. An unseen level counts as missing.
+def find_levels(X: ArrayLike, marginals: Marginals) -> Levels:
+    """Find the levels of the columns that ``marginals`` makes discrete."""
+    if not isinstance(marginals, str | Mapping | Sequence | np.ndarray):
+        raise TypeError("marginals must be a string, a list or a mapping.")
+    if isinstance(marginals, str):
+        check_choice(marginals, "marginals", _KINDS)
+        if marginals != "discrete" and not isinstance(X, pd.DataFrame):
+            return {}
+    if sparse.issparse(X):
+        return {}  # validate_features gives the error
+    frame = _as_frame(X)
+    levels, is_discrete = {}, _discrete_columns(frame, marginals)
+    _refuse_text(frame.iloc[:, ~is_discrete])
+    for column in np.flatnonzero(is_discrete).tolist():
+        # Sorted, so that the order of the rows does not matter.
+        own = pd.factorize(frame.iloc[:, column].to_numpy(), sort=True)[1]
+        _check_levels(own, frame.columns[column], len(frame))
+        levels[column] = pd.Index(own, dtype=object)
+    return levels
 
-    ``covariates`` are the columns, discrete or not, that describe the subject.
-    """
 
-    levels: dict[int, "pd.Index[Any]"]
-    covariates: tuple[int, ...] = ()
+def find_covariates(X: ArrayLike, covariates: Covariates) -> tuple[Levels, list[int]]:
+    """Find the discrete covariates' levels, and the positions of all of them."""
+    if not (places := covariate_places(X, covariates)):
+        return {}, []
+    levels = find_levels(_as_frame(X).iloc[:, places], "auto")
+    return {places[at]: own for at, own in levels.items()}, places
 
-    @property
-    def aside(self) -> list[int]:
-        """The columns that are no measurements, and so are never normalised."""
-        return sorted({*self.levels, *self.covariates})
 
-    @classmethod
-    def of_covariates(cls, X: ArrayLike, covariates: Covariates) -> "LevelCoder":
-        if not (places := covariate_places(X, covariates)):
-            return cls({})
-        found = cls.fit(_as_frame(X).iloc[:, places], "auto").levels
-        return cls({places[at]: found[at] for at in found}, tuple(places))
-
-    @classmethod
-    def fit(cls, X: ArrayLike, marginals: Marginals) -> "LevelCoder":
-        if not isinstance(marginals, str | Mapping | Sequence | np.ndarray):
-            raise TypeError("marginals must be a string, a list or a mapping.")
-        if isinstance(marginals, str):
-            check_choice(marginals, "marginals", _KINDS)
-            if marginals != "discrete" and not isinstance(X, pd.DataFrame):
-                return cls({})
-        if sparse.issparse(X):
-            return cls({})  # validate_features gives the error
-        frame = _as_frame(X)
-        levels, discrete = {}, _discrete_columns(frame, marginals)
-        _refuse_text(frame.iloc[:, ~discrete])
-        for column in np.flatnonzero(discrete).tolist():
-            # Sorted, so that the order of the rows does not matter.
-            found = pd.factorize(frame.iloc[:, column].to_numpy(), sort=True)[1]
-            _check_levels(found, frame.columns[column])
-            levels[column] = pd.Index(found, dtype=object)
-        return cls(levels)
-
-    def take(self, columns: Indices) -> "LevelCoder":
-        """For a table of these columns."""
-        if not self.aside:
-            return self
-        places = np.flatnonzero(np.isin(columns, list(self.levels))).tolist()
-        covariates = np.flatnonzero(np.isin(columns, self.covariates)).tolist()
-        return LevelCoder(
-            {at: self.levels[columns[at]] for at in places}, tuple(covariates)
-        )
-
-    def code(self, estimator: BaseEstimator, X: ArrayLike, *, reset: bool) -> ArrayLike:
-        """X with level numbers in its discrete columns, and its names, if any."""
-        if not self.levels or sparse.issparse(X):
-            return X
-        frame = _as_frame(X)
-        validate_data(estimator, X, reset=reset, skip_check_array=True)
-        codes = np.empty((len(frame), len(self.levels)))
-        for place, (column, levels) in enumerate(self.levels.items()):
-            values = frame.iloc[:, column].to_numpy(dtype=object, na_value=np.nan)
-            found = levels.get_indexer(pd.Index(values, dtype=object))
-            codes[:, place] = np.where(found < 0, np.nan, found)
-            # Passed on, to be refused with its row and column.
-            codes[(values == np.inf) | (values == -np.inf), place] = np.inf
-        coded = np.empty(frame.shape)
-        coded[:, list(self.levels)] = codes
-        others = np.setdiff1d(np.arange(frame.shape[1]), list(self.levels))
-        _refuse_text(continuous := frame.iloc[:, others])
-        coded[:, others] = continuous.to_numpy(np.float64, na_value=np.nan)
-        if isinstance(X, pd.DataFrame):
-            return pd.DataFrame(coded, X.index, X.columns, copy=False)
-        return coded
+def numbered_levels(levels: Levels, X: ArrayLike) -> ArrayLike:
+    """X with level numbers in its discrete columns. An unseen level is missing."""
+    if not levels or sparse.issparse(X) or max(levels) >= np.shape(X)[-1]:
+        return X  # validate_features refuses a sparse or a narrow X
+    frame = _as_frame(X)
+    coded, is_continuous = np.empty(frame.shape), np.ones(frame.shape[1], dtype=bool)
+    is_continuous[list(levels)] = False
+    others = as_slice(np.flatnonzero(is_continuous))
+    try:
+        coded[:, others] = frame.iloc[:, others].to_numpy(np.float64, na_value=np.nan)
+    except (TypeError, ValueError):
+        _refuse_text(frame.iloc[:, others])
+        raise
+    for column, own in levels.items():
+        cells = frame.iloc[:, column].to_numpy(dtype=object, na_value=np.nan)
+        codes = own.get_indexer(pd.Index(cells, dtype=object))
+        coded[:, column] = np.where(codes < 0, np.nan, codes)
+        # Passed on, to be refused with its row and column.
+        coded[(cells == np.inf) | (cells == -np.inf), column] = np.inf
+    if isinstance(X, pd.DataFrame):
+        return pd.DataFrame(coded, X.index, X.columns, copy=False)
+    return coded
 
 
 def covariate_places(X: ArrayLike, covariates: Covariates) -> list[int]:
-    """By name in a DataFrame, and by position in anything else."""
-    if covariates is None:
-        return []
-    wanted = [covariates] if isinstance(covariates, str) else list(covariates)
-    if not wanted:
+    """Find the covariates by name in a DataFrame, and by position in anything else."""
+    wanted = [covariates] if isinstance(covariates, str) else covariates
+    if wanted is None or not len(wanted):
         return []
     if sparse.issparse(X):
         raise TypeError("Covariates need a dense X.")
@@ -180,9 +156,14 @@ def _looks_discrete(column: "pd.Series[Any]") -> bool:
     return not is_numeric_dtype(column) and numbers.nunique() <= _MOST_CODES
 
 
-def _check_levels(levels: NDArray[Any], name: object) -> None:
+def _check_levels(levels: NDArray[Any], name: object, n_samples: int) -> None:
     if len(levels) > MAX_LEVELS:
         raise ValueError(
             f"Column {name!r} is discrete and has {len(levels):,} levels; the limit is "
             f"{MAX_LEVELS}. Make it numeric and Gaussian, or leave it out."
+        )
+    if levels.dtype.kind == "O" and len(levels) > max(n_samples / 2, _MOST_CODES):
+        raise ValueError(
+            f"Column {name!r} has {len(levels):,} levels in {n_samples:,} rows, so it "
+            "names the samples, and a model would keep each one's outcome. Leave it out."
         )

@@ -1,7 +1,8 @@
 """Lets a rule on a few features size each sample from those features alone.
 
 Markers that rise together cannot tell a deep sample from a sick one. So a panel takes
-in a few steady features as references where it needs them.
+in a few steady features as references where it needs them, as qPCR takes housekeeping
+genes.
 """
 
 import numpy as np
@@ -10,30 +11,34 @@ from hdlss._core.training import Training
 from hdlss._utils.arrays import Floats, Indices, Mask
 from hdlss.stats._separation import class_means, explained_share
 
-_MOST_REFERENCES = 32
+# The numbers of references that are tried.
+_COUNTS = (0, 1, 2, 3, 5, 8, 16, 32)
 # The mean squared correlation with the fully normalised values that is good enough.
 _FAITHFUL = 0.97
+# Of a standardised feature, so that one without any variance cannot rule.
+_LEAST_VARIANCE = 0.01
 
 
 def swap_in_references(
     training: Training, rows: Mask, ranked: Indices
 ) -> tuple[Indices, Indices]:
-    """The best ranked columns, and any references that serve these rows better."""
-    candidates = _candidates(training, ranked)
+    """Replace the last markers by references, while that separates these rows better."""
+    candidates = _candidates(training, ranked)[: len(ranked) // 2]
     best, most = 0, -1.0
-    for count in _counts(min(len(ranked) // 2, len(candidates))):
+    for count in _counts(candidates):
         columns = np.concatenate([ranked[: len(ranked) - count], candidates[:count]])
-        X = np.nan_to_num(training.panel_values(columns)[0][rows], copy=False)
-        if (separation := _separation(X, training.codes[rows])) <= most:
+        X = np.nan_to_num(training.panel(np.sort(columns)).X[rows], copy=False)
+        if (separation := _separation(X, training.strata[rows])) <= most:
             break
         best, most = count, separation
     return ranked[: len(ranked) - best], candidates[:best]
 
 
 def references_to_add(training: Training, markers: Indices) -> Indices:
+    """The fewest references with which the markers look as in the whole table."""
     candidates = _candidates(training, markers)
-    for count in _counts(len(candidates)):
-        if _fidelity(training, markers, candidates[:count]) >= _FAITHFUL * len(markers):
+    for count in _counts(candidates):
+        if _fidelity(training, markers, candidates[:count]) >= _FAITHFUL:
             return candidates[:count]
     return candidates
 
@@ -41,27 +46,29 @@ def references_to_add(training: Training, markers: Indices) -> Indices:
 def _candidates(training: Training, markers: Indices) -> Indices:
     if not training.reads_beyond(markers):
         return markers[:0]
-    ranked = training.references[: len(markers) + _MOST_REFERENCES]
-    return ranked[~np.isin(ranked, markers)][:_MOST_REFERENCES]
+    ranked = training.preparation.references[: len(markers) + _COUNTS[-1]]
+    return ranked[~np.isin(ranked, markers)][: _COUNTS[-1]]
 
 
-def _counts(most: int) -> list[int]:
+def _counts(candidates: Indices) -> list[int]:
     """None at all, if there is no choice to make."""
-    return [n for n in (0, 1, 2, 3, 5, 8, 16, _MOST_REFERENCES) if most and n <= most]
+    return [count for count in _COUNTS if len(candidates) >= max(count, 1)]
 
 
-def _separation(X: Floats, codes: Indices) -> float:
+def _separation(X: Floats, strata: Indices) -> float:
     """Of a diagonal discriminant's scores, which carry the error in the size."""
-    means = class_means(X, codes)[0]
-    slopes = (means - means.mean(axis=0)) / ((X - means[codes]).var(axis=0) + 0.01)
-    return float(explained_share(X @ slopes.T, codes).sum())
+    means = class_means(X, strata)[0]
+    variances = (X - means[strata]).var(axis=0) + _LEAST_VARIANCE
+    slopes = (means - means.mean(axis=0)) / variances
+    return float(explained_share(X @ slopes.T, strata).sum())
 
 
 def _fidelity(training: Training, markers: Indices, references: Indices) -> float:
-    """The markers' summed squared correlations with their fully normalised values."""
-    narrow = training.panel_values(np.concatenate([markers, references]))[0][
-        :, : len(markers)
-    ]
-    narrow, full = np.nan_to_num(narrow), np.nan_to_num(training.X[:, markers])
+    """The markers' mean squared correlation with their fully normalised values."""
+    columns = np.union1d(markers, references)
+    narrow = np.nan_to_num(
+        training.panel(columns).X[:, np.searchsorted(columns, markers)]
+    )
+    full = np.nan_to_num(training.X[:, markers])
     squares = np.square(narrow).sum(axis=0) * np.square(full).sum(axis=0)
-    return float((np.square((narrow * full).sum(axis=0)) / (squares + 1e-12)).sum())
+    return float((np.square((narrow * full).sum(axis=0)) / (squares + 1e-12)).mean())

@@ -1,39 +1,32 @@
-"""What the packages above may ask of a fitted classifier, whichever it is."""
+"""What the packages above may ask of a fitted model, whichever it is."""
 
 from copy import copy
 from typing import Any, TypeAlias
 
 import numpy as np
+import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
 from hdlss._core.classifier import Classifier
-from hdlss._core.fingerprints import Fingerprints
-from hdlss._core.inputs import Preparation
-from hdlss._core.rule import Rule
-from hdlss._core.studies.profile import ScoreLaw
-from hdlss._utils.arrays import Floats
+from hdlss._core.model import Model
+from hdlss._utils.arrays import Floats, Indices, Mask
+from hdlss._utils.threads import worker_threads
 
+AnyModel: TypeAlias = Model[Any]
 AnyClassifier: TypeAlias = Classifier[Any]
 
 
-def require_fitted(model: object, user: str) -> None:
-    if not isinstance(model, Classifier):
+def require_fitted(model: object, user: str, kind: type = Classifier) -> None:
+    if not isinstance(model, kind):
+        regressor = "HDLSSRegressor, " if kind is Model else ""
         raise TypeError(
-            f"{user} takes an HDLSSClassifier, CorExClassifier, BlockLDA or "
+            f"{user} takes an HDLSSClassifier, {regressor}CorExClassifier, BlockLDA or "
             f"BayesianBlockClassifier, or a subclass; not {type(model).__name__}."
         )
     check_is_fitted(model)
 
 
-def preparation_of(model: AnyClassifier) -> Preparation:
-    return model._preparation
-
-
-def rule_of(model: AnyClassifier) -> Rule:
-    return model._rule
-
-
-def feature_weights(model: AnyClassifier) -> Floats:
+def feature_weights(model: AnyModel) -> Floats:
     """Each feature's share of the rule's sensitivity. They sum to one."""
     weights = np.zeros(model.n_features_in_)
     weights[model._rule.columns] = model._rule.sensitivity()
@@ -42,36 +35,60 @@ def feature_weights(model: AnyClassifier) -> Floats:
     return weights / weights.sum()
 
 
-def get_state(model: AnyClassifier, name: str) -> object:
+def covariates_of(model: AnyModel) -> "dict[int, pd.Index[Any] | None]":
+    """Each covariate's position, with its levels if it is discrete."""
+    preparation = model._preparation
+    return {c: preparation.levels.get(c) for c in preparation.covariates.tolist()}
+
+
+def steps_of(model: AnyModel) -> list[str]:
+    """What is done to a sample before the rule sees it, as sentences."""
+    return model._preparation.describe()
+
+
+def rule_scores(model: AnyModel, prepared: Floats) -> Floats:
+    with worker_threads(model.n_jobs) as workers:
+        return model._rule.scores(prepared, workers)
+
+
+def training_gaps(model: AnyClassifier, columns: Indices) -> Floats:
+    """How far each class lay above the others in these columns, as [class, column].
+
+    A model that stored no class means is probed instead.
+    """
+    means = model._preparation.profile(len(model.classes_)).means[:, columns]
+    if not np.ptp(means, axis=0).any():
+        probes = np.zeros((len(columns) + 1, model.n_features_in_))
+        probes[np.arange(len(columns)), columns] = 1
+        scores = rule_scores(model, probes)
+        means = (scores[:-1] - scores[-1]).T
+    return means - means.mean(axis=0)
+
+
+def in_training(model: AnyModel, X: pd.DataFrame) -> Mask | None:
+    """Mark the rows that the model was trained on; None if it cannot tell."""
+    if (fingerprints := model._record.fingerprints) is None:
+        return None
+    return fingerprints.recognise(model._preparation.read(model, X))
+
+
+def shareable(model: AnyModel) -> AnyModel:
+    """A copy that holds nothing of a single sample, or of a feature not in use."""
+    return model._shareable()
+
+
+def get_state(model: AnyModel, name: str) -> Any:  # noqa: ANN401
     """A public attribute, or private state by its declared name."""
-    return getattr(model, model._state.get(name, name))
+    return getattr(model, f"_{name}" if name in model._state else name)
 
 
-def set_state(model: AnyClassifier, name: str, value: object) -> None:
-    setattr(model, model._state.get(name, name), value)
+def set_state(model: AnyModel, name: str, value: object) -> None:
+    setattr(model, f"_{name}" if name in model._state else name, value)
 
 
-def with_preparation(model: AnyClassifier, preparation: Preparation) -> AnyClassifier:
-    """A copy that shares the rule, and reads its input another way."""
+def with_state(model: AnyClassifier, **state: object) -> AnyClassifier:
+    """A copy in which these parts are replaced."""
     changed = copy(model)
-    changed._preparation = preparation
-    changed.normalization_ = preparation.normalization
+    for name, value in state.items():
+        set_state(changed, name, value)
     return changed
-
-
-def with_calibration(
-    model: AnyClassifier, offsets: Floats | None, temperature: float
-) -> AnyClassifier:
-    """A copy whose logits are ``scores / temperature + offsets``, with the priors."""
-    changed = copy(model)
-    changed._offsets, changed.temperature_ = offsets, temperature
-    changed._describe_calibrated()
-    return changed
-
-
-def score_law_of(model: AnyClassifier) -> ScoreLaw | None:
-    return model._score_law
-
-
-def fingerprints_of(model: AnyClassifier) -> Fingerprints | None:
-    return model._fingerprints

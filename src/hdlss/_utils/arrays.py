@@ -2,7 +2,8 @@
 
 import itertools
 from collections import defaultdict
-from typing import TypeAlias
+from dataclasses import replace
+from typing import TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +12,7 @@ Floats: TypeAlias = NDArray[np.float64]
 Indices: TypeAlias = NDArray[np.intp]
 Mask: TypeAlias = NDArray[np.bool_]
 Seed: TypeAlias = int | np.random.RandomState | None
+Step = TypeVar("Step")
 
 
 def groups_of(labels: NDArray[np.integer]) -> list[Indices]:
@@ -18,6 +20,23 @@ def groups_of(labels: NDArray[np.integer]) -> list[Indices]:
     order = np.argsort(labels, kind="stable")
     bounds = [0, *(np.flatnonzero(np.diff(labels[order])) + 1).tolist(), len(labels)]
     return [order[start:stop] for start, stop in itertools.pairwise(bounds)]
+
+
+def take_features(step: Step, columns: Indices) -> Step:
+    """Copy a dataclass whose arrays all end in an axis of features, keeping these."""
+    arrays = {
+        name: value[..., columns]
+        for name, value in vars(step).items()
+        if isinstance(value, np.ndarray)
+    }
+    return replace(step, **arrays)  # type: ignore[type-var]
+
+
+def as_slice(columns: Indices) -> Indices | slice:
+    """Rising positions as a slice if they have no gaps, so that indexing copies none."""
+    if len(columns) and columns[-1] - columns[0] + 1 == len(columns):
+        return slice(columns[0], columns[-1] + 1)
+    return columns
 
 
 def by_gaps(X: Floats) -> list[tuple[Mask, Indices]]:

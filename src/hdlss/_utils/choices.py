@@ -1,6 +1,10 @@
 """Choices and limits that the command line shows. This imports nothing heavy."""
 
 KINDS = ("counts", "proportions", "intensities", "spectra")
+# The key in a DataFrame's ``attrs`` under which its source states its kind.
+KIND_ATTRIBUTE = "hdlss_kind"
+# A narrower table shows too little of its kind, and is often a clinical one.
+LEAST_FEATURES = 50
 IN_ROWS, IN_COLUMNS = "samples-in-rows", "samples-in-columns"
 ORIENTATIONS = ("auto", IN_ROWS, IN_COLUMNS)
 MIN_COVERAGE = 0.5

@@ -117,7 +117,7 @@ def require_positive(positive: object, classes: NDArray[Any], purpose: str) -> i
     """As ``positive_code``, for a purpose that cannot do without that class."""
     if (code := positive_code(positive, classes)) is None:
         raise ValueError(
-            f"{purpose} needs the positive class (--positive): say which of "
+            f"{purpose} needs the positive class (`positive=`): say which of "
             f"{listed(classes.tolist(), 20)} is to be found."
         )
     return code

@@ -7,7 +7,7 @@ from hdlss.classification.blocks._lda import BlockLDA
 from hdlss.classification.comparison._centroids import ShrunkenCentroids
 from hdlss.classification.comparison._dwd import DWD
 from hdlss.classification.comparison._piling import MaximalDataPiling
-from hdlss.classification.stack._classifier import HDLSSClassifier
+from hdlss.stack._classifier import HDLSSClassifier
 
 __all__ = [
     "DWD",

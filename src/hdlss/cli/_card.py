@@ -18,7 +18,7 @@ def card_text(card: dict[str, Any], defaults: dict[str, Any], most: int) -> str:
             "not recorded" if c["count"] is None else f"{c['count']:,}",
             f"{c['prior']:.3f}",
         ]
-        for c in card["classes"]
+        for c in card["classes"] or []
     ]
     features = card["features"]
     weights = [["Feature", "Weight"]] + [
@@ -35,7 +35,7 @@ def card_text(card: dict[str, Any], defaults: dict[str, Any], most: int) -> str:
     return "\n\n".join(
         [
             f"Method: {card['method']}({changed})",
-            aligned(classes)
+            (aligned(classes) if card["classes"] else "It predicts a number.")
             + (f"\nStudies: {listed(card['cohorts'], 20)}." if card["cohorts"] else ""),
             *(
                 [f"Threshold: {_pairs(card['threshold'])}."]

@@ -9,14 +9,16 @@ from typing import Any
 
 from tqdm import tqdm
 
+import hdlss
 from hdlss._core.state import AnyClassifier
 from hdlss._ext import _simd
-from hdlss._utils.choices import METHODS
+from hdlss._utils.choices import BASELINES, METHODS
 from hdlss._utils.labels import positive_code
 from hdlss._utils.outputs import OutputKind
 from hdlss._utils.text import listed
 from hdlss.cli._card import card_text
 from hdlss.cli._examples import demo_dataset, write_examples, write_two_labs
+from hdlss.cli._flags import as_flags
 from hdlss.cli._output import (
     CARD,
     CONTRIBUTIONS,
@@ -32,20 +34,17 @@ from hdlss.cli._output import (
 )
 from hdlss.cli._reading import input_files, inputs_of, labels_of, other_facts, read_data
 from hdlss.cohort import CohortPredictor
-from hdlss.cohort._predictor import calls_with_notes
+from hdlss.cohort._predictor import accepted, calls_with_notes
 from hdlss.evaluation import Evaluation, Validation, baseline, evaluate, validate
 from hdlss.evaluation.running._methods import standard_methods
 from hdlss.io import Dataset
 from hdlss.io._feature_list import read_feature_list
 from hdlss.persistence import load, model_card, save
 from hdlss.persistence._archive import model_files
-from hdlss.preprocessing.normalizing._kinds import LEAST_FEATURES, choose_kind
+from hdlss.preprocessing import select_features
 from hdlss.report import write_figures
 from hdlss.report._figures import figure_files
-from hdlss.report._page import REPORT, check_report_extra, write_report
-
-# Fewer features than this cannot tell a sample's size from its class.
-_LEAST_TO_NORMALIZE = 5
+from hdlss.report._page import REPORT, check_report_extra, report_page, write_page
 
 
 def run_demo(options: Namespace) -> None:
@@ -89,9 +88,9 @@ def run_fit(options: Namespace) -> None:
         model.set_params(max_features=options.max_features)
     if options.covariate and "covariates" not in model.get_params():
         raise ValueError(f"{options.method} takes no --covariate. Use --method hdlss.")
-    dataset, normalize = _narrowed(read_data(options), options)
+    dataset = _narrowed(read_data(options), options)
     model.set_params(
-        normalize=normalize,
+        normalize=_normalize(options),
         priors=options.priors or "uniform",
         random_state=options.seed,
         n_jobs=options.jobs,
@@ -110,12 +109,13 @@ def run_fit(options: Namespace) -> None:
     model = model.with_threshold(**_decision(options))
     say(model.normalization_)
     _say_threshold(model)
-    model.reading_ = dataset.reading
-    save(model.set_params(n_jobs=None, verbose=False), options.output)
+    model.set_params(n_jobs=None, verbose=False)
+    save(model, options.output, reading=dataset.reading)
     say(
         f"Wrote {options.output}: {type(model).__name__}, using "
         f"{model.support_.sum():,} features. For its accuracy, run hdlss evaluate."
     )
+    _say_private(options.output)
 
 
 def run_predict(options: Namespace) -> None:
@@ -125,7 +125,7 @@ def run_predict(options: Namespace) -> None:
         raise ValueError("--save-adapted needs --adapt.")
     predictor = CohortPredictor(load(options.model), **_matching(options))
     dataset = read_data(options, predictor.model)
-    match, model = predictor.accept(inputs_of(dataset, predictor.model))
+    match, model = accepted(predictor, inputs_of(dataset, predictor.model))
     table = calls_with_notes(model, match).astype({"prediction": object})
     table = table.reindex(dataset.left_out.index)
     table["note"] = table["note"].fillna(dataset.left_out)
@@ -148,6 +148,7 @@ def run_predict(options: Namespace) -> None:
         say(
             f"Wrote {options.save_adapted}: use it without --adapt for this laboratory."
         )
+        _say_private(options.save_adapted)
 
 
 def run_validate(options: Namespace) -> None:
@@ -171,6 +172,13 @@ def _say_score(method: str, accuracy: float) -> None:
         say(f"{method}: balanced accuracy {accuracy:.3f}")
 
 
+def _say_private(model: Path) -> None:
+    for path, _ in model_files(model)[1:]:
+        say(
+            f"Share that file alone. {path} holds what is known of each training sample."
+        )
+
+
 def _say_threshold(model: AnyClassifier) -> None:
     if model.threshold_ is not None:
         say(model.threshold_.describe(model.classes_.tolist()))
@@ -183,11 +191,10 @@ def _decision(options: Namespace) -> dict[str, Any]:
     }
 
 
-def _narrowed(dataset: Dataset, options: Namespace) -> tuple[Dataset, str | None]:
-    """With only the features that are listed, and how to normalise those."""
-    normalize = _normalize(options, dataset)
+def _narrowed(dataset: Dataset, options: Namespace) -> Dataset:
+    """Keep only the features that ``--features`` lists."""
     if getattr(options, "features", None) is None:
-        return dataset, normalize
+        return dataset
     names = read_feature_list(
         options.features, dataset.X.columns.tolist(), options.encoding
     )
@@ -195,16 +202,9 @@ def _narrowed(dataset: Dataset, options: Namespace) -> tuple[Dataset, str | None
         f"Kept the {len(names):,} feature(s) in {options.features.name}. If they were "
         "chosen on these samples, the accuracy is inflated."
     )
-    if normalize == "auto":  # The whole table shows its kind, and a short list cannot.
-        normalize = choose_kind(dataset.X.to_numpy(), "auto").kind or "auto"
-        if normalize == "spectra" or (
-            normalize != "auto" and len(names) < _LEAST_TO_NORMALIZE
-        ):
-            notice += " They are not normalised, as they cannot show a sample's size."
-            normalize = None
     say(f"{notice}\n")
-    narrow = dataset.X.loc[:, dataset.X.columns.isin(names)]
-    return replace(dataset, X=narrow, notices=[*dataset.notices, notice]), normalize
+    X = select_features(dataset.X, names)
+    return replace(dataset, X=X, notices=[*dataset.notices, notice])
 
 
 def _matching(options: Namespace) -> dict[str, Any]:
@@ -225,18 +225,12 @@ def run_inspect(options: Namespace) -> None:
     elif options.json:
         say(json.dumps(card, indent=1))
         return
-    defaults = standard_methods()[card["method"]].get_params()
+    defaults = getattr(hdlss, card["method"])().get_params()
     say(card_text(card, defaults, options.top))
 
 
-def _normalize(options: Namespace, dataset: Dataset) -> str | None:
-    """Under "auto", the kind that the file's dialect states, if the values hide it."""
-    if options.normalize != "auto":
-        return None if options.normalize == "none" else options.normalize
-    stated = None if dataset.kind == "other" else dataset.kind
-    if dataset.kind is None or choose_kind(dataset.X.to_numpy(), "auto").kind == stated:
-        return "auto"
-    return stated if dataset.X.shape[1] >= LEAST_FEATURES else "auto"
+def _normalize(options: Namespace) -> str | None:
+    return None if options.normalize == "none" else options.normalize
 
 
 def _model_outputs(path: Path | None) -> list[tuple[Path | None, OutputKind]]:
@@ -260,14 +254,16 @@ def _prepare_evaluation(options: Namespace, inputs: list[Path]) -> None:
 def _evaluate(dataset: Dataset, options: Namespace, title: str) -> None:
     methods = standard_methods()
     if options.method:
-        names = [METHODS[short] for short in options.method]
         methods = {
-            name: methods[name] if name in methods else baseline(name) for name in names
+            METHODS[name]: baseline(name)
+            if name in BASELINES
+            else methods[METHODS[name]]
+            for name in options.method
         }
     for method in methods.values():
         if options.priors and "priors" in method.get_params():
             method.set_params(priors=options.priors)
-    dataset, normalize = _narrowed(dataset, options)
+    dataset = _narrowed(dataset, options)
     result = evaluate(
         inputs_of(dataset),
         labels_of(dataset),
@@ -280,7 +276,7 @@ def _evaluate(dataset: Dataset, options: Namespace, title: str) -> None:
         **_decision(options),
         learning_curve=not options.no_learning_curve,
         on_score=_say_score if len(methods) > 1 or options.permutations else None,
-        normalize=normalize,
+        normalize=_normalize(options),
         n_folds=options.folds,
         n_repeats=options.repeats,
         n_permutations=options.permutations,
@@ -303,7 +299,9 @@ def _publish(
         extras = {"hdlss_version": version("hdlss"), "notices": dataset.notices}
         write_json(extras | result.to_dict(), options.json, RESULTS)
     if options.report:
-        write_report(result, options.report, title=title, notes=dataset.notices)
+        write_page(
+            as_flags(report_page(result, title, dataset.notices)), options.report
+        )
     if options.figures:
         write_figures(result, options.figures, options.figure_format)
     say(f"{result}\n")

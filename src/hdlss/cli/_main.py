@@ -5,6 +5,7 @@ import sys
 from collections.abc import Sequence
 
 from hdlss._utils.text import printable
+from hdlss.cli._flags import as_flags
 from hdlss.cli._parser import make_parser
 
 _INTERRUPTED = 130
@@ -28,7 +29,11 @@ def main(argv: Sequence[str] | None = None) -> int:
         cause = str(error) or "out of memory."
         if isinstance(error, OSError) and error.filename:
             cause = f"{error.filename}: {error.strerror}."
-        print("hdlss: error:", *map(printable, cause.splitlines()), file=sys.stderr)
+        print(
+            "hdlss: error:",
+            *map(printable, as_flags(cause).splitlines()),
+            file=sys.stderr,
+        )
         return 1
     except KeyboardInterrupt:
         print("hdlss: interrupted.", file=sys.stderr)

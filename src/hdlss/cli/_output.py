@@ -17,6 +17,7 @@ from hdlss._utils.outputs import OutputKind, check_output, is_stream, replacing
 from hdlss._utils.tables import csv_text
 from hdlss._utils.text import printable_lines
 from hdlss._utils.warnings import DataWarning
+from hdlss.cli._flags import as_flags
 
 PREDICTIONS = OutputKind(
     "a table of predictions", rb'sample[,\t]prediction[,\t]"?probability_'
@@ -31,7 +32,7 @@ CARD = OutputKind("the JSON of a model", rb'{\s*"method": "\w+",\s*"parameters":
 def say(text: object) -> None:
     """Print; if the reader has gone, as ``head`` does, the work goes on."""
     try:
-        print(printable_lines(str(text)), flush=True)
+        print(as_flags(printable_lines(str(text))), flush=True)
     except OSError as error:
         # Windows reports a closed pipe as an invalid argument.
         if error.errno not in (errno.EPIPE, errno.EINVAL):
@@ -76,7 +77,7 @@ def write_csv(table: pd.DataFrame, path: Path, kind: OutputKind) -> None:
 
 
 def write_json(content: object, path: Path, kind: OutputKind) -> None:
-    _write(json.dumps(content, indent=1), path, kind)
+    _write(as_flags(json.dumps(content, indent=1)), path, kind)
 
 
 def _write(text: str, path: Path, kind: OutputKind) -> None:

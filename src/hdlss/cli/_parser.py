@@ -79,7 +79,7 @@ def make_parser() -> ArgumentParser:
     names = [name for name in METHODS if name not in BASELINES]
     fit.add_argument(
         "--method",
-        type=_method,
+        type=str.lower,
         choices=names,
         default="hdlss",
         help="(default: hdlss)",
@@ -292,7 +292,7 @@ def _add_evaluation(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--method",
         action="append",
-        type=_method,
+        type=str.lower,
         choices=METHODS,
         help="may be repeated (default: all but the last two)",
     )
@@ -380,9 +380,3 @@ def _priors(text: str) -> str | dict[str, float]:
     # A class's name may hold a comma, and a share may not.
     pairs = re.findall(r"\s*(.+?=\s*[\d.e-]+)\s*(?:[,;]|$)", text)
     return dict(map(_class_share, pairs or [text]))
-
-
-def _method(text: str) -> str:
-    """The short name, also for the name that results show."""
-    shown = {name.lower(): short for short, name in METHODS.items()}
-    return shown.get(text.lower(), text.lower())

@@ -5,11 +5,11 @@ from pathlib import Path
 
 import pandas as pd
 
-from hdlss._core.state import AnyClassifier, preparation_of
+from hdlss._core.state import AnyClassifier, covariates_of
 from hdlss._utils.estimator import feature_labels
 from hdlss._utils.text import label_key, listed, name_key
 from hdlss.cli._output import say, shows_progress
-from hdlss.evaluation.measuring._confounders import MOST_COLUMNS
+from hdlss.evaluation._data import MOST_COLUMNS
 from hdlss.io import Dataset, join_studies, read_dataset
 from hdlss.io._names import is_missing
 
@@ -22,11 +22,9 @@ def input_files(options: Namespace) -> list[Path]:
 def read_data(options: Namespace, model: AnyClassifier | None = None) -> Dataset:
     """Several files are a study each, with one sample sheet or one for each."""
     paths, sheets = options.data, options.samples or [None]
-    if len(paths) == 1:
-        sheets = sheets[-1:]
     if len(sheets) not in (1, len(paths)):
         raise ValueError(
-            f"{len(paths)} data files need one --samples sheet, or one for each in the "
+            f"{len(paths)} data file(s) need one --samples sheet, or one for each in the "
             f"same order; not {len(sheets)}."
         )
     if len({path.resolve() for path in paths}) < len(paths):
@@ -65,12 +63,14 @@ def inputs_of(dataset: Dataset, model: AnyClassifier | None = None) -> pd.DataFr
     if not len(covariates.columns):
         return dataset.X
     if model is not None:
-        for place, levels in preparation_of(model).coder.levels.items():
-            if (name := model.feature_names_in_[place]) in covariates:
+        for place, levels in covariates_of(model).items():
+            name = model.feature_names_in_[place]
+            if levels is not None and name in covariates:
                 spelt = {label_key(str(level)): level for level in levels}
                 cells = [spelt.get(label_key(str(c)), c) for c in covariates[name]]
                 covariates[name] = pd.Series(cells, covariates.index, dtype=object)
     features = dataset.X.drop(columns=covariates.columns, errors="ignore")
+    covariates.attrs = features.attrs
     return pd.concat([features, covariates], axis=1)
 
 
@@ -90,9 +90,7 @@ def _covariate_names(options: Namespace, model: AnyClassifier | None) -> list[st
         if name_key(options.label or "") in map(name_key, asked):
             raise ValueError("the label cannot be a covariate.")
         return asked
-    places = preparation_of(model).coder.covariates
-    own = [feature_labels(model)[place] for place in places]
-    own = [str(name) for name in own]
+    own = [str(feature_labels(model)[place]) for place in covariates_of(model)]
     if foreign := [name for name in asked if name_key(name) not in map(name_key, own)]:
         raise ValueError(f"the model was not fitted with the covariate {foreign[0]!r}.")
     return own

@@ -10,27 +10,24 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
+from hdlss._core.adaptation import Adaptation, adapt
 from hdlss._core.explanation import Explanation
-from hdlss._core.levels import LevelCoder
+from hdlss._core.screening import measuring_only, screen_cohort
 from hdlss._core.state import (
     AnyClassifier,
+    covariates_of,
     feature_weights,
-    preparation_of,
     require_fitted,
-    with_preparation,
 )
 from hdlss._core.threshold import calls
 from hdlss._utils.arrays import Floats, Indices
 from hdlss._utils.choices import MIN_COVERAGE
 from hdlss._utils.estimator import feature_labels
-from hdlss._utils.remarks import listing_samples, naming_samples
+from hdlss._utils.remarks import naming_samples
 from hdlss._utils.text import feature_key, listed
 from hdlss._utils.validation import check_flag, check_number, plain_gaps
 from hdlss._utils.warnings import warn_of, without_data_warnings
-from hdlss.cohort._adaptation import Adaptation, adapt
 from hdlss.cohort._classes import Reference, Shares, class_shares, known_classes
-from hdlss.cohort._scale import scale_warnings, shift_warnings
-from hdlss.preprocessing.normalizing._faults import without_lost
 
 # The features' weights sum to one only up to rounding.
 _NO_COVERAGE = 1e-9
@@ -67,7 +64,7 @@ class CohortMatch:
     missing: list[str]
     extra: list[str]
     warnings: list[str]
-    adaptation: Adaptation | None = None
+    adaptation: Adaptation | None
 
     def describe(self) -> list[str]:
         """The summary's sentences, without the warnings."""
@@ -145,7 +142,7 @@ class CohortPredictor:
         check_number(min_coverage, "min_coverage", 0, 1)
         check_flag(adapt, "adapt")
         if not adapt and not (shares is None and reference is None):
-            raise ValueError("shares and reference need adapt=True (--adapt).")
+            raise ValueError("`shares=` and `reference=` need `adapt=True`.")
         if not hasattr(model, "feature_names_in_"):
             raise ValueError(
                 "The model has no feature names to match. Fit it to a DataFrame whose "
@@ -170,7 +167,7 @@ class CohortPredictor:
         """
         adapting = copy(self)
         adapting.adapt = True
-        match, model = adapting.accept(X)
+        match, model = accepted(adapting, X)
         warn_of(match.warnings)
         return model
 
@@ -184,40 +181,22 @@ class CohortPredictor:
         places = _places(wanted, given)
         aligned = X.set_axis(range(len(given)), axis=1).reindex(columns=places)
         aligned = aligned.set_axis(wanted, axis=1)
-        preparation = preparation_of(self.model).without(places < 0)
-        values, adaptation = preparation.read(self.model, aligned), None
-        model = with_preparation(self.model, preparation)
+        model, adaptation = measuring_only(self.model, places >= 0), None
         # A cohort with none of the features is refused for its coverage.
-        if self.adapt and not np.isnan(values[:, model.support_]).all():
+        if self.adapt and aligned.loc[:, model.support_].notna().to_numpy().any():
             known = known_classes(self.reference, X.index, self.classes_)
-            adaptation = adapt(model, values, known, self._shares)
-            model, preparation = adaptation.model, preparation_of(adaptation.model)
-        faults = preparation.faults(values, X.index.tolist())
-        normalized = preparation.normalize(without_lost(values, faults))
+            adaptation = adapt(model, aligned, known, self._shares)
+            model = adaptation.model
+        is_lacking, warnings = screen_cohort(model, aligned, self.adapt)
         # Lacking nothing, it is exactly one.
-        gaps = np.isnan(preparation.normalize(values) if faults else normalized)
-        shares = np.clip(1 - gaps @ self.weights_.to_numpy(), 0, 1)
+        shares = np.clip(1 - is_lacking @ self.weights_.to_numpy(), 0, 1)
         lacking = self.weights_[(places < 0) & self.model.support_]
-
-        compared = ~preparation.constant & preparation.is_measured
-        if preparation.rescaling is not None:  # which moves only the features in use
-            compared &= self.model.support_
-        warnings = [fault.message for fault in faults] + scale_warnings(
-            preparation.squash,
-            normalized,
-            compared,
-            self.model.support_,
-            X.index.tolist(),
-        )
-        if not (self.adapt or warnings):
-            warnings += shift_warnings(model, normalized)
         if adaptation is not None and adaptation.is_undecided:
             warnings.append(
                 "The cohort looks like a single class, and its shift hides which, so "
-                "every sample gets the same doubtful answer. Give the class shares "
-                "(--shares), or some samples of known class (--reference)."
+                "the calls are doubtful. Give the classes' "
+                "`shares=`, or some samples of known class as a `reference=`."
             )
-        warnings += _unseen_levels(aligned, values, preparation.coder)
         if thin := X.index[shares < self.min_coverage].tolist():
             warnings.append(
                 naming_samples(
@@ -251,7 +230,7 @@ class CohortPredictor:
 
         A sample without a value gets no call, and its note says so.
         """
-        match, model = self.accept(X)
+        match, model = accepted(self, X)
         warn_of(match.warnings)
         return calls_with_notes(model, match)
 
@@ -260,46 +239,33 @@ class CohortPredictor:
         return self._ask("explain", X)
 
     def _ask(self, method: str, X: pd.DataFrame) -> Any:  # noqa: ANN401
-        match, model = self.accept(X)
+        match, model = accepted(self, X)
         with without_data_warnings():  # the match lists them
             answer = getattr(model, method)(match.X)
         warn_of(match.warnings, depth=2)
         return answer
 
-    def accept(self, X: pd.DataFrame) -> tuple[CohortMatch, AnyClassifier]:
-        """The match, and the model to give its ``X`` to; low coverage is refused."""
-        match, model = self._matched(X)
-        places = list(preparation_of(model).coder.covariates)
-        needed = self.weights_.index[places]
-        if absent := [name for name in needed if name in match.missing]:
-            raise ValueError(
-                f"The cohort lacks the covariate(s) {listed(absent)}. Add the column, "
-                "with gaps where it is unknown; a command takes it from --samples."
-            )
-        if match.coverage < self.min_coverage or len(match.missing) == match.n_used:
-            lacking = f" It lacks {listed(match.missing, 3)}." if match.missing else ""
-            raise ValueError(
-                f"The cohort covers {match.coverage:.1%} of the model's weight, and "
-                f"{self.min_coverage:.0%} is required.{lacking} Check that both name "
-                "features alike (--feature-column); fit again on those they share; or "
-                "lower min_coverage (--min-coverage)."
-            )
-        return match, model
 
-
-def _unseen_levels(table: pd.DataFrame, values: Floats, coder: LevelCoder) -> list[str]:
-    found: list[str] = []
-    for at in coder.covariates:
-        column = table.iloc[:, at]
-        if new := column[column.notna() & np.isnan(values[:, at])].unique().tolist():
-            found.append(
-                listing_samples(
-                    f"The covariate {column.name!r} has levels that training lacked, "
-                    "which count as missing",
-                    new,
-                )
-            )
-    return found
+def accepted(
+    predictor: CohortPredictor, X: pd.DataFrame
+) -> tuple[CohortMatch, AnyClassifier]:
+    """The match, and the model to give its ``X`` to; low coverage is refused."""
+    match, model = predictor._matched(X)
+    needed = predictor.weights_.index[list(covariates_of(model))]
+    if absent := [name for name in needed if name in match.missing]:
+        raise ValueError(
+            f"The cohort lacks the covariate(s) {listed(absent)}. Add the column, "
+            "with missing values where it is unknown."
+        )
+    if match.coverage < predictor.min_coverage or len(match.missing) == match.n_used:
+        lacking = f" It lacks {listed(match.missing, 3)}." if match.missing else ""
+        raise ValueError(
+            f"The cohort covers {match.coverage:.1%} of the model's weight, and "
+            f"{predictor.min_coverage:.0%} is required.{lacking} Check that both name "
+            "features alike (`feature_column=`); fit again on those they share; or "
+            "lower `min_coverage=`."
+        )
+    return match, model
 
 
 def _places(wanted: list[str], given: list[str]) -> Indices:
@@ -331,7 +297,7 @@ def prediction_table(
 
 
 def calls_with_notes(model: AnyClassifier, match: CohortMatch) -> pd.DataFrame:
-    """The table of ``predict_frame``, from what ``accept`` gives."""
+    """The table of ``predict_frame``, from what ``accepted`` gives."""
     with without_data_warnings():  # the match lists them
         log_probabilities = model.predict_log_proba(match.X)
     table = prediction_table(log_probabilities, model, match.X.index)

@@ -1,16 +1,17 @@
 """Classification from CorEx-C's latent factors."""
 
-from collections.abc import Callable
-from typing import ClassVar
+from dataclasses import replace
+from typing import ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import betainccinv
 
-from hdlss._core.classifier import Fitted, RefittedClassifier
-from hdlss._core.levels import LevelCoder, Marginals
+from hdlss._core.classifier import RefittedClassifier, RuleFitter
+from hdlss._core.levels import Levels, Marginals, find_levels
+from hdlss._core.model import Fit
+from hdlss._core.outcomes.priors import Priors
 from hdlss._core.panel import swap_in_references
-from hdlss._core.priors import Priors
 from hdlss._core.training import Training
 from hdlss._utils.arrays import Floats, Indices, Mask, Seed
 from hdlss._utils.validation import check_choice, check_count, check_number
@@ -18,7 +19,7 @@ from hdlss.corex._readout import Discriminant, StateVote, WithDirectPath, class_
 from hdlss.corex._rule import FactorRule
 from hdlss.corex._supervised import SupervisedLearner
 from hdlss.stats._dependence import dependence_pvalues
-from hdlss.stats._separation import explained_share
+from hdlss.stats._separation import explained_share, f_scores
 
 
 class CorExClassifier(RefittedClassifier[FactorRule], SupervisedLearner):
@@ -90,11 +91,12 @@ class CorExClassifier(RefittedClassifier[FactorRule], SupervisedLearner):
     ((20, 100), True)
     """
 
-    _state: ClassVar[dict[str, str]] = RefittedClassifier._state | {
-        "factors": "_factors",
-        "state_means": "_state_means",
-        "favoured_classes": "_favoured",
-    }
+    _state: ClassVar[tuple[str, ...]] = (
+        *RefittedClassifier._state,
+        "factors",
+        "state_means",
+        "favoured_classes",
+    )
 
     def __init__(
         self,
@@ -150,25 +152,23 @@ class CorExClassifier(RefittedClassifier[FactorRule], SupervisedLearner):
         if self.max_features is not None:
             check_count(self.max_features, "max_features")
 
-    def _level_coder(self, X: ArrayLike) -> LevelCoder:
-        return LevelCoder.fit(X, self.marginals)
+    def _declare(self, X: ArrayLike) -> tuple[Levels, list[int]]:
+        return find_levels(X, self.marginals), []
 
-    def _rule_fitter(
-        self, training: Training
-    ) -> Callable[[Training, Mask], Fitted[FactorRule]]:
+    def _rule_fitter(self, training: Training) -> RuleFitter[FactorRule]:
         return self._select_and_fit
 
-    def _select_and_fit(self, training: Training, rows: Mask) -> Fitted[FactorRule]:
-        codes, varying = training.codes[rows], training.varying
-        relevance = _f_scores(training.X[rows], codes, self._preparation.n_levels)
+    def _select_and_fit(self, training: Training, rows: Mask) -> Fit[FactorRule]:
+        codes, varying = training.strata[rows], training.preparation.varying
+        relevance = _relevance(training.X[rows], codes, self._preparation.n_levels)
         ranked = varying[np.argsort(-relevance[varying], kind="stable")]
         markers, references = swap_in_references(
             training, rows, ranked[: self.max_features]
         )
         columns = varying[np.isin(varying, np.concatenate([markers, references]))]
-        training = training.narrowed(columns)
+        training = training.with_panel(columns)
         rule = self._fit_rule(training.X[rows], codes, columns, relevance, training)
-        return Fitted(rule, training, references)
+        return Fit(rule, training, references)
 
     def _fit_rule(
         self,
@@ -199,14 +199,22 @@ class CorExClassifier(RefittedClassifier[FactorRule], SupervisedLearner):
         return FactorRule(factors, mixed, table)
 
     def _describe(self, rule: FactorRule, training: Training) -> None:
-        label = self._label(training.codes)
+        label = self._label(training.strata)
         self._adopt_with_label(
             rule.factors, training.X, label, training.rng, training.workers
         )
         self.class_probabilities_ = rule.class_probabilities
 
+    def _shareable(self) -> Self:
+        """Also leave out the training samples' factor states."""
+        shared, solution = super()._shareable(), self._factors.solution
+        solution = replace(solution, posterior=solution.posterior[..., :0])
+        shared._factors = replace(self._factors, solution=solution)
+        shared._rule = replace(self._rule, factors=shared._factors)
+        return shared
 
-def _f_scores(X: Floats, codes: Indices, n_levels: NDArray[np.int32]) -> Floats:
+
+def _relevance(X: Floats, codes: Indices, n_levels: NDArray[np.int32]) -> Floats:
     """Variance between the classes over that within. A discrete feature gets the ratio
     that a continuous one would need for the same p-value."""
     share = explained_share(np.where(np.isnan(X), 0.0, X), codes)
@@ -216,4 +224,4 @@ def _f_scores(X: Floats, codes: Indices, n_levels: NDArray[np.int32]) -> Floats:
         pvalues = dependence_pvalues(x, n_levels[discrete], members)
         spare = max(len(X) - n_classes, 1)
         share[discrete] = betainccinv((n_classes - 1) / 2, spare / 2, pvalues)
-    return share / (1 + 1e-6 - share)
+    return f_scores(share, 1 - share)

@@ -105,8 +105,6 @@ class CorEx(ClassNamePrefixFeaturesOutMixin, TransformerMixin, FactorLearner):
     ((90, 4), 1)
     """
 
-    upper_layers: Sequence[int] = ()  # for a subclass that does not set it
-
     def __init__(
         self,
         n_components: int | str = "auto",

@@ -10,8 +10,8 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from hdlss._core.inputs import fit_preparation
-from hdlss._core.levels import LevelCoder, Marginals, kinds_of
+from hdlss._core.levels import Marginals, find_levels, kinds_of, numbered_levels
+from hdlss._core.preparing import declare_assays, fit_scaling
 from hdlss._utils.arrays import Floats, Indices, Seed
 from hdlss._utils.estimator import feature_labels
 from hdlss._utils.threads import Workers
@@ -28,6 +28,7 @@ from hdlss.corex._iteration import Structure, mutual_information
 from hdlss.corex._sizing import LAST_SIZE, choose_n_factors
 from hdlss.corex._solver import DUPLICATE, SPARSE_DUPLICATE, Settings, Solution, solve
 from hdlss.corex._zeros import ZeroLevels
+from hdlss.preprocessing._squash import refuse_constant
 
 MAX_STATES = 20
 MAX_FACTOR_STATES = 4_000
@@ -174,16 +175,17 @@ class FactorLearner(BaseEstimator):
         """Fit the encoding; return X under it, and the class numbers, if any."""
         # A fit that fails must not leave the last factors beside new feature names.
         self.__dict__.pop("_factors", None)
-        coder = LevelCoder.fit(X, self.marginals)
-        values, codes = self._validate(coder.code(self, X, reset=True), y)
-        prepared = fit_preparation(coder, values, squash=self.squash)
-        self._preparation = prepared.preparation
+        levels = find_levels(X, self.marginals)
+        values, codes = self._validate(numbered_levels(levels, X), y)
+        declared = declare_assays(values.shape[1], levels, squash=self.squash)
+        self._preparation, (prepared,) = fit_scaling(declared, values)
+        refuse_constant(self._preparation.constant, len(values))
         self.n_constant_features_ = int(self._preparation.constant.sum())
         names = X.columns if isinstance(X, pd.DataFrame) else range(values.shape[1])
         is_auto = np.array(kinds_of(list(names), self.marginals)) == "auto"
         allowed = is_auto & self._preparation.is_measured & ~self._preparation.constant
-        self._zeros = ZeroLevels.fit(values, prepared.X, allowed)
-        return self._zeros.code(prepared.X), codes
+        self._zeros = ZeroLevels.fit(values, prepared, allowed)
+        return self._zeros.code(prepared), codes
 
     def _validate(self, X: ArrayLike, y: ArrayLike | None) -> tuple[Floats, Indices]:
         return validate_features(self, X, reset=True), np.arange(0)

@@ -114,7 +114,7 @@ class CorExSelector(CheckedSelector, SupervisedLearner):
         check_is_fitted(self)
         # The base class lets infinity and sparse matrices through, and refuses text.
         self._preparation.prepare(self, X)
-        if not self._preparation.coder.levels:
+        if not self._preparation.levels:
             return super().transform(X)
         X = plain_gaps(X)
         values = X if isinstance(X, np.ndarray) else np.array(X, dtype=object)

@@ -60,7 +60,7 @@ class SupervisedLearner(FactorLearner, NeedsLabels):
         self.label_alpha_ = factors.solution.model.label_alpha
         self.label_mutual_information_ = label_information(label, posterior)
         in_last_state, _ = class_means(posterior[-1].T, label.codes)
-        self._favoured = in_last_state.argmax(axis=0)
+        self._favoured_classes = in_last_state.argmax(axis=0)
 
     def _label_factors(self) -> Indices:
         """The factor most tied to the label; with anchors, one for each."""
@@ -70,7 +70,7 @@ class SupervisedLearner(FactorLearner, NeedsLabels):
 
     def _ties(self) -> dict[str, NDArray[Any]]:
         return {
-            "class": self.classes_[self._favoured],
+            "class": self.classes_[self._favoured_classes],
             "label_alpha": self.label_alpha_,
             "label_mutual_information": self.label_mutual_information_,
         }

@@ -3,13 +3,11 @@
 from hdlss.evaluation._evaluate import evaluate
 from hdlss.evaluation._result import Evaluation, Validation
 from hdlss.evaluation._validate import validate
-from hdlss.evaluation.measuring._held_out import HeldOut
 from hdlss.evaluation.measuring._panel import Panel
 from hdlss.evaluation.running._baselines import baseline
 
 __all__ = [
     "Evaluation",
-    "HeldOut",
     "Panel",
     "Validation",
     "baseline",

@@ -1,99 +1,106 @@
-"""Which samples are held out together, and which may swap labels."""
+"""Which samples are held out together, and which may swap outcomes."""
 
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.model_selection import StratifiedKFold
 
-from hdlss._core.studies.design import check_studies, linked_classes
+from hdlss._core.outcomes.base import Outcome
+from hdlss._core.samples import Samples
 from hdlss._utils.arrays import Indices, Mask, groups_of
-from hdlss.evaluation._study import Study
 from hdlss.stats._folds import (
     ATTEMPTS,
     class_counts_by_group,
     grouped_folds,
     groups_by_class,
 )
-from hdlss.stats._permutation import permuted
+from hdlss.stats._permutation import permutation
 
+# A variance needs two samples of each class.
 _LEAST_TO_TRAIN = 2
 
 
 @dataclass(frozen=True)
 class Design:
-    classes: NDArray[Any]
-    groups: Indices | None
+    """Repeated stratified folds of whole groups, or else each study in turn."""
+
+    samples: Samples
     n_folds: int
     n_repeats: int
     seed: int
-    cohorts: Indices | None = None
 
-    def folds(self, codes: Indices) -> Indices:
+    def folds(self, outcome: Outcome) -> Indices:
         """The fold that tests each sample, as [repeat, sample].
 
         Without groups, these are ``RepeatedStratifiedKFold``'s for the same seed.
         """
-        if self.cohorts is not None:
-            return self.cohorts[None]
-        rng = np.random.RandomState(self.seed)
-        folds = np.empty((self.n_repeats, len(codes)), dtype=np.intp)
+        groups, strata = self.samples.groups, outcome.strata()
+        if self.samples.studies is not None:
+            return self.samples.studies[None]
+        rng, names = np.random.RandomState(self.seed), outcome.stratum_names()
+        folds = np.empty((self.n_repeats, len(strata)), dtype=np.intp)
         for fold_of in folds:
-            if self.groups is not None:
+            if groups is not None:
                 fold_of[:] = grouped_folds(
-                    codes, self.classes, self.groups, self.n_folds, _LEAST_TO_TRAIN, rng
+                    strata, names, groups, self.n_folds, _LEAST_TO_TRAIN, rng
                 )
                 continue
             splitter = StratifiedKFold(self.n_folds, shuffle=True, random_state=rng)
-            for fold, (_, test) in enumerate(splitter.split(codes, codes)):
+            for fold, (_, test) in enumerate(splitter.split(strata, strata)):
                 fold_of[test] = fold
         return folds
 
-    def shuffled(self, codes: Indices, number: int) -> tuple[Indices, Indices]:
-        """One permutation's labels and folds; like the real labels, they have folds."""
+    def shuffled(self, number: int) -> tuple[Outcome, Indices]:
+        """One permutation's outcome and folds; like the real one, it has folds."""
         rng = np.random.default_rng([self.seed, number + 1])
         for _ in range(ATTEMPTS):
             with suppress(ValueError):
-                return (labels := self.permuted(codes, rng)), self.folds(labels)
+                return (outcome := self.permuted(rng)), self.folds(outcome)
         # Hardly another labelling has any, so the real one is the honest draw.
-        return codes, self.folds(codes)
+        return self.samples.outcome, self.folds(self.samples.outcome)
 
-    def permuted(self, codes: Indices, rng: np.random.Generator) -> Indices:
-        """Labels stay within their study."""
-        if self.cohorts is not None:
-            shuffled = codes.copy()
-            for rows in groups_of(self.cohorts):
-                own = None if self.groups is None else self.groups[rows]
-                within = replace(self, groups=own, cohorts=None)
-                shuffled[rows] = within.permuted(codes[rows], rng)
-            return shuffled
-        return permuted(codes, self.groups, rng)
+    def permuted(self, rng: np.random.Generator) -> Outcome:
+        """Shuffle the outcome within each study, as the groups allow."""
+        samples, order = self.samples, np.arange(len(self.samples.ids))
+        for rows in (
+            [order.copy()] if samples.studies is None else groups_of(samples.studies)
+        ):
+            groups = None if samples.groups is None else samples.groups[rows]
+            order[rows] = rows[permutation(samples.strata[rows], groups, rng)]
+        return samples.outcome.permuted(order)
 
-    def thinned(self, codes: Indices, test: Mask, share: float, number: int) -> Mask:
-        """The rows left out when a share of each class's training groups is kept."""
-        units = np.arange(len(codes)) if self.groups is None else self.groups
+    def left_out(self, test: Mask, share: float, number: int) -> Mask:
+        """The rows left out when a share of each stratum's training groups is kept."""
+        groups, studies, strata = (
+            self.samples.groups,
+            self.samples.studies,
+            self.samples.strata,
+        )
+        units = np.arange(len(test)) if groups is None else groups
         names, first = np.unique(units[~test], return_index=True)
-        cohorts = 0 if self.cohorts is None else self.cohorts
-        strata = (cohorts * len(self.classes) + codes)[~test][first]
+        cells = strata if studies is None else studies * (strata.max() + 1) + strata
         rng, kept = np.random.default_rng([self.seed, 0, number]), []
-        for members in groups_of(strata):
+        for members in groups_of(cells[~test][first]):
             count = max(round(share * len(members)), _LEAST_TO_TRAIN)
             kept.append(names[rng.permutation(members)[:count]])
         return ~np.isin(units, np.concatenate(kept))
 
-    def for_fit(self, codes: Indices, test: Mask) -> dict[str, Indices | None]:
-        """The training rows' groups and studies, as ``fit`` takes them."""
-        cohorts = None if self.cohorts is None else self.cohorts[~test]
-        return {"groups": self._inner_groups(codes, test), "cohorts": cohorts}
+    def for_fit(self, outcome: Outcome, test: Mask) -> dict[str, Indices]:
+        """The training rows' groups and studies, as ``fit`` takes them.
 
-    def _inner_groups(self, codes: Indices, test: Mask) -> Indices | None:
-        """The training rows' groups, unless a class is left with only one of them."""
-        if self.groups is None:
-            return None
-        groups = self.groups[~test]
-        return groups if groups_by_class(codes[~test], groups).min() > 1 else None
+        The groups are not passed on if a stratum is left with only one of them.
+        """
+        groups, studies = self.samples.groups, self.samples.studies
+        metadata = {} if studies is None else {"cohorts": studies[~test]}
+        if (
+            groups is not None
+            and groups_by_class(outcome.strata()[~test], groups[~test]).min() > 1
+        ):
+            metadata["groups"] = groups[~test]
+        return metadata
 
 
 def each_fold(folds: Indices) -> list[tuple[int, int]]:
@@ -102,76 +109,50 @@ def each_fold(folds: Indices) -> list[tuple[int, int]]:
 
 
 def in_sample_order(parts: list[NDArray[Any]], folds: Indices) -> NDArray[Any]:
-    """The rows of ``each_fold``'s results, as [repeat, sample, ...]."""
-    joined = np.concatenate(parts)
-    places = [
-        r * len(row) + np.concatenate(groups_of(row)) for r, row in enumerate(folds)
-    ]
-    ordered = joined[np.argsort(np.concatenate(places))]
-    return ordered.reshape(*folds.shape, *joined.shape[1:])
+    """Gather the rows of ``each_fold``'s results as [repeat, sample, ...]."""
+    joined = np.concatenate(parts).reshape(*folds.shape, *parts[0].shape[1:])
+    places = np.argsort(np.argsort(folds, axis=1, kind="stable"), axis=1)
+    return joined[np.arange(len(folds))[:, None], places]
 
 
-def make_design(study: Study, n_folds: int, n_repeats: int, seed: int) -> Design:
-    n_folds = usable_folds(study, n_folds)
-    if study.cohorts is None:
-        return Design(study.classes, study.groups, n_folds, n_repeats, seed)
-    _check_cohorts(study, study.cohorts)
-    return Design(
-        study.classes, study.groups, len(study.cohort_names), 1, seed, study.cohorts
-    )
+def make_design(samples: Samples, n_folds: int, n_repeats: int, seed: int) -> Design:
+    """Use the most folds, up to ``n_folds``, that leave every stratum in every part."""
+    names, counts = samples.outcome.stratum_names(), np.bincount(samples.strata)
+    if counts.min() <= _LEAST_TO_TRAIN:
+        raise ValueError(
+            f"The {names[counts.argmin()].removeprefix('the ')}, one of {len(names):,}, "
+            f"has only {counts.min()} sample(s); cross-validation needs {_LEAST_TO_TRAIN + 1}."
+        )
+    smallest = int(samples.units_by_stratum().min())
+    if samples.study_names:
+        _check_studies(samples)
+        return Design(samples, len(samples.study_names), 1, seed)
+    # Two folds would leave a class of three with one row to train on.
+    n_folds = smallest if smallest == _LEAST_TO_TRAIN + 1 else min(n_folds, smallest)
+    return Design(samples, int(n_folds), int(n_repeats), seed)
 
 
-def _check_cohorts(study: Study, cohorts: Indices) -> None:
-    names, codes, classes = study.cohort_names, study.codes, study.classes
-    if len(names) == 1:
+def _check_studies(samples: Samples) -> None:
+    names, studies = samples.study_names, samples.studies
+    if studies is None:
         raise ValueError(
             f"There is only one cohort, {names[0]!r}; leaving one out takes two."
         )
-    check_studies(codes, classes, cohorts, names)
+    samples.refuse_confounded_studies()
     for number, name in enumerate(names):
-        left = cohorts != number
-        counts = np.bincount(codes[left], minlength=len(classes))
-        if (
-            counts.min() < _LEAST_TO_TRAIN
-            or linked_classes(codes[left], cohorts[left], len(classes)).max()
-        ):
+        if not samples.can_train_on(studies != number):
             raise ValueError(
                 f"Without the cohort {name!r}, study and class are confounded, or a "
                 "class has under two samples, so it cannot be left out. Two studies "
                 "must hold each class beside another."
             )
-    if study.groups is not None:
-        spans = (
-            np.count_nonzero(class_counts_by_group(cohorts, study.groups), axis=1) > 1
+    if samples.groups is not None:
+        n_studies = np.count_nonzero(
+            class_counts_by_group(studies, samples.groups), axis=1
         )
-        if spans.any():
+        if n_studies.max() > 1:
             raise ValueError(
-                f"The group {study.group_names[spans.argmax()]!r} is in several "
+                f"The group {samples.group_names[n_studies.argmax()]!r} is in several "
                 "cohorts, so it would be tested on itself. If each study numbers its "
                 "own subjects, put the study's name before theirs."
             )
-
-
-def usable_folds(study: Study, n_folds: int) -> int:
-    """The most folds, up to ``n_folds``, that leave every class in every part."""
-    names, counts = study.classes.tolist(), np.bincount(study.codes)
-    if len(names) == 1:
-        raise ValueError(f"There is only one class, {names[0]!r}; two are needed.")
-    if counts.min() <= _LEAST_TO_TRAIN:
-        raise ValueError(
-            f"The class {names[counts.argmin()]!r}, one of {len(names):,}, has only "
-            f"{counts.min()} sample(s); cross-validation needs {_LEAST_TO_TRAIN + 1}."
-        )
-    if study.groups is not None:
-        present = class_counts_by_group(study.codes, study.groups) > 0
-        counts = present.sum(axis=0)
-        if counts.min() == 1:
-            group = study.group_names[present[:, counts.argmin()].argmax()]
-            raise ValueError(
-                f"All of class {names[counts.argmin()]!r} is in group {group!r}, so "
-                "the two are confounded, and nothing is left to train on when that "
-                "group is held out. Each class needs at least two groups."
-            )
-    # Two folds would leave a class of three with one row to train on.
-    smallest = int(counts.min())
-    return smallest if smallest == _LEAST_TO_TRAIN + 1 else min(n_folds, smallest)

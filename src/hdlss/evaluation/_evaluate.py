@@ -1,30 +1,31 @@
 """Checks a request to cross-validate, then has it run and measured."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from numbers import Integral
 
 import pandas as pd
 from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator
 from sklearn.utils import check_random_state
 
 from hdlss._core.levels import Covariates
+from hdlss._core.outcomes.classes import Classes
 from hdlss._core.threshold import requirement
 from hdlss._utils.arrays import Seed
-from hdlss._utils.choices import LONGEST_SIGNATURE, MOST_PERMUTATIONS, MOST_REPEATS
-from hdlss._utils.labels import positive_code, refuse_other_order, require_positive
+from hdlss._utils.choices import MOST_REPEATS
 from hdlss._utils.threads import count_threads, worker_threads
-from hdlss._utils.validation import check_count, check_flag, check_number
+from hdlss._utils.validation import check_count
 from hdlss._utils.warnings import warn_of
 from hdlss.classification import HDLSSClassifier
-from hdlss.evaluation._design import make_design
+from hdlss.evaluation._data import Data, other_facts, read_data
+from hdlss.evaluation._design import Design, make_design
 from hdlss.evaluation._overview import overview_of
 from hdlss.evaluation._questions import Questions
-from hdlss.evaluation._result import Evaluation
-from hdlss.evaluation._study import Study, describe_study
-from hdlss.evaluation.measuring._confounders import MOST_COLUMNS
+from hdlss.evaluation._result import SECTIONS, Evaluation
 from hdlss.evaluation.measuring._hazards import hazards_of
-from hdlss.evaluation.measuring._signature import count_varying, sizes_to_try
-from hdlss.evaluation.measuring._summary import measure
+from hdlss.evaluation.measuring._run import Plan
+from hdlss.evaluation.measuring._signature import sizes_to_try
 from hdlss.evaluation.running._methods import (
     Estimators,
     named_methods,
@@ -32,9 +33,6 @@ from hdlss.evaluation.running._methods import (
     with_covariates,
 )
 from hdlss.evaluation.running._tasks import cross_validate
-from hdlss.preprocessing.normalizing._kinds import check_normalize
-
-MOST_SAMPLES = 20_000
 
 
 def evaluate(
@@ -42,6 +40,7 @@ def evaluate(
     y: ArrayLike,
     estimators: Estimators = None,
     *,
+    outcome: str = "class",
     groups: ArrayLike | None = None,
     cohorts: ArrayLike | None = None,
     covariates: Covariates = None,
@@ -62,7 +61,7 @@ def evaluate(
     verbose: bool = True,
     on_score: Callable[[str, float], object] | None = None,
 ) -> Evaluation:
-    """Cross-validate classifiers on the same folds, and find a signature.
+    """Cross-validate models on the same folds, and find a signature.
 
     Everything is fitted again in each training fold. Any step that sees the labels,
     such as a choice of features, must therefore be inside the estimator.
@@ -72,10 +71,13 @@ def evaluate(
     X : array-like of shape (n_samples, n_features)
         Raw features. A DataFrame names the samples and features in the result.
     y : array-like of shape (n_samples,)
-        Labels. Each class needs three samples.
-    estimators : classifier, or list or dict of them, default=None
-        Any scikit-learn classifiers; a dict names them. None is ``HDLSSClassifier()``.
-        A ``random_state`` of None inside them is seeded.
+        The outcome. Each class needs three samples.
+    estimators : estimator, or list or dict of them, default=None
+        Any scikit-learn classifiers, or regressors; a dict names them. None is
+        ``HDLSSClassifier()`` or ``HDLSSRegressor()``. A ``random_state`` of None inside
+        them is seeded.
+    outcome : {"class", "number"}, default="class"
+        What y is. A number gets the scores, their comparisons and the permutations.
     groups : array-like of shape (n_samples,), default=None
         The patient, batch or site. A group is never split between training and test,
         and the groups go on to every estimator that asks for them by metadata routing,
@@ -124,7 +126,7 @@ def evaluate(
     verbose : bool, default=True
         Whether to show a progress bar.
     on_score : callable, default=None
-        Called with each method's name and balanced accuracy, as soon as that is known.
+        Called with each method's name and headline score, as soon as that is known.
 
     Returns
     -------
@@ -149,91 +151,54 @@ def evaluate(
     """
     check_count(n_folds, "n_folds", 2)
     check_count(n_repeats, "n_repeats", 1, MOST_REPEATS)
-    check_count(n_permutations, "n_permutations", 0, MOST_PERMUTATIONS)
-    if signature_size is not None:
-        check_count(signature_size, "signature_size", 1, LONGEST_SIGNATURE)
-    check_number(confidence, "confidence", 0, 1, "neither")
-    check_flag(learning_curve, "learning_curve")
-    if prevalence is not None:
-        check_number(prevalence, "prevalence", 0, 1, "neither")
-    required = requirement(sensitivity, specificity)
     count_threads(n_jobs)
-    check_normalize(normalize)
     drawn = check_random_state(random_state).randint(2**31)
     seed = int(random_state if isinstance(random_state, Integral) else drawn)
-    methods = named_methods(estimators, seed, normalize)
+    methods = named_methods(estimators, outcome, seed, normalize)
     covariates = own_covariates(methods) if covariates is None else covariates
-    study = describe_study(X, y, groups, cohorts, covariates)
-    methods, joint = with_covariates(methods, study, normalize)
-    first = next(iter(methods.values()))
-    if (n_samples := len(study.samples)) > MOST_SAMPLES:
-        raise ValueError(
-            f"evaluate takes up to {MOST_SAMPLES:,} samples; X has {n_samples:,}."
-        )
-    design = make_design(study, n_folds, n_repeats, seed)
-    folds, code = design.folds(study.codes), positive_code(positive, study.classes)
-    if required or prevalence:
-        require_positive(positive, study.classes, "A threshold or a prevalence")
-    if required and not hasattr(first, "with_threshold"):
-        raise ValueError(
-            "A threshold needs one of this package's main classifiers as the first "
-            "method."
-        )
-    facts = _facts(study, sample_info, [y, groups, cohorts])
-    with worker_threads(None):
-        overview, sizes = overview_of(study, normalize), []
-        hazards = hazards_of(study, overview, folds)
-    if overview.prepared is not None and signature_size is not None:
-        if isinstance(first, HDLSSClassifier) and first.max_features is not None:
-            check_count(first.max_features, "max_features")
-            signature_size = min(signature_size, first.max_features)
-        sizes = sizes_to_try(signature_size, count_varying(overview.prepared))
-    warn_of(hazards)
+    data = read_data(X, y, outcome, groups, cohorts, covariates)
     questions = Questions(
         normalize,
         signature_size,
-        sizes,
         n_permutations,
         confidence,
-        code,
+        positive,
         prevalence,
-        required,
+        requirement(sensitivity, specificity),
         learning_curve,
-        joint,
-        facts,
+        other_facts(data, sample_info, [y, groups, cohorts]),
     )
-    answers = cross_validate(
-        study, design, folds, methods, questions, n_jobs, verbose, on_score
-    )
-    n_warned = len(hazards)
-    if (n_done := len(next(iter(answers.null_scores.values())))) < n_permutations:
-        hazards.append(
-            f"The run was interrupted after {n_done:,} of {n_permutations:,} "
-            "permutations, and any p-value rests on those."
-        )
+    design = make_design(data.samples, n_folds, n_repeats, seed)
     with worker_threads(None):
-        result = measure(
-            Evaluation, study, design, answers, overview, questions, hazards
+        plan, methods = _plan(data, design, questions, methods)
+        warn_of(hazards := hazards_of(plan))
+    run = cross_validate(plan, methods, n_jobs, verbose, on_score)
+    with worker_threads(None):
+        sections = [kind.measure(run) for kind in SECTIONS[type(data.samples.outcome)]]
+    warn_of(later := [text for section in sections for text in section.warnings(run)])
+    return Evaluation(sections, hazards + later, run.held_out, design)
+
+
+def _plan(
+    data: Data, design: Design, questions: Questions, methods: dict[str, BaseEstimator]
+) -> tuple[Plan, dict[str, BaseEstimator]]:
+    """Settle the folds and the signature's sizes; add the methods that covariates need."""
+    positive, outcome = questions.positive_in(data), data.samples.outcome
+    methods, joint = with_covariates(methods, data, questions.normalize)
+    first, size = next(iter(methods.values())), questions.signature_size
+    if questions.requirement and not hasattr(first, "with_threshold"):
+        raise ValueError(
+            "A threshold needs one of this package's main classifiers as the first method."
         )
-    warn_of(result.warnings[n_warned:])
-    return result
-
-
-def _facts(study: Study, info: pd.DataFrame | None, used: list[object]) -> pd.DataFrame:
-    """The columns to screen: the covariates, and those that have no other use."""
-    n_samples = len(study.samples)
-    tables = [study.covariate_table] if study.covariates else []
-    if info is not None:
-        if not isinstance(info, pd.DataFrame) or len(info) != n_samples:
-            raise ValueError(f"sample_info must be a DataFrame of {n_samples:,} rows.")
-        if info.shape[1] > MOST_COLUMNS:
-            raise ValueError(f"sample_info may have up to {MOST_COLUMNS:,} columns.")
-        refuse_other_order(info, "sample_info", study.X)
-        names = [given.name for given in used if isinstance(given, pd.Series)]
-        tables.append(info.loc[:, ~info.columns.isin(names)])
-    facts = pd.concat(
-        [pd.DataFrame(index=range(n_samples))]
-        + [t.reset_index(drop=True) for t in tables],
-        axis=1,
+    if size and isinstance(first, HDLSSClassifier) and first.max_features is not None:
+        check_count(first.max_features, "max_features")
+        questions = replace(questions, signature_size=min(size, first.max_features))
+    folds, overview = design.folds(outcome), overview_of(data, questions.normalize)
+    sizes = (
+        sizes_to_try(questions.signature_size, overview)
+        if isinstance(outcome, Classes)
+        else []
     )
-    return facts.loc[:, ~facts.columns.duplicated()]
+    return Plan(
+        data, design, folds, overview, questions, positive, sizes, joint
+    ), methods

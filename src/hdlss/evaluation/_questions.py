@@ -1,8 +1,15 @@
-"""What an evaluation is asked, beyond the accuracy."""
+"""What an evaluation is asked, beyond its headline."""
 
 from dataclasses import dataclass
 
 import pandas as pd
+
+from hdlss._core.outcomes.classes import Classes
+from hdlss._utils.choices import LONGEST_SIGNATURE, MOST_PERMUTATIONS
+from hdlss._utils.labels import positive_code, require_positive
+from hdlss._utils.validation import check_count, check_flag, check_number
+from hdlss.evaluation._data import Data
+from hdlss.preprocessing.normalizing._kinds import check_normalize
 
 COVARIATES_ALONE, FEATURES_ALONE = "Covariates alone", "Features alone"
 # Of each training fold, for the learning curve.
@@ -11,16 +18,45 @@ TRAINING_SHARES = (0.25, 0.5, 0.75)
 
 @dataclass(frozen=True)
 class Questions:
-    """``joint`` is the method that has both the features and the covariates."""
+    """The arguments of ``evaluate`` of these names. It checks them as it is made."""
 
     normalize: str | None
     signature_size: int | None
-    sizes: list[int]
     n_permutations: int
     confidence: float
-    positive: int | None
+    positive: object
     prevalence: float | None
-    required: tuple[str, float] | None
+    requirement: tuple[str, float] | None
     learning_curve: bool
-    joint: str | None
     sample_info: pd.DataFrame
+
+    def __post_init__(self) -> None:
+        check_normalize(self.normalize)
+        if self.signature_size is not None:
+            check_count(self.signature_size, "signature_size", 1, LONGEST_SIGNATURE)
+        check_count(self.n_permutations, "n_permutations", 0, MOST_PERMUTATIONS)
+        check_number(self.confidence, "confidence", 0, 1, "neither")
+        if self.prevalence is not None:
+            check_number(self.prevalence, "prevalence", 0, 1, "neither")
+        check_flag(self.learning_curve, "learning_curve")
+
+    def positive_in(self, data: Data) -> int | None:
+        """Find the positive class's place. Refuse what the outcome cannot answer."""
+        outcome, needs_one = data.samples.outcome, self.requirement or self.prevalence
+        if isinstance(outcome, Classes):
+            if needs_one:
+                require_positive(
+                    self.positive, outcome.labels, "A threshold or a prevalence"
+                )
+            return positive_code(self.positive, outcome.labels)
+        if (
+            needs_one
+            or self.learning_curve
+            or self.positive is not None
+            or self.sample_info.shape[1]
+        ):
+            raise ValueError(
+                "Covariates, sample_info, a learning curve, a positive class and a "
+                "threshold are for classes only."
+            )
+        return None

@@ -2,17 +2,44 @@
 
 from typing import Any
 
+from hdlss._core.outcomes.classes import Classes
+from hdlss._core.outcomes.numbers import Numbers
 from hdlss._utils.text import printable
+from hdlss.evaluation.measuring._across import Studies
+from hdlss.evaluation.measuring._calls import Calls
+from hdlss.evaluation.measuring._clinical import Clinical
+from hdlss.evaluation.measuring._confounders import Confounders
 from hdlss.evaluation.measuring._findings import Findings
+from hdlss.evaluation.measuring._run import Section
+from hdlss.evaluation.measuring._scores import (
+    AddedValue,
+    LearningCurve,
+    Permutations,
+    Scores,
+    Setup,
+)
+from hdlss.evaluation.measuring._signature import Signature
 from hdlss.evaluation.measuring._validation import ValidationFindings
 from hdlss.evaluation.wording._paragraph import methods_paragraph
 from hdlss.evaluation.wording._text import describe
 from hdlss.evaluation.wording._validation import describe_validation, validation_verdict
 from hdlss.evaluation.wording._verdict import verdict
 
+# What is measured for each kind of outcome, in the order in which it is printed.
+SECTIONS: dict[type, list[type[Section]]] = {
+    Classes: [
+        *(Setup, Studies, Scores, Permutations, AddedValue),
+        *(Clinical, Confounders, Signature, LearningCurve, Calls),
+    ],
+    Numbers: [Setup, Scores, Permutations],
+}
+
 
 class Evaluation(Findings):
     """The result of :func:`evaluate`. Print it, or take its tables.
+
+    For a number it has ``summary``, ``comparisons``, the permutations and the design,
+    with R squared in place of the balanced accuracy.
 
     Attributes
     ----------
@@ -66,6 +93,16 @@ class Evaluation(Findings):
     learning_curve : DataFrame
         If asked for, indexed by ``n_training``: ``balanced_accuracy``, ``low`` and
         ``high``; and the ``gain`` from there to whole folds, with its ``pvalue``.
+    prevalence : float or None
+        The positive class's share that the predictive values and curves assume.
+    probabilities : DataFrame
+        Held-out class probabilities by method and sample, averaged over the repeats.
+        They are NaN for a method that gives none.
+    misclassified : DataFrame
+        The samples that a method got wrong in every repeat, clearest first.
+        ``prediction`` is the commonest, and ``probability`` is that of the ``label``.
+    fit_seconds : Series
+        Each method's time for one fit.
     descriptions : dict
         Each method as it would be typed.
     warnings : list of str
@@ -86,8 +123,8 @@ class Evaluation(Findings):
         For the first method's ranking of the samples within each fold, against chance.
     classes, samples : ndarray, Index
         The sorted labels, and X's index or row numbers.
-    n_features, n_groups, n_folds, n_repeats, confidence, seed
-        The design as it was run. ``n_groups`` is 0 without groups.
+    n_features, n_groups, n_cohorts, n_folds, n_repeats, confidence, seed
+        The design as it was run. Without groups or studies, their count is 0.
     """
 
     @property
@@ -136,6 +173,8 @@ class Validation(ValidationFindings):
         The features found and, with ``adapt``, the adaptation.
     in_training : list
         The samples that the model was trained on.
+    checked_overlap : bool
+        Whether it could tell. A saved model needs its private file for that.
     warnings : list of str
         Reasons to doubt the figures.
     method, classes, positive, confidence

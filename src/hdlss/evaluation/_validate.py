@@ -8,10 +8,10 @@ from numpy.typing import ArrayLike
 
 from hdlss._core.state import (
     AnyClassifier,
-    fingerprints_of,
-    preparation_of,
+    covariates_of,
+    in_training,
     require_fitted,
-    rule_of,
+    training_gaps,
 )
 from hdlss._core.threshold import calls
 from hdlss._utils.arrays import Floats, Indices
@@ -19,14 +19,18 @@ from hdlss._utils.choices import MIN_COVERAGE
 from hdlss._utils.labels import class_codes, one_per_sample, positive_code
 from hdlss._utils.remarks import naming_samples
 from hdlss._utils.text import listed
-from hdlss._utils.threads import worker_threads
 from hdlss._utils.validation import check_number
 from hdlss._utils.warnings import warn_of, without_data_warnings
 from hdlss.cohort._classes import Reference, Shares, known_classes
-from hdlss.cohort._predictor import CohortPredictor, by_position, prediction_table
+from hdlss.cohort._predictor import (
+    CohortPredictor,
+    accepted,
+    by_position,
+    prediction_table,
+)
 from hdlss.evaluation._result import Validation
+from hdlss.evaluation.measuring._clinical import calibration_bins
 from hdlss.evaluation.measuring._validation import (
-    calibration_table,
     class_scores,
     effect_table,
     overall_scores,
@@ -102,7 +106,7 @@ def validate(
         shares=shares,
         reference=reference,
     )
-    match, ready = predictor.accept(table)
+    match, ready = accepted(predictor, table)
     scored = known_classes(reference, table.index, classes) < 0
     if not scored.any():
         raise ValueError("Every sample is a reference, so none is left to score.")
@@ -110,31 +114,28 @@ def validate(
     with without_data_warnings():  # the match lists them
         log_probabilities, prepared = ready.predict_log_proba(rows), ready.prepare(rows)
 
-    probabilities = np.exp(log_probabilities)
     called = calls(log_probabilities, model.threshold_)
     by_class = [
         class_scores(codes, called, log_probabilities, c, confidence)
         for c in range(len(classes))
     ]
     summary = overall_scores(codes, called, log_probabilities, confidence)
-    shown = slice(None) if chosen is None else [chosen]
+    shown = list(range(len(classes))) if chosen is None else [chosen]
     predictions = prediction_table(log_probabilities, model, rows.index)
     predictions.insert(0, "label", classes[codes])
-    seen = _in_training(named, rows)
+    is_seen = in_training(named, rows)
+    seen = [] if is_seen is None else rows.index[is_seen].tolist()
     warnings = match.warnings + _hazards(seen, codes, labels)
     warn_of(warnings)
     return Validation(
         summary if chosen is None else pd.concat([summary, by_class[chosen]]),
         pd.concat(by_class, keys=labels, names=["class"]),
-        calibration_table(
-            (codes[:, None] == np.arange(len(classes)))[:, shown].ravel(),
-            probabilities[:, shown].ravel(),
-            confidence,
-        ),
+        calibration_bins(codes, np.exp(log_probabilities), shown, confidence),
         _directions(predictor, prepared, codes, chosen, confidence),
         predictions,
         match,
         seen,
+        is_seen is not None,
         warnings,
         type(model).__name__,
         classes,
@@ -143,18 +144,10 @@ def validate(
     )
 
 
-def _in_training(model: AnyClassifier, rows: pd.DataFrame) -> list[Any]:
-    if (fingerprints := fingerprints_of(model)) is None:
-        return []
-    return rows.index[
-        fingerprints.recognise(preparation_of(model).read(model, rows))
-    ].tolist()
-
-
 def _hazards(seen: list[Any], codes: Indices, labels: list[Any]) -> list[str]:
-    found: list[str] = []
+    warnings: list[str] = []
     if seen:
-        found.append(
+        warnings.append(
             naming_samples(
                 f"{len(seen):,} sample(s) were in the training set, exactly or nearly",
                 seen,
@@ -162,11 +155,11 @@ def _hazards(seen: list[Any], codes: Indices, labels: list[Any]) -> list[str]:
             )
         )
     if absent := [label for code, label in enumerate(labels) if code not in codes]:
-        found.append(
+        warnings.append(
             f"The cohort has no sample of class {listed(absent)}, so it cannot show "
             "whether that class is found."
         )
-    return found
+    return warnings
 
 
 def _directions(
@@ -178,11 +171,11 @@ def _directions(
 ) -> pd.DataFrame:
     """The heaviest markers' directions in training, and their effects here."""
     model, weights = predictor.model, predictor.weights_
-    others = [*model.references_, *preparation_of(model).coder.covariates]
+    others = [*model.references_, *covariates_of(model)]
     markers = np.setdiff1d(np.flatnonzero(model.support_), others)
     columns = markers[np.argsort(-weights.to_numpy()[markers], kind="stable")]
     columns = columns if len(columns) <= _LONGEST_PANEL else columns[:_HEAVIEST]
-    gaps = _training_gaps(model, columns)
+    gaps = training_gaps(model, columns)
     which = (
         np.abs(gaps).argmax(axis=0)
         if positive is None
@@ -200,16 +193,3 @@ def _directions(
         }
     )
     return table.join(effects).assign(kept=kept.mask(effects["effect"].isna()))
-
-
-def _training_gaps(model: AnyClassifier, columns: Indices) -> Floats:
-    """As [class, column]. A model that stored no class means is probed instead."""
-    if (profile := preparation_of(model).profile) is not None:
-        means = profile.means[:, columns]
-    else:
-        probes = np.zeros((len(columns) + 1, model.n_features_in_))
-        probes[np.arange(len(columns)), columns] = 1
-        with worker_threads(None) as workers:
-            scores = rule_of(model).scores(probes, workers)
-        means = (scores[:-1] - scores[-1]).T
-    return means - means.mean(axis=0)

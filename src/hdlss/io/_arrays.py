@@ -44,7 +44,7 @@ def read_h5ad(path: Path, request: Request) -> Matrix:
         stored = anndata.AnnData(stored.raw.X, stored.obs, stored.raw.var)
         values = stored.X
     if values is None:
-        raise DataFileError("it has no X. Name one of its layers with --part.")
+        raise DataFileError("it has no X. Name one of its layers with `part=`.")
     info, annotation = _as_text(stored.obs), _as_text(stored.var)
     samples, features = _names(stored.obs_names), _names(stored.var_names)
     values = _floats(values.toarray() if sparse.issparse(values) else values)
@@ -58,7 +58,7 @@ def read_h5ad(path: Path, request: Request) -> Matrix:
     elif wanted := request.features:
         choices = [features, *(_names(column) for _, column in annotation.items())]
         features = max(choices, key=lambda names: overlap(names, wanted))
-    notices = [f"Read X, and not {listed(parts)}; --part picks one."] * bool(
+    notices = [f"Read X, and not {listed(parts)}; `part=` picks one."] * bool(
         parts and not part
     )
     return Matrix(

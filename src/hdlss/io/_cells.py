@@ -91,7 +91,7 @@ def table_matrix(table: Table, request: Request, plan: Plan | None = None) -> Ma
         values = values[np.ix_(~word_rows, ~word_columns)]
     if not values.size:
         raise DataFileError(
-            "no column holds numbers. A sample sheet goes after --samples."
+            "no column holds numbers. A sample sheet goes after `samples=`."
         )
     worded = [
         [row_names[r] or f"line {table.lines[r]}" for r in rows[word_rows]],

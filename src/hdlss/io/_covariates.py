@@ -22,7 +22,7 @@ def covariate_table(
         if (place := find_name(known, name)) is None:
             raise DataFileError(
                 f"for a covariate, {no_such_name(known, name)} If another file has "
-                "it, use --samples."
+                "it, use `samples=`."
             )
         texts = info.iloc[:, place].astype(object).str.strip()
         texts = texts[[not is_missing(text, missing) for text in texts]]
@@ -45,7 +45,7 @@ def _typed(texts: "pd.Series[str]", name: str, notices: list[str]) -> pd.Series:
             f"the covariate {name!r} holds numbers, but {doubtful.iloc[0]!r} for "
             "sample "
             f"{doubtful.index[0]!r}. Write it as a plain number, or name it with "
-            "--missing."
+            "`missing=`."
         )
     merged, remarks = merge_spellings(texts.tolist(), "level")
     notices += remarks

@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 
 from hdlss._utils.arrays import Floats, Indices, Mask
-from hdlss._utils.choices import IN_COLUMNS
+from hdlss._utils.choices import IN_COLUMNS, KIND_ATTRIBUTE, LEAST_FEATURES
 from hdlss._utils.remarks import Remark
+from hdlss._utils.scales import look_like_logs
 from hdlss._utils.text import label_key, listed, name_key, printable
 from hdlss.io._covariates import covariate_table
 from hdlss.io._features import is_total, tidy_features
@@ -24,6 +25,7 @@ from hdlss.io._names import (
 from hdlss.io._request import DataFileError, Matrix, Request
 
 _MOST_KEPT = 100
+_MOST_JUDGED = 1000
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -44,11 +46,12 @@ class Dataset:
         Whatever was merged, left out or assumed.
     kind : {"counts", "proportions", "intensities", "other"} or None
         The measurement, if the file's dialect states it. "other" needs no normalising.
+        X carries it in its ``attrs``, from which the models take it.
     reading : dict
         The choices made, for ``read_dataset``'s ``like``.
     covariates : DataFrame
-        The columns asked for, as numbers or else as text, with NaN for a gap. Join
-        them to X for a model that takes covariates.
+        The columns asked for, as numbers or else as text, with NaN for a gap. For a
+        model that takes covariates, pass ``pd.concat([X, covariates], axis=1)``.
     left_out : Series of str
         For each of the file's samples in order, why X lacks it; empty text if X has it.
     """
@@ -145,8 +148,11 @@ def assemble(matrix: Matrix, request: Request) -> Dataset:
     if values.shape != (len(samples), len(features)):
         values = values[np.ix_(rows, columns)]
     info = info.set_axis(samples)
+    X = pd.DataFrame(np.ascontiguousarray(values), samples, features, copy=False)
+    kind = _stated_kind(values, matrix.kind)
+    covariates = covariate_table(info, request.covariates, request.missing, notices)
     return Dataset(
-        pd.DataFrame(np.ascontiguousarray(values), samples, features, copy=False),
+        stating_kind(X, kind, len(features)),
         _categories(info, request.label, "label", request, notices),
         _categories(info, request.group, "group", request, notices),
         info,
@@ -154,7 +160,7 @@ def assemble(matrix: Matrix, request: Request) -> Dataset:
         matrix.orientation,
         notices,
         _categories(info, request.cohort, "cohort", request, notices),
-        matrix.kind if _fits_kind(values, matrix.kind) else None,
+        kind,
         {
             "part": matrix.part,
             "missing": list(request.missing),
@@ -162,7 +168,7 @@ def assemble(matrix: Matrix, request: Request) -> Dataset:
             if matrix.orientation == IN_COLUMNS
             else [],
         },
-        covariate_table(info, request.covariates, request.missing, notices),
+        stating_kind(covariates, kind, len(features)),
         pd.Series(left_out, pd.Index(names, name="sample"))[is_sample],
     )
 
@@ -179,7 +185,7 @@ def _gaps(texts: "pd.Series[str]", request: Request) -> Mask:
 
 def _in_classes(info: pd.DataFrame, request: Request, notices: list[str]) -> Mask:
     if request.label is None:
-        raise DataFileError("--classes needs --label.")
+        raise DataFileError("`classes=` needs `label=`.")
     labels = _column(info, request.label)
     keys, wanted = labels.map(label_key), list(request.classes or [])
     for name in wanted:
@@ -193,14 +199,23 @@ def _in_classes(info: pd.DataFrame, request: Request, notices: list[str]) -> Mas
     return kept
 
 
-def _fits_kind(values: Floats, kind: str | None) -> bool:
-    """A user may have taken logs, and kept the program's header."""
+def _stated_kind(values: Floats, kind: str | None) -> str | None:
+    """The dialect's kind; None if a user took logs, and kept the program's header."""
     if kind in (None, "other"):
-        return True
-    if np.fmin.reduce(values, axis=None, initial=0) < 0:
-        return False
-    is_large = np.fmax.reduce(values, axis=None, initial=0) > 64
-    return bool(is_large or kind == "proportions" or not np.nansum(values % 1))
+        return kind
+    some = values[:, :: 1 + values.shape[1] // _MOST_JUDGED]
+    # Proportions may be as small and even as logs, but are never negative.
+    is_logged = (some < 0).any() if kind == "proportions" else look_like_logs(some)
+    return None if is_logged else kind
+
+
+def stating_kind(
+    table: pd.DataFrame, kind: str | None, n_features: int
+) -> pd.DataFrame:
+    """Note the kind in the table's ``attrs``, where the models look for it."""
+    if kind is not None and n_features >= LEAST_FEATURES:
+        table.attrs[KIND_ATTRIBUTE] = kind
+    return table
 
 
 def _sample_names(matrix: Matrix) -> list[str]:

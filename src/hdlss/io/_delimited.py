@@ -28,8 +28,8 @@ def read_lines(path: Path, encoding: str) -> Iterator[str]:
     except UnicodeError:
         raise DataFileError(
             f"this is not {encoding.removesuffix('-sig')} text. Save it as UTF-8 CSV "
-            "or as xlsx, or pass --encoding, such as cp1252 or utf-16; for the sample "
-            "sheet alone, --sheet-encoding."
+            "or as xlsx, or pass `encoding=`, such as cp1252 or utf-16; for the sample "
+            "sheet alone, `sheet_encoding=`."
         ) from None
     except (EOFError, LookupError, zlib.error) as error:
         raise DataFileError(f"cannot be read: {error}.") from None

@@ -38,9 +38,9 @@ def export_matrix(
     if dialect.row_parts:
         matrix, part, others = _choose_rows(matrix, dialect, request)
     if request.part and not part and not request.part_is_worksheet:
-        raise DataFileError(f"a table from {dialect.name} has no parts for --part.")
+        raise DataFileError(f"a table from {dialect.name} has no parts for `part=`.")
     chosen = f", taking {part!r}" if part else ""
-    rest = f"; --part can instead take {listed(others, 8)}" if others else ""
+    rest = f"; `part=` can instead take {listed(others, 8)}" if others else ""
     matrix.notices.insert(0, f"Read as {dialect.name}{chosen}{rest}.")
     matrix.dialect, matrix.part = dialect.name, part
     return matrix
@@ -82,7 +82,7 @@ def _choose_block(
         if dialect.blocks and not dialect.long_by:
             raise DataFileError(
                 f"it looks like a table from {dialect.name}, but has no columns of "
-                f"{listed(list(dialect.blocks))}. Try --dialect plain."
+                f"{listed(list(dialect.blocks))}. Try `dialect='plain'`."
             )
         return None, {}, []
     ids = id_candidates(request.sheet, request.id_column).values()

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from hdlss._utils.arrays import Floats, groups_of
-from hdlss._utils.counts import looks_like_counts
+from hdlss._utils.scales import looks_like_counts
 from hdlss._utils.text import listed
 from hdlss.io._names import NO_NAME
 from hdlss.io._request import DataFileError, Matrix, Request
@@ -56,7 +56,7 @@ def tidy_features(matrix: Matrix, request: Request) -> Matrix:
         raise DataFileError(
             f"its {named.sum():,} features have only {len(kept):,} names, such as "
             f"{names[kept[0]]!r}, so most would be merged. Name them, or confirm these "
-            "names, with --feature-column; for a long table, pass --dialect long."
+            "names, with `feature_column=`; for a long table, pass `dialect='long'`."
         )
     if len(kept) < len(names):
         values = values[:, kept]

@@ -24,7 +24,7 @@ def read_geo(rows: Iterator[Row], request: Request) -> Matrix:
         raise DataFileError(
             "the table of values is absent from this series matrix, as is usual for "
             "sequencing studies. Read the series' supplementary matrix instead, and "
-            "pass this file as --samples."
+            "pass this file as `samples=`."
         )
     table = Table(itertools.chain(top, body), request.verbose)
     matrix = table_matrix(

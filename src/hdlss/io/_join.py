@@ -136,7 +136,7 @@ def _joining_column(
             raise DataFileError(
                 "the IDs match only in part, and not one to one: "
                 f"{listed(doubtful, 3)} each fit several. Give the sheet the data's "
-                "own IDs, or leave columns out with --ignore."
+                "own IDs, or leave columns out with `ignore=`."
             )
         raise nothing_matches(request, f"its samples are {listed(samples, 3)}")
     good = [c for c, pairing in found.items() if len(pairing.ids) >= _WELL * most]
@@ -157,6 +157,6 @@ def _joining_column(
             raise DataFileError(
                 f"the sample sheet's columns {sheet.columns[best]!r} and "
                 f"{sheet.columns[other]!r} both match its IDs, and disagree. "
-                "Pick one with --id-column."
+                "Pick one with `id_column=`."
             )
     return best, found[best]

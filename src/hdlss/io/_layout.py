@@ -189,8 +189,8 @@ def _by_overlap(
         return IN_ROWS if in_rows > in_columns else IN_COLUMNS
     if in_rows:
         raise DataFileError(
-            "the names match its rows as well as its columns. Pass --orientation "
-            f"{IN_ROWS} or {IN_COLUMNS}."
+            "the names match its rows as well as its columns. Pass "
+            f"`orientation='{IN_ROWS}'` or `orientation='{IN_COLUMNS}'`."
         )
     others = [name for name in table.names if not ANNOTATION.fullmatch(name_key(name))]
     found = f"its columns include {listed(others or table.names, 3)}"
@@ -209,7 +209,7 @@ def _by_label(table: Table, columns: Columns, label: str) -> str:
     if find_name(next(iter(columns.values()), []), label) is not None:
         return IN_COLUMNS
     raise DataFileError(
-        f"{no_such_name(table.names, label)} If another file has it, use --samples."
+        f"{no_such_name(table.names, label)} If another file has it, use `samples=`."
     )
 
 
@@ -219,11 +219,11 @@ def _by_shape(table: Table, request: Request) -> tuple[str, list[str]]:
     if request.feature_column is not None or (of_features and not of_samples):
         return IN_COLUMNS, []
     if request.id_column is not None or (of_samples and not of_features):
-        doubt = ["Took the rows for the samples; --orientation overrides that."]
+        doubt = ["Took the rows for the samples; `orientation=` overrides that."]
         return IN_ROWS, doubt * (len(table) > len(table.names))
     guess = IN_COLUMNS if len(table) > len(table.names) else IN_ROWS
     return guess, [
-        "Took the longer side for the features; --orientation overrides that."
+        "Took the longer side for the features; `orientation=` overrides that."
     ]
 
 
@@ -243,6 +243,6 @@ def _sample_key(
         if column in named and table.names[column] and request.group is None:
             notices.append(
                 f"The column {table.names[column]!r} repeats. If such rows are of one "
-                "subject, name it with --group, or the accuracy will be inflated."
+                "subject, name it with `group=`, or the accuracy will be inflated."
             )
     return None, notices

@@ -60,7 +60,7 @@ def pivot(table: Table, dialect: Dialect, request: Request, value: int) -> Matri
         raise DataFileError(
             f"this long table has different values of {names[row]!r} for the sample "
             f"{samples[row]!r}, one in line {table.lines[row]}. Keep one, or name the "
-            "columns that tell them apart with --id-column or --feature-column."
+            "columns that tell them apart with `id_column=` or `feature_column=`."
         )
     firsts = np.unique(columns, return_index=True)[1]
     return Matrix(

@@ -39,11 +39,11 @@ class Cell:
         if _GROUPED.fullmatch(self.text.strip()):
             return DataFileError(
                 f"{self}, which seems to group thousands. Name the decimal mark with "
-                "--decimal."
+                "`decimal=`."
             )
         return DataFileError(
-            f"{self}, which is not a finite number. Correct it, name it with --missing "
-            "if it means a gap, or leave the column out with --ignore."
+            f"{self}, which is not a finite number. Correct it, name it with `missing=` "
+            "if it means a gap, or leave the column out with `ignore=`."
         )
 
 
@@ -120,12 +120,12 @@ class NumberParser:
         ):
             raise DataFileError(
                 f"two decimal marks: {point}, but {either}. If one groups thousands, "
-                "name the other with --decimal."
+                "name the other with `decimal=`."
             )
         if (doubtful := self._first.get("doubtful")) and not comma:
             raise DataFileError(
                 f"{doubtful}, where the comma may mark decimals or thousands. "
-                "Pass --decimal ',' or --decimal '.'."
+                "Pass `decimal=','` or `decimal='.'`."
             )
 
     def _check_dots(self) -> None:
@@ -147,7 +147,7 @@ class NumberParser:
         ) | (len(table) == 1 and len(self._names) > 5):
             raise DataFileError(
                 f"{mixed}, where the dot may mark decimals or thousands. Pass "
-                "--decimal '.' or, for thousands, --decimal ','."
+                "`decimal='.'` or, for thousands, `decimal=','`."
             )
 
     def _ungrouped(self, cell: str) -> str:

@@ -119,12 +119,12 @@ def read_dataset(
     Raises
     ------
     DataFileError
-        With the file and the cause. It names options as the command line spells them.
+        With the file and the cause.
     """
     check_choice(orientation, "orientation", ORIENTATIONS)
     if decimal is not None:
         check_choice(decimal, "decimal", (".", ","))
-    dialect = None if dialect in (None, "auto") else dialect_key(str(dialect))
+    dialect = None if dialect is None else dialect_key(str(dialect))
     if dialect is not None:
         check_choice(dialect, "dialect", (*NAMES, "plain"))
     path, like = Path(path).expanduser(), like or {}

@@ -42,7 +42,7 @@ def recognise(
     if key is not None and candidates:
         raise DataFileError(
             f"it has no {candidates[0].name} header; it starts with "
-            f"{listed(list(top[0][1]), 4)}. Leave out --dialect."
+            f"{listed(list(top[0][1]), 4)}. Leave out `dialect=`."
         )
     return None, itertools.chain(top, rows)
 

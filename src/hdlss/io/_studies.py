@@ -7,7 +7,7 @@ import pandas as pd
 from hdlss._utils.remarks import Remark, anonymous
 from hdlss._utils.text import feature_key, listed
 from hdlss.io._covariates import covariate_table
-from hdlss.io._dataset import Dataset
+from hdlss.io._dataset import Dataset, stating_kind
 from hdlss.io._names import merge_spellings
 from hdlss.io._request import DataFileError, check_size
 
@@ -46,7 +46,7 @@ def join_studies(studies: Mapping[str, Dataset]) -> Dataset:
             raise DataFileError(
                 f"{name} shares hardly a feature with the other studies: its names are "
                 f"like {listed(X.columns.tolist(), 3)}. Name them alike "
-                "(--feature-column)."
+                "(`feature_column=`)."
             )
     notices.append(
         f"{(holders == len(tables)).sum():,} of the {len(holders):,} features are in "
@@ -82,9 +82,11 @@ def join_studies(studies: Mapping[str, Dataset]) -> Dataset:
             texts.set_axis(samples), texts.columns.tolist(), [], notices
         )
     kinds = {d.kind for d in studies.values()}
+    kind = kinds.pop() if len(kinds) == 1 else None
+    X.attrs, covariates.attrs = {}, {}
     cohorts = joined("cohorts", "cohort")
     return Dataset(
-        X,
+        stating_kind(X, kind, X.shape[1]),
         joined("y", "label"),
         joined("groups", "group"),
         pd.concat(info).fillna("").set_axis(samples),
@@ -94,9 +96,9 @@ def join_studies(studies: Mapping[str, Dataset]) -> Dataset:
         pd.Series(sources, samples, dtype=object, name="study")
         if cohorts is None
         else cohorts,
-        kinds.pop() if len(kinds) == 1 else None,
+        kind,
         next(iter(studies.values())).reading,
-        covariates,
+        stating_kind(covariates, kind, X.shape[1]),
         pd.Series("", samples, dtype=object),
     )
 

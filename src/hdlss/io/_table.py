@@ -133,7 +133,7 @@ class Table:
             joined = cells.joined
         else:
             if found < min(self._least, width) or "".join(cells[width:]).strip():
-                hint = " If it only lost its trailing empty cells, pass --missing ''."
+                hint = " If it only lost its trailing empty cells, pass `missing=''`."
                 raise DataFileError(
                     f"line {line} has {found:,} cell(s), but the header names "
                     f"{width:,} columns.{hint * (found < width)}"

@@ -59,13 +59,13 @@ def workbook_rows(
             if len(rivals) > 1:
                 raise DataFileError(
                     f"the worksheets {listed(rivals)} all hold {label!r}. Pick one "
-                    "with --part, or save it as a file of its own."
+                    "with `part=`, or save it as a file of its own."
                 )
             rows = _texts(book[chosen], decimal, None)
         rows = _padded(_unmerged(rows, _merged_ranges(path, chosen)))
     others = [name for name in filled if name != chosen]
     notice = Remark(
-        f"Read the worksheet {chosen!r}, and not {listed(others)}; --part picks one.",
+        f"Read the worksheet {chosen!r}, and not {listed(others)}; `part=` picks one.",
         f"Read one of {len(others) + 1:,} worksheets.",
     )
     return iter(rows), [notice] if others else []

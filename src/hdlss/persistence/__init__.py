@@ -1,4 +1,4 @@
-"""Saving fitted classifiers, in a file that holds data and no code."""
+"""Saving fitted models, in a file that holds data and no code."""
 
 from hdlss.persistence._archive import ModelFileError, load, save
 from hdlss.persistence._card import model_card

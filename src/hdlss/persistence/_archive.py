@@ -1,9 +1,17 @@
-"""The model file: a zip archive of one JSON document and some arrays."""
+"""The model file: a zip archive of one JSON document and some arrays.
 
+Beside it goes a private file of the same form, which holds the whole model. Its header
+has the digest of the file that it belongs to.
+"""
+
+import hashlib
+import io
 import json
 import platform
 import warnings
 import zipfile
+from collections.abc import Mapping
+from copy import copy
 from functools import cache
 from importlib.metadata import version
 from os import PathLike
@@ -13,43 +21,65 @@ from typing import Any, BinaryIO
 import numpy as np
 from numpy.typing import NDArray
 
-from hdlss._core.classifier import Classifier
-from hdlss._core.state import AnyClassifier, require_fitted, rule_of
-from hdlss._utils.outputs import OutputKind, replacing
-from hdlss._utils.threads import Workers
-from hdlss.persistence import _version1
+from hdlss._core.model import Model
+from hdlss._core.state import AnyModel, get_state, require_fitted, rule_scores
+from hdlss._utils.outputs import OutputKind, is_stream, replacing
+from hdlss._utils.text import printable
+from hdlss.persistence import _version1, _version2
 from hdlss.persistence._codec import Encoder, decode
-from hdlss.persistence._schema import CLASSIFIERS, tag_of
+from hdlss.persistence._schema import MODELS, tag_of
+from hdlss.persistence._sharing import check_subclass, without_people
 
-FORMAT, FORMAT_VERSION = "hdlss-model", 2
+FORMAT, FORMAT_VERSION = "hdlss-model", 3
 MAX_BYTES = 4_000_000_000
 _MAX_DOCUMENT_BYTES = 200_000_000
-_DOCUMENT = "model.json"
+_DOCUMENT, _PRIVATE_DOCUMENT = "model.json", "private.json"
 _LIBRARIES = ("numpy", "scipy", "scikit-learn", "pandas")
-_ANSWERS = ("predict", "predict_proba", "predict_log_proba", "decision_function")
 
-MODEL = OutputKind("a model", rb"PK\x03\x04.{26}model\.json")
-
-
-def model_files(path: Path) -> list[tuple[Path, OutputKind]]:
-    return [(path, MODEL)]
+# A zip archive starts with 30 bytes of header, and its first member's name.
+_MODEL = OutputKind("a model", rb"PK.{28}model\.json")
+_PRIVATE = OutputKind(
+    "a model's private file", rb"PK.{28}private\.json", is_private=True
+)
 
 
 class ModelFileError(ValueError):
     """A file that is damaged, too new, or no hdlss model."""
 
 
-def save(model: AnyClassifier, path: str | PathLike[str]) -> None:
-    """Write a fitted classifier, with its parameters, feature names and labels.
+def model_files(path: str | PathLike[str]) -> list[tuple[Path, OutputKind]]:
+    """The files that ``save`` writes: the model's and, unless to a pipe, a private one."""
+    path = Path(path).expanduser()
+    if is_stream(path):
+        return [(path, _MODEL)]
+    target = path.resolve() if path.is_symlink() else path
+    return [(path, _MODEL), (Path(f"{target}.private"), _PRIVATE)]
 
-    An existing file is replaced only once the new one is complete.
+
+def save(
+    model: AnyModel,
+    path: str | PathLike[str],
+    *,
+    reading: Mapping[str, Any] | None = None,
+) -> None:
+    """Write a fitted model to a file that can be shared, and a private one beside it.
+
+    The first holds no record of any one sample, and nothing of the features that the
+    model does not use. Those go to ``path`` plus ``.private``, which only you can read.
+    :func:`load` takes it up if it is there, for ``validate`` and ``with_threshold``.
+
+    An existing model is replaced once the new one is complete; any other file is refused.
 
     Parameters
     ----------
-    model : HDLSSClassifier, CorExClassifier, BlockLDA or BayesianBlockClassifier
-        A file holds no code, so a subclass loads as the one of these it comes from.
+    model : HDLSSClassifier, HDLSSRegressor, CorExClassifier, BlockLDA or \
+            BayesianBlockClassifier
+        A file holds no code, so a subclass loads as the one of these that it comes
+        from. One that answers in a way of its own is refused.
     path : path
         By convention it ends in ``.hdlss``.
+    reading : mapping, default=None
+        The training ``Dataset``'s ``reading``, so that the commands read new files alike.
 
     Examples
     --------
@@ -61,53 +91,86 @@ def save(model: AnyClassifier, path: str | PathLike[str]) -> None:
     ...     load(f"{folder}/model.hdlss").predict([[7]]).tolist()
     ['b']
     """
-    require_fitted(model, "save")
-    _warn_of_subclass(model)
+    require_fitted(model, "save", Model)
+    check_subclass(model)
+    if reading is not None:
+        model = copy(model)
+        model.reading_ = dict(reading)
     try:
         _check_whole(model)
     except ValueError as error:
         raise ValueError(f"The model would not load again: {error}.") from None
-    encoder = Encoder()
+    shared, (own, *private) = (
+        _packed(without_people(model), _DOCUMENT),
+        model_files(path),
+    )
+    with replacing(*own) as file:
+        file.write(shared)
+        for beside in private:
+            digest = hashlib.sha256(shared).hexdigest()
+            with replacing(*beside) as other:
+                other.write(_packed(model, _PRIVATE_DOCUMENT, belongs_to=digest))
+
+
+def _packed(model: AnyModel, name: str, **header: str) -> bytes:
+    encoder, packed = Encoder(), io.BytesIO()
     document = {
         "format": FORMAT,
         "format_version": FORMAT_VERSION,
         "hdlss_version": version("hdlss"),
-        "versions": {name: version(name) for name in _LIBRARIES}
+        "versions": {library: version(library) for library in _LIBRARIES}
         | {"python": platform.python_version()},
+        **header,
         "model": encoder.encode(model),
     }
-    text = json.dumps(document, allow_nan=False)
-    with replacing(path, MODEL) as file, zipfile.ZipFile(file, "w") as archive:
-        archive.writestr(_member(_DOCUMENT), text)
+    with zipfile.ZipFile(packed, "w") as archive:
+        archive.writestr(_member(name), json.dumps(document, allow_nan=False))
         for number, array in enumerate(encoder.arrays):
             member = _member(f"arrays/{number}.npy")
             with archive.open(member, "w", force_zip64=True) as stream:
                 np.save(stream, array, allow_pickle=False)
-        _check_size(archive)
+        _check_size(archive, name)
+    return packed.getvalue()
 
 
-def load(path: str | PathLike[str]) -> AnyClassifier:
-    """Read a classifier that :func:`save` wrote. Nothing in the file is executed.
+def load(path: str | PathLike[str]) -> Any:
+    """Read a model that :func:`save` wrote, with its private file if that is beside it.
+
+    Nothing in a file is executed.
 
     Raises
     ------
     ModelFileError
         If the file is damaged, is no model, or comes from a newer format.
     """
-    return load_with_header(path)[0]
+    model = load_with_header(path)[0]
+    (own, _), *private = model_files(path)
+    for beside, _ in private:
+        try:
+            whole, header = load_with_header(beside, _PRIVATE_DOCUMENT)
+        except (FileNotFoundError, PermissionError):
+            continue
+        except (ModelFileError, OSError) as error:
+            warnings.warn(f"The model is loaded without {error}", stacklevel=2)
+            continue
+        if header.get("belongs_to") == hashlib.sha256(own.read_bytes()).hexdigest():
+            return whole
+    return model
 
 
-def load_with_header(path: str | PathLike[str]) -> tuple[AnyClassifier, dict[str, Any]]:
+def load_with_header(
+    path: str | PathLike[str], name: str = _DOCUMENT
+) -> tuple[AnyModel, dict[str, Any]]:
+    """Read one file alone."""
     with Path(path).expanduser().open("rb") as file:
         try:
-            return _read(file)
+            return _read(file, name)
         except ModelFileError as error:
-            raise ModelFileError(f"{path}: {error}") from None
+            raise ModelFileError(printable(f"{path}: {error}")) from None
         except Exception as error:
             # A damaged archive, document or array may fail in any way.
-            raise ModelFileError(
-                f"{path}: this model file is truncated or damaged ({error})."
-            ) from error
+            message = f"{path}: this model file is truncated or damaged ({error})."
+            raise ModelFileError(printable(message)) from error
 
 
 def _member(name: str) -> zipfile.ZipInfo:
@@ -118,23 +181,27 @@ def _member(name: str) -> zipfile.ZipInfo:
     return member
 
 
-def _check_size(archive: zipfile.ZipFile) -> None:
+def _check_size(archive: zipfile.ZipFile, name: str) -> None:
     total = sum(member.file_size for member in archive.infolist())
-    if total > MAX_BYTES or archive.getinfo(_DOCUMENT).file_size > _MAX_DOCUMENT_BYTES:
+    if total > MAX_BYTES or archive.getinfo(name).file_size > _MAX_DOCUMENT_BYTES:
         raise ModelFileError("the model is past the limit of 4 GB, or 200 MB of names.")
 
 
-def _read(file: BinaryIO) -> tuple[AnyClassifier, dict[str, Any]]:
+def _read(file: BinaryIO, name: str) -> tuple[AnyModel, dict[str, Any]]:
     foreign = ModelFileError("this is not an hdlss model file.")
     if not (start := file.read(2)):
         raise ModelFileError("the file is empty.")
     if start != b"PK":
         raise foreign
     with zipfile.ZipFile(file) as archive:
-        if _DOCUMENT not in archive.namelist():
+        if name not in archive.namelist():
+            if _PRIVATE_DOCUMENT in archive.namelist():
+                raise ModelFileError(
+                    "this is a private file; name the model beside it."
+                )
             raise foreign
-        _check_size(archive)
-        document = json.loads(archive.read(_DOCUMENT))
+        _check_size(archive, name)
+        document = json.loads(archive.read(name))
         if not isinstance(document, dict) or document.get("format") != FORMAT:
             raise foreign
         if (found := document["format_version"]) not in range(1, FORMAT_VERSION + 1):
@@ -149,32 +216,23 @@ def _read(file: BinaryIO) -> tuple[AnyClassifier, dict[str, Any]]:
                 return np.lib.format.read_array(stream, allow_pickle=False)
 
         stored = document.pop("model")
-        model = decode(_version1.upgrade(stored) if found == 1 else stored, array)
-    if not isinstance(model, Classifier):
+        stored = _version1.upgrade(stored) if found == 1 else stored
+        model = decode(
+            _version2.upgrade(stored, array) if found <= 2 else stored, array
+        )
+    if not isinstance(model, Model):
         raise foreign
     _check_whole(model)
     return model, document
 
 
-def _check_whole(model: AnyClassifier) -> None:
+def _check_whole(model: AnyModel) -> None:
     """Parts that do not fit together fail here, rather than in the middle of a job."""
-    CLASSIFIERS[str(tag_of(model))].check(model, {})
-    rule = rule_of(model)
-    if not np.array_equal(np.sort(rule.columns), np.flatnonzero(model.support_)):
+    MODELS[str(tag_of(model))].check(model, {})
+    columns = get_state(model, "rule").columns
+    if not np.array_equal(np.sort(columns), np.flatnonzero(model.support_)):
         raise ValueError("support_ is not the features that the rule uses")
     probes = np.zeros((2, model.n_features_in_))
-    probes[1, rule.columns[0]] = np.nan
-    if not np.isfinite(rule.scores(probes, Workers())).all():
-        raise ValueError("it gives no probabilities")
-
-
-def _warn_of_subclass(model: AnyClassifier) -> None:
-    parent = CLASSIFIERS[str(tag_of(model))].kind
-    own = [n for n in _ANSWERS if getattr(type(model), n) is not getattr(parent, n)]
-    own += sorted(model.get_params(deep=False).keys() - parent().get_params().keys())
-    if own:
-        warnings.warn(
-            f"A model file holds no code, so this {type(model).__name__} will load as "
-            f"a {parent.__name__}, without its own {', '.join(own)}.",
-            stacklevel=3,
-        )
+    probes[1, columns[0]] = np.nan
+    if not np.isfinite(rule_scores(model, probes)).all():
+        raise ValueError("it gives no answers")

@@ -6,9 +6,9 @@ from os import PathLike
 from typing import Any
 
 import numpy as np
-from sklearn.base import BaseEstimator
+from sklearn.base import BaseEstimator, is_classifier
 
-from hdlss._core.state import feature_weights, preparation_of
+from hdlss._core.state import covariates_of, feature_weights, steps_of
 from hdlss._utils.estimator import feature_labels
 from hdlss.persistence._archive import load_with_header
 
@@ -32,19 +32,13 @@ def model_card(path: str | PathLike[str]) -> dict[str, Any]:
     weights, names = feature_weights(model), feature_labels(model).tolist()
     used = np.flatnonzero(model.support_)
     references = set(model.references_.tolist())
-    counts = model.class_counts_
-    counts = [None] * len(model.classes_) if counts is None else counts
+    covariates, threshold = covariates_of(model), getattr(model, "threshold_", None)
     card = {
         "method": type(model).__name__,
         "parameters": {
             name: _plain(value) for name, value in model.get_params(deep=False).items()
         },
-        "classes": [
-            {"label": label, "count": count, "prior": prior}
-            for label, count, prior in zip(
-                model.classes_, counts, model.priors_, strict=True
-            )
-        ],
+        "classes": _classes(model) if is_classifier(model) else None,
         "cohorts": list(map(str, model.cohorts_)),
         "n_features_in": model.n_features_in_,
         "features": [
@@ -52,19 +46,19 @@ def model_card(path: str | PathLike[str]) -> dict[str, Any]:
                 "name": names[column],
                 "weight": weights[column],
                 "reference": column in references,
-                "covariate": column in preparation_of(model).coder.covariates,
+                "covariate": column in covariates,
             }
             for column in used[np.argsort(-weights[used], kind="stable")]
         ],
         "normalization": asdict(model.normalization_),
-        "preparation": preparation_of(model).describe(),
-        "threshold": (threshold := model.threshold_)
+        "preparation": steps_of(model),
+        "threshold": threshold
         and {
             "positive": model.classes_[threshold.positive],
             "probability": threshold.probability,
             threshold.measure: threshold.level,
         },
-        "estimated_error": model.estimated_error_,
+        "estimated_error": getattr(model, "estimated_error_", None),
         "versions": {
             "format": header["format_version"],
             "hdlss": header.get("hdlss_version"),
@@ -72,6 +66,13 @@ def model_card(path: str | PathLike[str]) -> dict[str, Any]:
         },
     }
     return json.loads(json.dumps(card, default=_plain), parse_constant=lambda _: None)
+
+
+def _classes(model: BaseEstimator) -> list[dict[str, Any]]:
+    counts = model.class_counts_
+    counts = [None] * len(model.classes_) if counts is None else counts
+    rows = zip(model.classes_, counts, model.priors_, strict=True)
+    return [{"label": label, "count": n, "prior": prior} for label, n, prior in rows]
 
 
 def _plain(value: Any) -> Any:

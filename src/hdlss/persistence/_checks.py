@@ -20,7 +20,10 @@ FINITE: Range = ("finite", np.isfinite)
 POSITIVE: Range = ("positive and finite", lambda x: np.isfinite(x) & (x > 0))
 NOT_NEGATIVE: Range = ("zero or more, and finite", lambda x: np.isfinite(x) & (x >= 0))
 SHARE: Range = ("from 0 to 1", lambda x: (x >= 0) & (x <= 1))
-SHARE_OR_NAN: Range = ("from 0 to 1, or NaN", lambda x: not (x < 0 or x > 1 + 1e-9))
+SHARE_OR_NAN: Range = (
+    "from 0 to 1, or NaN",
+    lambda x: np.isnan(x) | ((x >= 0) & (x <= 1 + 1e-9)),
+)
 
 
 def require(condition: Any, complaint: str) -> None:

@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
 
-from hdlss._core.classifier import Classifier
+from hdlss._core.model import Model
 from hdlss._core.state import set_state
 from hdlss.persistence._layout import Layout
 from hdlss.persistence._schema import ESTIMATORS, PARTS, tag_of
@@ -110,9 +110,7 @@ def decode(value: Any, array: Callable[[int], NDArray[Any]]) -> Any:
         return {name: decode(item, array) for name, item in fields.items()}
 
     if tag in PARTS:
-        layout = PARTS[tag]
-        fields = layout.added | named(content)
-        return layout.kind(**{layout.renamed.get(n, n): v for n, v in fields.items()})
+        return PARTS[tag].kind(**named(content))
     if tag in ESTIMATORS:
         return _estimator(
             ESTIMATORS[tag], named(content["parameters"]), named(content["fitted"])
@@ -141,20 +139,16 @@ def decode(value: Any, array: Callable[[int], NDArray[Any]]) -> Any:
 def _estimator(
     layout: Layout, parameters: dict[str, Any], fitted: dict[str, Any]
 ) -> Any:
-    # An older file never takes a new parameter's default, but what keeps its behaviour.
-    known = layout.added | parameters
-    if unknown := parameters.keys() - set(names := _parameters(layout)):
-        raise ValueError(f"{unknown.pop()!r} is no parameter")
-    estimator = layout.kind(**{name: known[name] for name in names})
-    older = {name: v for name, v in layout.added.items() if name in layout.fields}
-    values = older | fitted
-    for name in sorted(values, key=lambda name: name not in layout.fields):
-        if name in layout.fields and isinstance(estimator, Classifier):
-            set_state(estimator, name, values[name])
+    if odd := parameters.keys() ^ set(_parameters(layout)):
+        raise ValueError(f"the parameter {odd.pop()!r} is unknown or absent")
+    estimator = layout.kind(**parameters)
+    for name in sorted(fitted, key=lambda name: name not in layout.fields):
+        if name in layout.fields and isinstance(estimator, Model):
+            set_state(estimator, name, fitted[name])
         elif name.startswith("_") != name.endswith("_") and not hasattr(
             estimator, name
         ):
-            setattr(estimator, name, values[name])
+            setattr(estimator, name, fitted[name])
         else:
             raise ValueError(f"{name!r} is no fitted attribute")
     return estimator

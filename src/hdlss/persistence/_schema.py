@@ -1,6 +1,6 @@
-"""Format 2: every class that a model file can name, and what it stores.
+"""Format 3: every class that a model file can name, and what it stores.
 
-A tag or a field may be added, with an ``added`` value for older files. None may change.
+To change a released format, raise its version and add a module that upgrades the last.
 """
 
 from typing import Any
@@ -8,9 +8,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from hdlss._core.assay import Assay
 from hdlss._core.fingerprints import Fingerprints
-from hdlss._core.inputs import NOT_NORMALIZED, Preparation
-from hdlss._core.levels import LevelCoder
+from hdlss._core.model import PrivateRecord
+from hdlss._core.outcomes.classes import Softmax
+from hdlss._core.outcomes.numbers import Affine
+from hdlss._core.preparation import Preparation
 from hdlss._core.studies.filter import StudyFilter
 from hdlss._core.studies.profile import Profile, ScoreLaw
 from hdlss._core.studies.shift import Rescaling
@@ -20,7 +23,6 @@ from hdlss.classification import BayesianBlockClassifier, BlockLDA, HDLSSClassif
 from hdlss.classification.blocks._base import SelectedRule
 from hdlss.classification.blocks._linear import BlockDiagonalRule, SparsePrecisionRule
 from hdlss.classification.blocks._posterior import BayesianRule, NormalInverseWishart
-from hdlss.classification.stack._rule import LevelTable, RidgeRule
 from hdlss.corex import CorExClassifier
 from hdlss.corex._learner import FittedFactors
 from hdlss.corex._model import Model
@@ -60,6 +62,8 @@ from hdlss.preprocessing.normalizing._counts import CountNormalizer
 from hdlss.preprocessing.normalizing._intensities import IntensityNormalizer
 from hdlss.preprocessing.normalizing._kinds import Normalization
 from hdlss.preprocessing.normalizing._spectra import SpectrumNormalizer
+from hdlss.stack import HDLSSRegressor
+from hdlss.stack._rule import LevelTable, RidgeRule
 
 
 def part(*tags: str) -> Check:
@@ -75,6 +79,12 @@ def _levels(value: Any, sizes: Sizes) -> None:
     for column, levels in dict(value).items():
         require(column in range(sizes["features"]), "point beyond the features")
         require(isinstance(levels, pd.Index) and levels.is_unique, "must be distinct")
+
+
+def _assay(value: Any, sizes: Sizes) -> None:
+    """An assay's steps have an axis of its own features, not of the table's."""
+    own = {axis: length for axis, length in sizes.items() if axis == "classes"}
+    part("assay")(value, own | {"table": sizes["features"]})
 
 
 def _positive_definite(matrices: Any) -> bool:
@@ -96,29 +106,55 @@ _NORMALIZER = {
     "used": mask("features"),
     "precision": array("features", allowed=NOT_NEGATIVE),
     "profile": array("features"),
+    "is_part": flag,
 }
 
 PARTS: dict[str, Layout] = {
     "preparation": Layout(
         Preparation,
+        {"n_features": size("features"), "levels": _levels, "assays": several(_assay)},
+        rules={
+            "must have assays that share no column": lambda p: (
+                pd.Index(
+                    np.concatenate([assay.columns for assay in p.assays])
+                ).is_unique
+            )
+        },
+    ),
+    "assay": Layout(
+        Assay,
         {
-            "levels": part("level_coder"),
+            "name": text,
+            "columns": places("features", among="table"),
+            "is_discrete": mask("features"),
+            "is_covariates": flag,
+            "normalization": part("normalization"),
             "squash": part("squash"),
             "normalizer": optional(
                 part("count_normalizer", "intensity_normalizer", "spectrum_normalizer")
             ),
-            "normalization": part("normalization"),
             "study_filter": optional(part("study_filter")),
             "rescaling": optional(part("rescaling")),
             "profile": optional(part("profile")),
         },
-        renamed={"levels": "coder"},
-        added={
-            "normalizer": None,
-            "normalization": NOT_NORMALIZED,
-            "study_filter": None,
-            "rescaling": None,
-            "profile": None,
+        rules={"columns must rise": lambda assay: np.diff(assay.columns) > 0},
+    ),
+    "softmax": Layout(
+        Softmax,
+        {
+            "temperature": number(POSITIVE),
+            "priors": array("classes", allowed=POSITIVE),
+            "offsets": array("classes"),
+        },
+        rules={"priors must sum to 1": lambda link: np.isclose(link.priors.sum(), 1)},
+    ),
+    "affine": Layout(Affine, {"slope": number(), "intercept": number()}),
+    "private_record": Layout(
+        PrivateRecord,
+        {
+            "fingerprints": optional(part("fingerprints")),
+            "inner_answers": optional(part("inner_answers")),
+            "whole_table": optional(part("preparation")),
         },
     ),
     "study_filter": Layout(
@@ -149,7 +185,6 @@ PARTS: dict[str, Layout] = {
         {
             "means": array("classes", "classes"),
             "covariance": array("classes", "classes"),
-            "spreads": array("classes", allowed=POSITIVE),
             "temperature": number(POSITIVE),
         },
     ),
@@ -183,6 +218,7 @@ PARTS: dict[str, Layout] = {
         | {
             "weights": array("features", allowed=NOT_NEGATIVE),
             "pseudo_count": number(POSITIVE),
+            "drops_out": mask("features"),
         },
     ),
     "intensity_normalizer": Layout(
@@ -202,11 +238,6 @@ PARTS: dict[str, Layout] = {
             "positions": array("features"),
             "variance": array("features", allowed=NOT_NEGATIVE),
         },
-    ),
-    "level_coder": Layout(
-        LevelCoder,
-        {"levels": _levels, "covariates": several(place("features"))},
-        added={"covariates": ()},
     ),
     "inner_answers": Layout(
         InnerAnswers,
@@ -248,12 +279,11 @@ PARTS: dict[str, Layout] = {
             "intercept": array("classes"),
             "tables": several(part("level_table")),
         },
-        added={"tables": ()},
     ),
     "selected_rule": Layout(
         SelectedRule,
         {
-            "pvalues": array("blocks", allowed=SHARE),
+            "pvalues": array("blocks", allowed=SHARE_OR_NAN),
             "numbers": places("kept blocks", among="blocks"),
             "weights": array("kept blocks"),
             "rule": part(
@@ -363,51 +393,35 @@ PARTS: dict[str, Layout] = {
     ),
 }
 
-_CLASSIFIER = {
+_MODEL = {
     "n_features_in_": size("features"),
     "feature_names_in_": names("features"),
-    "classes_": names("classes"),
-    "class_counts_": optional(counts("classes")),
-    "priors_": array("classes", allowed=POSITIVE),
-    "temperature_": number(POSITIVE),
-    "estimated_error_": number(SHARE_OR_NAN),
     "n_constant_features_": number(NOT_NEGATIVE),
     "support_": mask("features"),
     "references_": places("references", among="features"),
-    "normalization_": part("normalization"),
     "cohorts_": anything,
+    "reading_": anything,
     "preparation": part("preparation"),
+    "record": part("private_record"),
+}
+_CLASSIFIER = {
+    "classes_": names("classes"),
+    **_MODEL,
+    "class_counts_": optional(counts("classes")),
+    "estimated_error_": number(SHARE_OR_NAN),
+    "link": part("softmax"),
     "score_law": optional(part("score_law")),
-    "offsets": optional(array("classes")),
-    "fingerprints": optional(part("fingerprints")),
-    "inner_answers": optional(part("inner_answers")),
     "threshold_": optional(part("threshold")),
 }
-_ADDED: dict[str, Any] = {
-    "class_counts_": None,
-    "normalize": None,
-    "normalization_": NOT_NORMALIZED,
-    "references_": np.arange(0),
-    "cohorts_": [],
-    "score_law": None,
-    "offsets": None,
-    "fingerprints": None,
-    "inner_answers": None,
-    "threshold_": None,
-}
-_RULES = {
-    "priors_ must sum to 1": lambda model: np.isclose(model.priors_.sum(), 1),
-    "classes_ must be distinct": lambda model: pd.Index(model.classes_).is_unique,
-}
-_COEFFICIENTS = {
-    "coef_": array("rows", "features", allowed=ANY),
-    "intercept_": array("rows", allowed=ANY),
+_STACK = {
+    "member_weights_": array("members", allowed=NOT_NEGATIVE),
+    "rule": part("ridge_rule"),
 }
 _BLOCKS = {
     "blocks_": each(places("k", among="features"), "blocks"),
     "block_names_": each(anything, "blocks"),
     "block_strengths_": array("blocks", allowed=ANY),
-    "block_pvalues_": array("blocks", allowed=SHARE),
+    "block_pvalues_": array("blocks", allowed=SHARE_OR_NAN),
     "block_support_": mask("blocks"),
     "block_weights_": array("blocks"),
     "structure_": anything,
@@ -415,22 +429,17 @@ _BLOCKS = {
 }
 
 
-def _classifier(kind: type, fields: dict[str, Check], **added: Any) -> Layout:
-    return Layout(kind, _CLASSIFIER | fields, added=_ADDED | added, rules=_RULES)
+def _classifier(kind: type, fields: dict[str, Check]) -> Layout:
+    rules = {"classes_ must be distinct": lambda m: pd.Index(m.classes_).is_unique}
+    return Layout(kind, _CLASSIFIER | fields, rules)
 
 
-CLASSIFIERS = {
-    "HDLSSClassifier": _classifier(
-        HDLSSClassifier,
-        _COEFFICIENTS
-        | {
-            "member_weights_": array("members", allowed=NOT_NEGATIVE),
-            "feature_importances_": anything,
-            "rule": part("ridge_rule"),
-        },
-        covariates=None,
+MODELS = {
+    "HDLSSClassifier": _classifier(HDLSSClassifier, _STACK),
+    "HDLSSRegressor": Layout(
+        HDLSSRegressor, _MODEL | _STACK | {"link": part("affine")}
     ),
-    "BlockLDA": _classifier(BlockLDA, _BLOCKS | _COEFFICIENTS),
+    "BlockLDA": _classifier(BlockLDA, _BLOCKS),
     "BayesianBlockClassifier": _classifier(
         BayesianBlockClassifier,
         _BLOCKS
@@ -439,7 +448,6 @@ CLASSIFIERS = {
             "log_evidence_": number(ANY),
             "selection_": optional(text),
         },
-        selection_=None,
     ),
     "CorExClassifier": _classifier(
         CorExClassifier,
@@ -463,7 +471,7 @@ CLASSIFIERS = {
     ),
 }
 # It may be an unfitted parameter. All its state is public, and none of it predicts.
-ESTIMATORS = CLASSIFIERS | {"BlockStructure": Layout(BlockStructure, {})}
+ESTIMATORS = MODELS | {"BlockStructure": Layout(BlockStructure, {})}
 
 
 def tag_of(value: object) -> str | None:

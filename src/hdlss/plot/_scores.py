@@ -8,7 +8,6 @@ import numpy as np
 
 from hdlss._utils.validation import check_choice
 from hdlss.evaluation import Evaluation
-from hdlss.evaluation.measuring._metrics import METRICS
 from hdlss.plot._axes import BLUE, GREY, are_crowded, axes_or_new, legend, name_ticks
 
 if TYPE_CHECKING:
@@ -18,10 +17,11 @@ _MOST_CLASSES_NAMED = 12
 
 
 def method_comparison(
-    result: Evaluation, metric: str = "balanced_accuracy", *, ax: Axes | None = None
+    result: Evaluation, metric: str | None = None, *, ax: Axes | None = None
 ) -> Axes:
-    """Each method's ``metric`` with its interval, beside the chance level."""
-    check_choice(metric, "metric", tuple(METRICS))
+    """Each method's ``metric``, by default the headline, with its interval and chance."""
+    metric = next(iter(result.metrics)) if metric is None else metric
+    check_choice(metric, "metric", tuple(result.metrics))
     scores = result.summary.xs(metric, level="metric")
     rows = np.arange(len(scores))
     ax = axes_or_new(ax, 6.5, 1.4 + 0.35 * len(rows))
@@ -30,7 +30,7 @@ def method_comparison(
     ax.axvline(scores["chance"].iloc[0], color=GREY, linestyle=":")
     name_ticks(ax.yaxis, result.methods)
     level = f"{100 * result.confidence:g}% interval"
-    ax.set_xlabel(f"{METRICS[metric]} and {level}; dotted: chance")
+    ax.set_xlabel(f"{result.metrics[metric].title} and {level}; dotted: chance")
     ax.set_ylim(len(rows) - 0.5, -0.5)
     return ax
 
@@ -70,7 +70,8 @@ def calibration_curve(
     """How often a class was the true one, against the probability given to it.
 
     The classes count equally, as under the classifiers' default priors. Without a
-    positive class, all their probabilities are pooled. Bars are Jeffreys intervals.
+    positive class, all their probabilities are pooled. Bars are Clopper-Pearson
+    intervals.
     """
     predicted, observed, low, high = result.calibration(method, n_bins).to_numpy().T
     ax = axes_or_new(ax, 4.4, 4.2)

@@ -8,7 +8,6 @@ import numpy as np
 
 from hdlss._utils.validation import check_choice
 from hdlss.evaluation import Evaluation, Validation
-from hdlss.evaluation.measuring._metrics import METRICS
 from hdlss.plot._axes import BLUE, GREY, ORANGE, axes_or_new, legend, name_ticks
 
 if TYPE_CHECKING:
@@ -46,7 +45,7 @@ def cohort_forest(
     )
     name_ticks(ax.yaxis, names)
     ax.set_xlabel(
-        f"{METRICS[metric]} and {100 * result.confidence:g}% interval; dotted: chance"
+        f"{result.metrics[metric].title} and {100 * result.confidence:g}% interval; dotted: chance"
     )
     ax.set_ylim(len(names) - 0.5, -0.5)
     ax.legend(

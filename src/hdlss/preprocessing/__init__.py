@@ -8,7 +8,7 @@ from hdlss.preprocessing._univariate import (
     OneRDiscretizer,
 )
 from hdlss.preprocessing.normalizing._estimator import SampleNormalizer
-from hdlss.preprocessing.normalizing._kinds import Normalization
+from hdlss.preprocessing.normalizing._kinds import Normalization, select_features
 
 __all__ = [
     "ChiMergeDiscretizer",
@@ -18,4 +18,5 @@ __all__ = [
     "OneRDiscretizer",
     "RobustSquash",
     "SampleNormalizer",
+    "select_features",
 ]

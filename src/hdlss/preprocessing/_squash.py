@@ -10,8 +10,8 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from hdlss._ext._columns import squashed
-from hdlss._utils.arrays import Floats, Indices, Mask
-from hdlss._utils.chunks import doubles, empty_as, over_columns
+from hdlss._utils.arrays import Floats, Mask
+from hdlss._utils.chunks import doubles, empty_as, over_columns, row_chunks
 from hdlss._utils.threads import Workers
 from hdlss._utils.validation import check_flag, validate_features
 from hdlss.stats._moments import column_moments
@@ -40,21 +40,21 @@ class Squash:
     constant: Mask
     linear: bool
 
+    @classmethod
+    def identity(cls, n_features: int, *, linear: bool) -> Self:
+        """A map that neither centres nor scales."""
+        zeros, ones = np.zeros(n_features), np.ones(n_features)
+        return cls(zeros, ones, zeros, ones, zeros > 0, linear)
+
     def linear_map(self) -> tuple[Floats, Floats]:
         """With ``linear``, each feature's mean and deviation in its own units."""
         return self.median + self.spread * self.mean, self.spread * self.deviation
 
-    def patched(self, columns: Indices, part: "Squash") -> "Squash":
-        """With these columns mapped by ``part``, and none newly counted as constant."""
-        arrays = {}
-        for name in ("median", "spread", "mean", "deviation"):
-            arrays[name] = getattr(self, name).copy()
-            arrays[name][columns] = getattr(part, name)
-        return replace(self, **arrays)
-
-    def take(self, columns: Indices) -> "Squash":
-        names = "median", "spread", "mean", "deviation", "constant"
-        return replace(self, **{name: getattr(self, name)[columns] for name in names})
+    def overwrite(self, X: Floats) -> Floats:
+        """As ``apply``, in place."""
+        for rows in row_chunks(X):
+            X[rows] = self.apply(X[rows])
+        return X
 
     def apply(self, X: Floats) -> Floats:
         scaled = _squashed(X, self.median, self.spread, self.linear)

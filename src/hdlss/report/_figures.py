@@ -118,11 +118,13 @@ def _figures(result: Evaluation | Validation) -> list[_Figure]:
             _Figure(plot.validation_roc, _SQUARE, result.roc),
             _Figure(plot.validation_calibration, _SQUARE, result.calibration.copy),
         ]
+    size = 6.0, 1 + 0.33 * len(result.methods)
+    scores = _Figure(plot.method_comparison, size, result.summary.reset_index)
+    if not hasattr(result, "classes"):
+        return [scores]
     held_out, extra = result.held_out(), 0.25 * min(max(len(result.classes) - 3, 0), 12)
-    found = [
-        _Figure(
-            plot.method_comparison, (6, 1 + 0.33 * len(result.methods)), result.to_frame
-        ),
+    figures = [
+        scores,
         _Figure(
             plot.confusion_matrix,
             (3.8 + extra, 3.6 + extra),
@@ -130,29 +132,29 @@ def _figures(result: Evaluation | Validation) -> list[_Figure]:
         ),
     ]
     if not np.isnan(held_out.scores).any():
-        found.append(_Figure(plot.roc_curve, _SQUARE, result.roc))
-        found.append(
+        figures.append(_Figure(plot.roc_curve, _SQUARE, result.roc))
+        figures.append(
             _Figure(plot.precision_recall_curve, _SQUARE, result.precision_recall)
         )
     if held_out.has_probabilities:
-        found.append(_Figure(plot.calibration_curve, _SQUARE, result.calibration))
-        found.append(_Figure(plot.decision_curve, _SQUARE, result.net_benefit))
+        figures.append(_Figure(plot.calibration_curve, _SQUARE, result.calibration))
+        figures.append(_Figure(plot.decision_curve, _SQUARE, result.net_benefit))
     if n_features := min(len(result.signature), _HEAT_MAP_ROWS):
         size = 5.5, max(0.6 + 0.18 * n_features, 2.4) + extra
-        found.append(_Figure(plot.signature_heatmap, size, lambda: _heat_map(result)))
+        figures.append(_Figure(plot.signature_heatmap, size, lambda: _heat_map(result)))
     if len(result.size_curve):
-        found.append(
+        figures.append(
             _Figure(plot.size_curve, (5.5, 4.2), result.size_curve.reset_index)
         )
     if len(curve := result.learning_curve):
-        found.append(_Figure(plot.learning_curve, _SQUARE, curve.reset_index))
+        figures.append(_Figure(plot.learning_curve, _SQUARE, curve.reset_index))
     if result.n_cohorts:
         size = 5.5, 1.6 + 0.4 * result.n_cohorts
-        found.append(_Figure(plot.cohort_forest, size, result.cohorts.reset_index))
-        found.append(
+        figures.append(_Figure(plot.cohort_forest, size, result.cohorts.reset_index))
+        figures.append(
             _Figure(plot.transfer_matrix, (4.4, 4), result.transfer.reset_index)
         )
-    return found
+    return figures
 
 
 def _heat_map(result: Evaluation) -> pd.DataFrame:

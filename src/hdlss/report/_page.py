@@ -52,6 +52,18 @@ def write_report(
         Remarks on the data, such as a ``Dataset``'s ``notices``, which are shown
         without the samples' names. Text of your own is shown as it is.
     """
+    write_page(report_page(result, title, notes), path)
+
+
+def write_page(page: str, path: str | PathLike[str]) -> None:
+    with replacing(path, REPORT) as file:
+        file.write(page.encode(errors="replace"))
+
+
+def report_page(
+    result: Evaluation | Validation, title: str, notes: Sequence[str]
+) -> str:
+    """Fill in the template that suits the result."""
     jinja2 = require("jinja2", "plot", "The report")
     folder = resources.files("hdlss.report")
     templates = jinja2.Environment(
@@ -61,31 +73,38 @@ def write_report(
     )
     if isinstance(result, Validation):
         name, content = "validation.html.jinja", _of_validation(result)
+    elif hasattr(result, "classes"):
+        name, content = "report.html.jinja", _of_scores(result) | _of_classes(result)
     else:
-        name, content = "report.html.jinja", _of_evaluation(result)
-    page = templates.get_template(name).render(
+        name, content = "scores.html.jinja", _of_scores(result)
+    return templates.get_template(name).render(
         content,
         title=title,
         notes=list(map(anonymous, [notes] if isinstance(notes, str) else notes)),
         warnings=list(map(anonymous, result.warnings)),
         result=result,
-        signature=result.signature.to_dict("records"),
         versions=versions(),
         figures=data_uris(result),
     )
-    with replacing(path, REPORT) as file:
-        file.write(page.encode(errors="replace"))
 
 
-def _of_evaluation(result: Evaluation) -> dict[str, object]:
-    wrong = result.misclassified
+def _of_scores(result: Evaluation) -> dict[str, object]:
     return {
         "method": result.methods[0],
-        "class_sizes": list(result.labels.value_counts().sort_index().items()),
         "verdict": _verdict.verdict(result),
         "comparison": _verdict.comparison(result),
-        "signature_summary": _verdict.signature(result),
         "scores": score_cells(result),
+        "comparison_cells": _tables.comparison_cells(result),
+        "normalization": normalization_of(result),
+    }
+
+
+def _of_classes(result: Evaluation) -> dict[str, object]:
+    wrong = result.misclassified
+    return {
+        "signature": result.signature.to_dict("records"),
+        "class_sizes": list(result.labels.value_counts().sort_index().items()),
+        "signature_summary": _verdict.signature(result),
         "studies": study_cells(result) if result.n_cohorts else [],
         "n_doubtful": (wrong["method"] == result.methods[0]).sum(),
         "added_value": _verdict.added_value(result),
@@ -93,9 +112,7 @@ def _of_evaluation(result: Evaluation) -> dict[str, object]:
         "clinical_heading": _tables.clinical_heading(result),
         "clinical_cells": _tables.clinical_cells(result),
         "confounder_cells": _tables.confounder_cells(result),
-        "comparison_cells": _tables.comparison_cells(result),
         "learning": _verdict.learning(result),
-        "normalization": normalization_of(result),
         "direction_of": direction_of,
     }
 
@@ -103,6 +120,7 @@ def _of_evaluation(result: Evaluation) -> dict[str, object]:
 def _of_validation(result: Validation) -> dict[str, object]:
     counts = result.confusion()
     return {
+        "signature": result.signature.to_dict("records"),
         "heading": _validation.heading(result),
         "verdict": _validation.validation_verdict(result),
         "measures": _validation.measure_cells(result),

@@ -1,4 +1,4 @@
-"""Tempering of overconfident class scores on held-out rows."""
+"""Turns held-out class scores into probabilities."""
 
 import numpy as np
 from scipy.optimize import minimize_scalar
@@ -8,6 +8,8 @@ from hdlss._utils.arrays import Floats, Indices
 
 # Bounds on the tempered scores' spread. The lower one keeps their order on noise.
 _SPREAD_BOUNDS = (1e-3, 1e3)
+# Newton's method takes about six steps, and stops when one could gain under this loss.
+_MOST_STEPS, _SETTLED = 100, 1e-8
 
 
 def fit_temperature(
@@ -34,6 +36,39 @@ def fit_temperature(
 
     best = minimize_scalar(loss, bounds=np.log(_SPREAD_BOUNDS), method="bounded")
     return float(spread / np.exp(best.x))
+
+
+def fit_softmax(design: Floats, codes: Indices, precision: Floats) -> Floats:
+    """The b with the least log loss of ``softmax(design @ b)``, under a normal prior.
+
+    ``design`` is [sample, class, coefficient], and the classes count equally. Newton's
+    method finds it, halving any step that does not lower the loss.
+    """
+    n_samples, n_classes, n_coefficients = design.shape
+    weights = (n_samples / n_classes / np.bincount(codes))[codes]
+    rows, flat = np.arange(n_samples), design.reshape(-1, n_coefficients)
+    observed = weights @ design[rows, codes]
+
+    def loss_at(b: Floats) -> tuple[float, Floats]:
+        logits = design @ b
+        logits -= np.logaddexp.reduce(logits, axis=1)[:, None]
+        return precision @ np.square(b) / 2 - weights @ logits[rows, codes], logits
+
+    b = np.zeros(n_coefficients)
+    loss, logits = loss_at(b)
+    for _ in range(_MOST_STEPS):
+        shares = np.exp(logits)
+        expected = np.einsum("ic,icj->ij", shares, design)
+        gradient = weights @ expected - observed + precision * b
+        hessian = (flat * (shares * weights[:, None]).reshape(-1, 1)).T @ flat
+        hessian += np.diag(precision) - (expected * weights[:, None]).T @ expected
+        step = np.linalg.solve(hessian, gradient)
+        if gradient @ step < _SETTLED:
+            break
+        while (trial := loss_at(b - step))[0] > loss:
+            step /= 2
+        b, (loss, logits) = b - step, trial
+    return b
 
 
 def tempered_losses(scores: Floats, codes: Indices, priors: Floats) -> Floats:

@@ -1,11 +1,10 @@
 """Deals rows into folds, class by class and group by group."""
 
-from typing import Any
+from collections.abc import Callable, Iterable
 
 import numpy as np
-from numpy.typing import NDArray
 
-from hdlss._utils.arrays import Indices
+from hdlss._utils.arrays import Floats, Indices, Mask
 
 N_INNER_FOLDS = 5
 ATTEMPTS = 50
@@ -25,7 +24,7 @@ def inner_folds(codes: Indices, rng: np.random.RandomState) -> Indices:
 
 def grouped_folds(
     codes: Indices,
-    classes: NDArray[Any],
+    names: list[str],
     groups: Indices,
     n_folds: int,
     least_to_train: int,
@@ -34,6 +33,7 @@ def grouped_folds(
     """Each group, in random order, joins the fold with the least of its classes.
 
     StratifiedGroupKFold sorts groups by size, and so repeats the same folds.
+    ``names`` are the classes as a message would call them.
     """
     table = class_counts_by_group(codes, groups)
     totals, fold_of = table.sum(axis=0), np.empty(len(table), dtype=np.intp)
@@ -47,10 +47,29 @@ def grouped_folds(
         if left.min() >= least_to_train:
             return fold_of[groups]
     raise ValueError(
-        f"Holding out whole groups leaves {left.min()} sample(s) of class "
-        f"{classes.tolist()[left.argmin()]!r} to train on, and it takes "
-        f"{least_to_train}. That class needs more groups."
+        f"Holding out whole groups leaves {left.min()} sample(s) of "
+        f"{names[left.argmin()]} to train on, and it takes {least_to_train}. It needs "
+        "more groups."
     )
+
+
+def out_of_fold(
+    folds: Indices,
+    answer: Callable[[Mask], Floats],
+    run: Callable[..., Iterable[Floats]] = map,
+) -> Floats:
+    """Gather each fold's answers for its own rows, which ``answer`` gets as a mask.
+
+    Answers have their rows on the last axis but one. A row in a negative fold is only
+    trained on, and gets NaN. ``run`` maps over the folds, perhaps on threads.
+    """
+    tests = [folds == fold for fold in np.unique(folds[folds >= 0])]
+    answers = list(run(answer, tests))
+    *leading, _, width = answers[0].shape
+    gathered = np.full((*leading, len(folds), width), np.nan)
+    for test, own in zip(tests, answers, strict=True):
+        gathered[..., test, :] = own
+    return gathered
 
 
 def class_counts_by_group(codes: Indices, groups: Indices) -> Indices:

@@ -7,21 +7,24 @@ from scipy.linalg import orth
 from hdlss._utils.arrays import Floats, Indices, groups_of
 
 
-def permuted(
-    codes: Indices, groups: Indices | None, rng: np.random.Generator
+def permutation(
+    strata: Indices, groups: Indices | None, rng: np.random.Generator
 ) -> Indices:
-    """Groups of one class swap labels whole; the others shuffle their own."""
+    """Draw the row from which each row takes its label.
+
+    Groups of one stratum swap labels whole; the others shuffle their own.
+    """
     if groups is None:
-        return rng.permutation(codes)
-    pure, shuffled = [], codes.copy()
+        return rng.permutation(len(strata))
+    pure, order = [], np.arange(len(strata))
     for rows in groups_of(groups):
-        if np.ptp(codes[rows]):
-            shuffled[rows] = rng.permutation(codes[rows])
+        if np.ptp(strata[rows]):
+            order[rows] = rng.permutation(rows)
         else:
             pure.append(rows)
     for rows, source in zip(pure, rng.permutation(len(pure)), strict=True):
-        shuffled[rows] = codes[pure[source][0]]
-    return shuffled
+        order[rows] = np.resize(pure[source], len(rows))
+    return order
 
 
 def nuisance_basis(covariates: pd.DataFrame, studies: Indices | None) -> Floats:

@@ -7,6 +7,8 @@ from hdlss._utils.arrays import Floats, Indices
 
 # Keeps blocks with duplicated features invertible; the features are standardised.
 _RIDGE = 1e-8
+# A standardised feature may have no variance within the classes.
+_LEAST_VARIANCE = 1e-6
 
 
 def class_means(X: Floats, codes: Indices) -> tuple[Floats, Indices]:
@@ -24,6 +26,20 @@ def explained_share(X: Floats, codes: Indices) -> Floats:
     centred = X - X.mean(axis=0)
     means, counts = class_means(centred, codes)
     return counts @ means**2 / (np.einsum("ij,ij->j", centred, centred) + _RIDGE)
+
+
+def f_scores(
+    between: Floats, within: Floats, dof: int = 1, prior_dof: float = 0
+) -> Floats:
+    """Each feature's F statistic, up to a factor, from its two sums of squares.
+
+    With ``prior_dof`` it is moderated as in limma (Smyth 2004): the variance is
+    ``(within + prior_dof * typical) / (dof + prior_dof)``. Unlike limma, the typical
+    variance is the median, and its degrees of freedom are not estimated.
+    """
+    typical = np.median(within) / dof if prior_dof else 0.0
+    variances = (within + prior_dof * typical) / (dof + prior_dof)
+    return between / (variances + _LEAST_VARIANCE)
 
 
 def unbiased_strengths(within: Floats, means: Floats, counts: Indices) -> Floats:

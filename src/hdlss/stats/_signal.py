@@ -18,7 +18,7 @@ from hdlss._utils.threads import split_range
 from hdlss._utils.validation import check_count, plain_gaps
 from hdlss.stats._folds import groups_by_class
 from hdlss.stats._higher_criticism import criticism
-from hdlss.stats._permutation import explained_shares, permuted
+from hdlss.stats._permutation import explained_shares, permutation
 
 MOST_PERMUTATIONS = 1_000_000
 _SEARCHED = 0.1
@@ -120,7 +120,7 @@ def signal_test(
     for part in split_range(n_permutations + 1, step):
         labellings = np.array(
             [
-                permuted(codes, numbers, rng) if at else codes
+                codes[permutation(codes, numbers, rng)] if at else codes
                 for at in range(part.start, part.stop)
             ]
         )

@@ -17,9 +17,10 @@ def smaller_gram(X: Floats) -> Floats:
 
 def solve_ridge(X: Floats, targets: Floats, penalty: float) -> Floats:
     """Ridge slopes. The penalty is a share of X's sum of squares, so it has no unit."""
+    gram = smaller_gram(X).astype(np.float64, copy=False)
     if len(X) <= X.shape[1]:
-        return X.T @ solve_dual(X @ X.T, targets, penalty)
-    return solve_dual(X.T @ X, X.T @ targets, penalty)
+        return X.T @ solve_dual(gram, targets, penalty).astype(X.dtype, copy=False)
+    return solve_dual(gram, X.T @ targets, penalty)
 
 
 def solve_dual(gram: Floats, targets: Floats, penalty: float) -> Floats:

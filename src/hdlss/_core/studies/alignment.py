@@ -1,68 +1,130 @@
-"""Gives the training studies one location and scale, whatever their mix of classes.
+"""Gives the training studies one location and scale, whatever their mix of outcomes.
 
-A value is its study's location, plus its class's effect, plus noise. The effects come
-from comparisons within studies alone, so a study's offset is never taken for signal.
+The model is ComBat's (Johnson et al. 2007): a value is its study's location, plus the
+outcome's effect, plus noise of the study's own scale. The effects come from comparisons
+within studies alone, so a study's offset is never taken for signal. Unlike in ComBat,
+the prior on a scale has fixed weight, and one feature may move far more than the rest.
 """
 
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
+from hdlss._core.outcomes.base import Outcome
 from hdlss._core.studies.filter import StudyFilter, mean_of_known
-from hdlss._utils.arrays import Floats, Indices, Mask
+from hdlss._utils.arrays import Floats, Indices, Mask, as_slice, groups_of
+from hdlss._utils.threads import split_range
+from hdlss.stats._moments import moments_by_class
 
 # The rows' worth of evidence that a feature's scale is that of its study's others.
 SCALE_PRIOR_DOF = 60
+# The same for a study's overall scale, which thousands of features settle.
 _LEVEL_PRIOR_DOF = 2
+# A feature's variance may be this many times the pooled one, before it counts as wild.
+_WILDEST = 100
+# An offset of over three standard errors is real: its square is 8 variances too large.
+_SURELY_REAL = 8
+# Lets a study that lacks a class be solved for.
+_RIDGE = 1e-6
+_ROWS_AT_ONCE = 16
 
 
 @dataclass(frozen=True)
 class Aligned:
-    """``alone`` has the rows not fitted, each as a lone sample of a new study."""
+    """The aligned rows, filtered and not; the rows as lone samples; and the filter.
+
+    A lone sample is filtered of the other studies' directions only, as if its own study
+    were new.
+    """
 
     Z: Floats
+    unfiltered: Floats
     alone: Floats
     filter: StudyFilter
-    deviation: Floats  # within a study's class
+    deviation: Floats  # within a study, beside the outcome's effect
 
 
-def align(Z: Floats, codes: Indices, studies: Indices, fitted: Mask) -> Aligned:
-    """A study with no ``fitted`` row is centred on the mean of its own class means."""
-    is_known = np.bincount(studies, fitted) > 0
-    rows = fitted | ~is_known[studies]
-    counts, means, scatter = _cells(Z, codes, studies, rows)
-    dof = np.maximum(counts - 1, 0).sum(axis=1)
-    gains, deviation = _gains(scatter, dof, is_known)
-    effects = _class_effects(counts[is_known], (means * gains[:, None])[is_known])
+def align(Z: Floats, outcome: Outcome, studies: Indices) -> Aligned:
+    """Move each study's features to a common location and scale."""
+    members = groups_of(studies)
+    counts, means, squares = moments_by_class(Z, studies)
+    regressors, has_gaps = outcome.regressors(), counts.sum() < Z.size
+    mixes, grams, products = map(
+        np.array,
+        zip(
+            *(_cross_products(Z, regressors, rows, has_gaps) for rows in members),
+            strict=True,
+        ),
+    )
+    # Each study's own regression gives its noise, as [study, feature].
+    inverses = np.linalg.inv(grams + _RIDGE * np.eye(regressors.shape[1]))
+    scatter = squares - np.einsum("spk,spkl,spl->sp", products, inverses, products)
+    # What the ridge and rounding leave of a constant is no noise.
+    scatter[scatter <= 10 * _RIDGE * squares + 1e-26 * counts * np.square(means)] = 0
+    ranks = np.rint(np.einsum("spkl,splk->sp", inverses, grams))
+    gains, deviation = _gains(scatter, np.maximum(counts - 1 - ranks, 0))
 
-    sizes = counts.sum(axis=1)
-    weights = counts / np.where(sizes, sizes, np.nan)[:, None]
-    locations = (weights * (means - effects / gains[:, None])).sum(axis=1)
-    balanced = np.where(counts, means, np.nan).mean(axis=1)
-    locations[~is_known] = balanced[~is_known]
-    study_filter = StudyFilter.fit(locations[is_known], deviation)
-    centre = mean_of_known(locations[is_known])
+    pooled = np.linalg.inv(grams.sum(axis=0) + _RIDGE * np.eye(regressors.shape[1]))
+    effects = np.einsum("pkl,pl->pk", pooled, (gains[..., None] * products).sum(axis=0))
+    explained = np.einsum("spk,pk->sp", mixes, effects) / gains
+    locations = np.where(counts > 0, means - explained, np.nan)
+    centre = mean_of_known(locations)
+    study_filter = StudyFilter.fit(locations, deviation)
 
     offsets = locations - centre
-    kept = [
-        1 - trust_in_offsets(offset * study_filter.weights, 1 / np.maximum(size, 1))
-        for offset, size in zip(offsets, sizes, strict=True)
+    noises = 1 / np.maximum(counts, 1)
+    trust = [
+        trust_in_offsets(o * study_filter.weights, n)
+        for o, n in zip(offsets, noises, strict=True)
     ]
-    aligned = Z - locations[studies]
-    aligned *= gains[studies]
-    aligned += (centre + kept * offsets)[studies]
-    aligned = study_filter.apply(aligned)
+    moved_to = locations - trust * offsets
+    aligned, alone = np.empty(Z.shape), np.empty(Z.shape)
+    for study, rows in enumerate(members):
+        others = np.delete(locations, study, axis=0)
+        alone_filter = StudyFilter.fit(others, deviation)
+        alone_shift = mean_of_known(np.delete(moved_to, study, axis=0) - others)
+        shift = moved_to[study] - locations[study] * gains[study]
+        # A few rows at a time stay in the cache.
+        for part in (
+            as_slice(rows[own]) for own in split_range(len(rows), _ROWS_AT_ONCE)
+        ):
+            aligned[part] = Z[part] * gains[study] + shift
+            alone[part] = alone_filter.apply(Z[part]) + alone_shift
+    return Aligned(study_filter.apply(aligned), aligned, alone, study_filter, deviation)
 
-    alone = np.empty((np.count_nonzero(~fitted), Z.shape[1]))
-    for study in np.unique(studies[~fitted]):
-        others = is_known & (np.arange(len(is_known)) != study)
-        others = locations[others if others.any() else is_known]
-        own = studies == study
-        found = StudyFilter.fit(others, deviation).apply(Z[own & ~fitted])
-        alone[own[~fitted]] = found = found + (centre - mean_of_known(others))
-        if np.isnan(locations[study]).all():
-            aligned[own & ~fitted] = found
-    return Aligned(aligned, alone, study_filter, deviation)
+
+def _cross_products(
+    Z: Floats, regressors: Floats, rows: Indices, has_gaps: bool
+) -> tuple[Floats, Floats, Floats]:
+    """One study's mean regressors, their centred Gram, and their products with Z.
+
+    Each is over the rows that have a feature, which is the first axis. Without missing
+    values the first two are alike for all features, and that axis has a length of one.
+    """
+    own, regressors = Z[as_slice(rows)], regressors[rows]
+    seen = 1.0 * ~np.isnan(own) if has_gaps else np.ones((len(rows), 1))
+    own = np.nan_to_num(own) if has_gaps else own
+    counts = np.maximum(seen.sum(axis=0), 1)[:, None]
+    mix = seen.T @ regressors / counts
+    gram = np.tensordot(seen, regressors[:, :, None] * regressors[:, None], (0, 0))
+    gram -= counts[..., None] * mix[:, :, None] * mix[:, None]
+    return mix, gram, own.T @ regressors - mix * own.sum(axis=0)[:, None]
+
+
+def _gains(scatter: Floats, dof: Floats) -> tuple[Floats, Floats]:
+    """Each study's factor for each feature, and the standard deviation that results."""
+
+    def against_pooled(scatter: Floats) -> tuple[Floats, Floats]:
+        pooled = scatter.sum(axis=0) / np.maximum(dof.sum(axis=0), 1)
+        ratios = np.divide(scatter, pooled, out=dof.copy(), where=pooled > 0)
+        return pooled, np.minimum(ratios, _WILDEST * dof)
+
+    totals = against_pooled(scatter)[1].sum(axis=1)
+    levels = (totals + _LEVEL_PRIOR_DOF) / (dof.sum(axis=1) + _LEVEL_PRIOR_DOF)
+    pooled, ratios = against_pooled(scatter / levels[:, None])
+    variances = levels[:, None] * (ratios + SCALE_PRIOR_DOF) / (dof + SCALE_PRIOR_DOF)
+    return 1 / np.sqrt(variances), np.sqrt(pooled)
 
 
 def trust_in_offsets(
@@ -70,57 +132,43 @@ def trust_in_offsets(
 ) -> Floats:
     """The share of each standardised offset that is real, by empirical Bayes.
 
-    ``noise`` is their sampling variance, and ``typical`` that of the real offsets.
+    It is ``real / (real + noise)``, where ``noise`` is the offsets' sampling variance
+    and ``real`` is the ``typical`` variance of true offsets, or more for a large one.
     """
     excess = np.square(offsets) - noise
     if typical is None:
         typical = max(np.nansum(excess) / max(np.isfinite(excess).sum(), 1), 0)
-    # One feature may have moved far more than the rest.
-    real = np.fmax(typical, excess - 8 * noise)
+    real = np.fmax(typical, excess - _SURELY_REAL * noise)
     return real / (real + noise)
 
 
-def _cells(
-    Z: Floats, codes: Indices, studies: Indices, rows: Mask
-) -> tuple[Floats, Floats, Floats]:
-    """Counts and means as [study, class, feature], and each study's scatter."""
-    shape = studies.max() + 1, codes.max() + 1, Z.shape[1]
-    counts, means, scatter = np.zeros(shape), np.zeros(shape), np.zeros(shape[::2])
-    for study, code in np.unique(np.column_stack([studies, codes])[rows], axis=0):
-        cell = Z[rows & (studies == study) & (codes == code)]
-        counts[study, code] = (~np.isnan(cell)).sum(axis=0)
-        means[study, code] = mean = np.nan_to_num(mean_of_known(cell))
-        scatter[study] += np.nansum(np.square(cell - mean), axis=0)
-    # What rounding leaves of a constant is no spread.
-    scatter[scatter <= 1e-26 * (counts * np.square(means)).sum(axis=1)] = 0
-    return counts, means, scatter
+@dataclass(frozen=True)
+class StudyOffsets:
+    """Takes out of aligned rows what an inner fold may not know.
 
+    Aligning saw every label, but only through one shift for each study. So a fold
+    estimates the shifts afresh, as ``estimator @ X``, and subtracts them. A study that
+    it holds out whole is centred on the intercept of its own regression. If that has
+    none, as in a study of one class, its rows are not ``is_placed``.
+    """
 
-def _gains(scatter: Floats, dof: Floats, is_known: Mask) -> tuple[Floats, Floats]:
-    """Each study's factor for each feature, and the deviation that they lead to."""
+    members: Floats  # [sample, study]
+    estimator: Floats  # [study, sample]
+    is_placed: Mask
 
-    def shares(scatter: Floats) -> tuple[Floats, Floats]:
-        pooled = scatter[is_known].sum(axis=0) / np.maximum(
-            dof[is_known].sum(axis=0), 1
-        )
-        ratios = np.divide(scatter, pooled, out=dof.copy(), where=pooled > 0)
-        return pooled, np.minimum(ratios, 100 * dof)
+    @classmethod
+    def fit(cls, outcome: Outcome, studies: Indices, rows: Mask) -> Self:
+        members, regressors = np.eye(studies.max() + 1)[studies], outcome.regressors()
+        is_known, is_placed = members[rows].any(axis=0), np.ones(len(rows), dtype=bool)
+        estimator = np.zeros(members.shape[::-1])
+        design = np.hstack([members, regressors])[rows]
+        estimator[:, rows] = np.linalg.pinv(design)[: len(estimator)]
+        for study in np.flatnonzero(~is_known):
+            own = studies == study
+            design = np.column_stack([np.ones(own.sum()), regressors[own]])
+            estimator[study, own] = np.linalg.pinv(design)[0]
+            is_placed[own] = np.linalg.matrix_rank(design) == design.shape[1]
+        return cls(members, estimator - estimator[is_known].mean(axis=0), is_placed)
 
-    prior = _LEVEL_PRIOR_DOF
-    levels = (shares(scatter)[1].sum(axis=1) + prior) / (dof.sum(axis=1) + prior)
-    pooled, ratios = shares(scatter / levels[:, None])
-    variances = levels[:, None] * (ratios + SCALE_PRIOR_DOF) / (dof + SCALE_PRIOR_DOF)
-    return variances**-0.5, np.sqrt(pooled)
-
-
-def _class_effects(counts: Floats, means: Floats) -> Floats:
-    """By least squares within the studies, as [class, feature]. They sum to zero."""
-    n_classes = counts.shape[1]
-    shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
-    totals = (counts * (means - (shares * means).sum(axis=1, keepdims=True))).sum(
-        axis=0
-    )
-    information = -np.einsum("skp,slp->pkl", counts, shares)
-    information[:, range(n_classes), range(n_classes)] += counts.sum(axis=0).T + 1e-6
-    effects = np.linalg.solve(information, totals.T[..., None])[..., 0].T
-    return effects - effects.mean(axis=0)
+    def remove(self, X: Floats, is_measured: Mask) -> Floats:
+        return X - self.members @ (self.estimator @ np.nan_to_num(X) * is_measured)

@@ -10,15 +10,13 @@ from hdlss.preprocessing._squash import Squash
 from hdlss.stats._moments import moments_by_class
 from hdlss.stats._separation import class_means
 
-_PRIOR_ROWS = 10
-
 
 @dataclass(frozen=True)
 class Profile:
-    """Of the values that the squash is applied to."""
+    """Each stratum's means, of the values that the squash is applied to."""
 
-    means: Floats  # [class, feature]
-    deviation: Floats  # within the classes
+    means: Floats  # [stratum, feature]
+    deviation: Floats  # the standard deviation within the strata
 
     @classmethod
     def fit(cls, Z: Floats, codes: Indices) -> Self:
@@ -33,7 +31,10 @@ class Profile:
 
     @classmethod
     def guessed(cls, squash: Squash, n_classes: int) -> Self:
-        """For a model that stored none, as if its squashed values were normal."""
+        """Guess it for a model that stored none, as if its squashed values were normal.
+
+        The raw values then follow Johnson's SU law, whose moments these are.
+        """
         mean, deviation = squash.mean, squash.deviation
         if not squash.linear:
             growth = np.exp(np.minimum(deviation**2, 4))
@@ -46,14 +47,6 @@ class Profile:
     def total_deviation(self) -> Floats:
         return np.hypot(self.deviation, self.means.std(axis=0))
 
-    def take(self, columns: Indices) -> "Profile":
-        return Profile(self.means[:, columns], self.deviation[columns])
-
-    def patched(self, columns: Indices, part: "Profile") -> "Profile":
-        means, deviation = self.means.copy(), self.deviation.copy()
-        means[:, columns], deviation[columns] = part.means, part.deviation
-        return Profile(means, deviation)
-
 
 @dataclass(frozen=True)
 class ScoreLaw:
@@ -61,18 +54,11 @@ class ScoreLaw:
 
     means: Floats  # [true class, class]
     covariance: Floats
-    spreads: Floats  # each class's, as a factor on the pooled one
     temperature: float
 
     @classmethod
     def fit(cls, scores: Floats, codes: Indices, temperature: float) -> Self:
         scores = scores - scores.mean(axis=1, keepdims=True)
-        means, counts = class_means(scores, codes)
-        residuals = scores - means[codes]
-        dof = max(len(codes) - len(means), 1)
-        covariance = residuals.T @ residuals / dof
-        squares = np.square(residuals).sum(axis=1) / (np.trace(covariance) or 1.0)
-        variances = (np.bincount(codes, squares) + _PRIOR_ROWS) / (
-            counts - 1 + _PRIOR_ROWS
-        )
-        return cls(means, covariance, np.sqrt(variances), temperature)
+        means = class_means(scores, codes)[0]
+        residuals, dof = scores - means[codes], max(len(codes) - len(means), 1)
+        return cls(means, residuals.T @ residuals / dof, temperature)

@@ -6,7 +6,7 @@ import numpy as np
 
 from hdlss._core.studies.alignment import SCALE_PRIOR_DOF, trust_in_offsets
 from hdlss._core.studies.profile import Profile
-from hdlss._utils.arrays import Floats, Indices
+from hdlss._utils.arrays import Floats, Indices, take_features
 from hdlss.stats._moments import column_moments
 
 _MOST_ROWS = 300
@@ -81,7 +81,7 @@ def fit_rescaling(
     Z: Floats, profile: Profile, columns: Indices, shares: Floats, size: float
 ) -> Rescaling:
     """Moves these columns to where a training set of these class shares would lie."""
-    own = profile.take(columns)
+    own = take_features(profile, columns)
     mean, variance, count = column_moments(Z[:, columns])
     variance *= count / (count - 1)
     total = own.total_deviation**2

@@ -2,14 +2,15 @@
 
 from abc import abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import ClassVar, Generic, Protocol, Self, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hdlss._core.classifier import Fitted, RefittedClassifier
+from hdlss._core.classifier import RefittedClassifier, RuleFitter
+from hdlss._core.model import Fit
 from hdlss._core.panel import references_to_add
 from hdlss._core.training import Training
 from hdlss._utils.arrays import Floats, Indices, Mask
@@ -141,7 +142,7 @@ class BlockClassifier(RefittedClassifier[SelectedRule[Additive]]):
         if self.blocks is not None:
             return self.blocks
         # Hotelling's test needs spare degrees of freedom, in the inner folds too.
-        dof = len(training.codes) - len(self.classes_)
+        dof = len(training.strata) - len(self.classes_)
         return BlockStructure(
             self.alpha,
             max_block_size=min(self.max_block_size, max(dof // 3, 1)),
@@ -159,9 +160,7 @@ class BlockClassifier(RefittedClassifier[SelectedRule[Additive]]):
     def _has_independent_folds(self, training: Training) -> bool:
         return not training.has_replicates
 
-    def _rule_fitter(
-        self, training: Training
-    ) -> Callable[[Training, Mask], Fitted[SelectedRule[Additive]]]:
+    def _rule_fitter(self, training: Training) -> RuleFitter[SelectedRule[Additive]]:
         partition_for = self._partitions(training)
         return lambda part, rows: self._select_and_fit(
             rows, partition_for(part, rows), part
@@ -169,10 +168,10 @@ class BlockClassifier(RefittedClassifier[SelectedRule[Additive]]):
 
     def _partitions(self, training: Training) -> Callable[[Training, Mask], Partition]:
         """Learn the blocks; return a function that gives those for some rows."""
-        whole = self._partition(training.X, training.codes, training)
+        whole = self._partition(training.X, training.strata, training)
         self.blocks_, self.block_names_ = whole.blocks, whole.names
         self.structure_ = whole.structure
-        self.block_strengths_ = whole.strengths(training.X, training.codes)
+        self.block_strengths_ = whole.strengths(training.X, training.strata)
         # Blocks learnt from replicates remember their labels, so a fold learns its own.
         is_shared = whole.structure is None or not training.has_replicates
         learnt: dict[bytes, Partition] = {}
@@ -181,7 +180,7 @@ class BlockClassifier(RefittedClassifier[SelectedRule[Additive]]):
             if is_shared or rows.all():
                 return whole
             if (key := rows.tobytes()) not in learnt:
-                learnt[key] = self._partition(part.X[rows], part.codes[rows], part)
+                learnt[key] = self._partition(part.X[rows], part.strata[rows], part)
             return learnt[key]
 
         return partition_for
@@ -189,7 +188,7 @@ class BlockClassifier(RefittedClassifier[SelectedRule[Additive]]):
     def _partition(self, X: Floats, codes: Indices, training: Training) -> Partition:
         names = getattr(self, "feature_names_in_", None)
         blocks = self._blocks_to_use(training)
-        inputs = blocks, X, codes, training.varying, names
+        inputs = blocks, X, codes, training.preparation.varying, names
         corrected = self.selection != "thesis"
         learn = partial(find_partition, *inputs, training.rng, corrected=corrected)
         if not isinstance(blocks, BlockStructure):
@@ -198,8 +197,8 @@ class BlockClassifier(RefittedClassifier[SelectedRule[Additive]]):
 
     def _select_and_fit(
         self, rows: Mask, partition: Partition, training: Training
-    ) -> Fitted[SelectedRule[Additive]]:
-        codes = training.codes[rows]
+    ) -> Fit[SelectedRule[Additive]]:
+        codes = training.strata[rows]
         stacks, pvalues = partition.test(training.X[rows], codes)
         rule_name = "higher_criticism" if self.selection == "auto" else self.selection
         selected = select(pvalues, rule_name, self.level, self.k)
@@ -214,9 +213,7 @@ class BlockClassifier(RefittedClassifier[SelectedRule[Additive]]):
         if self._is_stacked():
             terms = rule.terms(training.X[rows], training.workers)
             weights = stacked_weights(terms, codes, pvalues[numbers])
-        return Fitted(
-            SelectedRule(pvalues, numbers, weights, rule), training, references
-        )
+        return Fit(SelectedRule(pvalues, numbers, weights, rule), training, references)
 
     def _kept(
         self,
@@ -233,9 +230,9 @@ class BlockClassifier(RefittedClassifier[SelectedRule[Additive]]):
             selected, references = self._with_references(
                 selected, pvalues, partition, training
             )
-            training = training.narrowed(partition.columns(selected))
+            training = training.with_panel(partition.columns(selected))
             stacks = stack_blocks(
-                training.X[rows], training.codes[rows], partition.layout
+                training.X[rows], training.strata[rows], partition.layout
             )
         kept = [
             s.take(selected[s.numbers]) for s in stacks if selected[s.numbers].any()
@@ -258,6 +255,15 @@ class BlockClassifier(RefittedClassifier[SelectedRule[Additive]]):
                 np.arange(len(selected)), best[: len(best) - holders.sum()]
             )
         return selected | holders, references
+
+    def _shareable(self) -> Self:
+        """Also leave out what was learnt of the blocks that were not selected."""
+        shared, is_kept = super()._shareable(), self.block_support_
+        shared.block_pvalues_ = np.where(is_kept, self.block_pvalues_, np.nan)
+        shared.block_strengths_ = np.where(is_kept, self.block_strengths_, np.nan)
+        shared._rule = replace(self._rule, pvalues=shared.block_pvalues_)
+        shared.structure_ = self.structure_ if is_kept.all() else None
+        return shared
 
     def _describe(self, rule: SelectedRule[Additive], training: Training) -> None:
         self.block_pvalues_ = rule.pvalues

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import softmax
 
-from hdlss._core.classifier import Fitted, Trained
-from hdlss._core.priors import Priors, resolve_priors
+from hdlss._core.model import Fit
+from hdlss._core.outcomes.priors import Priors, resolve_priors
 from hdlss._core.training import Training
 from hdlss._utils.arrays import Floats, Indices, Mask, Seed
 from hdlss._utils.labels import one_per_sample
@@ -164,7 +164,8 @@ class BayesianBlockClassifier(BlockClassifier[BayesianRule]):
                 codes, minlength=len(self.classes_)
             )
             self.class_counts_ = counts
-            self.priors_ = resolve_priors(self.priors, self.classes_, counts)
+            priors = resolve_priors(self.priors, self.classes_, counts)
+            self._link = replace(self._link, priors=priors)
             return self
         if classes is not None and (absent := np.setdiff1d(classes, y)).size:
             raise ValueError(
@@ -183,7 +184,7 @@ class BayesianBlockClassifier(BlockClassifier[BayesianRule]):
         scaled, rule = self._rows(X), self._rule.rule
         weights, log_priors = (
             self._rule.weights / self.temperature_,
-            self._log_bias(),
+            self._link.bias,
         )
         with worker_threads(self.n_jobs) as workers:
             terms = rule.terms(scaled, workers) * weights[:, None]
@@ -232,16 +233,19 @@ class BayesianBlockClassifier(BlockClassifier[BayesianRule]):
         ):
             raise ValueError("prior_mean and prior_variance need squash=False.")
 
-    def _train(self, training: Training) -> Trained[SelectedRule[BayesianRule]]:
+    def _train(self, training: Training) -> Fit[SelectedRule[BayesianRule]]:
         check_flag(self.calibrate, "calibrate")
         if self.selection != "auto" or not self.calibrate:
             self.selection_ = self.selection.replace("auto", "higher_criticism")
             return super()._train(training)
-        partition_for, folds = self._partitions(training), training.draw_folds()
+        partition_for, folds = (
+            self._partitions(training),
+            training.samples.inner_folds(training.rng),
+        )
 
         def fit_rule(
             name: str, part: Training, rows: Mask
-        ) -> Fitted[SelectedRule[BayesianRule]]:
+        ) -> Fit[SelectedRule[BayesianRule]]:
             fit = self._by_evidence if name == "evidence" else self._select_and_fit
             return fit(rows, partition_for(part, rows), part)
 
@@ -251,7 +255,7 @@ class BayesianBlockClassifier(BlockClassifier[BayesianRule]):
             )
 
         # The evidence scores every block, so it is dropped once it has clearly lost.
-        early, codes = folds < _EARLY_FOLDS, training.codes
+        early, codes = folds < _EARLY_FOLDS, training.strata
         by_means = held_out("higher_criticism", folds >= 0)
         by_evidence, self.selection_ = held_out("evidence", early), "higher_criticism"
         if (
@@ -262,35 +266,31 @@ class BayesianBlockClassifier(BlockClassifier[BayesianRule]):
             if self._lead(by_evidence[-1], by_means[-1], codes) > _CLEARLY:
                 self.selection_ = "evidence"
         scores = by_evidence if self.selection_ == "evidence" else by_means
-        final = fit_rule(self.selection_, training, training.labels.fitted)
+        final = fit_rule(self.selection_, training, np.ones(len(codes), dtype=bool))
         self._describe(final.rule, final.training)
-        return Trained(
-            final.rule,
-            final.training.preparation,
-            final.references,
-            scores,
-        )
+        return replace(final, held_out=scores)
 
     def _lead(self, first: Floats, second: Floats, codes: Indices) -> float:
         """In standard errors, by how much the first scores have the lesser log loss."""
         if len(np.unique(codes)) < len(self.classes_):
             return 0.0
+        priors = resolve_priors(self.priors, self.classes_, self.class_counts_)
         gains = np.subtract(
-            *(tempered_losses(s, codes, self.priors_) for s in (second, first))
+            *(tempered_losses(s, codes, priors) for s in (second, first))
         )
         return float(gains.sum() / (gains.std() * np.sqrt(len(gains)) + 1e-9))
 
     def _select_and_fit(
         self, rows: Mask, partition: Partition, training: Training
-    ) -> Fitted[SelectedRule[BayesianRule]]:
+    ) -> Fit[SelectedRule[BayesianRule]]:
         if self.selection == "evidence":
             return self._by_evidence(rows, partition, training)
         return super()._select_and_fit(rows, partition, training)
 
     def _by_evidence(
         self, rows: Mask, partition: Partition, training: Training
-    ) -> Fitted[SelectedRule[BayesianRule]]:
-        codes = training.codes[rows]
+    ) -> Fit[SelectedRule[BayesianRule]]:
+        codes = training.strata[rows]
         stacks, pvalues = partition.test(training.X[rows], codes)
         found, strengths = weigh_evidence(
             self._data(stacks, codes),
@@ -311,9 +311,7 @@ class BayesianBlockClassifier(BlockClassifier[BayesianRule]):
             np.ones(len(numbers)) if self.weighting == "equal" else chances[numbers]
         )
         rule = self._posterior(self._data(kept, codes), strengths)
-        return Fitted(
-            SelectedRule(pvalues, numbers, weights, rule), training, references
-        )
+        return Fit(SelectedRule(pvalues, numbers, weights, rule), training, references)
 
     def _fit_blocks(
         self, stacks: list[Stack], codes: Indices, training: Training

@@ -4,7 +4,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from hdlss._core.priors import Priors
+from hdlss._core.outcomes.priors import Priors
 from hdlss._core.training import Training
 from hdlss._utils.arrays import Floats, Indices, Seed
 from hdlss._utils.validation import check_choice
@@ -169,12 +169,16 @@ class BlockLDA(BlockClassifier[LinearRule]):
         self.n_jobs = n_jobs
         self.verbose = verbose
 
-    def _describe_calibrated(self) -> None:
-        rule = self._rule.rule
-        slopes, intercept = rule.coefficients(self._rule.weights / self.temperature_)
-        coef = np.zeros((len(self.classes_), self.n_features_in_))
-        coef[:, rule.columns] = slopes.T
-        self.coef_, self.intercept_ = self._linear_terms(coef, intercept)
+    @property
+    def coef_(self) -> Floats:
+        return self._linear_terms(*self._coefficients())[0]
+
+    @property
+    def intercept_(self) -> Floats:
+        return self._linear_terms(*self._coefficients())[1]
+
+    def _coefficients(self) -> tuple[Floats, Floats]:
+        return self._rule.rule.coefficients(self._rule.weights)
 
     def _check_parameters(self) -> None:
         super()._check_parameters()

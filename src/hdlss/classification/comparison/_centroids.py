@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from scipy.special import log_softmax, softmax
 from sklearn.utils import check_random_state
 
-from hdlss._core.priors import resolve_priors
+from hdlss._core.outcomes.priors import resolve_priors
 from hdlss._utils.arrays import Floats, Indices, Seed
 from hdlss._utils.validation import check_auto, check_flag
 from hdlss.classification.comparison._hyperplanes import HyperplaneClassifier

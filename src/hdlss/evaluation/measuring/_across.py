@@ -1,18 +1,18 @@
 """How the methods did on each study that was left out."""
 
 import itertools
+from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 import pandas as pd
 from scipy.stats import norm
 
-from hdlss._utils.arrays import Floats, Indices, groups_of
-from hdlss.evaluation._design import Design
-from hdlss.evaluation._study import Study
+from hdlss._core.outcomes.classes import sample_losses
+from hdlss._utils.arrays import Floats, Indices
 from hdlss.evaluation.measuring import _intervals as intervals
-from hdlss.evaluation.measuring._held_out import FoldAnswers, HeldOut
-from hdlss.evaluation.measuring._metrics import roc_auc, sample_losses
-from hdlss.stats._folds import independent_counts
+from hdlss.evaluation.measuring._run import FoldAnswers, Run, Section
+from hdlss.stats._folds import class_counts_by_group
 
 _MEASURES = [
     f"{measure}{end}"
@@ -21,45 +21,50 @@ _MEASURES = [
 ]
 
 
-def cohort_table(
-    study: Study, answers: dict[str, list[FoldAnswers]], confidence: float
-) -> pd.DataFrame:
-    if study.cohorts is None:
-        return pd.DataFrame()
-    rows = []
-    for method, by_study in answers.items():
-        for number, found in enumerate(by_study):
-            codes = study.codes[study.cohorts == number]
-            for adapted, (predicted, scores) in enumerate(_versions(found)):
+@dataclass(frozen=True)
+class Studies(Section):
+    """Each study's scores, and whether the ranking holds within what was left out."""
+
+    cohorts: pd.DataFrame
+    transfer: pd.DataFrame
+    ranking_pvalue: float
+
+    @classmethod
+    def measure(cls, run: Run) -> Self:
+        if run.data.samples.studies is None:
+            return cls(pd.DataFrame(), pd.DataFrame(), _ranking_pvalue(run))
+        return cls(_cohort_table(run), _transfer_table(run), _ranking_pvalue(run))
+
+
+def _cohort_table(run: Run) -> pd.DataFrame:
+    samples, rows = run.data.samples, []
+    for method, by_study in run.by_fold.items():
+        for number, own in enumerate(by_study):
+            codes, name = (
+                samples.strata[samples.studies == number],
+                samples.study_names[number],
+            )
+            for adapted, (predicted, scores) in enumerate(_versions(own)):
                 loss = (
                     sample_losses(codes, scores).mean()
-                    if found.has_probabilities
+                    if own.has_probabilities
                     else np.nan
                 )
-                key = method, study.cohort_names[number], bool(adapted)
-                rows.append(
-                    (
-                        *key,
-                        len(codes),
-                        *_measured(codes, predicted, scores, confidence),
-                        loss,
-                    )
-                )
+                measures = _measured(codes, predicted, scores, run.questions.confidence)
+                rows.append((method, name, bool(adapted), len(codes), *measures, loss))
     keys = ["method", "cohort", "adapted"]
     return pd.DataFrame(rows, columns=[*keys, "n", *_MEASURES, "log_loss"]).set_index(
         keys
     )
 
 
-def transfer_table(study: Study, answers: list[dict[int, FoldAnswers]]) -> pd.DataFrame:
-    if study.cohorts is None:
-        return pd.DataFrame()
-    rows, names = [], study.cohort_names
+def _transfer_table(run: Run) -> pd.DataFrame:
+    samples, names, rows = run.data.samples, run.data.samples.study_names, []
     for source, target in itertools.permutations(range(len(names)), 2):
         measured = np.full((2, len(_MEASURES)), np.nan)
-        if target in answers[source]:
-            codes = study.codes[study.cohorts == target]
-            for at, version in enumerate(_versions(answers[source][target])):
+        if target in run.transfer[source]:
+            codes = samples.strata[samples.studies == target]
+            for at, version in enumerate(_versions(run.transfer[source][target])):
                 measured[at] = _measured(codes, *version, 0.95)
         rows.append((names[source], names[target], measured[0, 3], *measured[:, 0]))
     keys = ["trained_on", "tested_on"]
@@ -67,36 +72,29 @@ def transfer_table(study: Study, answers: list[dict[int, FoldAnswers]]) -> pd.Da
     return pd.DataFrame(rows, columns=columns).set_index(keys)
 
 
-def ranking_pvalue(held_out: HeldOut, design: Design) -> float:
-    """Van Elteren's rank test within the folds, widened for their overlap."""
-    codes, areas, variances = held_out.codes, [], []
-    for scores, fold_of in zip(held_out.scores, held_out.folds, strict=True):
-        areas.append(roc_auc(np.ones((1, len(codes))), codes, scores, fold_of)[0])
-        own = np.array(
-            [
-                np.bincount(codes[rows], minlength=scores.shape[1])
-                for rows in groups_of(fold_of)
-            ]
-        )
-        sizes = own.sum(axis=1, keepdims=True)
-        pairs = own * (sizes - own)
-        by_class = (
-            (pairs * (sizes + 1)).sum(axis=0)
-            / 12
-            / np.maximum(pairs.sum(axis=0), 1) ** 2
-        )
-        variances.append(by_class.mean() / (scores.shape[1] - 1))
-    replication = len(codes) / independent_counts(codes, design.groups).sum()
-    overlap = 1 + design.n_folds / (design.n_folds - 1)
-    error = np.sqrt(np.mean(variances) * replication * overlap)
-    return float(norm.sf((np.mean(areas) - 0.5) / (error or np.nan)))
-
-
-def _versions(found: FoldAnswers) -> list[tuple[Indices, Floats]]:
-    adapted = (
-        [] if found.adapted is None else [(found.adapted.argmax(axis=1), found.adapted)]
+def _ranking_pvalue(run: Run) -> float:
+    """Van Elteren's (1960) rank test within the folds, widened for their overlap."""
+    variances = []
+    for fold_of in run.folds:
+        counts = class_counts_by_group(run.data.samples.strata, fold_of)
+        sizes = counts.sum(axis=1, keepdims=True)
+        pairs = counts * (sizes - counts)
+        # Mann and Whitney's variance, summed over the folds, on the scale of an AUC.
+        by_class = (pairs * (sizes + 1) / 12).sum(axis=0) / np.maximum(
+            pairs.sum(axis=0), 1
+        ) ** 2
+        variances.append(by_class.mean() / (len(by_class) - 1))
+    error = np.sqrt(
+        np.mean(variances) * run.bootstrap.rows_a_unit * run.bootstrap.overlap
     )
-    return [(found.predicted, found.scores), *adapted]
+    area = run.draws[run.first]["roc_auc"][:, 0].mean()
+    return float(norm.sf((area - 0.5) / (error or np.nan)))
+
+
+def _versions(own: FoldAnswers) -> list[tuple[Indices, Floats]]:
+    """The calls and scores of each sample alone, and of the study once adapted to."""
+    adapted = [] if own.adapted is None else [(own.adapted.argmax(axis=1), own.adapted)]
+    return [(own.predicted, own.scores), *adapted]
 
 
 def _measured(

@@ -1,35 +1,102 @@
 """One class against the rest, as a diagnostic test would be judged."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Self
+
 import numpy as np
 import pandas as pd
 from scipy.special import expit, logit
-from scipy.stats import beta
 from sklearn.metrics import roc_curve
 
 from hdlss._utils.arrays import Floats, Indices, Mask, groups_of
-from hdlss.evaluation.measuring._held_out import HeldOut
-from hdlss.evaluation.measuring._intervals import UNKNOWN, calibration_line
-from hdlss.evaluation.measuring._uncertainty import Bootstrap
+from hdlss.evaluation._design import in_sample_order
+from hdlss.evaluation.measuring._intervals import (
+    UNKNOWN,
+    calibration_line,
+    clopper_pearson,
+)
+from hdlss.evaluation.measuring._run import HeldOut, Run, Section
+from hdlss.evaluation.measuring._uncertainty import ENDS, Bootstrap
 
-ENDS = ["estimate", "low", "high"]
 FALSE_RATES = np.linspace(0, 1, 1001)
 _THRESHOLDS = np.arange(1, 100) / 100
+# Probabilities are kept this far from 0 and 1, where they have no log-odds.
 _SURE = 1e-12
+# More repeats hardly change the mean of the calibration slopes.
 _MOST_REPEATS = 5
 
 
+@dataclass(frozen=True)
+class Clinical(Section):
+    """The positive class, or else each, as a test. ``prevalences`` are by class number."""
+
+    positive: Any
+    prevalence: float | None
+    prevalences: dict[int, float]
+    clinical: pd.DataFrame
+    requirement: tuple[str, float] | None
+    at_threshold: pd.DataFrame
+    threshold: float
+
+    @classmethod
+    def measure(cls, run: Run) -> Self:
+        first, labels, code = (
+            run.held_out[run.first],
+            run.data.classes.tolist(),
+            run.positive,
+        )
+        shares = dict(enumerate((np.bincount(first.codes) / len(first.codes)).tolist()))
+        if code is not None:
+            shares = {code: run.questions.prevalence or shares[code]}
+
+        def table(predicted: Indices, own: int) -> pd.DataFrame:
+            return diagnostic_table(
+                predicted == own, first.codes == own, run.bootstrap.share, shares[own]
+            )
+
+        tables = {labels[own]: table(first.predicted, own) for own in shares}
+        for own in shares:
+            tables[labels[own]].loc["calibration_slope"] = _slope(
+                first, own, run.bootstrap
+            )
+        at_threshold, threshold = pd.DataFrame(columns=ENDS), np.nan
+        cuts = [part.called for part in run.by_fold[run.first] if part.called]
+        if cuts and code is not None:
+            calls = in_sample_order([calls for calls, _ in cuts], run.folds)
+            at_threshold, threshold = (
+                table(calls, code),
+                np.median([p for _, p in cuts]),
+            )
+        return cls(
+            None if code is None else labels[code],
+            None if code is None else shares[code],
+            shares,
+            pd.concat(tables, names=["class"]),
+            run.questions.requirement,
+            at_threshold,
+            float(threshold),
+        )
+
+
 def diagnostic_table(
-    predicted: Indices, true: Mask, code: int, prevalence: float, bootstrap: Bootstrap
+    called: Mask,
+    true: Mask,
+    share: Callable[[Mask, Mask], tuple[float, ...]],
+    prevalence: float | None = None,
 ) -> pd.DataFrame:
-    """From calls as [repeat, sample]."""
-    sensitivity = np.array(bootstrap.share(predicted == code, 1.0 * true))
-    specificity = np.array(bootstrap.share(predicted != code, 1.0 * ~true))
-    rows = {
-        "sensitivity": sensitivity,
-        "specificity": specificity,
-        "ppv": _predictive(sensitivity, 1 - specificity, prevalence),
-        "npv": _predictive(specificity, 1 - sensitivity, 1 - prevalence),
-    }
+    """Measure the sensitivity, the specificity and the predictive values.
+
+    ``share(hits, among)`` gives an estimate and its interval. Without a prevalence, the
+    predictive values are counted among the calls.
+    """
+    found, cleared = np.array(share(called, true)), np.array(share(~called, ~true))
+    rows: dict[str, Any] = {"sensitivity": found, "specificity": cleared}
+    if prevalence is None:
+        rows |= {"ppv": share(true, called), "npv": share(~true, ~called)}
+    else:
+        rows["ppv"] = _predictive(found, 1 - cleared, prevalence)
+        rows["npv"] = _predictive(cleared, 1 - found, 1 - prevalence)
     return pd.DataFrame(rows, ENDS).T.rename_axis("metric")
 
 
@@ -46,13 +113,15 @@ def _predictive(right: Floats, wrong: Floats, prevalence: float) -> Floats:
     return expit(ratios + logit(prevalence))
 
 
-def calibration_slope(held_out: HeldOut, code: int, bootstrap: Bootstrap) -> Floats:
+def _slope(held_out: HeldOut, code: int, bootstrap: Bootstrap) -> Floats:
     """The repeats' mean, with its interval widened for overlap and replicates."""
     if not held_out.has_probabilities:
         return np.array(UNKNOWN)
     slopes = [
         calibration_line(held_out.codes == code, odds, bootstrap.confidence)[1]
-        for odds in _log_odds(held_out, code)[:_MOST_REPEATS]
+        for odds in logit(
+            np.clip(held_out.scores[:_MOST_REPEATS, :, code], _SURE, 1 - _SURE)
+        )
     ]
     mean = np.mean(slopes, axis=0)
     return mean[0] + (mean - mean[0]) * np.sqrt(
@@ -107,12 +176,8 @@ def benefit_table(held_out: HeldOut, code: int, prevalence: float) -> pd.DataFra
     shares[code] = prevalence
     risks = np.maximum(held_out.scores, _SURE) * (shares / assumed)
     odds = np.log(risks[..., code] / np.delete(risks, code, axis=2).sum(axis=2))
-    found, alarms = (
-        1
-        - np.searchsorted(side := np.sort(odds[:, rows], axis=None), logit(_THRESHOLDS))
-        / len(side)
-        for rows in (true, ~true)
-    )
+    sides = [np.sort(odds[:, rows], axis=None) for rows in (true, ~true)]
+    found, alarms = (1 - np.searchsorted(s, logit(_THRESHOLDS)) / len(s) for s in sides)
     cost = (1 - prevalence) * _THRESHOLDS / (1 - _THRESHOLDS)
     return pd.DataFrame(
         {
@@ -123,30 +188,26 @@ def benefit_table(held_out: HeldOut, code: int, prevalence: float) -> pd.DataFra
     )
 
 
-def _log_odds(held_out: HeldOut, code: int) -> Floats:
-    return logit(np.clip(held_out.scores[..., code], _SURE, 1 - _SURE))
-
-
 def calibration_bins(
-    held_out: HeldOut, positive: int | None, n_bins: int, bootstrap: Bootstrap
+    codes: Indices,
+    probabilities: Floats,
+    shown: list[int],
+    confidence: float,
+    n_bins: int = 5,
+    weights: Floats | None = None,
+    rows_a_unit: float = 1.0,
 ) -> pd.DataFrame:
-    """The classes count as the probabilities assume, or else equally."""
-    codes, n_classes = held_out.codes, held_out.scores.shape[2]
-    shown = slice(None) if positive is None else [positive]
-    given = held_out.scores.mean(axis=0)[:, shown]
-    true = np.eye(n_classes)[codes][:, shown].ravel()
-    priors = np.ones(n_classes) if held_out.priors is None else held_out.priors
-    weights = np.repeat((priors / np.bincount(codes))[codes], given.shape[1])
-    given = given.ravel()
+    """Bin the probabilities of the ``shown`` classes, and count how often they came true.
+
+    A weighted bin counts as Kish's effective number of samples.
+    """
+    given, true = probabilities[:, shown].ravel(), (codes[:, None] == shown).ravel()
+    weights = np.repeat(np.ones(len(codes)) if weights is None else weights, len(shown))
     points = []
     for rows in groups_of(np.minimum(given * n_bins, n_bins - 1).astype(np.intp)):
         share = weights[rows] / weights[rows].sum()
-        points.append((share @ given[rows], share @ true[rows], 1 / (share @ share)))
-    predicted, observed, sizes = np.transpose(points)
-    sizes /= bootstrap.rows_a_unit
-    low, high = beta.interval(
-        bootstrap.confidence, observed * sizes + 0.5, (1 - observed) * sizes + 0.5
-    )
-    return pd.DataFrame(
-        {"predicted": predicted, "observed": observed, "low": low, "high": high}
-    )
+        observed = clopper_pearson(
+            share @ true[rows], 1 / (share @ share) / rows_a_unit, confidence
+        )
+        points.append((share @ given[rows], *observed, len(rows)))
+    return pd.DataFrame(points, columns=["predicted", "observed", "low", "high", "n"])

@@ -2,19 +2,21 @@
 
 import itertools
 import re
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from scipy import stats
 
+from hdlss._core.samples import Samples
 from hdlss._utils.arrays import Floats, Indices, groups_of
 from hdlss._utils.text import listed
-from hdlss.evaluation._study import Study
-from hdlss.evaluation.measuring._metrics import balanced_accuracy
+from hdlss.evaluation.measuring._run import Run, Section
 from hdlss.evaluation.measuring._uncertainty import Bootstrap, holm
+from hdlss.stats._association import association
 
-MOST_COLUMNS = 2000
+# A Cramer's V under 0.2 is conventionally weak.
 _LEVEL, _LEAST_STRENGTH = 0.05, 0.2
 # Numbers and dates with more values than this are cut into thirds.
 _MOST_VALUES = 8
@@ -22,7 +24,6 @@ _LEAST_MIXED, _LEAST_READ = 8, 0.9
 _MOST_VARYING = 0.1
 # Subtypes or stages also lie within the classes, but are not this many.
 _LEAST_SUBJECTS = 10
-_LEAST_EXPECTED, _N_TABLES = 5, 2000
 _DATES = (
     "ISO8601",
     "%d/%m/%Y",
@@ -43,48 +44,63 @@ _PERSONAL = re.compile(
     re.IGNORECASE,
 )
 _COLUMNS = ["pvalue", "strength", "n_mixed", "balanced_accuracy", "low", "high"]
+_LEVEL_COLUMNS = [
+    "column",
+    "level",
+    "n",
+    "commonest_class",
+    "its_share",
+    "balanced_accuracy",
+]
 
 
-def screen_confounders(
-    study: Study, info: pd.DataFrame, predicted: Indices, bootstrap: Bootstrap
-) -> tuple[pd.DataFrame, pd.DataFrame]:
+@dataclass(frozen=True)
+class Confounders(Section):
     """A row for each column that can be judged; and one for each level of a suspect."""
-    rows, levels = {}, {}
-    for name, column in info.items():
-        if (found := _levels(column)) is None:
-            continue
-        levels[name], order = found
-        numbers = pd.factorize(levels[name])[0]
-        rows[name] = (
-            *_association(numbers, order, study),
-            *_within(numbers, study.codes, predicted, bootstrap),
+
+    confounders: pd.DataFrame
+    confounder_levels: pd.DataFrame
+
+    @classmethod
+    def measure(cls, run: Run) -> Self:
+        samples, predicted = run.data.samples, run.held_out[run.first].predicted
+        rows, levels = {}, {}
+        for name, column in run.questions.sample_info.items():
+            if (reading := _levels(column)) is not None:
+                levels[name], order = reading
+                numbers = pd.factorize(levels[name])[0]
+                within = _within(numbers, samples.strata, predicted, run.bootstrap)
+                rows[name] = *_association(numbers, order, samples), *within
+        names = pd.Index(list(rows), name="column", tupleize_cols=False)
+        table = pd.DataFrame(rows.values(), names, _COLUMNS, float).astype(
+            {"n_mixed": int}
         )
-    table = pd.DataFrame(
-        rows.values(),
-        pd.Index(list(rows), name="column", tupleize_cols=False),
-        _COLUMNS,
-        float,
-    )
-    table = table.astype({"n_mixed": int})
-    table.insert(1, "adjusted_pvalue", holm(table["pvalue"].to_numpy()))
-    follows = (table["adjusted_pvalue"] < _LEVEL) & (
-        table["strength"] >= _LEAST_STRENGTH
-    )
-    table = table.assign(follows=follows).sort_values("pvalue", kind="stable")
-    by_level = [
-        (name, levels[name].iloc[members[0]], *_of_level(members, study, predicted))
-        for name in table.index[table["follows"]]
-        for members in groups_of(pd.factorize(levels[name], sort=True)[0])
-    ]
-    columns = [
-        "column",
-        "level",
-        "n",
-        "commonest_class",
-        "its_share",
-        "balanced_accuracy",
-    ]
-    return table, pd.DataFrame(by_level, columns=columns)
+        table.insert(1, "adjusted_pvalue", holm(table["pvalue"].to_numpy()))
+        follows = (table["adjusted_pvalue"] < _LEVEL) & (
+            table["strength"] >= _LEAST_STRENGTH
+        )
+        table = table.assign(follows=follows).sort_values("pvalue", kind="stable")
+        by_level = [
+            (
+                name,
+                levels[name].iloc[members[0]],
+                *_of_level(members, samples, predicted),
+            )
+            for name in table.index[table["follows"]]
+            for members in groups_of(pd.factorize(levels[name], sort=True)[0])
+        ]
+        return cls(table, pd.DataFrame(by_level, columns=_LEVEL_COLUMNS))
+
+    def warnings(self, run: Run) -> list[str]:
+        subjects = []
+        if run.data.samples.groups is None and run.data.samples.studies is None:
+            subjects = ungrouped_subjects(self.confounders, self.confounder_levels)[:3]
+        return [
+            f"Samples share values of {name!r}, and each value goes with one class. If "
+            "it names the patient or the batch, the model was tested on ones that it "
+            "had seen, and the accuracy is inflated: pass it as `groups=`."
+            for name in subjects
+        ] + _warnings(self.confounders.drop(subjects), list(run.data.covariate_table))
 
 
 def _levels(column: "pd.Series[Any]") -> "tuple[pd.Series[str], Floats | None] | None":
@@ -121,34 +137,20 @@ def _ordered(texts: "pd.Series[str]") -> "pd.Series[Any] | None":
 
 
 def _association(
-    levels: Indices, order: Floats | None, study: Study
+    levels: Indices, order: Floats | None, samples: Samples
 ) -> tuple[float, float]:
-    """The p-value, and Cramer's V less its bias. A subject's rows count once."""
-    rows = np.arange(len(levels))
-    if study.groups is not None:
-        units = groups_of(study.groups * len(study.classes) + study.codes)
+    """The p-value and Cramer's V. Ordered values get a rank test too, with Bonferroni."""
+    strata, subjects = samples.strata, samples.groups
+    if subjects is not None:
+        units = groups_of(subjects * (strata.max() + 1) + strata)
         # If the column varies within many groups, they are batches and no subjects.
-        if np.mean([np.ptp(levels[at]) > 0 for at in units]) < _MOST_VARYING:
-            rows = np.array([at[0] for at in units])
-    table = stats.contingency.crosstab(levels[rows], study.codes[rows]).count
-    test = stats.chi2_contingency(table, correction=False)
-    pvalue, expected = test.pvalue, test.expected_freq
-    if pvalue < _LEVEL and expected.min() < _LEAST_EXPECTED:
-        # The chi-square law fails in small cells. Draws bound it, as far as they reach.
-        drawn = stats.random_table(table.sum(axis=1), table.sum(axis=0), seed=0).rvs(
-            _N_TABLES
-        )
-        null = (np.square(drawn - expected) / expected).sum(axis=(1, 2))
-        pvalue = max(pvalue, np.mean(null >= test.statistic - 1e-9))
-    if order is not None:
-        known = rows[~np.isnan(order[rows])]
-        by_class = [order[known[at]] for at in groups_of(study.codes[known])]
-        if len(by_class) > 1 and np.ptp(order[known]):
-            pvalue = min(2 * min(pvalue, stats.kruskal(*by_class).pvalue), 1)
-    excess = max(test.statistic - test.dof, 0)
-    return pvalue, np.sqrt(
-        excess / max(len(rows) * (min(table.shape) - 1) - test.dof, 1)
-    )
+        if np.mean([np.ptp(levels[rows]) > 0 for rows in units]) >= _MOST_VARYING:
+            subjects = None
+    test = association(levels, strata, subjects)
+    if order is None:
+        return test.pvalue, test.strength
+    least = min(test.pvalue, association(order, strata, subjects).pvalue)
+    return min(2 * least, 1), test.strength
 
 
 def _within(
@@ -170,11 +172,15 @@ def _within(
     return n_mixed, *bootstrap.share(predicted == codes, importance)
 
 
-def _of_level(rows: Indices, study: Study, predicted: Indices) -> tuple[Any, ...]:
-    codes = study.codes[rows]
-    counts = np.bincount(codes)
-    accuracy = balanced_accuracy(codes, predicted[:, rows]) if np.ptp(codes) else np.nan
-    return len(rows), study.classes[counts.argmax()], counts.max() / len(rows), accuracy
+def _of_level(rows: Indices, samples: Samples, predicted: Indices) -> tuple[Any, ...]:
+    own, counts = samples.outcome.take(rows), np.bincount(samples.strata[rows])
+    accuracy = own.headline(predicted[:, rows]) if counts.max() < len(rows) else np.nan
+    return (
+        len(rows),
+        own.values()[counts[own.strata()].argmax()],
+        counts.max() / len(rows),
+        accuracy,
+    )
 
 
 def impersonal_levels(levels: pd.DataFrame, covariates: list[Any]) -> pd.DataFrame:
@@ -198,20 +204,11 @@ def ungrouped_subjects(table: pd.DataFrame, levels: pd.DataFrame) -> list[Any]:
     return [name for name in nested if counts[name] >= _LEAST_SUBJECTS]
 
 
-def subject_warnings(subjects: list[Any]) -> list[str]:
-    return [
-        f"Samples share values of {name!r}, and each value goes with one class. If it "
-        "names the patient or the batch, the model was tested on ones that it had "
-        "seen, and the accuracy is inflated: pass it as the group (--group)."
-        for name in subjects
-    ]
-
-
-def confounder_warnings(table: pd.DataFrame, covariates: list[Any]) -> list[str]:
+def _warnings(table: pd.DataFrame, covariates: list[Any]) -> list[str]:
     """Of the strongest three. A covariate is allowed for, unless it is the class."""
     suspects = table[table["follows"]]
     suspects = suspects[~suspects.index.isin(covariates) | suspects["low"].isna()]
-    found = []
+    warnings = []
     for name, row in suspects.head(3).iterrows():
         within = (
             "Hardly any of its levels holds two classes, so the two cannot be told "
@@ -219,13 +216,13 @@ def confounder_warnings(table: pd.DataFrame, covariates: list[Any]) -> list[str]
             if np.isnan(row["low"])
             else f"Within its levels the balanced accuracy is "
             f"{row['balanced_accuracy']:.2f} ({row['low']:.2f} to {row['high']:.2f}). "
-            "If that is much lower, the model is recognising it; pass it as a "
-            "covariate (--covariate), or hold out its levels (--group)."
+            "If that is much lower, the model is recognising it; name it in "
+            "`covariates=`, or hold out its levels with `groups=`."
         )
-        found.append(
+        warnings.append(
             f"The column {name!r} follows the class (Cramer's V {row['strength']:.2f}, "
             f"p = {row['adjusted_pvalue']:.2g}), and may be a confounder. {within}"
         )
     if rest := suspects.index[3:].tolist():
-        found[-1] += f" These follow the class too: {listed(rest, 10)}."
-    return found
+        warnings[-1] += f" These follow the class too: {listed(rest, 10)}."
+    return warnings

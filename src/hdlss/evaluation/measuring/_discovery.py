@@ -3,8 +3,8 @@
 import numpy as np
 
 from hdlss._utils.arrays import Floats, Indices
+from hdlss.evaluation._data import Data
 from hdlss.evaluation._design import Design
-from hdlss.evaluation._study import Study
 from hdlss.stats._permutation import explained_shares, nuisance_basis
 
 N_SHUFFLES = 500
@@ -13,25 +13,23 @@ _AT_ONCE = 50
 
 
 def false_discovery_rates(
-    study: Study, design: Design, X: Floats, columns: Indices
+    data: Data, design: Design, X: Floats, columns: Indices
 ) -> Floats:
-    """For each of these columns of the prepared X, which must have seen no label.
+    """Estimate these columns' FDRs as SAM does (Tusher et al. 2001). X has seen no label.
 
     Of the listed features that separate the classes at least as well, it is the share
     to expect under shuffled labels. Any feature could have been listed, so all count
     under those labels. Studies and covariates are regressed out first.
     """
-    basis = nuisance_basis(study.covariate_table, study.cohorts)
+    basis = nuisance_basis(data.covariate_table, data.samples.studies)
     X = np.nan_to_num(X)
     X -= basis @ (basis.T @ X)
     X /= np.maximum(np.linalg.norm(X, axis=0), 1e-6)
-    observed = explained_shares(X[:, columns], study.codes[None], basis)[0]
+    observed = explained_shares(X[:, columns], data.samples.strata[None], basis)[0]
     order = np.argsort(observed)
     rng, reached = np.random.default_rng([design.seed, 0, 0, 1]), np.ones(len(columns))
     for _ in range(N_SHUFFLES // _AT_ONCE):
-        shuffled = np.array(
-            [design.permuted(study.codes, rng) for _ in range(_AT_ONCE)]
-        )
+        shuffled = np.array([design.permuted(rng).strata() for _ in range(_AT_ONCE)])
         null = explained_shares(X, shuffled, basis) + 1e-12
         null = np.sort(null[null >= observed.min()])
         reached += len(null) - np.searchsorted(null, observed[order])

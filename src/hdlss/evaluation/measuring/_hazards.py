@@ -2,15 +2,18 @@
 
 import numpy as np
 from scipy.special import gammaln
-from scipy.stats import chi2_contingency
 
-from hdlss._utils.arrays import Floats, Indices, Mask, groups_of
+from hdlss._core.outcomes.classes import Classes
+from hdlss._core.samples import Samples
+from hdlss._utils.arrays import Floats, Mask, groups_of
 from hdlss._utils.remarks import naming_samples
 from hdlss._utils.text import listed
 from hdlss._utils.threads import split_range
-from hdlss.evaluation._overview import Overview
-from hdlss.evaluation._study import Study
+from hdlss.evaluation._data import Data
+from hdlss.evaluation._overview import overview_of
 from hdlss.evaluation.measuring._quality import artefacts, nearly_empty, odd_samples
+from hdlss.evaluation.measuring._run import Plan
+from hdlss.stats._association import association
 from hdlss.stats._folds import class_counts_by_group, independent_counts
 from hdlss.stats._separation import explained_share
 from hdlss.stats._span import squared_distances
@@ -24,17 +27,27 @@ _COPY_SHARE, _MOST_COPIES = 0.85, 10
 _CONFOUNDED_PVALUE, _CONFOUNDED_STRENGTH = 0.01, 0.4
 
 
-def hazards_of(study: Study, overview: Overview, folds: Indices) -> list[str]:
-    found = confounded_groups(study) + copies_of_the_outcome(study) + overview.warnings
-    if (prepared := overview.comparable) is not None:
-        empty = nearly_empty(study, overview.kind)
-        found += duplicated_samples(study, prepared, empty)
-        found += artefacts(study, overview.kind, folds)
-        found += odd_samples(study, prepared, empty)
-    return found
+def hazards_of(plan: Plan) -> list[str]:
+    """Check the data before any fit. The checks normalise, even if the models do not."""
+    data, samples, warnings = plan.data, plan.data.samples, list(plan.overview.warnings)
+    overview = plan.overview if plan.questions.normalize else overview_of(data, "auto")
+    kind, are_classes = (
+        overview.normalization.kind,
+        isinstance(samples.outcome, Classes),
+    )
+    if are_classes:
+        warnings[:0] = confounded_groups(samples) + copies_of_the_outcome(data)
+    if overview.prepared is not None and data.values is not None:
+        empty = nearly_empty(data.values, samples, kind)
+        warnings += duplicated_samples(samples, overview.prepared, empty)
+        warnings += (
+            artefacts(data.values, samples, kind, plan.folds) if are_classes else []
+        )
+        warnings += odd_samples(samples, overview.prepared, empty)
+    return warnings
 
 
-def duplicated_samples(study: Study, scaled: Floats, empty: Mask) -> list[str]:
+def duplicated_samples(samples: Samples, scaled: Floats, empty: Mask) -> list[str]:
     """Warns of near copies, unless they are in one group and so held out together."""
     X = np.nan_to_num(scaled)
     varying, share = X.any(axis=0), _NEAR
@@ -45,7 +58,7 @@ def duplicated_samples(study: Study, scaled: Floats, empty: Mask) -> list[str]:
         share = _SAME
     limit = share * 2 * np.einsum("ij,ij", X, X) / len(X)
     rows = np.arange(len(X))
-    groups = rows if study.groups is None else study.groups
+    groups = rows if samples.groups is None else samples.groups
     pairs: list[tuple[int, int]] = []
     for part in split_range(len(X), 512):
         earlier = slice(part.stop)
@@ -58,8 +71,8 @@ def duplicated_samples(study: Study, scaled: Floats, empty: Mask) -> list[str]:
         pairs += zip(close[copied].argmax(axis=1), rows[part][copied], strict=True)
     if not pairs:
         return []
-    names = study.samples.tolist()
-    conflicts = sum(study.codes[a] != study.codes[b] for a, b in pairs)
+    names = samples.ids.tolist()
+    conflicts = sum(samples.strata[a] != samples.strata[b] for a, b in pairs)
     return [
         naming_samples(
             f"{len(pairs):,} sample(s) duplicate another, exactly or nearly",
@@ -72,12 +85,12 @@ def duplicated_samples(study: Study, scaled: Floats, empty: Mask) -> list[str]:
     ]
 
 
-def copies_of_the_outcome(study: Study) -> list[str]:
+def copies_of_the_outcome(data: Data) -> list[str]:
     """Features in which the classes form tight clusters that do not overlap."""
-    if (X := study.values) is None:
+    if (X := data.values) is None:
         return []
-    members = groups_of(study.codes)
-    counts = independent_counts(study.codes, study.groups)
+    codes, members = data.samples.strata, groups_of(data.samples.strata)
+    counts = independent_counts(codes, data.samples.groups)
     orders = (
         gammaln(counts + 1).sum() + gammaln(len(counts) + 1) - gammaln(counts.sum() + 1)
     )
@@ -92,31 +105,30 @@ def copies_of_the_outcome(study: Study) -> list[str]:
     for column in apart[np.isnan(X[:, apart]).mean(axis=0) < 0.2]:
         known = ~np.isnan(X[:, column])
         scaled = X[known, column, None] / np.abs(X[known, column]).max()
-        if explained_share(scaled / scaled.std(), study.codes[known])[0] > _COPY_SHARE:
+        if explained_share(scaled / scaled.std(), codes[known])[0] > _COPY_SHARE:
             copies.append(column)
     if not copies or len(copies) > _MOST_COPIES:
         return []
     return [
-        f"The feature(s) {listed(study.features[copies].tolist())} alone separate the "
+        f"The feature(s) {listed(data.features[copies].tolist())} alone separate the "
         "classes perfectly, as a copy of the outcome would. If that was derived from "
-        "the label, or measured because of it, it leaks the answer: leave it out "
-        "(--ignore)."
+        "the label, or measured because of it, it leaks the answer: leave it out, "
+        "as the reader's `ignore=` does."
     ]
 
 
-def confounded_groups(study: Study) -> list[str]:
-    if study.groups is None:
+def confounded_groups(samples: Samples) -> list[str]:
+    if samples.groups is None or len(samples.ids) < _LEAST_BATCH * len(
+        samples.group_names
+    ):
         return []
-    table = class_counts_by_group(study.codes, study.groups)
-    if table.sum() < _LEAST_BATCH * len(table):
+    test = association(samples.groups, samples.strata)
+    if test.pvalue > _CONFOUNDED_PVALUE or test.strength < _CONFOUNDED_STRENGTH:
         return []
-    test = chi2_contingency(table, correction=False)
-    strength = np.sqrt(test.statistic / table.sum() / (min(table.shape) - 1))
-    if test.pvalue > _CONFOUNDED_PVALUE or strength < _CONFOUNDED_STRENGTH:
-        return []
+    table = class_counts_by_group(samples.strata, samples.groups)
     pure = (np.count_nonzero(table, axis=1) == 1).sum()
     return [
-        f"The groups are confounded with the label (Cramer's V {strength:.2f}; "
+        f"The groups are confounded with the label (Cramer's V {test.strength:.2f}; "
         f"{pure:,} of {len(table):,} groups hold one class only). That is expected if "
         "they are patients. If they are batches or sites, a method may be recognising "
         "those rather than the classes."

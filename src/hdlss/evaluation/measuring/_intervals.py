@@ -17,12 +17,16 @@ UNKNOWN: Estimate = np.nan, np.nan, np.nan
 _LARGEST_LOG_ODDS = 30
 
 
+def clopper_pearson(share: float, size: float, confidence: float) -> Estimate:
+    """A share of so many samples, with an interval that covers at any size."""
+    tail, hits = (1 - confidence) / 2, np.clip(share, 0, 1) * size
+    low = stats.beta.ppf(tail, hits, size - hits + 1) if hits > 1e-9 else 0.0
+    high = stats.beta.isf(tail, hits + 1, size - hits) if size - hits > 1e-9 else 1.0
+    return float(share), low, high
+
+
 def proportion(hits: Mask, confidence: float) -> Estimate:
-    """With Clopper and Pearson's interval, which covers at any size."""
-    if not len(hits):
-        return UNKNOWN
-    interval = stats.binomtest(int(hits.sum()), len(hits)).proportion_ci(confidence)
-    return float(hits.mean()), interval.low, interval.high
+    return clopper_pearson(hits.mean(), len(hits), confidence) if len(hits) else UNKNOWN
 
 
 def mean_of(parts: list[Estimate]) -> Estimate:

@@ -31,19 +31,17 @@ class Panel:
 
 
 def recommend_panel(
-    sizes: list[int],
-    predicted: Indices,
-    codes: Indices,
-    design: Design,
-    bootstrap: Bootstrap,
+    sizes: list[int], predicted: Indices, design: Design, bootstrap: Bootstrap
 ) -> Panel:
-    """From calls as [repeat, sample, size].
+    """Choose the least size that is within a standard error of the best.
 
+    The calls are [repeat, sample, size].
     The accuracy is corrected as by Tsamardinos et al. (2018): the choice is made again
     on bootstrap samples, and scored on the samples that each leaves out.
     """
+    codes, groups = design.samples.strata, design.samples.groups
     right = (predicted == codes[:, None]).mean(axis=0)
-    units = np.arange(len(codes)) if design.groups is None else design.groups
+    units = np.arange(len(codes)) if groups is None else groups
     n_units, members = units.max() + 1, np.eye(codes.max() + 1)[codes]
 
     def balanced(counts: Floats) -> Floats:
@@ -54,13 +52,8 @@ def recommend_panel(
         best = right[:, [(weights @ right).argmax()]]
         gaps = weights @ (best - right)
         spread = np.zeros((n_units, len(sizes)))
-        np.add.at(
-            spread,
-            units,
-            (best - right - gaps)
-            * weights[:, None]
-            / np.sqrt(np.maximum(counts, 1))[:, None],
-        )
+        influence = (weights / np.sqrt(np.maximum(counts, 1)))[:, None]
+        np.add.at(spread, units, (best - right - gaps) * influence)
         # One sample's worth of doubt, for sizes that agree on nearly every one.
         errors = np.hypot(np.linalg.norm(spread, axis=0), 1 / n_units)
         return int((gaps <= _ALLOWED * errors).argmax())
@@ -71,6 +64,6 @@ def recommend_panel(
         inside, outside = 1.0 * drawn[units], 1.0 * (drawn[units] == 0)
         if (inside @ members).all() and (outside @ members).all():
             scores.append(balanced(outside) @ right[:, choice(inside)])
-    naive, low, high = bootstrap.balanced_accuracy(predicted[..., chosen])
+    naive, low, high = bootstrap.headline(predicted[..., chosen])
     bias = max(naive - np.mean(scores), 0) if scores else 0
     return Panel(sizes[chosen], *(max(float(x - bias), 0) for x in (naive, low, high)))

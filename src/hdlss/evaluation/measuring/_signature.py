@@ -1,89 +1,79 @@
 """The short list of features, how stable it is, and what its length costs."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 import pandas as pd
 
 from hdlss._utils.arrays import Floats, Indices
-from hdlss.evaluation._design import Design, in_sample_order
+from hdlss.evaluation._design import in_sample_order
 from hdlss.evaluation._overview import Overview
-from hdlss.evaluation._study import Study
 from hdlss.evaluation.measuring._discovery import false_discovery_rates
-from hdlss.evaluation.measuring._held_out import Selection
 from hdlss.evaluation.measuring._panel import Panel, recommend_panel
-from hdlss.evaluation.measuring._uncertainty import Bootstrap
+from hdlss.evaluation.measuring._run import Run, Section
+from hdlss.stats._moments import moments_by_class
 
 _SIZES = (1, 2, 5, 10, 20, 50, 100, 200, 500, 1000)
-_LEAST_CORRELATION = 0.7
-_MOST_SUBSTITUTES = 3
+# A substitute then shares half of a feature's variance.
+_LEAST_CORRELATION, _MOST_SUBSTITUTES = 0.7, 3
+
+
+def _count_varying(prepared: Floats) -> int:
+    """A constant feature is never chosen, so it must not count as left out."""
+    return int((np.abs(prepared) > 0).any(axis=0).sum())
+
+
+def sizes_to_try(signature_size: int | None, overview: Overview) -> list[int]:
+    if signature_size is None or overview.prepared is None:
+        return []
+    most = _count_varying(overview.prepared)
+    return sorted({min(size, most) for size in (*_SIZES, signature_size)})
 
 
 @dataclass(frozen=True)
-class Signature:
-    table: pd.DataFrame = field(default_factory=pd.DataFrame)
-    values: pd.DataFrame = field(default_factory=pd.DataFrame)
-    size_curve: pd.DataFrame = field(default_factory=pd.DataFrame)
-    stability: float = np.nan
-    panel: Panel | None = None
-    is_own: bool = True
+class Signature(Section):
+    """The features chosen on all the data, judged by those chosen in each fold."""
 
+    signature: pd.DataFrame
+    signature_values: pd.DataFrame
+    size_curve: pd.DataFrame
+    stability: float
+    panel: Panel | None
+    signature_method: str
 
-def count_varying(scaled: Floats) -> int:
-    """A constant feature is never chosen, so it must not count as left out."""
-    return int((np.abs(scaled) > 0).any(axis=0).sum())
-
-
-def sizes_to_try(signature_size: int, n_features: int) -> list[int]:
-    return sorted({min(size, n_features) for size in (*_SIZES, signature_size)})
-
-
-def gather_signature(
-    study: Study,
-    design: Design,
-    overview: Overview,
-    selections: list[Selection],
-    size: int,
-    positive: int | None,
-    folds: Indices,
-    bootstrap: Bootstrap,
-) -> Signature:
-    """From each fold's selection, followed by that of all the data."""
-    *by_fold, final = selections
-    scaled, unlabelled = overview.prepared, overview.unlabelled
-    if scaled is None or unlabelled is None:
-        return Signature()
-    n_features = count_varying(scaled)
-    sizes = sizes_to_try(size, n_features)
-    predicted = in_sample_order([selection.predicted for selection in by_fold], folds)
-    chosen = [[s.columns[i] for s in by_fold] for i in range(len(sizes))]
-    stabilities = [stability_index(lists, n_features) for lists in chosen]
-    fitted = np.flatnonzero((predicted >= 0).all(axis=(0, 1)))
-    curve = pd.DataFrame(
-        [
-            (*bootstrap.balanced_accuracy(predicted[..., i]), stabilities[i])
-            for i in fitted
-        ],
-        pd.Index(sizes, name="size")[fitted],
-        ["balanced_accuracy", "low", "high", "stability"],
-    )
-    at = sizes.index(min(size, n_features))
-    columns, references = final.columns[at], final.references[at]
-    is_marker = ~np.isin(columns, references)
-    rates = np.full(len(study.features), np.nan)
-    rates[columns[is_marker]] = false_discovery_rates(
-        study, design, unlabelled, columns[is_marker]
-    )
-    frequencies = _frequencies(chosen[at], len(study.features))
-    table, values = _tables(
-        study, scaled, columns, references, frequencies, rates, positive
-    )
-    panel = None
-    if len(fitted):
-        panel = recommend_panel(
-            curve.index.tolist(), predicted[..., fitted], study.codes, design, bootstrap
+    @classmethod
+    def measure(cls, run: Run) -> Self:
+        final, prepared, sizes = run.selection, run.overview.prepared, run.sizes
+        if final is None or prepared is None:
+            return cls(
+                pd.DataFrame(), pd.DataFrame(), pd.DataFrame(), np.nan, None, run.first
+            )
+        by_fold = [part.selection for part in run.by_fold[run.first] if part.selection]
+        predicted = in_sample_order([own.predicted for own in by_fold], run.folds)
+        chosen = [[own.columns[at] for own in by_fold] for at in range(len(sizes))]
+        n_varying = _count_varying(prepared)
+        stabilities = [stability_index(lists, n_varying) for lists in chosen]
+        fitted = np.flatnonzero((predicted >= 0).all(axis=(0, 1)))
+        curve = pd.DataFrame(
+            [
+                (*run.bootstrap.headline(predicted[..., at]), stabilities[at])
+                for at in fitted
+            ],
+            pd.Index(sizes, name="size")[fitted],
+            ["balanced_accuracy", "low", "high", "stability"],
         )
-    return Signature(table, values, curve, stabilities[at], panel, final.is_own)
+        panel = None
+        if len(fitted):
+            panel = recommend_panel(
+                curve.index.tolist(), predicted[..., fitted], run.design, run.bootstrap
+            )
+        at = sizes.index(min(run.questions.signature_size or 0, n_varying))
+        tables = _tables(
+            run, prepared, final.columns[at], final.references[at], chosen[at]
+        )
+        method = run.first if final.is_own else "HDLSSClassifier"
+        return cls(*tables, curve, stabilities[at], panel, method)
 
 
 def _frequencies(chosen: list[Indices], n_features: int) -> Floats:
@@ -91,64 +81,63 @@ def _frequencies(chosen: list[Indices], n_features: int) -> Floats:
 
 
 def stability_index(chosen: list[Indices], n_features: int) -> float:
-    """Nogueira's index: 1 for equal lists, 0 for random ones, NaN if all is kept."""
+    """Nogueira's (2018) index: 1 for equal lists, 0 for random ones, NaN if all is kept."""
     frequencies = _frequencies(chosen, n_features)
     share = frequencies.sum() / n_features
     if share > 1 - 1e-12:
         return np.nan
-    variance = (
-        (frequencies * (1 - frequencies)).sum()
-        / n_features
-        * len(chosen)
-        / (len(chosen) - 1)
-    )
+    variance = (frequencies * (1 - frequencies)).sum() / n_features
+    variance *= len(chosen) / (len(chosen) - 1)
     return float(1 - variance / (share * (1 - share)))
 
 
 def _tables(
-    study: Study,
-    scaled: Floats,
+    run: Run,
+    prepared: Floats,
     columns: Indices,
     references: Indices,
-    frequencies: Floats,
-    rates: Floats,
-    positive: int | None,
+    chosen: list[Indices],
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """A row for each of these columns, most stable first, and their scaled values."""
-    filled = np.nan_to_num(scaled)
-    codes, effects = _effects(scaled[:, columns], study.codes)
-    if len(study.classes) == 2 and positive == 0:
+    """A row for each of these columns, most stable first, and their prepared values."""
+    data, markers = run.data, np.setdiff1d(columns, references)
+    frequencies, rates = (
+        _frequencies(chosen, len(data.features)),
+        np.full(len(data.features), np.nan),
+    )
+    unlabelled = (
+        prepared if run.overview.unlabelled is None else run.overview.unlabelled
+    )
+    rates[markers] = false_discovery_rates(data, run.design, unlabelled, markers)
+    codes, effects = _effects(prepared[:, columns], data.samples.strata)
+    if len(data.classes) == 2 and run.positive == 0:
         codes, effects = 1 - codes, -effects
     order = np.lexsort(
         (-np.abs(effects), -frequencies[columns], np.isin(columns, references))
     )
     columns, codes, effects = columns[order], codes[order], effects[order]
-    table = pd.DataFrame(
-        {
-            "feature": study.features[columns].tolist(),
-            "direction": np.where(effects > 0, "up", "down"),
-            "class": study.classes[codes],
-            "effect": effects,
-            "frequency": frequencies[columns],
-            "substitutes": [
-                study.features[f].tolist() for f in _substitutes(filled, columns)
-            ],
-            "reference": np.isin(columns, references),
-            "fdr": rates[columns],
-        }
+    substitutes = _substitutes(np.nan_to_num(prepared), columns)
+    table = {
+        "feature": data.features[columns].tolist(),
+        "direction": np.where(effects > 0, "up", "down"),
+        "class": data.classes[codes],
+        "effect": effects,
+        "frequency": frequencies[columns],
+        "substitutes": [data.features[own].tolist() for own in substitutes],
+        "reference": np.isin(columns, references),
+        "fdr": rates[columns],
+    }
+    values = pd.DataFrame(
+        prepared[:, columns], data.samples.ids, data.features[columns]
     )
-    return table, pd.DataFrame(
-        scaled[:, columns], study.samples, study.features[columns]
-    )
+    return pd.DataFrame(table), values
 
 
 def _effects(X: Floats, codes: Indices) -> tuple[Indices, Floats]:
     """Each column's most distinct class, and its gap from the others in deviations."""
-    seen, members = ~np.isnan(X), np.eye(codes.max() + 1)[codes].T
-    counts = members @ seen
-    means = members @ np.nan_to_num(X) / np.maximum(counts, 1)
-    dof = np.maximum(counts - 1, 0).sum(axis=0)
-    variances = np.nansum(np.square(X - means[codes]), axis=0) / np.maximum(dof, 1)
+    counts, means, squares = moments_by_class(X, codes)
+    variances = squares.sum(axis=0) / np.maximum(
+        np.maximum(counts - 1, 0).sum(axis=0), 1
+    )
     gaps = (means - means.mean(axis=0)) * len(counts) / (len(counts) - 1)
     gaps /= np.sqrt(np.maximum(variances, 1e-12))
     which = (
@@ -159,10 +148,10 @@ def _effects(X: Floats, codes: Indices) -> tuple[Indices, Floats]:
 
 def _substitutes(X: Floats, columns: Indices) -> list[Indices]:
     lengths = np.maximum(np.linalg.norm(X, axis=0), 1e-12)
-    found = []
+    substitutes = []
     for column in columns:
         strengths = np.abs(X[:, column] @ X) / (lengths * lengths[column])
         strengths[columns] = 0
         close = np.flatnonzero(strengths >= _LEAST_CORRELATION)
-        found.append(close[np.argsort(-strengths[close])][:_MOST_SUBSTITUTES])
-    return found
+        substitutes.append(close[np.argsort(-strengths[close])][:_MOST_SUBSTITUTES])
+    return substitutes

@@ -8,38 +8,32 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import stats
 
+from hdlss._core.outcomes.base import Answers
 from hdlss._utils.arrays import Floats, Indices, Mask
 from hdlss.evaluation._design import Design
-from hdlss.evaluation.measuring._held_out import HeldOut
-from hdlss.evaluation.measuring._metrics import (
-    chance_levels,
-    label_metrics,
-    roc_auc,
-    sample_losses,
-)
 from hdlss.stats._folds import independent_counts
 
-_DRAWS = 1000
-_CURVE_DRAWS, _CURVE_REPEATS = 200, 5
+ENDS = ["estimate", "low", "high"]
+# These give a variance to within 5%, and a curve's to within 10%.
+_DRAWS, _CURVE_DRAWS, _CURVE_REPEATS = 1000, 200, 5
 
 
 class Bootstrap:
     """Reweights the samples, and the groups, to find how much a measure varies.
 
-    Arrays of draws are [repeat, draw], where draw 0 weights all samples alike.
+    It is the Bayesian bootstrap (Rubin 1981). Arrays of draws are [repeat, draw], where
+    draw 0 weights all samples alike.
     """
 
-    def __init__(
-        self, design: Design, codes: Indices, folds: Indices, confidence: float
-    ) -> None:
-        self._codes, self._folds = codes, folds
-        self.confidence = confidence
+    def __init__(self, design: Design, folds: Indices, confidence: float) -> None:
+        self._outcome, self.confidence = design.samples.outcome, confidence
+        self.headline_name = next(iter(self._outcome.metrics))
         self._tail = (1 - confidence) / 2
-        rng = np.random.default_rng([design.seed, 0])
+        rng, codes = np.random.default_rng([design.seed, 0]), design.samples.strata
         units = [np.arange(len(codes))]
-        counts = independent_counts(codes, design.groups)
-        if design.groups is not None:
-            units.append(design.groups)
+        counts = independent_counts(codes, design.samples.groups)
+        if design.samples.groups is not None:
+            units.append(design.samples.groups)
         self._n_units = np.array([unit.max() + 1 for unit in units])
         self._weights = np.vstack(
             [np.ones(len(codes))]
@@ -57,42 +51,33 @@ class Bootstrap:
         shared = design.n_folds / (design.n_folds - 1)
         self.overlap, self._paired_overlap = 1 + shared, 1 / distinct + shared
 
-    def draws(self, held_out: HeldOut) -> dict[str, Floats]:
-        weights, codes, repeats = self._weights, self._codes, []
-        for predicted, scores, fold_of in zip(
-            held_out.predicted, held_out.scores, self._folds, strict=True
-        ):
-            found = label_metrics(weights, codes, predicted)
-            found["roc_auc"] = roc_auc(weights, codes, scores, fold_of)
-            found["log_loss"] = np.full(len(weights), np.nan)
-            if held_out.has_probabilities:
-                found["log_loss"] = (
-                    weights @ sample_losses(codes, scores) / weights.sum(1)
-                )
-            repeats.append(found)
-        return {key: np.array([found[key] for found in repeats]) for key in repeats[0]}
+    def draws(self, repeats: list[Answers]) -> dict[str, Floats]:
+        """Draw each of the outcome's metrics."""
+        return {
+            name: np.array(
+                [metric.score(self._weights, self._outcome, own) for own in repeats]
+            )
+            for name, metric in self._outcome.metrics.items()
+        }
 
     def summary(self, draws: dict[str, Floats]) -> pd.DataFrame:
         rows = {
-            metric: (
-                draws[metric][:, 0].mean(),
-                *self._interval(metric, draws[metric]),
-                chance,
+            name: (
+                *self._estimate(metric.scale, draws[name]),
+                metric.chance(self._outcome),
             )
-            for metric, chance in chance_levels(self._codes).items()
+            for name, metric in self._outcome.metrics.items()
         }
-        columns = ["estimate", "low", "high", "chance"]
-        return pd.DataFrame.from_dict(rows, orient="index", columns=columns)
+        return pd.DataFrame.from_dict(rows, orient="index", columns=[*ENDS, "chance"])
 
-    def accuracy_draws(self, predicted: Indices) -> Floats:
-        """Of the balanced accuracy, from predictions as [repeat, sample]."""
-        found = (label_metrics(self._weights, self._codes, row) for row in predicted)
-        return np.array([metrics["balanced_accuracy"] for metrics in found])
+    def headline_draws(self, predicted: NDArray[Any]) -> Floats:
+        """Draw the first metric, from predictions as [repeat, sample]."""
+        return self._outcome.weighted_headlines(self._weights, predicted)
 
-    def balanced_accuracy(self, predicted: Indices) -> tuple[float, ...]:
-        """The estimate and its interval."""
-        draws = self.accuracy_draws(predicted)
-        return draws[:, 0].mean(), *self._interval("balanced_accuracy", draws)
+    def headline(self, predicted: NDArray[Any]) -> tuple[float, ...]:
+        """The first metric's estimate, and its interval."""
+        scale = self._outcome.metrics[self.headline_name].scale
+        return self._estimate(scale, self.headline_draws(predicted))
 
     def share(self, hits: NDArray[Any], importance: NDArray[Any]) -> tuple[float, ...]:
         """The weighted mean of ``hits`` [repeat, sample], and its interval."""
@@ -100,11 +85,11 @@ class Bootstrap:
         draws = hits @ weights.T / weights.sum(axis=1)
         size = importance.sum() ** 2 / np.square(importance).sum()
         size /= self.rows_a_unit
-        return draws[:, 0].mean(), *self._interval("share", draws, size)
+        return self._estimate("share", draws, size)
 
     def true_rates(self, scores: Floats, positive: Mask, false_rates: Floats) -> Floats:
         """The variance of the ROC curve's height at these rates."""
-        weights, found = self._weights[1 :: _DRAWS // _CURVE_DRAWS], []
+        weights, variances = self._weights[1 :: _DRAWS // _CURVE_DRAWS], []
         for score in scores[:_CURVE_REPEATS]:
             order = np.argsort(-score)
             true, false = (
@@ -115,12 +100,12 @@ class Bootstrap:
                 np.interp(false_rates, x / x[-1], y / y[-1])
                 for x, y in zip(false, true, strict=True)
             ]
-            found.append(
+            variances.append(
                 np.reshape(heights, (-1, _CURVE_DRAWS, len(false_rates)))
                 .var(axis=1)
                 .max(axis=0)
             )
-        return np.mean(found, axis=0)
+        return np.mean(variances, axis=0)
 
     def wilson(self, estimate: Any, variance: Any, size: float) -> Floats:
         """Wilson's interval, for the number of coin tosses that would vary as much.
@@ -147,13 +132,22 @@ class Bootstrap:
         pvalue = 2 * stats.t.sf(abs(difference) / errors, self._n_units - 1).max()
         return difference, difference - margin, difference + margin, pvalue
 
-    def comparisons(self, scores: dict[str, Floats]) -> pd.DataFrame:
-        """Each pair's difference in a measure that runs from 0 to 1."""
-        rows = []
-        for first, second in itertools.combinations(scores, 2):
-            *ends, pvalue = self.difference(scores[first], scores[second])
+    def comparisons(
+        self, draws: dict[str, dict[str, Floats]], metric: str
+    ) -> pd.DataFrame:
+        """Each pair of methods' difference in a metric."""
+        rows, is_share = [], "share" in self._outcome.metrics[metric].scale
+        for first, second in itertools.combinations(draws, 2):
+            *ends, pvalue = self.difference(draws[first][metric], draws[second][metric])
             if not np.isnan(pvalue):
-                rows.append((first, second, *np.clip(ends, -1, 1), pvalue))
+                rows.append(
+                    (
+                        first,
+                        second,
+                        *(np.clip(ends, -1, 1) if is_share else ends),
+                        pvalue,
+                    )
+                )
         columns = ["method", "against", "difference", "low", "high", "pvalue"]
         table = pd.DataFrame(rows, columns=columns)
         return table.assign(adjusted_pvalue=holm(table["pvalue"].to_numpy(float)))
@@ -163,24 +157,29 @@ class Bootstrap:
         by_unit = draws[:, 1:].reshape(len(draws), -1, _DRAWS).var(axis=2).mean(axis=0)
         return by_unit * (self._n_units + 1) / (self._n_units - 1)
 
-    def _interval(
-        self, metric: str, draws: Floats, size: float | None = None
-    ) -> Floats:
-        if metric == "mcc":
-            return 2 * self._interval("balanced_accuracy", (draws + 1) / 2) - 1
+    def _estimate(
+        self, scale: str, draws: Floats, size: float | None = None
+    ) -> tuple[float, ...]:
+        """A measure and its interval: Wilson's for a share, and in logs for a loss."""
+        if scale == "correlation":
+            return tuple(
+                2 * x - 1 for x in self._estimate("balanced share", (draws + 1) / 2)
+            )
+        if scale == "explained":
+            estimate, low, high = self._estimate("loss", 1 - draws)
+            return 1 - estimate, 1 - high, 1 - low
         estimate, z = draws[:, 0].mean(), stats.norm.isf(self._tail)
         widening = np.square(stats.t.isf(self._tail, self._n_units - 1) / z)
         variance = (self._variances(draws) * widening).max()
-        sides = np.array([-z, z])
-        if metric == "log_loss":
-            return estimate * np.exp(
-                sides * np.sqrt(self.overlap * variance) / (estimate or 1)
-            )
-        plain = self._plain_size if metric == "accuracy" else self._balanced_size
-        return self.wilson(estimate, variance, size or plain)
+        if scale == "loss":
+            margin = z * np.sqrt(self.overlap * variance) / (estimate or 1)
+            return estimate, estimate * np.exp(-margin), estimate * np.exp(margin)
+        plain = self._plain_size if scale == "share" else self._balanced_size
+        return estimate, *self.wilson(estimate, variance, size or plain)
 
 
 def holm(pvalues: Floats) -> Floats:
+    """Adjust p-values for their number, by Holm's (1979) step-down rule."""
     order = np.argsort(pvalues)
     adjusted = np.maximum.accumulate(pvalues[order] * np.arange(len(order), 0, -1))
     return np.minimum(adjusted, 1)[np.argsort(order)]

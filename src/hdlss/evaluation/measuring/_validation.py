@@ -9,15 +9,14 @@ from numpy.typing import NDArray
 from scipy import stats
 from sklearn.metrics import roc_curve
 
+from hdlss._core.outcomes.classes import sample_losses
 from hdlss._core.threshold import log_odds
-from hdlss._utils.arrays import Floats, Indices, Mask, groups_of
+from hdlss._utils.arrays import Floats, Indices, Mask
 from hdlss._utils.tables import as_records
 from hdlss.cohort import CohortMatch
 from hdlss.evaluation.measuring import _intervals as intervals
-from hdlss.evaluation.measuring._clinical import ENDS
-from hdlss.evaluation.measuring._metrics import sample_losses
-
-_N_BINS = 5
+from hdlss.evaluation.measuring._clinical import diagnostic_table
+from hdlss.evaluation.measuring._uncertainty import ENDS
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -31,6 +30,7 @@ class ValidationFindings:
     predictions: pd.DataFrame
     match: CohortMatch
     in_training: list[Any]
+    checked_overlap: bool
     warnings: list[str]
     method: str
     classes: NDArray[Any]
@@ -86,6 +86,7 @@ class ValidationFindings:
                 "shares": None if shares is None else shares.tolist(),
             },
             "in_training": list(map(str, self.in_training)),
+            "checked_overlap": self.checked_overlap,
             "warnings": self.warnings,
         } | {name: as_records(table) for name, table in self.to_frames().items()}
 
@@ -104,7 +105,7 @@ def overall_scores(
         # A few rare mistakes rule it, so no simple interval covers it.
         "log_loss": (losses.mean(), np.nan, np.nan),
     }
-    return _table(rows)
+    return pd.DataFrame.from_dict(rows, "index", columns=ENDS).rename_axis("metric")
 
 
 def class_scores(
@@ -115,37 +116,15 @@ def class_scores(
     confidence: float,
 ) -> pd.DataFrame:
     """Of one class against the rest."""
-    true, called = codes == code, predicted == code
-    odds = log_odds(log_probabilities)[:, code]
-    intercept, slope = intervals.calibration_line(true, odds, confidence)
-    return _table(
-        {
-            "sensitivity": intervals.proportion(called[true], confidence),
-            "specificity": intervals.proportion(~called[~true], confidence),
-            "ppv": intervals.proportion(true[called], confidence),
-            "npv": intervals.proportion(~true[~called], confidence),
-            "calibration_intercept": intercept,
-            "calibration_slope": slope,
-        }
+    true, odds = codes == code, log_odds(log_probabilities)[:, code]
+    table = diagnostic_table(
+        predicted == code,
+        true,
+        lambda hits, among: intervals.proportion(hits[among], confidence),
     )
-
-
-def calibration_table(
-    true: Mask, probabilities: Floats, confidence: float
-) -> pd.DataFrame:
-    """A row for each fifth of the probability scale that holds samples."""
-    bins = np.minimum(probabilities * _N_BINS, _N_BINS - 1).astype(np.intp)
-    return pd.DataFrame(
-        [
-            (
-                probabilities[rows].mean(),
-                *intervals.proportion(true[rows], confidence),
-                len(rows),
-            )
-            for rows in groups_of(bins)
-        ],
-        columns=["predicted", "observed", "low", "high", "n"],
-    )
+    line = intervals.calibration_line(true, odds, confidence)
+    table.loc["calibration_intercept"], table.loc["calibration_slope"] = line
+    return table
 
 
 def effect_table(X: Floats, members: Mask, confidence: float) -> pd.DataFrame:
@@ -160,7 +139,3 @@ def effect_table(X: Floats, members: Mask, confidence: float) -> pd.DataFrame:
     return pd.DataFrame(
         {"effect": effect, "low": effect - margin, "high": effect + margin}
     )
-
-
-def _table(rows: dict[str, intervals.Estimate]) -> pd.DataFrame:
-    return pd.DataFrame.from_dict(rows, "index", columns=ENDS).rename_axis("metric")

@@ -13,10 +13,10 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
-from hdlss._utils.arrays import Floats, Indices, Seed
+from hdlss._utils.arrays import Floats, Indices, Mask, Seed
 from hdlss._utils.validation import check_choice
 from hdlss.preprocessing import SampleNormalizer
-from hdlss.stats._folds import inner_folds
+from hdlss.stats._folds import inner_folds, out_of_fold
 from hdlss.stats._separation import explained_share
 
 _SCREENED = 1000
@@ -28,15 +28,15 @@ def baseline(name: str) -> Pipeline:
 
     Parameters
     ----------
-    name : {"Linear SVM", "Elastic net", "Random forest"}
+    name : {"svm", "elastic-net", "random-forest"}
         The elastic net is a logistic regression, half lasso and half ridge, on the
         1,000 features with the best F scores; inner folds choose its penalty. The
         forest has 300 trees. Both weight the classes equally.
     """
     kinds = {
-        "Linear SVM": SVC(kernel="linear"),
-        "Elastic net": ScreenedElasticNet(),
-        "Random forest": RandomForestClassifier(300, class_weight="balanced_subsample"),
+        "svm": SVC(kernel="linear"),
+        "elastic-net": ScreenedElasticNet(),
+        "random-forest": RandomForestClassifier(300, class_weight="balanced_subsample"),
     }
     check_choice(name, "name", tuple(kinds))
     return make_pipeline(
@@ -57,15 +57,16 @@ class ScreenedElasticNet(ClassifierMixin, BaseEstimator):
         values = np.asarray(X)
         self.classes_, codes = np.unique(y, return_inverse=True)
         folds = inner_folds(codes, np.random.RandomState(0))
-        held_out = np.empty((len(_PATH), len(codes), len(self.classes_)))
-        for fold in range(folds.max() + 1):
-            test = folds == fold
+
+        def along_path(test: Mask) -> Floats:
             columns, model = self._start(values[~test], codes[~test])
-            for at, C in enumerate(_PATH):
-                model.set_params(C=C).fit(values[~test][:, columns], codes[~test])
-                held_out[at, test] = model.predict_proba(values[test][:, columns])
+            train, new = values[~test][:, columns], values[test][:, columns]
+            fits = (model.set_params(C=C).fit(train, codes[~test]) for C in _PATH)
+            return np.array([fit.predict_proba(new) for fit in fits])
+
+        held_out = out_of_fold(folds, along_path)
         weights = 1 / np.bincount(codes)[codes]
-        losses = [log_loss(codes, found, sample_weight=weights) for found in held_out]
+        losses = [log_loss(codes, own, sample_weight=weights) for own in held_out]
         self._columns, self._model = self._start(values, codes)
         for C in _PATH[: np.argmin(losses) + 1]:
             self._model.set_params(C=C).fit(values[:, self._columns], codes)

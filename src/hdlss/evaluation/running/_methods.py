@@ -3,53 +3,55 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, TypeAlias
 
-from sklearn.base import BaseEstimator, clone, is_classifier
+from sklearn.base import BaseEstimator, clone
 from sklearn.pipeline import Pipeline
+from sklearn.utils import get_tags
 
-from hdlss._core.classifier import Classifier
 from hdlss._core.levels import Covariates
+from hdlss._core.model import Model
 from hdlss.classification import BayesianBlockClassifier, BlockLDA, HDLSSClassifier
 from hdlss.corex import CorExClassifier
+from hdlss.evaluation._data import Data
 from hdlss.evaluation._questions import COVARIATES_ALONE, FEATURES_ALONE
-from hdlss.evaluation._study import Study
 from hdlss.evaluation.running._baselines import baseline
 from hdlss.preprocessing import SampleNormalizer
+from hdlss.stack import HDLSSRegressor
 
 Estimators: TypeAlias = (
-    BaseEstimator
-    | Sequence[BaseEstimator | tuple[str, BaseEstimator]]
-    | Mapping[str, BaseEstimator]
-    | None
+    BaseEstimator | Sequence[BaseEstimator] | Mapping[str, BaseEstimator] | None
 )
 
 
 def standard_methods() -> dict[str, BaseEstimator]:
     """This package's main classifiers at their defaults, and the usual baseline."""
     kinds = HDLSSClassifier, CorExClassifier, BlockLDA, BayesianBlockClassifier
-    return {kind.__name__: kind() for kind in kinds} | {
-        "Linear SVM": baseline("Linear SVM")
-    }
+    return {kind.__name__: kind() for kind in kinds} | {"Linear SVM": baseline("svm")}
 
 
 def named_methods(
-    estimators: Estimators, seed: int, normalize: str | None
+    estimators: Estimators, outcome: str, seed: int, normalize: str | None
 ) -> dict[str, BaseEstimator]:
-    """Copies of the estimators under distinct names, with no seed left to chance."""
-    if estimators is None:
-        estimators = HDLSSClassifier()
-    if isinstance(estimators, Mapping):
-        estimators = list(estimators.items())
-    if not isinstance(estimators, list | tuple):
+    """Copy the estimators under distinct names, with no seed left to chance."""
+    default = HDLSSRegressor() if outcome == "number" else HDLSSClassifier()
+    estimators = default if estimators is None else estimators
+    if not isinstance(estimators, Mapping | list | tuple):
         estimators = [estimators]
     if not estimators:
-        raise ValueError("estimators is empty; pass at least one classifier.")
-    methods: dict[str, BaseEstimator] = {}
-    for item in estimators:
-        given, estimator = item if isinstance(item, tuple) else (None, item)
-        if not (isinstance(estimator, BaseEstimator) and is_classifier(estimator)):
+        raise ValueError("estimators is empty; pass at least one.")
+    pairs = (
+        estimators.items()
+        if isinstance(estimators, Mapping)
+        else [(None, e) for e in estimators]
+    )
+    methods, kind = dict[str, BaseEstimator](), get_tags(default).estimator_type
+    for given, estimator in pairs:
+        if not (
+            isinstance(estimator, BaseEstimator)
+            and get_tags(estimator).estimator_type == kind
+        ):
             raise TypeError(
-                "estimators must be scikit-learn classifiers, such as BlockLDA(); "
-                f"{estimator!r} is not one."
+                f"With outcome={outcome!r}, estimators must be scikit-learn {kind}s, such "
+                f"as {default}; {estimator!r} is not one."
             )
         last = estimator[-1] if isinstance(estimator, Pipeline) else estimator
         name = stem = type(last).__name__ if given is None else str(given)
@@ -76,12 +78,11 @@ def own_covariates(methods: dict[str, BaseEstimator]) -> Covariates:
 
 
 def with_covariates(
-    methods: dict[str, BaseEstimator], study: Study, normalize: str | None
+    methods: dict[str, BaseEstimator], data: Data, normalize: str | None
 ) -> tuple[dict[str, BaseEstimator], str | None]:
     """With the three models that tell the features' added value, and the joint one."""
-    if not study.covariates:
+    if not (names := data.covariate_table.columns.tolist()):
         return methods, None
-    names = study.covariate_table.columns.tolist()
     if taken := methods.keys() & {COVARIATES_ALONE, FEATURES_ALONE}:
         raise ValueError(f"With covariates, no method may be named {taken.pop()!r}.")
     able = [name for name, m in methods.items() if isinstance(m, HDLSSClassifier)]
@@ -98,21 +99,19 @@ class _OfCovariates(HDLSSClassifier):
     """Marks the method that is given no features."""
 
 
-def input_of(method: BaseEstimator, study: Study) -> Any:
+def input_of(method: BaseEstimator, data: Data) -> Any:
     if isinstance(method, _OfCovariates):
-        return study.covariate_table
+        return data.covariate_table
     has_some = isinstance(method, HDLSSClassifier) and method.covariates is not None
-    return study.whole if has_some else study.X
+    return data.whole if has_some else data.X
 
 
-def fitted_together(
-    methods: dict[str, BaseEstimator],
-) -> list[dict[str, BaseEstimator]]:
+def fitted_together(methods: dict[str, BaseEstimator]) -> list[list[str]]:
     """The block classifiers as one team, and every other method alone."""
-    teams: dict[str | None, dict[str, BaseEstimator]] = {}
+    teams: dict[str | None, list[str]] = {}
     for name, method in methods.items():
         has_blocks = isinstance(method, BlockLDA | BayesianBlockClassifier)
-        teams.setdefault(None if has_blocks else name, {})[name] = method
+        teams.setdefault(None if has_blocks else name, []).append(name)
     return list(teams.values())
 
 
@@ -125,25 +124,12 @@ def described(method: BaseEstimator) -> str:
     return text.replace(_OfCovariates.__name__, HDLSSClassifier.__name__)
 
 
-def follows(estimator: BaseEstimator, normalize: str | None) -> bool:
-    """Whether it, or a step of it, normalises as this asks."""
-    parameters = estimator.get_params()
-    return any(
-        parameters[key] == normalize
-        and (
-            normalize != "auto"
-            or parameters.get(key.removesuffix("normalize") + "squash", True)
-        )
-        for key in _normalize_keys(estimator)
-    )
-
-
 def _normalize_keys(estimator: BaseEstimator) -> list[str]:
     """Other libraries have a ``normalize`` too, which means something else."""
     parts = {"": estimator} | {f"{k}__": v for k, v in estimator.get_params().items()}
     return [
         f"{prefix}normalize"
         for prefix, part in parts.items()
-        if isinstance(part, Classifier | SampleNormalizer)
+        if isinstance(part, Model | SampleNormalizer)
         and "normalize" in part.get_params()
     ]

@@ -11,11 +11,12 @@ from sklearn.impute import SimpleImputer
 from sklearn.pipeline import Pipeline
 
 from hdlss._core.classifier import Classifier
-from hdlss._core.state import feature_weights, preparation_of
+from hdlss._core.levels import covariate_places
+from hdlss._core.state import feature_weights
 from hdlss._utils.arrays import Floats, Indices
 from hdlss.classification import HDLSSClassifier
-from hdlss.evaluation._study import as_floats
-from hdlss.evaluation.measuring._held_out import Selection
+from hdlss.evaluation._data import as_floats
+from hdlss.evaluation.measuring._run import Selection
 
 
 @dataclass(frozen=True)
@@ -24,8 +25,8 @@ class Split:
 
     train: Any
     test: Any
-    labels: Any
-    metadata: dict[str, Indices | None]
+    y: Any
+    metadata: dict[str, Indices]
 
 
 @dataclass(frozen=True)
@@ -58,25 +59,19 @@ def fit_with_panels(
     """The fitted method and its signatures, which share most of their work."""
     own = method.max_features or split.train.shape[1]
     *panels, model = method.fit_panels(
-        split.train, split.labels, [*sizes, own], **split.metadata
+        split.train, split.y, [*sizes, own], **split.metadata
     )
     return model, _selection(panels, split)
 
 
 def _panels(model: HDLSSClassifier, split: Split, sizes: list[int]) -> Selection:
-    try:
-        panels = model.fit_panels(split.train, split.labels, sizes, **split.metadata)
-    except ValueError as error:
-        raise ValueError(
-            f"The signature failed on a training fold: {error} "
-            "Pass signature_size=None."
-        ) from error
+    panels = model.fit_panels(split.train, split.y, sizes, **split.metadata)
     return _selection(panels, split)
 
 
 def _selection(panels: list[HDLSSClassifier], split: Split) -> Selection:
     # The signature numbers the features alone.
-    covariates = list(preparation_of(panels[0]).coder.covariates)
+    covariates = covariate_places(split.train, panels[0].covariates)
     features = np.delete(np.arange(split.train.shape[1]), covariates)
     return Selection(
         [np.flatnonzero(panel.support_[features]) for panel in panels],
@@ -96,7 +91,7 @@ def _heaviest(last: _LastStep, sizes: list[int]) -> Selection:
         columns = np.sort(order[:count])
         # Its parameters may not suit so few features.
         with suppress(ValueError, IndexError):
-            fitted = clone(last.estimator).fit(split.train[:, columns], split.labels)
+            fitted = clone(last.estimator).fit(split.train[:, columns], split.y)
             predicted[count] = _codes(fitted, split.test[:, columns])
     return Selection(
         [last.origins[order[:count]] for count in counts],

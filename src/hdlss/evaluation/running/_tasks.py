@@ -8,124 +8,103 @@ import numpy as np
 from joblib import Parallel, delayed
 from sklearn.base import BaseEstimator
 
-from hdlss._utils.arrays import Indices, Mask
 from hdlss._utils.progress import with_progress
-from hdlss.evaluation._design import Design, each_fold, in_sample_order
-from hdlss.evaluation._questions import TRAINING_SHARES, Questions
-from hdlss.evaluation._study import Study
-from hdlss.evaluation.measuring._held_out import FoldAnswers
-from hdlss.evaluation.measuring._metrics import balanced_accuracy
-from hdlss.evaluation.measuring._summary import Answers
-from hdlss.evaluation.running._fitting import (
-    join_folds,
-    permuted_accuracy,
-    predict_fold_by_each,
-    predict_from_fewer,
-    select_on_all,
-    train_on_one,
-)
-from hdlss.evaluation.running._methods import (
-    described,
-    fitted_together,
-    follows,
-    input_of,
-)
+from hdlss.evaluation._design import each_fold, in_sample_order
+from hdlss.evaluation._questions import TRAINING_SHARES
+from hdlss.evaluation.measuring._run import FoldAnswers, HeldOut, Plan, Run
+from hdlss.evaluation.running import _fitting
+from hdlss.evaluation.running._fitting import Job
+from hdlss.evaluation.running._methods import described, fitted_together, input_of
+
+Tasks = dict[tuple[str, object], list[Any]]
 
 
 def cross_validate(
-    study: Study,
-    design: Design,
-    folds: Indices,
+    plan: Plan,
     methods: dict[str, BaseEstimator],
-    questions: Questions,
     n_jobs: int | None,
     verbose: bool,
     on_score: Callable[[str, float], object] | None,
-) -> Answers:
-    codes, first = study.codes, next(iter(methods))
-    fits = {
-        name: (input_of(method, study), name, method, design, codes)
-        for name, method in methods.items()
-    }
-    tests = [folds[repeat] == fold for repeat, fold in each_fold(folds)]
-    tasks: dict[tuple[str, object], list[Any]] = {}
-    for team in fitted_together(methods):
-        leader = next(iter(team))
-        X, asked = fits[leader][0], questions if leader == first else None
-        tasks["folds", leader] = [
-            delayed(predict_fold_by_each)(
-                X, team, design, codes, test, asked, number == 0
-            )
-            for number, test in enumerate(tests)
-        ]
-    tasks["signature", ""] = [delayed(select_on_all)(*fits[first], questions)] * bool(
-        questions.sizes
-    )
-    left_out = {
-        share: [design.thinned(codes, test, share, n) for n, test in enumerate(tests)]
-        for share in (TRAINING_SHARES if questions.learning_curve else ())
-    }
-    for share, masks in left_out.items():
-        tasks["fewer", share] = [
-            delayed(predict_from_fewer)(*fits[first], *pair)
-            for pair in zip(tests, masks, strict=True)
-        ]
-    tasks["transfer", ""] = [
-        delayed(train_on_one)(*fits[first], source)
-        for source in range(len(study.cohort_names))
-    ]
-    for number in range(questions.n_permutations):
-        tasks["null", number] = [
-            delayed(permuted_accuracy)(*fit, number) for fit in fits.values()
-        ]
-
-    done: dict[tuple[str, object], list[Any]] = {}
+) -> Run:
+    """Run every fit. Ctrl-C during the permutations keeps those that have finished."""
+    tasks, training_sizes = _tasks(plan, methods)
+    outcome, done = plan.data.samples.outcome, Tasks()
     by_fold: dict[str, list[FoldAnswers]] = {}
     try:
         with closing(run_all(tasks, n_jobs, verbose)) as running:
             for key, results in running:
                 done[key] = results
                 for name in results[0] if key[0] == "folds" else ():
-                    by_fold[name] = [found[name] for found in results]
+                    by_fold[name] = [answers[name] for answers in results]
                     if on_score is not None:
-                        calls = join_folds(by_fold[name], codes, folds).predicted
-                        on_score(name, balanced_accuracy(codes, calls))
+                        held_out = HeldOut.join(by_fold[name], outcome, plan.folds)
+                        on_score(name, outcome.headline(held_out.predicted))
     except KeyboardInterrupt:
-        # The permutations come last, and those that have finished are worth keeping.
         if not all(key in done for key in tasks if key[0] != "null"):
             raise
     null = [results for key, results in done.items() if key[0] == "null"]
-    return Answers(
-        folds,
-        {name: join_folds(by_fold[name], codes, folds) for name in methods},
-        next(iter(done["signature", ""]), None),
-        {name: [scores[at] for scores in null] for at, name in enumerate(methods)},
-        [name for name, m in methods.items() if follows(m, questions.normalize)],
-        {name: by_fold[name] for name in methods},
-        done["transfer", ""],
-        _by_training_size(left_out, done, folds),
-        {name: described(method) for name, method in methods.items()},
+    return Run(
+        **vars(plan),
+        by_fold={name: by_fold[name] for name in methods},
+        descriptions={name: described(method) for name, method in methods.items()},
+        selection=next(iter(done["signature", ""]), None),
+        null_scores={
+            name: [row[at] for row in null] for at, name in enumerate(methods)
+        },
+        transfer=done["transfer", ""],
+        from_fewer={
+            size: in_sample_order(done["fewer", share], plan.folds)
+            for share, size in training_sizes.items()
+            if all(part is not None for part in done["fewer", share])
+        },
     )
 
 
-def _by_training_size(
-    left_out: dict[float, list[Mask]],
-    done: dict[tuple[str, object], list[Any]],
-    folds: Indices,
-) -> dict[int, Indices]:
-    return {
-        round((~np.array(masks)).sum(axis=1).mean()): in_sample_order(
-            done["fewer", share], folds
-        )
-        for share, masks in left_out.items()
-        if all(part is not None for part in done["fewer", share])
-    }
+def _tasks(
+    plan: Plan, methods: dict[str, BaseEstimator]
+) -> tuple[Tasks, dict[float, int]]:
+    """List the tasks, the permutations last; and the learning curve's training sizes."""
+    design, questions, first = plan.design, plan.questions, next(iter(methods))
+    inputs = {name: input_of(method, plan.data) for name, method in methods.items()}
+    jobs = {name: Job(name, method, design) for name, method in methods.items()}
+    tests = [plan.folds[repeat] == fold for repeat, fold in each_fold(plan.folds)]
+    extras = _fitting.Extras(
+        plan.sizes, questions.normalize, questions.requirement, questions.positive
+    )
+    tasks, training_sizes = Tasks(), {}
+    for team in fitted_together(methods):
+        own, asked = [jobs[name] for name in team], extras if team[0] == first else None
+        tasks["folds", team[0]] = [
+            delayed(_fitting.predict_fold)(
+                inputs[team[0]], own, test, asked, number == 0
+            )
+            for number, test in enumerate(tests)
+        ]
+    X, job = inputs[first], jobs[first]
+    tasks["signature", ""] = (
+        [delayed(_fitting.select_on_all)(X, job, extras)] if plan.sizes else []
+    )
+    for share in TRAINING_SHARES if questions.learning_curve else ():
+        left_out = [design.left_out(test, share, n) for n, test in enumerate(tests)]
+        training_sizes[share] = round((~np.array(left_out)).sum(axis=1).mean())
+        tasks["fewer", share] = [
+            delayed(_fitting.predict_from_fewer)(X, job, *masks)
+            for masks in zip(tests, left_out, strict=True)
+        ]
+    studies = range(len(design.samples.study_names))
+    tasks["transfer", ""] = [delayed(_fitting.train_on_one)(X, job, s) for s in studies]
+    for number in range(questions.n_permutations):
+        tasks["null", number] = [
+            delayed(_fitting.permuted_headline)(inputs[name], jobs[name], number)
+            for name in methods
+        ]
+    return tasks, training_sizes
 
 
 def run_all(
-    tasks: dict[tuple[str, object], list[Any]], n_jobs: int | None, verbose: bool
+    tasks: Tasks, n_jobs: int | None, verbose: bool
 ) -> Generator[tuple[tuple[str, object], list[Any]], None, None]:
-    """Each list's results, as soon as they are all there."""
+    """Yield each list's results, as soon as they are all there."""
     # One call for all of them: Dask sends the data once for each call.
     flat = [task for listed in tasks.values() for task in listed]
     with closing(Parallel(n_jobs, return_as="generator")(flat)) as running:

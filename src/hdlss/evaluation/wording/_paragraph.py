@@ -11,6 +11,7 @@ from hdlss.evaluation.measuring._findings import Findings
 _PACKAGES = ("hdlss", "numpy", "scipy", "scikit-learn", "pandas")
 _SOURCES = {
     "HDLSSClassifier": "a stack of ridge regressions on features weighted by F scores",
+    "HDLSSRegressor": "a stack of ridge regressions on features weighted by F scores",
     "CorExClassifier": "after Verghese 2020",
     "BlockLDA": "after Tillander 2013",
     "BayesianBlockClassifier": "after Tillander 2013",
@@ -21,12 +22,14 @@ _SOURCES = {
 
 
 def versions() -> list[str]:
-    found = [f"{package} {version(package)}" for package in _PACKAGES]
-    return [*found, f"Python {platform.python_version()}"]
+    libraries = [f"{package} {version(package)}" for package in _PACKAGES]
+    return [*libraries, f"Python {platform.python_version()}"]
 
 
 def methods_paragraph(result: Findings) -> str:
-    parts = [*_data(result), *_design(result), *_questions(result), *_features(result)]
+    parts = [*_data(result), *_design(result)]
+    if hasattr(result, "classes"):
+        parts += [*_questions(result), *_features(result)]
     software = ", ".join(versions()).replace(
         "scikit-learn", "scikit-learn (Pedregosa et al. 2011)"
     )
@@ -34,16 +37,15 @@ def methods_paragraph(result: Findings) -> str:
 
 
 def _data(result: Findings) -> list[str]:
-    sizes = [
-        f"{n:,} {name}" for name, n in result.labels.value_counts().sort_index().items()
-    ]
-    found = [
-        f"We classified {len(result.samples):,} samples ({listed(sizes, 30, str)}) "
-        f"from {result.n_features:,} features."
-    ]
+    what = f"predicted the outcome of {result.n_samples:,} samples"
+    if hasattr(result, "classes"):
+        counts = result.labels.value_counts().sort_index().items()
+        sizes = listed([f"{n:,} {name}" for name, n in counts], 30, str)
+        what = f"classified {result.n_samples:,} samples ({sizes})"
+    sentences = [f"We {what} from {result.n_features:,} features."]
     if result.normalization.kind is not None and result.normalized_methods:
         names = [n for n in result.normalized_methods if n != COVARIATES_ALONE]
-        found.append(
+        sentences.append(
             f"The values were normalised as {result.normalization.kind} within each "
             f"training fold, for {listed(names, 30, str)}."
         )
@@ -52,7 +54,7 @@ def _data(result: Findings) -> list[str]:
         for name, text in result.descriptions.items()
         if name not in (COVARIATES_ALONE, FEATURES_ALONE)
     ]
-    return [*found, f"We evaluated {'; '.join(methods)}."]
+    return [*sentences, f"We evaluated {'; '.join(methods)}."]
 
 
 def _method(name: str, typed: str) -> str:
@@ -70,55 +72,55 @@ def _design(result: Findings) -> list[str]:
         scheme = f"leaving out each of {result.n_cohorts} studies in turn"
     elif result.n_groups:
         scheme += f", keeping each of {result.n_groups:,} groups within one fold"
-    found = [
+    sentences = [
         f"Performance was estimated by {scheme}, with each method fitted afresh to "
         "every training fold.",
         f"The {100 * result.confidence:g}% intervals come from a Bayesian bootstrap "
         "(Rubin 1981), corrected for the folds' overlap (Nadeau and Bengio 2003).",
     ]
     if len(result.comparisons):
-        found.append(
+        sentences.append(
             "Methods were compared on the same folds, with Holm's (1979) correction."
         )
     if n_runs := len(result.null_scores):
-        found.append(
+        sentences.append(
             f"The whole procedure was rerun on {n_runs:,} permutations of the labels."
         )
-    return found
+    return sentences
 
 
 def _questions(result: Findings) -> list[str]:
-    found = []
+    sentences = []
     if result.covariates:
-        found.append(
+        sentences.append(
             "The features' added value is the paired difference between a model of "
             f"them and the covariates ({listed(result.covariates, 30, str)}), and one "
             "of the covariates alone."
         )
     if n_columns := len(result.confounders):
-        found.append(
+        sentences.append(
             f"We tested {n_columns:,} other variable(s) for association with the class."
         )
     if result.prevalence is not None:
-        found.append(
+        sentences.append(
             f"The positive class was {result.positive}; predictive values assume a "
             f"prevalence of {100 * result.prevalence:.3g}%."
         )
     if result.requirement is not None:
         measure, level = result.requirement
-        found.append(
+        sentences.append(
             f"A threshold for a {measure} of {100 * level:g}% was chosen by inner "
             "cross-validation within each training fold."
         )
     if len(result.learning_curve):
-        found.append("A learning curve came from subsampling the training folds.")
-    return found
+        sentences.append("A learning curve came from subsampling the training folds.")
+    return sentences
 
 
 def _features(result: Findings) -> list[str]:
     if result.signature.empty:
         return []
-    found = [
+    sentences = [
         f"The signature is the {len(result.signature):,} feature(s) that "
         f"{result.signature_method} chose on all samples. Their false discovery rates "
         f"come from {N_SHUFFLES} permutations of the labels (after Tusher et al. "
@@ -126,9 +128,9 @@ def _features(result: Findings) -> list[str]:
         "and their stability across the folds is the index of Nogueira et al. (2018)."
     ]
     if result.panel is not None:
-        found.append(
+        sentences.append(
             "The recommended panel is the smallest within one standard error of the "
             "best, and its accuracy was corrected for that choice (Tsamardinos et "
             "al. 2018)."
         )
-    return found
+    return sentences

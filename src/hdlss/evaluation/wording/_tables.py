@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 
 from hdlss.evaluation.measuring._findings import Findings
-from hdlss.evaluation.measuring._metrics import METRICS
 
 Cells = list[list[str]]
 
@@ -26,28 +25,27 @@ def with_interval(estimate: float, low: float, high: float, sign: str = "") -> s
 
 def comparison_cells(result: Findings) -> Cells:
     """The first method less each other one; empty if it is alone."""
-    first, rows = result.methods[0], []
-    for other in result.methods[1:]:
-        cells = [other]
-        for table in result.comparisons, result.auc_comparisons:
-            pair = table[(table["method"] == first) & (table["against"] == other)]
-            found = pair[["difference", "low", "high", "adjusted_pvalue"]].to_numpy()
-            cells += (
-                [
-                    with_interval(found[0, 0], found[0, 1], found[0, 2], "+"),
-                    f"{found[0, 3]:.2g}",
-                ]
-                if len(found)
-                else ["-", "-"]
-            )
-        rows.append(cells)
-    header = ["Against", "Balanced accuracy", "Adjusted p", "ROC AUC", "Adjusted p"]
-    return [header, *rows] if rows else []
+    tables = {next(iter(result.metrics.values())).title: result.comparisons}
+    if "roc_auc" in result.metrics:
+        tables["ROC AUC"] = result.auc_comparisons
+    columns = [["Against", *result.methods[1:]]]
+    for title, table in tables.items():
+        pairs = table[table["method"] == result.methods[0]].set_index("against")
+        pairs = pairs.reindex(result.methods[1:])
+        ends = pairs[["difference", "low", "high"]].to_numpy(float)
+        columns.append([title, *(with_interval(a, b, c, "+") for a, b, c in ends)])
+        pvalues = ["-" if pd.isna(p) else f"{p:.2g}" for p in pairs["adjusted_pvalue"]]
+        columns.append(["Adjusted p", *pvalues])
+    return list(map(list, zip(*columns, strict=True))) if result.methods[1:] else []
 
 
 def added_value_cells(result: Findings) -> Cells:
     rows = [
-        [METRICS[str(metric)], with_interval(estimate, low, high, "+"), f"{pvalue:.2g}"]
+        [
+            result.metrics[metric].title,
+            with_interval(estimate, low, high, "+"),
+            f"{pvalue:.2g}",
+        ]
         for metric, estimate, low, high, pvalue in result.added_value.itertuples()
     ]
     return [["Measure", "Change from adding the features", "p"], *rows] if rows else []
@@ -56,11 +54,11 @@ def added_value_cells(result: Findings) -> Cells:
 def clinical_heading(result: Findings) -> str:
     if result.prevalence is None:
         return (
-            "Each class against the rest, at its share of these samples (--positive "
+            "Each class against the rest, at its share of these samples (`positive=` "
             "picks one)"
         )
     return (
-        f"With {result.positive!r} as positive (--positive), at a prevalence of "
+        f"With {result.positive!r} as positive (`positive=`), at a prevalence of "
         f"{100 * result.prevalence:.3g}%"
     )
 

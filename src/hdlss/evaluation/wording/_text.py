@@ -1,7 +1,7 @@
 """An evaluation as text for a terminal."""
 
 import textwrap
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from typing import Any
 
 import numpy as np
@@ -9,7 +9,19 @@ import pandas as pd
 
 from hdlss._utils.text import aligned, listed, printable, printable_lines
 from hdlss.evaluation._questions import COVARIATES_ALONE
+from hdlss.evaluation.measuring._across import Studies
+from hdlss.evaluation.measuring._calls import Calls
+from hdlss.evaluation.measuring._clinical import Clinical
+from hdlss.evaluation.measuring._confounders import Confounders
 from hdlss.evaluation.measuring._findings import Findings
+from hdlss.evaluation.measuring._scores import (
+    AddedValue,
+    LearningCurve,
+    Permutations,
+    Scores,
+    Setup,
+)
+from hdlss.evaluation.measuring._signature import Signature
 from hdlss.evaluation.wording._tables import (
     Cells,
     added_value_cells,
@@ -25,22 +37,10 @@ _FEATURES_SHOWN = 10
 
 
 def describe(result: Findings) -> str:
-    sections = [
-        _scores(result),
-        wrapped(normalization_of(result)),
-        _studies(result),
-        wrapped(str(verdict(result))),
-        _titled(f"{result.methods[0]}, less the others:", comparison_cells(result)),
-        _permutation(result),
-        _titled(wrapped(added_value(result)), added_value_cells(result)),
-        _titled(f"{clinical_heading(result)}:", clinical_cells(result)),
-        _titled("Possible confounders:", confounder_cells(result)),
-        _signature(result),
-        wrapped(learning(result)),
-        _misclassified(result),
-        *(wrapped(f"Warning: {warning}") for warning in result.warnings),
-    ]
-    return printable_lines("\n\n".join(filter(None, sections)))
+    """Each section's paragraphs and tables, and then the warnings."""
+    parts = [part(result) for own in result.sections for part in _PARTS[type(own)]]
+    parts += [wrapped(f"Warning: {warning}") for warning in result.warnings]
+    return printable_lines("\n\n".join(filter(None, parts)))
 
 
 def design_of(result: Findings) -> str:
@@ -74,31 +74,23 @@ def number(value: float) -> str:
     return "-" if np.isnan(value) else f"{value:.3f}"
 
 
-def score_cells(result: Findings) -> list[list[str]]:
+def score_cells(result: Findings) -> Cells:
     """The summary as rows of text, from the header to the chance levels."""
-    level = f"{100 * result.confidence:g}% interval"
-    rows = [
-        [
-            "Method",
-            "Balanced accuracy",
-            level,
-            "Accuracy",
-            "MCC",
-            "ROC AUC",
-            "Interval",
-            "Log loss",
-        ]
-    ]
-    for method in result.methods:
-        scores = result.summary.xs(method)
-        accuracy, *middle, loss = map(number, scores["estimate"])
-        ends = [
-            "-" if np.isnan(low) else f"{low:.2f} to {high:.2f}"
-            for low, high in scores[["low", "high"]].to_numpy()[[0, 3]]
-        ]
-        rows.append([method, accuracy, ends[0], *middle, ends[1], loss])
-    accuracy, *middle, loss = map(number, scores["chance"])
-    return [*rows, ["Chance", accuracy, "", *middle, "", loss]]
+    names = [*result.methods, "Chance"]
+    columns, level = [["Method", *names]], f"{100 * result.confidence:g}% interval"
+    for metric, own in result.metrics.items():
+        scores = result.summary.xs(metric, level="metric")
+        columns.append(
+            [own.title, *map(number, [*scores["estimate"], scores["chance"].iloc[0]])]
+        )
+        if len(columns) == 2 or metric == "roc_auc":
+            ends = [interval(*pair) for pair in scores[["low", "high"]].to_numpy()]
+            columns.append([level if len(columns) == 2 else "Interval", *ends, ""])
+    return list(map(list, zip(*columns, strict=True)))
+
+
+def interval(low: float, high: float) -> str:
+    return "-" if np.isnan(low) else f"{low:.2f} to {high:.2f}"
 
 
 def _scores(result: Findings) -> str:
@@ -106,34 +98,25 @@ def _scores(result: Findings) -> str:
     return f"{title}\n{aligned(score_cells(result))}"
 
 
-def study_cells(result: Findings) -> list[list[str]]:
+def study_cells(result: Findings) -> Cells:
     """The first method's row for each study, from the header to the mean."""
     table = result.cohorts.xs(result.methods[0])
-    measures = ["roc_auc", "balanced_accuracy", "log_loss"]
-    found = pd.DataFrame(table[measures].unstack("adapted")).reindex(
-        table.index.unique("cohort")
-    )
-    found = found.reindex(
-        columns=[
-            (measures[0], False),
-            *((m, a) for a in (False, True) for m in measures[1:]),
-        ]
-    )
-    sizes = table["n"].groupby("cohort", sort=False).first().tolist()
+    alone = table.xs(False, level="adapted")
+    adapted = table[table.index.get_level_values("adapted")].droplevel("adapted")
+    measures = ["balanced_accuracy", "log_loss"]
+    scores = pd.concat([alone[["roc_auc", *measures]], adapted[measures]], axis=1)
+    header = ["Study", "Samples", "ROC AUC", "Balanced accuracy", "Log loss"]
     rows = [
-        [
-            "Study",
-            "Samples",
-            "ROC AUC",
-            "Balanced accuracy",
-            "Log loss",
-            "Adapted",
-            "Log loss",
-        ]
+        [str(name), f"{size:,}", *map(number, own)]
+        for name, size, own in zip(
+            alone.index, alone["n"], scores.to_numpy(), strict=True
+        )
     ]
-    for name, size, scores in zip(found.index, sizes, found.to_numpy(), strict=True):
-        rows.append([str(name), f"{size:,}", *map(number, scores)])
-    return [*rows, ["Mean", "", *map(number, found.mean())]]
+    return [
+        [*header, "Adapted", "Log loss"],
+        *rows,
+        ["Mean", "", *map(number, scores.mean())],
+    ]
 
 
 def _studies(result: Findings) -> str:
@@ -184,3 +167,20 @@ def _misclassified(result: Findings) -> str:
 
 def wrapped(text: str) -> str:
     return textwrap.fill(printable(text), _WIDTH)
+
+
+_PARTS: dict[type, list[Callable[[Findings], str]]] = {
+    Setup: [_scores, lambda r: wrapped(normalization_of(r))],
+    Studies: [_studies],
+    Scores: [
+        lambda r: wrapped(str(verdict(r))),
+        lambda r: _titled(f"{r.methods[0]}, less the others:", comparison_cells(r)),
+    ],
+    Permutations: [_permutation],
+    AddedValue: [lambda r: _titled(wrapped(added_value(r)), added_value_cells(r))],
+    Clinical: [lambda r: _titled(f"{clinical_heading(r)}:", clinical_cells(r))],
+    Confounders: [lambda r: _titled("Possible confounders:", confounder_cells(r))],
+    Signature: [_signature],
+    LearningCurve: [lambda r: wrapped(learning(r))],
+    Calls: [_misclassified],
+}

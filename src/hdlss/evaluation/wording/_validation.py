@@ -2,14 +2,14 @@
 
 import numpy as np
 
+from hdlss._core.outcomes.classes import Classes
 from hdlss._utils.text import aligned, listed
-from hdlss.evaluation.measuring._metrics import METRICS
 from hdlss.evaluation.measuring._validation import ValidationFindings
 from hdlss.evaluation.wording._tables import Cells, cells_by_class
-from hdlss.evaluation.wording._text import number, wrapped
+from hdlss.evaluation.wording._text import interval, number, wrapped
 from hdlss.evaluation.wording._verdict import THRESHOLD_LOST, Verdict, loses_threshold
 
-NAMES = METRICS | {
+NAMES = {name: metric.title for name, metric in Classes.metrics.items()} | {
     "sensitivity": "Sensitivity",
     "specificity": "Specificity",
     "ppv": "Positive predictive value",
@@ -47,8 +47,7 @@ def measure_cells(result: ValidationFindings) -> list[list[str]]:
     for metric, (estimate, low, high) in zip(
         result.summary.index, result.summary.to_numpy(), strict=True
     ):
-        ends = "-" if np.isnan(low) else f"{low:.2f} to {high:.2f}"
-        rows.append([NAMES[metric], number(estimate), ends])
+        rows.append([NAMES[metric], number(estimate), interval(low, high)])
     return rows
 
 
@@ -88,6 +87,11 @@ def validation_verdict(result: ValidationFindings) -> Verdict:
         "counting every class equally, and ranked the samples with a ROC AUC of "
         f"{auc:.2f}."
     ]
+    if not result.checked_overlap:
+        sentences.append(
+            "The model has no record of its training samples, so nothing checked that "
+            "these are new to it."
+        )
     if result.in_training:
         return Verdict(
             "This cohort overlaps the training set, so it is no validation.",
@@ -101,7 +105,7 @@ def validation_verdict(result: ValidationFindings) -> Verdict:
     if loses_threshold(auc, accuracy, n_classes):
         if result.match.adaptation is None:
             sentences.append(
-                "Adapting the model to this cohort (--adapt) may mend that."
+                "Adapting the model to this cohort (`adapt=True`) may mend that."
             )
         return Verdict(THRESHOLD_LOST, sentences, False)
     if low <= 1 / n_classes:

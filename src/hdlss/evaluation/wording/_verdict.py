@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 from scipy.stats import norm
 
 from hdlss._utils.text import listed
@@ -34,6 +33,17 @@ def verdict(result: Findings) -> Verdict:
     """It speaks of the first method, as the best of several would be too good."""
     method = result.methods[0]
     estimate, low, high, chance = result.summary.xs(method).iloc[0]
+    if "r2" in result.metrics:
+        claim = (
+            "The outcome can"
+            if low > 0
+            else "These data do not show that the outcome can"
+        )
+        sentence = (
+            f"On samples that it had not seen, {method} had an R squared of "
+            f"{estimate:.2f} ({low:.2f} to {high:.2f}). Guessing the mean would score 0."
+        )
+        return Verdict(f"{claim} be predicted.", [sentence], low > 0)
     sentences = [
         f"On samples that it had not seen, {method} was right {estimate:.0%} of the "
         "time, counting every class equally.",
@@ -64,7 +74,7 @@ def verdict(result: Findings) -> Verdict:
     if subjects and not (result.n_groups or result.n_cohorts):
         sentences.append(
             f"If {subjects[0]!r} names the patient or the batch, that figure is too "
-            "good: run again with it as the group (--group)."
+            "good: run again with it as `groups=`."
         )
         return Verdict("The samples may not be independent.", sentences, False)
     if (lost := _confounder(result, chance)) is not None:
@@ -153,15 +163,15 @@ def _across_groups(result: Findings) -> Verdict | None:
     ]
     if loses_threshold(auc, accuracy, len(result.classes)):
         sentences.append(f"So there is signal, but the {unit} shift the scores.")
-        if "balanced_accuracy" in (adapted := mean_over_studies(result, adapted=True)):
+        if result.n_cohorts and len(
+            adapted := result.cohorts.xs(result.methods[0]).query("adapted")
+        ):
             sentences.append(
-                "Adapted to each study's unlabelled values (--adapt), it was right "
-                f"{adapted['balanced_accuracy']:.0%} of the time."
+                "Adapted to each study's unlabelled values (`adapt=True`), it was right "
+                f"{adapted['balanced_accuracy'].mean():.0%} of the time."
             )
         elif not result.n_cohorts:
-            sentences.append(
-                "If they are studies or sites, pass them as cohorts (--cohort)."
-            )
+            sentences.append("If they are studies or sites, pass them as `cohorts=`.")
         return Verdict(THRESHOLD_LOST, sentences, False)
     if low > chance:
         return None
@@ -171,14 +181,6 @@ def _across_groups(result: Findings) -> Verdict | None:
     )
 
 
-def mean_over_studies(result: Findings, *, adapted: bool) -> "pd.Series[float]":
-    """The first method's; empty if it has none."""
-    if not result.n_cohorts:
-        return pd.Series(dtype=float)
-    rows = result.cohorts.xs(result.methods[0])
-    return rows[rows.index.get_level_values("adapted") == adapted].mean().dropna()
-
-
 def comparison(result: Findings) -> str:
     first = result.methods[0]
     pairs = result.comparisons[result.comparisons["method"] == first]
@@ -186,7 +188,7 @@ def comparison(result: Findings) -> str:
         return ""
     clear = pairs[pairs["adjusted_pvalue"] < 1 - result.confidence]
     sides = {"better": clear["difference"] > 0, "worse": clear["difference"] < 0}
-    found = [
+    sentences = [
         f"{first} did {side} than {listed(clear['against'][rows].tolist(), show=str)}."
         for side, rows in sides.items()
         if rows.any()
@@ -194,11 +196,11 @@ def comparison(result: Findings) -> str:
     if len(clear) < len(pairs):
         which = (
             "Its other differences are"
-            if found
+            if sentences
             else f"The differences from {first} are"
         )
-        found.append(f"{which} small enough to be luck.")
-    return " ".join(found)
+        sentences.append(f"{which} small enough to be luck.")
+    return " ".join(sentences)
 
 
 def signature(result: Findings) -> str:
@@ -207,19 +209,19 @@ def signature(result: Findings) -> str:
     size, curve = len(result.signature), result.size_curve
     n_trusted = (result.signature["fdr"] <= TRUSTED_FDR).sum()
     rate = f"at a false discovery rate (FDR) of {TRUSTED_FDR:.0%}"
-    found = [
+    sentences = [
         f"Of the signature's {size:,} feature(s), {n_trusted:,} can be trusted, {rate}."
         if n_trusted
         else f"None of the signature's {size:,} feature(s) can be trusted singly, "
         f"{rate}: shuffled labels give ones that look as good."
     ]
     if result.signature_method != result.methods[0]:
-        found.append(
+        sentences.append(
             f"{result.methods[0]} has no weight for each feature, so "
             f"{result.signature_method} chose them."
         )
     for accuracy, low, high, _ in curve[curve.index >= size].head(1).to_numpy():
-        found.append(
+        sentences.append(
             f"A signature of this size, chosen afresh in each fold, was right "
             f"{accuracy:.0%} of the time ({low:.0%} to {high:.0%})."
         )
@@ -232,14 +234,14 @@ def signature(result: Findings) -> str:
             if result.stability >= _UNSTABLE
             else "largely different"
         )
-        found.append(
+        sentences.append(
             f"The folds chose {how} features (stability {result.stability:.2f}, from "
             "0 to 1)."
         )
     if (panel := result.panel) is not None and panel.low > 1 / len(result.classes):
-        found.append(
+        sentences.append(
             f"The smallest panel that is not clearly worse than the best has "
             f"{panel.size:,} feature(s). Allowing for that choice, expect "
             f"{panel.balanced_accuracy:.0%} ({panel.low:.0%} to {panel.high:.0%})."
         )
-    return " ".join(found)
+    return " ".join(sentences)

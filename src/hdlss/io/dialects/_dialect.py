@@ -33,7 +33,7 @@ class Dialect:
     joint_id: str | None = None
     # In a long table, the column of samples; ``ids`` then name the features.
     long_by: tuple[str, ...] = ()
-    # The choices of ``--part``, best first. With none, all but ``annotation`` is
+    # The choices of ``part``, best first. With none, all but ``annotation`` is
     # values.
     blocks: dict[str, Block] = field(default_factory=dict)
     annotation: str | None = None
@@ -44,7 +44,7 @@ class Dialect:
     dropped: str | None = None
     # Samples to drop.
     controls: str | None = None
-    # The choices of ``--part`` among rows, by their names, best first.
+    # The choices of ``part`` among rows, by their names, best first.
     row_parts: dict[str, str] = field(default_factory=dict)
     gaps: tuple[str, ...] = ()
     # What a feature is in a sample whose own file does not list it.
@@ -53,7 +53,7 @@ class Dialect:
 
     @property
     def key(self) -> str:
-        """Its name for ``--dialect``."""
+        """Its name for ``dialect``."""
         return dialect_key(self.name)
 
 

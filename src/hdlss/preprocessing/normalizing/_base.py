@@ -1,12 +1,12 @@
 """What every kind's normaliser answers."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
-from hdlss._utils.arrays import Floats, Indices, Mask, groups_of
+from hdlss._utils.arrays import Floats, Indices, Mask, groups_of, take_features
 from hdlss._utils.chunks import doubles, empty_as, row_chunks
 
 TINY = 1e-12
@@ -18,13 +18,15 @@ class Normalizer(ABC):
 
     Every array has an entry for each feature. Those that did not vary become zero.
     Only the ``used`` ones have a say in a sample's size. ``precision`` is how much each
-    can tell of that size, and ``profile`` is the typical sample.
+    can tell of that size, and ``profile`` is the typical sample. ``is_part`` says that
+    these are only some of the features that were measured in training.
     """
 
     varying: Mask
     used: Mask
     precision: Floats
     profile: Floats
+    is_part: bool
 
     @abstractmethod
     def _normalized(self, X: Floats) -> Floats:
@@ -34,22 +36,23 @@ class Normalizer(ABC):
     def describe(self) -> str:
         """What it does to a sample, as a sentence."""
 
-    def apply(self, X: Floats) -> Floats:
-        normalized, fixed = empty_as(X), np.flatnonzero(~self.varying)
-        for rows in row_chunks(X):
-            normalized[rows] = self._normalized(doubles(X[rows]))
-        normalized[:, fixed] = 0 * X[:, fixed]
-        return normalized
+    def typical_sample(self) -> Floats:
+        """The profile, in the units of the raw values."""
+        return np.exp(self.profile)
 
-    def apply_by_study(self, X: Floats, studies: Indices | None) -> Floats:
-        """A feature of which a study has no value is one that it did not measure."""
-        if studies is None:
-            return self.apply(X)
-        normalized = np.empty(X.shape)
-        for rows in groups_of(studies):
-            normalized[rows] = self.without(
-                np.asarray(np.isnan(X[rows]).all(axis=0))
-            ).apply(X[rows])
+    def apply(self, X: Floats, studies: Indices | None = None) -> Floats:
+        """Normalise each row. A feature that a whole study lacks was not measured."""
+        normalized = empty_as(X)
+        if studies is not None and np.isnan(X.sum()):
+            for rows in groups_of(studies):
+                is_measured = ~np.isnan(X[rows]).all(axis=0)
+                own = replace(self, used=self.used & is_measured)
+                normalized[rows] = own.apply(X[rows])
+            return normalized
+        for chunk in row_chunks(X):
+            normalized[chunk] = self._normalized(doubles(X[chunk]))
+        fixed = np.flatnonzero(~self.varying)
+        normalized[:, fixed] = 0 * X[:, fixed]
         return normalized
 
     def references(self) -> Indices:
@@ -57,24 +60,15 @@ class Normalizer(ABC):
         columns = np.flatnonzero(self.used)
         return columns[np.argsort(-self.precision[columns], kind="stable")]
 
-    def without(self, unmeasured: Mask) -> Self:
-        """For samples in which these features were not measured."""
-        return replace(self, used=self.used & ~unmeasured)
+    def subset(self, columns: Indices) -> Self:
+        """The same for a table of these columns, which alone then size a sample."""
+        part = take_features(self, columns)
+        is_part = self.is_part or part.varying.sum() < self.varying.sum()
+        return replace(part, is_part=bool(is_part))
 
-    def narrowed(self, columns: Indices) -> Self:
-        """One that sizes a sample from these columns alone."""
-        outside = np.ones(len(self.used), dtype=bool)
-        outside[columns] = False
-        return self.without(outside)
-
-    def take(self, columns: Indices) -> Self:
-        """The same for a table of these columns, which must include the used ones."""
-        arrays = {
-            field.name: value[columns]
-            for field in fields(self)
-            if isinstance(value := getattr(self, field.name), np.ndarray)
-        }
-        return replace(self, **arrays)
+    def for_panel(self) -> Self:
+        """Adjust a subset that is to be measured without the other features."""
+        return self
 
 
 def weighted_sums(X: Floats, weights: Floats, profile: Floats) -> tuple[Floats, Floats]:

@@ -8,12 +8,17 @@ from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from hdlss._utils.arrays import Floats
+from hdlss._utils.arrays import Floats, as_slice
 from hdlss._utils.validation import validate_features
 from hdlss.preprocessing._squash import refuse_constant
-from hdlss.preprocessing.normalizing._faults import find_faults, sample_names, screened
-from hdlss.preprocessing.normalizing._fitting import fit_normalizer, screen_training
-from hdlss.preprocessing.normalizing._kinds import choose_kind
+from hdlss.preprocessing.normalizing._faults import (
+    announce,
+    find_faults,
+    sample_names,
+    without_lost,
+)
+from hdlss.preprocessing.normalizing._fitting import fit_normalizer
+from hdlss.preprocessing.normalizing._kinds import choose_kind, stated_kind
 
 
 class SampleNormalizer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
@@ -59,21 +64,29 @@ class SampleNormalizer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         constant = ~(np.fmax.reduce(values) > np.fmin.reduce(values))
         refuse_constant(constant, len(values))
         self.n_constant_features_ = int(constant.sum())
-        choice = choose_kind(values, self.normalize)
-        values = screen_training(values, sample_names(X, len(values)), choice)
-        self._normalizer = fit_normalizer(values, choice.kind)
+        features = getattr(self, "feature_names_in_", None)
+        choice, stray = choose_kind(values, self.normalize, stated_kind(X), features)
+        self._columns = as_slice(np.flatnonzero(~stray))
+        values = values[:, self._columns]
+        announce(faults := find_faults(values, sample_names(X, len(values)), choice))
+        self._normalizer = fit_normalizer(without_lost(values, faults), choice.kind)
         self.normalization_ = choice
         return self
 
     def transform(self, X: ArrayLike) -> Floats:
         """Normalise each row of X."""
         check_is_fitted(self, "normalization_")
-        values, fitted = validate_features(self, X, reset=False), self._normalizer
-        if fitted is None:
-            return np.array(values)
-        names = sample_names(X, len(values))
-        faults = find_faults(values, names, self.normalization_, fitted.used, fitted)
-        return fitted.apply(screened(values, faults))
+        normalized = np.array(validate_features(self, X, reset=False))
+        if self._normalizer is not None:
+            values, names = (
+                normalized[:, self._columns],
+                sample_names(X, len(normalized)),
+            )
+            faults = find_faults(values, names, self.normalization_, self._normalizer)
+            announce(faults)
+            sound = without_lost(values, faults)
+            normalized[:, self._columns] = self._normalizer.apply(sound)
+        return normalized
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -1,6 +1,5 @@
 """Finds the samples that cannot be of the kind that a normaliser was fitted to."""
 
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -9,19 +8,21 @@ import pandas as pd
 
 from hdlss._utils.arrays import Floats, Mask
 from hdlss._utils.remarks import naming_samples
-from hdlss._utils.warnings import DataWarning
+from hdlss._utils.scales import LARGEST_LOG, look_like_logs
+from hdlss._utils.warnings import warn_of
 from hdlss.preprocessing.normalizing._base import Normalizer
-from hdlss.preprocessing.normalizing._counts import CountNormalizer
-from hdlss.preprocessing.normalizing._kinds import LARGEST_LOG, Normalization
+from hdlss.preprocessing.normalizing._kinds import Normalization
 
+# Among fewer values, a raw sample can be even by chance.
 _LEAST_JUDGED = 10
-# Logs are far more even than what they are logs of.
-_LEAST_UNEVENNESS = 1 / 3
+# A sample's count in a feature is over this precision's root, in standard deviations,
+# from zero. At a sum of 10, a sound sample is hardly ever zero in all of them.
+_NEVER_ZERO = 10
 
 
 @dataclass(frozen=True)
 class Fault:
-    """``lost`` rows count as wholly missing, unless the fault ``is_fatal``."""
+    """What is wrong with some samples. ``lost`` broadcasts to the cells now missing."""
 
     message: str
     lost: Mask
@@ -36,103 +37,82 @@ def find_faults(
     X: Floats,
     names: Sequence[object],
     choice: Normalization,
-    read: Mask,
     fitted: Normalizer | None = None,
 ) -> list[Fault]:
-    """Judges the columns that are ``read``; against the training set, if ``fitted``."""
-    if choice.kind in (None, "spectra") or not read.any():
+    """Find logged, negative and empty samples; against training, if ``fitted``."""
+    if choice.kind in (None, "spectra"):
         return []
-    X = X if read.all() else X[:, read]
-    lowest, highest = np.fmin.reduce(X, axis=1), np.fmax.reduce(X, axis=1)
-    logged = np.zeros(len(X), dtype=bool)
-    is_panel = False
+    read = X if fitted is None or fitted.used.all() else X[:, fitted.used]
+    if not read.size:
+        return []
+    lowest, highest = np.fmin.reduce(read, axis=1), np.fmax.reduce(read, axis=1)
+    is_logged = np.zeros(len(X), dtype=bool)
+    is_empty = (highest == 0) & (lowest == 0)
     if fitted is not None:
-        logged = _look_logged(X, highest, _profile(fitted)[read], choice)
-        is_panel = not fitted.used[fitted.varying].all()
-    negative, empty = (lowest < 0) & ~logged, (highest == 0) & (lowest == 0)
-    if is_panel and not _is_always_seen(fitted, read):
-        empty[:] = False
+        typical = fitted.typical_sample()[fitted.used]
+        is_logged = _logged_samples(read, highest, typical, choice)
+        if fitted.is_part and fitted.precision[fitted.used].sum() <= _NEVER_ZERO:
+            is_empty[:] = False
+    faults = []
 
-    def fault(rows: Mask, cause: str, outcome: str, is_fatal: bool) -> Fault:
+    def report(rows: Mask, lost: Mask, cause: str, remedy: str, is_fatal: bool) -> None:
         message = naming_samples(
             f"{rows.sum():,} sample(s)",
             [names[row] for row in np.flatnonzero(rows).tolist()],
-            f" {cause}." if is_fatal else f" {cause}. {outcome}",
+            f" {cause}." if is_fatal else f" {cause}. {remedy}",
         )
-        return Fault(message, rows & (rows is not negative), is_fatal)
+        faults.append(Fault(message, lost, is_fatal))
 
-    prior = "They count as wholly missing, and say nothing of their class."
-    nothing = "no reads" if choice.kind == "counts" else "no signal"
-    found = [
-        (
-            logged,
+    wholly = "They count as wholly missing, and say nothing of their class."
+    if is_logged.any():
+        cause = (
             f"look like log values, but the scale in training was raw {choice.kind}. "
-            "Pass the raw values, or fit a model to the logs",
-            prior,
-            choice.requested or choice.kind == "counts",
-        ),
-        (
-            negative,
+            "Pass the raw values, or fit a model to the logs"
+        )
+        is_fatal = choice.requested or choice.kind == "counts"
+        report(is_logged, is_logged[:, None], cause, wholly, is_fatal)
+    if (is_negative := (lowest < 0) & ~is_logged).any():
+        cause = (
             f"hold negative values, which {choice.kind} cannot be. If these are logs, "
-            "pass the raw values, or fit with normalize=None",
-            "Those values count as zero.",
-            choice.requested,
-        ),
-        (
-            empty,
-            f"are empty, with {nothing} at all. Leave them out",
-            prior,
-            choice.requested and not is_panel,
-        ),
-    ]
-    return [fault(*entry) for entry in found if entry[0].any()]
+            "pass the raw values, or fit with `normalize=None`"
+        )
+        remedy = "Those values count as missing."
+        report(is_negative, X < 0, cause, remedy, choice.requested)
+    if is_empty.any():
+        nothing = "no reads" if choice.kind == "counts" else "no signal"
+        cause = f"are empty, with {nothing} at all. Leave them out"
+        is_fatal = choice.requested and not (fitted and fitted.is_part)
+        report(is_empty, is_empty[:, None], cause, wholly, is_fatal)
+    return faults
 
 
-def screened(X: Floats, faults: list[Fault]) -> Floats:
-    """Raise or warn of the faults, and return X ``without_lost`` rows."""
+def refuse_fatal(faults: list[Fault]) -> None:
     for fault in faults:
         if fault.is_fatal:
             raise ValueError(fault.message)
-        warnings.warn(fault.message, DataWarning, stacklevel=2)
-    return without_lost(X, faults)
+
+
+def announce(faults: list[Fault]) -> None:
+    """Raise a fatal fault, or else warn of each."""
+    refuse_fatal(faults)
+    warn_of([fault.message for fault in faults])
 
 
 def without_lost(X: Floats, faults: list[Fault]) -> Floats:
+    """X with NaN for what the faults lose."""
     for fault in faults:
-        X = np.where(fault.lost[:, None], np.nan, X)
+        X = np.where(fault.lost, np.nan, X)
     return X
 
 
-def _profile(fitted: Normalizer) -> Floats:
-    """The typical sample, in its own units."""
-    is_raw = isinstance(fitted, CountNormalizer)
-    return fitted.profile if is_raw else np.exp(fitted.profile)
-
-
-def _is_always_seen(fitted: Normalizer | None, read: Mask) -> bool:
-    """Whether a sound sample could hardly be zero in all these features."""
-    return fitted is not None and fitted.precision[read].sum() > 10
-
-
-def _look_logged(
-    X: Floats, highest: Floats, profile: Floats, choice: Normalization
+def _logged_samples(
+    X: Floats, highest: Floats, typical: Floats, choice: Normalization
 ) -> Mask:
-    logged = np.zeros(len(X), dtype=bool)
+    is_logged = np.zeros(len(X), dtype=bool)
     for row in np.flatnonzero((highest <= LARGEST_LOG) & (highest > 0)):
-        x = X[row]
-        seen = (np.abs(x) > 0) & (profile > 0)
-        if seen.sum() < _LEAST_JUDGED:
-            continue
-        if (x < 0).sum() > 0.05 * seen.sum():
-            logged[row] = True
-        elif (x[seen] % 1 > 0).mean() > 0.5:
-            seen &= x > 0
-            usual = _unevenness(profile[seen])
-            # Without a far larger value in training, an even sample may be real.
-            is_shrunk = choice.kind == "proportions" or profile.max() > 2 * highest[row]
-            logged[row] = is_shrunk and _unevenness(x[seen]) < _LEAST_UNEVENNESS * usual
-    return logged
-
-
-def _unevenness(positive: Floats) -> float:
-    return float(positive.std() / positive.mean())
+        seen = (np.abs(X[row]) > 0) & (typical > 0)
+        # Without a far larger value in training, an even sample may be real.
+        is_shrunk = choice.kind == "proportions" or typical.max() > 2 * highest[row]
+        if seen.sum() >= _LEAST_JUDGED and (is_shrunk or (X[row] < 0).any()):
+            is_logged[row] = look_like_logs(X[row, seen], typical[seen])
+    return is_logged

@@ -1,29 +1,19 @@
 """Fits the normaliser for a kind of measurement."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from hdlss._utils.arrays import Floats, Indices
 from hdlss.preprocessing._squash import refuse_constant, refuse_huge
 from hdlss.preprocessing.normalizing._base import Normalizer
 from hdlss.preprocessing.normalizing._counts import CountNormalizer
-from hdlss.preprocessing.normalizing._faults import find_faults, screened
 from hdlss.preprocessing.normalizing._intensities import IntensityNormalizer
-from hdlss.preprocessing.normalizing._kinds import Normalization
 from hdlss.preprocessing.normalizing._spectra import SpectrumNormalizer
-
-
-def screen_training(
-    X: Floats, names: Sequence[object], choice: Normalization
-) -> Floats:
-    """X without the samples that cannot be of this kind, which it reports."""
-    return screened(X, find_faults(X, names, choice, np.ones(X.shape[1], dtype=bool)))
 
 
 def fit_normalizer(
     X: Floats, kind: str | None, studies: Indices | None = None
 ) -> Normalizer | None:
+    """Learn the typical sample of this kind; None for no kind."""
     if kind is None:
         return None
     refuse_huge(X)

@@ -50,7 +50,9 @@ class IntensityNormalizer(Normalizer):
         low_rate, lost_rate = _gap_rates(
             np.isnan(X), profile, varying & (count > 0), studies
         )
-        return cls(varying, varying, precision, profile, floor, low_rate, lost_rate)
+        return cls(
+            varying, varying, precision, profile, False, floor, low_rate, lost_rate
+        )
 
     def log_sizes(self, logs: Floats) -> Floats:
         if self.used.sum() < 2:

@@ -1,24 +1,20 @@
-"""Recognises what kind of measurement a table holds. No label is used."""
+"""The one decision on which kind of measurement a table holds. No label is used."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
-from scipy.stats import spearmanr
+import pandas as pd
+from numpy.typing import ArrayLike
 
-from hdlss._utils.arrays import Floats, Indices
-from hdlss._utils.choices import KINDS
-from hdlss._utils.chunks import doubles, over_rows
-from hdlss._utils.counts import looks_like_counts
+from hdlss._utils.arrays import Floats, Mask
+from hdlss._utils.choices import KIND_ATTRIBUTE, KINDS, LEAST_FEATURES
+from hdlss._utils.text import listed
 from hdlss._utils.validation import check_choice
+from hdlss.preprocessing.normalizing._recognition import Recognition, recognise
 
-LEAST_FEATURES = 50
-# No logarithm of a measurement is larger: 2 ** 64 is beyond any instrument.
-LARGEST_LOG = 64
-
-_MOST_JUDGED, _STRETCH = 1000, 50
-_LONG_TAIL, _VERY_LONG_TAIL = 15, 100
-_MOST_DECADES = 5
+# Fewer features than this cannot tell a sample's size from its class.
+_LEAST_TO_NORMALIZE = 5
 
 
 @dataclass(frozen=True)
@@ -32,8 +28,8 @@ class Normalization:
     requested : bool
         Whether ``normalize`` named the kind. Values that do not fit it are then errors.
     evened : bool
-        Whether a sample's size followed its class, so that counts were thinned in
-        training, or faint intensities are cut off.
+        Whether a sample's size followed the outcome, so that counts were downsampled
+        in training, or faint intensities are cut off.
     """
 
     kind: str | None
@@ -48,7 +44,7 @@ class Normalization:
         if self.evened and self.kind == "intensities":
             text += " Total intensity follows the class, so faint values are cut off."
         elif self.evened:
-            text += " Depth follows the class, so the training rows were thinned."
+            text += " Depth follows the class, so the training rows were downsampled."
         return text
 
 
@@ -57,107 +53,66 @@ def check_normalize(normalize: object) -> None:
         check_choice(normalize, "normalize", ("auto", *KINDS))
 
 
-def choose_kind(X: Floats, normalize: str | None) -> Normalization:
-    """The kind that ``normalize`` names or, under "auto", that X looks like."""
+def stated_kind(X: object) -> str | None:
+    """The kind that a table's source stated: one of ``KINDS``, "other", or None."""
+    kind = X.attrs.get(KIND_ATTRIBUTE) if isinstance(X, pd.DataFrame) else None
+    return kind if kind in (*KINDS, "other") else None
+
+
+def choose_kind(
+    values: Floats,
+    normalize: str | None = "auto",
+    stated: str | None = None,
+    features: ArrayLike | None = None,
+) -> tuple[Normalization, Mask]:
+    """Decide the kind, and mark the few columns that are not of it.
+
+    The kind that ``normalize`` names wins. Under "auto" the kind that the table's
+    source ``stated`` comes next, unless the values have since become logs. Otherwise
+    the values decide.
+    """
     check_normalize(normalize)
+    none = np.zeros(values.shape[1], dtype=bool)
     if normalize is None:
-        return Normalization(None, "that was turned off", requested=True)
+        return Normalization(None, "that was turned off", requested=True), none
     if normalize != "auto":
-        return Normalization(normalize, "that was asked for", requested=True)
-    with np.errstate(all="ignore"):  # extreme values only fail the tests
-        return Normalization(*_recognise(X))
+        return Normalization(normalize, "that was asked for", requested=True), none
+    found = recognise(values)
+    if stated == "other" and found.kind is not None:
+        found = Recognition(None, "their source's values need none", none)
+    elif stated not in (None, "other", found.kind) and _may_be(stated, found, values):
+        found = Recognition(stated, "their source says so", found.stray)
+    if found.kind is None or not found.stray.any():
+        return Normalization(found.kind, found.reason), none
+    names = np.arange(len(none)) if features is None else np.asarray(features)
+    names = names[found.stray].tolist()
+    aside = f"The column(s) {listed(names)} are unlike the rest, and left as they are"
+    return Normalization(found.kind, f"{found.reason}. {aside}"), found.stray
 
 
-def _recognise(X: Floats) -> tuple[str | None, str]:
-    lowest, highest = np.fmin.reduce(X), np.fmax.reduce(X)
-    varying = np.flatnonzero(highest > lowest)
-    if len(varying) < LEAST_FEATURES:
-        return None, f"fewer than {LEAST_FEATURES} features vary"
-    totals = X.sum(axis=1, dtype=np.float64)
-    if np.isnan(totals).any():
-        totals = over_rows(partial(np.nansum, axis=1), X)
-    filled = totals != 0
-    # Evenly spaced, as a table may be sorted by abundance.
-    judged = doubles(X[:, varying[:: -(-len(varying) // _MOST_JUDGED)]])
-    if np.nanmax(highest - lowest) < 10 and not (judged > np.floor(judged)).any():
-        return None, "the values are a few whole numbers, like genotypes or flags"
-    if _are_curves(X[:: -(-len(X) // 20)], varying):
-        return "spectra", "neighbouring features form smooth curves"
-    if np.nanmin(lowest) < 0:
-        return None, "some values are negative, as on a log scale"
-
-    positive = judged[judged > 0]
-    middle, top = np.quantile(positive, [0.5, 0.999])
-    tail, is_small = top / middle, np.nanmax(highest) <= LARGEST_LOG
-    if np.std(totals[filled]) < 0.02 * np.mean(totals[filled]) and _are_shares(
-        totals[filled], tail, positive
-    ):
-        return "proportions", "every sample has the same total"
-    is_counted = looks_like_counts(positive)
-    if is_small and not is_counted and tail < _VERY_LONG_TAIL:
-        return None, "the values are small and narrow, as on a log scale"
-    logs = np.log(np.where(judged > 0, judged, np.nan)[:, (judged > 0).any(axis=0)])
-    levels = np.nanmean(logs, axis=0)
-    spread, agreement = _shared_size(logs - levels)
-    is_sized = agreement > 0.5 and spread > (0.02 if tail > _LONG_TAIL else 0.2)
-    if not is_sized and tail < _LONG_TAIL:
-        return None, "the values are bounded, and the samples are of one size"
-    if is_counted and (is_sized or (judged == 0).mean() > 0.02):
-        return "counts", "the values are tallies of reads, with a long tail"
-    if np.ptp(np.quantile(levels, [0.01, 0.99])) > _MOST_DECADES * np.log(10):
-        return None, "the features differ so much in size that they must mix units"
-    if is_sized or (judged > 0).mean() < 0.95:
-        return "intensities", "the values are positive and span orders of magnitude"
-    return None, "the samples are already of one size"
-
-
-def _are_shares(totals: Floats, tail: float, positive: Floats) -> bool:
-    """Equal totals, or nearly, if features were dropped. Rarefied counts are counts."""
-    if np.ptp(totals) < 1e-3 * totals.mean():
-        return bool(tail > 3 and (positive % 1).any())
-    shortfall = 1 - totals.max() / np.array([1, 100, 1e6])
-    return bool(tail > _LONG_TAIL and ((shortfall > -1e-3) & (shortfall < 0.05)).any())
-
-
-def _shared_size(ratios: Floats) -> tuple[float, float]:
-    """The spread of the samples' mean log ratios, and how far two halves agree."""
-    seen = ~np.isnan(ratios)
-    halves = np.array(
-        [
-            np.nansum(ratios[:, first::2], axis=1) / seen[:, first::2].sum(axis=1)
-            for first in (0, 1)
-        ]
+def _may_be(stated: str | None, found: Recognition, values: Floats) -> bool:
+    """Whether the values allow a stated kind. A user may have transformed them."""
+    if values.shape[1] < _LEAST_TO_NORMALIZE or found.is_signed:
+        return False
+    # A few proportions are as small and even as logs.
+    return not found.is_logged or (
+        stated == "proportions" and values.shape[1] < LEAST_FEATURES
     )
-    halves = halves[:, np.isfinite(halves).all(axis=0)]
-    if halves.shape[1] < 2:
-        return 0.0, 0.0
-    return float(halves.mean(axis=0).std()), float(np.corrcoef(halves)[0, 1])
 
 
-def _are_curves(X: Floats, varying: Indices) -> bool:
-    if len(varying) > _MOST_JUDGED:  # A few stretches rule most tables out quickly.
-        starts = np.linspace(0, len(varying) - _STRETCH, 20).astype(np.intp)
-        stretches = varying[(starts[:, None] + np.arange(_STRETCH)).ravel()]
-        if _roughness(doubles(X[:, stretches]), axis=0) > 0.7:
-            return False
-    X = doubles(X[:, varying])
-    X = X[:, ~np.isnan(X).all(axis=0)]
-    if X.shape[1] < LEAST_FEATURES or not _roughness(X, axis=1) < 0.2:
-        return False
-    if not _roughness(X, axis=0) < 0.1:
-        return False
-    # Features sorted by abundance form a curve too, but neighbours are then no more
-    # alike than strangers.
-    mean = np.nanmean(X, axis=0)
-    if not np.ptp(mean) or abs(spearmanr(mean, np.arange(len(mean)))[0]) < 0.9:
-        return True
-    shapes = np.log(np.abs(X) + np.nanmean(np.abs(X)) / 100)
-    shapes -= np.nanmean(shapes, axis=0)
-    return _roughness(shapes, axis=1) < 0.2
+def select_features(X: pd.DataFrame, names: Sequence[object]) -> pd.DataFrame:
+    """Keep some columns, to be normalised as the whole table would be.
 
+    A whole table shows its kind of measurement, and a short list of features cannot.
+    Scattered channels of a spectrum, or under five features, are not normalised.
 
-def _roughness(X: Floats, axis: int) -> float:
-    """One less the correlation of neighbouring columns, centred along this axis."""
-    count = np.maximum((~np.isnan(X)).sum(axis=axis, keepdims=True), 1)
-    centred = X - np.nansum(X, axis=axis, keepdims=True) / count
-    return float(np.nansum(np.diff(centred) ** 2) / (2 * np.nansum(centred**2)))
+    Parameters
+    ----------
+    X : DataFrame
+    names : list of column names
+    """
+    choice, _ = choose_kind(X.to_numpy(float), "auto", stated_kind(X))
+    selected = X.loc[:, X.columns.isin(names)]
+    kind = "other" if choice.kind in (None, "spectra") else choice.kind
+    selected.attrs = {KIND_ATTRIBUTE: kind}
+    return selected

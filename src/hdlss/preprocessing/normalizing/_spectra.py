@@ -30,7 +30,8 @@ class SpectrumNormalizer(Normalizer):
     @classmethod
     def fit(cls, X: Floats, varying: Mask) -> Self:
         zeros, ones = np.zeros(len(varying)), np.ones(len(varying))
-        plain = cls(varying, varying, ones, zeros, np.linspace(-1, 1, len(ones)), ones)
+        positions = np.linspace(-1, 1, len(ones))
+        plain = cls(varying, varying, ones, zeros, False, positions, ones)
         profile, variance, _ = column_moments(plain.apply(X))
         return replace(plain, profile=profile, variance=variance)
 

@@ -25,7 +25,7 @@ class LevelTable:
 
 @dataclass(frozen=True)
 class RidgeRule:
-    """Class scores that are linear in some columns. A gap counts as the centre.
+    """Scores that are linear in some columns. A missing value counts as the centre.
 
     A covariate of three levels or more has a table in place of a slope.
     """
@@ -44,19 +44,25 @@ class RidgeRule:
             scores += table.look_up(X[:, self.columns[table.place]])
         return scores
 
+    def coefficients(self) -> tuple[Floats, Floats]:
+        """The slopes and the intercept, for values that are not centred."""
+        return self.slopes, self.intercept - self.centre @ self.slopes
+
     def reference(self) -> Floats:
         values = self.centre.copy()
         values[[table.place for table in self.tables]] = np.nan
         return values
 
     def contributions(self, X: Floats) -> Floats:
-        found = np.nan_to_num(X[:, self.columns] - self.centre)[..., None] * self.slopes
+        shares = (
+            np.nan_to_num(X[:, self.columns] - self.centre)[..., None] * self.slopes
+        )
         for table in self.tables:
-            found[:, table.place] = table.look_up(X[:, self.columns[table.place]])
-        return found
+            shares[:, table.place] = table.look_up(X[:, self.columns[table.place]])
+        return shares
 
     def sensitivity(self) -> Floats:
-        found = apart(self.slopes)
+        shares = apart(self.slopes)
         for table in self.tables:
-            found[table.place] = apart(table.scores).mean()
-        return found
+            shares[table.place] = apart(table.scores).mean()
+        return shares

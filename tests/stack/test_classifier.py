@@ -1,18 +1,13 @@
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
-from scipy.stats import f_oneway
-from sklearn.linear_model import Ridge
 from sklearn.metrics import balanced_accuracy_score
-from sklearn.utils.class_weight import compute_sample_weight
 
 from hdlss import HDLSSClassifier
-from hdlss.classification.stack._problem import Problem
-from hdlss.classification.stack._ridges import _blend
+from hdlss._core.outcomes.classes import Classes
 from hdlss.preprocessing import RobustSquash
+from hdlss.stack._stacking import blend
 
 
 def shifted(counts, n_features, n_informative, shift, seed=0):
@@ -24,34 +19,11 @@ def shifted(counts, n_features, n_informative, shift, seed=0):
     return X, y
 
 
-@given(
-    st.lists(st.integers(2, 9), min_size=2, max_size=4),
-    st.integers(3, 40),
-    st.sampled_from([0, 0.5, 2]),
-)
-def test_a_member_is_scikit_learns_weighted_ridge(counts, n_features, power):
-    X, y = shifted(counts, n_features, 1, 2.0)
-    problem = Problem(X, y)
-    emphasis = problem.f_scores**power
-    weights = compute_sample_weight("balanced", y)
-    Z = X * emphasis
-    variance = np.average((Z - weights @ Z / len(y)) ** 2, axis=0, weights=weights)
-    ridge = Ridge((0.1 + 0.9 * min(power, 1)) * variance.sum())
-    ridge.fit(Z, np.eye(len(counts))[y], sample_weight=weights)
-    (slopes,) = problem.slopes(np.arange(n_features), [power])
-    assert_allclose(slopes, (ridge.coef_ * emphasis).T, atol=1e-9)
-
-
-def test_scores_near_the_f_statistic_with_many_rows():
-    X, y = shifted([400] * 3, 30, 5, 0.5)
-    expected = f_oneway(*(X[y == code] for code in range(3))).statistic
-    assert_allclose(Problem(X, y).f_scores * 400 / 2, expected, rtol=0.01, atol=1e-3)
-
-
 def test_blend_favours_the_member_that_predicts():
     rng, y = np.random.default_rng(0), np.arange(400) % 2
     margins = rng.standard_normal((3, 400)) + np.outer([0, 3, 0], y)
-    weights, _, _ = _blend(np.stack([-margins, margins], axis=2), y, len(y))
+    outcome = Classes(np.arange(2), y, np.full(2, 0.5))
+    weights, _, _ = blend(np.stack([-margins, margins], axis=2), outcome, len(y))
     assert weights[1] > 0.85
     assert weights.sum() == pytest.approx(1)
 

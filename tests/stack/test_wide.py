@@ -7,8 +7,8 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from hdlss import HDLSSClassifier
-from hdlss.classification.stack import _ridges
 from hdlss.datasets import make_counts, make_intensities
+from hdlss.stack import _ridge, _stacking
 
 
 @pytest.mark.parametrize("size", [None, 7])
@@ -21,7 +21,8 @@ def test_the_folds_together_equal_each_alone(monkeypatch, size, n_classes):
     assert_array_equal(
         HDLSSClassifier(max_features=size, n_jobs=2).fit(X, y).coef_, together.coef_
     )
-    monkeypatch.setattr(_ridges, "_WIDE", 1000)
+    for module in _ridge, _stacking:
+        monkeypatch.setattr(module, "WIDE", 1000)
     alone = HDLSSClassifier(max_features=size).fit(X, y)
     assert_allclose(
         together.decision_function(X), alone.decision_function(X), atol=2e-5

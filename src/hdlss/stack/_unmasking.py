@@ -1,12 +1,17 @@
 """Nearest centroids on regression scores, for three classes or more.
 
 A regression on class indicators hardly ever picks a class that lies between two
-others, such as a middle grade. This is known as masking.
+others, such as a middle grade. This is known as masking (Hastie et al. 2009, section
+4.2).
 """
+
+from dataclasses import replace
 
 import numpy as np
 
-from hdlss._utils.arrays import Floats, Indices
+from hdlss._utils.arrays import Floats, Indices, Mask
+from hdlss.stack._stacking import Stack
+from hdlss.stats._folds import out_of_fold
 from hdlss.stats._separation import class_means
 
 _TINY = 1e-9
@@ -33,13 +38,19 @@ def fit_unmasking(scores: Floats, codes: Indices) -> tuple[Floats, Floats]:
     return means.T / spread, shift / spread
 
 
-def unmask_held_out(scores: Floats, codes: Indices, folds: Indices) -> Floats:
-    """Each fold's scores under the map that the other folds give.
+def unmasked(stack: Stack, folds: Indices) -> Stack:
+    """Map a stack's scores; each fold's, by the map that the other folds give."""
+    rule, scores, codes = stack.rule, stack.held_out, stack.training.strata
 
-    They are [version, sample, class], and the first version gives the map.
-    """
-    mapped = np.empty_like(scores)
-    for fold in range(folds.max() + 1):
-        matrix, shift = fit_unmasking(scores[0, folds != fold], codes[folds != fold])
-        mapped[:, folds == fold] = scores[:, folds == fold] @ matrix + shift
-    return mapped
+    def mapped(test: Mask) -> Floats:
+        matrix, shift = fit_unmasking(scores[0, ~test], codes[~test])
+        return scores[:, test] @ matrix + shift
+
+    matrix, shift = fit_unmasking(scores[0], codes)
+    rule = replace(
+        rule, slopes=rule.slopes @ matrix, intercept=rule.intercept @ matrix + shift
+    )
+    held_out = out_of_fold(folds, mapped)
+    return replace(
+        stack, rule=rule, held_out=held_out, adjustment=stack.adjustment @ matrix
+    )

@@ -8,21 +8,21 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import clone
 
-from hdlss._core.classifier import Classifier, Trained
-from hdlss._core.levels import Covariates, LevelCoder
-from hdlss._core.priors import Priors
+from hdlss._core.classifier import Classifier
+from hdlss._core.levels import Covariates, Levels, find_covariates
+from hdlss._core.outcomes.priors import Priors
 from hdlss._core.training import Training
-from hdlss._utils.arrays import Seed
+from hdlss._utils.arrays import Floats, Seed
 from hdlss._utils.threads import worker_threads
-from hdlss._utils.validation import check_count, check_number
-from hdlss.classification.stack._ridges import RidgeStack, fit_ridge_stacks
-from hdlss.classification.stack._rule import RidgeRule
+from hdlss._utils.validation import check_count
+from hdlss.stack._base import POWERS, StackedRidges
+from hdlss.stack._covariates import Terms, with_covariates, without_features
+from hdlss.stack._rule import RidgeRule
+from hdlss.stack._stacking import Stack, fit_stacks
+from hdlss.stack._unmasking import unmasked
 
-POWERS = (0.0, 0.5, 2.0)
-_LARGEST_POWER = 10
 
-
-class HDLSSClassifier(Classifier[RidgeRule]):
+class HDLSSClassifier(Classifier[RidgeRule], StackedRidges):
     """A linear classifier that adapts from a few informative features to thousands.
 
     Each member is a class-balanced ridge regression on features multiplied by a power
@@ -106,7 +106,6 @@ class HDLSSClassifier(Classifier[RidgeRule]):
     """
 
     _works_in_chunks: ClassVar[bool] = True
-    covariates: Covariates = None  # for a subclass that does not set it
 
     def __init__(
         self,
@@ -151,42 +150,42 @@ class HDLSSClassifier(Classifier[RidgeRule]):
             check_count(size, "sizes")
         template, panels = clone(self), []
         with worker_threads(self.n_jobs) as workers:
-            training = template._training(X, y, groups, cohorts, workers)
+            training, raw = template._training(X, y, groups, cohorts, workers)
             for size, stack in zip(
                 sizes, template._stacks(training, sizes), strict=True
             ):
-                panel = copy(template).set_params(max_features=size)
-                panel._keep(panel._adopt(stack), training)
+                panel = copy(template)
+                panel.max_features, panel.member_weights_ = size, stack.weights
+                panel._keep(stack.fit, raw)
                 panels.append(panel)
         return panels
 
-    def _describe_calibrated(self) -> None:
-        rule = self._rule
-        coef = np.zeros((len(self.classes_), self.n_features_in_))
-        coef[:, rule.columns] = rule.slopes.T / self.temperature_
-        intercept = (rule.intercept - rule.centre @ rule.slopes) / self.temperature_
-        self.coef_, self.intercept_ = self._linear_terms(coef, intercept)
-        signed = coef[1] if len(coef) == 2 else coef
-        self.feature_importances_ = signed / (np.abs(signed).sum() or 1.0)
+    @property
+    def coef_(self) -> Floats:
+        return self._linear_terms(*self._rule.coefficients())[0]
 
-    def _level_coder(self, X: ArrayLike) -> LevelCoder:
-        return LevelCoder.of_covariates(X, self.covariates)
+    @property
+    def intercept_(self) -> Floats:
+        return self._linear_terms(*self._rule.coefficients())[1]
 
-    def _check_parameters(self) -> None:
-        if self.max_features is not None:
-            check_count(self.max_features, "max_features")
-        if np.ndim(self.powers) != 1 or not len(self.powers):
-            raise ValueError(f"powers must be a list of numbers, not {self.powers!r}.")
-        for power in self.powers:
-            check_number(power, "powers", 0, _LARGEST_POWER)
+    @property
+    def feature_importances_(self) -> Floats:
+        slopes = np.zeros((len(self.classes_), self.n_features_in_))
+        slopes[:, self._rule.columns] = self._rule.slopes.T
+        signed = slopes[1] if len(slopes) == 2 else slopes
+        return signed / (np.abs(signed).sum() or 1.0)
 
-    def _train(self, training: Training) -> Trained[RidgeRule]:
-        (stack,) = self._stacks(training, [self.max_features or self.n_features_in_])
-        return self._adopt(stack)
+    def _declare(self, X: ArrayLike) -> tuple[Levels, list[int]]:
+        return find_covariates(X, self.covariates)
 
-    def _stacks(self, training: Training, sizes: Sequence[int]) -> list[RidgeStack]:
-        return fit_ridge_stacks(training, self.powers, sizes, bool(self.verbose))
-
-    def _adopt(self, stack: RidgeStack) -> Trained[RidgeRule]:
-        self.member_weights_ = stack.weights
-        return stack.trained
+    def _stacks(self, training: Training, sizes: Sequence[int]) -> list[Stack]:
+        folds, terms = training.samples.inner_folds(training.rng), Terms.of(training)
+        if not len(training.preparation.varying):
+            stacks = [without_features(training, terms, len(self.powers))] * len(sizes)
+        else:
+            stacks = fit_stacks(training, folds, terms.values, self.powers, sizes)
+            if len(self.classes_) > 2:
+                stacks = [unmasked(stack, folds) for stack in stacks]
+        if len(terms.columns):
+            stacks = [with_covariates(stack, terms, folds) for stack in stacks]
+        return stacks

@@ -1,0 +1,190 @@
+"""Adapts a model to a cohort, from its unlabelled values."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+from scipy.optimize import brentq
+from scipy.stats import norm
+
+from hdlss._core.assay import Assay
+from hdlss._core.outcomes.classes import Softmax
+from hdlss._core.preparation import Preparation
+from hdlss._core.state import AnyClassifier, rule_scores, with_state
+from hdlss._core.studies.profile import Profile, ScoreLaw
+from hdlss._core.studies.shares import fit_calibration, place
+from hdlss._core.studies.shift import Shift, fit_rescaling, measure_shift
+from hdlss._utils.arrays import Floats, Indices, take_features
+from hdlss._utils.scales import LARGEST_LOG, look_like_logs
+from hdlss.preprocessing.normalizing._fitting import fit_normalizer
+from hdlss.preprocessing.normalizing._kinds import Normalization, choose_kind
+
+# Fewer samples give a feature's mean to no better than a third of its SD.
+LEAST_TO_ADAPT = 8
+_LEAST_VALUES = 3
+# Standard errors of the shift that are put down to chance.
+_DOUBT = 2.5
+# Shifts to assume where the features are too few to tell, and on another platform.
+_UNKNOWN, _UNRELATED = 0.5, 1e4
+# For a model of format 1, which did not record its classes' sizes.
+_USUAL_CLASS_SIZE = 20
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Adaptation:
+    """A model adapted to one cohort. Print it for a summary.
+
+    Attributes
+    ----------
+    model : classifier
+        A copy that predicts this laboratory's samples one at a time, and can be saved.
+    shift : float
+        The root mean square of the features' offsets, in deviations, beyond what chance
+        or another mix of classes explains. At zero, the model is left as it was.
+    shares : Series or None
+        Each class's share of the cohort, as given or estimated; None without a shift.
+    n_samples : int
+    is_undecided : bool
+        Whether the cohort looks like one class, and the shift hides which. The
+        probabilities are then modest.
+    """
+
+    model: AnyClassifier
+    shift: float
+    shares: "pd.Series[float] | None"
+    n_samples: int
+    is_undecided: bool
+
+    def __repr__(self) -> str:
+        if self.shares is None:
+            return (
+                f"Not adapted: these {self.n_samples:,} samples show no shift from the "
+                "training data."
+            )
+        mix = ", ".join(f"{share:.0%} {name!r}" for name, share in self.shares.items())
+        return (
+            f"Adapted to {self.n_samples:,} samples, whose features had shifted by "
+            f"{self.shift:.2g} deviations. They are taken to be {mix}."
+        )
+
+
+def shift_of(model: AnyClassifier, Z: Floats) -> Shift | None:
+    """Measure how far normalised values have moved, in the features that are used."""
+    profile = model._preparation.profile(len(model.classes_))
+    columns, counts = _comparable(model, Z, profile), model.class_counts_
+    if counts is None:
+        counts = np.full(len(model.classes_), _USUAL_CLASS_SIZE)
+    return measure_shift(Z[:, columns], take_features(profile, columns), counts)
+
+
+def adapt(
+    model: AnyClassifier, X: pd.DataFrame, known: Indices, shares: Floats | None
+) -> Adaptation:
+    """Rescale the features to the training set's, and then place the scores.
+
+    X has the model's columns. ``known`` is each row's class, or -1.
+    """
+    preparation = model._preparation
+    if preparation.is_rescaled:
+        raise ValueError(
+            "This model is already adapted to a laboratory. Predict without adapting, "
+            "or adapt the original model."
+        )
+    values = preparation.read(model, X)
+    is_lacking = np.isnan(values).all(axis=0) & preparation.is_measured
+    preparation = preparation.subset(np.flatnonzero(~is_lacking))
+    main, *others = preparation.assays
+    converted = _for_platform(main.subset(np.flatnonzero(model.support_)), values)
+    preparation = replace(preparation, assays=(converted or main, *others))
+    values = preparation.screen(values, range(len(values)))[0]
+    is_usable = ~np.isnan(values[:, model.support_]).all(axis=1)
+    values, known = values[is_usable], known[is_usable]
+    if len(values) < LEAST_TO_ADAPT:
+        raise ValueError(
+            f"Adapting needs at least {LEAST_TO_ADAPT} samples, and this cohort has "
+            f"{len(values)}. Predict without adapting, or with a model that was "
+            "adapted to an earlier cohort of this laboratory."
+        )
+    law, Z = _law(model), preparation.normalize(values)
+    profile = preparation.profile(len(model.classes_))
+    shift, columns = shift_of(model, Z), _comparable(model, Z, profile)
+    size = _UNKNOWN if shift is None else shift.beyond(_DOUBT)
+    if not (size or converted) or not len(columns):
+        return Adaptation(
+            with_state(model, preparation=preparation), 0.0, None, len(Z), False
+        )
+
+    def scores_under(preparation: Preparation) -> Floats:
+        scores = rule_scores(model, preparation.apply(values))
+        return scores - scores.mean(axis=1, keepdims=True)
+
+    reach = _UNRELATED if converted else size
+    mix = np.full(len(law.means), 1 / len(law.means)) if shares is None else shares
+    unadapted = scores_under(preparation).mean(axis=0)
+    # The second pass rescales for the mix that the first one found.
+    for _ in range(2):
+        adapted = preparation.rescaled(fit_rescaling(Z, profile, columns, mix, reach))
+        scores = scores_under(adapted)
+        placement = place(scores, unadapted, law, reach, known, shares)
+        mix = placement.shares.mean(axis=0)
+    offsets, temperature = fit_calibration(
+        scores, placement, law, np.log(model.priors_)
+    )
+    link = Softmax(temperature, model.priors_, offsets)
+    return Adaptation(
+        with_state(model, preparation=adapted, link=link),
+        float(np.sqrt(size)),
+        pd.Series(mix, model.classes_, name="share"),
+        len(values),
+        placement.is_undecided,
+    )
+
+
+def _comparable(model: AnyClassifier, Z: Floats, profile: Profile) -> Indices:
+    is_seen = (~np.isnan(Z)).sum(axis=0) >= _LEAST_VALUES
+    is_marker = model.support_ & model._preparation.is_measured
+    return np.flatnonzero(is_marker & is_seen & (profile.total_deviation > 0))
+
+
+def _for_platform(assay: Assay, values: Floats) -> Assay | None:
+    """The main assay for a cohort of logs where training was raw, or the reverse."""
+    own, squash = assay.own(values), assay.squash
+    if assay.normalization.kind not in (None, "spectra"):
+        if assay.faults(values, range(len(values))) and look_like_logs(own):
+            choice = Normalization(None, "this laboratory's values are already logs")
+            return replace(assay, normalizer=None, normalization=choice)
+    elif assay.normalizer is None and (own > LARGEST_LOG).any() and not (own < 0).any():
+        usual = squash.median + np.array([[-2], [0.5], [2]]) * squash.spread
+        if look_like_logs(usual):
+            kind = choose_kind(values)[0].kind
+            kind = "intensities" if kind in (None, "spectra") else kind
+            choice = Normalization(
+                kind, "this laboratory's are raw, and training had logs"
+            )
+            return replace(
+                assay, normalizer=fit_normalizer(own, kind), normalization=choice
+            )
+    return None
+
+
+def _law(model: AnyClassifier) -> ScoreLaw:
+    """The stored law of the scores, or else one that is implied by the model's error.
+
+    Normal scores, of which the true class's leads by d, are right with a probability
+    of ``E[Phi(z + d) ** (n_classes - 1)]``. That is solved for d.
+    """
+    if (law := model._score_law) is not None:
+        return law
+    if np.isnan(model.estimated_error_):
+        raise ValueError(
+            "Adapting needs to know how well the classes separate on held-out samples. "
+            "Fit the model with calibrate=True."
+        )
+    n_classes = len(model.classes_)
+    grid = norm.ppf((np.arange(200) + 0.5) / 200)
+    right = np.clip(1 - model.estimated_error_, 1 / n_classes + 0.02, 0.99)
+    gap = brentq(
+        lambda d: np.mean(norm.cdf(grid + d) ** (n_classes - 1)) - right, 0, 20
+    )
+    centring, scale = np.eye(n_classes) - 1 / n_classes, gap * model.temperature_
+    return ScoreLaw(gap * scale * centring, scale**2 * centring, model.temperature_)

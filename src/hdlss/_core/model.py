@@ -1,0 +1,235 @@
+"""What every model is: a preparation, a rule and a link, fitted in one way."""
+
+from abc import ABC, abstractmethod
+from copy import copy
+from dataclasses import dataclass
+from typing import ClassVar, Generic, Self, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator
+from sklearn.utils import Tags, check_random_state
+from sklearn.utils.validation import check_is_fitted, has_fit_parameter
+
+from hdlss._core.fingerprints import Fingerprints, fit_fingerprints
+from hdlss._core.levels import Levels, numbered_levels
+from hdlss._core.outcomes.base import Link, Outcome
+from hdlss._core.preparation import Preparation
+from hdlss._core.preparing import declare_assays, fit_normalization, fit_scaling
+from hdlss._core.rule import Rule
+from hdlss._core.samples import Samples
+from hdlss._core.threshold import InnerAnswers
+from hdlss._core.training import Training
+from hdlss._utils.arrays import Floats, Indices, Seed
+from hdlss._utils.threads import Workers, worker_threads
+from hdlss._utils.validation import check_flag
+from hdlss.preprocessing._squash import refuse_constant
+from hdlss.preprocessing.normalizing._faults import announce
+from hdlss.preprocessing.normalizing._kinds import (
+    Normalization,
+    check_normalize,
+    stated_kind,
+)
+
+FittedRule = TypeVar("FittedRule", bound=Rule)
+
+
+@dataclass(frozen=True)
+class Fit(Generic[FittedRule]):
+    """A rule, the training set as it expects it, and its inner folds' scores.
+
+    ``references`` are the rule's columns that are there to size a sample. The scores
+    are [version, sample, target].
+    """
+
+    rule: FittedRule
+    training: Training
+    references: Indices
+    held_out: Floats | None = None
+
+
+@dataclass(frozen=True)
+class PrivateRecord:
+    """What a model knows of single samples, and of the features that it does not use.
+
+    No prediction needs it, and it stays out of the file that is shared.
+    """
+
+    fingerprints: Fingerprints | None = None
+    inner_answers: InnerAnswers | None = None
+    whole_table: Preparation | None = None
+
+
+class Model(BaseEstimator, ABC, Generic[FittedRule]):
+    """A subclass supplies an outcome and a rule; this prepares and links them."""
+
+    squash: bool
+    normalize: str | None
+    random_state: Seed
+    n_jobs: int | None
+    verbose: bool | int
+
+    # The private state, which a model file knows by these names without the underscore.
+    _state: ClassVar[tuple[str, ...]] = ("preparation", "rule", "link", "record")
+    # Groups that are routed to a splitter must be respected by the inner folds too.
+    __metadata_request__fit: ClassVar[dict[str, bool]] = {
+        "groups": True,
+        "cohorts": True,
+    }
+
+    def __init_subclass__(cls, **options: object) -> None:
+        if "fit" in vars(cls):
+            requests = {n: has_fit_parameter(cls, n) for n in ("groups", "cohorts")}
+            setattr(cls, f"_{cls.__name__}__metadata_request__fit", requests)
+        super().__init_subclass__(**options)
+
+    @abstractmethod
+    def _check_parameters(self) -> None:
+        """Raise if one of the subclass's own parameters is invalid."""
+
+    @abstractmethod
+    def _read(
+        self, X: ArrayLike, y: ArrayLike, is_plain: bool
+    ) -> tuple[Floats, Outcome]:
+        """Check X and y. ``is_plain`` says that X is one assay, of one study."""
+
+    @abstractmethod
+    def _train(self, training: Training) -> Fit[FittedRule]:
+        """Fit the rule, and set the attributes that describe it."""
+
+    def _declare(self, X: ArrayLike) -> tuple[Levels, list[int]]:
+        """The discrete columns' levels, and the covariates' positions."""
+        return {}, []
+
+    def fit(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        *,
+        groups: ArrayLike | None = None,
+        cohorts: ArrayLike | None = None,
+    ) -> Self:
+        """Fit to raw features X, which may hold NaN, and the outcome y.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+        y : array-like of shape (n_samples,)
+        groups : array-like of shape (n_samples,), default=None
+            The subject of each row. Its rows stay in one inner fold, so that replicates
+            do not make the model overconfident. Each class needs two groups.
+        cohorts : array-like of shape (n_samples,), default=None
+            The study or laboratory of each row. The studies are aligned, and left out
+            in turn to calibrate the model for a new one.
+        """
+        with worker_threads(self.n_jobs) as workers:
+            training, raw = self._training(X, y, groups, cohorts, workers)
+            self._keep(self._train(training), raw)
+        return self
+
+    def _training(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        groups: ArrayLike | None,
+        cohorts: ArrayLike | None,
+        workers: Workers,
+    ) -> tuple[Training, Floats]:
+        """Check and prepare the training set. Also return X as plain numbers."""
+        self._check_parameters()
+        check_flag(self.squash, "squash")
+        check_normalize(self.normalize)
+        # A fit that fails must not leave the last rule beside new feature names.
+        for name in self._state:
+            self.__dict__.pop(f"_{name}", None)
+        levels, covariates = self._declare(X)
+        is_plain = cohorts is None and not (levels or covariates)
+        raw, outcome = self._read(numbered_levels(levels, X), y, is_plain)
+        samples = Samples.read(X, raw.shape, outcome, groups, cohorts)
+        samples.refuse_confounded_studies()
+        rng = check_random_state(self.random_state)
+        preparation, values, faults = fit_normalization(
+            declare_assays(raw.shape[1], levels, covariates, squash=self.squash),
+            raw,
+            samples,
+            self.normalize,
+            stated_kind(X),
+            getattr(self, "feature_names_in_", None),
+            rng,
+        )
+        announce(faults)
+        self._preparation, versions = fit_scaling(preparation, values, samples, workers)
+        refuse_constant(self._preparation.constant, len(raw))
+        self.cohorts_ = samples.study_names
+        self.n_constant_features_ = int(self._preparation.constant.sum())
+        verbose = bool(self.verbose)
+        return Training(
+            self._preparation, values, versions, samples, rng, workers, verbose
+        ), raw
+
+    def _keep(self, fit: Fit[FittedRule], raw: Floats) -> None:
+        """Fit the link, and keep of the preparation what the rule needs."""
+        whole, samples = self._preparation, fit.training.samples
+        self.support_ = np.zeros(self.n_features_in_, dtype=bool)
+        self.support_[fit.rule.columns] = True
+        self.references_ = np.sort(fit.references)
+        # A later cohort will have the features in use, so those are sketched if enough.
+        used = whole.varying[self.support_[whole.varying]]
+        sketches = fit_fingerprints(raw, used) or fit_fingerprints(raw, whole.varying)
+        is_panel = len(used) < len(whole.varying)
+        self._record = PrivateRecord(sketches, None, whole if is_panel else None)
+        self._preparation = fit.training.preparation
+        if is_panel:
+            self._preparation = self._preparation.subset(np.flatnonzero(self.support_))
+        scores = None if fit.held_out is None else fit.held_out[-1]
+        self._link: Link = samples.outcome.fit_link(scores, samples.n_units)
+        self._rule = fit.rule
+
+    def _shareable(self) -> Self:
+        """A copy that holds nothing of a single sample, or of a feature not in use."""
+        shared = copy(self)
+        shared._record = PrivateRecord()
+        if not self.support_[self._preparation.varying].all():
+            shared._preparation = self._preparation.subset(
+                np.flatnonzero(self.support_)
+            )
+        return shared
+
+    @property
+    def normalization_(self) -> Normalization:
+        return self._preparation.normalization
+
+    def prepare(self, X: ArrayLike) -> Floats:
+        """The matrix that the rule sees, with all of X's columns.
+
+        ``coef_`` applies to it. So with ``squash=False`` it holds the raw values,
+        normalised only if a kind was named; ``coef_`` includes the standardisation.
+        A missing value stays NaN, unless it counts as low. If the model was loaded
+        without its private file, the columns that it does not use are zero.
+        """
+        check_is_fitted(self)
+        own, whole = self._preparation, self._record.whole_table
+        steps = (
+            Preparation.normalize if own.assays[0].squash.linear else Preparation.apply
+        )
+        others = 0.0 if whole is None else steps(whole, whole.read(self, X))
+        return np.where(
+            self.support_ | own.is_covered, steps(own, own.accept(self, X)), others
+        )
+
+    def _rows(self, X: ArrayLike) -> Floats:
+        check_is_fitted(self)
+        return self._preparation.prepare(self, X)
+
+    def _answer(self, X: ArrayLike) -> Floats:
+        rows = self._rows(X)
+        with worker_threads(self.n_jobs) as workers:
+            return self._link.answer(self._rule.scores(rows, workers))
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "_rule")
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags

@@ -1,0 +1,1 @@
+"""What a study predicts. Each kind of outcome is one module."""

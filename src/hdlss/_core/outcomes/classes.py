@@ -1,0 +1,157 @@
+"""An outcome that is one of several classes."""
+
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy.special import log_softmax
+
+from hdlss._core.outcomes.base import Answers, Metric, Outcome
+from hdlss._utils.arrays import Floats, Indices, groups_of
+from hdlss.stats._calibration import fit_temperature
+
+_LEAST_PROBABILITY = np.finfo(np.float64).eps
+
+
+@dataclass(frozen=True)
+class Softmax:
+    """``softmax(scores / temperature + log(priors) + offsets)``.
+
+    The offsets are zero, unless the model was adapted to a laboratory.
+    """
+
+    temperature: float
+    priors: Floats
+    offsets: Floats
+
+    @property
+    def bias(self) -> Floats:
+        return np.log(self.priors) + self.offsets
+
+    def logits(self, scores: Floats) -> Floats:
+        return scores / self.temperature + self.bias
+
+    def answer(self, scores: Floats) -> Floats:
+        return log_softmax(self.logits(scores), axis=1)
+
+
+def sample_losses(codes: Indices, probabilities: Floats) -> Floats:
+    """Minus the log of the probability that each sample's own class was given."""
+    own = probabilities[np.arange(len(codes)), codes]
+    return -np.log(np.clip(own, _LEAST_PROBABILITY, 1))
+
+
+def _balanced_accuracy(weights: Floats, truth: "Classes", answers: Answers) -> Floats:
+    """The mean, over the classes present, of the share that was called rightly."""
+    members = 1.0 * (truth.codes[:, None] == np.unique(truth.codes))
+    is_right = (answers.predicted == truth.codes)[:, None]
+    return (weights @ (members * is_right) / (weights @ members)).mean(axis=1)
+
+
+def _accuracy(weights: Floats, truth: "Classes", answers: Answers) -> Floats:
+    return weights @ (answers.predicted == truth.codes) / weights.sum(axis=1)
+
+
+def _mcc(weights: Floats, truth: "Classes", answers: Answers) -> Floats:
+    """Matthews' correlation, as Gorodkin (2004) extends it to many classes."""
+    if not np.ptp(answers.predicted):
+        return np.zeros(len(weights))
+    shares, identity = weights / weights.sum(axis=1)[:, None], np.eye(len(truth.labels))
+    true, called = shares @ identity[truth.codes], shares @ identity[answers.predicted]
+    spreads = (1 - np.square(true).sum(axis=1)) * (1 - np.square(called).sum(axis=1))
+    by_chance = (true * called).sum(axis=1)
+    return (_accuracy(weights, truth, answers) - by_chance) / np.sqrt(spreads)
+
+
+def _roc_auc(weights: Floats, truth: "Classes", answers: Answers) -> Floats:
+    """The mean over classes, each against the rest.
+
+    Only samples of one fold are compared, as two fits do not share a scale.
+    """
+    if np.isnan(answers.scores).any():
+        return np.full(len(weights), np.nan)
+    wins, pairs = np.zeros((2, len(truth.labels), len(weights)))
+    for rows in groups_of(answers.folds):
+        for code, score in enumerate(answers.scores.T):
+            own, rest = rows[truth.codes[rows] == code], rows[truth.codes[rows] != code]
+            rest = rest[np.argsort(score[rest])]
+            below = np.pad(weights[:, rest].cumsum(axis=1), [(0, 0), (1, 0)])
+            # A tie counts half.
+            beaten = below[:, np.searchsorted(score[rest], score[own], "left")]
+            beaten += below[:, np.searchsorted(score[rest], score[own], "right")]
+            wins[code] += (weights[:, own] * beaten).sum(axis=1) / 2
+            pairs[code] += weights[:, own].sum(axis=1) * below[:, -1]
+    return (wins / np.where(pairs > 0, pairs, np.nan)).mean(axis=0)
+
+
+def _log_loss(weights: Floats, truth: "Classes", answers: Answers) -> Floats:
+    if not answers.has_probabilities:
+        return np.full(len(weights), np.nan)
+    return weights @ sample_losses(truth.codes, answers.scores) / weights.sum(axis=1)
+
+
+@dataclass(frozen=True)
+class Classes(Outcome):
+    """Each sample's class, as its place in the sorted ``labels``.
+
+    ``priors`` are the classes' shares that probabilities are to assume.
+    """
+
+    labels: NDArray[Any]
+    codes: Indices
+    priors: Floats
+
+    metrics: ClassVar[dict[str, Metric]] = {
+        "balanced_accuracy": Metric(
+            "Balanced accuracy",
+            _balanced_accuracy,
+            lambda truth: 1 / len(truth.labels),
+            "balanced share",
+        ),
+        "accuracy": Metric("Accuracy", _accuracy, lambda t: t.shares.max(), "share"),
+        "mcc": Metric("MCC", _mcc, lambda _: 0.0, "correlation"),
+        "roc_auc": Metric("ROC AUC", _roc_auc, lambda _: 0.5, "balanced share"),
+        "log_loss": Metric(
+            "Log loss", _log_loss, lambda t: -t.shares @ np.log(t.shares), "loss"
+        ),
+    }
+
+    @property
+    def shares(self) -> Floats:
+        return np.bincount(self.codes, minlength=len(self.labels)) / len(self.codes)
+
+    def values(self) -> NDArray[Any]:
+        return self.labels[self.codes]
+
+    def encode(self, predicted: NDArray[Any]) -> Indices:
+        codes = pd.Index(self.labels).get_indexer(pd.Index(predicted))
+        if (codes < 0).any():
+            raise ValueError("it predicted a label that is not in y.")
+        return codes
+
+    def decode(self, predicted: Indices) -> NDArray[Any]:
+        return self.labels[predicted]
+
+    def strata(self) -> Indices:
+        return self.codes
+
+    def stratum_names(self) -> list[str]:
+        return [f"class {label!r}" for label in self.labels.tolist()]
+
+    def targets(self) -> tuple[Floats, Floats]:
+        """Centred class indicators, with weights that make the classes count equally."""
+        n_classes = len(self.labels)
+        indicators = np.eye(n_classes)[self.codes]
+        return indicators - 1 / n_classes, 1 / (n_classes * self.shares[self.codes])
+
+    def take(self, rows: NDArray[Any]) -> Self:
+        return replace(self, codes=self.codes[rows])
+
+    def fit_link(self, held_out: Floats | None, n_units: int) -> Softmax:
+        """Temperature scaling (Guo et al. 2017); without scores, a temperature of 1."""
+        temperature = 1.0
+        if held_out is not None:
+            temperature = fit_temperature(held_out, self.codes, self.priors, n_units)
+        return Softmax(temperature, self.priors, np.zeros(len(self.labels)))

@@ -1,0 +1,195 @@
+"""The fitted way from a user's table to the matrix that a rule sees."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import BaseEstimator
+from sklearn.utils.validation import validate_data
+
+from hdlss._core.assay import Assay
+from hdlss._core.levels import Levels, numbered_levels
+from hdlss._core.studies.profile import Profile
+from hdlss._core.studies.shift import Rescaling
+from hdlss._utils.arrays import Floats, Indices, Mask, as_slice, take_features
+from hdlss._utils.validation import validate_features
+from hdlss.preprocessing._squash import Squash
+from hdlss.preprocessing.normalizing._faults import (
+    Fault,
+    announce,
+    sample_names,
+    without_lost,
+)
+from hdlss.preprocessing.normalizing._kinds import Normalization
+
+
+@dataclass(frozen=True)
+class Preparation:
+    """A table's assays, the main one first, and the levels of its discrete columns.
+
+    Every result has all the table's columns. One that is in no assay comes out as NaN.
+    """
+
+    n_features: int
+    levels: Levels
+    assays: tuple[Assay, ...]
+
+    @property
+    def normalization(self) -> Normalization:
+        return self.assays[0].normalization
+
+    @property
+    def n_levels(self) -> NDArray[np.int32]:
+        """Of each column; zero for a continuous one."""
+        n_levels = np.zeros(self.n_features, dtype=np.int32)
+        n_levels[list(self.levels)] = list(map(len, self.levels.values()))
+        return n_levels
+
+    @cached_property
+    def is_covered(self) -> Mask:
+        return self._mark(lambda _: True)
+
+    @cached_property
+    def is_measured(self) -> Mask:
+        return self._mark(lambda assay: assay.is_measured)
+
+    @cached_property
+    def covariates(self) -> Indices:
+        return np.flatnonzero(self._mark(lambda assay: assay.is_covariates))
+
+    @cached_property
+    def constant(self) -> Mask:
+        return self._mark(lambda assay: assay.squash.constant)
+
+    @cached_property
+    def shared(self) -> Mask:
+        """The columns that have a say in others' prepared values."""
+        return self._mark(lambda assay: assay.shared)
+
+    @cached_property
+    def varying(self) -> Indices:
+        """The features that vary, the continuous ones first. A covariate is none."""
+        is_feature = self._mark(lambda assay: not assay.is_covariates)
+        columns = np.flatnonzero(is_feature & ~self.constant)
+        return columns[np.argsort(self.n_levels[columns] > 0, kind="stable")]
+
+    @cached_property
+    def references(self) -> Indices:
+        """The columns that could size a panel's samples, best first."""
+        ranked = np.arange(0)
+        for assay in self.assays:
+            if assay.normalizer is not None:
+                ranked = np.append(ranked, assay.columns[assay.normalizer.references()])
+        return ranked[~self.constant[ranked]]
+
+    @cached_property
+    def squash(self) -> Squash:
+        """The assays' squashes as one."""
+        return Squash(
+            self._join([assay.squash.median for assay in self.assays], 0.0),
+            self._join([assay.squash.spread for assay in self.assays], 1.0),
+            self._join([assay.squash.mean for assay in self.assays], 0.0),
+            self._join([assay.squash.deviation for assay in self.assays], 1.0),
+            self.constant,
+            self.assays[0].squash.linear,
+        )
+
+    def profile(self, n_strata: int) -> Profile:
+        """The assays' profiles as one; a guess, for a model that stored none."""
+        parts = [a.profile or Profile.guessed(a.squash, n_strata) for a in self.assays]
+        means = self._join([part.means for part in parts], 0.0)
+        return Profile(means, self._join([part.deviation for part in parts], 0.0))
+
+    def read(self, estimator: BaseEstimator, X: ArrayLike) -> Floats:
+        """X as checked numbers, still in its own units."""
+        if self.levels and isinstance(X, pd.DataFrame):  # Names go before any values.
+            validate_data(estimator, X, reset=False, skip_check_array=True)
+        coded = numbered_levels(self.levels, X)
+        return validate_features(estimator, coded, reset=False)
+
+    def screen(
+        self, values: Floats, ids: Sequence[object]
+    ) -> tuple[Floats, list[Fault]]:
+        """Find what is wrong with the samples, and blank the values that it spoils."""
+        faults: list[Fault] = []
+        for assay in self.assays:
+            if own := assay.faults(values, ids):
+                values, faults = values.copy(), faults + own
+                values[:, assay.columns] = without_lost(assay.own(values), own)
+        return values, faults
+
+    def accept(self, estimator: BaseEstimator, X: ArrayLike) -> Floats:
+        """Read and screen X, and raise or warn of its faults."""
+        values = self.read(estimator, X)
+        values, faults = self.screen(values, sample_names(X, len(values)))
+        announce(faults)
+        return values
+
+    def normalize(self, values: Floats) -> Floats:
+        """Take the values through every step but the squash. It may return them."""
+        return self._join([assay.normalize(values) for assay in self.assays], np.nan)
+
+    def apply(self, values: Floats) -> Floats:
+        """Take the values through every step."""
+        return self._join([assay.apply(values) for assay in self.assays], np.nan)
+
+    def prepare(self, estimator: BaseEstimator, X: ArrayLike) -> Floats:
+        return self.apply(self.accept(estimator, X))
+
+    def subset(self, columns: Indices) -> Self:
+        """Keep these rising columns, which alone then size and filter a sample."""
+        levels = {
+            column: own if column in columns else own[:0]
+            for column, own in self.levels.items()
+        }
+        assays = tuple(assay.subset(columns) for assay in self.assays)
+        return replace(self, levels=levels, assays=assays)
+
+    @property
+    def is_rescaled(self) -> bool:
+        return self.assays[0].rescaling is not None
+
+    def rescaled(self, rescaling: Rescaling) -> Self:
+        """Add a map of the whole table to the measured assays' steps."""
+        assays = tuple(
+            replace(assay, rescaling=take_features(rescaling, assay.columns))
+            if assay.is_measured
+            else assay
+            for assay in self.assays
+        )
+        return replace(self, assays=assays)
+
+    def describe(self) -> list[str]:
+        """Each step, as a sentence."""
+        main, *others = self.assays
+        steps = main.describe()
+        steps += [
+            a.describe()[0] for a in others if len(a.columns) and not a.is_measured
+        ]
+        steps.append(
+            "Each feature is standardised."
+            if main.squash.linear
+            else "Each feature's tails are squashed, and it is standardised."
+        )
+        if n_constant := self.constant.sum():
+            steps.append(f"{n_constant:,} constant feature(s) are left out.")
+        return steps
+
+    def _mark(self, marks: Callable[[Assay], Mask | bool]) -> Mask:
+        marked = np.zeros(self.n_features, dtype=bool)
+        for assay in self.assays:
+            marked[as_slice(assay.columns)] = marks(assay)
+        return marked
+
+    def _join(self, parts: list[NDArray[Any]], fill: float) -> Floats:
+        """Put each assay's part in its columns, on the last axis."""
+        if parts[0].shape[-1] == self.n_features:
+            return parts[0]
+        joined = np.full((*parts[0].shape[:-1], self.n_features), fill)
+        for assay, part in zip(self.assays, parts, strict=True):
+            joined[..., as_slice(assay.columns)] = part
+        return joined

@@ -1,0 +1,144 @@
+"""What is known of each sample besides its features, and the folds that follow."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import connected_components
+
+from hdlss._core.outcomes.base import Outcome
+from hdlss._utils.arrays import Indices, Mask
+from hdlss._utils.labels import numbered
+from hdlss._utils.text import listed
+from hdlss.stats._folds import (
+    N_INNER_FOLDS,
+    class_counts_by_group,
+    grouped_folds,
+    independent_counts,
+    inner_folds,
+)
+
+MOST_STUDIES = 200
+# A model from less of the rows says little about the one from all of them.
+_LEAST_TRAINING_SHARE = 0.25
+
+
+@dataclass(frozen=True)
+class Samples:
+    """Each sample's ID and outcome, and the numbers of its subject and its study.
+
+    ``studies`` is None unless there are two or more.
+    """
+
+    ids: pd.Index
+    outcome: Outcome
+    groups: Indices | None
+    group_names: list[Any]
+    studies: Indices | None
+    study_names: list[Any]
+
+    @classmethod
+    def read(
+        cls,
+        X: object,
+        shape: tuple[int, ...],
+        outcome: Outcome,
+        groups: ArrayLike | None,
+        cohorts: ArrayLike | None,
+    ) -> Self:
+        """Check what a user gave for the rows of X, which has this shape."""
+        ids = X.index if isinstance(X, pd.DataFrame) else pd.RangeIndex(shape[0])
+        subjects = numbered(groups, "groups", X, shape)
+        studies, names = numbered(cohorts, "cohorts", X, shape)
+        if len(names) > MOST_STUDIES:
+            raise ValueError(
+                f"`cohorts=` names {len(names):,} studies, and the limit is "
+                f"{MOST_STUDIES}. Subjects go in `groups=`."
+            )
+        return cls(ids, outcome, *subjects, studies if len(names) > 1 else None, names)
+
+    @property
+    def strata(self) -> Indices:
+        return self.outcome.strata()
+
+    @property
+    def n_units(self) -> int:
+        """How many of the rows count as independent."""
+        return int(independent_counts(self.strata, self.groups).sum())
+
+    def refuse_confounded_studies(self) -> None:
+        """Every two strata must be compared within a study, or along a chain of them."""
+        if self.studies is None:
+            return
+        links = self._links(np.ones(len(self.ids), dtype=bool))
+        if links.max():
+            apart = links == np.bincount(links).argmin()
+            strata = np.array(self.outcome.stratum_names())[apart].tolist()
+            own = np.unique(self.studies[apart[self.strata]])
+            raise ValueError(
+                f"Study and outcome are confounded: {listed(strata, show=str)} comes "
+                f"only from the cohort(s) {listed([self.study_names[s] for s in own])}, "
+                "which hold nothing else. No method can tell the outcome from the "
+                "study. Add a study that has both."
+            )
+
+    def can_train_on(self, rows: Mask) -> bool:
+        """Whether these rows hold two of each stratum, unconfounded with the studies."""
+        counts = np.bincount(self.strata[rows], minlength=self.strata.max() + 1)
+        return bool(counts.min() >= 2 and not self._links(rows).max())
+
+    def _links(self, rows: Mask) -> Indices:
+        """A number for each stratum, shared by those that the studies connect."""
+        studies = np.zeros_like(self.strata) if self.studies is None else self.studies
+        present = np.zeros((studies.max() + 1, self.strata.max() + 1))
+        present[studies[rows], self.strata[rows]] = 1
+        return connected_components(present.T @ present)[1]
+
+    def units_by_stratum(self) -> Indices:
+        """Count each stratum's groups, or rows. A single group cannot be held out."""
+        if self.groups is None:
+            return np.bincount(self.strata)
+        present = class_counts_by_group(self.strata, self.groups) > 0
+        if (counts := present.sum(axis=0)).min() == 1:
+            group = self.group_names[present[:, counts.argmin()].argmax()]
+            raise ValueError(
+                f"All of {self.outcome.stratum_names()[counts.argmin()]} is in group "
+                f"{group!r}, so the two are confounded, and nothing is left to train "
+                "on when that group is held out. It needs at least two groups."
+            )
+        return counts
+
+    def inner_folds(self, rng: np.random.RandomState) -> Indices:
+        """Draw each row's inner fold: whole studies if possible, and whole groups."""
+        if self.studies is not None:
+            folds = self._study_folds(self.studies)
+            left = [folds != fold for fold in range(folds.max() + 1)]
+            # Only a study with every stratum can show how well they separate.
+            if class_counts_by_group(self.strata, self.studies).all(
+                axis=1
+            ).any() and all(
+                rows.mean() >= _LEAST_TRAINING_SHARE and self.can_train_on(rows)
+                for rows in left
+            ):
+                return folds
+        if self.groups is None or len(self.group_names) == len(self.ids):
+            return inner_folds(self.strata, rng)
+        self.units_by_stratum()
+        n_folds = min(N_INNER_FOLDS, len(self.group_names))
+        names = self.outcome.stratum_names()
+        return grouped_folds(self.strata, names, self.groups, n_folds, 1, rng)
+
+    def _study_folds(self, studies: Indices) -> Indices:
+        """Deal the studies out, largest first. Those that share a subject go as one."""
+        if self.groups is not None:
+            shared = csr_array((np.ones(len(studies)), (studies, self.groups)))
+            studies = connected_components(shared @ shared.T)[1][studies]
+        sizes = np.bincount(studies)
+        fold_of, held = np.empty(len(sizes), np.intp), np.zeros(N_INNER_FOLDS)
+        for study in np.argsort(-sizes, kind="stable"):
+            fold_of[study] = held.argmin()
+            held[fold_of[study]] += sizes[study]
+        return fold_of[studies]

@@ -1,0 +1,110 @@
+"""Checks a new cohort against what a model's training set looked like.
+
+Each sample is judged alone, so that a cohort of one is checked like any other. A larger
+cohort can also show a shift that is too small to see in one sample.
+"""
+
+import numpy as np
+import pandas as pd
+
+from hdlss._core.adaptation import LEAST_TO_ADAPT, shift_of
+from hdlss._core.state import AnyClassifier, with_state
+from hdlss._utils.arrays import Floats, Mask, take_features
+from hdlss._utils.remarks import listing_samples, naming_samples
+from hdlss.preprocessing._squash import Squash
+
+# Among fewer values, one sign of another scale can arise by chance, so both are needed.
+_LEAST_VALUES = 10
+# Of a sample's mean value, and of its typical feature, to the training set's.
+_MOST_RATIO, _MOST_TYPICAL_RATIO = 4.0, 2.0
+# The median distance from the training centres, in SDs; it is 0.7 for a usual sample.
+# A rare class lies far out in a panel's markers.
+_MOST_DISTANCE, _MOST_PANEL_DISTANCE = 2.0, 3.0
+# A cohort's shift in SDs, after so many standard errors are put down to chance.
+_MOST_SHIFT, _DOUBT = 0.25, 5
+
+
+def measuring_only(model: AnyClassifier, is_present: Mask) -> AnyClassifier:
+    """A copy for a cohort that lacks the other features. None of them counts as low."""
+    kept = np.flatnonzero(is_present | ~model._preparation.is_measured)
+    return with_state(model, preparation=model._preparation.subset(kept))
+
+
+def screen_cohort(
+    model: AnyClassifier, X: pd.DataFrame, is_adapted: bool
+) -> tuple[Mask, list[str]]:
+    """Mark the values that X lacks, and list the reasons to doubt its predictions."""
+    preparation, ids = model._preparation, X.index.tolist()
+    values = preparation.read(model, X)
+    sound, faults = preparation.screen(values, ids)
+    Z = preparation.normalize(sound)
+    compared = np.flatnonzero(model.support_ & preparation.is_measured)
+    is_panel = len(compared) < model.n_features_in_ / 2
+    warnings = [fault.message for fault in faults] + _scale_warnings(
+        take_features(preparation.squash, compared),
+        Z[:, compared],
+        _MOST_PANEL_DISTANCE if is_panel else _MOST_DISTANCE,
+        ids,
+    )
+    if not (is_adapted or warnings):
+        warnings += _shift_warnings(model, Z)
+    for column in preparation.covariates:
+        cells = X.iloc[:, column]
+        if new := cells[cells.notna() & np.isnan(values[:, column])].unique().tolist():
+            what = f"The covariate {cells.name!r} has levels that training lacked"
+            warnings.append(listing_samples(f"{what}, which count as missing", new))
+    return np.isnan(preparation.normalize(values) if faults else Z), warnings
+
+
+def _shift_warnings(model: AnyClassifier, Z: Floats) -> list[str]:
+    shift = shift_of(model, Z) if len(Z) >= LEAST_TO_ADAPT else None
+    if shift is None or shift.beyond(_DOUBT) < _MOST_SHIFT**2:
+        return []
+    return [
+        f"This cohort has shifted from the training data, by {np.sqrt(shift.size):.2g} "
+        "deviations in the typical feature, as another laboratory's would. The "
+        "samples' ranking may hold while most are called one class. To remove the "
+        "shift, pass `adapt=True`."
+    ]
+
+
+def _is_general(x: Floats, squash: Squash) -> bool:
+    """Whether the typical feature is off too: in mixed units, a few rule the mean."""
+    steady = ~np.isnan(x) & (np.abs(squash.median) > squash.spread)
+    if steady.sum() < _LEAST_VALUES:
+        return True
+    ratio = np.median(np.abs(x[steady] / squash.median[steady]))
+    return not 1 / _MOST_TYPICAL_RATIO <= ratio <= _MOST_TYPICAL_RATIO
+
+
+def _scale_warnings(
+    squash: Squash, Z: Floats, most_distance: float, ids: list[object]
+) -> list[str]:
+    usual, odd = np.hypot(squash.median, squash.spread), {}
+    for row, x in enumerate(Z):
+        if not (seen := ~np.isnan(x)).any():
+            continue
+        size, expected = np.abs(x[seen]).mean(), usual[seen].mean()
+        distance = np.median(np.abs(squash.apply(x)[seen]))
+        is_resized = not 1 / _MOST_RATIO <= size / expected <= _MOST_RATIO
+        signs = distance > most_distance, is_resized and _is_general(x, squash)
+        if all(signs) or (any(signs) and seen.sum() >= _LEAST_VALUES):
+            odd[row] = size, expected, distance
+    if not odd:
+        return []
+    size, expected, distance = np.median(list(odd.values()), axis=0)
+    cause = "They may come from another platform or normalisation"
+    if not 1 / _MOST_RATIO <= size / expected <= _MOST_RATIO:
+        cause = "One set may be on a log scale and the other raw, or in other units"
+    return [
+        naming_samples(
+            f"The scale differs from the training data's in {len(odd):,} of "
+            f"{len(Z):,} sample(s)",
+            [ids[row] for row in odd],
+            f": values are about {size:.3g} in size, against {expected:.3g}, and lie "
+            f"{distance:.1f} deviations from the training centres. {cause}. Their "
+            "predictions are not to be trusted until they are processed as the "
+            "training data were, or the model is adapted to them with `adapt=True`.",
+            most=3,
+        )
+    ]

@@ -1,0 +1,59 @@
+"""Tells counts and logs from other values, for the readers and the models alike."""
+
+import numpy as np
+
+from hdlss._utils.arrays import Floats
+
+# No logarithm of a measurement is larger: 2 ** 64 is beyond any instrument.
+LARGEST_LOG = 64
+# More negative values than this are no slips.
+_MOST_NEGATIVE = 0.05
+# The tail of public log tables is under 10, and that of relative abundances over 100.
+_LONGEST_LOG_TAIL = 100
+# Taking logs cuts the coefficient of variation about tenfold; chance rarely halves it.
+_LOGGED_UNEVENNESS = 1 / 3
+
+
+def looks_like_counts(positive: Floats) -> bool:
+    """Whether small whole numbers occur among these positive values.
+
+    Salmon and RSEM split only the ambiguous reads, so many small counts stay whole.
+    """
+    whole = positive == np.floor(positive)
+    if whole.all():
+        return bool(positive.min() <= 20 or np.median(positive) < 1000)
+    small = positive <= 10
+    return bool(small.mean() > 0.02 and whole[small].mean() > 0.15)
+
+
+def tail_length(positive: Floats) -> float:
+    """The 99.9th percentile over the median."""
+    ordered = np.sort(positive)  # which is vectorised, and quicker than a quantile
+    return float(
+        ordered[round(0.999 * (len(ordered) - 1))] / ordered[len(ordered) // 2]
+    )
+
+
+def look_like_logs(values: Floats, raw: Floats | None = None) -> bool:
+    """Whether these values are on a log scale: small, and signed or else even.
+
+    ``raw`` has typical raw values of the same features, if those are known. It makes
+    the test sharp enough for one sample, which must be far more even than they are.
+    """
+    is_seen = np.abs(values) > 0
+    seen = values[is_seen]
+    if not len(seen) or np.abs(seen).max() > LARGEST_LOG:
+        return False
+    if (seen < 0).mean() > _MOST_NEGATIVE:
+        return True
+    positive = seen[seen > 0]
+    if raw is None:
+        is_even = tail_length(positive) < _LONGEST_LOG_TAIL
+        return is_even and not looks_like_counts(positive)
+    if (positive % 1 == 0).mean() >= 0.5:
+        return False
+    return _unevenness(positive) < _LOGGED_UNEVENNESS * _unevenness(raw[values > 0])
+
+
+def _unevenness(positive: Floats) -> float:
+    return float(positive.std() / positive.mean())

@@ -1,1 +1,0 @@
-"""The default classifier: a stack of ridge regressions."""

@@ -1,0 +1,29 @@
+"""Translates Python's arguments in a message into the command line's flags."""
+
+import re
+
+# The library writes an argument as `name=`, or with a value as `name=value`.
+_ARGUMENT = re.compile(r"`([a-z_]+)=(True|None|'[^'`]*')?`")
+_RENAMED = {"groups": "group", "cohorts": "cohort", "covariates": "covariate"}
+_ALIKE = {
+    *("adapt", "classes", "decimal", "dialect", "encoding", "feature_column", "group"),
+    *("id_column", "ignore", "label", "min_coverage", "missing", "normalize", "part"),
+    *("orientation", "positive", "reference", "samples", "shares", "sheet_encoding"),
+}
+
+
+def as_flags(message: str) -> str:
+    """Respell the arguments that have a flag, and leave all other text alone."""
+    return _ARGUMENT.sub(_flag, message)
+
+
+def _flag(match: re.Match[str]) -> str:
+    name, value = match.groups()
+    if name not in _ALIKE and name not in _RENAMED:
+        return match[0]
+    flag = "--" + _RENAMED.get(name, name).replace("_", "-")
+    if value in (None, "True"):
+        return flag
+    if value == "None":
+        return f"{flag} none"
+    return f"{flag} {value[1:-1] if value[1:2].isalpha() else value}"

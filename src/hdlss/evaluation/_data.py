@@ -1,0 +1,143 @@
+"""The data of an evaluation, checked and named."""
+
+import warnings
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+from scipy import sparse
+from sklearn.utils.multiclass import check_classification_targets
+
+from hdlss._core.levels import Covariates, covariate_places
+from hdlss._core.outcomes.base import Outcome
+from hdlss._core.outcomes.classes import Classes
+from hdlss._core.outcomes.numbers import Numbers
+from hdlss._core.samples import Samples
+from hdlss._utils.arrays import Floats
+from hdlss._utils.labels import one_per_sample, refuse_other_order
+from hdlss._utils.validation import check_choice, plain_gaps, validate_numbers
+
+# The checks of the data compare every pair of samples.
+MOST_SAMPLES = 20_000
+MOST_COLUMNS = 2000
+
+
+@dataclass(frozen=True)
+class Data:
+    """``X`` is as the estimators get it; ``values`` is None unless it is numeric.
+
+    ``whole`` also has the columns of the ``covariate_table``.
+    """
+
+    X: Any
+    values: Floats | None
+    features: pd.Index
+    samples: Samples
+    whole: Any
+    covariate_table: pd.DataFrame
+
+    @property
+    def classes(self) -> NDArray[Any]:
+        return np.unique(self.samples.outcome.values())
+
+
+def _read_classes(y: ArrayLike, X: Any, shape: tuple[int, ...]) -> Outcome:
+    labels = one_per_sample(y, "y", X, shape)
+    # Its warning of many classes would precede the error that names a small one.
+    with warnings.catch_warnings(action="ignore", category=UserWarning):
+        check_classification_targets(labels)
+    classes, codes = np.unique(labels, return_inverse=True)
+    if len(classes) == 1:
+        raise ValueError(
+            f"There is only one class, {classes.tolist()[0]!r}; two are needed."
+        )
+    return Classes(classes, codes, np.full(len(classes), 1 / len(classes)))
+
+
+def _read_numbers(y: ArrayLike, X: Any, shape: tuple[int, ...]) -> Outcome:
+    return Numbers.of(validate_numbers(y, X, shape))
+
+
+_READERS = {"class": _read_classes, "number": _read_numbers}
+
+
+def read_data(
+    X: Any,
+    y: ArrayLike,
+    outcome: str,
+    groups: ArrayLike | None,
+    cohorts: ArrayLike | None,
+    covariates: Covariates,
+) -> Data:
+    """Check what was given, and part the covariates from the features."""
+    check_choice(outcome, "outcome", tuple(_READERS))
+    if sparse.issparse(X):
+        X = X.tocsr()
+    elif not isinstance(X, pd.DataFrame):
+        X = np.asarray(
+            plain_gaps(X), object if covariates and isinstance(X, list) else None
+        )
+    if X.ndim != 2 or 0 in X.shape:
+        raise ValueError(f"X must be samples by features, but its shape is {X.shape}.")
+    if X.shape[0] > MOST_SAMPLES:
+        raise ValueError(
+            f"evaluate takes up to {MOST_SAMPLES:,} samples; X has {X.shape[0]:,}."
+        )
+    features = X.columns if isinstance(X, pd.DataFrame) else pd.RangeIndex(X.shape[1])
+    whole, table = X, pd.DataFrame(index=range(X.shape[0]))
+    if places := covariate_places(X, covariates):
+        if not len(others := np.setdiff1d(np.arange(X.shape[1]), places)):
+            raise ValueError("X has no features beside the covariates.")
+        table = pd.DataFrame(take_columns(X, places)).set_axis(features[places], axis=1)
+        X, features = take_columns(X, others), features[others]
+    values = _numbers(X)
+    if values is not None and (infinite := np.argwhere(np.isinf(values))).size:
+        row, column = infinite[0]
+        raise ValueError(
+            f"X has infinity in row {row}, column {features.tolist()[column]!r}. "
+            "Only NaN can stand for a missing value."
+        )
+    samples = Samples.read(
+        X, X.shape, _READERS[outcome](y, X, X.shape), groups, cohorts
+    )
+    return Data(X, values, features, samples, whole, table)
+
+
+def other_facts(
+    data: Data, info: pd.DataFrame | None, used: list[object]
+) -> pd.DataFrame:
+    """The columns to screen: the covariates, and those that have no other use."""
+    tables, n_samples = [data.covariate_table], len(data.samples.ids)
+    if info is not None:
+        if not isinstance(info, pd.DataFrame) or len(info) != n_samples:
+            raise ValueError(f"sample_info must be a DataFrame of {n_samples:,} rows.")
+        if info.shape[1] > MOST_COLUMNS:
+            raise ValueError(f"sample_info may have up to {MOST_COLUMNS:,} columns.")
+        refuse_other_order(info, "sample_info", data.X)
+        names = [given.name for given in used if isinstance(given, pd.Series)]
+        tables.append(info.loc[:, ~info.columns.isin(names)])
+    facts = pd.concat([table.reset_index(drop=True) for table in tables], axis=1)
+    return facts.loc[:, ~facts.columns.duplicated()]
+
+
+def take_rows(X: Any, rows: NDArray[Any]) -> Any:
+    return X.iloc[rows] if isinstance(X, pd.DataFrame) else X[rows]
+
+
+def take_columns(X: Any, columns: Any) -> Any:
+    return X.iloc[:, columns] if isinstance(X, pd.DataFrame) else X[:, columns]
+
+
+def as_floats(X: Any) -> Floats:
+    if isinstance(X, pd.DataFrame):
+        X = plain_gaps(X).to_numpy(np.float64, na_value=np.nan)
+    return np.ascontiguousarray(X, dtype=np.float64)
+
+
+def _numbers(X: Any) -> Floats | None:
+    try:
+        return None if sparse.issparse(X) else as_floats(X)
+    except (TypeError, ValueError):
+        return None

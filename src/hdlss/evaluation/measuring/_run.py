@@ -1,0 +1,139 @@
+"""What an evaluation planned and ran, from which its sections are measured."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hdlss._core.outcomes.base import Answers, Outcome
+from hdlss._utils.arrays import Floats, Indices
+from hdlss.evaluation._data import Data
+from hdlss.evaluation._design import Design, in_sample_order
+from hdlss.evaluation._overview import Overview
+from hdlss.evaluation._questions import Questions
+from hdlss.evaluation.measuring._uncertainty import Bootstrap
+
+
+@dataclass(frozen=True)
+class Selection:
+    """One training set's features for each size, and whether its method chose them.
+
+    ``predicted`` is [sample, size], with -1 at a size that could not be fitted.
+    """
+
+    columns: list[Indices]
+    references: list[Indices]
+    predicted: Indices
+    is_own: bool
+
+
+@dataclass(frozen=True)
+class FoldAnswers:
+    """A method's answers in one fold.
+
+    ``kinds`` are those that it normalised as, and ``adapted`` has its probabilities once
+    adapted to a study. Under a threshold, ``called`` has its calls and the cut-off.
+    """
+
+    predicted: NDArray[Any]
+    scores: Floats
+    has_probabilities: bool
+    priors: Floats | None
+    kinds: set[str | None]
+    adapted: Floats | None
+    fit_seconds: float = np.nan
+    selection: Selection | None = None
+    called: tuple[Indices, float] | None = None
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    """A method's answers on samples that it was not fitted to, as [repeat, sample].
+
+    ``codes`` are the true strata. ``priors`` are the classes' shares that the
+    probabilities assume; None is the observed ones.
+    """
+
+    codes: Indices
+    folds: Indices
+    predicted: NDArray[Any]
+    scores: Floats
+    has_probabilities: bool
+    priors: Floats | None
+
+    @classmethod
+    def join(cls, parts: list[FoldAnswers], outcome: Outcome, folds: Indices) -> Self:
+        priors = [part.priors for part in parts if part.priors is not None]
+        return cls(
+            outcome.strata(),
+            folds,
+            in_sample_order([part.predicted for part in parts], folds),
+            in_sample_order([part.scores for part in parts], folds),
+            all(part.has_probabilities for part in parts),
+            np.mean(priors, axis=0) if priors else None,
+        )
+
+    def repeats(self) -> list[Answers]:
+        rows = zip(self.predicted, self.scores, self.folds, strict=True)
+        return [Answers(*row, self.has_probabilities) for row in rows]
+
+
+@dataclass(frozen=True)
+class Plan:
+    """``sizes`` are the signatures' to try; ``joint`` is the method with covariates."""
+
+    data: Data
+    design: Design
+    folds: Indices
+    overview: Overview
+    questions: Questions
+    positive: int | None
+    sizes: list[int]
+    joint: str | None
+
+
+@dataclass(frozen=True)
+class Run(Plan):
+    """A plan, and what its fits gave. The last three are of the first method alone."""
+
+    by_fold: dict[str, list[FoldAnswers]]
+    descriptions: dict[str, str]
+    null_scores: dict[str, list[float]]
+    selection: Selection | None  # on all the rows
+    transfer: list[dict[int, FoldAnswers]]
+    from_fewer: dict[int, NDArray[Any]]  # by training size
+
+    @property
+    def first(self) -> str:
+        return next(iter(self.by_fold))
+
+    @cached_property
+    def held_out(self) -> dict[str, HeldOut]:
+        outcome = self.data.samples.outcome
+        return {
+            n: HeldOut.join(own, outcome, self.folds) for n, own in self.by_fold.items()
+        }
+
+    @cached_property
+    def bootstrap(self) -> Bootstrap:
+        return Bootstrap(self.design, self.folds, self.questions.confidence)
+
+    @cached_property
+    def draws(self) -> dict[str, dict[str, Floats]]:
+        """The bootstrap's draws, by method and metric."""
+        return {
+            n: self.bootstrap.draws(own.repeats()) for n, own in self.held_out.items()
+        }
+
+
+class Section:
+    """A part of the result. Its public fields are the result's attributes."""
+
+    @classmethod
+    def measure(cls, run: Run) -> Self:
+        raise NotImplementedError
+
+    def warnings(self, run: Run) -> list[str]:
+        return []

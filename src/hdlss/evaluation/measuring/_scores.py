@@ -1,0 +1,144 @@
+"""The sections that any outcome has, and those that rest on its metrics alone."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from hdlss.evaluation._questions import COVARIATES_ALONE
+from hdlss.evaluation.measuring._run import Run, Section
+from hdlss.evaluation.measuring._uncertainty import ENDS
+from hdlss.preprocessing.normalizing._kinds import Normalization
+
+
+@dataclass(frozen=True)
+class Setup(Section):
+    """The data and the design, as they were run."""
+
+    samples: pd.Index
+    n_samples: int
+    n_features: int
+    n_groups: int
+    n_cohorts: int
+    n_folds: int
+    n_repeats: int
+    confidence: float
+    seed: int
+    normalization: Normalization
+    normalized_methods: list[str]
+    descriptions: dict[str, str]
+    fit_seconds: pd.Series
+
+    @classmethod
+    def measure(cls, run: Run) -> Self:
+        samples, normalization = run.data.samples, run.overview.normalization
+        firsts = {name: parts[0] for name, parts in run.by_fold.items()}
+        return cls(
+            samples.ids,
+            len(samples.ids),
+            len(run.data.features),
+            len(samples.group_names),
+            len(samples.study_names),
+            run.design.n_folds,
+            run.design.n_repeats,
+            float(run.questions.confidence),
+            run.design.seed,
+            normalization,
+            [name for name, own in firsts.items() if normalization.kind in own.kinds],
+            run.descriptions,
+            pd.Series({name: own.fit_seconds for name, own in firsts.items()}),
+        )
+
+
+@dataclass(frozen=True)
+class Scores(Section):
+    """Each method's metrics, and the differences in the headline."""
+
+    summary: pd.DataFrame
+    comparisons: pd.DataFrame
+
+    @classmethod
+    def measure(cls, run: Run) -> Self:
+        tables = {name: run.bootstrap.summary(own) for name, own in run.draws.items()}
+        return cls(
+            pd.concat(tables, names=["method", "metric"]),
+            run.bootstrap.comparisons(run.draws, run.bootstrap.headline_name),
+        )
+
+
+@dataclass(frozen=True)
+class Permutations(Section):
+    """The headline against shuffled outcomes. The real one counts among them."""
+
+    null_scores: pd.DataFrame
+    permutation: pd.DataFrame
+
+    @classmethod
+    def measure(cls, run: Run) -> Self:
+        null, metric = (
+            pd.DataFrame(run.null_scores, dtype=float),
+            run.bootstrap.headline_name,
+        )
+        observed = pd.Series(
+            {n: own[metric][:, 0].mean() for n, own in run.draws.items()}
+        )
+        # Equal scores differ in their last digits, as they are summed in other orders.
+        pvalues = ((null >= observed - 1e-12).sum() + 1) / (len(null) + 1)
+        table = pd.DataFrame(
+            {metric: observed, "null_mean": null.mean(), "pvalue": pvalues}
+        )
+        return cls(null, table.rename_axis("method").dropna())
+
+    def warnings(self, run: Run) -> list[str]:
+        if (n_done := len(self.null_scores)) == run.questions.n_permutations:
+            return []
+        return [
+            f"The run was interrupted after {n_done:,} of {run.questions.n_permutations:,} "
+            "permutations, and any p-value rests on those."
+        ]
+
+
+@dataclass(frozen=True)
+class AddedValue(Section):
+    """What the features add to the covariates."""
+
+    added_value: pd.DataFrame
+    covariates: list[Any]
+    joint_method: str | None
+
+    @classmethod
+    def measure(cls, run: Run) -> Self:
+        rows = {
+            metric: run.bootstrap.difference(
+                run.draws[run.joint][metric], run.draws[COVARIATES_ALONE][metric]
+            )
+            for metric in ("roc_auc", "balanced_accuracy", "log_loss")
+            if run.joint is not None
+        }
+        table = pd.DataFrame(rows, [*ENDS, "pvalue"]).T.rename_axis("metric")
+        return cls(table, run.data.covariate_table.columns.tolist(), run.joint)
+
+
+@dataclass(frozen=True)
+class LearningCurve(Section):
+    """The headline by training size, with what whole folds gain over each."""
+
+    learning_curve: pd.DataFrame
+
+    @classmethod
+    def measure(cls, run: Run) -> Self:
+        bootstrap, whole, rows = run.bootstrap, run.held_out[run.first].predicted, {}
+        full_size = round(run.folds.shape[1] * (1 - 1 / run.design.n_folds))
+        best = run.draws[run.first][bootstrap.headline_name]
+        for size, predicted in (
+            run.from_fewer and run.from_fewer | {full_size: whole}
+        ).items():
+            gain, _, _, pvalue = bootstrap.difference(
+                best, bootstrap.headline_draws(predicted)
+            )
+            rows[size] = *bootstrap.headline(predicted), gain, pvalue
+        columns = [bootstrap.headline_name, "low", "high", "gain", "pvalue"]
+        return cls(
+            pd.DataFrame(rows, columns, dtype=np.float64).T.rename_axis("n_training")
+        )

@@ -1,0 +1,121 @@
+"""Rewrites a version 2 document as version 3.
+
+It works on the JSON and its arrays alone, and names no class of the code. Version 2 had
+one set of steps for the whole table; here they are cut into the assays' own.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+_CLASSIFIERS = (
+    "HDLSSClassifier",
+    "CorExClassifier",
+    "BlockLDA",
+    "BayesianBlockClassifier",
+)
+_STEPS = ("squash", "normalizer", "study_filter", "rescaling", "profile")
+# These follow from the rule and the link.
+_DERIVED = ("coef_", "intercept_", "feature_importances_", "normalization_")
+# What a file lacks if it was written before these existed, as all of version 1 were.
+_ABSENT: dict[str, Any] = {
+    "class_counts_": None,
+    "references_": np.arange(0),
+    "cohorts_": {"list": []},
+    "score_law": None,
+    "threshold_": None,
+}
+
+ArrayReader = Callable[[int], NDArray[Any]]
+
+
+def upgrade(model: dict[str, Any], array: ArrayReader) -> dict[str, Any]:
+    ((tag, content),) = model.items()
+    if tag not in _CLASSIFIERS:
+        return model
+    parameters, fitted = {"normalize": None} | content["parameters"], content["fitted"]
+    fitted = _ABSENT | {name: v for name, v in fitted.items() if name not in _DERIVED}
+    if tag == "HDLSSClassifier":
+        parameters.setdefault("covariates", None)
+    if tag == "BayesianBlockClassifier":
+        fitted.setdefault("selection_", None)
+    if fitted["score_law"]:
+        del fitted["score_law"]["score_law"]["spreads"]
+    priors, offsets = array(fitted.pop("priors_")["array"]), fitted.pop("offsets", None)
+    fitted["link"] = {
+        "softmax": {
+            "temperature": fitted.pop("temperature_"),
+            "priors": priors,
+            "offsets": offsets or np.zeros(len(priors)),
+        }
+    }
+    record = {
+        name: fitted.pop(name, None) for name in ("fingerprints", "inner_answers")
+    }
+    fitted["record"] = {"private_record": record | {"whole_table": None}}
+    steps, n_features = fitted["preparation"]["preparation"], fitted["n_features_in_"]
+    fitted["preparation"] = {"preparation": _preparation(steps, n_features, array)}
+    return {tag: {"parameters": parameters, "fitted": fitted}}
+
+
+def _preparation(
+    steps: dict[str, Any], n_features: int, array: ArrayReader
+) -> dict[str, Any]:
+    coder = steps["levels"]["level_coder"]
+    is_discrete, is_covariate = np.zeros((2, n_features), dtype=bool)
+    is_discrete[[column for column, _ in coder["levels"]["dict"]]] = True
+    is_covariate[coder.get("covariates", {"tuple": []})["tuple"]] = True
+    members = {
+        "measurements": ~(is_discrete | is_covariate),
+        "discrete features": is_discrete & ~is_covariate,
+        "covariates": is_covariate,
+    }
+    assays = []
+    for name, own in members.items():
+        is_main = name == "measurements"
+        if not (is_main or own.any()):
+            continue
+        kept = _STEPS if is_main else ("squash", "profile")
+        assay = {
+            s: _cut(steps.get(s), own, array) if s in kept else None for s in _STEPS
+        }
+        assay |= {
+            "name": name,
+            "columns": np.flatnonzero(own),
+            "is_discrete": is_discrete[own],
+            "is_covariates": name == "covariates",
+            "normalization": (is_main and steps.get("normalization"))
+            or _not_normalized(),
+        }
+        assays.append({"assay": assay})
+    return {
+        "n_features": n_features,
+        "levels": coder["levels"],
+        "assays": {"tuple": assays},
+    }
+
+
+def _not_normalized() -> dict[str, Any]:
+    reason = "the model was fitted without that step"
+    fields = {"kind": None, "reason": reason, "requested": False, "evened": False}
+    return {"normalization": fields}
+
+
+def _cut(step: dict[str, Any] | None, own: NDArray[Any], array: ArrayReader) -> Any:
+    """A step for some of the columns. Each of its arrays ends in an axis of them."""
+    if step is None:
+        return None
+    ((tag, stored),) = step.items()
+    fields = {
+        name: array(value["array"])[..., own]
+        if isinstance(value, dict) and "array" in value
+        else value
+        for name, value in stored.items()
+    }
+    if tag.endswith("normalizer"):
+        fields["is_part"] = not fields["used"][fields["varying"]].all()
+    if tag == "count_normalizer":
+        fields["drops_out"] = np.zeros(own.sum(), dtype=bool)
+    return {tag: fields}

@@ -1,0 +1,221 @@
+"""The one ridge regression: on features that are multiplied by a power of their F score.
+
+With Z those features, centred and adjusted, and W the rows' weights, the slopes solve
+``(Z'WZ + penalty * trace * I) b = Z'W targets`` (Hoerl and Kennard 1970). With more
+features than rows, that is solved through the rows' Gram matrix.
+"""
+
+from collections.abc import Callable, Sequence
+from functools import reduce
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hdlss._utils.arrays import Floats, Indices
+from hdlss._utils.threads import Workers
+from hdlss.stack._problem import Problem, Table
+from hdlss.stats._span import solve_dual, solve_ridge
+
+# Features for each sample, from which a table is wide. Its Gram matrices are then in
+# single precision, at twice the speed; the penalty is thousands of times the rounding.
+WIDE = 4
+# Sums of Gram matrices are split into this many, whatever the number of threads.
+_N_SUMS = 4
+# The square of such an emphasis adds nothing, and may be a slow subnormal number.
+_NEGLIGIBLE = 1e-10
+# Among more features than this, the slopes rank them much as the F scores do.
+_MOST_REGRESSED = 4096
+
+
+def _penalty(power: float, n_rows: int) -> float:
+    """F scores have seen the labels and overfit, so they need the stronger one."""
+    return (0.1 + 0.9 * min(power, 1)) / n_rows
+
+
+def fit_ridges(
+    table: Table, problems: Sequence[Problem], powers: Sequence[float], workers: Workers
+) -> tuple[list[Floats], Floats]:
+    """Fit a ridge for each problem and power.
+
+    Returns each problem's scores of the rows that it leaves out, as [version, power,
+    row, target]; and the last problem's slopes, as [power, column, target].
+    """
+    emphases = np.array([_emphases(problem.f_scores, powers) for problem in problems])
+    if len(table.columns) > WIDE * len(table.versions[0]):
+        slopes_in = _without_copies(table, problems, emphases, powers, workers)
+    else:
+        every = []
+        for problem, own in zip(problems, emphases, strict=True):
+            Z, targets = _adjusted(table, problem), problem.fold.targets
+            every += [
+                _slopes(Z, targets, *pair) for pair in zip(own, powers, strict=True)
+            ]
+        slopes_in = np.hstack(every).__getitem__
+    coefficients = np.vstack([problem.coefficients for problem in problems])
+    n_versions, shape = len(table.versions), (len(problems), len(powers), -1)
+
+    def score(part: slice) -> tuple[Floats, Floats]:
+        slopes = slopes_in(part)
+        rows = [table.chunk(part, version) for version in range(n_versions)]
+        products = [own @ slopes for own in [*rows, coefficients[:, part]]]
+        return np.vstack(products), slopes.reshape(len(slopes), *shape)[:, -1].copy()
+
+    products, slopes = zip(*workers.map(score, table.chunks()), strict=True)
+    sums = np.sum(products, axis=0).reshape(len(products[0]), *shape)
+    scores, of_terms = np.split(sums, [len(sums) - len(coefficients)])
+    scores, held_out = scores.reshape(n_versions, -1, *sums.shape[1:]), []
+    for number, problem in enumerate(problems):
+        fold = problem.fold
+        own, of_terms = np.split(of_terms, [fold.terms.shape[1]])
+        terms = np.array([fold.terms[~fold.rows]] * n_versions)
+        terms[1:, :, 1 + fold.n_covariates :] = 0  # A lone sample's study is unknown.
+        adjusted = scores[:, ~fold.rows, number] - np.tensordot(
+            terms, own[:, number], 1
+        )
+        held_out.append(fold.completed(adjusted.swapaxes(1, 2)))
+    return held_out, fold.completed(np.concatenate(slopes).swapaxes(0, 1))
+
+
+def _emphases(f_scores: Floats, powers: Sequence[float]) -> Floats:
+    relative = f_scores / f_scores.max()
+    return np.array([relative**power for power in powers])
+
+
+def _adjusted(table: Table, problem: Problem) -> Floats:
+    """A fold's weighted rows, centred and adjusted, as [column, row]."""
+    fold = problem.fold
+    Z = (
+        table.chunk(slice(None))[fold.rows].T
+        - problem.coefficients.T @ fold.terms[fold.rows].T
+    )
+    return np.multiply(Z, fold.root_weights.T, order="C")
+
+
+def _slopes(Z: Floats, targets: Floats, emphasis: Floats, power: float) -> Floats:
+    """One ridge's slopes, from rows that are few enough to have been copied."""
+    emphasis = emphasis[:, None].astype(Z.dtype)
+    return emphasis * solve_ridge(
+        (Z * emphasis).T, targets, _penalty(power, len(targets))
+    )
+
+
+def _without_copies(
+    table: Table,
+    problems: Sequence[Problem],
+    emphases: Floats,
+    powers: Sequence[float],
+    workers: Workers,
+) -> Callable[[slice], Floats]:
+    """Solve the ridges of a wide table; return what gives a chunk of their slopes.
+
+    The terms' coefficients join the table as further rows. A fold's adjusted rows are
+    then linear in these, and the adjustment is made to the small Gram matrix.
+    """
+    coefficients = np.vstack([problem.coefficients for problem in problems])
+    n_samples, members, first = len(table.versions[0]), [], len(table.versions[0])
+    for problem in problems:
+        last = first + len(problem.coefficients)
+        members.append(np.r_[np.flatnonzero(problem.fold.rows), first:last])
+        first = last
+    grams = _grams(table, coefficients, members, emphases, powers, workers)
+
+    n_targets = problems[0].fold.targets.shape[1]
+    duals = np.zeros((first, *emphases.shape[:2], n_targets))
+    for (number, at), gram in grams.items():
+        fold, n = problems[number].fold, len(problems[number].fold.targets)
+        terms, weights = fold.terms[fold.rows], fold.root_weights
+        mixed = gram[:n] - terms @ gram[n:]
+        mixed = (mixed[:, :n] - mixed[:, n:] @ terms.T) * weights * weights.T
+        own = weights * solve_dual(mixed, fold.targets, _penalty(powers[at], n))
+        duals[members[number], number, at] = np.vstack([own, -terms.T @ own])
+    duals = duals.reshape(first, -1)
+
+    def slopes_in(part: slice) -> Floats:
+        slopes = duals[:n_samples].T @ table.chunk(part)
+        slopes += duals[n_samples:].T @ coefficients[:, part]
+        by_ridge = slopes.reshape(*emphases.shape[:2], n_targets, -1)
+        by_ridge *= np.square(emphases[:, :, None, part])
+        return slopes.T
+
+    return slopes_in
+
+
+def _grams(
+    table: Table,
+    coefficients: Floats,
+    members: list[Indices],
+    emphases: Floats,
+    powers: Sequence[float],
+    workers: Workers,
+) -> dict[tuple[int, int], Floats]:
+    """The Gram matrix of each problem's ``members`` under each emphasis.
+
+    Power 0 has no emphasis, so all problems take theirs from one matrix.
+    """
+    parts = table.chunks()
+    emphases = np.where(emphases > _NEGLIGIBLE, emphases, 0).astype(np.float32)
+    weighted = [at for at, power in enumerate(powers) if power]
+
+    def add_up(start: int) -> dict[object, Floats]:
+        sums: dict[object, Floats] = {}
+
+        def add(key: object, rows: NDArray[Any]) -> None:
+            gram = rows @ rows.T
+            sums[key] = (
+                np.add(sums[key], gram, out=sums[key])
+                if key in sums
+                else gram.astype(float)
+            )
+
+        for part in parts[start::_N_SUMS]:
+            if workers.stopping.is_set():
+                break
+            joined = np.vstack(
+                [table.chunk(part), coefficients[:, part]], dtype=np.float32
+            )
+            if len(weighted) < len(powers):
+                add("plain", joined)
+            for number, rows in enumerate(members):
+                own = joined[rows]
+                for at in weighted:
+                    add((number, at), own * emphases[number, at, part])
+        return sums
+
+    sums = reduce(
+        lambda total, more: {key: total[key] + more[key] for key in total},
+        workers.map(add_up, range(min(_N_SUMS, len(parts)))),
+    )
+    return {
+        (number, at): sums[number, at] if power else sums["plain"][np.ix_(rows, rows)]
+        for number, rows in enumerate(members)
+        for at, power in enumerate(powers)
+    }
+
+
+def shortlist(f_scores: Floats, least: int) -> Indices:
+    """The columns that ``ranking`` keeps on their F scores alone; ``least`` or more."""
+    size = len(f_scores)
+    while size > _MOST_REGRESSED and size // 2 >= least:
+        size //= 2
+    return np.sort(np.argpartition(-f_scores, size - 1)[:size])
+
+
+def ranking(table: Table, problem: Problem, least: int) -> Indices:
+    """Order the columns, best first, until ``least`` are left.
+
+    It is recursive feature elimination (Guyon et al. 2002), which drops the half with
+    the least slopes in turn. Unlike the F scores, it passes over features that repeat
+    one another.
+    """
+    order, fold = np.arange(size := len(table.columns)), problem.fold
+    Z = _adjusted(table, problem).astype(np.float32) if size > least else np.empty(0)
+    while size > least:
+        places = np.sort(order[:size])
+        strengths = problem.f_scores[places]
+        if size <= _MOST_REGRESSED:
+            slopes = _slopes(Z[places], fold.targets, strengths / strengths.max(), 1)
+            strengths = np.square(fold.completed(slopes)).sum(axis=1)
+        order[:size] = places[np.argsort(-strengths, kind="stable")]
+        size //= 2
+    return order

@@ -1,0 +1,181 @@
+"""Weights the ridges by how they did in the inner folds (Breiman 1996)."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.optimize import nnls
+
+from hdlss._core.model import Fit
+from hdlss._core.outcomes.base import Outcome
+from hdlss._core.panel import swap_in_references
+from hdlss._core.training import Training
+from hdlss._utils.arrays import Floats, Indices, Mask
+from hdlss._utils.threads import Workers
+from hdlss.stack._problem import Fold, Problem, Table, pose
+from hdlss.stack._ridge import WIDE, fit_ridges, ranking, shortlist
+from hdlss.stack._rule import RidgeRule
+
+# How many rows' worth of evidence holds the members' weights equal.
+_PULL_TO_EQUAL = 5
+# Which member carries over best varies from study to study, so each counts for few.
+_ROWS_A_STUDY = 4
+
+
+@dataclass(frozen=True)
+class Stack:
+    """The stacked ridges of one size. The ``weights`` of the members sum to one.
+
+    The scores also gain ``covariates @ adjustment``, for what these explain.
+    """
+
+    rule: RidgeRule
+    training: Training
+    references: Indices
+    held_out: Floats
+    weights: Floats
+    adjustment: Floats
+
+    @property
+    def fit(self) -> Fit[RidgeRule]:
+        return Fit(self.rule, self.training, self.references, self.held_out)
+
+
+@dataclass(frozen=True)
+class _Members:
+    """The ridges of one fold, on one choice of columns."""
+
+    training: Training
+    columns: Indices
+    references: Indices
+    coefficients: Floats
+    held_out: Floats  # [version, member, row, target]
+    slopes: Floats  # [member, column, target]
+
+
+def fit_stacks(
+    training: Training,
+    folds: Indices,
+    covariates: Floats,
+    powers: Sequence[float],
+    sizes: Sequence[int],
+) -> list[Stack]:
+    """Fit a stack for each size, which is the number of features that it keeps."""
+    features = training.preparation.varying
+    masks = [folds != fold for fold in range(folds.max() + 2)]  # the last has every row
+    # The folds that see one table are posed together and, if it is wide, fitted so.
+    teams = [masks] if training.samples.studies is None else [masks[:-1], masks[-1:]]
+    is_wide = len(features) > WIDE * len(folds) and not training.reads_beyond(features)
+    whole = [size for size in sizes if is_wide and size >= len(features)]
+    posed: list[tuple[Table, Problem, dict[int, _Members]]] = []
+    for team in teams:
+        table = Table.of(training.seen_by(team[0]), features)
+        problems = pose(
+            table, [Fold(training, rows, covariates) for rows in team], training.workers
+        )
+        scores, slopes = (
+            fit_ridges(table, problems, powers, training.workers)
+            if whole
+            else ([], features)
+        )
+        for number, problem in enumerate(problems):
+            members = {
+                size: _Members(
+                    training,
+                    features,
+                    features[:0],
+                    problem.coefficients,
+                    scores[number],
+                    slopes,
+                )
+                for size in whole
+            }
+            posed.append((table, problem, members))
+
+    def fit_fold(number: int) -> list[_Members]:
+        table, problem, members = posed[number]
+        rest = [size for size in sizes if size not in members]
+        members = members | _fit_panels(training, table, problem, powers, rest)
+        return [members[size] for size in sizes]
+
+    def score(test: Mask) -> Floats:
+        return np.stack([own.held_out for own in fit_fold(folds[test][0])], axis=1)
+
+    by_size = training.held_out_scores(folds, score, training.workers).swapaxes(0, 1)
+    return [_stacked(*pair) for pair in zip(fit_fold(-1), by_size, strict=True)]
+
+
+def _fit_panels(
+    training: Training,
+    table: Table,
+    problem: Problem,
+    powers: Sequence[float],
+    sizes: Sequence[int],
+) -> dict[int, _Members]:
+    """Choose one fold's panel of each size, and fit its ridges."""
+    if not sizes:
+        return {}
+    places = shortlist(problem.f_scores, max(sizes) + 1)
+    listed, table, problem = (
+        table.columns[places],
+        table.take(places),
+        problem.take(places),
+    )
+    order, fold, panels = ranking(table, problem, min(sizes)), problem.fold, {}
+    for size in sizes:
+        markers, references = swap_in_references(
+            training, fold.rows, listed[order[:size]]
+        )
+        columns, panel = np.union1d(markers, references), training
+        if training.reads_beyond(columns):
+            kept = np.union1d(columns, training.preparation.covariates)
+            panel = training.panel(kept)
+            own = Table.of(panel.seen_by(fold.rows), np.searchsorted(kept, columns))
+            (posed,) = pose(own, [fold], Workers())
+        else:
+            own, posed = table.take(kept := np.sort(order[:size])), problem.take(kept)
+        (scores,), slopes = fit_ridges(own, [posed], powers, Workers())
+        panels[size] = _Members(
+            panel, columns, references, posed.coefficients, scores, slopes
+        )
+    return panels
+
+
+def _stacked(members: _Members, held_out: Floats) -> Stack:
+    samples = members.training.samples
+    evidence = len(samples.ids)
+    if samples.studies is not None:
+        evidence = min(evidence, _ROWS_A_STUDY * len(samples.study_names))
+    weights, scales, means = blend(held_out[0], samples.outcome, evidence)
+    factors = weights / scales
+    slopes, intercept = np.tensordot(factors, members.slopes, 1), -factors @ means
+    rule = RidgeRule(members.columns, members.coefficients[0], slopes, intercept)
+    held_out = np.tensordot(factors, held_out, (0, 1)) + intercept
+    adjustment = -members.coefficients[1:] @ slopes
+    return Stack(
+        rule, members.training, members.references, held_out, weights, adjustment
+    )
+
+
+def blend(
+    held_out: Floats, outcome: Outcome, evidence: int
+) -> tuple[Floats, Floats, Floats]:
+    """The members' weights, scales and means, from [member, sample, target] scores.
+
+    The weights are those of non-negative least squares on the standardised scores, with
+    a penalty on their differences that ``evidence`` rows outweigh.
+    """
+    n_members, n_samples, n_targets = held_out.shape
+    targets, shares = outcome.targets()
+    roots = np.sqrt(shares / n_samples)[:, None]
+    # A small class's mean is noisy, which pushes new rows toward the large class.
+    means = shares @ held_out / n_samples
+    centred = ((held_out - means[:, None]) * roots).reshape(n_members, -1)
+    scales = np.maximum(np.linalg.norm(centred, axis=1), 1e-12)
+    pull = np.sqrt(_PULL_TO_EQUAL / evidence / max(n_targets - 1, 1))
+    weights, _ = nnls(
+        np.vstack([centred.T / scales, pull * (np.eye(n_members) - 1 / n_members)]),
+        np.concatenate([(targets * roots).ravel(), np.zeros(n_members)]),
+    )
+    weights = weights if weights.any() else np.ones(n_members)
+    return weights / weights.sum(), scales, means
