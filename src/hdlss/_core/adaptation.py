@@ -110,9 +110,8 @@ def adapt(
     shift, columns = shift_of(model, Z), _comparable(model, Z, profile)
     size = _UNKNOWN if shift is None else shift.beyond(_DOUBT)
     if not (size or converted) or not len(columns):
-        return Adaptation(
-            with_state(model, preparation=preparation), 0.0, None, len(Z), False
-        )
+        unchanged = with_state(model, preparation=preparation)
+        return Adaptation(unchanged, 0.0, None, len(Z), False)
 
     def scores_under(preparation: Preparation) -> Floats:
         scores = rule_scores(model, preparation.apply(values))
@@ -127,9 +126,7 @@ def adapt(
         scores = scores_under(adapted)
         placement = place(scores, unadapted, law, reach, known, shares)
         mix = placement.shares.mean(axis=0)
-    offsets, temperature = fit_calibration(
-        scores, placement, law, np.log(model.priors_)
-    )
+    offsets, temperature = fit_calibration(scores, placement, law, model.priors_)
     link = Softmax(temperature, model.priors_, offsets)
     return Adaptation(
         with_state(model, preparation=adapted, link=link),
@@ -158,12 +155,9 @@ def _for_platform(assay: Assay, values: Floats) -> Assay | None:
         if look_like_logs(usual):
             kind = choose_kind(values)[0].kind
             kind = "intensities" if kind in (None, "spectra") else kind
-            choice = Normalization(
-                kind, "this laboratory's are raw, and training had logs"
-            )
-            return replace(
-                assay, normalizer=fit_normalizer(own, kind), normalization=choice
-            )
+            why = "this laboratory's are raw, and training had logs"
+            choice, normalizer = Normalization(kind, why), fit_normalizer(own, kind)
+            return replace(assay, normalizer=normalizer, normalization=choice)
     return None
 
 

@@ -78,9 +78,8 @@ class Assay:
         """Keep those of these rising columns that it has, and nothing of the others."""
         places = np.searchsorted(self.columns, columns)
         is_inside = places < len(self.columns)
-        places = places[is_inside][
-            self.columns[places[is_inside]] == columns[is_inside]
-        ]
+        places = places[is_inside]
+        places = places[self.columns[places] == columns[is_inside]]
         if len(places) == len(self.columns):
             return self
         steps: dict[str, Any] = {

@@ -69,9 +69,8 @@ class Classifier(CheckedScore, Model[FittedRule]):
         if len(scores) > 1:  # An adapted cohort is like an aligned study.
             temperature = fit_temperature(scores[0], codes, self.priors_, n_units)
         self._score_law = ScoreLaw.fit(scores[0], codes, temperature)
-        answers = InnerAnswers(
-            self._link.answer(scores[-1]), codes, len(codes) / n_units
-        )
+        log_probabilities = self._link.answer(scores[-1])
+        answers = InnerAnswers(log_probabilities, codes, len(codes) / n_units)
         self._record = replace(self._record, inner_answers=answers)
         is_wrong = answers.log_probabilities.argmax(axis=1) != codes
         errors = np.bincount(codes, is_wrong) / np.bincount(codes)
@@ -218,9 +217,8 @@ class RefittedClassifier(Classifier[FittedRule]):
     def _held_out_scores(
         self, fit_rule: RuleFitter[FittedRule], training: Training, folds: Indices
     ) -> Floats:
-        workers = (
-            training.workers if self._has_independent_folds(training) else Workers()
-        )
+        is_parallel = self._has_independent_folds(training)
+        workers = training.workers if is_parallel else Workers()
         if workers.count > 1:
             training = replace(training, workers=Workers())
 

@@ -49,9 +49,7 @@ def evened(
             X = _downsampled(X, one_read, _rates(log_depths, strata), rng)
             return X, fit_normalizer(X, kind)
     if isinstance(normalizer, IntensityNormalizer) and not X.min() > 0:
-        log_sizes = over_rows(
-            lambda rows: normalizer.log_sizes(log_of_positive(rows)), X
-        )
+        log_sizes = over_rows(lambda x: normalizer.log_sizes(log_of_positive(x)), X)
         if _differs(relative := within_studies(studies, log_sizes), X, strata):
             levels = log_of_positive(X) - log_sizes[:, None]
             if (limit := _common_limit(levels, strata, relative)) is not None:
@@ -94,13 +92,11 @@ def _downsampled(
         reads = np.minimum(X[row, seen] / one_read[row], _MOST_READS)
         whole = np.floor(reads + 1e-6)
         kept = 1.0 * generator.binomial(whole.astype(np.int64), rates[row])
-        kept += np.maximum(reads - whole, 0) * (
-            generator.random(len(reads)) < rates[row]
-        )
+        keeps_fraction = generator.random(len(reads)) < rates[row]
+        kept += np.maximum(reads - whole, 0) * keeps_fraction
         # Proportions keep their total; counts stay counts.
-        fewer[row, seen] = kept * (
-            1 if one_read[row] == 1 else one_read[row] / rates[row]
-        )
+        unit = 1 if one_read[row] == 1 else one_read[row] / rates[row]
+        fewer[row, seen] = kept * unit
     return fewer
 
 

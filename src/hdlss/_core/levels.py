@@ -165,5 +165,5 @@ def _check_levels(levels: NDArray[Any], name: object, n_samples: int) -> None:
     if levels.dtype.kind == "O" and len(levels) > max(n_samples / 2, _MOST_CODES):
         raise ValueError(
             f"Column {name!r} has {len(levels):,} levels in {n_samples:,} rows, so it "
-            "names the samples, and a model would keep each one's outcome. Leave it out."
+            "names the samples, and a model would keep their outcomes. Leave it out."
         )

@@ -158,14 +158,13 @@ class Model(BaseEstimator, ABC, Generic[FittedRule]):
             rng,
         )
         announce(faults)
-        self._preparation, versions = fit_scaling(preparation, values, samples, workers)
-        refuse_constant(self._preparation.constant, len(raw))
-        self.cohorts_ = samples.study_names
-        self.n_constant_features_ = int(self._preparation.constant.sum())
+        whole, versions = fit_scaling(preparation, values, samples, workers)
+        refuse_constant(whole.constant, len(raw))
+        self._preparation, self.cohorts_ = whole, samples.study_names
+        self.n_constant_features_ = int(whole.constant.sum())
         verbose = bool(self.verbose)
-        return Training(
-            self._preparation, values, versions, samples, rng, workers, verbose
-        ), raw
+        training = Training(whole, values, versions, samples, rng, workers, verbose)
+        return training, raw
 
     def _keep(self, fit: Fit[FittedRule], raw: Floats) -> None:
         """Fit the link, and keep of the preparation what the rule needs."""
@@ -190,9 +189,8 @@ class Model(BaseEstimator, ABC, Generic[FittedRule]):
         shared = copy(self)
         shared._record = PrivateRecord()
         if not self.support_[self._preparation.varying].all():
-            shared._preparation = self._preparation.subset(
-                np.flatnonzero(self.support_)
-            )
+            used = np.flatnonzero(self.support_)
+            shared._preparation = self._preparation.subset(used)
         return shared
 
     @property
@@ -209,13 +207,11 @@ class Model(BaseEstimator, ABC, Generic[FittedRule]):
         """
         check_is_fitted(self)
         own, whole = self._preparation, self._record.whole_table
-        steps = (
-            Preparation.normalize if own.assays[0].squash.linear else Preparation.apply
-        )
+        is_raw = own.assays[0].squash.linear
+        steps = Preparation.normalize if is_raw else Preparation.apply
         others = 0.0 if whole is None else steps(whole, whole.read(self, X))
-        return np.where(
-            self.support_ | own.is_covered, steps(own, own.accept(self, X)), others
-        )
+        is_own = self.support_ | own.is_covered
+        return np.where(is_own, steps(own, own.accept(self, X)), others)
 
     def _rows(self, X: ArrayLike) -> Floats:
         check_is_fitted(self)

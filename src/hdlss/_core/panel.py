@@ -22,7 +22,7 @@ _LEAST_VARIANCE = 0.01
 def swap_in_references(
     training: Training, rows: Mask, ranked: Indices
 ) -> tuple[Indices, Indices]:
-    """Replace the last markers by references, while that separates these rows better."""
+    """Replace the last markers by references, while these rows then separate better."""
     candidates = _candidates(training, ranked)[: len(ranked) // 2]
     best, most = 0, -1.0
     for count in _counts(candidates):
@@ -66,9 +66,8 @@ def _separation(X: Floats, strata: Indices) -> float:
 def _fidelity(training: Training, markers: Indices, references: Indices) -> float:
     """The markers' mean squared correlation with their fully normalised values."""
     columns = np.union1d(markers, references)
-    narrow = np.nan_to_num(
-        training.panel(columns).X[:, np.searchsorted(columns, markers)]
-    )
+    places = np.searchsorted(columns, markers)
+    narrow = np.nan_to_num(training.panel(columns).X[:, places])
     full = np.nan_to_num(training.X[:, markers])
     squares = np.square(narrow).sum(axis=0) * np.square(full).sum(axis=0)
     return float((np.square((narrow * full).sum(axis=0)) / (squares + 1e-12)).mean())

@@ -167,9 +167,8 @@ class Preparation:
         """Each step, as a sentence."""
         main, *others = self.assays
         steps = main.describe()
-        steps += [
-            a.describe()[0] for a in others if len(a.columns) and not a.is_measured
-        ]
+        unmeasured = (a for a in others if len(a.columns) and not a.is_measured)
+        steps += [assay.describe()[0] for assay in unmeasured]
         steps.append(
             "Each feature is standardised."
             if main.squash.linear

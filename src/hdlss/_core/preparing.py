@@ -163,7 +163,7 @@ def _fit_steps(
         Z,
         linear=assay.squash.linear,
         may_be_constant=True,
-        # Aligning unties a sparse feature's zeros, whose tiny range is no measure of it.
+        # Aligning unties a sparse feature's zeros, whose tiny range is not its spread.
         least_spread=0.0 if aligned is None else aligned.deviation,
         out=None if Z is own else Z,
         workers=workers,

@@ -70,23 +70,23 @@ class Samples:
         return int(independent_counts(self.strata, self.groups).sum())
 
     def refuse_confounded_studies(self) -> None:
-        """Every two strata must be compared within a study, or along a chain of them."""
+        """Any two strata must be compared within a study, or along a chain of them."""
         if self.studies is None:
             return
         links = self._links(np.ones(len(self.ids), dtype=bool))
         if links.max():
             apart = links == np.bincount(links).argmin()
             strata = np.array(self.outcome.stratum_names())[apart].tolist()
-            own = np.unique(self.studies[apart[self.strata]])
+            own = [self.study_names[s] for s in set(self.studies[apart[self.strata]])]
             raise ValueError(
                 f"Study and outcome are confounded: {listed(strata, show=str)} comes "
-                f"only from the cohort(s) {listed([self.study_names[s] for s in own])}, "
+                f"only from the cohort(s) {listed(own)}, "
                 "which hold nothing else. No method can tell the outcome from the "
                 "study. Add a study that has both."
             )
 
     def can_train_on(self, rows: Mask) -> bool:
-        """Whether these rows hold two of each stratum, unconfounded with the studies."""
+        """Whether these rows hold two of each stratum, unconfounded with study."""
         counts = np.bincount(self.strata[rows], minlength=self.strata.max() + 1)
         return bool(counts.min() >= 2 and not self._links(rows).max())
 

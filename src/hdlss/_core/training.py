@@ -77,14 +77,11 @@ class Training:
             replace(assay, normalizer=assay.normalizer and assay.normalizer.for_panel())
             for assay in part.assays
         )
-        part, versions = fit_scaling(
-            replace(part, assays=assays), self.values, self.samples
-        )
+        part = replace(part, assays=assays)
+        part, versions = fit_scaling(part, self.values, self.samples)
         if self.offsets is not None:
-            versions = [
-                self.offsets.remove(versions[1], part.is_measured[columns]),
-                versions[2],
-            ]
+            X = self.offsets.remove(versions[1], part.is_measured[columns])
+            versions = [X, versions[2]]
         return replace(self, preparation=part, versions=versions)
 
     def with_panel(self, columns: Indices) -> Self:
@@ -124,9 +121,8 @@ class Training:
 
         def run(function: Callable[[Mask], Floats], tests: list[Mask]) -> list[Floats]:
             done, total = workers.map(function, tests), len(tests)
-            return list(
-                with_progress(done, "Calibration", total=total, show=self.verbose)
-            )
+            shown = with_progress(done, "Calibration", total=total, show=self.verbose)
+            return list(shown)
 
         def placed(test: Mask) -> Floats:
             scores = score(test)

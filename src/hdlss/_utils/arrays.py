@@ -33,7 +33,7 @@ def take_features(step: Step, columns: Indices) -> Step:
 
 
 def as_slice(columns: Indices) -> Indices | slice:
-    """Rising positions as a slice if they have no gaps, so that indexing copies none."""
+    """Rising positions as a slice if they are adjacent, so that nothing is copied."""
     if len(columns) and columns[-1] - columns[0] + 1 == len(columns):
         return slice(columns[0], columns[-1] + 1)
     return columns

@@ -112,7 +112,7 @@ def validate_numbers(y: ArrayLike | None, X: object, shape: tuple[int, ...]) -> 
     numbers = np.asarray(pd.to_numeric(given, errors="coerce"), dtype=np.float64)
     if (bad := np.flatnonzero(~np.isfinite(numbers))).size:
         raise ValueError(
-            f"y must hold finite numbers, but row {bad[0]} is {given.tolist()[bad[0]]!r}."
+            f"y must be finite numbers, but row {bad[0]} is {given.tolist()[bad[0]]!r}."
         )
     if not np.ptp(numbers):
         raise ValueError(f"y is the same in all {len(numbers)} sample(s).")

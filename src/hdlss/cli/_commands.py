@@ -174,9 +174,7 @@ def _say_score(method: str, accuracy: float) -> None:
 
 def _say_private(model: Path) -> None:
     for path, _ in model_files(model)[1:]:
-        say(
-            f"Share that file alone. {path} holds what is known of each training sample."
-        )
+        say(f"Share that file alone. {path} has what is known of each training sample.")
 
 
 def _say_threshold(model: AnyClassifier) -> None:

@@ -24,7 +24,7 @@ def read_data(options: Namespace, model: AnyClassifier | None = None) -> Dataset
     paths, sheets = options.data, options.samples or [None]
     if len(sheets) not in (1, len(paths)):
         raise ValueError(
-            f"{len(paths)} data file(s) need one --samples sheet, or one for each in the "
+            f"{len(paths)} data file(s) need one --samples sheet, or one each in the "
             f"same order; not {len(sheets)}."
         )
     if len({path.resolve() for path in paths}) < len(paths):

@@ -47,7 +47,6 @@ def known_classes(
     named = {name: label for name, label in reference.items() if not pd.isna(label)}
     if absent := [name for name in named if name not in samples]:
         raise ValueError(f"The cohort lacks the reference sample(s) {listed(absent)}.")
-    codes = dict(
-        zip(named, class_codes(list(named.values()), classes, "reference"), strict=True)
-    )
+    numbers = class_codes(list(named.values()), classes, "reference")
+    codes = dict(zip(named, numbers, strict=True))
     return np.array([codes.get(name, -1) for name in samples])

@@ -81,9 +81,8 @@ class CohortMatch:
         return lines
 
     def __repr__(self) -> str:
-        return "\n".join(
-            self.describe() + [f"Warning: {text}" for text in self.warnings]
-        )
+        warnings = [f"Warning: {text}" for text in self.warnings]
+        return "\n".join(self.describe() + warnings)
 
 
 class CohortPredictor:

@@ -43,10 +43,8 @@ def choose_n_factors(
     most = min(LAST_SIZE, max(min(inputs.values.shape) // 2, 1))
 
     def count_lasting(fold: int, size: int, threads: Workers | None) -> int:
-        training, held_out = (
-            np.flatnonzero(folds != fold),
-            np.flatnonzero(folds == fold),
-        )
+        training = np.flatnonzero(folds != fold)
+        held_out = np.flatnonzero(folds == fold)
         seen, threads = inputs.take(training), threads or Workers()
         solution = solve(
             seen,

@@ -128,10 +128,8 @@ class GraphicalLassoCV(SparsePrecisionEstimator):
                 )
             search = Search(self._splits(values, whole, y, groups), searching, workers)
             self._run(search, whole)
-            self.alpha_, self.cv_results_ = (
-                search.best,
-                self._table(search, len(values)),
-            )
+            self.alpha_ = search.best
+            self.cv_results_ = self._table(search, len(values))
             _warn_of_doubts(search)
             result = search.trials[self.alpha_].results[0]
             if self.criterion == "cv":

@@ -76,9 +76,8 @@ def read_data(
     if sparse.issparse(X):
         X = X.tocsr()
     elif not isinstance(X, pd.DataFrame):
-        X = np.asarray(
-            plain_gaps(X), object if covariates and isinstance(X, list) else None
-        )
+        may_hold_text = covariates and isinstance(X, list)
+        X = np.asarray(plain_gaps(X), object if may_hold_text else None)
     if X.ndim != 2 or 0 in X.shape:
         raise ValueError(f"X must be samples by features, but its shape is {X.shape}.")
     if X.shape[0] > MOST_SAMPLES:
@@ -99,9 +98,8 @@ def read_data(
             f"X has infinity in row {row}, column {features.tolist()[column]!r}. "
             "Only NaN can stand for a missing value."
         )
-    samples = Samples.read(
-        X, X.shape, _READERS[outcome](y, X, X.shape), groups, cohorts
-    )
+    truth = _READERS[outcome](y, X, X.shape)
+    samples = Samples.read(X, X.shape, truth, groups, cohorts)
     return Data(X, values, features, samples, whole, table)
 
 

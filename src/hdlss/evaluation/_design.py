@@ -74,11 +74,9 @@ class Design:
 
     def left_out(self, test: Mask, share: float, number: int) -> Mask:
         """The rows left out when a share of each stratum's training groups is kept."""
-        groups, studies, strata = (
-            self.samples.groups,
-            self.samples.studies,
-            self.samples.strata,
-        )
+        groups = self.samples.groups
+        studies = self.samples.studies
+        strata = self.samples.strata
         units = np.arange(len(test)) if groups is None else groups
         names, first = np.unique(units[~test], return_index=True)
         cells = strata if studies is None else studies * (strata.max() + 1) + strata
@@ -120,8 +118,9 @@ def make_design(samples: Samples, n_folds: int, n_repeats: int, seed: int) -> De
     names, counts = samples.outcome.stratum_names(), np.bincount(samples.strata)
     if counts.min() <= _LEAST_TO_TRAIN:
         raise ValueError(
-            f"The {names[counts.argmin()].removeprefix('the ')}, one of {len(names):,}, "
-            f"has only {counts.min()} sample(s); cross-validation needs {_LEAST_TO_TRAIN + 1}."
+            f"The {names[counts.argmin()].removeprefix('the ')}, one of "
+            f"{len(names):,}, has only {counts.min()} sample(s); cross-validation "
+            f"needs {_LEAST_TO_TRAIN + 1}."
         )
     smallest = int(samples.units_by_stratum().min())
     if samples.study_names:
@@ -147,9 +146,7 @@ def _check_studies(samples: Samples) -> None:
                 "must hold each class beside another."
             )
     if samples.groups is not None:
-        n_studies = np.count_nonzero(
-            class_counts_by_group(studies, samples.groups), axis=1
-        )
+        n_studies = (class_counts_by_group(studies, samples.groups) > 0).sum(axis=1)
         if n_studies.max() > 1:
             raise ValueError(
                 f"The group {samples.group_names[n_studies.argmax()]!r} is in several "

@@ -182,13 +182,13 @@ def evaluate(
 def _plan(
     data: Data, design: Design, questions: Questions, methods: dict[str, BaseEstimator]
 ) -> tuple[Plan, dict[str, BaseEstimator]]:
-    """Settle the folds and the signature's sizes; add the methods that covariates need."""
+    """Settle the folds and the signature's sizes, and add the covariates' methods."""
     positive, outcome = questions.positive_in(data), data.samples.outcome
     methods, joint = with_covariates(methods, data, questions.normalize)
     first, size = next(iter(methods.values())), questions.signature_size
     if questions.requirement and not hasattr(first, "with_threshold"):
         raise ValueError(
-            "A threshold needs one of this package's main classifiers as the first method."
+            "A threshold needs one of this package's main classifiers as first method."
         )
     if size and isinstance(first, HDLSSClassifier) and first.max_features is not None:
         check_count(first.max_features, "max_features")
@@ -199,6 +199,5 @@ def _plan(
         if isinstance(outcome, Classes)
         else []
     )
-    return Plan(
-        data, design, folds, overview, questions, positive, sizes, joint
-    ), methods
+    plan = Plan(data, design, folds, overview, questions, positive, sizes, joint)
+    return plan, methods

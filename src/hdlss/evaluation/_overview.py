@@ -26,10 +26,8 @@ def overview_of(data: Data, normalize: str | None) -> Overview:
     """Prepare all the rows, without downsampling any."""
     if data.values is None:
         return Overview(Normalization(None, "X is not all numbers"), [])
-    declared, samples = (
-        declare_assays(len(data.features), {}, squash=True),
-        data.samples,
-    )
+    declared = declare_assays(len(data.features), {}, squash=True)
+    samples = data.samples
     normalized, values, faults = fit_normalization(
         declared,
         data.values,
@@ -43,8 +41,7 @@ def overview_of(data: Data, normalize: str | None) -> Overview:
     refuse_constant(preparation.constant, len(values))
     unlabelled = prepared
     if samples.studies is not None:
-        (unlabelled,) = fit_scaling(normalized, values, replace(samples, studies=None))[
-            1
-        ]
+        as_one_study = replace(samples, studies=None)
+        _, (unlabelled,) = fit_scaling(normalized, values, as_one_study)
     warnings = [fault.message for fault in faults]
     return Overview(preparation.normalization, warnings, prepared, unlabelled)

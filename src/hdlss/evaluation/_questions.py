@@ -45,9 +45,8 @@ class Questions:
         outcome, needs_one = data.samples.outcome, self.requirement or self.prevalence
         if isinstance(outcome, Classes):
             if needs_one:
-                require_positive(
-                    self.positive, outcome.labels, "A threshold or a prevalence"
-                )
+                user = "A threshold or a prevalence"
+                require_positive(self.positive, outcome.labels, user)
             return positive_code(self.positive, outcome.labels)
         if (
             needs_one

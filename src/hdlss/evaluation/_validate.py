@@ -176,11 +176,8 @@ def _directions(
     columns = markers[np.argsort(-weights.to_numpy()[markers], kind="stable")]
     columns = columns if len(columns) <= _LONGEST_PANEL else columns[:_HEAVIEST]
     gaps = training_gaps(model, columns)
-    which = (
-        np.abs(gaps).argmax(axis=0)
-        if positive is None
-        else np.full(len(columns), positive)
-    )
+    farthest = np.abs(gaps).argmax(axis=0)
+    which = farthest if positive is None else np.full(len(columns), positive)
     is_up = gaps[which, np.arange(len(columns))] > 0
     effects = effect_table(prepared[:, columns], codes[:, None] == which, confidence)
     kept = ((effects["effect"] > 0) == is_up).astype("boolean")

@@ -42,7 +42,7 @@ class Cell:
                 "`decimal=`."
             )
         return DataFileError(
-            f"{self}, which is not a finite number. Correct it, name it with `missing=` "
+            f"{self}, which is not a finite number. Correct it, name it in `missing=` "
             "if it means a gap, or leave the column out with `ignore=`."
         )
 
@@ -98,10 +98,8 @@ class NumberParser:
 
     def parse(self, joined: str, values: Floats, is_text: Mask) -> None:
         """Fill in the row's values, with NaN for a gap and for text."""
-        cells, numbers = (
-            joined.split(JOINT),
-            map(float, self.plain(joined).split(JOINT)),
-        )
+        cells = joined.split(JOINT)
+        numbers = map(float, self.plain(joined).split(JOINT))
         found: list[float] = []
         while len(found) < len(cells):
             try:

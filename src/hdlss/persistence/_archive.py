@@ -48,7 +48,7 @@ class ModelFileError(ValueError):
 
 
 def model_files(path: str | PathLike[str]) -> list[tuple[Path, OutputKind]]:
-    """The files that ``save`` writes: the model's and, unless to a pipe, a private one."""
+    """The files that ``save`` writes: the model's and, but for a pipe, its private."""
     path = Path(path).expanduser()
     if is_stream(path):
         return [(path, _MODEL)]
@@ -68,7 +68,7 @@ def save(
     model does not use. Those go to ``path`` plus ``.private``, which only you can read.
     :func:`load` takes it up if it is there, for ``validate`` and ``with_threshold``.
 
-    An existing model is replaced once the new one is complete; any other file is refused.
+    A model there is replaced once the new one is complete; any other file is refused.
 
     Parameters
     ----------
@@ -79,7 +79,7 @@ def save(
     path : path
         By convention it ends in ``.hdlss``.
     reading : mapping, default=None
-        The training ``Dataset``'s ``reading``, so that the commands read new files alike.
+        The training ``Dataset``'s ``reading``, so that commands read new files alike.
 
     Examples
     --------
@@ -100,10 +100,8 @@ def save(
         _check_whole(model)
     except ValueError as error:
         raise ValueError(f"The model would not load again: {error}.") from None
-    shared, (own, *private) = (
-        _packed(without_people(model), _DOCUMENT),
-        model_files(path),
-    )
+    shared = _packed(without_people(model), _DOCUMENT)
+    (own, *private) = model_files(path)
     with replacing(*own) as file:
         file.write(shared)
         for beside in private:

@@ -19,7 +19,7 @@ _MOST_CLASSES_NAMED = 12
 def method_comparison(
     result: Evaluation, metric: str | None = None, *, ax: Axes | None = None
 ) -> Axes:
-    """Each method's ``metric``, by default the headline, with its interval and chance."""
+    """Each method's ``metric``, by default the headline, with interval and chance."""
     metric = next(iter(result.metrics)) if metric is None else metric
     check_choice(metric, "metric", tuple(result.metrics))
     scores = result.summary.xs(metric, level="metric")

@@ -45,7 +45,8 @@ def cohort_forest(
     )
     name_ticks(ax.yaxis, names)
     ax.set_xlabel(
-        f"{result.metrics[metric].title} and {100 * result.confidence:g}% interval; dotted: chance"
+        f"{result.metrics[metric].title} and {100 * result.confidence:g}% interval; "
+        "dotted: chance"
     )
     ax.set_ylim(len(names) - 0.5, -0.5)
     ax.legend(

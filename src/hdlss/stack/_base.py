@@ -36,6 +36,5 @@ class StackedRidges(Model[RidgeRule]):
 
     def _stacks(self, training: Training, sizes: Sequence[int]) -> list[Stack]:
         folds = training.samples.inner_folds(training.rng)
-        return fit_stacks(
-            training, folds, np.empty((len(folds), 0)), self.powers, sizes
-        )
+        no_covariates = np.empty((len(folds), 0))
+        return fit_stacks(training, folds, no_covariates, self.powers, sizes)

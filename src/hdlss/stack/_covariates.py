@@ -63,15 +63,13 @@ def with_covariates(stack: Stack, terms: Terms, folds: Indices) -> Stack:
     rule, scores, codes = stack.rule, stack.held_out, stack.training.strata
 
     def joined(test: Mask) -> Floats:
-        weight, slopes, bias = _logistic(
-            scores[0, ~test], terms.values[~test], codes[~test]
-        )
+        seen = scores[0, ~test], terms.values[~test], codes[~test]
+        weight, slopes, bias = _logistic(*seen)
         return weight * scores[:, test] + terms.values[test] @ slopes + bias
 
     weight, slopes, bias = _logistic(scores[0], terms.values, codes)
-    rule = replace(
-        rule, slopes=weight * rule.slopes, intercept=weight * rule.intercept + bias
-    )
+    intercept = weight * rule.intercept + bias
+    rule = replace(rule, slopes=weight * rule.slopes, intercept=intercept)
     rule = _with_terms(rule, terms, slopes + weight * stack.adjustment)
     return replace(stack, rule=rule, held_out=out_of_fold(folds, joined))
 
@@ -102,9 +100,8 @@ def _logistic(
 
 
 def _with_terms(rule: RidgeRule, terms: Terms, slopes: Floats) -> RidgeRule:
-    added, first, widths = np.unique(
-        terms.columns, return_index=True, return_counts=True
-    )
+    added, first = np.unique(terms.columns, return_index=True)
+    widths = np.bincount(terms.columns)[added]
     tables = []
     for at in np.flatnonzero(widths > 1).tolist():
         own = terms.columns == added[at]

@@ -105,9 +105,8 @@ class Fold:
             # shrunk by 1 - 4 / t^2, so that thousands of noisy slopes add no noise.
             inverse = np.linalg.inv(self._gram[:n, :n] + np.eye(n))
             slopes[:n] = inverse @ (along[:n] - self._gram[:n, n:] @ offsets)
-            variances = np.outer(
-                np.diag(inverse), scatter_left() / max(self._dof - n, 1)
-            )
+            noise = scatter_left() / max(self._dof - n, 1)
+            variances = np.outer(np.diag(inverse), noise)
             doubt = _LEAST_EVIDENCE * variances / (np.square(slopes[:n]) + 1e-300)
             slopes[:n] *= np.maximum(1 - doubt, 0)
         if len(slopes):
@@ -141,6 +140,4 @@ def pose(table: Table, folds: Sequence[Fold], workers: Workers) -> list[Problem]
 
     sums = np.hstack(list(workers.map(summarise, table.chunks())))
     *products, squares = np.split(sums, np.cumsum([len(f.functions) for f in folds]))
-    return [
-        fold.pose(*own) for fold, *own in zip(folds, products, squares, strict=True)
-    ]
+    return list(map(Fold.pose, folds, products, squares))

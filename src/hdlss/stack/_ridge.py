@@ -1,4 +1,4 @@
-"""The one ridge regression: on features that are multiplied by a power of their F score.
+"""The one ridge regression, on features multiplied by a power of their F score.
 
 With Z those features, centred and adjusted, and W the rows' weights, the slopes solve
 ``(Z'WZ + penalty * trace * I) b = Z'W targets`` (Hoerl and Kennard 1970). With more
@@ -48,9 +48,8 @@ def fit_ridges(
         every = []
         for problem, own in zip(problems, emphases, strict=True):
             Z, targets = _adjusted(table, problem), problem.fold.targets
-            every += [
-                _slopes(Z, targets, *pair) for pair in zip(own, powers, strict=True)
-            ]
+            for emphasis, power in zip(own, powers, strict=True):
+                every.append(_slopes(Z, targets, emphasis, power))
         slopes_in = np.hstack(every).__getitem__
     coefficients = np.vstack([problem.coefficients for problem in problems])
     n_versions, shape = len(table.versions), (len(problems), len(powers), -1)
@@ -70,9 +69,8 @@ def fit_ridges(
         own, of_terms = np.split(of_terms, [fold.terms.shape[1]])
         terms = np.array([fold.terms[~fold.rows]] * n_versions)
         terms[1:, :, 1 + fold.n_covariates :] = 0  # A lone sample's study is unknown.
-        adjusted = scores[:, ~fold.rows, number] - np.tensordot(
-            terms, own[:, number], 1
-        )
+        explained = np.tensordot(terms, own[:, number], 1)
+        adjusted = scores[:, ~fold.rows, number] - explained
         held_out.append(fold.completed(adjusted.swapaxes(1, 2)))
     return held_out, fold.completed(np.concatenate(slopes).swapaxes(0, 1))
 
@@ -85,19 +83,16 @@ def _emphases(f_scores: Floats, powers: Sequence[float]) -> Floats:
 def _adjusted(table: Table, problem: Problem) -> Floats:
     """A fold's weighted rows, centred and adjusted, as [column, row]."""
     fold = problem.fold
-    Z = (
-        table.chunk(slice(None))[fold.rows].T
-        - problem.coefficients.T @ fold.terms[fold.rows].T
-    )
+    explained = problem.coefficients.T @ fold.terms[fold.rows].T
+    Z = table.chunk(slice(None))[fold.rows].T - explained
     return np.multiply(Z, fold.root_weights.T, order="C")
 
 
-def _slopes(Z: Floats, targets: Floats, emphasis: Floats, power: float) -> Floats:
+def _slopes(Z: NDArray[Any], targets: Floats, emphasis: Floats, power: float) -> Floats:
     """One ridge's slopes, from rows that are few enough to have been copied."""
     emphasis = emphasis[:, None].astype(Z.dtype)
-    return emphasis * solve_ridge(
-        (Z * emphasis).T, targets, _penalty(power, len(targets))
-    )
+    penalty = _penalty(power, len(targets))
+    return emphasis * solve_ridge((Z * emphasis).T, targets, penalty)
 
 
 def _without_copies(
@@ -171,9 +166,8 @@ def _grams(
         for part in parts[start::_N_SUMS]:
             if workers.stopping.is_set():
                 break
-            joined = np.vstack(
-                [table.chunk(part), coefficients[:, part]], dtype=np.float32
-            )
+            pieces = [table.chunk(part), coefficients[:, part]]
+            joined = np.vstack(pieces, dtype=np.float32)
             if len(weighted) < len(powers):
                 add("plain", joined)
             for number, rows in enumerate(members):

@@ -18,9 +18,8 @@ class LevelTable:
 
     def look_up(self, levels: Floats) -> Floats:
         is_known = ~np.isnan(levels)
-        return (
-            self.scores[np.where(is_known, levels, 0).astype(int)] * is_known[:, None]
-        )
+        scores = self.scores[np.where(is_known, levels, 0).astype(int)]
+        return scores * is_known[:, None]
 
 
 @dataclass(frozen=True)
@@ -54,9 +53,8 @@ class RidgeRule:
         return values
 
     def contributions(self, X: Floats) -> Floats:
-        shares = (
-            np.nan_to_num(X[:, self.columns] - self.centre)[..., None] * self.slopes
-        )
+        centred = np.nan_to_num(X[:, self.columns] - self.centre)
+        shares = centred[..., None] * self.slopes
         for table in self.tables:
             shares[:, table.place] = table.look_up(X[:, self.columns[table.place]])
         return shares

@@ -48,7 +48,7 @@ class _Members:
     training: Training
     columns: Indices
     references: Indices
-    coefficients: Floats
+    problem: Problem
     held_out: Floats  # [version, member, row, target]
     slopes: Floats  # [member, column, target]
 
@@ -62,41 +62,29 @@ def fit_stacks(
 ) -> list[Stack]:
     """Fit a stack for each size, which is the number of features that it keeps."""
     features = training.preparation.varying
+    is_wide = len(features) > WIDE * len(folds) and not training.reads_beyond(features)
+    whole = [size for size in sizes if is_wide and size >= len(features)]
+    panels = [size for size in sizes if size not in whole]
     masks = [folds != fold for fold in range(folds.max() + 2)]  # the last has every row
     # The folds that see one table are posed together and, if it is wide, fitted so.
     teams = [masks] if training.samples.studies is None else [masks[:-1], masks[-1:]]
-    is_wide = len(features) > WIDE * len(folds) and not training.reads_beyond(features)
-    whole = [size for size in sizes if is_wide and size >= len(features)]
-    posed: list[tuple[Table, Problem, dict[int, _Members]]] = []
+    posed: list[tuple[Table, Problem]] = []
+    on_all: list[_Members] = []
     for team in teams:
         table = Table.of(training.seen_by(team[0]), features)
-        problems = pose(
-            table, [Fold(training, rows, covariates) for rows in team], training.workers
-        )
-        scores, slopes = (
-            fit_ridges(table, problems, powers, training.workers)
-            if whole
-            else ([], features)
-        )
-        for number, problem in enumerate(problems):
-            members = {
-                size: _Members(
-                    training,
-                    features,
-                    features[:0],
-                    problem.coefficients,
-                    scores[number],
-                    slopes,
-                )
-                for size in whole
-            }
-            posed.append((table, problem, members))
+        own_folds = [Fold(training, rows, covariates) for rows in team]
+        problems = pose(table, own_folds, training.workers)
+        posed += [(table, problem) for problem in problems]
+        if whole:
+            scores, slopes = fit_ridges(table, problems, powers, training.workers)
+            on_all += [
+                _Members(training, features, features[:0], own, held_out, slopes)
+                for own, held_out in zip(problems, scores, strict=True)
+            ]
 
     def fit_fold(number: int) -> list[_Members]:
-        table, problem, members = posed[number]
-        rest = [size for size in sizes if size not in members]
-        members = members | _fit_panels(training, table, problem, powers, rest)
-        return [members[size] for size in sizes]
+        members = _fit_panels(training, *posed[number], powers, panels)
+        return [on_all[number] if size in whole else members[size] for size in sizes]
 
     def score(test: Mask) -> Floats:
         return np.stack([own.held_out for own in fit_fold(folds[test][0])], axis=1)
@@ -116,16 +104,13 @@ def _fit_panels(
     if not sizes:
         return {}
     places = shortlist(problem.f_scores, max(sizes) + 1)
-    listed, table, problem = (
-        table.columns[places],
-        table.take(places),
-        problem.take(places),
-    )
+    listed = table.columns[places]
+    table = table.take(places)
+    problem = problem.take(places)
     order, fold, panels = ranking(table, problem, min(sizes)), problem.fold, {}
     for size in sizes:
-        markers, references = swap_in_references(
-            training, fold.rows, listed[order[:size]]
-        )
+        best = listed[order[:size]]
+        markers, references = swap_in_references(training, fold.rows, best)
         columns, panel = np.union1d(markers, references), training
         if training.reads_beyond(columns):
             kept = np.union1d(columns, training.preparation.covariates)
@@ -135,9 +120,7 @@ def _fit_panels(
         else:
             own, posed = table.take(kept := np.sort(order[:size])), problem.take(kept)
         (scores,), slopes = fit_ridges(own, [posed], powers, Workers())
-        panels[size] = _Members(
-            panel, columns, references, posed.coefficients, scores, slopes
-        )
+        panels[size] = _Members(panel, columns, references, posed, scores, slopes)
     return panels
 
 
@@ -149,12 +132,11 @@ def _stacked(members: _Members, held_out: Floats) -> Stack:
     weights, scales, means = blend(held_out[0], samples.outcome, evidence)
     factors = weights / scales
     slopes, intercept = np.tensordot(factors, members.slopes, 1), -factors @ means
-    rule = RidgeRule(members.columns, members.coefficients[0], slopes, intercept)
+    centre, of_covariates = np.split(members.problem.coefficients, [1])
+    rule = RidgeRule(members.columns, centre[0], slopes, intercept)
     held_out = np.tensordot(factors, held_out, (0, 1)) + intercept
-    adjustment = -members.coefficients[1:] @ slopes
-    return Stack(
-        rule, members.training, members.references, held_out, weights, adjustment
-    )
+    fit = rule, members.training, members.references, held_out
+    return Stack(*fit, weights, -of_covariates @ slopes)
 
 
 def blend(

@@ -47,10 +47,8 @@ def unmasked(stack: Stack, folds: Indices) -> Stack:
         return scores[:, test] @ matrix + shift
 
     matrix, shift = fit_unmasking(scores[0], codes)
-    rule = replace(
-        rule, slopes=rule.slopes @ matrix, intercept=rule.intercept @ matrix + shift
-    )
+    intercept = rule.intercept @ matrix + shift
+    rule = replace(rule, slopes=rule.slopes @ matrix, intercept=intercept)
     held_out = out_of_fold(folds, mapped)
-    return replace(
-        stack, rule=rule, held_out=held_out, adjustment=stack.adjustment @ matrix
-    )
+    adjustment = stack.adjustment @ matrix
+    return replace(stack, rule=rule, held_out=held_out, adjustment=adjustment)

@@ -65,7 +65,7 @@ class Outcome(ABC):
 
     @abstractmethod
     def strata(self) -> Indices:
-        """Number the samples that are alike in outcome. Folds share each stratum out."""
+        """Number the samples that are alike in outcome. Folds share these out."""
 
     @abstractmethod
     def stratum_names(self) -> list[str]:

@@ -141,7 +141,7 @@ class Classes(Outcome):
         return [f"class {label!r}" for label in self.labels.tolist()]
 
     def targets(self) -> tuple[Floats, Floats]:
-        """Centred class indicators, with weights that make the classes count equally."""
+        """Centred class indicators, and weights that make the classes count equally."""
         n_classes = len(self.labels)
         indicators = np.eye(n_classes)[self.codes]
         return indicators - 1 / n_classes, 1 / (n_classes * self.shares[self.codes])

@@ -81,7 +81,7 @@ class Numbers(Outcome):
         return replace(self, numbers=self.numbers[rows], bins=self.bins[rows])
 
     def fit_link(self, held_out: Floats | None, n_units: int) -> Affine:
-        """Regress the numbers on the scores. A negative slope is chance, and gives 0."""
+        """Regress the numbers on the scores. A negative slope is chance, so it is 0."""
         scores = np.zeros(len(self.numbers)) if held_out is None else held_out[:, 0]
         covariance = np.cov(scores, self.numbers)
         slope = max(covariance[0, 1], 0) / (covariance[0, 0] or 1.0)

@@ -14,7 +14,7 @@ _LEAST_FOR_PLATFORMS = 50
 
 @dataclass(frozen=True)
 class StudyFilter:
-    """A sample is ``centre + a @ directions``, plus noise with an SD of ``1 / weights``.
+    """A sample is ``centre + a @ directions``, plus noise of SD ``1 / weights``.
 
     Under a standard normal prior on a, the posterior mean of that offset is subtracted.
     With thousands of features, one sample is enough to find it. Frozen surrogate

@@ -25,9 +25,8 @@ class Profile:
         overall = means.sum(axis=0) / np.maximum(seen.sum(axis=0), 1)
         with np.errstate(over="ignore"):
             scatter = np.minimum(squares.sum(axis=0), np.finfo(np.float64).max)
-        return cls(
-            np.where(seen, means, overall), np.sqrt(scatter / np.maximum(dof, 1))
-        )
+        deviation = np.sqrt(scatter / np.maximum(dof, 1))
+        return cls(np.where(seen, means, overall), deviation)
 
     @classmethod
     def guessed(cls, squash: Squash, n_classes: int) -> Self:

@@ -1,6 +1,6 @@
 """Where a cohort's scores belong, given that its mix of classes is unknown.
 
-Centring a cohort assumes the training mix. Saerens et al. (2002) estimate a new mix, but
+Centring a cohort assumes the training mix. Saerens et al. (2002) fit a new mix, but
 take the scores to be unshifted. Here each possible mix implies a place for the mean
 score, and is weighed by two things: how well that mixture fits the scores' shape, and
 how likely a shift of the features' size is to have moved them so far.
@@ -21,9 +21,8 @@ from hdlss._utils.arrays import Floats, Indices
 
 # A new study's separation and noise, as factors on those of the inner folds, and the
 # prior SD of their logs. Without this grid the benchmark of studies loses 0.03.
-_SETTINGS = np.array(
-    list(itertools.product(np.geomspace(0.4, 1.6, 7), np.geomspace(0.5, 2.5, 8)))
-)
+_SEPARATIONS, _NOISES = np.geomspace(0.4, 1.6, 7), np.geomspace(0.5, 2.5, 8)
+_SETTINGS = np.array(list(itertools.product(_SEPARATIONS, _NOISES)))
 _LOG_DEVIATION = 0.3
 # Of the Student laws. Both scores and their offsets have heavy tails in real studies.
 _SCORE_DOF, _OFFSET_DOF = 8, 4
@@ -103,13 +102,13 @@ def place(
 
 
 def fit_calibration(
-    scores: Floats, placement: Placement, law: ScoreLaw, log_priors: Floats
+    scores: Floats, placement: Placement, law: ScoreLaw, priors: Floats
 ) -> tuple[Floats, float]:
     """Fit offsets and a temperature to the probabilities' posterior mean.
 
     So doubt about the mix makes the probabilities modest.
     """
-    mean = scores.mean(axis=0)
+    mean, log_priors = scores.mean(axis=0), np.log(priors)
     centred = (scores - mean)[_at_most(np.arange(len(scores)))] / law.temperature
     centres = placement.centres / law.temperature
     logits = (centred + centres[:, None]) / placement.blur[:, None, None]

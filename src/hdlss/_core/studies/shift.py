@@ -89,9 +89,8 @@ def fit_rescaling(
     level = _level(variance / total) ** trust
     # How much of a marker's spread to expect depends on the unknown mix.
     expected = np.clip(variance / level, own.deviation**2, total)
-    ratios = np.divide(
-        variance / level, expected, out=np.ones(len(mean)), where=expected > 0
-    )
+    ratios = np.ones(len(mean))
+    np.divide(variance / level, expected, out=ratios, where=expected > 0)
     ratios = ((count - 1) * ratios + SCALE_PRIOR_DOF) / (count - 1 + SCALE_PRIOR_DOF)
     gains = (level * ratios**trust) ** -0.5
 

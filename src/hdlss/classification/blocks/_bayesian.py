@@ -156,10 +156,8 @@ class BayesianBlockClassifier(BlockClassifier[BayesianRule]):
             rule = rule.updated(
                 [ClassMoments.of(v, codes) for v in rule.by_block(scaled)]
             )
-            self._rule, self.log_evidence_ = (
-                replace(self._rule, rule=rule),
-                rule.log_evidence,
-            )
+            self._rule = replace(self._rule, rule=rule)
+            self.log_evidence_ = rule.log_evidence
             counts = self.class_counts_ + np.bincount(
                 codes, minlength=len(self.classes_)
             )
@@ -182,10 +180,8 @@ class BayesianBlockClassifier(BlockClassifier[BayesianRule]):
         changes one label at a time, from those of ``predict``, while that helps.
         """
         scaled, rule = self._rows(X), self._rule.rule
-        weights, log_priors = (
-            self._rule.weights / self.temperature_,
-            self._link.bias,
-        )
+        weights = self._rule.weights / self.temperature_
+        log_priors = self._link.bias
         with worker_threads(self.n_jobs) as workers:
             terms = rule.terms(scaled, workers) * weights[:, None]
         # A block with a gap cannot update the posterior, so it keeps its marginal term.
@@ -238,10 +234,8 @@ class BayesianBlockClassifier(BlockClassifier[BayesianRule]):
         if self.selection != "auto" or not self.calibrate:
             self.selection_ = self.selection.replace("auto", "higher_criticism")
             return super()._train(training)
-        partition_for, folds = (
-            self._partitions(training),
-            training.samples.inner_folds(training.rng),
-        )
+        partition_for = self._partitions(training)
+        folds = training.samples.inner_folds(training.rng)
 
         def fit_rule(
             name: str, part: Training, rows: Mask
@@ -316,10 +310,8 @@ class BayesianBlockClassifier(BlockClassifier[BayesianRule]):
     def _fit_blocks(
         self, stacks: list[Stack], codes: Indices, training: Training
     ) -> BayesianRule:
-        data, (kappa,) = (
-            self._data(stacks, codes),
-            _choices(self.mean_strength, [_VAGUE]),
-        )
+        data = self._data(stacks, codes)
+        (kappa,) = _choices(self.mean_strength, [_VAGUE])
         rules = (
             self._posterior(data, (kappa, strength))
             for strength in _choices(self.prior_strength, _STRENGTHS)
@@ -348,10 +340,8 @@ class BayesianBlockClassifier(BlockClassifier[BayesianRule]):
 
     def _expected(self, stack: Stack) -> tuple[Floats, Floats]:
         """The prior's mean and covariance for these blocks, standardised."""
-        mean, covariance = (
-            np.zeros(stack.columns.shape),
-            stack.covariance(self.shrinkage),
-        )
+        mean = np.zeros(stack.columns.shape)
+        covariance = stack.covariance(self.shrinkage)
         centre, deviation = self._preparation.squash.linear_map()
         if self.prior_mean is not None:
             mean = ((self._per_feature("prior_mean", -np.inf) - centre) / deviation)[

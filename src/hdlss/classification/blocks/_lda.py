@@ -215,10 +215,8 @@ class BlockLDA(BlockClassifier[LinearRule]):
             return BlockDiagonalRule(columns, starts, means, slopes, covariances)
 
         (singles,) = stacks
-        dof, variances = (
-            max(len(codes) - means.shape[1], 1),
-            singles.covariance(0)[:, 0, 0],
-        )
+        dof = max(len(codes) - means.shape[1], 1)
+        variances = singles.covariance(0)[:, 0, 0]
         rows = singles.residuals[:, 0] / np.sqrt(dof * variances)[:, None]
         alpha = self.alpha
         if isinstance(alpha, str):

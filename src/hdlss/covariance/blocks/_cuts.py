@@ -13,10 +13,8 @@ def ordered_blocks(weights: sparse.csr_array, max_size: int) -> list[Indices]:
     """The graph's components, largest first, each in order and cut to ``max_size``."""
     # Isolated features stay out, or they would sway how the order's ties fall.
     is_linked = np.diff(weights.indptr) > 0
-    linked, singles = (
-        np.flatnonzero(is_linked),
-        list(np.flatnonzero(~is_linked)[:, None]),
-    )
+    linked = np.flatnonzero(is_linked)
+    singles = list(np.flatnonzero(~is_linked)[:, None])
     if not len(linked):
         return singles
     graph = weights[linked][:, linked]

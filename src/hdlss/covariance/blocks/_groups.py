@@ -59,10 +59,8 @@ def _strongest_edges(
     """Each feature's strongest correlations above alpha, as pairs, strongest first."""
     shape = (workers.count, len(features), _N_NEIGHBOURS)
     strengths = np.full(shape, float(alpha))
-    neighbours, singles = (
-        np.full(shape, -1, dtype=np.int32),
-        features.astype(np.float32),
-    )
+    neighbours = np.full(shape, -1, dtype=np.int32)
+    singles = features.astype(np.float32)
 
     # Each thread fills lists of its own; their best entries are the same however the
     # stripes fall.

@@ -135,10 +135,8 @@ def _effects_of_learning(
         return (values.sum() + _PSEUDO_BLOCKS * prior) / (len(values) + _PSEUDO_BLOCKS)
 
     def size_means(values: Floats, null: float) -> Floats:
-        pooled, largest = (
-            mean(values[sizes > 1], null),
-            max(map(len, structure.blocks_)),
-        )
+        pooled = mean(values[sizes > 1], null)
+        largest = max(map(len, structure.blocks_))
         means = [mean(values[sizes == size], pooled) for size in range(2, largest + 1)]
         return np.maximum([null, null, *means], null)
 

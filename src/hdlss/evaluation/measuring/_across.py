@@ -40,22 +40,16 @@ def _cohort_table(run: Run) -> pd.DataFrame:
     samples, rows = run.data.samples, []
     for method, by_study in run.by_fold.items():
         for number, own in enumerate(by_study):
-            codes, name = (
-                samples.strata[samples.studies == number],
-                samples.study_names[number],
-            )
+            codes = samples.strata[samples.studies == number]
+            name = samples.study_names[number]
             for adapted, (predicted, scores) in enumerate(_versions(own)):
-                loss = (
-                    sample_losses(codes, scores).mean()
-                    if own.has_probabilities
-                    else np.nan
-                )
+                losses = sample_losses(codes, scores)
+                loss = losses.mean() if own.has_probabilities else np.nan
                 measures = _measured(codes, predicted, scores, run.questions.confidence)
                 rows.append((method, name, bool(adapted), len(codes), *measures, loss))
     keys = ["method", "cohort", "adapted"]
-    return pd.DataFrame(rows, columns=[*keys, "n", *_MEASURES, "log_loss"]).set_index(
-        keys
-    )
+    table = pd.DataFrame(rows, columns=[*keys, "n", *_MEASURES, "log_loss"])
+    return table.set_index(keys)
 
 
 def _transfer_table(run: Run) -> pd.DataFrame:
@@ -80,13 +74,11 @@ def _ranking_pvalue(run: Run) -> float:
         sizes = counts.sum(axis=1, keepdims=True)
         pairs = counts * (sizes - counts)
         # Mann and Whitney's variance, summed over the folds, on the scale of an AUC.
-        by_class = (pairs * (sizes + 1) / 12).sum(axis=0) / np.maximum(
-            pairs.sum(axis=0), 1
-        ) ** 2
+        n_pairs = np.maximum(pairs.sum(axis=0), 1)
+        by_class = (pairs * (sizes + 1) / 12).sum(axis=0) / n_pairs**2
         variances.append(by_class.mean() / (len(by_class) - 1))
-    error = np.sqrt(
-        np.mean(variances) * run.bootstrap.rows_a_unit * run.bootstrap.overlap
-    )
+    widening = run.bootstrap.rows_a_unit * run.bootstrap.overlap
+    error = np.sqrt(np.mean(variances) * widening)
     area = run.draws[run.first]["roc_auc"][:, 0].mean()
     return float(norm.sf((area - 0.5) / (error or np.nan)))
 

@@ -28,13 +28,10 @@ class Calls(Section):
             tables[method] = pd.DataFrame(means, ids, classes)
             wrong = np.flatnonzero((own.predicted != own.codes).all(axis=0))
             for row in wrong[np.argsort(means[wrong, own.codes[wrong]], kind="stable")]:
-                true, usual = (
-                    own.codes[row],
-                    np.bincount(own.predicted[:, row]).argmax(),
-                )
-                rows.append(
-                    (method, names[row], labels[true], labels[usual], means[row, true])
-                )
+                true = own.codes[row]
+                usual = np.bincount(own.predicted[:, row]).argmax()
+                call = labels[true], labels[usual], means[row, true]
+                rows.append((method, names[row], *call))
         return cls(
             classes,
             pd.concat(tables, names=["method", "sample"]),

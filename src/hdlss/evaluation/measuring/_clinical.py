@@ -29,7 +29,7 @@ _MOST_REPEATS = 5
 
 @dataclass(frozen=True)
 class Clinical(Section):
-    """The positive class, or else each, as a test. ``prevalences`` are by class number."""
+    """The positive class, or else each, as a test. ``prevalences`` go by its number."""
 
     positive: Any
     prevalence: float | None
@@ -41,11 +41,9 @@ class Clinical(Section):
 
     @classmethod
     def measure(cls, run: Run) -> Self:
-        first, labels, code = (
-            run.held_out[run.first],
-            run.data.classes.tolist(),
-            run.positive,
-        )
+        first = run.held_out[run.first]
+        labels = run.data.classes.tolist()
+        code = run.positive
         shares = dict(enumerate((np.bincount(first.codes) / len(first.codes)).tolist()))
         if code is not None:
             shares = {code: run.questions.prevalence or shares[code]}
@@ -57,17 +55,14 @@ class Clinical(Section):
 
         tables = {labels[own]: table(first.predicted, own) for own in shares}
         for own in shares:
-            tables[labels[own]].loc["calibration_slope"] = _slope(
-                first, own, run.bootstrap
-            )
+            slope = _slope(first, own, run.bootstrap)
+            tables[labels[own]].loc["calibration_slope"] = slope
         at_threshold, threshold = pd.DataFrame(columns=ENDS), np.nan
         cuts = [part.called for part in run.by_fold[run.first] if part.called]
         if cuts and code is not None:
             calls = in_sample_order([calls for calls, _ in cuts], run.folds)
-            at_threshold, threshold = (
-                table(calls, code),
-                np.median([p for _, p in cuts]),
-            )
+            at_threshold = table(calls, code)
+            threshold = np.median([p for _, p in cuts])
         return cls(
             None if code is None else labels[code],
             None if code is None else shares[code],
@@ -124,9 +119,8 @@ def _slope(held_out: HeldOut, code: int, bootstrap: Bootstrap) -> Floats:
         )
     ]
     mean = np.mean(slopes, axis=0)
-    return mean[0] + (mean - mean[0]) * np.sqrt(
-        bootstrap.overlap * bootstrap.rows_a_unit
-    )
+    widening = np.sqrt(bootstrap.overlap * bootstrap.rows_a_unit)
+    return mean[0] + (mean - mean[0]) * widening
 
 
 def mean_roc(positive: Mask, scores: Floats, folds: Indices) -> Floats:
@@ -197,7 +191,7 @@ def calibration_bins(
     weights: Floats | None = None,
     rows_a_unit: float = 1.0,
 ) -> pd.DataFrame:
-    """Bin the probabilities of the ``shown`` classes, and count how often they came true.
+    """Bin the ``shown`` classes' probabilities, and count how often they came true.
 
     A weighted bin counts as Kish's effective number of samples.
     """
@@ -206,8 +200,7 @@ def calibration_bins(
     points = []
     for rows in groups_of(np.minimum(given * n_bins, n_bins - 1).astype(np.intp)):
         share = weights[rows] / weights[rows].sum()
-        observed = clopper_pearson(
-            share @ true[rows], 1 / (share @ share) / rows_a_unit, confidence
-        )
+        size = 1 / (share @ share) / rows_a_unit
+        observed = clopper_pearson(share @ true[rows], size, confidence)
         points.append((share @ given[rows], *observed, len(rows)))
     return pd.DataFrame(points, columns=["predicted", "observed", "low", "high", "n"])

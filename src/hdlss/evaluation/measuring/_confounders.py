@@ -72,13 +72,11 @@ class Confounders(Section):
                 within = _within(numbers, samples.strata, predicted, run.bootstrap)
                 rows[name] = *_association(numbers, order, samples), *within
         names = pd.Index(list(rows), name="column", tupleize_cols=False)
-        table = pd.DataFrame(rows.values(), names, _COLUMNS, float).astype(
-            {"n_mixed": int}
-        )
+        table = pd.DataFrame(rows.values(), names, _COLUMNS, float)
+        table = table.astype({"n_mixed": int})
         table.insert(1, "adjusted_pvalue", holm(table["pvalue"].to_numpy()))
-        follows = (table["adjusted_pvalue"] < _LEVEL) & (
-            table["strength"] >= _LEAST_STRENGTH
-        )
+        is_strong = table["strength"] >= _LEAST_STRENGTH
+        follows = (table["adjusted_pvalue"] < _LEVEL) & is_strong
         table = table.assign(follows=follows).sort_values("pvalue", kind="stable")
         by_level = [
             (
@@ -139,7 +137,7 @@ def _ordered(texts: "pd.Series[str]") -> "pd.Series[Any] | None":
 def _association(
     levels: Indices, order: Floats | None, samples: Samples
 ) -> tuple[float, float]:
-    """The p-value and Cramer's V. Ordered values get a rank test too, with Bonferroni."""
+    """The p-value and Cramer's V. Ordered values also get a rank test (Bonferroni)."""
     strata, subjects = samples.strata, samples.groups
     if subjects is not None:
         units = groups_of(subjects * (strata.max() + 1) + strata)

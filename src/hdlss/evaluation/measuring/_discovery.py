@@ -15,7 +15,7 @@ _AT_ONCE = 50
 def false_discovery_rates(
     data: Data, design: Design, X: Floats, columns: Indices
 ) -> Floats:
-    """Estimate these columns' FDRs as SAM does (Tusher et al. 2001). X has seen no label.
+    """Estimate these columns' FDRs as SAM does (Tusher et al. 2001); X saw no label.
 
     Of the listed features that separate the classes at least as well, it is the share
     to expect under shuffled labels. Any feature could have been listed, so all count

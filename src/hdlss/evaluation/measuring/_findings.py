@@ -59,9 +59,8 @@ class Findings:
     @property
     def labels(self) -> pd.Series:
         """Each sample's true outcome."""
-        return pd.Series(
-            self._design.samples.outcome.values(), self.samples, name="label"
-        )
+        outcome = self._design.samples.outcome
+        return pd.Series(outcome.values(), self.samples, name="label")
 
     @cached_property
     def folds(self) -> pd.DataFrame:
@@ -100,9 +99,8 @@ class Findings:
     def confusion(self, method: str | None = None) -> pd.DataFrame:
         """Counts by true class (rows) and prediction, averaged over the repeats."""
         classes, own = self.classes, self.held_out(method)
-        counts = confusion_matrix(
-            np.tile(own.codes, len(own.folds)), own.predicted.ravel()
-        )
+        true = np.tile(own.codes, len(own.folds))
+        counts = confusion_matrix(true, own.predicted.ravel())
         table = pd.DataFrame(counts / len(own.folds), classes, classes)
         return table.rename_axis(index="label", columns="prediction")
 
@@ -139,9 +137,8 @@ class Findings:
             list(self.prevalences),
             self.confidence,
         )
-        return _clinical.calibration_bins(*given, n_bins, weights, rows_a_unit).drop(
-            columns="n"
-        )
+        table = _clinical.calibration_bins(*given, n_bins, weights, rows_a_unit)
+        return table.drop(columns="n")
 
     def _bootstrap(self) -> Bootstrap:
         return Bootstrap(self._design, self.held_out().folds, self.confidence)
@@ -165,15 +162,12 @@ class Findings:
     def _exported(self) -> dict[str, Any]:
         fields = {n: value for own in self.sections for n, value in vars(own).items()}
         fields |= {"folds": self.folds, "predictions": self.predictions}
-        return {
-            name: value for name, value in fields.items() if name not in _NOT_EXPORTED
-        }
+        return {name: fields[name] for name in fields if name not in _NOT_EXPORTED}
 
     def to_frames(self) -> dict[str, pd.DataFrame]:
         """Every table, by the name of its attribute."""
-        return {
-            n: v for n, v in self._exported().items() if isinstance(v, pd.DataFrame)
-        }
+        fields = self._exported().items()
+        return {name: own for name, own in fields if isinstance(own, pd.DataFrame)}
 
     def to_dict(self) -> dict[str, Any]:
         """The design, warnings and tables as plain values that ``json`` can write."""
@@ -181,9 +175,8 @@ class Findings:
         if "classes" in fields:
             # A class may itself be called "method" or "sample".
             fields["probabilities"] = self.probabilities.add_prefix("probability_")
-            fields["confounder_levels"] = impersonal_levels(
-                self.confounder_levels, self.covariates
-            )
+            levels = impersonal_levels(self.confounder_levels, self.covariates)
+            fields["confounder_levels"] = levels
             fields["covariates"] = list(map(str, self.covariates))
         return {name: _plain(value) for name, value in fields.items()}
 

@@ -28,21 +28,18 @@ _CONFOUNDED_PVALUE, _CONFOUNDED_STRENGTH = 0.01, 0.4
 
 
 def hazards_of(plan: Plan) -> list[str]:
-    """Check the data before any fit. The checks normalise, even if the models do not."""
+    """Check the data before any fit. The checks normalise, even if no model does."""
     data, samples, warnings = plan.data, plan.data.samples, list(plan.overview.warnings)
     overview = plan.overview if plan.questions.normalize else overview_of(data, "auto")
-    kind, are_classes = (
-        overview.normalization.kind,
-        isinstance(samples.outcome, Classes),
-    )
+    kind = overview.normalization.kind
+    are_classes = isinstance(samples.outcome, Classes)
     if are_classes:
         warnings[:0] = confounded_groups(samples) + copies_of_the_outcome(data)
     if overview.prepared is not None and data.values is not None:
         empty = nearly_empty(data.values, samples, kind)
         warnings += duplicated_samples(samples, overview.prepared, empty)
-        warnings += (
-            artefacts(data.values, samples, kind, plan.folds) if are_classes else []
-        )
+        if are_classes:
+            warnings += artefacts(data.values, samples, kind, plan.folds)
         warnings += odd_samples(samples, overview.prepared, empty)
     return warnings
 
@@ -63,9 +60,8 @@ def duplicated_samples(samples: Samples, scaled: Floats, empty: Mask) -> list[st
     for part in split_range(len(X), 512):
         earlier = slice(part.stop)
         close = squared_distances(X[part], X[earlier]) < limit
-        close &= (rows[part, None] > rows[earlier]) & (
-            groups[part, None] != groups[earlier]
-        )
+        close &= rows[part, None] > rows[earlier]
+        close &= groups[part, None] != groups[earlier]
         close &= ~empty[part, None] & ~empty[earlier]  # alike for want of values
         copied = close.any(axis=1)
         pairs += zip(close[copied].argmax(axis=1), rows[part][copied], strict=True)
@@ -91,9 +87,7 @@ def copies_of_the_outcome(data: Data) -> list[str]:
         return []
     codes, members = data.samples.strata, groups_of(data.samples.strata)
     counts = independent_counts(codes, data.samples.groups)
-    orders = (
-        gammaln(counts + 1).sum() + gammaln(len(counts) + 1) - gammaln(counts.sum() + 1)
-    )
+    orders = gammaln([*counts + 1, len(counts) + 1]).sum() - gammaln(counts.sum() + 1)
     if orders + np.log(X.shape[1]) > np.log(_CONFOUNDED_PVALUE):
         return []  # So few samples fall into order by chance.
     lows, highs = (

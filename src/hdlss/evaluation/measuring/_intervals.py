@@ -32,9 +32,8 @@ def proportion(hits: Mask, confidence: float) -> Estimate:
 def mean_of(parts: list[Estimate]) -> Estimate:
     """Of independent estimates; the distances to each end add in quadrature."""
     estimates, lows, highs = np.transpose(parts)
-    down, up = np.linalg.norm([estimates - lows, highs - estimates], axis=1) / len(
-        parts
-    )
+    distances = np.array([estimates - lows, highs - estimates]) / len(parts)
+    down, up = np.linalg.norm(distances, axis=1)
     return estimates.mean(), estimates.mean() - down, estimates.mean() + up
 
 
@@ -98,9 +97,8 @@ def calibration_line(
         return brentq(lambda a: (expit(a + slope * x) - positive).sum(), -reach, reach)
 
     def loss(intercept: float, slope: float) -> float:
-        return np.logaddexp(
-            0, np.where(positive, -1, 1) * (intercept + slope * x)
-        ).sum()
+        margins = np.where(positive, 1, -1) * (intercept + slope * x)
+        return np.logaddexp(0, -margins).sum()
 
     intercept = _profiled(lambda a: loss(a, 1), best_intercept(1), limit)
     own, rest = x[positive], x[~positive]

@@ -47,18 +47,16 @@ def artefacts(
 
 
 def nearly_empty(X: Floats, samples: Samples, kind: str | None) -> Mask:
-    """Mark the samples with far fewer values, or reads, than is usual in their study."""
+    """Mark the samples with far fewer values, or reads, than their study's others."""
 
     def is_short(amounts: Floats, share: float) -> Mask:
         return amounts < share * (amounts - within_studies(samples.studies, amounts))
 
     n_values = (~np.isnan(X) if kind in (None, "spectra") else X > 0).sum(axis=1)
     empty = is_short(n_values, _LEAST_FOUND) & (X.shape[1] >= LEAST_FEATURES)
-    return (
-        empty | is_short(np.nansum(X, axis=1), _LEAST_TOTAL)
-        if kind == "counts"
-        else empty
-    )
+    if kind == "counts":
+        empty |= is_short(np.nansum(X, axis=1), _LEAST_TOTAL)
+    return empty
 
 
 def odd_samples(samples: Samples, prepared: Floats, empty: Mask) -> list[str]:

@@ -33,7 +33,7 @@ class Selection:
 class FoldAnswers:
     """A method's answers in one fold.
 
-    ``kinds`` are those that it normalised as, and ``adapted`` has its probabilities once
+    ``kinds`` are those that it normalised as. ``adapted`` has its probabilities once
     adapted to a study. Under a threshold, ``called`` has its calls and the cut-off.
     """
 
@@ -112,9 +112,8 @@ class Run(Plan):
     @cached_property
     def held_out(self) -> dict[str, HeldOut]:
         outcome = self.data.samples.outcome
-        return {
-            n: HeldOut.join(own, outcome, self.folds) for n, own in self.by_fold.items()
-        }
+        methods = self.by_fold.items()
+        return {name: HeldOut.join(own, outcome, self.folds) for name, own in methods}
 
     @cached_property
     def bootstrap(self) -> Bootstrap:
@@ -123,9 +122,8 @@ class Run(Plan):
     @cached_property
     def draws(self) -> dict[str, dict[str, Floats]]:
         """The bootstrap's draws, by method and metric."""
-        return {
-            n: self.bootstrap.draws(own.repeats()) for n, own in self.held_out.items()
-        }
+        methods = self.held_out.items()
+        return {name: self.bootstrap.draws(own.repeats()) for name, own in methods}
 
 
 class Section:

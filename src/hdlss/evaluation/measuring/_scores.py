@@ -76,25 +76,22 @@ class Permutations(Section):
 
     @classmethod
     def measure(cls, run: Run) -> Self:
-        null, metric = (
-            pd.DataFrame(run.null_scores, dtype=float),
-            run.bootstrap.headline_name,
-        )
-        observed = pd.Series(
-            {n: own[metric][:, 0].mean() for n, own in run.draws.items()}
-        )
+        null = pd.DataFrame(run.null_scores, dtype=float)
+        metric = run.bootstrap.headline_name
+        means = {name: own[metric][:, 0].mean() for name, own in run.draws.items()}
+        observed = pd.Series(means)
         # Equal scores differ in their last digits, as they are summed in other orders.
         pvalues = ((null >= observed - 1e-12).sum() + 1) / (len(null) + 1)
-        table = pd.DataFrame(
-            {metric: observed, "null_mean": null.mean(), "pvalue": pvalues}
-        )
+        table = pd.DataFrame({metric: observed, "null_mean": null.mean()})
+        table["pvalue"] = pvalues
         return cls(null, table.rename_axis("method").dropna())
 
     def warnings(self, run: Run) -> list[str]:
-        if (n_done := len(self.null_scores)) == run.questions.n_permutations:
+        n_done, asked = len(self.null_scores), run.questions.n_permutations
+        if n_done == asked:
             return []
         return [
-            f"The run was interrupted after {n_done:,} of {run.questions.n_permutations:,} "
+            f"The run was interrupted after {n_done:,} of {asked:,} "
             "permutations, and any p-value rests on those."
         ]
 
@@ -134,11 +131,9 @@ class LearningCurve(Section):
         for size, predicted in (
             run.from_fewer and run.from_fewer | {full_size: whole}
         ).items():
-            gain, _, _, pvalue = bootstrap.difference(
-                best, bootstrap.headline_draws(predicted)
-            )
+            draws = bootstrap.headline_draws(predicted)
+            gain, _, _, pvalue = bootstrap.difference(best, draws)
             rows[size] = *bootstrap.headline(predicted), gain, pvalue
         columns = [bootstrap.headline_name, "low", "high", "gain", "pvalue"]
-        return cls(
-            pd.DataFrame(rows, columns, dtype=np.float64).T.rename_axis("n_training")
-        )
+        table = pd.DataFrame(rows, columns, dtype=np.float64).T
+        return cls(table.rename_axis("n_training"))

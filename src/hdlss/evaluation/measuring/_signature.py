@@ -46,9 +46,8 @@ class Signature(Section):
     def measure(cls, run: Run) -> Self:
         final, prepared, sizes = run.selection, run.overview.prepared, run.sizes
         if final is None or prepared is None:
-            return cls(
-                pd.DataFrame(), pd.DataFrame(), pd.DataFrame(), np.nan, None, run.first
-            )
+            empty = pd.DataFrame()
+            return cls(empty, empty, empty, np.nan, None, run.first)
         by_fold = [part.selection for part in run.by_fold[run.first] if part.selection]
         predicted = in_sample_order([own.predicted for own in by_fold], run.folds)
         chosen = [[own.columns[at] for own in by_fold] for at in range(len(sizes))]
@@ -69,9 +68,8 @@ class Signature(Section):
                 curve.index.tolist(), predicted[..., fitted], run.design, run.bootstrap
             )
         at = sizes.index(min(run.questions.signature_size or 0, n_varying))
-        tables = _tables(
-            run, prepared, final.columns[at], final.references[at], chosen[at]
-        )
+        columns, references = final.columns[at], final.references[at]
+        tables = _tables(run, prepared, columns, references, chosen[at])
         method = run.first if final.is_own else "HDLSSClassifier"
         return cls(*tables, curve, stabilities[at], panel, method)
 
@@ -81,7 +79,7 @@ def _frequencies(chosen: list[Indices], n_features: int) -> Floats:
 
 
 def stability_index(chosen: list[Indices], n_features: int) -> float:
-    """Nogueira's (2018) index: 1 for equal lists, 0 for random ones, NaN if all is kept."""
+    """Nogueira's (2018) index: 1 for equal lists, 0 for random ones, NaN for all."""
     frequencies = _frequencies(chosen, n_features)
     share = frequencies.sum() / n_features
     if share > 1 - 1e-12:
@@ -100,20 +98,16 @@ def _tables(
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """A row for each of these columns, most stable first, and their prepared values."""
     data, markers = run.data, np.setdiff1d(columns, references)
-    frequencies, rates = (
-        _frequencies(chosen, len(data.features)),
-        np.full(len(data.features), np.nan),
-    )
-    unlabelled = (
-        prepared if run.overview.unlabelled is None else run.overview.unlabelled
-    )
+    frequencies = _frequencies(chosen, len(data.features))
+    rates = np.full(len(data.features), np.nan)
+    unlabelled = run.overview.unlabelled
+    assert unlabelled is not None
     rates[markers] = false_discovery_rates(data, run.design, unlabelled, markers)
     codes, effects = _effects(prepared[:, columns], data.samples.strata)
     if len(data.classes) == 2 and run.positive == 0:
         codes, effects = 1 - codes, -effects
-    order = np.lexsort(
-        (-np.abs(effects), -frequencies[columns], np.isin(columns, references))
-    )
+    is_reference = np.isin(columns, references)
+    order = np.lexsort((-np.abs(effects), -frequencies[columns], is_reference))
     columns, codes, effects = columns[order], codes[order], effects[order]
     substitutes = _substitutes(np.nan_to_num(prepared), columns)
     table = {
@@ -126,23 +120,20 @@ def _tables(
         "reference": np.isin(columns, references),
         "fdr": rates[columns],
     }
-    values = pd.DataFrame(
-        prepared[:, columns], data.samples.ids, data.features[columns]
-    )
+    values = pd.DataFrame(prepared[:, columns], data.samples.ids)
+    values.columns = data.features[columns]
     return pd.DataFrame(table), values
 
 
 def _effects(X: Floats, codes: Indices) -> tuple[Indices, Floats]:
     """Each column's most distinct class, and its gap from the others in deviations."""
     counts, means, squares = moments_by_class(X, codes)
-    variances = squares.sum(axis=0) / np.maximum(
-        np.maximum(counts - 1, 0).sum(axis=0), 1
-    )
+    dof = np.maximum(counts - 1, 0).sum(axis=0)
+    variances = squares.sum(axis=0) / np.maximum(dof, 1)
     gaps = (means - means.mean(axis=0)) * len(counts) / (len(counts) - 1)
     gaps /= np.sqrt(np.maximum(variances, 1e-12))
-    which = (
-        np.abs(gaps).argmax(axis=0) if len(counts) > 2 else np.ones(X.shape[1], np.intp)
-    )
+    farthest = np.abs(gaps).argmax(axis=0)
+    which = farthest if len(counts) > 2 else np.ones_like(farthest)
     return which, gaps[which, np.arange(X.shape[1])]
 
 

@@ -116,9 +116,8 @@ class Bootstrap:
         tosses = (spread + 1 / size) / (variance + 1 / size**2) / self.overlap
         centre = estimate + z**2 / (2 * tosses)
         margin = z * np.sqrt(spread / tosses + z**2 / (4 * tosses**2))
-        return np.clip(
-            np.array([centre - margin, centre + margin]) / (1 + z**2 / tosses), 0, 1
-        )
+        ends = np.array([centre - margin, centre + margin]) / (1 + z**2 / tosses)
+        return np.clip(ends, 0, 1)
 
     def difference(self, first: Floats, second: Floats) -> tuple[float, ...]:
         """Of two measures on the same samples: its interval, and its p-value."""
@@ -162,9 +161,8 @@ class Bootstrap:
     ) -> tuple[float, ...]:
         """A measure and its interval: Wilson's for a share, and in logs for a loss."""
         if scale == "correlation":
-            return tuple(
-                2 * x - 1 for x in self._estimate("balanced share", (draws + 1) / 2)
-            )
+            as_shares = self._estimate("balanced share", (draws + 1) / 2)
+            return tuple(2 * share - 1 for share in as_shares)
         if scale == "explained":
             estimate, low, high = self._estimate("loss", 1 - draws)
             return 1 - estimate, 1 - high, 1 - low

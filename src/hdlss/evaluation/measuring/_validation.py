@@ -59,9 +59,8 @@ class ValidationFindings:
             if self.positive in (None, label) and true.any() and not true.all():
                 rates = roc_curve(true, self.predictions[f"probability_{label}"])[:2]
                 points += [(label, *point) for point in zip(*rates, strict=True)]
-        return pd.DataFrame(
-            points, columns=["class", "false_positive_rate", "sensitivity"]
-        )
+        columns = ["class", "false_positive_rate", "sensitivity"]
+        return pd.DataFrame(points, columns=columns)
 
     def to_frames(self) -> dict[str, pd.DataFrame]:
         """Every table, by the name of its attribute."""
@@ -136,6 +135,5 @@ def effect_table(X: Floats, members: Mask, confidence: float) -> pd.DataFrame:
     effect = (own.mean() - rest.mean()) / np.sqrt(scatter / (m + n - 2) + 1e-6)
     margin = np.sqrt(1 / m + 1 / n + effect**2 / (2 * (m + n)))
     margin *= stats.t.isf((1 - confidence) / 2, np.maximum(m + n - 2, 1))
-    return pd.DataFrame(
-        {"effect": effect, "low": effect - margin, "high": effect + margin}
-    )
+    low, high = effect - margin, effect + margin
+    return pd.DataFrame({"effect": effect, "low": low, "high": high})

@@ -55,7 +55,7 @@ class Job:
 
     @contextmanager
     def running(self) -> Iterator[None]:
-        """Name the method in an error. The data are warned of once, not in each fold."""
+        """Name the method in an error. The data are warned of once, not by fold."""
         try:
             with without_data_warnings(), worker_threads(None):
                 yield
@@ -73,9 +73,8 @@ class Job:
                 if split.metadata:
                     asked = model.get_metadata_routing().consumes("fit", split.metadata)
             if asked:
-                return model.fit(
-                    split.train, split.y, **{n: split.metadata[n] for n in asked}
-                )
+                metadata = {name: split.metadata[name] for name in asked}
+                return model.fit(split.train, split.y, **metadata)
         return model.fit(split.train, split.y)
 
     def predict(self, model: BaseEstimator, rows: Any) -> NDArray[Any]:
@@ -137,9 +136,8 @@ def predict_fold(
     with nullcontext() if is_timed or len(team) == 1 else sharing_blocks():
         for job in team:
             with job.running():
-                answers[job.name] = _tested(
-                    job, split, None if answers else extras, is_timed
-                )
+                asked = None if answers else extras
+                answers[job.name] = _tested(job, split, asked, is_timed)
     return answers
 
 
@@ -155,9 +153,8 @@ def _tested(
     seconds = time.perf_counter() - start if is_timed else np.nan
     if extras and extras.sizes and selection is None:
         selection = select(model, split, extras.sizes, extras.normalize)
-    answers = replace(
-        job.answer(model, split.test), fit_seconds=seconds, selection=selection
-    )
+    answers = job.answer(model, split.test)
+    answers = replace(answers, fit_seconds=seconds, selection=selection)
     if extras and extras.requirement:
         cut: Any = model.with_threshold(
             **dict([extras.requirement]), positive=extras.positive
@@ -171,9 +168,8 @@ def select_on_all(X: Any, job: Job, extras: Extras) -> Selection:
     """Choose the signature. It holds nothing out, and is never scored."""
     split = job.split(X, np.zeros(X.shape[0], dtype=bool))
     with job.running():
-        model = (
-            job.method if isinstance(job.method, HDLSSClassifier) else job.fit(split)
-        )
+        fits_panels = isinstance(job.method, HDLSSClassifier)
+        model = job.method if fits_panels else job.fit(split)
         return select(model, split, extras.sizes, extras.normalize)
 
 

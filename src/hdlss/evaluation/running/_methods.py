@@ -50,8 +50,8 @@ def named_methods(
             and get_tags(estimator).estimator_type == kind
         ):
             raise TypeError(
-                f"With outcome={outcome!r}, estimators must be scikit-learn {kind}s, such "
-                f"as {default}; {estimator!r} is not one."
+                f"With outcome={outcome!r}, estimators must be scikit-learn {kind}s, "
+                f"such as {default}; {estimator!r} is not one."
             )
         last = estimator[-1] if isinstance(estimator, Pipeline) else estimator
         name = stem = type(last).__name__ if given is None else str(given)

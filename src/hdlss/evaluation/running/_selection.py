@@ -48,9 +48,8 @@ def select(
     if (last := _last_step(model, split, np.arange(split.train.shape[1]))) is not None:
         return _heaviest(last, sizes)
     numeric = replace(split, train=as_floats(split.train), test=as_floats(split.test))
-    return replace(
-        _panels(HDLSSClassifier(normalize=normalize), numeric, sizes), is_own=False
-    )
+    selection = _panels(HDLSSClassifier(normalize=normalize), numeric, sizes)
+    return replace(selection, is_own=False)
 
 
 def fit_with_panels(
@@ -58,9 +57,8 @@ def fit_with_panels(
 ) -> tuple[HDLSSClassifier, Selection]:
     """The fitted method and its signatures, which share most of their work."""
     own = method.max_features or split.train.shape[1]
-    *panels, model = method.fit_panels(
-        split.train, split.y, [*sizes, own], **split.metadata
-    )
+    sizes = [*sizes, own]
+    *panels, model = method.fit_panels(split.train, split.y, sizes, **split.metadata)
     return model, _selection(panels, split)
 
 

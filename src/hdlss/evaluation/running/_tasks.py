@@ -63,7 +63,7 @@ def cross_validate(
 def _tasks(
     plan: Plan, methods: dict[str, BaseEstimator]
 ) -> tuple[Tasks, dict[float, int]]:
-    """List the tasks, the permutations last; and the learning curve's training sizes."""
+    """List the tasks, the permutations last; and the learning curve's sizes."""
     design, questions, first = plan.design, plan.questions, next(iter(methods))
     inputs = {name: input_of(method, plan.data) for name, method in methods.items()}
     jobs = {name: Job(name, method, design) for name, method in methods.items()}
@@ -108,9 +108,8 @@ def run_all(
     # One call for all of them: Dask sends the data once for each call.
     flat = [task for listed in tasks.values() for task in listed]
     with closing(Parallel(n_jobs, return_as="generator")(flat)) as running:
-        results = iter(
-            with_progress(running, "Cross-validating", total=len(flat), show=verbose)
-        )
+        bar = with_progress(running, "Cross-validating", total=len(flat), show=verbose)
+        results = iter(bar)
         for key, listed in tasks.items():
             yield key, [next(results) for _ in listed]
         next(results, None)  # which ends the progress bar

@@ -30,9 +30,8 @@ def methods_paragraph(result: Findings) -> str:
     parts = [*_data(result), *_design(result)]
     if hasattr(result, "classes"):
         parts += [*_questions(result), *_features(result)]
-    software = ", ".join(versions()).replace(
-        "scikit-learn", "scikit-learn (Pedregosa et al. 2011)"
-    )
+    cited = "scikit-learn (Pedregosa et al. 2011)"
+    software = ", ".join(versions()).replace("scikit-learn", cited)
     return " ".join([*parts, f"We used {software}, with seed {result.seed}."])
 
 

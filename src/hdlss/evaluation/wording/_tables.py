@@ -7,7 +7,7 @@ from hdlss.evaluation.measuring._findings import Findings
 
 Cells = list[list[str]]
 
-_CLINICAL = {
+CLINICAL = {
     "sensitivity": "Sensitivity",
     "specificity": "Specificity",
     "ppv": "Positive predictive value",
@@ -64,7 +64,7 @@ def clinical_heading(result: Findings) -> str:
 
 
 def _clinical_column(table: pd.DataFrame) -> list[str]:
-    return [with_interval(*ends) for ends in table.reindex(list(_CLINICAL)).to_numpy()]
+    return [with_interval(*ends) for ends in table.reindex(list(CLINICAL)).to_numpy()]
 
 
 def cells_by_class(measures: pd.DataFrame) -> Cells:
@@ -80,7 +80,7 @@ def clinical_cells(result: Findings) -> Cells:
     if result.positive is None:
         return cells_by_class(result.clinical)
     columns = [
-        ["Measure", *_CLINICAL.values()],
+        ["Measure", *CLINICAL.values()],
         [
             "The method's own calls",
             *_clinical_column(result.clinical.droplevel("class")),

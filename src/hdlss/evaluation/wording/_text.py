@@ -46,11 +46,8 @@ def describe(result: Findings) -> str:
 def design_of(result: Findings) -> str:
     if result.n_cohorts:
         return f"{result.n_cohorts} studies, each left out in turn"
-    kind = (
-        f"folds of {result.n_groups:,} whole groups"
-        if result.n_groups
-        else "stratified folds"
-    )
+    grouped = f"folds of {result.n_groups:,} whole groups"
+    kind = grouped if result.n_groups else "stratified folds"
     return f"{result.n_repeats} x {result.n_folds} {kind}"
 
 
@@ -80,9 +77,8 @@ def score_cells(result: Findings) -> Cells:
     columns, level = [["Method", *names]], f"{100 * result.confidence:g}% interval"
     for metric, own in result.metrics.items():
         scores = result.summary.xs(metric, level="metric")
-        columns.append(
-            [own.title, *map(number, [*scores["estimate"], scores["chance"].iloc[0]])]
-        )
+        figures = [*scores["estimate"], scores["chance"].iloc[0]]
+        columns.append([own.title, *map(number, figures)])
         if len(columns) == 2 or metric == "roc_auc":
             ends = [interval(*pair) for pair in scores[["low", "high"]].to_numpy()]
             columns.append([level if len(columns) == 2 else "Interval", *ends, ""])
@@ -112,11 +108,8 @@ def study_cells(result: Findings) -> Cells:
             alone.index, alone["n"], scores.to_numpy(), strict=True
         )
     ]
-    return [
-        [*header, "Adapted", "Log loss"],
-        *rows,
-        ["Mean", "", *map(number, scores.mean())],
-    ]
+    mean = ["Mean", "", *map(number, scores.mean())]
+    return [[*header, "Adapted", "Log loss"], *rows, mean]
 
 
 def _studies(result: Findings) -> str:

@@ -5,18 +5,17 @@ import numpy as np
 from hdlss._core.outcomes.classes import Classes
 from hdlss._utils.text import aligned, listed
 from hdlss.evaluation.measuring._validation import ValidationFindings
-from hdlss.evaluation.wording._tables import Cells, cells_by_class
+from hdlss.evaluation.wording._tables import CLINICAL, Cells, cells_by_class
 from hdlss.evaluation.wording._text import interval, number, wrapped
-from hdlss.evaluation.wording._verdict import THRESHOLD_LOST, Verdict, loses_threshold
+from hdlss.evaluation.wording._verdict import (
+    THRESHOLD_LOST,
+    UNCERTAIN,
+    Verdict,
+    loses_threshold,
+)
 
-NAMES = {name: metric.title for name, metric in Classes.metrics.items()} | {
-    "sensitivity": "Sensitivity",
-    "specificity": "Specificity",
-    "ppv": "Positive predictive value",
-    "npv": "Negative predictive value",
-    "calibration_intercept": "Calibration intercept",
-    "calibration_slope": "Calibration slope",
-}
+NAMES = {name: metric.title for name, metric in Classes.metrics.items()} | CLINICAL
+NAMES["calibration_intercept"] = "Calibration intercept"
 
 
 def describe_validation(result: ValidationFindings) -> str:
@@ -34,11 +33,8 @@ def describe_validation(result: ValidationFindings) -> str:
 def heading(result: ValidationFindings) -> str:
     counts = result.confusion().sum(axis=1)
     sizes = listed([f"{size:,} {name!r}" for name, size in counts.items()], 20, str)
-    which = (
-        ""
-        if result.positive is None
-        else f" The positive class is {result.positive!r}."
-    )
+    is_named = result.positive is not None
+    which = f" The positive class is {result.positive!r}." if is_named else ""
     return f"{result.method} on {counts.sum():,} samples: {sizes}.{which}"
 
 
@@ -64,7 +60,7 @@ def directions_of(result: ValidationFindings) -> str:
         return ""
     kept = table["kept"].astype(bool)
     text = (
-        f"{kept.sum():,} of the {len(table):,} heaviest features keep their direction."
+        f"{kept.sum():,} of the {len(kept):,} heaviest features keep their direction."
     )
     if turned := table["feature"][~kept].tolist():
         text += f" These do not: {listed(turned, 10, str)}."
@@ -79,7 +75,6 @@ def validation_verdict(result: ValidationFindings) -> Verdict:
         return Verdict(
             "One class cannot validate a model.",
             [f"It was right on {right:.0%} of these samples."],
-            False,
         )
     n_classes = result.predictions["label"].nunique()
     sentences = [
@@ -94,22 +89,18 @@ def validation_verdict(result: ValidationFindings) -> Verdict:
         )
     if result.in_training:
         return Verdict(
-            "This cohort overlaps the training set, so it is no validation.",
-            sentences,
-            False,
+            "This cohort overlaps the training set, so it is no validation.", sentences
         )
     if auc_low <= 0.5:
         return Verdict(
-            "This cohort does not show that the model works here.", sentences, False
+            "This cohort does not show that the model works here.", sentences
         )
     if loses_threshold(auc, accuracy, n_classes):
         if result.match.adaptation is None:
             sentences.append(
                 "Adapting the model to this cohort (`adapt=True`) may mend that."
             )
-        return Verdict(THRESHOLD_LOST, sentences, False)
+        return Verdict(THRESHOLD_LOST, sentences)
     if low <= 1 / n_classes:
-        return Verdict(
-            "The ranking transfers, but its accuracy is uncertain.", sentences, False
-        )
+        return Verdict(UNCERTAIN, sentences)
     return Verdict("The model tells the classes apart in this cohort.", sentences, True)

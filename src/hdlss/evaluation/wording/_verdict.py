@@ -15,6 +15,7 @@ from hdlss.evaluation.measuring._findings import Findings
 _WELL = 0.5
 _LOST_ACCURACY = 0.07
 THRESHOLD_LOST = "The ranking transfers, but the threshold does not."
+UNCERTAIN = "The ranking transfers, but its accuracy is uncertain."
 _CEILING, _WORTH_HAVING = 0.97, 0.02
 _STABLE, _UNSTABLE = 0.75, 0.4
 
@@ -23,7 +24,7 @@ _STABLE, _UNSTABLE = 0.75, 0.4
 class Verdict:
     headline: str
     sentences: list[str]
-    is_positive: bool
+    is_positive: bool = False
 
     def __str__(self) -> str:
         return " ".join([self.headline, *self.sentences])
@@ -34,16 +35,12 @@ def verdict(result: Findings) -> Verdict:
     method = result.methods[0]
     estimate, low, high, chance = result.summary.xs(method).iloc[0]
     if "r2" in result.metrics:
-        claim = (
-            "The outcome can"
-            if low > 0
-            else "These data do not show that the outcome can"
-        )
+        claim = "The" if low > 0 else "These data do not show that the"
         sentence = (
             f"On samples that it had not seen, {method} had an R squared of "
-            f"{estimate:.2f} ({low:.2f} to {high:.2f}). Guessing the mean would score 0."
+            f"{estimate:.2f} ({low:.2f} to {high:.2f}). Guessing the mean scores 0."
         )
-        return Verdict(f"{claim} be predicted.", [sentence], low > 0)
+        return Verdict(f"{claim} outcome can be predicted.", [sentence], low > 0)
     sentences = [
         f"On samples that it had not seen, {method} was right {estimate:.0%} of the "
         "time, counting every class equally.",
@@ -57,7 +54,7 @@ def verdict(result: Findings) -> Verdict:
             f"p = {pvalue:.2g}."
         )
     if (across := _across_groups(result)) is not None:
-        return Verdict(across.headline, sentences + across.sentences, False)
+        return Verdict(across.headline, sentences + across.sentences)
     if low <= chance:
         sentences.append(
             "The interval does not rule out guessing, so the features listed below may "
@@ -65,9 +62,7 @@ def verdict(result: Findings) -> Verdict:
             "differs at all, use hdlss.stats.signal_test."
         )
         return Verdict(
-            "These data do not show that the classes can be told apart.",
-            sentences,
-            False,
+            "These data do not show that the classes can be told apart.", sentences
         )
     sentences += filter(None, [added_value(result)])
     subjects = ungrouped_subjects(result.confounders, result.confounder_levels)
@@ -76,14 +71,14 @@ def verdict(result: Findings) -> Verdict:
             f"If {subjects[0]!r} names the patient or the batch, that figure is too "
             "good: run again with it as `groups=`."
         )
-        return Verdict("The samples may not be independent.", sentences, False)
+        return Verdict("The samples may not be independent.", sentences)
     if (lost := _confounder(result, chance)) is not None:
         sentences.append(
             f"Within the levels of {lost!r}, these data do not show better than "
             "guessing."
         )
         return Verdict(
-            "The classes differ, but a confounder may explain that.", sentences, False
+            "The classes differ, but a confounder may explain that.", sentences
         )
     if result.warnings:
         sentences.append("Read the warnings: they may make this figure too good.")
@@ -107,10 +102,8 @@ def has_added_value(result: Findings) -> bool:
 def added_value(result: Findings) -> str:
     if result.joint_method is None:
         return ""
-    auc, names = (
-        result.summary["estimate"].xs("roc_auc", level="metric"),
-        listed(result.covariates, show=str),
-    )
+    auc = result.summary["estimate"].xs("roc_auc", level="metric")
+    names = listed(result.covariates, show=str)
     claim = (
         f"The features add to {names}"
         if has_added_value(result)
@@ -167,18 +160,16 @@ def _across_groups(result: Findings) -> Verdict | None:
             adapted := result.cohorts.xs(result.methods[0]).query("adapted")
         ):
             sentences.append(
-                "Adapted to each study's unlabelled values (`adapt=True`), it was right "
+                "Adapted to each study's own values (`adapt=True`), it was right "
                 f"{adapted['balanced_accuracy'].mean():.0%} of the time."
             )
         elif not result.n_cohorts:
             sentences.append("If they are studies or sites, pass them as `cohorts=`.")
-        return Verdict(THRESHOLD_LOST, sentences, False)
+        return Verdict(THRESHOLD_LOST, sentences)
     if low > chance:
         return None
     sentences.append(f"The interval is wide because the {unit} are few or small.")
-    return Verdict(
-        "The ranking transfers, but its accuracy is uncertain.", sentences, False
-    )
+    return Verdict(UNCERTAIN, sentences)
 
 
 def comparison(result: Findings) -> str:
@@ -194,11 +185,8 @@ def comparison(result: Findings) -> str:
         if rows.any()
     ]
     if len(clear) < len(pairs):
-        which = (
-            "Its other differences are"
-            if sentences
-            else f"The differences from {first} are"
-        )
+        first_said = f"The differences from {first} are"
+        which = "Its other differences are" if sentences else first_said
         sentences.append(f"{which} small enough to be luck.")
     return " ".join(sentences)
 

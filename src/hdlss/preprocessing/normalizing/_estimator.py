@@ -78,10 +78,8 @@ class SampleNormalizer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         check_is_fitted(self, "normalization_")
         normalized = np.array(validate_features(self, X, reset=False))
         if self._normalizer is not None:
-            values, names = (
-                normalized[:, self._columns],
-                sample_names(X, len(normalized)),
-            )
+            values = normalized[:, self._columns]
+            names = sample_names(X, len(normalized))
             faults = find_faults(values, names, self.normalization_, self._normalizer)
             announce(faults)
             sound = without_lost(values, faults)
