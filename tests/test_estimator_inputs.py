@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
-from sklearn.base import clone, is_classifier
+from sklearn.base import clone, is_classifier, is_regressor
 from sklearn.utils import get_tags
 
 from discovery import ESTIMATORS, answer, name, ready
@@ -129,7 +129,7 @@ def test_feature_names_are_kept_and_checked(estimator):
 
 
 def test_small_classes_fit_or_are_named(estimator):
-    if not get_tags(estimator).target_tags.required:
+    if is_regressor(estimator) or not get_tags(estimator).target_tags.required:
         pytest.skip("It takes no labels.")
     assert np.isfinite(answer(estimator.fit(X, [0] * 38 + [1] * 2), X)).all()
     with pytest.raises(ValueError, match="only one class, 'a'"):
@@ -139,6 +139,8 @@ def test_small_classes_fit_or_are_named(estimator):
 
 
 def test_label_types_change_nothing(estimator):
+    if is_regressor(estimator):
+        pytest.skip("It takes no labels.")
     expected = answer(estimator.fit(X, y), X)
     for labels in np.array(["a", "b"])[y], y == 1, pd.Categorical(y):
         assert_array_equal(answer(estimator.fit(X, labels), X), expected)
@@ -174,7 +176,7 @@ def test_a_mask_and_pandas_na_are_gaps(estimator):
 
 
 def test_labels_that_would_be_misread_are_refused(estimator):
-    if not get_tags(estimator).target_tags.required:
+    if is_regressor(estimator) or not get_tags(estimator).target_tags.required:
         pytest.skip("It takes no labels.")
     frame, reversed_labels = pd.DataFrame(X), pd.Series(y)[::-1]
     for features, labels, message in [

@@ -51,7 +51,7 @@ def test_a_model_of_raw_values_keeps_every_promise(model, kind, tmp_path):
 
 
 def test_without_the_squash_only_a_named_kind_normalises():
-    X, y = KINDS["counts"]()
+    X, y = make_counts(60, 300, depth=1e5, depth_spread=0.1, random_state=0)
     raw = HDLSSClassifier(squash=False).fit(X, y)
     assert raw.normalization_.kind is None
     assert_allclose(X @ raw.coef_[0] + raw.intercept_, raw.decision_function(X))

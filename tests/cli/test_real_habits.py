@@ -33,7 +33,7 @@ def test_ungrouped_patients_change_the_verdict():
     patient = np.arange(100) // 5
     X, y = table(100) + 2 * table(20).to_numpy()[patient], patient % 2
     info = pd.DataFrame({"who": [f"P{n}" for n in patient]}, X.index)
-    with pytest.warns(hdlss.DataWarning, match="'who'.*--group"):
+    with pytest.warns(hdlss.DataWarning, match="'who'.*`groups=`"):
         result = hdlss.evaluate(X, y, sample_info=info, **QUICK)
     assert "The samples may not be independent." in str(result)
 

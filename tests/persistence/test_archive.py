@@ -116,7 +116,7 @@ def test_an_interrupted_write_leaves_the_old_file(saved, monkeypatch):
     with pytest.raises(KeyboardInterrupt):
         hdlss.save(model, saved)
     assert saved.read_bytes() == before
-    assert list(saved.parent.iterdir()) == [saved]
+    assert sorted(saved.parent.iterdir()) == [saved, Path(f"{saved}.private")]
 
 
 def test_what_cannot_be_saved(saved):
@@ -131,10 +131,10 @@ def test_what_cannot_be_saved(saved):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        (b'"format_version": 2', b'"format_version": 3', "version is 3.*Upgrade"),
+        (b'"format_version": 3', b'"format_version": 4', "version is 4.*Upgrade"),
         (b"hdlss-model", b"other", "not an hdlss model"),
         (b"ridge_rule", b"os.system", "'os.system', which is no part"),
-        (b'"temperature_"', b'"__class__"', "no fitted attribute"),
+        (b'"estimated_error_"', b'"__class__"', "no fitted attribute"),
         (b'"n_features_in_": 40', b'"n_features_in_": 4', "do not add up"),
     ],
 )
@@ -196,7 +196,7 @@ def change_value(path, name, change):
         rewrite(path, lambda _, old: old.replace(found[0].encode(), text))
 
 
-@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("version", [1, 3])
 @pytest.mark.parametrize(
     ("model", "name", "change"),
     [
@@ -218,10 +218,11 @@ def change_value(path, name, change):
 )
 def test_impossible_values_are_named(tmp_path, version, model, name, change):
     path = shutil.copy(VERSION_1 / f"{model}.hdlss", tmp_path / "m")
-    if version == 2:
+    today = {"temperature_": "temperature", "priors_": "priors"}.get(name, name)
+    if version == 3:
         hdlss.save(hdlss.load(path), path)
-    change_value(path, name, change)
-    with pytest.raises(ModelFileError, match=rf"\(.*{name}"):
+    change_value(path, today if version == 3 else name, change)
+    with pytest.raises(ModelFileError, match=rf"\(.*{today}"):
         hdlss.load(path)
 
 
@@ -255,13 +256,14 @@ def test_a_subclass_works_where_its_parent_does(data, tmp_path, recwarn):
     assert_array_equal(loaded.predict_proba(data[0]), predictor.predict_proba(data[0]))
 
 
-def test_what_a_subclass_loses_is_named(data, tmp_path):
+def test_a_subclass_whose_answers_would_change_is_refused(data, tmp_path):
     class Cautious(HDLSSClassifier):
         def predict(self, X):
             return np.where(self.predict_proba(X).max(1) > 0.9, super().predict(X), "?")
 
-    with pytest.warns(UserWarning, match="without its own predict"):
+    with pytest.raises(ValueError, match="without its own predict"):
         hdlss.save(Cautious().fit(*data), tmp_path / "m")
+    assert not list(tmp_path.iterdir())
 
 
 @pytest.mark.parametrize("model", MODELS, ids=lambda model: type(model).__name__)

@@ -46,6 +46,15 @@ def screen_cohort(
         _MOST_PANEL_DISTANCE if is_panel else _MOST_DISTANCE,
         ids,
     )
+    if (whole := model._record.whole_table) and not (
+        warnings or preparation.is_rescaled
+    ):
+        # A panel's few features may hide what the whole table shows.
+        whole = whole.subset(np.flatnonzero(~np.isnan(values).all(axis=0)))
+        rows = np.where(
+            whole.is_measured & ~whole.constant, whole.normalize(values), np.nan
+        )
+        warnings += _scale_warnings(whole.squash, rows, _MOST_DISTANCE, ids)
     if not (is_adapted or warnings):
         warnings += _shift_warnings(model, Z)
     for column in preparation.covariates:

@@ -98,6 +98,8 @@ def place(
     setting, mix = np.unravel_index(drawn, evidence.shape)
     separation, spread = _SETTINGS[setting].T
     centres = middle + separation[:, None] * (mixes[mix] @ (law.means - middle))
+    # Where the shift is small beside the sampling noise, the scores stay as they were.
+    centres += (unadapted - centres) / len(scores) / variance
     return Placement(mixes[mix], centres, np.maximum(spread**2 / separation, 1))
 
 

@@ -256,7 +256,8 @@ class BayesianBlockClassifier(BlockClassifier[BayesianRule]):
             self._lead(by_evidence[-1, early], by_means[-1, early], codes[early])
             > -_CLEARLY
         ):
-            by_evidence[:, ~early] = held_out("evidence", ~early)[:, ~early]
+            if not early.all():
+                by_evidence[:, ~early] = held_out("evidence", ~early)[:, ~early]
             if self._lead(by_evidence[-1], by_means[-1], codes) > _CLEARLY:
                 self.selection_ = "evidence"
         scores = by_evidence if self.selection_ == "evidence" else by_means
