@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
+from sklearn.metrics import log_loss
 
 import hdlss
 from hdlss import BlockLDA, CohortPredictor, CorExClassifier, HDLSSClassifier
@@ -84,9 +85,12 @@ def test_markers_that_all_rise_get_references(model):
 @pytest.mark.parametrize("kind", KINDS)
 def test_the_smallest_panels_fit(kind, size):
     X, y = KINDS[kind]()
-    model = HDLSSClassifier(max_features=size).fit(X, y)
+    model = HDLSSClassifier(max_features=size).fit(X[:60], y[:60])
     assert model.support_.sum() == size
-    assert model.score(X, y) > 0.55
+    # So few features may say little, but must say no more than they know.
+    assert log_loss(y[60:], model.predict_proba(X[60:])) < 0.75
+    if size > 1 and kind in ("counts", "proportions"):
+        assert model.score(X[60:], y[60:]) > 0.7
 
 
 @pytest.mark.parametrize("kind", ["counts", "proportions", "intensities"])

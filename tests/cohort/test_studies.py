@@ -122,8 +122,11 @@ def test_a_class_that_is_its_own_study_is_refused():
     [[(30, 30), (1, 0)], [(30, 30), (2, 2)], [(9, 9, 0), (0, 9, 9)], [(2, 2)] * 12],
 )
 def test_small_and_partial_studies_fit(sizes):
-    X, y, cohorts = make_studies(sizes, 100, effect=3, random_state=0)
-    assert HDLSSClassifier().fit(X, y, cohorts=cohorts).score(X, y) > 0.9
+    new = (40,) * len(sizes[0])
+    for effect, low, high in (3, 0.9, 1), (0, 0, 1 / len(new) + 0.15):
+        X, y, cohorts, X_new, y_new = studies([*sizes, new], effect=effect)
+        model = HDLSSClassifier().fit(X, y, cohorts=cohorts)
+        assert low < model.score(X_new, y_new) <= high
 
 
 def test_one_study_is_no_study():
@@ -170,11 +173,14 @@ def test_shares_and_references_settle_a_doubtful_cohort():
 
 
 @pytest.mark.filterwarnings("ignore:The cohort looks like a single class")
-def test_a_shifted_cohort_of_controls_is_not_split_in_two():
-    for seed in range(8):
+def test_a_shifted_cohort_of_controls_is_mostly_called_so_and_never_surely_wrong():
+    risks = []
+    for seed in range(12):
         X, y, _, new, _ = studies([(40, 40), (30, 0)], shift=2, random_state=seed)
-        cases = CohortPredictor(HDLSSClassifier().fit(X, y), adapt=True).predict(new)
-        assert not 0.25 < cases.mean() < 0.75
+        predictor = CohortPredictor(HDLSSClassifier().fit(X, y), adapt=True)
+        risks.append(predictor.predict_proba(new)[:, 1])
+    assert np.mean(np.array(risks) > 0.5) < 0.3
+    assert np.max(risks) < 0.9
 
 
 def test_three_classes_adapt():

@@ -3,8 +3,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import expit
+from sklearn.linear_model import LogisticRegression
 
-from hdlss.stats._calibration import fit_temperature
+from hdlss.stats._calibration import fit_softmax, fit_temperature
 from hdlss.stats._folds import inner_folds
 
 
@@ -30,3 +31,14 @@ def test_few_rows_without_error_do_not_claim_certainty():
     codes = np.arange(20) % 2
     temperature = fit_temperature(1000.0 * np.eye(2)[codes], codes, np.full(2, 0.5))
     assert expit(1000 / temperature) == pytest.approx(20.5 / 21, abs=1e-4)
+
+
+def test_the_softmax_fit_is_a_balanced_logistic_regression():
+    rng, y = np.random.default_rng(0), np.arange(70) % 4 % 3
+    X = rng.normal(size=(70, 2)) + np.eye(3)[y, :2]
+    design = np.kron(X, np.eye(3)).reshape(70, 3, 6)
+    slopes = fit_softmax(design, y, np.full(6, 0.5)).reshape(2, 3).T
+    peer = LogisticRegression(
+        C=2, fit_intercept=False, class_weight="balanced", tol=1e-9
+    )
+    np.testing.assert_allclose(slopes, peer.fit(X, y).coef_, atol=1e-4)

@@ -44,7 +44,9 @@ def evened(
     strata, studies = samples.strata, samples.studies
     if isinstance(normalizer, CountNormalizer):
         one_read = least_positive(X) if kind == "proportions" else np.ones(len(X))
-        log_depths = within_studies(studies, np.log(normalizer.sizes(X) / one_read))
+        # Passing over dropouts would pass over a shallow sample's true zeros too.
+        plain = replace(normalizer, drops_out=np.zeros_like(normalizer.drops_out))
+        log_depths = within_studies(studies, np.log(plain.sizes(X) / one_read))
         if _differs(log_depths, X, strata):
             X = _downsampled(X, one_read, _rates(log_depths, strata), rng)
             return X, fit_normalizer(X, kind)

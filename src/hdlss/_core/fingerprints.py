@@ -11,9 +11,11 @@ from hdlss._utils.arrays import Floats, Indices, Mask
 from hdlss._utils.threads import split_range
 from hdlss.preprocessing._squash import Squash, fit_squash
 
+# Among fewer columns strangers look alike by chance; more would only cost time.
 _LEAST_COLUMNS, _MOST_COLUMNS = 10, 400
+# They give an angle to about 3% of a half turn.
 _N_BITS = 256
-# Of the distance to the nearest other training sample.
+# A match is nearer than this share of the way to the nearest other training sample.
 _REACH = 0.45
 
 

@@ -68,7 +68,11 @@ def requirement(
 def fit_threshold(
     answers: InnerAnswers, positive: int, measure: str, level: float
 ) -> Threshold:
-    """At the order statistic that a new sample passes with that probability."""
+    """Place the cut-off where a new sample passes it with probability ``level``.
+
+    Of n held-out samples of a class, the one of rank ``(1 - level) * (n + 1)`` has that
+    property, whatever the scores' law (Wilks 1941).
+    """
     odds = log_odds(answers.log_probabilities)[:, positive]
     is_positive = answers.codes == positive
     sign = 1 if measure == "sensitivity" else -1

@@ -16,6 +16,7 @@ from hdlss._utils.progress import with_progress
 from hdlss._utils.threads import Workers
 from hdlss.stats._folds import out_of_fold
 
+# Rows enough to tell whether a group's are alike.
 _MOST_COMPARED = 1000
 # Of the variance of a chance correlation. Less hardly changes the blocks learnt.
 _MOST_INFLATION = 0.2

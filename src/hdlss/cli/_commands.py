@@ -7,6 +7,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+from sklearn.base import is_classifier
 from tqdm import tqdm
 
 import hdlss
@@ -123,7 +124,7 @@ def run_predict(options: Namespace) -> None:
     check_outputs(tables + _model_outputs(options.save_adapted), input_files(options))
     if options.save_adapted and not options.adapt:
         raise ValueError("--save-adapted needs --adapt.")
-    predictor = CohortPredictor(load(options.model), **_matching(options))
+    predictor = CohortPredictor(_classifier(options.model), **_matching(options))
     dataset = read_data(options, predictor.model)
     match, model = accepted(predictor, inputs_of(dataset, predictor.model))
     table = calls_with_notes(model, match).astype({"prediction": object})
@@ -153,7 +154,7 @@ def run_predict(options: Namespace) -> None:
 
 def run_validate(options: Namespace) -> None:
     _prepare_evaluation(options, input_files(options))
-    model = load(options.model)
+    model = _classifier(options.model)
     dataset = read_data(options, model)
     result = validate(
         model,
@@ -165,6 +166,12 @@ def run_validate(options: Namespace) -> None:
     _publish(
         result, dataset, options, f"{options.model.name} on {options.data[0].name}"
     )
+
+
+def _classifier(path: Path) -> AnyClassifier:
+    if not is_classifier(model := load(path)):
+        raise ValueError(f"{path} predicts a number; use it in Python, by hdlss.load.")
+    return model
 
 
 def _say_score(method: str, accuracy: float) -> None:

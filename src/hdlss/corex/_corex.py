@@ -175,12 +175,13 @@ class CorEx(ClassNamePrefixFeaturesOutMixin, TransformerMixin, FactorLearner):
 
     def transform_layers(self, X: ArrayLike) -> list[NDArray[Any]]:
         """Each row's factors in every layer, from the lowest, as in ``transform``."""
-        found = []
-        for layer in [self, *getattr(self, "layers_", [])]:
+        check_is_fitted(self, "layers_")
+        by_layer = []
+        for layer in [self, *self.layers_]:
             logits = layer._logits(X)
-            found.append(represent(logits, self.output))
+            by_layer.append(represent(logits, self.output))
             X = represent(logits, "states")
-        return found
+        return by_layer
 
     def _logits(self, X: ArrayLike) -> Floats:
         inputs = self._inputs(X)

@@ -30,6 +30,11 @@ def higher_criticism_curve(
     if isinstance(source, BaseEstimator):
         check_is_fitted(source, "block_pvalues_")
     pvalues: Any = getattr(source, "block_pvalues_", source)
+    if isinstance(source, BaseEstimator) and np.isnan(pvalues).any():
+        raise ValueError(
+            "The p-values of the blocks that were left out are in the model's private "
+            "file. Load the model with that file beside it."
+        )
     if isinstance(source, HigherCriticismResult):
         result = source
     else:

@@ -9,9 +9,11 @@ from hdlss._core.studies.profile import Profile
 from hdlss._utils.arrays import Floats, Indices, take_features
 from hdlss.stats._moments import column_moments
 
+# Enough to tell how far the features move together.
 _MOST_ROWS = 300
 # Features beyond one for each class, without which a shift cannot be told from a mix.
 _LEAST_SPARE = 3
+# Cohorts of one laboratory differ in their spread by up to about this factor.
 _LEAST_RESCALING = 1.3
 
 
@@ -42,7 +44,11 @@ class Shift:
 
 
 def measure_shift(Z: Floats, profile: Profile, class_counts: Indices) -> Shift | None:
-    """None if there are too few features to tell."""
+    """Measure a cohort's shift; None if there are too few features to tell.
+
+    The features' standardised means are regressed on the classes' contrasts, which
+    removes any mix. The size is the mean squared residual, less its sampling variance.
+    """
     scale, centre = profile.total_deviation, profile.means.mean(axis=0)
     if Z.shape[1] < len(profile.means) + _LEAST_SPARE:
         return None
@@ -80,7 +86,11 @@ def _level(ratios: Floats) -> float:
 def fit_rescaling(
     Z: Floats, profile: Profile, columns: Indices, shares: Floats, size: float
 ) -> Rescaling:
-    """Moves these columns to where a training set of these class shares would lie."""
+    """Move these columns to where a training set of these class shares would lie.
+
+    As in ComBat (Johnson et al. 2007), each feature's offset and ratio of variances is
+    shrunk by empirical Bayes; ``size`` is the typical squared offset.
+    """
     own = take_features(profile, columns)
     mean, variance, count = column_moments(Z[:, columns])
     variance *= count / (count - 1)
