@@ -156,6 +156,6 @@ def test_a_deeper_cohort_is_no_other_scale_but_logs_are():
 def test_discrete_columns_stay_out_of_the_normalisation():
     X, y = KINDS["counts"]()
     table = named(X).assign(sex=np.where(y, "f", "m"))
-    model = CorExClassifier(3, max_features=20).fit(table, y)
+    model = CorExClassifier(3, max_features=20, overrule="leak").fit(table, y)
     assert model.normalization_.kind == "counts"
     assert_array_equal(model.prepare(table)[:, -1], 1 - y)

@@ -33,13 +33,15 @@ def test_noise_in_triplicate_is_not_believed(make):
         confidences.append(model.predict_proba(triplicates(9)[0]).max(axis=1).mean())
     assert np.mean(errors) == pytest.approx(0.5, abs=0.1)
     assert np.mean(confidences) < 0.6
-    assert make().fit(X, y).estimated_error_ < 0.15
+    assert make(overrule="replicates").fit(X, y).estimated_error_ < 0.15
+    assert make().fit(X, y).estimated_error_ > 0.25
 
 
 def test_groups_of_one_row_change_nothing(make):
     X, y, _ = triplicates()
     alone = make().fit(X, y, groups=[f"s{i}" for i in range(90)])
-    assert_array_equal(alone.predict_proba(X), make().fit(X, y).predict_proba(X))
+    plain = make(overrule="replicates").fit(X, y)
+    assert_array_equal(alone.predict_proba(X), plain.predict_proba(X))
 
 
 @settings(max_examples=12)
@@ -65,7 +67,12 @@ def test_two_pairs_are_enough(make):
 def test_no_group_is_split_and_no_fold_is_empty(sizes):
     groups = np.repeat(range(len(sizes)), sizes)
     folds = grouped_folds(
-        groups % 3, list("abc"), groups, 5, 1, np.random.RandomState(0)
+        groups % 3,
+        list("abc"),
+        groups,
+        np.arange(len(groups)) % 5,
+        1,
+        np.random.RandomState(0),
     )
     assert pd.Series(folds).groupby(groups).nunique().max() == 1
     assert set(folds) == set(range(5))

@@ -29,15 +29,6 @@ def test_outcomes_are_no_features_but_their_lookalikes_are(tmp_path, in_rows):
     assert known.X.shape == X.shape
 
 
-def test_ungrouped_patients_change_the_verdict():
-    patient = np.arange(100) // 5
-    X, y = table(100) + 2 * table(20).to_numpy()[patient], patient % 2
-    info = pd.DataFrame({"who": [f"P{n}" for n in patient]}, X.index)
-    with pytest.warns(hdlss.DataWarning, match="'who'.*`groups=`"):
-        result = hdlss.evaluate(X, y, sample_info=info, **QUICK)
-    assert "The samples may not be independent." in str(result)
-
-
 def test_a_negative_verdict_is_printed():
     assert "do not show" in str(hdlss.evaluate(table(), np.arange(40) % 2, **QUICK))
 

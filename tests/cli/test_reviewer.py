@@ -74,7 +74,9 @@ def test_a_saved_model_carries_its_covariates_priors_and_threshold(run, tmp_path
     run("predict m x.tsv --samples t.csv -o b.csv")
     assert (tmp_path / "a.csv").read_text() == (tmp_path / "b.csv").read_text()
     assert "no column is named 'age'" in run("predict m x.tsv -o c.csv", 1)
-    run(f"validate m {DATA} --figures v --figure-format pdf")
+    run(
+        f"validate m {DATA} --overrule training-overlap --figures v --figure-format pdf"
+    )
     assert (tmp_path / "v/validation_roc.pdf").read_bytes().startswith(b"%PDF")
     (tmp_path / "s.csv").write_text(sheet.replace(sheet.split(";")[6], "ninety", 1))
     assert "holds numbers, but 'ninety'" in run(f"fit {DATA} --covariate age -o m", 1)
@@ -82,7 +84,7 @@ def test_a_saved_model_carries_its_covariates_priors_and_threshold(run, tmp_path
 
 def test_a_users_list_is_fitted_as_counts(run, tmp_path):
     (tmp_path / "list.txt").write_text("".join(f"G{i}\n" for i in range(8)))
-    assert "the accuracy is inflated" in run(f"fit {DATA} --features list.txt -o m")
+    assert "will be too sure" in run(f"fit {DATA} --features list.txt -o m")
     model = hdlss.load("m")
     assert (model.n_features_in_, model.normalization_.kind) == (8, "counts")
 

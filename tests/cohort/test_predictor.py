@@ -80,7 +80,7 @@ def test_another_scale_is_noticed(predictor, change, rows):
 
 def test_discrete_columns_stay_discrete():
     table = X.assign(sex=np.array(["F", "M"])[Y])
-    predictor = CohortPredictor(CorExClassifier().fit(table, Y))
+    predictor = CohortPredictor(CorExClassifier(overrule="leak").fit(table, Y))
     expected = predictor.model.predict_proba(table)
     assert_array_equal(predictor.predict_proba(table.iloc[:, ::-1]), expected)
     assert predictor.match(X).missing == ["sex"]

@@ -55,7 +55,7 @@ def test_groups_are_found_however_the_levels_are_named(names):
 
 def test_nullable_columns():
     frame = FRAME.convert_dtypes().mask(np.eye(80, 6, dtype=bool))
-    assert CorExClassifier(2).fit(frame, y).score(frame, y) == 1
+    assert CorExClassifier(2, overrule="leak").fit(frame, y).score(frame, y) == 1
 
 
 def test_classifier_screens_levels_that_have_no_order():

@@ -80,7 +80,6 @@ def test_designs_that_cannot_be_left_out_are_named():
         (np.zeros(len(y)), None, "only one cohort"),
         (y, None, "confounded"),
         (COHORTS == 3, None, "Without the cohort False"),
-        (COHORTS, np.arange(len(y)) % 30, "in several cohorts"),
     ]:
         with pytest.raises(ValueError, match=message):
             evaluate(X, y, cohorts=cohorts, groups=groups, verbose=False)

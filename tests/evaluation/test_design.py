@@ -28,11 +28,13 @@ def test_groups_undo_the_leak_of_replicates(planted):
     X = X[patients] + 0.05 * np.random.default_rng(1).standard_normal((90, 200))
     y, nearest = y[patients], KNeighborsClassifier(1)
     with pytest.warns(DataWarning, match="60 sample.s. duplicate another.*1 of 0"):
-        leaky = evaluate(X, y, nearest, **QUICK)
+        mended = evaluate(X, y, nearest, **QUICK)
+    assert "Warning: 60 sample" in str(mended)
+    leaky = evaluate(X, y, nearest, overrule="copies", **QUICK)
     assert leaky.summary["estimate"].iloc[0] > 0.9
-    assert "Warning: 60 sample" in str(leaky)
 
     honest = evaluate(X, y, nearest, groups=patients, **QUICK)
+    pd.testing.assert_frame_equal(honest.summary, mended.summary)
     scores = honest.summary.iloc[0]
     assert scores["low"] < 0.5 < scores["high"]
     # Thirty patients, rather than ninety samples, set the width.
@@ -53,7 +55,7 @@ def test_permutations_respect_groups():
     groups = np.repeat(np.arange(8), 2)
     codes = np.array([0, 0, 0, 0, 1, 1, 1, 1] + [0, 1] * 4)
     outcome = Classes(np.arange(2), codes, np.full(2, 0.5))
-    design = Design(Samples.read(None, (16, 1), outcome, groups, None), 2, 1, 0)
+    design = Design(Samples.read(None, (16, 1), outcome, groups, None), 2, 1, 0, False)
     rng = np.random.default_rng(0)
     drawn = np.array([design.permuted(rng).codes for _ in range(30)]).reshape(-1, 8, 2)
     assert not np.ptp(drawn[:, :4], axis=2).any()
@@ -90,7 +92,7 @@ def test_unequal_groups_get_new_stratified_folds_in_each_repeat():
     groups = np.repeat(np.arange(12), np.arange(3, 15))
     outcome = Classes(np.arange(2), groups % 2, np.full(2, 0.5))
     samples = Samples.read(None, (len(groups), 1), outcome, groups, None)
-    folds = Design(samples, 3, 5, 0).folds(outcome)
+    folds = Design(samples, 3, 5, 0, False).folds(outcome)
     assert len({tuple(pd.factorize(row)[0]) for row in folds}) == 5
     assert all(pd.crosstab(row, groups % 2).to_numpy().min() > 5 for row in folds)
 

@@ -33,7 +33,9 @@ def test_depth_that_follows_the_class_is_reported_with_its_accuracy(normalize):
 
 
 def test_total_intensity_and_gaps_are_reported():
-    text = warnings_of(*make_intensities(60, 300, loading_ratio=0.2, random_state=0))
+    X, y = make_intensities(60, 300, loading_ratio=0.2, random_state=0)
+    assert "cut off" in warnings_of(X, y)
+    text = warnings_of(X, y, normalize=None)
     assert "Total intensity follows" in text
     assert "share of gaps follows" in text
 
@@ -67,7 +69,7 @@ def test_the_baseline_is_normalised_and_other_methods_are_named():
         "own": HDLSSClassifier(squash=False),
     }
     on, off = (evaluate(X, y, methods, normalize=n, **QUICK) for n in ("auto", None))
-    assert on.warnings == off.warnings == []
+    assert on.warnings == []
     assert on.normalized_methods == ["svm"]
     assert "That is not done for bayes, own." in " ".join(str(on).split())
     assert on.summary["estimate"].iloc[0] > off.summary["estimate"].iloc[0] + 0.05

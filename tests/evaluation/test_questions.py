@@ -77,26 +77,24 @@ def test_a_confounded_site_is_found_and_explains_the_accuracy():
             "id": [f"p{i}" for i in range(160)],
             "site": np.array(["Oslo", "Lima"])[site],
             "plate": rng.integers(4, size=160),
-            "date": days.strftime("%d.%m.%Y"),
+            "relapse_date": days.strftime("%d.%m.%Y"),
             "outcome": y,
         }
     )
     with pytest.warns(DataWarning, match="follows the class"):
         result = hdlss.evaluate(X, info["outcome"], sample_info=info, **BARE)
     table = result.confounders
-    assert table["follows"].to_dict() == {"site": True, "date": True, "plate": False}
+    assert table["follows"].to_dict() == {
+        "site": True,
+        "relapse_date": True,
+        "plate": False,
+    }
     exact = stats.chi2_contingency(pd.crosstab(site, y), correction=False).pvalue
     assert table.loc["site", "pvalue"] == pytest.approx(exact)
     assert result.summary["estimate"].iloc[0] > 0.75
     assert table.loc["site", "balanced_accuracy"] == pytest.approx(0.5, abs=0.07)
     assert result.verdict.startswith("The classes differ, but a confounder")
     assert result.confounder_levels.query("column == 'site'")["n"].sum() == 160
-
-
-def test_a_copy_of_the_outcome_is_named():
-    X, y = study(0, 40)
-    with pytest.warns(DataWarning, match="'status' alone separate"):
-        hdlss.evaluate(X.assign(status=3 * y + 0.3 * X["g9"]), y, GaussianNB(), **BARE)
 
 
 def test_the_clinical_figures_follow_their_definitions():
@@ -175,7 +173,8 @@ def test_the_statistic_is_the_partial_f_test():
     X, y = study(0.5, 30, n_classes=3)
     basis = nuisance_basis(X[["g0"]], None)
     x = X["g1"].to_numpy() - basis @ (basis.T @ X["g1"])
-    full = np.column_stack([X["g0"], np.eye(3)[y]])
+    scores = stats.norm.ppf((X["g0"].rank() - 0.5) / 30)
+    full = np.column_stack([X["g0"], scores, scores**2, scores**3, np.eye(3)[y]])
     left = np.linalg.lstsq(full, X["g1"], rcond=None)[1].item()
     found = explained_shares(x[:, None] / np.linalg.norm(x), y[None], basis)
     assert found.item() == pytest.approx(1 - left / (x @ x))

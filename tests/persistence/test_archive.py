@@ -82,7 +82,10 @@ def test_categories_of_intervals_and_dates(data, tmp_path):
         band=pd.cut(X["é1"], 3),
         day=pd.Categorical(pd.to_datetime(1 * (y == "c"), unit="D")),
     )
-    hdlss.save(model := CorExClassifier(4, calibrate=False).fit(X, y), tmp_path / "m")
+    hdlss.save(
+        model := CorExClassifier(4, calibrate=False, overrule="leak").fit(X, y),
+        tmp_path / "m",
+    )
     assert_array_equal(
         hdlss.load(tmp_path / "m").predict_proba(X), model.predict_proba(X)
     )
@@ -181,7 +184,7 @@ def change_value(path, name, change):
     """Of the first number or array stored under this name."""
     with zipfile.ZipFile(path) as archive:
         found = re.search(
-            rf'"{name}": ({{"array": (\d+)}}|[^,{{}}]+)',
+            rf'"{name}": ({{"array": (\d+)}}|[^,{{}}"]+)',
             archive.read("model.json").decode(),
         )
         if found[2]:

@@ -13,7 +13,7 @@ def explained(request):
     X[::4, ::3] = np.nan
     X = pd.DataFrame(X, [f"${i}^" for i in range(45)]).add_prefix("$\\g$")
     X["sex"], labels = np.array(["F", "M", "M"])[y], np.array(["$a^$", "$b^$", "c"])[y]
-    model = CorExClassifier(3).fit(X, labels)
+    model = CorExClassifier(3, overrule="leak").fit(X, labels)
     return model.explain(X), model.decision_function(X)
 
 

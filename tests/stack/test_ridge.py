@@ -21,7 +21,7 @@ def posed(n_features, n_classes, has_covariate, has_studies):
     X = rng.normal(size=(45, n_features)) + y[:, None] * (np.arange(n_features) < 5)
     X += age @ rng.normal(size=(age.shape[1], n_features))
     cohorts = studies if has_studies else None
-    training = HDLSSClassifier()._training(X, y, None, cohorts, Workers())[0]
+    training = HDLSSClassifier()._training(X, y, None, cohorts, None, Workers())[0]
     rows = np.arange(45) % 4 > 0
     table = Table.of(training.seen_by(rows))
     (problem,) = pose(table, [Fold(training, rows, age)], Workers())

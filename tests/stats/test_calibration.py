@@ -30,7 +30,10 @@ def test_recovers_a_planted_temperature():
 def test_few_rows_without_error_do_not_claim_certainty():
     codes = np.arange(20) % 2
     temperature = fit_temperature(1000.0 * np.eye(2)[codes], codes, np.full(2, 0.5))
-    assert expit(1000 / temperature) == pytest.approx(20.5 / 21, abs=1e-4)
+    assert expit(1000 / temperature) == pytest.approx(0.97, abs=0.01)
+    codes = codes[:8]
+    temperature = fit_temperature(1000.0 * np.eye(2)[codes], codes, np.full(2, 0.5))
+    assert 0.6 < expit(1000 / temperature) < 0.8
 
 
 def test_the_softmax_fit_is_a_balanced_logistic_regression():

@@ -33,7 +33,7 @@ def find_levels(X: ArrayLike, marginals: Marginals) -> Levels:
             return {}
     if sparse.issparse(X):
         return {}  # validate_features gives the error
-    frame = _as_frame(X)
+    frame = as_frame(X)
     levels, is_discrete = {}, _discrete_columns(frame, marginals)
     _refuse_text(frame.iloc[:, ~is_discrete])
     for column in np.flatnonzero(is_discrete).tolist():
@@ -48,7 +48,7 @@ def find_covariates(X: ArrayLike, covariates: Covariates) -> tuple[Levels, list[
     """Find the discrete covariates' levels, and the positions of all of them."""
     if not (places := covariate_places(X, covariates)):
         return {}, []
-    levels = find_levels(_as_frame(X).iloc[:, places], "auto")
+    levels = find_levels(as_frame(X).iloc[:, places], "auto")
     return {places[at]: own for at, own in levels.items()}, places
 
 
@@ -56,7 +56,7 @@ def numbered_levels(levels: Levels, X: ArrayLike) -> ArrayLike:
     """X with level numbers in its discrete columns. An unseen level is missing."""
     if not levels or sparse.issparse(X) or max(levels) >= np.shape(X)[-1]:
         return X  # validate_features refuses a sparse or a narrow X
-    frame = _as_frame(X)
+    frame = as_frame(X)
     coded, is_continuous = np.empty(frame.shape), np.ones(frame.shape[1], dtype=bool)
     is_continuous[list(levels)] = False
     others = as_slice(np.flatnonzero(is_continuous))
@@ -83,7 +83,7 @@ def covariate_places(X: ArrayLike, covariates: Covariates) -> list[int]:
         return []
     if sparse.issparse(X):
         raise TypeError("Covariates need a dense X.")
-    names, places = _as_frame(X).columns.tolist(), set()
+    names, places = as_frame(X).columns.tolist(), set()
     for name in wanted:
         if names.count(name) != 1:
             hint = "" if isinstance(X, pd.DataFrame) else " An array's go by position."
@@ -95,7 +95,7 @@ def covariate_places(X: ArrayLike, covariates: Covariates) -> list[int]:
     return sorted(places)
 
 
-def _as_frame(X: ArrayLike) -> pd.DataFrame:
+def as_frame(X: ArrayLike) -> pd.DataFrame:
     if isinstance(X, pd.DataFrame):
         return X
     X = plain_gaps(X)

@@ -6,25 +6,28 @@ from dataclasses import dataclass
 from typing import ClassVar, Generic, Self, TypeVar
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted, has_fit_parameter
 
 from hdlss._core.fingerprints import Fingerprints, fit_fingerprints
-from hdlss._core.levels import Levels, numbered_levels
+from hdlss._core.levels import Levels, as_frame, numbered_levels
 from hdlss._core.outcomes.base import Link, Outcome
 from hdlss._core.preparation import Preparation
-from hdlss._core.preparing import declare_assays, fit_normalization, fit_scaling
+from hdlss._core.preparing import declare_assays
 from hdlss._core.rule import Rule
 from hdlss._core.samples import Samples
+from hdlss._core.study import Request, look_at_study
 from hdlss._core.threshold import InnerAnswers
 from hdlss._core.training import Training
+from hdlss._soundness.findings import Finding, Overrule, overruled
+from hdlss._soundness.sheet import sheet_of
 from hdlss._utils.arrays import Floats, Indices, Seed
 from hdlss._utils.threads import Workers, worker_threads
 from hdlss._utils.validation import check_flag
-from hdlss.preprocessing._squash import refuse_constant
-from hdlss.preprocessing.normalizing._faults import announce
+from hdlss._utils.warnings import warn_of
 from hdlss.preprocessing.normalizing._kinds import (
     Normalization,
     check_normalize,
@@ -65,6 +68,7 @@ class Model(BaseEstimator, ABC, Generic[FittedRule]):
 
     squash: bool
     normalize: str | None
+    overrule: Overrule
     random_state: Seed
     n_jobs: int | None
     verbose: bool | int
@@ -108,8 +112,11 @@ class Model(BaseEstimator, ABC, Generic[FittedRule]):
         *,
         groups: ArrayLike | None = None,
         cohorts: ArrayLike | None = None,
+        sample_info: pd.DataFrame | None = None,
     ) -> Self:
         """Fit to raw features X, which may hold NaN, and the outcome y.
+
+        The study is first checked. What is found is in ``findings_``, and is warned of.
 
         Parameters
         ----------
@@ -121,9 +128,12 @@ class Model(BaseEstimator, ABC, Generic[FittedRule]):
         cohorts : array-like of shape (n_samples,), default=None
             The study or laboratory of each row. The studies are aligned, and left out
             in turn to calibrate the model for a new one.
+        sample_info : DataFrame, default=None
+            Other facts, with a row for each sample, among which to look for the subject
+            and the batch.
         """
         with worker_threads(self.n_jobs) as workers:
-            training, raw = self._training(X, y, groups, cohorts, workers)
+            training, raw = self._training(X, y, groups, cohorts, sample_info, workers)
             self._keep(self._train(training), raw)
         return self
 
@@ -133,37 +143,42 @@ class Model(BaseEstimator, ABC, Generic[FittedRule]):
         y: ArrayLike,
         groups: ArrayLike | None,
         cohorts: ArrayLike | None,
+        sample_info: pd.DataFrame | None,
         workers: Workers,
     ) -> tuple[Training, Floats]:
         """Check and prepare the training set. Also return X as plain numbers."""
         self._check_parameters()
         check_flag(self.squash, "squash")
         check_normalize(self.normalize)
+        skipped = overruled(self.overrule)
         # A fit that fails must not leave the last rule beside new feature names.
         for name in self._state:
             self.__dict__.pop(f"_{name}", None)
         levels, covariates = self._declare(X)
-        is_plain = cohorts is None and not (levels or covariates)
+        is_plain = (
+            cohorts is None and sample_info is None and not (levels or covariates)
+        )
         raw, outcome = self._read(numbered_levels(levels, X), y, is_plain)
         samples = Samples.read(X, raw.shape, outcome, groups, cohorts)
-        samples.refuse_confounded_studies()
-        rng = check_random_state(self.random_state)
-        preparation, values, faults = fit_normalization(
-            declare_assays(raw.shape[1], levels, covariates, squash=self.squash),
-            raw,
-            samples,
-            self.normalize,
-            stated_kind(X),
+        rng, names = (
+            check_random_state(self.random_state),
             getattr(self, "feature_names_in_", None),
-            rng,
         )
-        announce(faults)
-        whole, versions = fit_scaling(preparation, values, samples, workers)
-        refuse_constant(whole.constant, len(raw))
-        self._preparation, self.cohorts_ = whole, samples.study_names
-        self.n_constant_features_ = int(whole.constant.sum())
-        verbose = bool(self.verbose)
-        training = Training(whole, values, versions, samples, rng, workers, verbose)
+        facts = as_frame(X if covariates else raw[:, :0]).iloc[:, covariates]
+        study = look_at_study(
+            declare_assays(raw.shape[1], levels, covariates, squash=self.squash),
+            Request(raw, names, self.normalize, stated_kind(X), skipped),
+            samples,
+            sheet_of(X, facts, sample_info, [y, groups, cohorts]),
+            rng,
+            workers,
+        )
+        warn_of(study.findings, depth=2)
+        self._preparation, self.findings_ = study.preparation, study.findings
+        self.cohorts_ = samples.study_names
+        self.n_constant_features_ = int(study.preparation.constant.sum())
+        prepared = study.preparation, study.values, study.versions, study.samples
+        training = Training(*prepared, rng, workers, bool(self.verbose))
         return training, raw
 
     def _keep(self, fit: Fit[FittedRule], raw: Floats) -> None:
@@ -174,7 +189,10 @@ class Model(BaseEstimator, ABC, Generic[FittedRule]):
         self.references_ = np.sort(fit.references)
         # A later cohort will have the features in use, so those are sketched if enough.
         used = whole.varying[self.support_[whole.varying]]
-        sketches = fit_fingerprints(raw, used) or fit_fingerprints(raw, whole.varying)
+        sketches = fit_fingerprints(raw, used, whole.assays[0], samples)
+        sketches = sketches or fit_fingerprints(
+            raw, whole.varying, whole.assays[0], samples
+        )
         is_panel = len(used) < len(whole.varying)
         self._record = PrivateRecord(sketches, None, whole if is_panel else None)
         self._preparation = fit.training.preparation
@@ -188,6 +206,7 @@ class Model(BaseEstimator, ABC, Generic[FittedRule]):
         """A copy that holds nothing of a single sample, or of a feature not in use."""
         shared = copy(self)
         shared._record = PrivateRecord()
+        shared.findings_ = [Finding(own.code, own.anonymous) for own in self.findings_]
         if not self.support_[self._preparation.varying].all():
             used = np.flatnonzero(self.support_)
             shared._preparation = self._preparation.subset(used)

@@ -7,18 +7,18 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from hdlss._core.assay import Assay
-from hdlss._core.depth import evened
 from hdlss._core.levels import Levels
 from hdlss._core.preparation import Preparation
 from hdlss._core.samples import Samples
 from hdlss._core.studies.alignment import align
 from hdlss._core.studies.profile import Profile
+from hdlss._soundness.depth import Evened, even_out
+from hdlss._soundness.findings import Finding
 from hdlss._utils.arrays import Floats, Indices, as_slice, groups_of
 from hdlss._utils.scales import look_like_logs
 from hdlss._utils.threads import Workers
 from hdlss.preprocessing._squash import Squash, fit_squash, refuse_huge
 from hdlss.preprocessing.normalizing._faults import (
-    Fault,
     find_faults,
     refuse_fatal,
     without_lost,
@@ -68,15 +68,16 @@ def fit_normalization(
     normalize: str | None,
     stated: str | None,
     features: ArrayLike | None,
-    rng: np.random.RandomState | None,
-) -> tuple[Preparation, Floats, list[Fault]]:
+    rng: np.random.RandomState,
+    overruled: frozenset[str],
+) -> tuple[Preparation, Floats, list[Finding]]:
     """Decide the main assay's kind, and fit its normaliser.
 
-    It also returns the values to train on, and the faults that were blanked in them.
-    With ``rng``, library sizes that follow the outcome are evened out.
+    It also returns the values to train on, in which faults are blanked and depth is
+    evened out, and a finding for each of those.
     """
     main, *others = declared.assays
-    own, faults = main.own(values), list[Fault]()
+    own, findings = main.own(values), list[Finding]()
     if normalize == "auto" and main.squash.linear:
         main = replace(main, normalization=_RAW)
     elif normalize == "auto" and (logs := _as_logs(own, samples)) is not None:
@@ -91,13 +92,17 @@ def fit_normalization(
         refuse_fatal(faults := find_faults(own, samples.ids.tolist(), choice))
         own = without_lost(own, faults)
         normalizer = fit_normalizer(own, choice.kind, samples.studies)
-        if rng and (even := evened(own, samples, choice.kind, normalizer, rng)):
-            (own, normalizer), choice = even, replace(choice, evened=True)
-        main = replace(main, normalization=choice, normalizer=normalizer)
-    if faults or main.normalization.evened or main.normalization is _MIXED:
+        even = Evened(own, normalizer)
+        if normalize is not None:
+            even = even_out(even, choice.kind, samples.layout, rng, overruled)
+        own, choice = even.values, replace(choice, evened=bool(even.findings))
+        main = replace(main, normalization=choice, normalizer=even.normalizer)
+        findings = [Finding("faulty-samples", fault.message) for fault in faults]
+        findings += even.findings
+    if findings or main.normalization is _MIXED:
         values = values.copy()
         values[:, main.columns] = own
-    return replace(declared, assays=(main, *others)), values, faults
+    return replace(declared, assays=(main, *others)), values, findings
 
 
 def _as_logs(values: Floats, samples: Samples) -> Floats | None:

@@ -1,6 +1,6 @@
 """What is known of each sample besides its features, and the folds that follow."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -10,6 +10,8 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 
 from hdlss._core.outcomes.base import Outcome
+from hdlss._soundness.quality import Layout
+from hdlss._soundness.subjects import subject_names
 from hdlss._utils.arrays import Indices, Mask
 from hdlss._utils.labels import numbered
 from hdlss._utils.text import listed
@@ -30,7 +32,8 @@ _LEAST_TRAINING_SHARE = 0.25
 class Samples:
     """Each sample's ID and outcome, and the numbers of its subject and its study.
 
-    ``studies`` is None unless there are two or more.
+    ``studies`` is None unless there are two or more. A batch that follows the outcome
+    counts as a study.
     """
 
     ids: pd.Index
@@ -39,6 +42,7 @@ class Samples:
     group_names: list[Any]
     studies: Indices | None
     study_names: list[Any]
+    are_named: bool = True  # False if the subjects go by their first samples' IDs
 
     @classmethod
     def read(
@@ -63,6 +67,21 @@ class Samples:
     @property
     def strata(self) -> Indices:
         return self.outcome.strata()
+
+    @property
+    def layout(self) -> Layout:
+        return Layout(self.strata, self.studies, self.outcome.stratum_names())
+
+    def with_subjects(self, groups: Indices | None) -> Self:
+        """Take these for the groups; a group for each row is none."""
+        if groups is None or groups.max() + 1 == len(groups):
+            return replace(self, groups=None, group_names=[])
+        return replace(
+            self,
+            groups=groups,
+            group_names=subject_names(groups, self.ids),
+            are_named=False,
+        )
 
     @property
     def n_units(self) -> int:
@@ -124,12 +143,13 @@ class Samples:
                 for rows in left
             ):
                 return folds
+        plain = inner_folds(self.strata, rng)
         if self.groups is None or len(self.group_names) == len(self.ids):
-            return inner_folds(self.strata, rng)
+            return plain
         self.units_by_stratum()
         n_folds = min(N_INNER_FOLDS, len(self.group_names))
         names = self.outcome.stratum_names()
-        return grouped_folds(self.strata, names, self.groups, n_folds, 1, rng)
+        return grouped_folds(self.strata, names, self.groups, plain % n_folds, 1, rng)
 
     def _study_folds(self, studies: Indices) -> Indices:
         """Deal the studies out, largest first. Those that share a subject go as one."""

@@ -9,7 +9,9 @@ from sklearn.utils.validation import check_is_fitted
 
 from hdlss._core.classifier import Classifier
 from hdlss._core.model import Model
+from hdlss._core.preparation import Preparation
 from hdlss._utils.arrays import Floats, Indices, Mask
+from hdlss._utils.text import label_key
 from hdlss._utils.threads import worker_threads
 
 AnyModel: TypeAlias = Model[Any]
@@ -65,11 +67,24 @@ def training_gaps(model: AnyClassifier, columns: Indices) -> Floats:
     return means - means.mean(axis=0)
 
 
-def in_training(model: AnyModel, X: pd.DataFrame) -> Mask | None:
-    """Mark the rows that the model was trained on; None if it cannot tell."""
+def in_training(
+    model: AnyModel, X: pd.DataFrame, subjects: list[Any] | None, strata: Indices
+) -> Mask | None:
+    """Mark the rows, or subjects, that were in training; None if it cannot tell."""
     if (fingerprints := model._record.fingerprints) is None:
         return None
-    return fingerprints.recognise(model._preparation.read(model, X))
+    values = model._preparation.read(model, X)
+    is_known = fingerprints.recognise(values)
+    if subjects is None:
+        return is_known
+    names = [label_key(str(name)) for name in subjects]
+    is_known |= fingerprints.same_subjects(values, names, strata)
+    return np.isin(names, np.array(names)[is_known])
+
+
+def preparation_of(model: AnyModel) -> Preparation:
+    """The model's steps, to look at a cohort as it does."""
+    return model._preparation
 
 
 def shareable(model: AnyModel) -> AnyModel:

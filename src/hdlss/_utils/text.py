@@ -65,3 +65,9 @@ def aligned(rows: list[list[str]]) -> str:
         ).rstrip()
         for row in rows
     )
+
+
+def words_of(heading: object) -> list[str]:
+    """The words of a heading in lower case, however they are joined; no numbers."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", str(heading))
+    return re.findall(r"[^\W\d_]+", spaced.casefold())

@@ -43,6 +43,7 @@ def card_text(card: dict[str, Any], defaults: dict[str, Any], most: int) -> str:
                 else []
             ),
             "\n  ".join(["Preparation:", *card["preparation"]]),
+            *(f"Finding: {finding['text']}" for finding in card["findings"]),
             f"It needs {len(features):,} of the {card['n_features_in']:,} features "
             f"that it was trained on{cut}:\n{aligned(weights)}",
             f"Versions: {versions}.",

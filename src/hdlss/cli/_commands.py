@@ -89,10 +89,17 @@ def run_fit(options: Namespace) -> None:
         model.set_params(max_features=options.max_features)
     if options.covariate and "covariates" not in model.get_params():
         raise ValueError(f"{options.method} takes no --covariate. Use --method hdlss.")
-    dataset = _narrowed(read_data(options), options)
+    dataset = read_data(options)
+    if (names := _listed(dataset, options)) is not None:
+        dataset = replace(dataset, X=select_features(dataset.X, names))
+        say(
+            "If they were chosen on these samples, the probabilities will be too "
+            "sure.\n"
+        )
     model.set_params(
         normalize=_normalize(options),
         priors=options.priors or "uniform",
+        overrule=options.overrule,
         random_state=options.seed,
         n_jobs=options.jobs,
         verbose=shows_progress(options),
@@ -105,6 +112,7 @@ def run_fit(options: Namespace) -> None:
             labels_of(dataset),
             groups=dataset.groups,
             cohorts=dataset.cohorts,
+            sample_info=other_facts(dataset, options),
         )
     positive_code(options.positive, model.classes_)  # refuses an unknown one
     model = model.with_threshold(**_decision(options))
@@ -160,6 +168,9 @@ def run_validate(options: Namespace) -> None:
         model,
         inputs_of(dataset, model),
         labels_of(dataset),
+        groups=dataset.groups,
+        sample_info=other_facts(dataset, options),
+        overrule=options.overrule,
         positive=options.positive,
         **_matching(options),
     )
@@ -196,20 +207,18 @@ def _decision(options: Namespace) -> dict[str, Any]:
     }
 
 
-def _narrowed(dataset: Dataset, options: Namespace) -> Dataset:
-    """Keep only the features that ``--features`` lists."""
+def _listed(dataset: Dataset, options: Namespace) -> list[str] | None:
+    """The features that ``--features`` lists."""
     if getattr(options, "features", None) is None:
-        return dataset
+        return None
     names = read_feature_list(
         options.features, dataset.X.columns.tolist(), options.encoding
     )
-    notice = (
-        f"Kept the {len(names):,} feature(s) in {options.features.name}. If they were "
-        "chosen on these samples, the accuracy is inflated."
+    dataset.notices.append(
+        f"Kept the {len(names):,} feature(s) in {options.features.name}."
     )
-    say(f"{notice}\n")
-    X = select_features(dataset.X, names)
-    return replace(dataset, X=X, notices=[*dataset.notices, notice])
+    say(f"{dataset.notices[-1]}\n")
+    return names
 
 
 def _matching(options: Namespace) -> dict[str, Any]:
@@ -268,7 +277,6 @@ def _evaluate(dataset: Dataset, options: Namespace, title: str) -> None:
     for method in methods.values():
         if options.priors and "priors" in method.get_params():
             method.set_params(priors=options.priors)
-    dataset = _narrowed(dataset, options)
     result = evaluate(
         inputs_of(dataset),
         labels_of(dataset),
@@ -277,6 +285,8 @@ def _evaluate(dataset: Dataset, options: Namespace, title: str) -> None:
         cohorts=dataset.cohorts,
         covariates=dataset.covariates.columns.tolist(),
         sample_info=other_facts(dataset, options),
+        features=_listed(dataset, options),
+        overrule=getattr(options, "overrule", None),
         prevalence=options.prevalence,
         **_decision(options),
         learning_curve=not options.no_learning_curve,

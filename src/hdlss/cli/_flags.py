@@ -8,7 +8,15 @@ _RENAMED = {"groups": "group", "cohorts": "cohort", "covariates": "covariate"}
 _ALIKE = {
     *("adapt", "classes", "decimal", "dialect", "encoding", "feature_column", "group"),
     *("id_column", "ignore", "label", "min_coverage", "missing", "normalize", "part"),
-    *("orientation", "positive", "reference", "samples", "shares", "sheet_encoding"),
+    *(
+        "overrule",
+        "orientation",
+        "positive",
+        "reference",
+        "samples",
+        "shares",
+        "sheet_encoding",
+    ),
 }
 
 

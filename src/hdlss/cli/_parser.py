@@ -125,6 +125,9 @@ def make_parser() -> ArgumentParser:
         metavar="CLASS",
         help="the class that sensitivity is about (default: 1 or True, if a label)",
     )
+    validate.add_argument(
+        "--group", metavar="COLUMN", help="the patient, to count once and to recognise"
+    )
     _add_matching(validate)
     _add_results(validate)
 
@@ -222,6 +225,13 @@ def _add_labelled_data(parser: ArgumentParser, n_files: int | str) -> None:
     parser.add_argument("--label", metavar="COLUMN", help="the column of classes")
     parser.add_argument(
         "--classes", nargs="+", metavar="CLASS", help="keep only these classes"
+    )
+    parser.add_argument(
+        "--overrule",
+        action="append",
+        type=str.lower,
+        metavar="CODE",
+        help="skip the check that gave this finding; may be repeated",
     )
     _add_sheet(parser)
     _add_data(parser, n_files)

@@ -6,10 +6,10 @@ from pathlib import Path
 import pandas as pd
 
 from hdlss._core.state import AnyClassifier, covariates_of
+from hdlss._soundness.sheet import MOST_COLUMNS
 from hdlss._utils.estimator import feature_labels
 from hdlss._utils.text import label_key, listed, name_key
 from hdlss.cli._output import say, shows_progress
-from hdlss.evaluation._data import MOST_COLUMNS
 from hdlss.io import Dataset, join_studies, read_dataset
 from hdlss.io._names import is_missing
 

@@ -13,6 +13,7 @@ from hdlss._core.model import Fit
 from hdlss._core.outcomes.priors import Priors
 from hdlss._core.panel import swap_in_references
 from hdlss._core.training import Training
+from hdlss._soundness.findings import Overrule
 from hdlss._utils.arrays import Floats, Indices, Mask, Seed
 from hdlss._utils.validation import check_choice, check_count, check_number
 from hdlss.corex._readout import Discriminant, StateVote, WithDirectPath, class_table
@@ -56,6 +57,8 @@ class CorExClassifier(RefittedClassifier[FactorRule], SupervisedLearner):
         Whether to temper the probabilities on five inner folds.
     n_states, marginals, structure, significance, init, n_init, max_iter, tol
         As in :class:`CorEx`.
+    overrule : str or list of str, default=None
+        As in :class:`~hdlss.classification.HDLSSClassifier`.
     squash, random_state, n_jobs, verbose
         As in :class:`CorEx`.
 
@@ -119,6 +122,7 @@ class CorExClassifier(RefittedClassifier[FactorRule], SupervisedLearner):
         tol: float = 1e-3,
         normalize: str | None = "auto",
         squash: bool = True,
+        overrule: Overrule = None,
         random_state: Seed = 0,
         n_jobs: int | None = None,
         verbose: bool | int = False,
@@ -141,6 +145,7 @@ class CorExClassifier(RefittedClassifier[FactorRule], SupervisedLearner):
         self.tol = tol
         self.normalize = normalize
         self.squash = squash
+        self.overrule = overrule
         self.random_state = random_state
         self.n_jobs = n_jobs
         self.verbose = verbose

@@ -1,5 +1,6 @@
 """Honest estimates of accuracy."""
 
+from hdlss._soundness.findings import Finding
 from hdlss.evaluation._evaluate import evaluate
 from hdlss.evaluation._result import Evaluation, Validation
 from hdlss.evaluation._validate import validate
@@ -8,6 +9,7 @@ from hdlss.evaluation.running._baselines import baseline
 
 __all__ = [
     "Evaluation",
+    "Finding",
     "Panel",
     "Validation",
     "baseline",

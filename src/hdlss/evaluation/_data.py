@@ -16,12 +16,11 @@ from hdlss._core.outcomes.classes import Classes
 from hdlss._core.outcomes.numbers import Numbers
 from hdlss._core.samples import Samples
 from hdlss._utils.arrays import Floats
-from hdlss._utils.labels import one_per_sample, refuse_other_order
+from hdlss._utils.labels import one_per_sample
 from hdlss._utils.validation import check_choice, plain_gaps, validate_numbers
 
 # The checks of the data compare every pair of samples.
 MOST_SAMPLES = 20_000
-MOST_COLUMNS = 2000
 
 
 @dataclass(frozen=True)
@@ -101,23 +100,6 @@ def read_data(
     truth = _READERS[outcome](y, X, X.shape)
     samples = Samples.read(X, X.shape, truth, groups, cohorts)
     return Data(X, values, features, samples, whole, table)
-
-
-def other_facts(
-    data: Data, info: pd.DataFrame | None, used: list[object]
-) -> pd.DataFrame:
-    """The columns to screen: the covariates, and those that have no other use."""
-    tables, n_samples = [data.covariate_table], len(data.samples.ids)
-    if info is not None:
-        if not isinstance(info, pd.DataFrame) or len(info) != n_samples:
-            raise ValueError(f"sample_info must be a DataFrame of {n_samples:,} rows.")
-        if info.shape[1] > MOST_COLUMNS:
-            raise ValueError(f"sample_info may have up to {MOST_COLUMNS:,} columns.")
-        refuse_other_order(info, "sample_info", data.X)
-        names = [given.name for given in used if isinstance(given, pd.Series)]
-        tables.append(info.loc[:, ~info.columns.isin(names)])
-    facts = pd.concat([table.reset_index(drop=True) for table in tables], axis=1)
-    return facts.loc[:, ~facts.columns.duplicated()]
 
 
 def take_rows(X: Any, rows: NDArray[Any]) -> Any:

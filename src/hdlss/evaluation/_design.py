@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,12 +11,14 @@ from sklearn.model_selection import StratifiedKFold
 
 from hdlss._core.outcomes.base import Outcome
 from hdlss._core.samples import Samples
-from hdlss._utils.arrays import Indices, Mask, groups_of
+from hdlss._soundness.batches import comparable
+from hdlss._utils.arrays import Floats, Indices, Mask, groups_of
 from hdlss.stats._folds import (
     ATTEMPTS,
     class_counts_by_group,
     grouped_folds,
     groups_by_class,
+    inner_folds,
 )
 from hdlss.stats._permutation import permutation
 
@@ -25,33 +28,81 @@ _LEAST_TO_TRAIN = 2
 
 @dataclass(frozen=True)
 class Design:
-    """Repeated stratified folds of whole groups, or else each study in turn."""
+    """Repeated stratified folds of whole groups, or each of the ``cohorts`` in turn.
+
+    If it ``is_within``, classes are compared only within the samples' studies or
+    batches.
+    """
 
     samples: Samples
     n_folds: int
     n_repeats: int
     seed: int
+    is_within: bool
+    cohorts: Indices | None = None
+    cohort_names: tuple[Any, ...] = ()
 
     def folds(self, outcome: Outcome) -> Indices:
         """The fold that tests each sample, as [repeat, sample].
 
-        Without groups, these are ``RepeatedStratifiedKFold``'s for the same seed.
+        Without groups or batches, these are ``RepeatedStratifiedKFold``'s for the seed.
         """
-        groups, strata = self.samples.groups, outcome.strata()
-        if self.samples.studies is not None:
-            return self.samples.studies[None]
-        rng, names = np.random.RandomState(self.seed), outcome.stratum_names()
+        if self.cohorts is not None:
+            return self.cohorts[None]
+        groups, batches, strata = (
+            self.samples.groups,
+            self.samples.studies,
+            outcome.strata(),
+        )
+        rng, other_rng = (
+            np.random.RandomState(self.seed),
+            np.random.RandomState(self.seed),
+        )
         folds = np.empty((self.n_repeats, len(strata)), dtype=np.intp)
         for fold_of in folds:
-            if groups is not None:
-                fold_of[:] = grouped_folds(
-                    strata, names, groups, self.n_folds, _LEAST_TO_TRAIN, rng
-                )
-                continue
             splitter = StratifiedKFold(self.n_folds, shuffle=True, random_state=rng)
             for fold, (_, test) in enumerate(splitter.split(strata, strata)):
                 fold_of[test] = fold
+            if batches is not None:
+                cells = strata * (batches.max() + 1) + batches
+                fold_of[:] = inner_folds(cells, other_rng, self.n_folds)
+            if groups is not None:
+                names = outcome.stratum_names()
+                fold_of[:] = grouped_folds(
+                    strata, names, groups, fold_of, _LEAST_TO_TRAIN, other_rng
+                )
         return folds
+
+    def trains_with(self, test: Mask) -> Mask:
+        """The rows of the subjects that are not tested."""
+        groups = self.samples.groups
+        return ~test if groups is None else ~np.isin(groups, groups[test])
+
+    def weights(self, outcome: Outcome) -> Floats:
+        """What each sample counts for in a score. Each stratum keeps its total."""
+        strata = outcome.strata()
+        if not self.is_within or self.samples.studies is None:
+            return np.ones(len(strata))
+        weights = comparable(strata, self.samples.studies)
+        return weights * (np.bincount(strata) / np.bincount(strata, weights))[strata]
+
+    def headline(
+        self, predicted: NDArray[Any], outcome: Outcome | None = None
+    ) -> float:
+        """The first metric's mean over the repeats."""
+        outcome = outcome or self.samples.outcome
+        weights = self.weights(outcome)[None]
+        return float(outcome.weighted_headlines(weights, predicted).mean())
+
+    def best_by_batch(self) -> float:
+        """The balanced accuracy from knowing the batch. It passes chance if one has
+        several classes, but not all."""
+        if not self.is_within or (batches := self.samples.studies) is None:
+            return 0.0
+        strata = self.samples.strata
+        shares = np.zeros((batches.max() + 1, strata.max() + 1))
+        np.add.at(shares, (batches, strata), self.weights(self.samples.outcome))
+        return float((shares / shares.sum(axis=0)).max(axis=1).sum() / shares.shape[1])
 
     def shuffled(self, number: int) -> tuple[Outcome, Indices]:
         """One permutation's outcome and folds; like the real one, it has folds."""
@@ -62,12 +113,22 @@ class Design:
         # Hardly another labelling has any, so the real one is the honest draw.
         return self.samples.outcome, self.folds(self.samples.outcome)
 
+    @cached_property
+    def _exchangeable(self) -> list[Indices]:
+        studies, groups = self.samples.studies, self.samples.groups
+        if studies is None or groups is None:
+            return groups_of(
+                np.zeros_like(self.samples.strata) if studies is None else studies
+            )
+        is_in = class_counts_by_group(studies, groups) > 0
+        return groups_of(
+            np.unique(is_in, axis=0, return_inverse=True)[1].ravel()[groups]
+        )
+
     def permuted(self, rng: np.random.Generator) -> Outcome:
-        """Shuffle the outcome within each study, as the groups allow."""
+        """Shuffle the outcome among the subjects that are in the same studies."""
         samples, order = self.samples, np.arange(len(self.samples.ids))
-        for rows in (
-            [order.copy()] if samples.studies is None else groups_of(samples.studies)
-        ):
+        for rows in self._exchangeable:
             groups = None if samples.groups is None else samples.groups[rows]
             order[rows] = rows[permutation(samples.strata[rows], groups, rng)]
         return samples.outcome.permuted(order)
@@ -86,18 +147,18 @@ class Design:
             kept.append(names[rng.permutation(members)[:count]])
         return ~np.isin(units, np.concatenate(kept))
 
-    def for_fit(self, outcome: Outcome, test: Mask) -> dict[str, Indices]:
+    def for_fit(self, outcome: Outcome, train: Mask) -> dict[str, Indices]:
         """The training rows' groups and studies, as ``fit`` takes them.
 
         The groups are not passed on if a stratum is left with only one of them.
         """
         groups, studies = self.samples.groups, self.samples.studies
-        metadata = {} if studies is None else {"cohorts": studies[~test]}
+        metadata = {} if studies is None else {"cohorts": studies[train]}
         if (
             groups is not None
-            and groups_by_class(outcome.strata()[~test], groups[~test]).min() > 1
+            and groups_by_class(outcome.strata()[train], groups[train]).min() > 1
         ):
-            metadata["groups"] = groups[~test]
+            metadata["groups"] = groups[train]
         return metadata
 
 
@@ -113,8 +174,7 @@ def in_sample_order(parts: list[NDArray[Any]], folds: Indices) -> NDArray[Any]:
     return joined[np.arange(len(folds))[:, None], places]
 
 
-def make_design(samples: Samples, n_folds: int, n_repeats: int, seed: int) -> Design:
-    """Use the most folds, up to ``n_folds``, that leave every stratum in every part."""
+def check_sizes(samples: Samples) -> None:
     names, counts = samples.outcome.stratum_names(), np.bincount(samples.strata)
     if counts.min() <= _LEAST_TO_TRAIN:
         raise ValueError(
@@ -122,34 +182,40 @@ def make_design(samples: Samples, n_folds: int, n_repeats: int, seed: int) -> De
             f"{len(names):,}, has only {counts.min()} sample(s); cross-validation "
             f"needs {_LEAST_TO_TRAIN + 1}."
         )
+    if len(samples.study_names) == 1:
+        raise ValueError(
+            f"There is only one cohort, {samples.study_names[0]!r}; leaving one out "
+            "takes two."
+        )
+
+
+def make_design(
+    declared: Samples,
+    samples: Samples,
+    n_folds: int,
+    n_repeats: int,
+    seed: int,
+    is_within: bool,
+) -> Design:
+    """Leave out each declared study, unless they mostly hold the same subjects.
+
+    Else use the most folds, up to ``n_folds``, that leave every stratum in every part.
+    """
     smallest = int(samples.units_by_stratum().min())
-    if samples.study_names:
-        _check_studies(samples)
-        return Design(samples, len(samples.study_names), 1, seed)
     # Two folds would leave a class of three with one row to train on.
     n_folds = smallest if smallest == _LEAST_TO_TRAIN + 1 else min(n_folds, smallest)
-    return Design(samples, int(n_folds), int(n_repeats), seed)
-
-
-def _check_studies(samples: Samples) -> None:
-    names, studies = samples.study_names, samples.studies
-    if studies is None:
-        raise ValueError(
-            f"There is only one cohort, {names[0]!r}; leaving one out takes two."
-        )
-    samples.refuse_confounded_studies()
-    for number, name in enumerate(names):
-        if not samples.can_train_on(studies != number):
+    by_subject = Design(samples, int(n_folds), int(n_repeats), seed, is_within)
+    if (studies := declared.studies) is None:
+        return by_subject
+    names = tuple(declared.study_names)
+    parts = [by_subject.trains_with(studies == own) for own in range(len(names))]
+    if any(2 * rows.sum() < np.sum(studies != own) for own, rows in enumerate(parts)):
+        return by_subject
+    for name, rows in zip(names, parts, strict=True):
+        if not samples.can_train_on(rows):
             raise ValueError(
                 f"Without the cohort {name!r}, study and class are confounded, or a "
                 "class has under two samples, so it cannot be left out. Two studies "
                 "must hold each class beside another."
             )
-    if samples.groups is not None:
-        n_studies = (class_counts_by_group(studies, samples.groups) > 0).sum(axis=1)
-        if n_studies.max() > 1:
-            raise ValueError(
-                f"The group {samples.group_names[n_studies.argmax()]!r} is in several "
-                "cohorts, so it would be tested on itself. If each study numbers its "
-                "own subjects, put the study's name before theirs."
-            )
+    return Design(samples, len(names), 1, seed, is_within, studies, names)

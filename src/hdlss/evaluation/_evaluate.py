@@ -1,8 +1,9 @@
 """Checks a request to cross-validate, then has it run and measured."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from numbers import Integral
+from typing import Any
 
 import pandas as pd
 from numpy.typing import ArrayLike
@@ -11,25 +12,32 @@ from sklearn.utils import check_random_state
 
 from hdlss._core.levels import Covariates
 from hdlss._core.outcomes.classes import Classes
+from hdlss._core.study import SETTLED
 from hdlss._core.threshold import requirement
+from hdlss._soundness.batches import uneven_studies
+from hdlss._soundness.findings import Overrule, overruled
+from hdlss._soundness.sheet import sheet_of
 from hdlss._utils.arrays import Seed
 from hdlss._utils.choices import MOST_REPEATS
 from hdlss._utils.threads import count_threads, worker_threads
 from hdlss._utils.validation import check_count
 from hdlss._utils.warnings import warn_of
 from hdlss.classification import HDLSSClassifier
-from hdlss.evaluation._data import Data, other_facts, read_data
-from hdlss.evaluation._design import Design, make_design
-from hdlss.evaluation._overview import overview_of
+from hdlss.evaluation._data import Data, read_data
+from hdlss.evaluation._design import check_sizes, make_design
+from hdlss.evaluation._listed import narrowed, own_top, places_of
+from hdlss.evaluation._overview import Overview, overview_of
 from hdlss.evaluation._questions import Questions
 from hdlss.evaluation._result import SECTIONS, Evaluation
-from hdlss.evaluation.measuring._hazards import hazards_of
-from hdlss.evaluation.measuring._run import Plan
+from hdlss.evaluation.measuring._run import Background, Plan
 from hdlss.evaluation.measuring._signature import sizes_to_try
 from hdlss.evaluation.running._methods import (
     Estimators,
+    choosing_features,
     named_methods,
     own_covariates,
+    own_overrules,
+    uncorrected,
     with_covariates,
 )
 from hdlss.evaluation.running._tasks import cross_validate
@@ -45,6 +53,8 @@ def evaluate(
     cohorts: ArrayLike | None = None,
     covariates: Covariates = None,
     sample_info: pd.DataFrame | None = None,
+    features: Sequence[Any] | None = None,
+    overrule: Overrule = None,
     positive: object = None,
     prevalence: float | None = None,
     sensitivity: float | None = None,
@@ -91,7 +101,13 @@ def evaluate(
         is set beside the covariates alone and the features alone, for ``added_value``.
         Other methods get the features alone.
     sample_info : DataFrame, default=None
-        Other facts, with a row for each sample, to screen for confounders.
+        Other facts, with a row for each sample, to look for subjects, batches and
+        confounders.
+    features : list of column names, default=None
+        Use only these. False discovery rates are still over all of X. If they are
+        mostly this study's own best, as many are chosen inside each fold instead.
+    overrule : str or list of str, default=None
+        The codes of findings whose checks to skip, here and in the estimators.
     positive : label, default=None
         The class that sensitivity is about. Labels of 0 and 1, or Boolean ones, imply
         it. Without one, each class is reported by name.
@@ -135,9 +151,7 @@ def evaluate(
     Warns
     -----
     DataWarning
-        If samples are duplicated, nearly empty or far from all others; or if the
-        groups, depth, total intensity, the share of gaps or a column of
-        ``sample_info`` follow the label; or if a feature looks like a copy of it.
+        For each finding about the study, as ``warnings`` lists them.
 
     Examples
     --------
@@ -154,9 +168,10 @@ def evaluate(
     count_threads(n_jobs)
     drawn = check_random_state(random_state).randint(2**31)
     seed = int(random_state if isinstance(random_state, Integral) else drawn)
-    methods = named_methods(estimators, outcome, seed, normalize)
+    methods = named_methods(estimators, outcome, seed, normalize, overruled(overrule))
     covariates = own_covariates(methods) if covariates is None else covariates
     data = read_data(X, y, outcome, groups, cohorts, covariates)
+    check_sizes(data.samples)
     questions = Questions(
         normalize,
         signature_size,
@@ -166,25 +181,34 @@ def evaluate(
         prevalence,
         requirement(sensitivity, specificity),
         learning_curve,
-        other_facts(data, sample_info, [y, groups, cohorts]),
+        sheet_of(X, data.covariate_table, sample_info, [y, groups, cohorts]),
+        features,
+        overruled(overrule) | own_overrules(methods),
     )
-    design = make_design(data.samples, n_folds, n_repeats, seed)
     with worker_threads(None):
-        plan, methods = _plan(data, design, questions, methods)
-        warn_of(hazards := hazards_of(plan))
+        plan, methods = _plan(data, questions, methods, n_folds, n_repeats, seed)
+    warn_of(plan.findings)
     run = cross_validate(plan, methods, n_jobs, verbose, on_score)
     with worker_threads(None):
         sections = [kind.measure(run) for kind in SECTIONS[type(data.samples.outcome)]]
     warn_of(later := [text for section in sections for text in section.warnings(run)])
-    return Evaluation(sections, hazards + later, run.held_out, design)
+    return Evaluation(sections, plan.findings + later, run.held_out, plan.design)
 
 
 def _plan(
-    data: Data, design: Design, questions: Questions, methods: dict[str, BaseEstimator]
+    data: Data,
+    questions: Questions,
+    methods: dict[str, BaseEstimator],
+    n_folds: int,
+    n_repeats: int,
+    seed: int,
 ) -> tuple[Plan, dict[str, BaseEstimator]]:
-    """Settle the folds and the signature's sizes, and add the covariates' methods."""
-    positive, outcome = questions.positive_in(data), data.samples.outcome
-    methods, joint = with_covariates(methods, data, questions.normalize)
+    """Look at the study; then settle the methods, the folds and the signatures."""
+    positive, declared = questions.positive_in(data), data.samples
+    methods, joint = with_covariates(
+        methods, data, questions.normalize, questions.overruled
+    )
+    data, overview, background, methods = _looked_at(data, questions, methods, seed)
     first, size = next(iter(methods.values())), questions.signature_size
     if questions.requirement and not hasattr(first, "with_threshold"):
         raise ValueError(
@@ -193,11 +217,47 @@ def _plan(
     if size and isinstance(first, HDLSSClassifier) and first.max_features is not None:
         check_count(first.max_features, "max_features")
         questions = replace(questions, signature_size=min(size, first.max_features))
-    folds, overview = design.folds(outcome), overview_of(data, questions.normalize)
-    sizes = (
-        sizes_to_try(questions.signature_size, overview)
-        if isinstance(outcome, Classes)
-        else []
+    findings, sizes = overview.findings + uncorrected(methods, overview.findings), []
+    if are_classes := isinstance(declared.outcome, Classes):
+        sizes = sizes_to_try(questions.signature_size, overview)
+        if declared.studies is not None and "study-mix" not in questions.overruled:
+            findings += filter(
+                None, [uneven_studies(declared.strata, declared.studies)]
+            )
+    is_within = are_classes and any(f.code in ("batch", "study-mix") for f in findings)
+    design = make_design(
+        declared, overview.samples, n_folds, n_repeats, seed, is_within
     )
-    plan = Plan(data, design, folds, overview, questions, positive, sizes, joint)
-    return plan, methods
+    data, folds = (
+        replace(data, samples=overview.samples),
+        design.folds(declared.outcome),
+    )
+    parts = overview, background, findings, questions, positive, sizes, joint
+    return Plan(data, design, folds, *parts), methods
+
+
+def _looked_at(
+    data: Data, questions: Questions, methods: dict[str, BaseEstimator], seed: int
+) -> tuple[Data, Overview, Background | None, dict[str, BaseEstimator]]:
+    """Narrow the data to any listed features, unless the methods must choose them."""
+    asked = questions.sample_info, questions.normalize
+    if questions.features is None:
+        return data, overview_of(data, *asked, questions.overruled, seed), None, methods
+    part = narrowed(data, places := places_of(questions.features, data))
+    overview = overview_of(part, *asked, questions.overruled, seed)
+    if "own-top-features" in questions.overruled:
+        return part, overview, None, methods
+    settled = replace(data, samples=overview.samples)
+    whole = overview_of(settled, *asked, questions.overruled | SETTLED, seed)
+    assert whole.prepared is not None
+    assert whole.unlabelled is not None
+    if (finding := own_top(whole.prepared, data.samples.strata, places)) is None:
+        return part, overview, Background(whole.unlabelled, places), methods
+    whole = overview_of(data, *asked, questions.overruled, seed)
+    whole = replace(whole, findings=[*whole.findings, finding])
+    return (
+        data,
+        whole,
+        None,
+        choosing_features(methods, len(places), questions.normalize),
+    )

@@ -1,47 +1,71 @@
-"""The whole table as the models would prepare it, for checks and tables."""
+"""The whole study as a model would see it: checked, and prepared for the tables."""
 
 from dataclasses import dataclass, replace
 
-from hdlss._core.preparing import declare_assays, fit_normalization, fit_scaling
-from hdlss._utils.arrays import Floats
-from hdlss.evaluation._data import Data
-from hdlss.preprocessing._squash import refuse_constant
+import numpy as np
+import pandas as pd
+
+from hdlss._core.levels import find_covariates, numbered_levels
+from hdlss._core.preparing import declare_assays, fit_scaling
+from hdlss._core.samples import Samples
+from hdlss._core.study import Request, Sheet, look_at_sheet, look_at_study
+from hdlss._soundness.findings import Finding
+from hdlss._utils.arrays import Floats, as_slice
+from hdlss.evaluation._data import Data, as_floats
 from hdlss.preprocessing.normalizing._kinds import Normalization, stated_kind
 
 
 @dataclass(frozen=True)
 class Overview:
-    """The prepared table, and the faults of its samples as ``warnings``.
+    """The samples with their subjects and batches, and the prepared features.
 
     Aligning studies sees the outcome, so ``unlabelled`` is ``prepared`` without that.
     """
 
     normalization: Normalization
-    warnings: list[str]
+    samples: Samples
+    sheet: Sheet
+    findings: list[Finding]
     prepared: Floats | None = None
     unlabelled: Floats | None = None
 
 
-def overview_of(data: Data, normalize: str | None) -> Overview:
-    """Prepare all the rows, without downsampling any."""
+def overview_of(
+    data: Data,
+    facts: pd.DataFrame,
+    normalize: str | None,
+    overruled: frozenset[str],
+    seed: int,
+) -> Overview:
+    """Look at the study as ``fit`` does; at its sheet alone, if X holds text."""
     if data.values is None:
-        return Overview(Normalization(None, "X is not all numbers"), [])
-    declared = declare_assays(len(data.features), {}, squash=True)
-    samples = data.samples
-    normalized, values, faults = fit_normalization(
-        declared,
-        data.values,
-        samples,
-        normalize,
-        stated_kind(data.X),
-        data.features,
-        None,
+        sheet = look_at_sheet(data.samples, facts, overruled)
+        reason = Normalization(None, "X is not all numbers")
+        return Overview(reason, sheet.samples, sheet, sheet.findings)
+    levels, covariates = find_covariates(data.whole, list(data.covariate_table))
+    raw = as_floats(numbered_levels(levels, data.whole)) if covariates else data.values
+    names = getattr(data.whole, "columns", None)
+    if names is not None and names.inferred_type != "string":
+        names = None
+    study = look_at_study(
+        declare_assays(raw.shape[1], levels, covariates, squash=True),
+        Request(raw, names, normalize, stated_kind(data.X), overruled),
+        data.samples,
+        facts,
+        np.random.RandomState(seed),
     )
-    preparation, (prepared, *_) = fit_scaling(normalized, values, samples)
-    refuse_constant(preparation.constant, len(values))
-    unlabelled = prepared
-    if samples.studies is not None:
-        as_one_study = replace(samples, studies=None)
-        _, (unlabelled,) = fit_scaling(normalized, values, as_one_study)
-    warnings = [fault.message for fault in faults]
-    return Overview(preparation.normalization, warnings, prepared, unlabelled)
+    prepared = unlabelled = study.versions[0]
+    if study.samples.studies is not None:
+        assays = tuple(replace(a, study_filter=None) for a in study.preparation.assays)
+        preparation = replace(study.preparation, assays=assays)
+        as_one_study = replace(study.samples, studies=None)
+        _, (unlabelled,) = fit_scaling(preparation, study.values, as_one_study)
+    features = as_slice(np.delete(np.arange(raw.shape[1]), covariates))
+    return Overview(
+        study.preparation.normalization,
+        study.samples,
+        study.sheet,
+        study.findings,
+        prepared[:, features],
+        unlabelled[:, features],
+    )

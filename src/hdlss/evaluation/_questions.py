@@ -1,6 +1,8 @@
 """What an evaluation is asked, beyond its headline."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import pandas as pd
 
@@ -29,6 +31,8 @@ class Questions:
     requirement: tuple[str, float] | None
     learning_curve: bool
     sample_info: pd.DataFrame
+    features: Sequence[Any] | None
+    overruled: frozenset[str]
 
     def __post_init__(self) -> None:
         check_normalize(self.normalize)

@@ -9,7 +9,7 @@ from hdlss.evaluation.measuring._across import Studies
 from hdlss.evaluation.measuring._calls import Calls
 from hdlss.evaluation.measuring._clinical import Clinical
 from hdlss.evaluation.measuring._confounders import Confounders
-from hdlss.evaluation.measuring._findings import Findings
+from hdlss.evaluation.measuring._results import Results
 from hdlss.evaluation.measuring._run import Section
 from hdlss.evaluation.measuring._scores import (
     AddedValue,
@@ -19,7 +19,7 @@ from hdlss.evaluation.measuring._scores import (
     Setup,
 )
 from hdlss.evaluation.measuring._signature import Signature
-from hdlss.evaluation.measuring._validation import ValidationFindings
+from hdlss.evaluation.measuring._validation import ValidationResults
 from hdlss.evaluation.wording._paragraph import methods_paragraph
 from hdlss.evaluation.wording._text import describe
 from hdlss.evaluation.wording._validation import describe_validation, validation_verdict
@@ -35,7 +35,7 @@ SECTIONS: dict[type, list[type[Section]]] = {
 }
 
 
-class Evaluation(Findings):
+class Evaluation(Results):
     """The result of :func:`evaluate`. Print it, or take its tables.
 
     For a number it has ``summary``, ``comparisons``, the permutations and the design,
@@ -105,8 +105,10 @@ class Evaluation(Findings):
         Each method's time for one fit.
     descriptions : dict
         Each method as it would be typed.
-    warnings : list of str
-        Reasons to doubt the figures.
+    warnings : list of Finding
+        What the checks found, and what was done. Each is text, with a ``code``.
+    findings : DataFrame
+        The same as a table: ``code``, ``action`` and ``text``.
     normalization : Normalization
         The kind of measurement, and why it was chosen.
     normalized_methods : list of str
@@ -145,7 +147,7 @@ class Evaluation(Findings):
         return describe(self)
 
 
-class Validation(ValidationFindings):
+class Validation(ValidationResults):
     """The result of :func:`validate`. Print it, or take its tables.
 
     Attributes
@@ -172,11 +174,13 @@ class Validation(ValidationFindings):
     match : CohortMatch
         The features found and, with ``adapt``, the adaptation.
     in_training : list
-        The samples that the model was trained on.
+        The samples, or subjects' samples, that were in training. They are not scored.
     checked_overlap : bool
         Whether it could tell. A saved model needs its private file for that.
-    warnings : list of str
-        Reasons to doubt the figures.
+    warnings : list of Finding
+        What the checks found, and what was done. Each is text, with a ``code``.
+    findings : DataFrame
+        The same as a table: ``code``, ``action`` and ``text``.
     method, classes, positive, confidence
         The model's name and labels, and the choices made.
     """

@@ -1,20 +1,27 @@
 """Scores a fitted model on a labelled cohort."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from hdlss._core.outcomes.classes import Classes
+from hdlss._core.samples import Samples
 from hdlss._core.state import (
     AnyClassifier,
     covariates_of,
     in_training,
+    preparation_of,
     require_fitted,
     training_gaps,
 )
+from hdlss._core.study import Request, look_at_profiles, look_at_sheet
 from hdlss._core.threshold import calls
-from hdlss._utils.arrays import Floats, Indices
+from hdlss._soundness.findings import Finding, Overrule, found, overruled, refusal
+from hdlss._soundness.sheet import sheet_of
+from hdlss._utils.arrays import Floats, Indices, Mask
 from hdlss._utils.choices import MIN_COVERAGE
 from hdlss._utils.labels import class_codes, one_per_sample, positive_code
 from hdlss._utils.remarks import naming_samples
@@ -30,10 +37,10 @@ from hdlss.cohort._predictor import (
 )
 from hdlss.evaluation._result import Validation
 from hdlss.evaluation.measuring._clinical import calibration_bins
+from hdlss.evaluation.measuring._intervals import for_subjects
 from hdlss.evaluation.measuring._validation import (
-    class_scores,
+    Answered,
     effect_table,
-    overall_scores,
 )
 
 _LONGEST_PANEL, _HEAVIEST = 100, 20
@@ -45,6 +52,9 @@ def validate(
     y: ArrayLike,
     adapt: bool = False,
     *,
+    groups: ArrayLike | None = None,
+    sample_info: pd.DataFrame | None = None,
+    overrule: Overrule = None,
     positive: Any = None,
     shares: Shares = None,
     reference: Reference = None,
@@ -54,7 +64,8 @@ def validate(
     """Score a fitted model on a cohort whose classes are known.
 
     The predictions are those of :class:`~hdlss.cohort.CohortPredictor`, and y plays no
-    part in them. The intervals take the rows for independent subjects.
+    part in them. Samples that the model was trained on are left out, and the cohort is
+    checked as a study is in ``fit``.
 
     Parameters
     ----------
@@ -64,6 +75,11 @@ def validate(
     y : array-like of shape (n_samples,)
     adapt : bool, default=False
         Whether to adapt the model to the cohort's unlabelled values first.
+    groups : array-like of shape (n_samples,), default=None
+        The subject of each row. One counts once in the intervals, and is left out if
+        the model was trained on it.
+    sample_info, overrule
+        As in :func:`evaluate`.
     positive : label, default=None
         The class that sensitivity is about. None is that of the model's threshold, or
         else 1 beside 0, or True. Without one, each class is reported by name.
@@ -79,8 +95,7 @@ def validate(
     Warns
     -----
     DataWarning
-        If samples were in the training set, a class is absent, or the cohort has
-        shifted and is not adapted to.
+        For each finding about the cohort, as ``warnings`` lists them.
 
     Examples
     --------
@@ -107,36 +122,56 @@ def validate(
         reference=reference,
     )
     match, ready = accepted(predictor, table)
-    scored = known_classes(reference, table.index, classes) < 0
-    if not scored.any():
+    outcome = Classes(classes, codes, model.priors_)
+    samples = Samples.read(X, table.shape, outcome, groups, None)
+    samples = replace(samples, ids=table.index)
+    skipped = overruled(overrule) | (
+        overruled(model.overrule) & {"leak", "possible-leak"}
+    )
+    is_scored = known_classes(reference, table.index, classes) < 0
+    if not is_scored.any():
         raise ValueError("Every sample is a reference, so none is left to score.")
-    rows, codes = match.X[scored], codes[scored]
+    is_seen, findings = _overlap(named, match.X, samples, is_scored, skipped)
+    seen = [] if is_seen is None else table.index[is_seen].tolist()
+    is_scored &= is_seen is None or ~is_seen
+    rows, codes = match.X[is_scored], codes[is_scored]
     with without_data_warnings():  # the match lists them
         log_probabilities, prepared = ready.predict_log_proba(rows), ready.prepare(rows)
+    facts = sheet_of(X, table.iloc[:, :0], sample_info, [y, groups])[is_scored]
+    settled, later = _looked_at(
+        ready, rows, _present(samples, is_scored), facts, skipped
+    )
+    findings = (
+        [Finding("cohort-fit", text) for text in match.warnings] + findings + later
+    )
+    if absent := [label for code, label in enumerate(labels) if code not in codes]:
+        text = (
+            f"The cohort has no sample of class {listed(absent)}, so it cannot show "
+            "whether that class is found."
+        )
+        findings.append(Finding("absent-class", text))
+    warn_of(findings)
 
+    level = for_subjects(confidence, len(codes) / settled.n_units)
     called = calls(log_probabilities, model.threshold_)
-    by_class = [
-        class_scores(codes, called, log_probabilities, c, confidence)
-        for c in range(len(classes))
-    ]
-    summary = overall_scores(codes, called, log_probabilities, confidence)
+    answered = Answered(codes, called, log_probabilities, settled.studies, level)
+    summary, by_class = (
+        answered.overall(),
+        list(map(answered.of_class, range(len(labels)))),
+    )
     shown = list(range(len(classes))) if chosen is None else [chosen]
     predictions = prediction_table(log_probabilities, model, rows.index)
     predictions.insert(0, "label", classes[codes])
-    is_seen = in_training(named, rows)
-    seen = [] if is_seen is None else rows.index[is_seen].tolist()
-    warnings = match.warnings + _hazards(seen, codes, labels)
-    warn_of(warnings)
     return Validation(
         summary if chosen is None else pd.concat([summary, by_class[chosen]]),
         pd.concat(by_class, keys=labels, names=["class"]),
-        calibration_bins(codes, np.exp(log_probabilities), shown, confidence),
-        _directions(predictor, prepared, codes, chosen, confidence),
+        calibration_bins(codes, np.exp(log_probabilities), shown, level),
+        _directions(predictor, prepared, codes, chosen, level),
         predictions,
         match,
         seen,
         is_seen is not None,
-        warnings,
+        findings,
         type(model).__name__,
         classes,
         None if chosen is None else labels[chosen],
@@ -144,22 +179,64 @@ def validate(
     )
 
 
-def _hazards(seen: list[Any], codes: Indices, labels: list[Any]) -> list[str]:
-    warnings: list[str] = []
-    if seen:
-        warnings.append(
-            naming_samples(
-                f"{len(seen):,} sample(s) were in the training set, exactly or nearly",
-                seen,
-                ". They make every figure too good; leave them out.",
-            )
+def _overlap(
+    model: AnyClassifier,
+    X: pd.DataFrame,
+    samples: Samples,
+    is_scored: Mask,
+    skipped: frozenset[str],
+) -> tuple[Mask | None, list[Finding]]:
+    """Mark the samples that were in training; None if that is not checked."""
+    names = (
+        None
+        if samples.groups is None
+        else [samples.group_names[g] for g in samples.groups]
+    )
+    if "training-overlap" in skipped:
+        return None, []
+    is_seen = in_training(model, X, names, samples.strata)
+    if is_seen is None or not (is_seen := is_seen & is_scored).any():
+        return is_seen, []
+    if is_seen.sum() == is_scored.sum():
+        raise refusal(
+            "training-overlap",
+            "Every sample was in the training set, so this is no validation. To "
+            "estimate the accuracy from these samples, evaluate them.",
         )
-    if absent := [label for code, label in enumerate(labels) if code not in codes]:
-        warnings.append(
-            f"The cohort has no sample of class {listed(absent)}, so it cannot show "
-            "whether that class is found."
-        )
-    return warnings
+    text = naming_samples(
+        f"{is_seen.sum():,} sample(s) were in the training set, exactly or nearly, or "
+        "their subjects were",
+        X.index[is_seen].tolist(),
+        ". They were left out of every figure.",
+    )
+    return is_seen, [found("training-overlap", text)]
+
+
+def _present(samples: Samples, rows: Mask) -> Samples:
+    """These rows, with only the classes and the groups that they hold."""
+    labels, codes = np.unique(samples.outcome.values()[rows], return_inverse=True)
+    outcome = Classes(labels, codes, np.full(len(labels), 1 / len(labels)))
+    groups = None if samples.groups is None else samples.groups[rows]
+    part = Samples.read(None, (len(codes), 0), outcome, groups, None)
+    return replace(part, ids=samples.ids[rows])
+
+
+def _looked_at(
+    model: AnyClassifier,
+    X: pd.DataFrame,
+    samples: Samples,
+    facts: pd.DataFrame,
+    skipped: frozenset[str],
+) -> tuple[Samples, list[Finding]]:
+    """Check the cohort as a study, under the model's own preparation."""
+    preparation = preparation_of(model)
+    raw = preparation.read(model, X)
+    prepared = preparation.apply(preparation.screen(raw, range(len(raw)))[0])
+    if model.support_.mean() < 0.5:  # A panel's total follows the class by design.
+        skipped |= {"artefact"}
+    sheet = look_at_sheet(samples, facts, skipped)
+    request = Request(raw, X.columns, "auto", None, skipped)
+    return look_at_profiles(preparation, request, prepared, samples, sheet)
 
 
 def _directions(

@@ -1,25 +1,28 @@
 """Joins the data sets of several studies, by feature name."""
 
+import itertools
 from collections.abc import Mapping
 
 import pandas as pd
 
 from hdlss._utils.remarks import Remark, anonymous
-from hdlss._utils.text import feature_key, listed
+from hdlss._utils.text import feature_key, label_key, listed
 from hdlss.io._covariates import covariate_table
 from hdlss.io._dataset import Dataset, stating_kind
 from hdlss.io._names import merge_spellings
 from hdlss.io._request import DataFileError, check_size
 
 _LEAST_SHARED = 0.05
+_LEAST_AGREEING = 0.9
 
 
 def join_studies(studies: Mapping[str, Dataset]) -> Dataset:
     """One data set from several, with each one's name in ``cohorts``.
 
     Features match by name, in any letter case. One that a study lacks is NaN there. A
-    data set that has ``cohorts`` keeps them. If sample IDs or groups recur across the
-    studies, they are taken for different ones, and get the study's name in front.
+    data set that has ``cohorts`` keeps them. Sample IDs that recur across the studies
+    get the study's name in front, and serve as the ``groups`` if there are none. The
+    models then settle whether a recurring group is one subject.
 
     Parameters
     ----------
@@ -35,6 +38,8 @@ def join_studies(studies: Mapping[str, Dataset]) -> Dataset:
     ]
     spellings: dict[str, str] = {}
     tables = {name: _respelt(d.X, spellings) for name, d in studies.items()}
+    for pair in itertools.combinations(studies, 2):
+        _refuse_other_assays(pair, studies, tables)
     holders = pd.Series([f for X in tables.values() for f in X]).value_counts(
         sort=False
     )
@@ -55,9 +60,14 @@ def join_studies(studies: Mapping[str, Dataset]) -> Dataset:
 
     sources = [name for name, X in tables.items() for _ in X.index]
     ids = [sample for X in tables.values() for sample in X.index]
-    samples = pd.Index(
-        _made_distinct(ids, sources, "sample IDs", notices), name="sample"
-    )
+    samples, groups = pd.Index(ids, name="sample"), None
+    if samples.has_duplicates:
+        notices.append(
+            "Some sample IDs recur across the studies, and may be one subject's."
+        )
+        names = [f"{source}/{name}" for source, name in zip(sources, ids, strict=True)]
+        samples = pd.Index(names, name="sample")
+        groups = pd.Series(ids, samples, dtype=object, name="sample ID")
 
     def joined(field: str, kind: str) -> "pd.Series[str] | None":
         parts = [getattr(d, field) for d in studies.values()]
@@ -65,8 +75,6 @@ def join_studies(studies: Mapping[str, Dataset]) -> Dataset:
             return None
         texts, remarks = merge_spellings([t for part in parts for t in part], kind)
         notices.extend(remarks)
-        if field == "groups":
-            texts = _made_distinct(texts, sources, "groups", notices)
         return pd.Series(texts, samples, dtype=object, name=parts[0].name)
 
     X = pd.concat(tables.values()).set_axis(samples).rename_axis(columns="feature")
@@ -84,11 +92,11 @@ def join_studies(studies: Mapping[str, Dataset]) -> Dataset:
     kinds = {d.kind for d in studies.values()}
     kind = kinds.pop() if len(kinds) == 1 else None
     X.attrs, covariates.attrs = {}, {}
-    cohorts = joined("cohorts", "cohort")
+    cohorts, given = joined("cohorts", "cohort"), joined("groups", "group")
     return Dataset(
         stating_kind(X, kind, X.shape[1]),
         joined("y", "label"),
-        joined("groups", "group"),
+        groups if given is None else given,
         pd.concat(info).fillna("").set_axis(samples),
         pd.DataFrame(index=X.columns),
         next(iter(studies.values())).orientation,
@@ -117,12 +125,27 @@ def _respelt(X: pd.DataFrame, spellings: dict[str, str]) -> pd.DataFrame:
     )
 
 
-def _made_distinct(
-    names: list[str], sources: list[str], what: str, notices: list[str]
-) -> list[str]:
-    if len(set(zip(names, sources, strict=True))) == len(set(names)):
-        return names
-    notices.append(
-        f"Some {what} recur across the studies, and are taken for different ones."
-    )
-    return [f"{source}/{name}" for source, name in zip(sources, names, strict=True)]
+def _refuse_other_assays(
+    names: tuple[str, str],
+    studies: Mapping[str, Dataset],
+    tables: dict[str, pd.DataFrame],
+) -> None:
+    """The same samples in other features are two assays, and would count twice."""
+    first, second = (tables[name] for name in names)
+    samples = first.index.intersection(second.index)
+    if 2 * len(samples) < min(len(first), len(second)):
+        return
+    labels = [
+        y[samples].map(label_key) for n in names if (y := studies[n].y) is not None
+    ]
+    # Studies that each count their samples from 1 disagree in their labels.
+    if len(labels) == 2 and (labels[0] == labels[1]).mean() < _LEAST_AGREEING:
+        return
+    shared = first.columns.intersection(second.columns)
+    if 2 * len(shared) < len(first.columns.union(second.columns)):
+        raise DataFileError(
+            f"{names[0]} and {names[1]} share {len(samples):,} sample IDs, but only "
+            f"{len(shared):,} features. They look like two assays of the same "
+            "samples, and not two studies. Join them side by side in one file; or, if "
+            "the samples differ, give them different IDs."
+        )

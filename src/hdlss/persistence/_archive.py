@@ -92,6 +92,10 @@ def save(
     ['b']
     """
     require_fitted(model, "save", Model)
+    if tag_of(model) is None:
+        raise TypeError(
+            f"A {type(model).__name__} is for comparison, and is not saved."
+        )
     check_subclass(model)
     if reading is not None:
         model = copy(model)

@@ -23,7 +23,8 @@ def model_card(path: str | PathLike[str]) -> dict[str, Any]:
         ``prior`` and training ``count``; the ``features`` needed, heaviest first, each
         with its ``name``, its ``weight`` and whether it is a ``reference`` or a
         ``covariate``; any ``threshold``;
-        the ``cohorts`` trained on; ``n_features_in``; the ``normalization``; the steps
+        the ``cohorts`` trained on; the ``findings``;
+        ``n_features_in``; the ``normalization``; the steps
         of ``preparation``;
         ``estimated_error``; and the ``versions`` that wrote the file.
         What a file does not record is None.
@@ -40,6 +41,7 @@ def model_card(path: str | PathLike[str]) -> dict[str, Any]:
         },
         "classes": _classes(model) if is_classifier(model) else None,
         "cohorts": list(map(str, model.cohorts_)),
+        "findings": [finding.to_dict() for finding in model.findings_],
         "n_features_in": model.n_features_in_,
         "features": [
             {

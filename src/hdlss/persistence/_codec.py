@@ -12,6 +12,7 @@ from scipy import sparse
 
 from hdlss._core.model import Model
 from hdlss._core.state import set_state
+from hdlss._soundness.findings import Finding
 from hdlss.persistence._layout import Layout
 from hdlss.persistence._schema import ESTIMATORS, PARTS, tag_of
 
@@ -28,6 +29,8 @@ class Encoder:
             value = value.item()
         if isinstance(value, float) and not math.isfinite(value):
             return {"float": repr(value)}
+        if isinstance(value, Finding):
+            return {"finding": [value.code, str(value), value.anonymous]}
         if value is pd.NA:
             return None
         if value is None or isinstance(value, bool | int | float | str):
@@ -117,6 +120,7 @@ def decode(value: Any, array: Callable[[int], NDArray[Any]]) -> Any:
         )
     readers: dict[str, Callable[[], Any]] = {
         "float": lambda: float(content),
+        "finding": lambda: Finding(*map(str, content)),
         "array": lambda: array(content),
         "objects": lambda: np.fromiter(each(content[1]), object).reshape(content[0]),
         "sparse": lambda: _sparse(content[0], *map(array, content[1:])),

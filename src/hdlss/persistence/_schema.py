@@ -18,6 +18,7 @@ from hdlss._core.studies.filter import StudyFilter
 from hdlss._core.studies.profile import Profile, ScoreLaw
 from hdlss._core.studies.shift import Rescaling
 from hdlss._core.threshold import MEASURES, InnerAnswers, Threshold
+from hdlss._soundness.findings import Finding
 from hdlss._utils.choices import KINDS
 from hdlss.classification import BayesianBlockClassifier, BlockLDA, HDLSSClassifier
 from hdlss.classification.blocks._base import SelectedRule
@@ -87,10 +88,25 @@ def _assay(value: Any, sizes: Sizes) -> None:
     part("assay")(value, own | {"table": sizes["features"]})
 
 
+def _of_sketched(check: Check) -> Check:
+    return lambda value, sizes: check(value, {"features": sizes["sketched"]})
+
+
+def _list_of(kind: type) -> Check:
+    def check(value: Any, sizes: Sizes) -> None:
+        is_right = isinstance(value, list) and all(isinstance(v, kind) for v in value)
+        require(is_right, f"must be a list of {kind.__name__}")
+
+    return check
+
+
 def _positive_definite(matrices: Any) -> bool:
     return bool(np.linalg.eigvalsh(matrices).min() > 0)
 
 
+_ANY_NORMALIZER = part(
+    "count_normalizer", "intensity_normalizer", "spectrum_normalizer"
+)
 _LINEAR_RULE = {
     "columns": places("columns", among="features"),
     "starts": places("kept blocks", among="columns"),
@@ -130,9 +146,7 @@ PARTS: dict[str, Layout] = {
             "is_covariates": flag,
             "normalization": part("normalization"),
             "squash": part("squash"),
-            "normalizer": optional(
-                part("count_normalizer", "intensity_normalizer", "spectrum_normalizer")
-            ),
+            "normalizer": optional(_ANY_NORMALIZER),
             "study_filter": optional(part("study_filter")),
             "rescaling": optional(part("rescaling")),
             "profile": optional(part("profile")),
@@ -192,10 +206,12 @@ PARTS: dict[str, Layout] = {
         Fingerprints,
         {
             "columns": places("sketched", among="features"),
-            "squash": lambda value, sizes: part("squash")(
-                value, {"features": sizes["sketched"]}
-            ),
+            "normalizer": _of_sketched(optional(_ANY_NORMALIZER)),
+            "squash": _of_sketched(part("squash")),
             "bits": counts("sketches", "bytes"),
+            "strata": optional(counts("sketches")),
+            "subjects": counts("sketches"),
+            "names": _list_of(str),
         },
         rules={
             "bits must be rows of 32 bytes": lambda f: (
@@ -400,6 +416,7 @@ _MODEL = {
     "support_": mask("features"),
     "references_": places("references", among="features"),
     "cohorts_": anything,
+    "findings_": _list_of(Finding),
     "reading_": anything,
     "preparation": part("preparation"),
     "record": part("private_record"),

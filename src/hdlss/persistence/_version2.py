@@ -24,6 +24,7 @@ _ABSENT: dict[str, Any] = {
     "class_counts_": None,
     "references_": np.arange(0),
     "cohorts_": {"list": []},
+    "findings_": {"list": []},
     "score_law": None,
     "threshold_": None,
 }
@@ -35,8 +36,10 @@ def upgrade(model: dict[str, Any], array: ArrayReader) -> dict[str, Any]:
     ((tag, content),) = model.items()
     if tag not in _CLASSIFIERS:
         return model
-    parameters, fitted = {"normalize": None} | content["parameters"], content["fitted"]
-    fitted = _ABSENT | {name: v for name, v in fitted.items() if name not in _DERIVED}
+    parameters = {"normalize": None, "overrule": None} | content["parameters"]
+    fitted = _ABSENT | {
+        name: v for name, v in content["fitted"].items() if name not in _DERIVED
+    }
     if tag == "HDLSSClassifier":
         parameters.setdefault("covariates", None)
     if tag == "BayesianBlockClassifier":
@@ -54,6 +57,11 @@ def upgrade(model: dict[str, Any], array: ArrayReader) -> dict[str, Any]:
     record = {
         name: fitted.pop(name, None) for name in ("fingerprints", "inner_answers")
     }
+    if record["fingerprints"]:
+        sketches = record["fingerprints"]["fingerprints"]
+        rows = np.arange(len(array(sketches["bits"]["array"])))
+        sketches |= {"normalizer": None, "strata": None, "subjects": rows}
+        sketches["names"] = {"list": []}
     fitted["record"] = {"private_record": record | {"whole_table": None}}
     steps, n_features = fitted["preparation"]["preparation"], fitted["n_features_in_"]
     fitted["preparation"] = {"preparation": _preparation(steps, n_features, array)}

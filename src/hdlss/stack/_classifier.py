@@ -5,6 +5,7 @@ from copy import copy
 from typing import ClassVar, Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import clone
 
@@ -12,6 +13,7 @@ from hdlss._core.classifier import Classifier
 from hdlss._core.levels import Covariates, Levels, find_covariates
 from hdlss._core.outcomes.priors import Priors
 from hdlss._core.training import Training
+from hdlss._soundness.findings import Overrule
 from hdlss._utils.arrays import Floats, Seed
 from hdlss._utils.threads import worker_threads
 from hdlss._utils.validation import check_count
@@ -53,6 +55,8 @@ class HDLSSClassifier(Classifier[RidgeRule], StackedRidges):
     squash : bool, default=True
         Whether to apply :class:`~hdlss.preprocessing.RobustSquash`, or only to
         standardise.
+    overrule : str or list of str, default=None
+        The codes of findings whose checks to skip, such as "leak".
     random_state : int, RandomState or None, default=0
         Draws the inner folds.
     n_jobs : int, default=None
@@ -79,6 +83,8 @@ class HDLSSClassifier(Classifier[RidgeRule], StackedRidges):
         The features used.
     normalization_ : Normalization
         The kind of measurement, and why it was chosen.
+    findings_ : list of Finding
+        What the checks of the study found: messages with a ``code`` and an ``action``.
     cohorts_ : list
         The studies that ``fit`` was given, if any.
     references_ : ndarray of int
@@ -116,6 +122,7 @@ class HDLSSClassifier(Classifier[RidgeRule], StackedRidges):
         priors: Priors = "uniform",
         normalize: str | None = "auto",
         squash: bool = True,
+        overrule: Overrule = None,
         random_state: Seed = 0,
         n_jobs: int | None = None,
         verbose: bool | int = False,
@@ -126,6 +133,7 @@ class HDLSSClassifier(Classifier[RidgeRule], StackedRidges):
         self.priors = priors
         self.normalize = normalize
         self.squash = squash
+        self.overrule = overrule
         self.random_state = random_state
         self.n_jobs = n_jobs
         self.verbose = verbose
@@ -138,6 +146,7 @@ class HDLSSClassifier(Classifier[RidgeRule], StackedRidges):
         *,
         groups: ArrayLike | None = None,
         cohorts: ArrayLike | None = None,
+        sample_info: pd.DataFrame | None = None,
     ) -> list[Self]:
         """A fitted copy for each size, as ``max_features=size`` would give it.
 
@@ -150,7 +159,9 @@ class HDLSSClassifier(Classifier[RidgeRule], StackedRidges):
             check_count(size, "sizes")
         template, panels = clone(self), []
         with worker_threads(self.n_jobs) as workers:
-            training, raw = template._training(X, y, groups, cohorts, workers)
+            training, raw = template._training(
+                X, y, groups, cohorts, sample_info, workers
+            )
             for size, stack in zip(
                 sizes, template._stacks(training, sizes), strict=True
             ):

@@ -6,6 +6,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import RegressorMixin
 
 from hdlss._core.outcomes.numbers import Numbers
+from hdlss._soundness.findings import Overrule
 from hdlss._utils.arrays import Floats, Seed
 from hdlss._utils.validation import validate_features, validate_numbers
 from hdlss.stack._base import POWERS, StackedRidges
@@ -22,12 +23,12 @@ class HDLSSRegressor(RegressorMixin, StackedRidges):
 
     Parameters
     ----------
-    max_features, powers, normalize, squash, random_state, n_jobs, verbose
+    max_features, powers, normalize, squash, overrule, random_state, n_jobs, verbose
         As in :class:`~hdlss.classification.HDLSSClassifier`.
 
     Attributes
     ----------
-    member_weights_, support_, normalization_, cohorts_, references_
+    member_weights_, support_, normalization_, findings_, cohorts_, references_
         As in :class:`~hdlss.classification.HDLSSClassifier`.
     n_constant_features_ : int
         Features left out as constant or wholly missing.
@@ -49,6 +50,7 @@ class HDLSSRegressor(RegressorMixin, StackedRidges):
         powers: Sequence[float] = POWERS,
         normalize: str | None = "auto",
         squash: bool = True,
+        overrule: Overrule = None,
         random_state: Seed = 0,
         n_jobs: int | None = None,
         verbose: bool | int = False,
@@ -57,6 +59,7 @@ class HDLSSRegressor(RegressorMixin, StackedRidges):
         self.powers = powers
         self.normalize = normalize
         self.squash = squash
+        self.overrule = overrule
         self.random_state = random_state
         self.n_jobs = n_jobs
         self.verbose = verbose

@@ -2,12 +2,19 @@
 
 import numpy as np
 from scipy.optimize import minimize_scalar
-from scipy.special import log_softmax
+from scipy.special import expit, log_softmax
 
 from hdlss._utils.arrays import Floats, Indices
 
 # Bounds on the tempered scores' spread. The lower one keeps their order on noise.
 _SPREAD_BOUNDS = (1e-3, 1e3)
+# Five folds share their training rows, which multiplies a variance by 1 + 5 / 4
+# (Nadeau and Bengio 2003).
+_OVERLAP = 2.25
+# The prior log-odds of noise are this many rows over the rows that there are. With a
+# handful, new scores spread more than held-out ones; this value takes the log loss on
+# simulated noise from 1.1 to 0.7.
+_FEW_ROWS = 20
 # Newton's method takes about six steps, and stops when one could gain under this loss.
 _MOST_STEPS, _SETTLED = 100, 1e-8
 
@@ -17,25 +24,36 @@ def fit_temperature(
 ) -> float:
     """The T for which ``softmax(scores / T + log(priors))`` has the least log loss.
 
-    Classes count in proportion to their priors. Each target is softened by half a
-    row's worth, so that a few dozen rows without an error do not claim certainty.
-    ``n_units`` is the number of independent rows, if some are replicates.
+    Classes count in proportion to their priors. Each target is softened toward them, by
+    one row's worth and by the chance that the scores are noise. So a handful of rows
+    without an error do not claim certainty. ``n_units`` is the number of independent
+    rows, if some are replicates.
     """
     centred = scores - scores.mean(axis=1, keepdims=True)
     spread = np.median(np.abs(centred).max(axis=1))
     if not spread > 0:
         return 1.0
-    doubt = 1 / ((n_units or len(codes)) + 1)
-    targets = (1 - doubt) * np.eye(len(priors))[codes] + doubt * priors
-    targets *= (priors / np.bincount(codes))[codes, None]
-    shares, log_priors = targets.sum(axis=1), np.log(priors)
+    counts, n_units = np.bincount(codes), n_units or len(codes)
+    shares, log_priors = (priors / counts)[codes], np.log(priors)
+    true = centred[np.arange(len(codes)), codes]
 
-    def loss(log_spread: float) -> float:
-        logits = centred * (np.exp(log_spread) / spread) + log_priors
-        return shares @ np.logaddexp.reduce(logits, axis=1) - np.vdot(targets, logits)
+    def loss(log_spread: float, doubt: float) -> float:
+        slope = np.exp(log_spread) / spread
+        normalisers = np.logaddexp.reduce(centred * slope + log_priors, axis=1)
+        expected = slope * ((1 - doubt) * true + doubt * centred @ priors)
+        return shares @ (normalisers - expected)
 
-    best = minimize_scalar(loss, bounds=np.log(_SPREAD_BOUNDS), method="bounded")
-    return float(spread / np.exp(best.x))
+    def best(doubt: float) -> float:
+        bounds = np.log(_SPREAD_BOUNDS)
+        return minimize_scalar(loss, bounds=bounds, args=(doubt,), method="bounded").x
+
+    log_spread = best(doubt := 1 / (n_units + 1))
+    # Noise has a loss of zero here. Unequal classes count as Kish's effective number.
+    size = n_units / len(codes) / (priors**2 / counts).sum()
+    evidence = -loss(log_spread, 0) * size / _OVERLAP
+    if (is_noise := expit(_FEW_ROWS / size - evidence)) > doubt / 10:
+        log_spread = best(1 - (1 - doubt) * (1 - is_noise))
+    return float(spread / np.exp(log_spread))
 
 
 def fit_softmax(design: Floats, codes: Indices, precision: Floats) -> Floats:

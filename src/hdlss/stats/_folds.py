@@ -10,7 +10,9 @@ N_INNER_FOLDS = 5
 ATTEMPTS = 50
 
 
-def inner_folds(codes: Indices, rng: np.random.RandomState) -> Indices:
+def inner_folds(
+    codes: Indices, rng: np.random.RandomState, n_folds: int = N_INNER_FOLDS
+) -> Indices:
     """Each row's fold, dealt out class by class.
 
     Unlike scikit-learn's splitter it accepts any class of two rows: they land in
@@ -18,7 +20,7 @@ def inner_folds(codes: Indices, rng: np.random.RandomState) -> Indices:
     """
     order = np.lexsort((rng.permutation(len(codes)), codes))
     folds = np.empty(len(codes), dtype=np.intp)
-    folds[order] = np.arange(len(codes)) % N_INNER_FOLDS
+    folds[order] = np.arange(len(codes)) % n_folds
     return folds
 
 
@@ -26,25 +28,29 @@ def grouped_folds(
     codes: Indices,
     names: list[str],
     groups: Indices,
-    n_folds: int,
+    plain: Indices,
     least_to_train: int,
     rng: np.random.RandomState,
 ) -> Indices:
     """Each group, in random order, joins the fold with the least of its classes.
 
-    StratifiedGroupKFold sorts groups by size, and so repeats the same folds.
+    A lone row keeps its ``plain`` fold, if the folds then work; so a few groups change
+    little. StratifiedGroupKFold sorts groups by size, and so repeats the same folds.
     ``names`` are the classes as a message would call them.
     """
     table = class_counts_by_group(codes, groups)
     totals, fold_of = table.sum(axis=0), np.empty(len(table), dtype=np.intp)
-    for _ in range(ATTEMPTS):
+    fold_of[groups], n_folds = plain, plain.max() + 1
+    for attempt in range(ATTEMPTS):
+        is_kept = (table.sum(axis=1) == 1) & (attempt == 0)
         held = np.zeros((n_folds, len(totals)), dtype=np.intp)
-        for group in rng.permutation(len(table)):
+        np.add.at(held, fold_of[is_kept], table[is_kept])
+        for group in rng.permutation(np.flatnonzero(~is_kept)):
             crowding = held @ (table[group] / totals**2)
             fold_of[group] = np.lexsort((held.sum(axis=1), crowding))[0]
             held[fold_of[group]] += table[group]
         left = totals - held.max(axis=0)
-        if left.min() >= least_to_train:
+        if left.min() >= least_to_train and held.any(axis=1).all():
             return fold_of[groups]
     raise ValueError(
         f"Holding out whole groups leaves {left.min()} sample(s) of "

@@ -3,8 +3,12 @@
 import numpy as np
 import pandas as pd
 from scipy.linalg import orth
+from scipy.special import ndtri
 
 from hdlss._utils.arrays import Floats, Indices, groups_of
+
+# A cubic is the usual allowance for a confounder, and ten rows a term the usual limit.
+_MOST_POWERS, _ROWS_A_TERM = 3, 10
 
 
 def permutation(
@@ -34,8 +38,20 @@ def nuisance_basis(covariates: pd.DataFrame, studies: Indices | None) -> Floats:
         parts.append(np.eye(studies.max() + 1)[studies])
     if covariates.shape[1]:
         terms = pd.get_dummies(covariates.infer_objects()).astype(float)
+        terms = pd.concat([terms, *_curves(terms)], axis=1, ignore_index=True)
         parts.append(((terms - terms.mean()) / terms.std()).fillna(0).to_numpy())
     return orth(np.hstack(parts))
+
+
+def _curves(terms: pd.DataFrame) -> list[pd.DataFrame]:
+    """Powers of each number's normal scores, as far as the rows leave room.
+
+    A feature may follow a skewed covariate such as CRP, or its log, or level off.
+    """
+    numbers = terms.loc[:, terms.nunique() > _MOST_POWERS + 1]
+    scores = ndtri((numbers.rank() - 0.5) / numbers.count())
+    room = len(terms) // (_ROWS_A_TERM * max(numbers.shape[1], 1))
+    return [scores**power for power in range(1, 1 + np.clip(room, 1, _MOST_POWERS))]
 
 
 def class_directions(labellings: Indices, basis: Floats) -> Floats:

@@ -49,3 +49,10 @@ def local_fdr(pvalues: Floats) -> Floats:
 def null_share(pvalues: Floats) -> float:
     """Storey's estimate of the share of p-values that are null."""
     return float(min(2 * (np.sum(pvalues > 0.5) + 1) / len(pvalues), 1))
+
+
+def holm(pvalues: Floats) -> Floats:
+    """Adjust p-values for their number, by Holm's (1979) step-down rule."""
+    order = np.argsort(pvalues)
+    adjusted = np.maximum.accumulate(pvalues[order] * np.arange(len(order), 0, -1))
+    return np.minimum(adjusted, 1)[np.argsort(order)]

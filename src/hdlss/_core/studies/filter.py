@@ -37,7 +37,10 @@ class StudyFilter:
         if known.sum() >= _LEAST_FOR_PLATFORMS:
             # A new platform may have another zero, or give ratios and not levels.
             level = np.median(np.abs(centre[known]) + deviation[known])
-            directions = [level * known, centre * known]
+            directions = [level * known]
+            # Ratios have no levels to lose, and their centre is mostly the signal.
+            if np.median(np.abs(centre * weights)[known]) > 1:
+                directions.append(centre * known)
         offsets = np.where(np.isnan(locations), 0.0, locations - centre) * known
         # The studies' principal contrasts, strongest first.
         standardised = offsets * weights

@@ -12,6 +12,7 @@ from scipy.special import softmax
 from hdlss._core.model import Fit
 from hdlss._core.outcomes.priors import Priors, resolve_priors
 from hdlss._core.training import Training
+from hdlss._soundness.findings import Overrule
 from hdlss._utils.arrays import Floats, Indices, Mask, Seed
 from hdlss._utils.labels import one_per_sample
 from hdlss._utils.threads import worker_threads
@@ -68,7 +69,7 @@ class BayesianBlockClassifier(BlockClassifier[BayesianRule]):
         ``shrinkage``.
     blocks, alpha, max_block_size, level, k, weighting, shrinkage
         As in :class:`BlockLDA`.
-    priors, normalize, squash, calibrate, random_state, n_jobs, verbose
+    priors, normalize, squash, calibrate, overrule, random_state, n_jobs, verbose
         As in :class:`BlockLDA`. ``calibrate=False`` gives the exact posterior.
 
     Attributes
@@ -115,6 +116,7 @@ class BayesianBlockClassifier(BlockClassifier[BayesianRule]):
         normalize: str | None = "auto",
         squash: bool = True,
         calibrate: bool = True,
+        overrule: Overrule = None,
         random_state: Seed = 0,
         n_jobs: int | None = None,
         verbose: bool | int = False,
@@ -136,6 +138,7 @@ class BayesianBlockClassifier(BlockClassifier[BayesianRule]):
         self.normalize = normalize
         self.squash = squash
         self.calibrate = calibrate
+        self.overrule = overrule
         self.random_state = random_state
         self.n_jobs = n_jobs
         self.verbose = verbose

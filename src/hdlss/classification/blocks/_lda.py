@@ -6,6 +6,7 @@ import numpy as np
 
 from hdlss._core.outcomes.priors import Priors
 from hdlss._core.training import Training
+from hdlss._soundness.findings import Overrule
 from hdlss._utils.arrays import Floats, Indices, Seed
 from hdlss._utils.validation import check_choice
 from hdlss.classification.blocks._base import BlockClassifier
@@ -74,6 +75,8 @@ class BlockLDA(BlockClassifier[LinearRule]):
         standardise.
     calibrate : bool, default=True
         Whether to temper the probabilities on five inner folds.
+    overrule : str or list of str, default=None
+        As in :class:`~hdlss.classification.HDLSSClassifier`.
     random_state : int, RandomState or None, default=0
         Draws the bootstraps and the inner folds.
     n_jobs : int, default=None
@@ -148,6 +151,7 @@ class BlockLDA(BlockClassifier[LinearRule]):
         normalize: str | None = "auto",
         squash: bool = True,
         calibrate: bool = True,
+        overrule: Overrule = None,
         random_state: Seed = 0,
         n_jobs: int | None = None,
         verbose: bool | int = False,
@@ -165,6 +169,7 @@ class BlockLDA(BlockClassifier[LinearRule]):
         self.normalize = normalize
         self.squash = squash
         self.calibrate = calibrate
+        self.overrule = overrule
         self.random_state = random_state
         self.n_jobs = n_jobs
         self.verbose = verbose

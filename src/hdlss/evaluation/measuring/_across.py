@@ -31,7 +31,7 @@ class Studies(Section):
 
     @classmethod
     def measure(cls, run: Run) -> Self:
-        if run.data.samples.studies is None:
+        if run.design.cohorts is None:
             return cls(pd.DataFrame(), pd.DataFrame(), _ranking_pvalue(run))
         return cls(_cohort_table(run), _transfer_table(run), _ranking_pvalue(run))
 
@@ -40,8 +40,8 @@ def _cohort_table(run: Run) -> pd.DataFrame:
     samples, rows = run.data.samples, []
     for method, by_study in run.by_fold.items():
         for number, own in enumerate(by_study):
-            codes = samples.strata[samples.studies == number]
-            name = samples.study_names[number]
+            codes = samples.strata[run.design.cohorts == number]
+            name = run.design.cohort_names[number]
             for adapted, (predicted, scores) in enumerate(_versions(own)):
                 losses = sample_losses(codes, scores)
                 loss = losses.mean() if own.has_probabilities else np.nan
@@ -53,11 +53,11 @@ def _cohort_table(run: Run) -> pd.DataFrame:
 
 
 def _transfer_table(run: Run) -> pd.DataFrame:
-    samples, names, rows = run.data.samples, run.data.samples.study_names, []
+    samples, names, rows = run.data.samples, run.design.cohort_names, []
     for source, target in itertools.permutations(range(len(names)), 2):
         measured = np.full((2, len(_MEASURES)), np.nan)
         if target in run.transfer[source]:
-            codes = samples.strata[samples.studies == target]
+            codes = samples.strata[run.design.cohorts == target]
             for at, version in enumerate(_versions(run.transfer[source][target])):
                 measured[at] = _measured(codes, *version, 0.95)
         rows.append((names[source], names[target], measured[0, 3], *measured[:, 0]))
@@ -78,6 +78,8 @@ def _ranking_pvalue(run: Run) -> float:
         by_class = (pairs * (sizes + 1) / 12).sum(axis=0) / n_pairs**2
         variances.append(by_class.mean() / (len(by_class) - 1))
     widening = run.bootstrap.rows_a_unit * run.bootstrap.overlap
+    if run.design.cohorts is None:
+        widening *= run.bootstrap.weighting_effect
     error = np.sqrt(np.mean(variances) * widening)
     area = run.draws[run.first]["roc_auc"][:, 0].mean()
     return float(norm.sf((area - 0.5) / (error or np.nan)))

@@ -123,13 +123,14 @@ def _slope(held_out: HeldOut, code: int, bootstrap: Bootstrap) -> Floats:
     return mean[0] + (mean - mean[0]) * widening
 
 
-def mean_roc(positive: Mask, scores: Floats, folds: Indices) -> Floats:
+def mean_roc(positive: Mask, scores: Floats, folds: Indices, weights: Floats) -> Floats:
     """Folds count by their pairs of samples, so that the area is the reported AUC."""
     total, n_pairs = np.zeros(len(FALSE_RATES)), 0
     for score, fold_of in zip(scores, folds, strict=True):
         for rows in groups_of(fold_of):
-            if pairs := positive[rows].sum() * (~positive[rows]).sum():
-                false, true, _ = roc_curve(positive[rows], score[rows])
+            own, is_case = weights[rows], positive[rows]
+            if pairs := own[is_case].sum() * own[~is_case].sum():
+                false, true, _ = roc_curve(is_case, score[rows], sample_weight=own)
                 total += pairs * np.interp(FALSE_RATES, false, true)
                 n_pairs += pairs
     return total / (n_pairs or np.nan)
@@ -137,7 +138,7 @@ def mean_roc(positive: Mask, scores: Floats, folds: Indices) -> Floats:
 
 def roc_table(held_out: HeldOut, code: int, bootstrap: Bootstrap) -> pd.DataFrame:
     true, scores = held_out.codes == code, held_out.scores[..., code]
-    heights = mean_roc(true, scores, held_out.folds)
+    heights = mean_roc(true, scores, held_out.folds, held_out.weights)
     variance = bootstrap.true_rates(scores, true, FALSE_RATES)
     low, high = bootstrap.wilson(heights, variance, true.sum())
     return pd.DataFrame(
@@ -155,7 +156,10 @@ def precision_table(held_out: HeldOut, code: int, prevalence: float) -> pd.DataF
     """Of the samples' mean scores, with the classes weighted to the prevalence."""
     true = held_out.codes == code
     false, recall, _ = roc_curve(
-        true, held_out.scores[..., code].mean(axis=0), drop_intermediate=False
+        true,
+        held_out.scores[..., code].mean(axis=0),
+        sample_weight=held_out.weights,
+        drop_intermediate=False,
     )
     found, alarms = prevalence * recall[1:], (1 - prevalence) * false[1:]
     return pd.DataFrame({"recall": recall[1:], "precision": found / (found + alarms)})
@@ -170,8 +174,10 @@ def benefit_table(held_out: HeldOut, code: int, prevalence: float) -> pd.DataFra
     shares[code] = prevalence
     risks = np.maximum(held_out.scores, _SURE) * (shares / assumed)
     odds = np.log(risks[..., code] / np.delete(risks, code, axis=2).sum(axis=2))
-    sides = [np.sort(odds[:, rows], axis=None) for rows in (true, ~true)]
-    found, alarms = (1 - np.searchsorted(s, logit(_THRESHOLDS)) / len(s) for s in sides)
+    treated = np.array([(odds >= cut).mean(axis=0) for cut in logit(_THRESHOLDS)])
+    found, alarms = (
+        np.average(treated, 1, held_out.weights * own) for own in (true, ~true)
+    )
     cost = (1 - prevalence) * _THRESHOLDS / (1 - _THRESHOLDS)
     return pd.DataFrame(
         {

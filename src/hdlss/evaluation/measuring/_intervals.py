@@ -25,24 +25,44 @@ def clopper_pearson(share: float, size: float, confidence: float) -> Estimate:
     return float(share), low, high
 
 
-def proportion(hits: Mask, confidence: float) -> Estimate:
-    return clopper_pearson(hits.mean(), len(hits), confidence) if len(hits) else UNKNOWN
+def proportion(
+    hits: Mask, confidence: float, weights: Floats | None = None
+) -> Estimate:
+    """Weighted samples count as Kish's (1965) effective number."""
+    weights = np.ones(len(hits)) if weights is None else weights
+    if not (total := weights.sum()):
+        return UNKNOWN
+    size = total**2 / (weights @ weights)
+    return clopper_pearson(weights @ hits / total, size, confidence)
 
 
-def mean_of(parts: list[Estimate]) -> Estimate:
+def mean_of(parts: list[Estimate], weights: Floats | None = None) -> Estimate:
     """Of independent estimates; the distances to each end add in quadrature."""
-    estimates, lows, highs = np.transpose(parts)
-    distances = np.array([estimates - lows, highs - estimates]) / len(parts)
-    down, up = np.linalg.norm(distances, axis=1)
-    return estimates.mean(), estimates.mean() - down, estimates.mean() + up
+    weights = np.ones(len(parts)) if weights is None else weights
+    estimates, lows, highs = np.transpose(parts) * weights / weights.sum()
+    down, up = np.linalg.norm([estimates - lows, highs - estimates], axis=1)
+    return estimates.sum(), estimates.sum() - down, estimates.sum() + up
+
+
+def for_subjects(confidence: float, rows_a_subject: float) -> float:
+    """The level at which the rows' intervals are as wide as their subjects'."""
+    z = stats.norm.isf((1 - confidence) / 2) * np.sqrt(rows_a_subject)
+    return (
+        confidence if rows_a_subject == 1 else min(1 - 2 * stats.norm.sf(z), 1 - 1e-15)
+    )
 
 
 def balanced_accuracy(
-    codes: Indices, predicted: Indices, confidence: float
+    codes: Indices, predicted: Indices, confidence: float, weights: Floats | None = None
 ) -> Estimate:
     """Over the classes present."""
-    right = predicted == codes
-    return mean_of([proportion(right[rows], confidence) for rows in groups_of(codes)])
+    right, weights = (
+        predicted == codes,
+        np.ones(len(codes)) if weights is None else weights,
+    )
+    return mean_of(
+        [proportion(right[r], confidence, weights[r]) for r in groups_of(codes)]
+    )
 
 
 def auc(positive: Mask, scores: Floats, confidence: float) -> Estimate:

@@ -43,9 +43,11 @@ def recommend_panel(
     right = (predicted == codes[:, None]).mean(axis=0)
     units = np.arange(len(codes)) if groups is None else groups
     n_units, members = units.max() + 1, np.eye(codes.max() + 1)[codes]
+    importance = design.weights(design.samples.outcome)
 
     def balanced(counts: Floats) -> Floats:
-        return counts / (counts @ members)[codes] / members.shape[1]
+        own = counts * importance
+        return own / (own @ members)[codes] / members.shape[1]
 
     def choice(counts: Floats) -> int:
         weights = balanced(counts)
@@ -62,7 +64,7 @@ def recommend_panel(
     rng, scores = np.random.default_rng([design.seed, 0, 0, 2]), []
     for drawn in rng.multinomial(n_units, np.full(n_units, 1 / n_units), _DRAWS):
         inside, outside = 1.0 * drawn[units], 1.0 * (drawn[units] == 0)
-        if (inside @ members).all() and (outside @ members).all():
+        if (np.array([inside, outside]) * importance @ members).all():
             scores.append(balanced(outside) @ right[:, choice(inside)])
     naive, low, high = bootstrap.headline(predicted[..., chosen])
     bias = max(naive - np.mean(scores), 0) if scores else 0

@@ -7,7 +7,8 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from hdlss._core.outcomes.base import Answers, Outcome
+from hdlss._core.outcomes.base import Answers
+from hdlss._soundness.findings import Finding
 from hdlss._utils.arrays import Floats, Indices
 from hdlss.evaluation._data import Data
 from hdlss.evaluation._design import Design, in_sample_order
@@ -53,7 +54,8 @@ class HeldOut:
     """A method's answers on samples that it was not fitted to, as [repeat, sample].
 
     ``codes`` are the true strata. ``priors`` are the classes' shares that the
-    probabilities assume; None is the observed ones.
+    probabilities assume; None is the observed ones. ``weights`` are what the samples
+    count for in a score.
     """
 
     codes: Indices
@@ -62,22 +64,32 @@ class HeldOut:
     scores: Floats
     has_probabilities: bool
     priors: Floats | None
+    weights: Floats
 
     @classmethod
-    def join(cls, parts: list[FoldAnswers], outcome: Outcome, folds: Indices) -> Self:
+    def join(cls, parts: list[FoldAnswers], design: Design, folds: Indices) -> Self:
         priors = [part.priors for part in parts if part.priors is not None]
         return cls(
-            outcome.strata(),
+            design.samples.strata,
             folds,
             in_sample_order([part.predicted for part in parts], folds),
             in_sample_order([part.scores for part in parts], folds),
             all(part.has_probabilities for part in parts),
             np.mean(priors, axis=0) if priors else None,
+            design.weights(design.samples.outcome),
         )
 
     def repeats(self) -> list[Answers]:
         rows = zip(self.predicted, self.scores, self.folds, strict=True)
         return [Answers(*row, self.has_probabilities) for row in rows]
+
+
+@dataclass(frozen=True)
+class Background:
+    """The whole table that a list of features came from, and their places in it."""
+
+    unlabelled: Floats
+    places: Indices
 
 
 @dataclass(frozen=True)
@@ -88,6 +100,8 @@ class Plan:
     design: Design
     folds: Indices
     overview: Overview
+    background: Background | None
+    findings: list[Finding]
     questions: Questions
     positive: int | None
     sizes: list[int]
@@ -111,9 +125,10 @@ class Run(Plan):
 
     @cached_property
     def held_out(self) -> dict[str, HeldOut]:
-        outcome = self.data.samples.outcome
         methods = self.by_fold.items()
-        return {name: HeldOut.join(own, outcome, self.folds) for name, own in methods}
+        return {
+            name: HeldOut.join(own, self.design, self.folds) for name, own in methods
+        }
 
     @cached_property
     def bootstrap(self) -> Bootstrap:
@@ -133,5 +148,5 @@ class Section:
     def measure(cls, run: Run) -> Self:
         raise NotImplementedError
 
-    def warnings(self, run: Run) -> list[str]:
+    def warnings(self, run: Run) -> list[Finding]:
         return []

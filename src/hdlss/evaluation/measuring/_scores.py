@@ -6,6 +6,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from hdlss._soundness.findings import Finding
 from hdlss.evaluation._questions import COVARIATES_ALONE
 from hdlss.evaluation.measuring._run import Run, Section
 from hdlss.evaluation.measuring._uncertainty import ENDS
@@ -25,6 +26,7 @@ class Setup(Section):
     n_repeats: int
     confidence: float
     seed: int
+    overruled: list[str]
     normalization: Normalization
     normalized_methods: list[str]
     descriptions: dict[str, str]
@@ -39,11 +41,12 @@ class Setup(Section):
             len(samples.ids),
             len(run.data.features),
             len(samples.group_names),
-            len(samples.study_names),
+            len(run.design.cohort_names),
             run.design.n_folds,
             run.design.n_repeats,
             float(run.questions.confidence),
             run.design.seed,
+            sorted(run.questions.overruled),
             normalization,
             [name for name, own in firsts.items() if normalization.kind in own.kinds],
             run.descriptions,
@@ -86,14 +89,13 @@ class Permutations(Section):
         table["pvalue"] = pvalues
         return cls(null, table.rename_axis("method").dropna())
 
-    def warnings(self, run: Run) -> list[str]:
+    def warnings(self, run: Run) -> list[Finding]:
         n_done, asked = len(self.null_scores), run.questions.n_permutations
-        if n_done == asked:
-            return []
-        return [
-            f"The run was interrupted after {n_done:,} of {asked:,} "
-            "permutations, and any p-value rests on those."
-        ]
+        text = (
+            f"The run was interrupted after {n_done:,} of {asked:,} permutations, and "
+            "any p-value rests on those."
+        )
+        return [] if n_done == asked else [Finding("interrupted", text)]
 
 
 @dataclass(frozen=True)

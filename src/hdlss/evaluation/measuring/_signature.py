@@ -11,7 +11,7 @@ from hdlss.evaluation._design import in_sample_order
 from hdlss.evaluation._overview import Overview
 from hdlss.evaluation.measuring._discovery import false_discovery_rates
 from hdlss.evaluation.measuring._panel import Panel, recommend_panel
-from hdlss.evaluation.measuring._run import Run, Section
+from hdlss.evaluation.measuring._run import Background, Run, Section
 from hdlss.stats._moments import moments_by_class
 
 _SIZES = (1, 2, 5, 10, 20, 50, 100, 200, 500, 1000)
@@ -102,7 +102,9 @@ def _tables(
     rates = np.full(len(data.features), np.nan)
     unlabelled = run.overview.unlabelled
     assert unlabelled is not None
-    rates[markers] = false_discovery_rates(data, run.design, unlabelled, markers)
+    whole = run.background or Background(unlabelled, np.arange(len(data.features)))
+    tested = whole.unlabelled, whole.places[markers]
+    rates[markers] = false_discovery_rates(data, run.design, *tested)
     codes, effects = _effects(prepared[:, columns], data.samples.strata)
     if len(data.classes) == 2 and run.positive == 0:
         codes, effects = 1 - codes, -effects

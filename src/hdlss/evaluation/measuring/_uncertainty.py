@@ -12,6 +12,7 @@ from hdlss._core.outcomes.base import Answers
 from hdlss._utils.arrays import Floats, Indices, Mask
 from hdlss.evaluation._design import Design
 from hdlss.stats._folds import independent_counts
+from hdlss.stats._selection import holm
 
 ENDS = ["estimate", "low", "high"]
 # These give a variance to within 5%, and a curve's to within 10%.
@@ -22,7 +23,7 @@ class Bootstrap:
     """Reweights the samples, and the groups, to find how much a measure varies.
 
     It is the Bayesian bootstrap (Rubin 1981). Arrays of draws are [repeat, draw], where
-    draw 0 weights all samples alike.
+    draw 0 has the design's own weights.
     """
 
     def __init__(self, design: Design, folds: Indices, confidence: float) -> None:
@@ -35,16 +36,22 @@ class Bootstrap:
         if design.samples.groups is not None:
             units.append(design.samples.groups)
         self._n_units = np.array([unit.max() + 1 for unit in units])
-        self._weights = np.vstack(
+        self._draws = np.vstack(
             [np.ones(len(codes))]
             + [
                 rng.exponential(size=(_DRAWS, unit.max() + 1))[:, unit]
                 for unit in units
             ]
         )
-        self._plain_size = counts.sum()
-        self.rows_a_unit = len(codes) / self._plain_size
-        self._balanced_size = len(counts) ** 2 / (1 / counts).sum()
+        self._weights = self._draws * design.weights(self._outcome)
+        self._best_by_batch = design.best_by_batch()
+        self.rows_a_unit = len(codes) / counts.sum()
+        # Unequal weights make the samples count for fewer (Kish 1965).
+        self.weighting_effect = float(np.square(self._weights[0]).mean())
+        self._plain_size = counts.sum() / self.weighting_effect
+        self._balanced_size = (
+            len(counts) ** 2 / (1 / counts).sum() / self.weighting_effect
+        )
         # Nadeau and Bengio's 1 / (k r) + 1 / (k - 1), for a whole repeat's variance.
         # A score's interval takes r = 1: in simulations it covers too seldom otherwise.
         distinct = len({pd.factorize(fold_of)[0].tobytes() for fold_of in folds})
@@ -68,7 +75,12 @@ class Bootstrap:
             )
             for name, metric in self._outcome.metrics.items()
         }
-        return pd.DataFrame.from_dict(rows, orient="index", columns=[*ENDS, "chance"])
+        table = pd.DataFrame.from_dict(rows, orient="index", columns=[*ENDS, "chance"])
+        chance = table["chance"].iloc[0]
+        table.iloc[0, -1] = (
+            chance if self._best_by_batch < chance + 1e-9 else self._best_by_batch
+        )
+        return table
 
     def headline_draws(self, predicted: NDArray[Any]) -> Floats:
         """Draw the first metric, from predictions as [repeat, sample]."""
@@ -79,9 +91,15 @@ class Bootstrap:
         scale = self._outcome.metrics[self.headline_name].scale
         return self._estimate(scale, self.headline_draws(predicted))
 
-    def share(self, hits: NDArray[Any], importance: NDArray[Any]) -> tuple[float, ...]:
-        """The weighted mean of ``hits`` [repeat, sample], and its interval."""
-        weights = self._weights * importance
+    def share(self, hits: NDArray[Any], among: Mask) -> tuple[float, ...]:
+        """The share of ``hits`` [repeat, sample] among some, and its interval."""
+        return self.weighted_share(hits, self._weights[0] * among)
+
+    def weighted_share(
+        self, hits: NDArray[Any], importance: Floats
+    ) -> tuple[float, ...]:
+        """The same under these weights, in place of the design's."""
+        weights = self._draws * importance
         draws = hits @ weights.T / weights.sum(axis=1)
         size = importance.sum() ** 2 / np.square(importance).sum()
         size /= self.rows_a_unit
@@ -174,10 +192,3 @@ class Bootstrap:
             return estimate, estimate * np.exp(-margin), estimate * np.exp(margin)
         plain = self._plain_size if scale == "share" else self._balanced_size
         return estimate, *self.wilson(estimate, variance, size or plain)
-
-
-def holm(pvalues: Floats) -> Floats:
-    """Adjust p-values for their number, by Holm's (1979) step-down rule."""
-    order = np.argsort(pvalues)
-    adjusted = np.maximum.accumulate(pvalues[order] * np.arange(len(order), 0, -1))
-    return np.minimum(adjusted, 1)[np.argsort(order)]

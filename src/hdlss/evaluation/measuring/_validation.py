@@ -11,7 +11,9 @@ from sklearn.metrics import roc_curve
 
 from hdlss._core.outcomes.classes import sample_losses
 from hdlss._core.threshold import log_odds
-from hdlss._utils.arrays import Floats, Indices, Mask
+from hdlss._soundness.batches import comparable
+from hdlss._soundness.findings import Finding, findings_table
+from hdlss._utils.arrays import Floats, Indices, Mask, groups_of
 from hdlss._utils.tables import as_records
 from hdlss.cohort import CohortMatch
 from hdlss.evaluation.measuring import _intervals as intervals
@@ -20,7 +22,7 @@ from hdlss.evaluation.measuring._uncertainty import ENDS
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class ValidationFindings:
+class ValidationResults:
     """The fields that ``Validation`` documents."""
 
     summary: pd.DataFrame
@@ -31,7 +33,7 @@ class ValidationFindings:
     match: CohortMatch
     in_training: list[Any]
     checked_overlap: bool
-    warnings: list[str]
+    warnings: list[Finding]
     method: str
     classes: NDArray[Any]
     positive: Any
@@ -41,6 +43,11 @@ class ValidationFindings:
     def coverage(self) -> float:
         """The share of the model's weight on the values that the cohort has."""
         return self.match.coverage
+
+    @property
+    def findings(self) -> pd.DataFrame:
+        """Each warning's ``code``, the ``action`` taken, and its ``text``."""
+        return findings_table(self.warnings)
 
     def confusion(self) -> pd.DataFrame:
         """Counts by true class (rows) and prediction."""
@@ -64,7 +71,14 @@ class ValidationFindings:
 
     def to_frames(self) -> dict[str, pd.DataFrame]:
         """Every table, by the name of its attribute."""
-        names = "summary", "by_class", "calibration", "signature", "predictions"
+        names = (
+            "summary",
+            "by_class",
+            "calibration",
+            "signature",
+            "predictions",
+            "findings",
+        )
         return {name: getattr(self, name) for name in names}
 
     def to_dict(self) -> dict[str, Any]:
@@ -90,40 +104,63 @@ class ValidationFindings:
         } | {name: as_records(table) for name, table in self.to_frames().items()}
 
 
-def overall_scores(
-    codes: Indices, predicted: Indices, log_probabilities: Floats, confidence: float
-) -> pd.DataFrame:
-    odds = log_odds(log_probabilities)
-    losses = sample_losses(codes, np.exp(log_probabilities))
-    rows = {
-        "roc_auc": intervals.mean_auc(codes, odds, confidence),
-        "balanced_accuracy": intervals.balanced_accuracy(codes, predicted, confidence)
-        if np.ptp(codes)
-        else intervals.UNKNOWN,
-        "accuracy": intervals.proportion(predicted == codes, confidence),
-        # A few rare mistakes rule it, so no simple interval covers it.
-        "log_loss": (losses.mean(), np.nan, np.nan),
-    }
-    return pd.DataFrame.from_dict(rows, "index", columns=ENDS).rename_axis("metric")
+@dataclass(frozen=True)
+class Answered:
+    """The true classes, the calls, and any batches within which to compare classes."""
 
+    codes: Indices
+    predicted: Indices
+    log_probabilities: Floats
+    batches: Indices | None
+    confidence: float
 
-def class_scores(
-    codes: Indices,
-    predicted: Indices,
-    log_probabilities: Floats,
-    code: int,
-    confidence: float,
-) -> pd.DataFrame:
-    """Of one class against the rest."""
-    true, odds = codes == code, log_odds(log_probabilities)[:, code]
-    table = diagnostic_table(
-        predicted == code,
-        true,
-        lambda hits, among: intervals.proportion(hits[among], confidence),
-    )
-    line = intervals.calibration_line(true, odds, confidence)
-    table.loc["calibration_intercept"], table.loc["calibration_slope"] = line
-    return table
+    @property
+    def weights(self) -> Floats:
+        if self.batches is None:
+            return np.ones(len(self.codes))
+        weights = comparable(self.codes, self.batches)
+        totals = np.bincount(self.codes, weights)[self.codes]
+        return weights * np.bincount(self.codes)[self.codes] / totals
+
+    def _area(self) -> intervals.Estimate:
+        odds, batches = log_odds(self.log_probabilities), self.batches
+        parts = groups_of(np.zeros_like(self.codes) if batches is None else batches)
+        parts = [rows for rows in parts if self.weights[rows].any()]
+        areas = [
+            intervals.mean_auc(self.codes[r], odds[r], self.confidence) for r in parts
+        ]
+        return intervals.mean_of(
+            areas, np.array([self.weights[r].sum() for r in parts])
+        )
+
+    def overall(self) -> pd.DataFrame:
+        codes, asked = self.codes, (self.confidence, self.weights)
+        losses = sample_losses(codes, np.exp(self.log_probabilities))
+        rows = {
+            "roc_auc": self._area(),
+            "balanced_accuracy": intervals.balanced_accuracy(
+                codes, self.predicted, *asked
+            )
+            if np.ptp(codes)
+            else intervals.UNKNOWN,
+            "accuracy": intervals.proportion(self.predicted == codes, *asked),
+            # A few rare mistakes rule it, so no simple interval covers it.
+            "log_loss": (np.average(losses, weights=self.weights), np.nan, np.nan),
+        }
+        return pd.DataFrame.from_dict(rows, "index", columns=ENDS).rename_axis("metric")
+
+    def of_class(self, code: int) -> pd.DataFrame:
+        """Against the rest."""
+        true, odds = self.codes == code, log_odds(self.log_probabilities)[:, code]
+        weights, confidence = self.weights, self.confidence
+        table = diagnostic_table(
+            self.predicted == code,
+            true,
+            lambda hits, among: intervals.proportion(hits, confidence, weights * among),
+        )
+        line = intervals.calibration_line(true, odds, confidence)
+        table.loc["calibration_intercept"], table.loc["calibration_slope"] = line
+        return table
 
 
 def effect_table(X: Floats, members: Mask, confidence: float) -> pd.DataFrame:

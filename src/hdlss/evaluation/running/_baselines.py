@@ -1,96 +1,183 @@
-"""The usual classifiers, to set beside this package's."""
+"""The usual classifiers, prepared and calibrated as this package's are."""
 
-from typing import Self
+from abc import abstractmethod
+from dataclasses import dataclass, replace
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator, clone
 from sklearn.ensemble import RandomForestClassifier
-from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import log_loss
-from sklearn.pipeline import Pipeline, make_pipeline
-from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
+from hdlss._core.classifier import RefittedClassifier, RuleFitter
+from hdlss._core.model import Fit
+from hdlss._core.outcomes.priors import Priors
+from hdlss._core.training import Training
+from hdlss._soundness.findings import Overrule
 from hdlss._utils.arrays import Floats, Indices, Mask, Seed
+from hdlss._utils.threads import Workers
 from hdlss._utils.validation import check_choice
-from hdlss.preprocessing import SampleNormalizer
-from hdlss.stats._folds import inner_folds, out_of_fold
+from hdlss.stats._calibration import tempered_losses
 from hdlss.stats._separation import explained_share
 
+# scikit-learn's only solver for the elastic net takes minutes on 20,000 features.
 _SCREENED = 1000
 _PATH = np.geomspace(0.03, 10, 6)
+# The inner folds only calibrate, for which a smaller forest will do.
+_TREES, _INNER_TREES = 300, 60
 
 
-def baseline(name: str) -> Pipeline:
-    """A conventional classifier, behind normalising, imputing and standardising.
+@dataclass(frozen=True)
+class PeerRule:
+    """A fitted scikit-learn classifier as a rule. A missing value counts as typical."""
 
-    Parameters
-    ----------
-    name : {"svm", "elastic-net", "random-forest"}
-        The elastic net is a logistic regression, half lasso and half ridge, on the
-        1,000 features with the best F scores; inner folds choose its penalty. The
-        forest has 300 trees. Both weight the classes equally.
-    """
-    kinds = {
-        "svm": SVC(kernel="linear"),
-        "elastic-net": ScreenedElasticNet(),
-        "random-forest": RandomForestClassifier(300, class_weight="balanced_subsample"),
-    }
-    check_choice(name, "name", tuple(kinds))
-    return make_pipeline(
-        SampleNormalizer(),
-        SimpleImputer(keep_empty_features=True),
-        StandardScaler(),
-        kinds[name],
-    )
+    columns: Indices
+    estimator: BaseEstimator
+    centre: Floats | float = 0.0
+
+    def scores(self, X: Floats, workers: Workers) -> Floats:
+        rows = np.nan_to_num(X[:, self.columns])
+        if not hasattr(self.estimator, "decision_function"):
+            return self.estimator.predict_proba(rows) - self.centre
+        margins = self.estimator.decision_function(rows)
+        return (
+            np.outer(margins, [-1, 1]) if margins.ndim == 1 else margins
+        ) - self.centre
+
+    def reference(self) -> Floats:
+        return np.zeros(len(self.columns))
+
+    def contributions(self, X: Floats) -> Floats:
+        raise ValueError("A baseline is only for comparison, and explains nothing.")
+
+    def sensitivity(self) -> Floats:
+        if hasattr(self.estimator, "coef_"):
+            return np.abs(self.estimator.coef_).sum(axis=0)
+        return self.estimator.feature_importances_
 
 
-class ScreenedElasticNet(ClassifierMixin, BaseEstimator):
-    """scikit-learn's only solver for it takes minutes on all of 20,000 features."""
+class Baseline(RefittedClassifier[PeerRule]):
+    """Its parameters are the main classifiers'."""
 
-    def __init__(self, random_state: Seed = None) -> None:
+    def __init__(
+        self,
+        *,
+        priors: Priors = "uniform",
+        normalize: str | None = "auto",
+        squash: bool = True,
+        calibrate: bool = True,
+        overrule: Overrule = None,
+        random_state: Seed = 0,
+        n_jobs: int | None = None,
+        verbose: bool | int = False,
+    ) -> None:
+        self.priors = priors
+        self.normalize = normalize
+        self.squash = squash
+        self.calibrate = calibrate
+        self.overrule = overrule
         self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.verbose = verbose
 
-    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        values = np.asarray(X)
-        self.classes_, codes = np.unique(y, return_inverse=True)
-        folds = inner_folds(codes, np.random.RandomState(0))
+    def _check_parameters(self) -> None:
+        """It has none of its own."""
 
-        def along_path(test: Mask) -> Floats:
-            columns, model = self._start(values[~test], codes[~test])
-            train, new = values[~test][:, columns], values[test][:, columns]
-            fits = (model.set_params(C=C).fit(train, codes[~test]) for C in _PATH)
-            return np.array([fit.predict_proba(new) for fit in fits])
+    def _describe(self, rule: PeerRule, training: Training) -> None:
+        """It has no attribute of its own."""
 
-        held_out = out_of_fold(folds, along_path)
-        weights = 1 / np.bincount(codes)[codes]
-        losses = [log_loss(codes, own, sample_weight=weights) for own in held_out]
-        self._columns, self._model = self._start(values, codes)
-        for C in _PATH[: np.argmin(losses) + 1]:
-            self._model.set_params(C=C).fit(values[:, self._columns], codes)
-        self.coef_ = np.zeros((len(self._model.coef_), values.shape[1]))
-        self.coef_[:, self._columns] = self._model.coef_
-        self.priors_ = np.full(len(self.classes_), 1 / len(self.classes_))
-        return self
+    @abstractmethod
+    def _peer(self, training: Training) -> BaseEstimator:
+        """The unfitted classifier, with any penalty chosen."""
 
-    def _start(self, X: Floats, codes: Indices) -> tuple[Indices, LogisticRegression]:
-        model = LogisticRegression(
+    def _rule_fitter(self, training: Training) -> RuleFitter[PeerRule]:
+        peer = self._peer(training)
+        return lambda part, rows: self._fit_peer(clone(peer), part, rows)
+
+    def _fit_peer(
+        self, peer: BaseEstimator, training: Training, rows: Mask
+    ) -> Fit[PeerRule]:
+        columns, codes = training.preparation.varying, training.strata[rows]
+        X = np.nan_to_num(training.X[np.ix_(rows, columns)])
+        if isinstance(peer, LogisticRegression):
+            best = np.argsort(-explained_share(X, codes))[:_SCREENED]
+            X, columns = X[:, best], columns[best]
+        if isinstance(peer, RandomForestClassifier) and not rows.all():
+            peer.set_params(n_estimators=_INNER_TREES)
+        return Fit(PeerRule(columns, peer.fit(X, codes)), training, columns[:0])
+
+    def _train(self, training: Training) -> Fit[PeerRule]:
+        """Centre the scores between the classes, as a forest leans to the larger."""
+        fit = super()._train(training)
+        if fit.held_out is None:
+            return fit
+        centre = np.average(fit.held_out[0], 0, training.samples.outcome.targets()[1])
+        rule = replace(fit.rule, centre=centre)
+        return replace(fit, rule=rule, held_out=fit.held_out - centre)
+
+
+class LinearSVM(Baseline):
+    def _peer(self, training: Training) -> BaseEstimator:
+        return SVC(kernel="linear", class_weight="balanced")
+
+
+class RandomForest(Baseline):
+    def _peer(self, training: Training) -> BaseEstimator:
+        seed = training.rng.randint(2**31)
+        return RandomForestClassifier(
+            _TREES, class_weight="balanced_subsample", random_state=seed
+        )
+
+
+class ElasticNet(Baseline):
+    def _peer(self, training: Training) -> BaseEstimator:
+        peer = LogisticRegression(
             solver="saga",
             l1_ratio=0.5,
             class_weight="balanced",
             tol=1e-2,
             max_iter=5000,
             warm_start=True,
-            random_state=self.random_state,
+            random_state=training.rng.randint(2**31),
         )
-        if getattr(model, "penalty", None) == "l2":  # before scikit-learn 1.8
-            model.set_params(penalty="elasticnet")
-        return np.argsort(-explained_share(X, codes))[:_SCREENED], model
+        if getattr(peer, "penalty", None) == "l2":  # before scikit-learn 1.8
+            peer.set_params(penalty="elasticnet")
+        if not self.calibrate:
+            return peer
 
-    def predict_proba(self, X: ArrayLike) -> Floats:
-        return self._model.predict_proba(np.asarray(X)[:, self._columns])
+        def along_path(test: Mask) -> Floats:
+            part, own = training.for_fold(~test), clone(peer)
+            fits = (self._fit_peer(own.set_params(C=C), part, ~test) for C in _PATH)
+            return np.array(
+                [[fit.rule.scores(part.X[test], Workers()) for fit in fits]]
+            )
 
-    def predict(self, X: ArrayLike) -> NDArray[np.generic]:
-        return self.classes_[self.predict_proba(X).argmax(axis=1)]
+        folds = training.samples.inner_folds(training.rng)
+        (held_out,) = training.held_out_scores(folds, along_path, Workers())
+        equal = np.full(len(self.classes_), 1 / len(self.classes_))
+        losses = [
+            tempered_losses(own, training.strata, equal).sum() for own in held_out
+        ]
+        return peer.set_params(C=_PATH[np.argmin(losses)])
+
+
+def baseline(name: str) -> Baseline:
+    """A conventional classifier, treated as this package's are.
+
+    It gets the same normalisation, scaling, groups, studies, priors and calibration, so
+    that a difference in accuracy is the method's. The classes count equally.
+
+    Parameters
+    ----------
+    name : {"svm", "elastic-net", "random-forest"}
+        The support vector machine is linear. The elastic net is a logistic regression,
+        half lasso and half ridge, on the 1,000 features with the best F scores; inner
+        folds choose its penalty. The forest has 300 trees.
+    """
+    kinds: dict[str, type[Baseline]] = {
+        "svm": LinearSVM,
+        "elastic-net": ElasticNet,
+        "random-forest": RandomForest,
+    }
+    check_choice(name, "name", tuple(kinds))
+    return kinds[name]()

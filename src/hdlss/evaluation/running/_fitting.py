@@ -50,8 +50,9 @@ class Job:
 
     def split(self, X: Any, test: Mask, outcome: Outcome | None = None) -> Split:
         outcome = outcome or self.design.samples.outcome
-        y, metadata = outcome.values()[~test], self.design.for_fit(outcome, test)
-        return Split(take_rows(X, ~test), take_rows(X, test), y, metadata)
+        train = self.design.trains_with(test)
+        y, metadata = outcome.values()[train], self.design.for_fit(outcome, train)
+        return Split(take_rows(X, train), take_rows(X, test), y, metadata)
 
     @contextmanager
     def running(self) -> Iterator[None]:
@@ -95,7 +96,7 @@ class Job:
                 scores[:] = margins
         steps = _steps(model)
         kinds = {s.normalization_.kind for s in steps if hasattr(s, "normalization_")}
-        adapted = None if self.design.samples.studies is None else _adapted(model, rows)
+        adapted = None if self.design.cohorts is None else _adapted(model, rows)
         priors = getattr(steps[-1], "priors_", None)
         return FoldAnswers(predicted, scores, has_probabilities, priors, kinds, adapted)
 
@@ -185,7 +186,7 @@ def predict_from_fewer(
 def train_on_one(X: Any, job: Job, source: int) -> dict[int, FoldAnswers]:
     """Test on each other study; on none, if this one cannot train the method."""
     studies, answers = job.design.folds(job.design.samples.outcome)[0], {}
-    if job.design.samples.can_train_on(studies == source):
+    if job.design.samples.can_train_on(job.design.trains_with(studies != source)):
         with suppress(ValueError), job.running():
             model = job.fit(job.split(X, studies != source))
             for target in set(range(job.design.n_folds)) - {source}:
@@ -200,4 +201,4 @@ def permuted_headline(X: Any, job: Job, number: int) -> float:
     splits = (job.split(X, folds[r] == fold, outcome) for r, fold in each_fold(folds))
     with job.running():
         predicted = [job.predict(job.fit(split), split.test) for split in splits]
-    return outcome.headline(in_sample_order(predicted, folds))
+    return job.design.headline(in_sample_order(predicted, folds), outcome)

@@ -1,14 +1,16 @@
 """The classifiers to evaluate, by name."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, TypeAlias
+from typing import Any, ClassVar, Self, TypeAlias
 
-from sklearn.base import BaseEstimator, clone
-from sklearn.pipeline import Pipeline
+from sklearn.base import BaseEstimator, clone, is_classifier
+from sklearn.feature_selection import SelectorMixin
+from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.utils import get_tags
 
 from hdlss._core.levels import Covariates
 from hdlss._core.model import Model
+from hdlss._soundness.findings import OF_EACH_FIT, Finding, overruled
 from hdlss.classification import BayesianBlockClassifier, BlockLDA, HDLSSClassifier
 from hdlss.corex import CorExClassifier
 from hdlss.evaluation._data import Data
@@ -29,7 +31,11 @@ def standard_methods() -> dict[str, BaseEstimator]:
 
 
 def named_methods(
-    estimators: Estimators, outcome: str, seed: int, normalize: str | None
+    estimators: Estimators,
+    outcome: str,
+    seed: int,
+    normalize: str | None,
+    skipped: frozenset[str],
 ) -> dict[str, BaseEstimator]:
     """Copy the estimators under distinct names, with no seed left to chance."""
     default = HDLSSRegressor() if outcome == "number" else HDLSSClassifier()
@@ -66,8 +72,8 @@ def named_methods(
         ]
         changes: dict[str, object] = dict.fromkeys(unseeded, seed)
         if normalize != "auto":
-            changes |= dict.fromkeys(_normalize_keys(estimator), normalize)
-        methods[name] = clone(estimator).set_params(**changes)
+            changes |= dict.fromkeys(_own_keys(estimator, "normalize"), normalize)
+        methods[name] = overruling(clone(estimator).set_params(**changes), skipped)
     return methods
 
 
@@ -78,7 +84,10 @@ def own_covariates(methods: dict[str, BaseEstimator]) -> Covariates:
 
 
 def with_covariates(
-    methods: dict[str, BaseEstimator], data: Data, normalize: str | None
+    methods: dict[str, BaseEstimator],
+    data: Data,
+    normalize: str | None,
+    skipped: frozenset[str],
 ) -> tuple[dict[str, BaseEstimator], str | None]:
     """With the three models that tell the features' added value, and the joint one."""
     if not (names := data.covariate_table.columns.tolist()):
@@ -87,11 +96,17 @@ def with_covariates(
         raise ValueError(f"With covariates, no method may be named {taken.pop()!r}.")
     able = [name for name, m in methods.items() if isinstance(m, HDLSSClassifier)]
     joint = able[0] if able else "Features and covariates"
-    model = methods[joint] if able else HDLSSClassifier(normalize=normalize)
+    model = (
+        methods[joint]
+        if able
+        else overruling(HDLSSClassifier(normalize=normalize), skipped)
+    )
     return methods | {
         joint: clone(model).set_params(covariates=names),
         FEATURES_ALONE: clone(model).set_params(covariates=None),
-        COVARIATES_ALONE: _OfCovariates(covariates=names, priors=model.priors),
+        COVARIATES_ALONE: _OfCovariates(
+            covariates=names, priors=model.priors, overrule=model.overrule
+        ),
     }, joint
 
 
@@ -124,12 +139,86 @@ def described(method: BaseEstimator) -> str:
     return text.replace(_OfCovariates.__name__, HDLSSClassifier.__name__)
 
 
-def _normalize_keys(estimator: BaseEstimator) -> list[str]:
-    """Other libraries have a ``normalize`` too, which means something else."""
+def overruling(method: BaseEstimator, codes: frozenset[str]) -> BaseEstimator:
+    """A copy in which each of this package's models also overrules these findings."""
+    if not codes:
+        return method
+    given, keys = method.get_params(), _own_keys(method, "overrule")
+    changes = {key: sorted(codes | overruled(given[key])) for key in keys}
+    return clone(method).set_params(**changes)
+
+
+def own_overrules(methods: dict[str, BaseEstimator]) -> frozenset[str]:
+    """The findings that the first method overrules."""
+    first = next(iter(methods.values()))
+    given = (overruled(first.get_params()[key]) for key in _own_keys(first, "overrule"))
+    return frozenset().union(*given)
+
+
+def uncorrected(
+    methods: dict[str, BaseEstimator], findings: list[Finding]
+) -> list[Finding]:
+    """Another library's method does not even out the classes. The first is quoted."""
+    name, first = next(iter(methods.items()))
+    if _own_keys(first, "overrule") or not any(
+        finding.code in OF_EACH_FIT for finding in findings
+    ):
+        return []
+    text = (
+        f"The classes were not evened out for {name}, whose scores may "
+        "come from how the samples were measured."
+    )
+    return [Finding("uncorrected-method", text)]
+
+
+def choosing_features(
+    methods: dict[str, BaseEstimator], size: int, normalize: str | None
+) -> dict[str, BaseEstimator]:
+    """Have each method use this many features, chosen on its own training rows."""
+
+    def choosing(method: BaseEstimator) -> BaseEstimator:
+        if isinstance(method, Model) and "max_features" in method.get_params():
+            return clone(method).set_params(
+                max_features=min(method.max_features or size, size)
+            )
+        plain = clone(method).set_params(
+            **dict.fromkeys(_own_keys(method, "normalize"))
+        )
+        kind = HDLSSClassifier if is_classifier(method) else HDLSSRegressor
+        return make_pipeline(
+            ChosenFeatures(kind(max_features=size, normalize=normalize)), plain
+        )
+
+    return {name: choosing(method) for name, method in methods.items()}
+
+
+class ChosenFeatures(SelectorMixin, BaseEstimator):
+    """Passes on the prepared values of the features that a model chooses."""
+
+    __metadata_request__fit: ClassVar[dict[str, bool]] = {
+        "groups": True,
+        "cohorts": True,
+    }
+
+    def __init__(self, model: BaseEstimator) -> None:
+        self.model = model
+
+    def fit(self, X: Any, y: Any, groups: Any = None, cohorts: Any = None) -> Self:
+        self.model_ = clone(self.model).fit(X, y, groups=groups, cohorts=cohorts)
+        return self
+
+    def transform(self, X: Any) -> Any:
+        return self.model_.prepare(X)[:, self.model_.support_]
+
+    def _get_support_mask(self) -> Any:
+        return self.model_.support_
+
+
+def _own_keys(estimator: BaseEstimator, name: str) -> list[str]:
+    """Where this package's steps have a parameter; a namesake elsewhere differs."""
     parts = {"": estimator} | {f"{k}__": v for k, v in estimator.get_params().items()}
     return [
-        f"{prefix}normalize"
+        prefix + name
         for prefix, part in parts.items()
-        if isinstance(part, Model | SampleNormalizer)
-        and "normalize" in part.get_params()
+        if isinstance(part, Model | SampleNormalizer) and name in part.get_params()
     ]

@@ -13,6 +13,7 @@ from sklearn.pipeline import Pipeline
 from hdlss._core.classifier import Classifier
 from hdlss._core.levels import covariate_places
 from hdlss._core.state import feature_weights
+from hdlss._core.study import SETTLED
 from hdlss._utils.arrays import Floats, Indices
 from hdlss.classification import HDLSSClassifier
 from hdlss.evaluation._data import as_floats
@@ -26,7 +27,7 @@ class Split:
     train: Any
     test: Any
     y: Any
-    metadata: dict[str, Indices]
+    metadata: dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,8 @@ def select(
     if (last := _last_step(model, split, np.arange(split.train.shape[1]))) is not None:
         return _heaviest(last, sizes)
     numeric = replace(split, train=as_floats(split.train), test=as_floats(split.test))
-    selection = _panels(HDLSSClassifier(normalize=normalize), numeric, sizes)
+    chooser = HDLSSClassifier(normalize=normalize, overrule=sorted(SETTLED))
+    selection = _panels(chooser, numeric, sizes)
     return replace(selection, is_own=False)
 
 

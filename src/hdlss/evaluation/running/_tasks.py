@@ -8,13 +8,19 @@ import numpy as np
 from joblib import Parallel, delayed
 from sklearn.base import BaseEstimator
 
+from hdlss._core.study import SETTLED
 from hdlss._utils.progress import with_progress
 from hdlss.evaluation._design import each_fold, in_sample_order
 from hdlss.evaluation._questions import TRAINING_SHARES
 from hdlss.evaluation.measuring._run import FoldAnswers, HeldOut, Plan, Run
 from hdlss.evaluation.running import _fitting
 from hdlss.evaluation.running._fitting import Job
-from hdlss.evaluation.running._methods import described, fitted_together, input_of
+from hdlss.evaluation.running._methods import (
+    described,
+    fitted_together,
+    input_of,
+    overruling,
+)
 
 Tasks = dict[tuple[str, object], list[Any]]
 
@@ -28,7 +34,7 @@ def cross_validate(
 ) -> Run:
     """Run every fit. Ctrl-C during the permutations keeps those that have finished."""
     tasks, training_sizes = _tasks(plan, methods)
-    outcome, done = plan.data.samples.outcome, Tasks()
+    done = Tasks()
     by_fold: dict[str, list[FoldAnswers]] = {}
     try:
         with closing(run_all(tasks, n_jobs, verbose)) as running:
@@ -37,8 +43,8 @@ def cross_validate(
                 for name in results[0] if key[0] == "folds" else ():
                     by_fold[name] = [answers[name] for answers in results]
                     if on_score is not None:
-                        held_out = HeldOut.join(by_fold[name], outcome, plan.folds)
-                        on_score(name, outcome.headline(held_out.predicted))
+                        held_out = HeldOut.join(by_fold[name], plan.design, plan.folds)
+                        on_score(name, plan.design.headline(held_out.predicted))
     except KeyboardInterrupt:
         if not all(key in done for key in tasks if key[0] != "null"):
             raise
@@ -66,7 +72,10 @@ def _tasks(
     """List the tasks, the permutations last; and the learning curve's sizes."""
     design, questions, first = plan.design, plan.questions, next(iter(methods))
     inputs = {name: input_of(method, plan.data) for name, method in methods.items()}
-    jobs = {name: Job(name, method, design) for name, method in methods.items()}
+    jobs = {
+        name: Job(name, overruling(method, SETTLED), design)
+        for name, method in methods.items()
+    }
     tests = [plan.folds[repeat] == fold for repeat, fold in each_fold(plan.folds)]
     extras = _fitting.Extras(
         plan.sizes, questions.normalize, questions.requirement, questions.positive
@@ -91,7 +100,7 @@ def _tasks(
             delayed(_fitting.predict_from_fewer)(X, job, *masks)
             for masks in zip(tests, left_out, strict=True)
         ]
-    studies = range(len(design.samples.study_names))
+    studies = range(len(design.cohort_names))
     tasks["transfer", ""] = [delayed(_fitting.train_on_one)(X, job, s) for s in studies]
     for number in range(questions.n_permutations):
         tasks["null", number] = [

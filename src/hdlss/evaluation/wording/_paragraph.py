@@ -6,7 +6,7 @@ from importlib.metadata import version
 from hdlss._utils.text import listed
 from hdlss.evaluation._questions import COVARIATES_ALONE, FEATURES_ALONE
 from hdlss.evaluation.measuring._discovery import N_SHUFFLES
-from hdlss.evaluation.measuring._findings import Findings
+from hdlss.evaluation.measuring._results import Results
 
 _PACKAGES = ("hdlss", "numpy", "scipy", "scikit-learn", "pandas")
 _SOURCES = {
@@ -15,9 +15,19 @@ _SOURCES = {
     "CorExClassifier": "after Verghese 2020",
     "BlockLDA": "after Tillander 2013",
     "BayesianBlockClassifier": "after Tillander 2013",
-    "SVC": "Cortes and Vapnik 1995",
-    "ScreenedElasticNet": "Zou and Hastie 2005",
-    "RandomForestClassifier": "Breiman 2001",
+    "LinearSVM": "Cortes and Vapnik 1995",
+    "ElasticNet": "Zou and Hastie 2005",
+    "RandomForest": "Breiman 2001",
+}
+_REMEDIES = {
+    "copies": "Duplicated samples were found from their profiles.",
+    "replicates": "Replicates were inferred from the samples' correlations.",
+    "batch": "Batches were aligned, and classes were weighted equally within each.",
+    "study-mix": "Classes were weighted equally within each study.",
+    "depth": "The classes' depths were evened out in each training fold.",
+    "lost-values": "The classes' lost values were evened out in each training fold.",
+    "floor": "Features often at the floor were dropped in each training fold.",
+    "own-top-features": "As many features as listed were chosen in each training fold.",
 }
 
 
@@ -26,7 +36,7 @@ def versions() -> list[str]:
     return [*libraries, f"Python {platform.python_version()}"]
 
 
-def methods_paragraph(result: Findings) -> str:
+def methods_paragraph(result: Results) -> str:
     parts = [*_data(result), *_design(result)]
     if hasattr(result, "classes"):
         parts += [*_questions(result), *_features(result)]
@@ -35,7 +45,7 @@ def methods_paragraph(result: Findings) -> str:
     return " ".join([*parts, f"We used {software}, with seed {result.seed}."])
 
 
-def _data(result: Findings) -> list[str]:
+def _data(result: Results) -> list[str]:
     what = f"predicted the outcome of {result.n_samples:,} samples"
     if hasattr(result, "classes"):
         counts = result.labels.value_counts().sort_index().items()
@@ -62,7 +72,7 @@ def _method(name: str, typed: str) -> str:
     return f"{name} ({', '.join(filter(None, notes)) or 'default parameters'})"
 
 
-def _design(result: Findings) -> list[str]:
+def _design(result: Results) -> list[str]:
     scheme = (
         f"{result.n_repeats} repeat(s) of stratified {result.n_folds}-fold "
         "cross-validation"
@@ -77,6 +87,12 @@ def _design(result: Findings) -> list[str]:
         f"The {100 * result.confidence:g}% intervals come from a Bayesian bootstrap "
         "(Rubin 1981), corrected for the folds' overlap (Nadeau and Bengio 2003).",
     ]
+    codes = {finding.code for finding in result.warnings}
+    sentences += [text for code, text in _REMEDIES.items() if code in codes]
+    if result.overruled:
+        sentences.append(
+            f"These checks were turned off: {listed(result.overruled, 30, str)}."
+        )
     if len(result.comparisons):
         sentences.append(
             "Methods were compared on the same folds, with Holm's (1979) correction."
@@ -88,7 +104,7 @@ def _design(result: Findings) -> list[str]:
     return sentences
 
 
-def _questions(result: Findings) -> list[str]:
+def _questions(result: Results) -> list[str]:
     sentences = []
     if result.covariates:
         sentences.append(
@@ -116,7 +132,7 @@ def _questions(result: Findings) -> list[str]:
     return sentences
 
 
-def _features(result: Findings) -> list[str]:
+def _features(result: Results) -> list[str]:
     if result.signature.empty:
         return []
     sentences = [

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from hdlss.evaluation.measuring._findings import Findings
+from hdlss.evaluation.measuring._results import Results
 
 Cells = list[list[str]]
 
@@ -23,7 +23,7 @@ def with_interval(estimate: float, low: float, high: float, sign: str = "") -> s
     return f"{estimate:{sign}.2f} ({low:{sign}.2f} to {high:{sign}.2f})"
 
 
-def comparison_cells(result: Findings) -> Cells:
+def comparison_cells(result: Results) -> Cells:
     """The first method less each other one; empty if it is alone."""
     tables = {next(iter(result.metrics.values())).title: result.comparisons}
     if "roc_auc" in result.metrics:
@@ -39,7 +39,7 @@ def comparison_cells(result: Findings) -> Cells:
     return list(map(list, zip(*columns, strict=True))) if result.methods[1:] else []
 
 
-def added_value_cells(result: Findings) -> Cells:
+def added_value_cells(result: Results) -> Cells:
     rows = [
         [
             result.metrics[metric].title,
@@ -51,7 +51,7 @@ def added_value_cells(result: Findings) -> Cells:
     return [["Measure", "Change from adding the features", "p"], *rows] if rows else []
 
 
-def clinical_heading(result: Findings) -> str:
+def clinical_heading(result: Results) -> str:
     if result.prevalence is None:
         return (
             "Each class against the rest, at its share of these samples (`positive=` "
@@ -76,7 +76,7 @@ def cells_by_class(measures: pd.DataFrame) -> Cells:
     ]
 
 
-def clinical_cells(result: Findings) -> Cells:
+def clinical_cells(result: Results) -> Cells:
     if result.positive is None:
         return cells_by_class(result.clinical)
     columns = [
@@ -97,7 +97,7 @@ def clinical_cells(result: Findings) -> Cells:
     return list(map(list, zip(*columns, strict=True)))
 
 
-def confounder_cells(result: Findings) -> Cells:
+def confounder_cells(result: Results) -> Cells:
     """Of the columns that follow the class."""
     suspects = result.confounders[result.confounders["follows"]].head(_MOST_SUSPECTS)
     rows = [

@@ -13,7 +13,7 @@ from hdlss.evaluation.measuring._across import Studies
 from hdlss.evaluation.measuring._calls import Calls
 from hdlss.evaluation.measuring._clinical import Clinical
 from hdlss.evaluation.measuring._confounders import Confounders
-from hdlss.evaluation.measuring._findings import Findings
+from hdlss.evaluation.measuring._results import Results
 from hdlss.evaluation.measuring._scores import (
     AddedValue,
     LearningCurve,
@@ -36,14 +36,14 @@ _WIDTH = 88
 _FEATURES_SHOWN = 10
 
 
-def describe(result: Findings) -> str:
+def describe(result: Results) -> str:
     """Each section's paragraphs and tables, and then the warnings."""
     parts = [part(result) for own in result.sections for part in _PARTS[type(own)]]
     parts += [wrapped(f"Warning: {warning}") for warning in result.warnings]
     return printable_lines("\n\n".join(filter(None, parts)))
 
 
-def design_of(result: Findings) -> str:
+def design_of(result: Results) -> str:
     if result.n_cohorts:
         return f"{result.n_cohorts} studies, each left out in turn"
     grouped = f"folds of {result.n_groups:,} whole groups"
@@ -51,7 +51,7 @@ def design_of(result: Findings) -> str:
     return f"{result.n_repeats} x {result.n_folds} {kind}"
 
 
-def normalization_of(result: Findings) -> str:
+def normalization_of(result: Results) -> str:
     others = [
         name
         for name in result.methods
@@ -71,7 +71,7 @@ def number(value: float) -> str:
     return "-" if np.isnan(value) else f"{value:.3f}"
 
 
-def score_cells(result: Findings) -> Cells:
+def score_cells(result: Results) -> Cells:
     """The summary as rows of text, from the header to the chance levels."""
     names = [*result.methods, "Chance"]
     columns, level = [["Method", *names]], f"{100 * result.confidence:g}% interval"
@@ -89,12 +89,12 @@ def interval(low: float, high: float) -> str:
     return "-" if np.isnan(low) else f"{low:.2f} to {high:.2f}"
 
 
-def _scores(result: Findings) -> str:
+def _scores(result: Results) -> str:
     title = f"Held-out scores over {design_of(result)}:"
     return f"{title}\n{aligned(score_cells(result))}"
 
 
-def study_cells(result: Findings) -> Cells:
+def study_cells(result: Results) -> Cells:
     """The first method's row for each study, from the header to the mean."""
     table = result.cohorts.xs(result.methods[0])
     alone = table.xs(False, level="adapted")
@@ -112,7 +112,7 @@ def study_cells(result: Findings) -> Cells:
     return [[*header, "Adapted", "Log loss"], *rows, mean]
 
 
-def _studies(result: Findings) -> str:
+def _studies(result: Results) -> str:
     if not result.n_cohorts:
         return ""
     return f"{result.methods[0]} on each study:\n{aligned(study_cells(result))}"
@@ -122,7 +122,7 @@ def _titled(title: str, cells: Cells) -> str:
     return f"{title}\n{aligned(cells)}" if cells else ""
 
 
-def _permutation(result: Findings) -> str:
+def _permutation(result: Results) -> str:
     return "\n".join(
         f"{method}: p = {row['pvalue']:.2g} over {len(result.null_scores):,} "
         f"permutations, which average {row['null_mean']:.3f}."
@@ -130,7 +130,7 @@ def _permutation(result: Findings) -> str:
     )
 
 
-def _signature(result: Findings) -> str:
+def _signature(result: Results) -> str:
     size = len(result.signature)
     if not size:
         return ""
@@ -149,7 +149,7 @@ def _signature(result: Findings) -> str:
     return _titled(wrapped(signature(result) + cut), rows)
 
 
-def _misclassified(result: Findings) -> str:
+def _misclassified(result: Results) -> str:
     first = result.methods[0]
     wrong = result.misclassified
     samples = wrong["sample"][wrong["method"] == first].tolist()
@@ -162,7 +162,7 @@ def wrapped(text: str) -> str:
     return textwrap.fill(printable(text), _WIDTH)
 
 
-_PARTS: dict[type, list[Callable[[Findings], str]]] = {
+_PARTS: dict[type, list[Callable[[Results], str]]] = {
     Setup: [_scores, lambda r: wrapped(normalization_of(r))],
     Studies: [_studies],
     Scores: [

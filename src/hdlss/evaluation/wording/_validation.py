@@ -4,21 +4,23 @@ import numpy as np
 
 from hdlss._core.outcomes.classes import Classes
 from hdlss._utils.text import aligned, listed
-from hdlss.evaluation.measuring._validation import ValidationFindings
+from hdlss.evaluation.measuring._validation import ValidationResults
 from hdlss.evaluation.wording._tables import CLINICAL, Cells, cells_by_class
 from hdlss.evaluation.wording._text import interval, number, wrapped
 from hdlss.evaluation.wording._verdict import (
     THRESHOLD_LOST,
     UNCERTAIN,
     Verdict,
+    doubted,
     loses_threshold,
+    qualifiers,
 )
 
 NAMES = {name: metric.title for name, metric in Classes.metrics.items()} | CLINICAL
 NAMES["calibration_intercept"] = "Calibration intercept"
 
 
-def describe_validation(result: ValidationFindings) -> str:
+def describe_validation(result: ValidationResults) -> str:
     sections = [
         f"{heading(result)}\n{aligned(measure_cells(result))}",
         aligned(class_cells(result)),
@@ -30,7 +32,7 @@ def describe_validation(result: ValidationFindings) -> str:
     return "\n\n".join(filter(None, sections))
 
 
-def heading(result: ValidationFindings) -> str:
+def heading(result: ValidationResults) -> str:
     counts = result.confusion().sum(axis=1)
     sizes = listed([f"{size:,} {name!r}" for name, size in counts.items()], 20, str)
     is_named = result.positive is not None
@@ -38,7 +40,7 @@ def heading(result: ValidationFindings) -> str:
     return f"{result.method} on {counts.sum():,} samples: {sizes}.{which}"
 
 
-def measure_cells(result: ValidationFindings) -> list[list[str]]:
+def measure_cells(result: ValidationResults) -> list[list[str]]:
     rows = [["Measure", "Estimate", f"{100 * result.confidence:g}% interval"]]
     for metric, (estimate, low, high) in zip(
         result.summary.index, result.summary.to_numpy(), strict=True
@@ -47,14 +49,14 @@ def measure_cells(result: ValidationFindings) -> list[list[str]]:
     return rows
 
 
-def class_cells(result: ValidationFindings) -> Cells:
+def class_cells(result: ValidationResults) -> Cells:
     """Each class against the rest; empty if the positive class's figures say it all."""
     if len(result.classes) == 2 and result.positive is not None:
         return []
     return cells_by_class(result.by_class)
 
 
-def directions_of(result: ValidationFindings) -> str:
+def directions_of(result: ValidationResults) -> str:
     table = result.signature.dropna(subset="kept")
     if table.empty:
         return ""
@@ -67,7 +69,7 @@ def directions_of(result: ValidationFindings) -> str:
     return text
 
 
-def validation_verdict(result: ValidationFindings) -> Verdict:
+def validation_verdict(result: ValidationResults) -> Verdict:
     auc, auc_low, _ = result.summary.to_numpy()[0]
     accuracy, low, high = result.summary.to_numpy()[1]
     if np.isnan(accuracy):
@@ -88,9 +90,11 @@ def validation_verdict(result: ValidationFindings) -> Verdict:
             "these are new to it."
         )
     if result.in_training:
-        return Verdict(
-            "This cohort overlaps the training set, so it is no validation.", sentences
+        sentences.append(
+            f"That leaves out the {len(result.in_training):,} sample(s) that overlap "
+            "the training set."
         )
+    sentences += qualifiers(result.warnings)
     if auc_low <= 0.5:
         return Verdict(
             "This cohort does not show that the model works here.", sentences
@@ -103,4 +107,5 @@ def validation_verdict(result: ValidationFindings) -> Verdict:
         return Verdict(THRESHOLD_LOST, sentences)
     if low <= 1 / n_classes:
         return Verdict(UNCERTAIN, sentences)
-    return Verdict("The model tells the classes apart in this cohort.", sentences, True)
+    good = "The model tells the classes apart in this cohort."
+    return doubted(result.warnings, sentences) or Verdict(good, sentences, True)

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.stats import norm
 
+from hdlss._soundness.findings import Finding
 from hdlss._utils.text import listed
 from hdlss.evaluation._questions import COVARIATES_ALONE
-from hdlss.evaluation.measuring._confounders import ungrouped_subjects
 from hdlss.evaluation.measuring._discovery import TRUSTED_FDR
-from hdlss.evaluation.measuring._findings import Findings
+from hdlss.evaluation.measuring._results import Results
 
 # Of the way from chance to perfection, for the interval's lower end.
 _WELL = 0.5
@@ -18,6 +18,19 @@ THRESHOLD_LOST = "The ranking transfers, but the threshold does not."
 UNCERTAIN = "The ranking transfers, but its accuracy is uncertain."
 _CEILING, _WORTH_HAVING = 0.97, 0.02
 _STABLE, _UNSTABLE = 0.75, 0.4
+# The findings that take the place of a good verdict, gravest first.
+_DOUBTS = {
+    "possible-leak": "The outcome may have leaked into the features.",
+    "copies-across-groups": "The samples may not be independent.",
+    "uncorrected-method": "The classes differ, but an artefact may explain that.",
+    "explained-by-column": "The classes differ, but a confounder may explain that.",
+}
+# What a figure is of, after a finding's action.
+_QUALIFIERS = {
+    "grouped": "A subject's samples count as one.",
+    "allowed for": "Classes were compared only within a batch or a study.",
+    "chosen again": "The features were chosen again inside each fold.",
+}
 
 
 @dataclass(frozen=True)
@@ -30,7 +43,7 @@ class Verdict:
         return " ".join([self.headline, *self.sentences])
 
 
-def verdict(result: Findings) -> Verdict:
+def verdict(result: Results) -> Verdict:
     """It speaks of the first method, as the best of several would be too good."""
     method = result.methods[0]
     estimate, low, high, chance = result.summary.xs(method).iloc[0]
@@ -40,7 +53,11 @@ def verdict(result: Findings) -> Verdict:
             f"On samples that it had not seen, {method} had an R squared of "
             f"{estimate:.2f} ({low:.2f} to {high:.2f}). Guessing the mean scores 0."
         )
-        return Verdict(f"{claim} outcome can be predicted.", [sentence], low > 0)
+        sentences = [sentence, *qualifiers(result.warnings)]
+        doubt = doubted(result.warnings, sentences) if low > 0 else None
+        return doubt or Verdict(
+            f"{claim} outcome can be predicted.", sentences, low > 0
+        )
     sentences = [
         f"On samples that it had not seen, {method} was right {estimate:.0%} of the "
         "time, counting every class equally.",
@@ -53,6 +70,7 @@ def verdict(result: Findings) -> Verdict:
             f"Against {len(result.null_scores):,} runs with shuffled labels, "
             f"p = {pvalue:.2g}."
         )
+    sentences += qualifiers(result.warnings)
     if (across := _across_groups(result)) is not None:
         return Verdict(across.headline, sentences + across.sentences)
     if low <= chance:
@@ -65,41 +83,33 @@ def verdict(result: Findings) -> Verdict:
             "These data do not show that the classes can be told apart.", sentences
         )
     sentences += filter(None, [added_value(result)])
-    subjects = ungrouped_subjects(result.confounders, result.confounder_levels)
-    if subjects and not (result.n_groups or result.n_cohorts):
-        sentences.append(
-            f"If {subjects[0]!r} names the patient or the batch, that figure is too "
-            "good: run again with it as `groups=`."
-        )
-        return Verdict("The samples may not be independent.", sentences)
-    if (lost := _confounder(result, chance)) is not None:
-        sentences.append(
-            f"Within the levels of {lost!r}, these data do not show better than "
-            "guessing."
-        )
-        return Verdict(
-            "The classes differ, but a confounder may explain that.", sentences
-        )
-    if result.warnings:
-        sentences.append("Read the warnings: they may make this figure too good.")
+    if (doubt := doubted(result.warnings, sentences)) is not None:
+        return doubt
     how = "well" if low >= chance + _WELL * (1 - chance) else "better than by guessing"
     return Verdict(f"The classes can be told apart {how}.", sentences, True)
 
 
-def _confounder(result: Findings, chance: float) -> object:
-    """A column within whose levels most of the accuracy is gone."""
-    table = result.confounders[result.confounders["follows"]]
-    halfway = (result.summary["estimate"].iloc[0] + chance) / 2
-    lost = (table["low"] <= chance) & (table["balanced_accuracy"] < halfway)
-    return next(iter(table.index[lost & ~table.index.isin(result.covariates)]), None)
+def qualifiers(findings: list[Finding]) -> list[str]:
+    actions = {finding.action for finding in findings}
+    return [text for action, text in _QUALIFIERS.items() if action in actions]
 
 
-def has_added_value(result: Findings) -> bool:
+def doubted(findings: list[Finding], sentences: list[str]) -> Verdict | None:
+    """The verdict on a good score that a finding undermines. Others add a caution."""
+    for code, headline in _DOUBTS.items():
+        if any(finding.code == code for finding in findings):
+            return Verdict(headline, [*sentences, "Read the warnings."])
+    if any(finding.action == "reported" for finding in findings):
+        sentences.append("Read the warnings: they may make this figure too good.")
+    return None
+
+
+def has_added_value(result: Results) -> bool:
     """Log loss decides, as the one measure of the three that is a proper score."""
     return bool(result.added_value["high"]["log_loss"] < 0)
 
 
-def added_value(result: Findings) -> str:
+def added_value(result: Results) -> str:
     if result.joint_method is None:
         return ""
     auc = result.summary["estimate"].xs("roc_auc", level="metric")
@@ -115,7 +125,7 @@ def added_value(result: Findings) -> str:
     )
 
 
-def learning(result: Findings) -> str:
+def learning(result: Results) -> str:
     if len(curve := result.learning_curve) < 2:
         return ""
     at = max(len(curve) - 3, 0)
@@ -140,7 +150,7 @@ def loses_threshold(auc: float, accuracy: float, n_classes: int) -> bool:
     return bool(accuracy < allowed ** np.log2(n_classes) - _LOST_ACCURACY)
 
 
-def _across_groups(result: Findings) -> Verdict | None:
+def _across_groups(result: Results) -> Verdict | None:
     """Where held-out groups are ranked well, but the accuracy does not show it."""
     scores = result.summary.xs(result.methods[0])
     accuracy, low, _, chance = scores.iloc[0]
@@ -172,7 +182,7 @@ def _across_groups(result: Findings) -> Verdict | None:
     return Verdict(UNCERTAIN, sentences)
 
 
-def comparison(result: Findings) -> str:
+def comparison(result: Results) -> str:
     first = result.methods[0]
     pairs = result.comparisons[result.comparisons["method"] == first]
     if pairs.empty:
@@ -191,7 +201,7 @@ def comparison(result: Findings) -> str:
     return " ".join(sentences)
 
 
-def signature(result: Findings) -> str:
+def signature(result: Results) -> str:
     if result.signature.empty:
         return ""
     size, curve = len(result.signature), result.size_curve
@@ -227,9 +237,11 @@ def signature(result: Findings) -> str:
             "0 to 1)."
         )
     if (panel := result.panel) is not None and panel.low > 1 / len(result.classes):
+        needed = result.covariates if result.joint_method == result.methods[0] else []
+        besides = f", and also needs {listed(needed, 30, str)}" if needed else ""
         sentences.append(
             f"The smallest panel that is not clearly worse than the best has "
-            f"{panel.size:,} feature(s). Allowing for that choice, expect "
+            f"{panel.size:,} feature(s){besides}. Allowing for that choice, expect "
             f"{panel.balanced_accuracy:.0%} ({panel.low:.0%} to {panel.high:.0%})."
         )
     return " ".join(sentences)

@@ -28,8 +28,7 @@ class Normalization:
     requested : bool
         Whether ``normalize`` named the kind. Values that do not fit it are then errors.
     evened : bool
-        Whether a sample's size followed the outcome, so that counts were downsampled
-        in training, or faint intensities are cut off.
+        Whether the classes differed in depth or in lost values, and were evened out.
     """
 
     kind: str | None
@@ -41,11 +40,7 @@ class Normalization:
         if self.kind is None:
             return f"Samples are not normalised, as {self.reason}."
         text = f"Samples are normalised as {self.kind}, since {self.reason}."
-        if self.evened and self.kind == "intensities":
-            text += " Total intensity follows the class, so faint values are cut off."
-        elif self.evened:
-            text += " Depth follows the class, so the training rows were downsampled."
-        return text
+        return text + " The classes were evened out for training." * self.evened
 
 
 def check_normalize(normalize: object) -> None:

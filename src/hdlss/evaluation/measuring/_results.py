@@ -10,6 +10,7 @@ import pandas as pd
 from sklearn.metrics import confusion_matrix
 
 from hdlss._core.outcomes.base import Answers, Metric
+from hdlss._soundness.findings import Finding, findings_table
 from hdlss._utils.tables import as_records
 from hdlss._utils.validation import check_count
 from hdlss.evaluation._design import Design
@@ -29,11 +30,11 @@ _NOT_EXPORTED = (
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Findings:
+class Results:
     """A list of sections, whose fields read as its own attributes."""
 
     sections: list[Section]
-    warnings: list[str]
+    warnings: list[Finding]
     _held_out: dict[str, HeldOut]
     _design: Design
 
@@ -50,6 +51,11 @@ class Findings:
     def methods(self) -> list[str]:
         """The methods' names, in the order given."""
         return list(self._held_out)
+
+    @property
+    def findings(self) -> pd.DataFrame:
+        """Each warning's ``code``, the ``action`` taken, and its ``text``."""
+        return findings_table(self.warnings)
 
     @property
     def metrics(self) -> dict[str, Metric]:
@@ -161,7 +167,11 @@ class Findings:
 
     def _exported(self) -> dict[str, Any]:
         fields = {n: value for own in self.sections for n, value in vars(own).items()}
-        fields |= {"folds": self.folds, "predictions": self.predictions}
+        fields |= {
+            "folds": self.folds,
+            "predictions": self.predictions,
+            "findings": self.findings,
+        }
         return {name: fields[name] for name in fields if name not in _NOT_EXPORTED}
 
     def to_frames(self) -> dict[str, pd.DataFrame]:

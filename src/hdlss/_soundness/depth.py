@@ -1,0 +1,227 @@
+"""Keeps a model from learning how well each class was measured.
+
+Scaling cannot undo depth: a shallow sample has more zeros, and a dim one more missing
+values. So where that follows the outcome, the better training samples are made as poor
+as the others. Where that cannot be done, the features that it reaches are left out.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.stats import rankdata
+
+from hdlss._soundness.findings import Finding, found, refusal
+from hdlss._soundness.quality import Layout, size_of, some_columns
+from hdlss._utils.arrays import Floats, Indices, groups_of
+from hdlss._utils.choices import LEAST_FEATURES
+from hdlss._utils.chunks import over_rows
+from hdlss._utils.scales import look_like_logs
+from hdlss.preprocessing.normalizing._base import Normalizer
+from hdlss.preprocessing.normalizing._counts import CountNormalizer, least_positive
+from hdlss.preprocessing.normalizing._fitting import fit_normalizer
+from hdlss.preprocessing.normalizing._intensities import (
+    IntensityNormalizer,
+    log_of_positive,
+)
+from hdlss.stats._association import association
+
+# Evening out loses information, so it takes a difference that is both clear and large:
+# a ratio of sizes, or a share of the values.
+_LEVEL, _LEAST_RATIO, _LEAST_SHARE = 0.02, 1.25, 0.03
+# The limits tried cut off up to 60% of the values, in steps of 2%.
+_CUT_SHARES = np.linspace(0, 0.6, 31)
+# A p-value at which nothing is left of a difference.
+_ALIKE = 0.4
+# NumPy's binomial takes 64-bit integers, and doubles are whole beyond this anyway.
+_MOST_READS = 2.0**53
+# If even the best class lacks more of the brightest quarter, their absence is biology,
+# as it is in a microbiome.
+_MOST_LOST = 0.15
+# A feature is left out if more of any class is at the floor. On simulated noise in log
+# counts, that takes the accuracy from 0.8 to chance.
+_MOST_AT_FLOOR = 0.1
+
+
+@dataclass(frozen=True)
+class Evened:
+    """The values to train on, their normaliser, and what was done to them."""
+
+    values: Floats
+    normalizer: Normalizer | None
+    findings: tuple[Finding, ...] = ()
+
+
+def even_out(
+    raw: Evened,
+    kind: str | None,
+    layout: Layout,
+    rng: np.random.RandomState,
+    overruled: frozenset[str],
+) -> Evened:
+    """Apply each remedy that this kind of measurement needs. ``raw`` has had none."""
+    if kind is None:
+        return raw if "floor" in overruled else _without_floors(raw, layout)
+    if kind != "spectra" and "lost-values" not in overruled:
+        raw = _with_equal_losses(raw, kind, layout, rng)
+    if "depth" in overruled:
+        return raw
+    if isinstance(raw.normalizer, CountNormalizer):
+        return _at_equal_depth(raw, raw.normalizer, kind, layout, rng)
+    if isinstance(raw.normalizer, IntensityNormalizer):
+        return _above_one_limit(raw, raw.normalizer, layout)
+    return raw
+
+
+def _at_equal_depth(
+    raw: Evened,
+    normalizer: CountNormalizer,
+    kind: str,
+    layout: Layout,
+    rng: np.random.RandomState,
+) -> Evened:
+    X = raw.values
+    one_read = least_positive(X) if kind == "proportions" else np.ones(len(X))
+    # Passing over dropouts would pass over a shallow sample's true zeros too.
+    plain = replace(normalizer, drops_out=np.zeros_like(normalizer.drops_out))
+    log_depths = layout.within_studies(np.log(plain.sizes(X) / one_read))
+    if not _differs(log_depths, X, layout.strata, np.log(_LEAST_RATIO)):
+        return raw
+    fewer = _downsampled(X, one_read, _rates(log_depths, layout.strata), rng)
+    done = "For training, the deeper samples were downsampled to match."
+    finding = found("depth", f"{layout.describe(*size_of(X, kind))} {done}")
+    return Evened(fewer, fit_normalizer(fewer, kind), (*raw.findings, finding))
+
+
+def _above_one_limit(
+    raw: Evened, normalizer: IntensityNormalizer, layout: Layout
+) -> Evened:
+    if (X := raw.values).min() > 0:
+        return raw
+    log_sizes = over_rows(lambda x: normalizer.log_sizes(log_of_positive(x)), X)
+    relative = layout.within_studies(log_sizes)
+    if not _differs(relative, X, layout.strata, np.log(_LEAST_RATIO)):
+        return raw
+    levels = log_of_positive(X) - log_sizes[:, None]
+    if (limit := _common_limit(levels, layout.strata, relative)) is None:
+        return raw
+    done = "Faint values are cut off at a level that every class could detect."
+    finding = found("depth", f"{layout.describe(*size_of(X, 'intensities'))} {done}")
+    return Evened(X, replace(normalizer, limit=limit), (*raw.findings, finding))
+
+
+def _with_equal_losses(
+    raw: Evened, kind: str, layout: Layout, rng: np.random.RandomState
+) -> Evened:
+    """Random losses show in the features that are too bright to go undetected."""
+    X, some = raw.values, some_columns(raw.values)
+    if some.shape[1] < LEAST_FEATURES or some.min() > 0:
+        return raw
+    levels = np.fmax(some, 0).sum(axis=0) / np.maximum((some > 0).sum(axis=0), 1)
+    bright = some[:, levels >= np.quantile(levels, 0.75)]
+    kept = (bright > 0).mean(axis=1)
+    best = max(np.median(kept[rows]) for rows in groups_of(layout.strata))
+    log_kept = layout.within_studies(np.log(np.maximum(kept, 1 / bright.shape[1])))
+    if best < 1 - _MOST_LOST or not _differs(log_kept, X, layout.strata, _LEAST_SHARE):
+        return raw
+    as_lost = np.nan if np.isnan(bright).sum() > (bright == 0).sum() else 0.0
+    fewer, generator = X.copy(), np.random.default_rng(rng.randint(2**31))
+    for row, rate in enumerate(_rates(log_kept, layout.strata)):
+        fewer[row, (generator.random(X.shape[1]) > rate) & (X[row] > 0)] = as_lost
+    lost = layout.describe(
+        "The share of gaps in the brightest features", 1 - kept, ".1%"
+    )
+    text = f"{lost} For training, the other samples lost as many values at random."
+    normalizer = fit_normalizer(fewer, kind, layout.studies)
+    return Evened(fewer, normalizer, (*raw.findings, found("lost-values", text)))
+
+
+def _without_floors(raw: Evened, layout: Layout) -> Evened:
+    """In logs of counts, a zero is its sample's least value. Logs cannot be thinned.
+
+    Depth shows in the faint features, and a marker that is off in one class does not.
+    """
+    X, some = raw.values, some_columns(raw.values)
+    at_floor = some == np.fmin.reduce(some, axis=1)[:, None]
+    is_tied = at_floor.sum(axis=1) > 1
+    if (
+        some.shape[1] < LEAST_FEATURES
+        or is_tied.mean() < 0.1
+        or not look_like_logs(some)
+    ):
+        return raw
+    above = np.where(at_floor, 0, np.nan_to_num(some)).sum(axis=0)
+    levels = above / np.maximum((~at_floor & ~np.isnan(some)).sum(axis=0), 1)
+    shares = at_floor[:, levels <= np.median(levels)].mean(axis=1)
+    if not _differs(
+        layout.within_studies(shares), None, layout.strata, _LEAST_SHARE / 3
+    ):
+        return raw
+    at_floor = (np.fmin.reduce(X, axis=1)[:, None] == X) & is_tied[:, None]
+    rates = [at_floor[rows].mean(axis=0) for rows in groups_of(layout.strata)]
+    is_reached = np.max(rates, axis=0) > _MOST_AT_FLOOR
+    cause = layout.describe("The share of faint values at the floor", shares, ".1%")
+    cause += " In logs of counts, that is the sequencing depth."
+    if is_reached.all():
+        raise refusal(
+            "floor", f"{cause} It reaches every feature. Pass the raw counts."
+        )
+    text = (
+        f"{cause} The {is_reached.sum():,} feature(s) that it reaches were left out. "
+        "Raw counts would lose none."
+    )
+    return Evened(np.where(is_reached, np.nan, X), None, (found("floor", text),))
+
+
+def _differs(numbers: Floats, X: Floats | None, strata: Indices, least: float) -> bool:
+    """Whether the strata's medians clearly differ by ``least``; empty samples aside."""
+    known = ~np.isnan(numbers)
+    if X is not None:
+        known &= np.fmax.reduce(some_columns(X), axis=1) > 0
+    numbers, strata = numbers[known], strata[known]
+    if not len(numbers):
+        return False
+    medians = [np.median(numbers[rows]) for rows in groups_of(strata)]
+    return bool(
+        np.ptp(medians) > least and association(numbers, strata).pvalue < _LEVEL
+    )
+
+
+def _rates(log_depths: Floats, strata: Indices) -> Floats:
+    """The share of its reads that takes a sample to the least depth of its rank."""
+    log_depths = np.where(np.isnan(log_depths), np.nanmedian(log_depths), log_depths)
+    members, ranks = groups_of(strata), np.empty(len(strata))
+    for rows in members:
+        ranks[rows] = (rankdata(log_depths[rows]) - 0.5) / len(rows)
+    targets = [np.quantile(log_depths[rows], ranks, method="hazen") for rows in members]
+    return np.minimum(np.exp(np.min(targets, axis=0) - log_depths), 1)
+
+
+def _downsampled(
+    X: Floats, one_read: Floats, rates: Floats, rng: np.random.RandomState
+) -> Floats:
+    """Keep each read with its sample's rate; a fraction of a read goes as one."""
+    fewer, generator = X.copy(), np.random.default_rng(rng.randint(2**31))
+    for row in np.flatnonzero(rates < 1 - 1e-9):
+        seen = X[row] > 0
+        reads = np.minimum(X[row, seen] / one_read[row], _MOST_READS)
+        whole = np.floor(reads + 1e-6)
+        kept = 1.0 * generator.binomial(whole.astype(np.int64), rates[row])
+        keeps_fraction = generator.random(len(reads)) < rates[row]
+        kept += np.maximum(reads - whole, 0) * keeps_fraction
+        # Proportions keep their total; counts stay counts.
+        unit = 1 if one_read[row] == 1 else one_read[row] / rates[row]
+        fewer[row, seen] = kept * unit
+    return fewer
+
+
+def _common_limit(levels: Floats, strata: Indices, log_sizes: Floats) -> float | None:
+    """The lowest level above which the dimmest stratum has as many values as others."""
+    medians = [np.median(log_sizes[rows]) for rows in groups_of(strata)]
+    is_dim = strata == np.argmin(medians)
+    limits = np.quantile(levels[~np.isnan(levels)], _CUT_SHARES)
+    for limit in limits:
+        n_values = 1.0 * (levels >= limit).sum(axis=1)
+        has_fewer = n_values[is_dim].mean() < n_values[~is_dim].mean()
+        if not has_fewer or association(n_values, 1 * is_dim).pvalue > _ALIKE:
+            break
+    return None if limit == limits[0] else float(limit)

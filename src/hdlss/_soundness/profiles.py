@@ -1,0 +1,191 @@
+"""Compares every pair of samples, to find those that are alike or far from all."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import connected_components
+from scipy.stats import norm
+
+from hdlss._utils.arrays import Floats, Indices, Mask, as_slice
+from hdlss._utils.choices import LEAST_FEATURES
+from hdlss._utils.chunks import column_chunks
+from hdlss._utils.threads import split_range
+
+# Up to this many samples, all their products are held at once. Beyond, they are taken a
+# few rows at a time, on as many features as keep the work to a few seconds.
+_MOST_HELD, _ROWS_AT_ONCE, _MOST_PRODUCTS = 1000, 64, 2e11
+# Rows that stand for all others, in what is usual of a correlation.
+_MOST_COMPARED = 300
+# A stratum of ten rows shows its own usual correlation.
+_LEAST_PAIRS = 45
+# If Fisher's z were normal: the chance of any false candidate among all pairs, and the
+# false discovery rate of the links. So a lone link needs more evidence than one of
+# many.
+_LEVEL, _FALSE_LINKS = 0.05, 0.001
+# A sample's own spread is read at this quantile, which its replicates rarely reach. Its
+# limit is a standard deviation lower, as that spread is noisy. On the 60 public sets
+# that were tried, this limit cut the links between strangers by half or more.
+_OWN_QUANTILE, _OWN_ALLOWANCE = 0.85, 1.0
+# More rows than this are a batch or a subtype, and no subject.
+MOST_REPLICATES = 24
+# A copy's correlation, after rounding or another scaling.
+_COPY = 0.98
+# Of the distance to the nearest sample: times the usual, and deviations of its log.
+_FAR_RATIO, _FAR_DEVIATIONS = 1.6, 6
+_MAD_TO_DEVIATION = 1.4826
+
+
+@dataclass(frozen=True)
+class Likeness:
+    """Links between samples as [2, link], and the samples that are far from all."""
+
+    copies: Indices
+    replicates: Indices
+    is_far: Mask
+
+    @classmethod
+    def of(cls, X: Floats, columns: Indices, strata: Indices, is_empty: Mask) -> Self:
+        """Compare the rows of a prepared table, in these rising columns.
+
+        Two rows are replicates if the Fisher z of their correlation is an outlier among
+        the pairs within a stratum, and also among each row's own pairs. No leading
+        component is removed: those are the subjects.
+        """
+        rows, is_far = np.flatnonzero(~is_empty), np.zeros(len(X), dtype=bool)
+        copies = rows[_equal_rows(X, rows, columns)]
+        if len(columns) < LEAST_FEATURES or len(rows) < 3:
+            return cls(copies, copies[:, :0], is_far)
+        n_pairs = len(rows) * (len(rows) - 1) / 2
+        bound = norm.isf(_LEVEL / n_pairs)
+        compared = np.random.default_rng(0).permutation(len(rows))[:_MOST_COMPARED]
+        links, usual, nearest = [], [], []
+        for own, z, distances in _comparisons(X, rows, columns):
+            some = z[:, compared]
+            is_alike = strata[rows[own], None] == strata[rows[compared]]
+            is_pair = (
+                is_alike & (own[:, None] < compared) & np.isin(own, compared)[:, None]
+            )
+            usual.append([some[is_pair], strata[rows[own]][np.nonzero(is_pair)[0]]])
+            centre, upper = np.quantile(some, [0.5, _OWN_QUANTILE], axis=1)
+            spread = (upper - centre) / norm.ppf(_OWN_QUANTILE)
+            is_outlier = z > (centre + (bound - _OWN_ALLOWANCE) * spread)[:, None]
+            is_outlier[is_outlier.sum(axis=1) >= MOST_REPLICATES] = False
+            first, second = np.nonzero(is_outlier)
+            links.append([own[first], second, z[first, second]])
+            nearest.append(distances)
+        first, second, strengths = np.hstack(links)
+        pairs = np.array([first, second], dtype=np.intp)
+        keys, reversed_keys = [len(rows), 1] @ pairs, [1, len(rows)] @ pairs
+        is_mutual = np.isin(keys, reversed_keys) & (first < second)
+        pairs, strengths = pairs[:, is_mutual], strengths[is_mutual]
+        pvalues = _pvalues(strengths, strata[rows[pairs]], np.hstack(usual)) * n_pairs
+        # Benjamini and Hochberg's rule, among the candidates.
+        ordered = np.sort(pvalues[pvalues < _LEVEL])
+        passed = ordered[ordered <= _FALSE_LINKS * np.arange(1, len(ordered) + 1)]
+        is_replicate = pvalues <= passed.max(initial=-1)
+        is_copy = strengths > np.arctanh(_COPY)
+        is_far[rows] = _are_far(np.concatenate(nearest))
+        copies = np.hstack([copies, rows[pairs[:, is_copy & is_replicate]]])
+        return cls(copies, rows[pairs[:, is_replicate & ~is_copy]], is_far)
+
+
+def linked(n_rows: int, links: Indices) -> Indices:
+    """Number the sets of rows that these links join."""
+    graph = csr_array((np.ones(links.shape[1]), tuple(links)), shape=(n_rows, n_rows))
+    return connected_components(graph, directed=False)[1].astype(np.intp)
+
+
+def pair_correlations(X: Floats, columns: Indices, pairs: Indices) -> Floats:
+    """The correlation of each pair of rows, given as [2, pair]."""
+    rows = np.nan_to_num(X[:, columns[:: 1 + len(columns) // 2000]])
+    rows -= rows.mean(axis=1, keepdims=True)
+    rows /= np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-12)
+    return np.einsum("ij,ij->i", rows[pairs[0]], rows[pairs[1]])
+
+
+def _pvalues(z: Floats, strata: Indices, usual: Floats) -> Floats:
+    """Judge each link against all the usual pairs, and against its rows' strata's.
+
+    ``strata`` is [2, link]. ``usual`` has Fisher's z and the stratum, as [2, pair].
+    """
+
+    def against(others: Floats) -> Floats:
+        centre = np.median(others)
+        spread = _MAD_TO_DEVIATION * np.median(np.abs(others - centre))
+        return norm.sf((z - centre) / max(spread, 1e-9))
+
+    pvalues = against(usual[0]) if usual.size else np.ones(len(z))
+    for stratum in np.unique(strata):
+        if len(own := usual[0, usual[1] == stratum]) >= _LEAST_PAIRS:
+            pvalues = np.maximum(
+                pvalues, against(own) * (strata == stratum).any(axis=0)
+            )
+    return pvalues
+
+
+def _equal_rows(X: Floats, rows: Indices, columns: Indices) -> Indices:
+    """Link each row to the first that equals it, by its place among ``rows``."""
+    some = columns[:: 1 + len(columns) // 1000]
+    values = np.nan_to_num(X[np.ix_(rows, some)])
+    if len(columns) < LEAST_FEATURES:
+        # A few coarse features give equal rows by chance. The pairs to expect, were the
+        # features independent, must be far under one, as they seldom are.
+        ties = [np.unique(x, return_counts=True)[1] / len(rows) for x in values.T]
+        if len(rows) ** 2 * np.prod([shares @ shares for shares in ties]) > 1e-4:
+            return np.empty((2, 0), dtype=np.intp)
+    sketches = values @ np.random.default_rng(0).normal(size=(len(some), 2))
+    _, firsts, which = np.unique(
+        sketches.round(9), axis=0, return_index=True, return_inverse=True
+    )
+    links = np.array([firsts[which.ravel()], np.arange(len(rows))])
+    links = links[:, links[0] != links[1]]
+    # Sparse rows may differ in the other columns.
+    pairs = rows[links].T
+    same = [np.allclose(X[a, columns], X[b, columns], equal_nan=True) for a, b in pairs]
+    return links[:, np.array(same, dtype=bool)]
+
+
+def _comparisons(
+    X: Floats, rows: Indices, columns: Indices
+) -> Iterator[tuple[Indices, Floats, Floats]]:
+    """For some rows at a time: Fisher's z with each row, and the least distance."""
+
+    def singles(own: Indices) -> NDArray[np.float32]:
+        chunk = X[:, as_slice(own)][as_slice(rows)].astype(np.float32)
+        return np.nan_to_num(chunk, copy=False) if np.isnan(chunk.sum()) else chunk
+
+    n = len(rows)
+    columns = columns[:: 1 + int(n * n * len(columns) / _MOST_PRODUCTS)]
+    if n <= _MOST_HELD:
+        gram, sums = np.zeros((n, n)), np.zeros(n)
+        for part in column_chunks(n, len(columns)):
+            chunk = singles(columns[part])
+            gram += chunk @ chunk.T
+            sums += chunk.sum(axis=1)
+        squares, blocks = np.diag(gram), iter([(np.arange(n), gram)])
+    else:
+        table = singles(columns)
+        sums, squares = table.sum(axis=1), np.einsum("ij,ij->i", table, table)
+        parts = (np.arange(n)[part] for part in split_range(n, _ROWS_AT_ONCE))
+        blocks = ((own, table[own] @ table.T) for own in parts)
+    lengths = np.sqrt(np.maximum(squares - sums**2 / len(columns), 1e-6))
+    for own, products in blocks:
+        itself = np.arange(len(own)), own
+        distances = squares[own, None] + squares - 2 * products
+        distances[itself] = np.inf
+        # Replicates lie close together, so the usual distance is no less than this.
+        least = np.maximum(distances.min(axis=1), np.median(squares) / 2 + 1e-12)
+        centred = products - np.outer(sums[own], sums) / len(columns)
+        correlations = np.clip(centred / lengths / lengths[own, None], -0.9999, 0.9999)
+        correlations[itself] = -0.9999
+        yield own, np.arctanh(correlations), np.sqrt(least)
+
+
+def _are_far(nearest: Floats) -> Mask:
+    logs = np.log(nearest / np.median(nearest))
+    deviation = _MAD_TO_DEVIATION * np.median(np.abs(logs))
+    return logs > max(np.log(_FAR_RATIO), _FAR_DEVIATIONS * deviation)

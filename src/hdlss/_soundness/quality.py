@@ -1,0 +1,142 @@
+"""Samples that were measured badly, and summaries of a sample that follow its class."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy.stats import rankdata
+
+from hdlss._soundness.findings import Finding, found
+from hdlss._utils.arrays import Floats, Indices, Mask, groups_of
+from hdlss._utils.choices import LEAST_FEATURES
+from hdlss._utils.chunks import over_rows
+from hdlss._utils.remarks import naming_samples
+from hdlss._utils.text import listed
+from hdlss.preprocessing.normalizing._counts import least_positive
+from hdlss.stats._association import association
+
+# A summary is reported if it is clearly related, and predicts ten points above chance.
+_LEVEL, _LEAST_ACCURACY_GAIN = 0.01, 0.1
+# Shares of the median sample's total, and of its number of values.
+_LEAST_TOTAL, _LEAST_FOUND = 1 / 30, 1 / 5
+# A share of the features is known to about a hundredth from this many.
+MOST_JUDGED = 2000
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Each sample's stratum and study, and the strata as a message would call them."""
+
+    strata: Indices
+    studies: Indices | None
+    names: Sequence[str]
+
+    def within_studies(self, numbers: Floats) -> Floats:
+        """Subtract each study's median, as aligning deals with what a study shares."""
+        studies = np.zeros_like(self.strata) if self.studies is None else self.studies
+        relative = numbers.astype(float)
+        for rows in groups_of(studies):
+            if len(known := rows[~np.isnan(relative[rows])]):
+                relative[rows] -= np.median(relative[known])
+        return relative
+
+    def accuracy_of(self, numbers: Floats) -> float:
+        """The balanced accuracy of the nearest mean rank, leaving each sample out."""
+        ranks, counts = rankdata(np.nan_to_num(numbers)), np.bincount(self.strata)
+        is_own = self.strata[:, None] == np.arange(len(counts))
+        sums = np.bincount(self.strata, ranks) - is_own * ranks[:, None]
+        means = sums / np.maximum(counts - is_own, 1)
+        is_right = np.abs(means - ranks[:, None]).argmin(axis=1) == self.strata
+        return float((np.bincount(self.strata, is_right) / counts).mean())
+
+    def describe(self, name: str, numbers: Floats, form: str) -> str:
+        """Say how a summary of each sample follows the class."""
+        medians = [
+            f"{np.median(np.nan_to_num(numbers[rows])):{form}} in "
+            + stratum.removeprefix("class ")
+            for stratum, rows in zip(self.names, groups_of(self.strata), strict=True)
+        ]
+        accuracy = self.accuracy_of(self.within_studies(numbers))
+        return (
+            f"{name} follows the class (median {listed(medians, show=str)}). That "
+            f"number alone has a balanced accuracy of {accuracy:.2f}."
+        )
+
+
+def some_columns(X: Floats) -> Floats:
+    """Evenly spaced ones, as a view."""
+    return X[:, :: 1 + X.shape[1] // MOST_JUDGED]
+
+
+def totals_of(X: Floats) -> Floats:
+    totals = X.sum(axis=1, dtype=float)
+    if np.isnan(totals).any():
+        return over_rows(lambda rows: np.nansum(rows, axis=1), X)
+    return totals
+
+
+def size_of(X: Floats, kind: str) -> tuple[str, Floats, str]:
+    """The samples' size in this kind of measurement: its name, values and format."""
+    if kind == "counts":
+        return "Sequencing depth", totals_of(X), ",.0f"
+    if kind == "proportions":
+        depths = np.nan_to_num(totals_of(X) / least_positive(X))
+        return "Depth, judged by the least proportion,", depths, ",.0f"
+    return "Total intensity", totals_of(X), ".3g"
+
+
+def artefacts(
+    X: Floats, kind: str | None, layout: Layout, groups: Indices | None
+) -> list[Finding]:
+    """Report each summary of a sample that predicts its class."""
+    some, findings = some_columns(X), []
+    is_missing = ~(some > 0) if kind == "intensities" else np.isnan(some)
+    summaries = [size_of(X, kind)] if kind else []
+    for name, numbers, form in [
+        *summaries,
+        ("The share of gaps", is_missing.mean(axis=1), ".1%"),
+    ]:
+        relative = layout.within_studies(numbers)
+        gain = layout.accuracy_of(relative) - 1 / len(layout.names)
+        if (
+            gain >= _LEAST_ACCURACY_GAIN
+            and association(relative, layout.strata, groups).pvalue < _LEVEL
+        ):
+            text = (
+                f"{layout.describe(name, numbers, form)} Unless biology explains it, "
+                "the classes were processed differently, which may reach the features "
+                "in ways that no normalisation removes."
+            )
+            findings.append(found("artefact", text))
+    return findings
+
+
+def nearly_empty(X: Floats, kind: str | None, layout: Layout) -> Mask:
+    """Mark the samples with far fewer values, or reads, than their study's others."""
+
+    def is_short(amounts: Floats, share: float) -> Mask:
+        return amounts < share * (amounts - layout.within_studies(amounts))
+
+    some = some_columns(X)
+    n_values = (~np.isnan(some) if kind in (None, "spectra") else some > 0).sum(axis=1)
+    is_empty = is_short(n_values, _LEAST_FOUND) & (X.shape[1] >= LEAST_FEATURES)
+    return is_empty | (kind == "counts" and is_short(totals_of(X), _LEAST_TOTAL))
+
+
+def odd_samples(ids: pd.Index, is_empty: Mask, is_far: Mask) -> list[Finding]:
+    marked = {
+        "are nearly empty beside the others": is_empty,
+        "lie far from all others": is_far,
+    }
+    advice = ". They were kept; check how they were measured."
+    return [
+        found(
+            "odd-samples",
+            naming_samples(
+                f"{rows.sum():,} sample(s) {what}", ids[rows].tolist(), advice
+            ),
+        )
+        for what, rows in marked.items()
+        if rows.any()
+    ]

@@ -1,0 +1,222 @@
+"""Which rows are one subject? They must stay in one fold."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from hdlss._soundness.findings import Finding, found
+from hdlss._soundness.profiles import (
+    MOST_REPLICATES,
+    Likeness,
+    linked,
+    pair_correlations,
+)
+from hdlss._soundness.sheet import Column
+from hdlss._utils.arrays import Floats, Indices, Mask, groups_of
+from hdlss._utils.remarks import naming_samples
+from hdlss.stats._association import association
+from hdlss.stats._folds import class_counts_by_group
+
+# Subtypes or stages also lie within the classes, but are not this many.
+LEAST_SUBJECTS = 10
+# Of the rows that share a value, those in its commonest class. Some labels are wrong.
+_LEAST_PURITY = 0.9
+_LEVEL, _COLUMN_LEVEL = 0.01, 0.001
+# A few links between studies are chance; repeated visits link many of the rows.
+_LEAST_LINKED_ACROSS = 0.1
+# Groups smaller than this on average are replicates, which should share a label.
+_LEAST_BATCH = 4
+# A Cramer's V that is conventionally "relatively strong".
+_STRONG = 0.4
+
+
+def subjects_by_column(
+    columns: Sequence[Column], strata: Indices
+) -> tuple[Indices, Finding] | None:
+    """Find the finest column whose repeated values each go with one stratum."""
+    shares = np.bincount(strata) / len(strata)
+    for column in sorted(columns, key=lambda own: -own.values.max()):
+        table = class_counts_by_group(strata, column.values)
+        repeats = table[table.sum(axis=1) > 1]
+        if len(table) < LEAST_SUBJECTS or not len(repeats):
+            continue
+        # Each repeat beyond a value's first row matches it or not.
+        n_trials, n_matches = (
+            repeats.sum() - len(repeats),
+            (repeats.max(axis=1) - 1).sum(),
+        )
+        pvalue = stats.binom.sf(n_matches - 1, n_trials, shares @ shares)
+        if (
+            n_matches >= _LEAST_PURITY * n_trials
+            and pvalue * len(columns) < _COLUMN_LEVEL
+            and not _swallows_a_stratum(column.values, strata).any()
+        ):
+            return column.values, found(
+                "subject-column",
+                f"Samples share values of {column.name!r}, and each value goes with "
+                f"one class, as a patient's name would. Its {len(table):,} values "
+                "were taken for subjects, and each was kept in one fold.",
+            )
+    return None
+
+
+def subjects_by_profile(
+    likeness: Likeness,
+    known: Indices | None,
+    strata: Indices,
+    studies: Indices | None,
+    ids: pd.Index,
+    overruled: frozenset[str],
+) -> tuple[Indices, list[Finding]]:
+    """Group the copies and the replicates, beside any subjects that are ``known``."""
+    n, replicates = len(strata), likeness.replicates
+    if studies is not None:
+        is_across = np.not_equal(*studies[replicates])
+        if len(np.unique(replicates[:, is_across])) < _LEAST_LINKED_ACROSS * n:
+            replicates = replicates[:, ~is_across]
+    known, findings = np.arange(n) if known is None else known, []
+    kept = np.array([np.unique(known, return_index=True)[1][known], np.arange(n)])
+    for code, links in ("copies", likeness.copies), ("replicates", replicates):
+        if code in overruled or not links.size:
+            continue
+        joined = linked(n, np.hstack([kept, links]))
+        is_too_large = _swallows_a_stratum(joined, strata)
+        if code == "replicates":
+            is_too_large |= np.bincount(joined) > MOST_REPLICATES
+        before = linked(n, kept)
+        links = links[:, ~is_too_large[joined[links[0]]] & np.not_equal(*before[links])]
+        if links.size:
+            kept = np.hstack([kept, links])
+            findings.append(_grouped(code, links, strata, ids))
+    return linked(n, kept), findings
+
+
+def _swallows_a_stratum(groups: Indices, strata: Indices) -> Mask:
+    """Mark the groups with over half of one, which leave too little to train on."""
+    table = class_counts_by_group(strata, groups)
+    return ((2 * table > table.sum(axis=0)) & (table > 1)).any(axis=1)
+
+
+def _pairs_by_name(links: Indices, ids: pd.Index) -> list[str]:
+    """Each linked row but the first of its set, with a row that it is linked to."""
+    later, first = np.unique(links.max(axis=0), return_index=True)
+    names = zip(
+        ids[later].tolist(), ids[links.min(axis=0)[first]].tolist(), strict=True
+    )
+    return [f"{own!r} of {other!r}" for own, other in names]
+
+
+def _grouped(code: str, links: Indices, strata: Indices, ids: pd.Index) -> Finding:
+    pairs = _pairs_by_name(links, ids)
+    what = "duplicate another, exactly or nearly"
+    after = ". Each was kept in one fold with its like."
+    if code == "replicates":
+        what = "are as like another as a subject's replicates or relatives would be"
+        after += " If the subjects are known, pass them as `groups=`."
+    elif n_conflicts := len(np.unique(links.max(axis=0)[np.not_equal(*strata[links])])):
+        after += f" {n_conflicts:,} of them carry a different label."
+    before = f"{len(pairs):,} sample(s) {what}"
+    return found(code, naming_samples(before, pairs, after, show=str))
+
+
+def doubts_about_groups(
+    groups: Indices, likeness: Likeness, strata: Indices, ids: pd.Index
+) -> list[Finding]:
+    """Declared groups win, so what speaks against them is only reported."""
+    findings = []
+    if (split := likeness.copies[:, np.not_equal(*groups[likeness.copies])]).size:
+        pairs = _pairs_by_name(split, ids)
+        text: str = naming_samples(
+            f"{len(pairs):,} sample(s) duplicate one of another group",
+            pairs,
+            ". A copy in the training folds inflates the accuracy. Remove the copies, "
+            "or put each with its original in one group.",
+            show=str,
+        )
+        findings.append(found("copies-across-groups", text))
+    table = class_counts_by_group(strata, groups)
+    if len(groups) >= _LEAST_BATCH * len(table):
+        test = association(groups, strata)
+        if test.pvalue < _LEVEL and test.strength >= _STRONG:
+            n_pure = (np.count_nonzero(table, axis=1) == 1).sum()
+            text = (
+                "The groups are confounded with the label (Cramer's V "
+                f"{test.strength:.2f}; {n_pure:,} of {len(table):,} groups hold one "
+                "class only). That is expected if they are patients. If they are "
+                "batches or sites, a method may be recognising those rather than the "
+                "classes."
+            )
+            findings.append(found("groups-follow-class", text))
+    return findings
+
+
+def recurring_pairs(groups: Indices, studies: Indices) -> Indices:
+    """For each group in several studies, a row from each of two, as [2, group]."""
+    pairs = [
+        (rows[0], rows[np.argmax(studies[rows] != studies[rows[0]])])
+        for rows in groups_of(groups)
+        if np.ptp(studies[rows])
+    ]
+    return np.array(pairs, dtype=np.intp).reshape(-1, 2).T
+
+
+def are_namesakes(first: Indices, second: Indices, own: Floats, other: Floats) -> bool:
+    """Whether pairs of samples that share a name are different subjects.
+
+    It takes both signs. Their strata, ``first`` and ``second``, differ somewhere and
+    agree no more than chance allows; and their ``own`` likeness is no greater than that
+    of ``other`` pairs.
+    """
+    size = max(first.max(), second.max()) + 1
+    chance = np.bincount(first, minlength=size) @ np.bincount(second, minlength=size)
+    n_equal, n = int((first == second).sum()), len(first)
+    if n_equal == n or stats.binom.sf(n_equal - 1, n, chance / n**2) < _LEVEL:
+        return False
+    return bool(stats.mannwhitneyu(own, other, alternative="greater").pvalue > _LEVEL)
+
+
+def strangers_for(rows: Indices, cells: Indices) -> Indices:
+    """For each row, several others from its cell, as [draw, row]."""
+    rng, drawn = np.random.default_rng(0), np.empty((5, len(cells)), dtype=np.intp)
+    for members in groups_of(cells):
+        steps = rng.integers(1, max(len(members), 2), (5, len(members)))
+        drawn[:, members] = members[(np.arange(len(members)) + steps) % len(members)]
+    return drawn[:, rows]
+
+
+def subjects_across_studies(
+    groups: Indices,
+    studies: Indices,
+    strata: Indices,
+    X: Floats,
+    columns: Indices,
+    overruled: frozenset[str],
+) -> tuple[Indices, list[Finding]]:
+    """Settle whether a group that recurs across the studies is one subject."""
+    if not (pairs := recurring_pairs(groups, studies)).size:
+        return groups, []
+    separate = pd.factorize(groups * (studies.max() + 1) + studies)[0]
+    if "recurring-groups" in overruled:
+        return separate, []
+    if "own-numbering" in overruled:
+        return groups, []
+    strangers = strangers_for(pairs[1], studies * (strata.max() + 1) + strata)
+    others = np.array([np.tile(pairs[0], len(strangers)), strangers.ravel()])
+    likeness = pair_correlations(X, columns, np.hstack([pairs, others]))
+    recur = f"{pairs.shape[1]:,} group(s) or sample ID(s) recur across the studies"
+    if are_namesakes(*strata[pairs], *np.split(likeness, [pairs.shape[1]])):
+        text = (
+            f"{recur}, but their labels and profiles are unrelated. Each study was "
+            "taken to number its own subjects."
+        )
+        return separate, [found("own-numbering", text)]
+    text = f"{recur}. Each was taken for one subject, and never tested on itself."
+    return groups, [found("recurring-groups", text)]
+
+
+def subject_names(groups: Indices, ids: pd.Index) -> list[Any]:
+    """Name each inferred subject by its first sample."""
+    return ids[np.unique(groups, return_index=True)[1]].tolist()

@@ -1,0 +1,77 @@
+"""On noise an unsound design scores as chance; its twin finds a real signal."""
+
+import numpy as np
+import pytest
+
+import hdlss
+import studies
+from studies import codes, headline, n_trusted, run
+
+pytestmark = pytest.mark.filterwarnings("ignore::hdlss.DataWarning")
+
+DESIGNS = {
+    studies.twice: "copies",
+    studies.triplicates: "replicates",
+    studies.patient_column: "subject-column",
+    studies.two_visits: "recurring-groups",
+    studies.aligned_batch: "batch",
+    studies.shallow_counts: "depth",
+    studies.log_cpm: "floor",
+    studies.voom: "floor",
+    studies.lost_values: "lost-values",
+    studies.lost_as_zeros: "lost-values",
+    studies.own_top: "own-top-features",
+}
+
+
+@pytest.mark.parametrize("design", DESIGNS)
+def test_noise_scores_as_chance(design):
+    results = [run(*design(seed, 0)) for seed in range(10)]
+    assert np.mean(list(map(headline, results))) <= 0.58
+    assert sum("can be told apart well" in own.verdict for own in results) == 0
+    assert all(DESIGNS[design] in codes(own) for own in results)
+
+
+@pytest.mark.parametrize("design", DESIGNS)
+def test_a_real_signal_is_still_found(design):
+    result = run(*design(0, 1.5), signature_size=20)
+    assert headline(result) > 0.8
+    assert n_trusted(result) >= 5
+    assert "can be told apart" in result.verdict
+
+
+@pytest.mark.parametrize("design", DESIGNS)
+def test_noise_has_hardly_a_trusted_feature(design):
+    results = (run(*design(seed, 0), signature_size=20, n_folds=2) for seed in range(4))
+    assert sum(n_trusted(own) for own in results) <= 3
+
+
+@pytest.mark.parametrize(
+    "design",
+    [d for d in DESIGNS if d not in (studies.lost_values, studies.patient_column)],
+)
+def test_overruling_the_finding_brings_the_inflated_score_back(design):
+    overrule = [DESIGNS[design], "replicates"]
+    results = [run(*design(seed, 0), overrule=overrule) for seed in range(3)]
+    assert np.mean(list(map(headline, results))) > 0.65
+    assert DESIGNS[design] not in codes(results[0])
+    assert DESIGNS[design] in results[0].methods_paragraph
+
+
+@pytest.mark.parametrize("design", [d for d in DESIGNS if d is not studies.own_top])
+def test_fit_finds_what_evaluate_does(design):
+    X, y, options = design(0, 0)
+    with pytest.warns(hdlss.DataWarning, match=f"`overrule='{DESIGNS[design]}'`"):
+        model = hdlss.HDLSSClassifier().fit(X, y, **options)
+    assert model.findings_ == run(X, y, options).warnings[: len(model.findings_)]
+    assert model.estimated_error_ > 0.25
+
+
+def test_a_sound_study_is_left_alone():
+    n_findings = 0
+    for seed in range(10):
+        X, y, rng = studies.plain(seed, 1)
+        sheet = {"batch": np.arange(60) // 20, "age": rng.integers(30, 80, 60)}
+        options = {"sample_info": studies.pd.DataFrame(sheet)}
+        n_findings += len(run(studies.named(X), y, options).warnings)
+    assert n_findings <= 1

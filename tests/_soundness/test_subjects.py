@@ -1,0 +1,147 @@
+"""Which rows are one subject."""
+
+import tracemalloc
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_array_equal
+
+from hdlss import HDLSSClassifier, validate
+from hdlss._soundness import profiles
+from hdlss.datasets import make_counts
+from hdlss.io import DataFileError, join_studies, read_dataset
+from studies import codes, named, plain, repeated, run, triplicates, twice, two_visits
+
+pytestmark = pytest.mark.filterwarnings("ignore::hdlss.DataWarning")
+
+
+def test_a_model_of_copies_is_not_sure_of_new_noise():
+    sure = []
+    for seed in range(5):
+        X, y, _ = twice(seed, 0)
+        new = named(plain(seed + 50, 0)[0])
+        sure.append(HDLSSClassifier().fit(X, y).predict_proba(new).max(axis=1) > 0.9)
+    assert np.mean(sure) < 0.02
+
+
+@pytest.mark.parametrize("times", [2, 3, 12])
+def test_the_inferred_subjects_are_the_planted_ones(times):
+    result = run(*repeated(0, 1, times, 0.7), {})
+    assert result.n_groups == 40
+    assert not np.ptp(result.held_out().folds.reshape(40, times), axis=1).any()
+
+
+def test_declared_groups_win():
+    X, y, _ = triplicates(0, 0)
+    result = run(X, y, {"groups": np.arange(120)})
+    assert (result.n_groups, codes(result)) == (120, set())
+    result = run(*twice(0, 0)[:2], {"groups": np.arange(80)})
+    assert codes(result) == {"copies-across-groups"}
+    assert result.verdict.startswith("The samples may not be independent")
+
+
+@pytest.mark.parametrize("sizes", [(50, 5), (8,) * 8, (30, 30)])
+def test_a_tight_class_is_no_subject(sizes):
+    rng, y = np.random.default_rng(0), np.repeat(range(len(sizes)), sizes)
+    X = 2 * rng.normal(size=(len(sizes), 300))[y] + rng.normal(size=(len(y), 300))
+    result = run(X, y, {})
+    assert result.n_groups == 0
+    assert result.summary["estimate"].iloc[0] == 1
+
+
+def test_rows_in_parts_give_the_same_links(monkeypatch):
+    X, y, _ = triplicates(0, 0)
+    given = X.to_numpy(), np.arange(300), y, np.zeros(120, dtype=bool)
+    whole = profiles.Likeness.of(*given)
+    monkeypatch.setattr(profiles, "_MOST_HELD", 10)
+    assert_array_equal(profiles.Likeness.of(*given).replicates, whole.replicates)
+    assert whole.replicates.shape[1] == 120
+
+
+def test_many_samples_are_never_all_compared_at_once():
+    X = np.random.default_rng(0).normal(size=(4000, 60))
+    tracemalloc.start()
+    profiles.Likeness.of(X, np.arange(60), np.arange(4000) % 2, np.zeros(4000, bool))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 4000**2
+
+
+def test_studies_that_each_number_their_own_are_left_out_in_turn():
+    X, y, rng = plain(0, 1, 80)
+    order = rng.permutation(80)
+    options = {"groups": np.arange(80) % 40, "cohorts": np.arange(80) // 40}
+    result = run(X[order], y[order], options)
+    assert (result.n_cohorts, codes(result)) == (2, {"own-numbering"})
+    assert run(X[order], y[order], options, overrule="own-numbering").n_groups == 40
+
+
+def test_a_few_shared_subjects_are_kept_from_the_training_studies():
+    X, y, _ = two_visits(0, 0)
+    rows = np.r_[0:8, 8:80:2]
+    groups, cohorts = rows // 2, np.r_[np.arange(8) % 2, np.arange(36) // 18]
+    result = run(X.iloc[rows], y[rows], {"groups": groups, "cohorts": cohorts})
+    assert result.n_cohorts == 2
+    assert not result._design.trains_with(cohorts == 0)[:8].any()
+
+
+def files(tmp_path, second, labels):
+    X, y = repeated(0, 0, 2, 0.5)
+    for visit, (table, own) in enumerate(
+        [(X[::2], y[::2]), (second(X[1::2]), labels(y[1::2]))]
+    ):
+        table = table.set_axis([f"P{n}" for n in range(40)]).assign(status=own)
+        table.to_csv(tmp_path / f"{visit}.csv", index_label="sample")
+    return {name: read_dataset(tmp_path / f"{name}.csv", "status") for name in "01"}
+
+
+def test_two_files_of_the_same_samples_are_one_set_of_subjects(tmp_path):
+    study = join_studies(files(tmp_path, lambda X: X, lambda y: y))
+    result = run(study.X, study.y, {"groups": study.groups, "cohorts": study.cohorts})
+    assert (result.n_groups, result.n_cohorts) == (40, 0)
+
+
+def test_the_same_ids_with_other_features_are_refused(tmp_path):
+    def another_assay(X):
+        return X.set_axis([f"g{j}" for j in range(240, 540)], axis=1)
+
+    with pytest.raises(DataFileError, match="two assays of the same samples"):
+        join_studies(files(tmp_path, another_assay, lambda y: y))
+    assert len(join_studies(files(tmp_path, another_assay, np.sort)).X) == 80
+
+
+@pytest.mark.parametrize("scale", [1, 0.1])
+@pytest.mark.parametrize("size", [None, 20])
+def test_validate_scores_unseen_samples_only(scale, size):
+    X, y = make_counts(100, 600, n_informative=0, random_state=0)
+    X = named(X)
+    model = HDLSSClassifier(max_features=size).fit(X[:60], y[:60])
+    result = validate(model, scale * X[20:], y[20:])
+    assert result.in_training == list(range(20, 60))
+    assert result.summary.equals(validate(model, scale * X[60:], y[60:]).summary)
+    with pytest.raises(ValueError, match="Every sample was in the training set"):
+        validate(model, scale * X[:60], y[:60])
+    assert len(validate(model, X, y, overrule="training-overlap").predictions) == 100
+
+
+def test_validate_knows_a_training_subject_by_its_group():
+    X, y = repeated(0, 0, 2, 1.5)
+    patients = pd.Series([f"P{n // 2}" for n in range(80)])
+    model = HDLSSClassifier().fit(X[:40:2], y[:40:2], groups=patients[:40:2])
+    result = validate(model, X[1::2], y[1::2], groups=patients[1::2].str.lower())
+    assert result.in_training == list(range(1, 40, 2))
+    strangers = np.random.default_rng(0).permutation(np.arange(41, 80, 2))
+    namesakes = validate(
+        model, X.iloc[strangers], y[strangers], groups=patients[:40:2].tolist()
+    )
+    assert not namesakes.in_training
+
+
+@pytest.mark.parametrize("groups", [None, np.arange(120) // 3])
+def test_validate_counts_a_subject_once(groups):
+    X, y, _ = plain(5, 0.7)
+    model, (new, truth) = HDLSSClassifier().fit(named(X), y), repeated(1, 0.7, 3, 0.01)
+    thrice = validate(model, new, truth, groups=groups).summary.loc["accuracy"]
+    once = validate(model, new[::3], truth[::3]).summary.loc["accuracy"]
+    assert thrice["low"] == pytest.approx(once["low"], abs=0.02)
