@@ -26,7 +26,9 @@ def main() -> None:
     parser.add_argument("--methods", nargs="+", choices=available, default=available)
     parser.add_argument("--jobs", type=int, default=1, help="folds to run at once")
     options = parser.parse_args()
-    methods = {name: available[name] for name in options.methods}
+    methods = {
+        name: available[name].set_params(priors="uniform") for name in options.methods
+    }
 
     def score(X: np.ndarray, y: np.ndarray, n_repeats: int = 3) -> pd.DataFrame:
         result = evaluate(

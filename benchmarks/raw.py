@@ -65,6 +65,7 @@ def cross_validated(
             inner = None if groups is None else groups[train]
             found = {
                 label: clone(m)
+                .set_params(priors="uniform")
                 .fit(X[train], y[train], groups=inner)
                 .predict_proba(X[test])
                 for label, m in methods.items()

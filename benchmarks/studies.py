@@ -10,6 +10,7 @@ from common import balanced_scores, peer_probabilities, show
 from joblib import Parallel, delayed
 
 from hdlss import CohortPredictor, HDLSSClassifier, validate
+from hdlss._core.adaptation import LEAST_TO_ADAPT
 from hdlss._utils.arrays import Floats, Indices
 from hdlss.datasets import make_studies
 from hdlss.preprocessing import SampleNormalizer
@@ -46,7 +47,9 @@ def leave_out(
             np.unique(stored[n], return_inverse=True)[1] for n in ("y", "cohort")
         )
     test = cohorts == study
-    model = HDLSSClassifier().fit(X[~test], y[~test], cohorts=cohorts[~test])
+    model = HDLSSClassifier(priors="uniform").fit(
+        X[~test], y[~test], cohorts=cohorts[~test]
+    )
     alone, adapted = (
         CohortPredictor(model, min_coverage=0, adapt=a) for a in (False, True)
     )
@@ -66,7 +69,7 @@ def leave_out(
             after_combat(X.to_numpy()[rows], cohorts[rows], test[rows]),
             test[rows],
         )
-        ours = HDLSSClassifier(normalize=None).fit(Z[~held], y[~test])
+        ours = HDLSSClassifier(normalize=None, priors="uniform").fit(Z[~held], y[~test])
         found = {"hdlss": ours.predict_proba(Z[held])}
         if rscript:
             found |= peer_probabilities(rscript, Z[~held], y[~test], Z[held])
@@ -78,6 +81,54 @@ def leave_out(
             scores[f"ComBat, {name}"] = found
             scores[f"the same, skewed: {name}"] = sum(half[name] for half in halves) / 2
     return pd.DataFrame(scores)
+
+
+def from_one_study(path: Path, source: str, targets: list[str]) -> pd.DataFrame:
+    """Train on one study, and predict each other: whole, skewed, and a class alone."""
+    warnings.simplefilter("ignore")
+    with np.load(path) as stored:
+        X = pd.DataFrame(stored["X"].astype(float)).add_prefix("f")
+        y, cohorts = np.unique(stored["y"], return_inverse=True)[1], stored["cohort"]
+    X = X.loc[:, X[cohorts == source].notna().any()]
+    model = HDLSSClassifier(priors="uniform").fit(
+        X[cohorts == source], y[cohorts == source]
+    )
+    scores = []
+    for target in targets:
+        new, truth = X[cohorts == target], y[cohorts == target]
+
+        def score(
+            rows: Indices,
+            new: pd.DataFrame = new,
+            truth: Indices = truth,
+            **options: object,
+        ) -> pd.Series:
+            predictor = CohortPredictor(model, min_coverage=0, **options)
+            return balanced_scores(truth[rows], predictor.predict_proba(new.iloc[rows]))
+
+        everyone = np.arange(len(truth))
+        classes = [np.flatnonzero(truth == code) for code in (0, 1)]
+        own = {"alone": score(everyone), "adapted": score(everyone, adapt=True)}
+        parts = [
+            rows for rows in skewed_parts(truth)[:2] if len(rows) >= LEAST_TO_ADAPT
+        ]
+        if parts:
+            own["skewed"] = sum(score(rows, adapt=True) for rows in parts) / len(parts)
+        if min(map(len, classes)) >= LEAST_TO_ADAPT:
+            own["one class"] = sum(score(rows, adapt=True) for rows in classes) / 2
+            own["one class, with shares"] = (
+                sum(score(classes[c], adapt=True, shares={c: 1.0}) for c in (0, 1)) / 2
+            )
+        scores.append(pd.DataFrame(own))
+    return pd.concat(scores).groupby(level=0).mean()
+
+
+def pairs_of(path: Path) -> list[tuple[Path, str, list[str]]]:
+    """The first four studies, by name, that have three samples of each class."""
+    with np.load(path) as stored:
+        counts = pd.crosstab(stored["cohort"], stored["y"])
+    names = counts.index[counts.min(axis=1) >= 3][:4].tolist()
+    return [(path, name, [other for other in names if other != name]) for name in names]
 
 
 def simulate(seed: int, effect: float) -> dict[str, float]:
@@ -120,6 +171,7 @@ def main() -> None:
         nargs="?",
         help="NAME.npz with X, y and cohort; else simulate",
     )
+    parser.add_argument("--pairs", action="store_true", help="train on one study")
     parser.add_argument("--combat", action="store_true", help="needs inmoose")
     parser.add_argument(
         "--rscript", type=Path, help="an Rscript with glmnet and ranger"
@@ -137,15 +189,16 @@ def main() -> None:
         }
         show(f"Means of {N_SIMULATIONS} simulations", pd.DataFrame(means), ".3f")
         return
-    cases = [
-        (path, study)
-        for path in sorted(options.data.glob("*.npz"))
-        for study in range(len(set(np.load(path)["cohort"])))
-    ]
-    found = run(
-        delayed(leave_out)(*case, options.combat, options.rscript) for case in cases
-    )
-    scores = pd.concat(found, keys=[path.stem for path, _ in cases])
+    paths = sorted(options.data.glob("*.npz"))
+    if options.pairs:
+        cases = [case for path in paths for case in pairs_of(path)]
+        found = run(delayed(from_one_study)(*case) for case in cases)
+    else:
+        sizes = {path: len(set(np.load(path)["cohort"])) for path in paths}
+        cases = [(path, study) for path in paths for study in range(sizes[path])]
+        peers = options.combat, options.rscript
+        found = run(delayed(leave_out)(*case, *peers) for case in cases)
+    scores = pd.concat(found, keys=[case[0].stem for case in cases])
     for measure in found[0].index:
         table = scores.xs(measure, level=1).groupby(level=0).mean()
         table.loc["mean"] = table.mean()

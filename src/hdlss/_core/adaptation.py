@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 from scipy.optimize import brentq
+from scipy.special import log_softmax, logit
 from scipy.stats import norm
 
 from hdlss._core.assay import Assay
-from hdlss._core.outcomes.classes import Softmax
 from hdlss._core.preparation import Preparation
 from hdlss._core.state import AnyClassifier, rule_scores, with_state
 from hdlss._core.studies.profile import Profile, ScoreLaw
@@ -110,7 +110,9 @@ def adapt(
     shift, columns = shift_of(model, Z), _comparable(model, Z, profile)
     size = _UNKNOWN if shift is None else shift.beyond(_DOUBT)
     if not (size or converted) or not len(columns):
-        unchanged = with_state(model, preparation=preparation)
+        unchanged = _at_shares(
+            with_state(model, preparation=preparation), shares, len(Z)
+        )
         return Adaptation(unchanged, 0.0, None, len(Z), False)
 
     def scores_under(preparation: Preparation) -> Floats:
@@ -126,15 +128,40 @@ def adapt(
         scores = scores_under(adapted)
         placement = place(scores, unadapted, law, reach, known, shares)
         mix = placement.shares.mean(axis=0)
-    offsets, temperature = fit_calibration(scores, placement, law, model.priors_)
-    link = Softmax(temperature, model.priors_, offsets)
+    offsets, temperature = fit_calibration(scores, placement, law, model._link.priors)
+    link = replace(model._link, temperature=temperature, offsets=offsets)
     return Adaptation(
-        with_state(model, preparation=adapted, link=link),
+        _at_shares(with_state(model, preparation=adapted, link=link), shares, len(Z)),
         float(np.sqrt(size)),
         pd.Series(mix, model.classes_, name="share"),
         len(values),
         placement.is_undecided,
     )
+
+
+def _at_shares(
+    model: AnyClassifier, shares: Floats | None, n_samples: int
+) -> AnyClassifier:
+    """Give the probabilities at a cohort's known shares, unless the priors were set.
+
+    A class that is said to be absent counts for half a sample. No call changes.
+    """
+    if shares is None or model._link.shares is None:
+        return model
+    shares = np.maximum(shares, 0.5 / n_samples)
+    link = replace(model._link, shares=shares / shares.sum())
+    record, threshold = model._record, model.threshold_
+    if (answers := record.inner_answers) is not None:
+        moved = log_softmax(
+            answers.log_probabilities + link.lean - model._link.lean, axis=1
+        )
+        record = replace(
+            record, inner_answers=replace(answers, log_probabilities=moved)
+        )
+    if threshold is not None:
+        change = (logit(link.prevalences) - logit(model.priors_))[threshold.positive]
+        threshold = replace(threshold, log_odds=threshold.log_odds + change)
+    return with_state(model, link=link, record=record, threshold_=threshold)
 
 
 def _comparable(model: AnyClassifier, Z: Floats, profile: Profile) -> Indices:

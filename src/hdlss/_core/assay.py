@@ -64,7 +64,11 @@ class Assay:
 
     def apply(self, table: Floats) -> Floats:
         """Its columns as a rule sees them."""
-        prepared = self.squash.apply(values := self.normalize(table))
+        return self.scale(self.normalize(table))
+
+    def scale(self, values: Floats) -> Floats:
+        """Take its normalised columns through the squash."""
+        prepared = self.squash.apply(values)
         prepared[:, self.is_discrete] = values[:, self.is_discrete]
         return prepared
 
@@ -72,7 +76,9 @@ class Assay:
         """Find the samples that cannot be of its kind."""
         if self.normalizer is None:
             return []
-        return find_faults(self.own(table), ids, self.normalization, self.normalizer)
+        return find_faults(
+            self.own(table), ids, self.normalization, self.normalizer, False
+        )
 
     def subset(self, columns: Indices) -> Self:
         """Keep those of these rising columns that it has, and nothing of the others."""

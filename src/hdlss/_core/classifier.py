@@ -9,13 +9,13 @@ from typing import Any, ClassVar, Self, TypeAlias
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
-from scipy.special import logsumexp
+from scipy.special import log_softmax, logsumexp
 from sklearn.utils.validation import check_is_fitted
 
 from hdlss._core.explanation import Explanation
 from hdlss._core.model import Fit, FittedRule, Model
 from hdlss._core.outcomes.classes import Classes, Softmax
-from hdlss._core.outcomes.priors import Priors, resolve_priors
+from hdlss._core.outcomes.priors import Priors, prevalences, resolve_priors
 from hdlss._core.studies.profile import ScoreLaw
 from hdlss._core.threshold import (
     InnerAnswers,
@@ -30,6 +30,7 @@ from hdlss._utils.estimator import CheckedScore
 from hdlss._utils.labels import require_positive
 from hdlss._utils.threads import Workers, worker_threads
 from hdlss._utils.validation import check_flag, plain_gaps, validate_training_set
+from hdlss._utils.warnings import warn_of
 from hdlss.stats._calibration import fit_temperature
 
 # Fits a rule to the rows of a training set that a mask marks.
@@ -59,6 +60,9 @@ class Classifier(CheckedScore, Model[FittedRule]):
     def _keep(self, fit: Fit[FittedRule], raw: Floats) -> None:
         """Also keep what the inner folds showed, for thresholds and for adapting."""
         super()._keep(fit, raw)
+        self._link = replace(
+            self._link, shares=prevalences(self.priors, self.class_counts_)
+        )
         self.estimated_error_ = np.nan
         self._score_law: ScoreLaw | None = None
         self.threshold_: Threshold | None = None
@@ -67,18 +71,18 @@ class Classifier(CheckedScore, Model[FittedRule]):
         codes, n_units = fit.training.strata, fit.training.samples.n_units
         temperature = self.temperature_
         if len(scores) > 1:  # An adapted cohort is like an aligned study.
-            temperature = fit_temperature(scores[0], codes, self.priors_, n_units)
+            temperature = fit_temperature(scores[0], codes, self._link.priors, n_units)
         self._score_law = ScoreLaw.fit(scores[0], codes, temperature)
         log_probabilities = self._link.answer(scores[-1])
         answers = InnerAnswers(log_probabilities, codes, len(codes) / n_units)
         self._record = replace(self._record, inner_answers=answers)
-        is_wrong = answers.log_probabilities.argmax(axis=1) != codes
+        is_wrong = self._link.logits(scores[-1]).argmax(axis=1) != codes
         errors = np.bincount(codes, is_wrong) / np.bincount(codes)
-        self.estimated_error_ = float(errors @ self.priors_)
+        self.estimated_error_ = float(errors @ self._link.priors)
 
     @property
     def priors_(self) -> Floats:
-        return self._link.priors
+        return self._link.prevalences
 
     @property
     def temperature_(self) -> float:
@@ -98,25 +102,40 @@ class Classifier(CheckedScore, Model[FittedRule]):
             return np.diff(coef, axis=0), np.diff(intercept)
         return coef, intercept
 
+    def _slopes(self) -> Floats:
+        return self._rule.sensitivity() / self.temperature_
+
+    def _calls(self, log_probabilities: Floats) -> Indices:
+        return calls(log_probabilities, self._link.lean, self.threshold_)
+
     def predict_log_proba(self, X: ArrayLike) -> Floats:
         """Log probabilities, with a column for each of ``classes_``."""
-        return self._answer(X)
+        return self._link.answer(self._scores(self._admit(X)))
 
     def predict_proba(self, X: ArrayLike) -> Floats:
-        """Probabilities, with a column for each of ``classes_``."""
+        """Probabilities in a population with the shares of ``priors_``.
+
+        They are those shares, with a warning, for a sample that cannot be called.
+        """
         return np.exp(self.predict_log_proba(X))
 
     def decision_function(self, X: ArrayLike) -> Floats:
-        """The log-odds of ``classes_[1]``; with more classes, the log probabilities."""
-        log_probability = self.predict_log_proba(X)
+        """The log-odds of ``classes_[1]``, less those at the cut-off.
+
+        With more classes, the log probabilities under the priors that decide the call.
+        """
+        logits = self._link.logits(self._scores(self._admit(X)))
         if len(self.classes_) == 2:
-            return log_probability[:, 1] - log_probability[:, 0]
-        return log_probability
+            return logits[:, 1] - logits[:, 0]
+        return log_softmax(logits, axis=1)
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
-        """The most probable class of each row, or the one that ``threshold_`` gives."""
-        best = calls(self.predict_log_proba(X), self.threshold_)
-        return self.classes_[best]
+        """Each row's class, by ``decision_function`` or else by ``threshold_``.
+
+        It raises for a sample that is empty, or on another scale than training was.
+        """
+        (admitted := self._admit(X)).require_answers()
+        return self.classes_[self._calls(self._link.answer(self._scores(admitted)))]
 
     def with_threshold(
         self,
@@ -161,13 +180,16 @@ class Classifier(CheckedScore, Model[FittedRule]):
         -------
         :class:`~hdlss.classification.Explanation`
         """
-        rows, rule = self._rows(X), self._rule
+        warn_of((admitted := self._admit(X)).warnings())
+        rows, rule, trust = admitted.rows, self._rule, admitted.trust
         typical = np.full(rows.shape, np.nan)
         typical[:, rule.columns] = rule.reference()
         typical[np.isnan(rows)] = np.nan
         with worker_threads(self.n_jobs) as workers:
-            shares = rule.contributions(rows) / self.temperature_
-            base = self._link.logits(rule.scores(typical, workers))
+            shares = rule.contributions(rows) * trust[:, None, None] / self.temperature_
+            base = self._link.logits(
+                self._link.tempered(rule.scores(typical, workers), trust)
+            )
         if len(self.classes_) == 2:
             shares, base = shares[..., 1] - shares[..., 0], base[:, 1] - base[:, 0]
         else:

@@ -10,6 +10,7 @@ from pandas.api.types import is_bool_dtype, is_numeric_dtype
 from scipy import sparse
 
 from hdlss._utils.arrays import Mask, as_slice
+from hdlss._utils.text import label_key
 from hdlss._utils.validation import check_choice, plain_gaps
 
 Marginals: TypeAlias = str | Sequence[str] | Mapping[Any, str]
@@ -68,6 +69,9 @@ def numbered_levels(levels: Levels, X: ArrayLike) -> ArrayLike:
     for column, own in levels.items():
         cells = frame.iloc[:, column].to_numpy(dtype=object, na_value=np.nan)
         codes = own.get_indexer(pd.Index(cells, dtype=object))
+        if (is_new := (codes < 0) & ~pd.isna(cells)).any():
+            spelt = {label_key(str(level)): code for code, level in enumerate(own)}
+            codes[is_new] = [spelt.get(label_key(str(c)), -1) for c in cells[is_new]]
         coded[:, column] = np.where(codes < 0, np.nan, codes)
         # Passed on, to be refused with its row and column.
         coded[(cells == np.inf) | (cells == -np.inf), column] = np.inf

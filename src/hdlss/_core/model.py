@@ -12,7 +12,15 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted, has_fit_parameter
 
+from hdlss._core.admission import (
+    LEAST_COVERAGE,
+    Admitted,
+    Weighing,
+    admit,
+)
+from hdlss._core.expectation import Expectation
 from hdlss._core.fingerprints import Fingerprints, fit_fingerprints
+from hdlss._core.impossible import Checked, check_values
 from hdlss._core.levels import Levels, as_frame, numbered_levels
 from hdlss._core.outcomes.base import Link, Outcome
 from hdlss._core.preparation import Preparation
@@ -25,9 +33,11 @@ from hdlss._core.training import Training
 from hdlss._soundness.findings import Finding, Overrule, overruled
 from hdlss._soundness.sheet import sheet_of
 from hdlss._utils.arrays import Floats, Indices, Seed
+from hdlss._utils.estimator import feature_labels
 from hdlss._utils.threads import Workers, worker_threads
 from hdlss._utils.validation import check_flag
 from hdlss._utils.warnings import warn_of
+from hdlss.preprocessing.normalizing._faults import sample_names
 from hdlss.preprocessing.normalizing._kinds import (
     Normalization,
     check_normalize,
@@ -74,7 +84,14 @@ class Model(BaseEstimator, ABC, Generic[FittedRule]):
     verbose: bool | int
 
     # The private state, which a model file knows by these names without the underscore.
-    _state: ClassVar[tuple[str, ...]] = ("preparation", "rule", "link", "record")
+    _state: ClassVar[tuple[str, ...]] = (
+        "preparation",
+        "rule",
+        "link",
+        "record",
+        "expectation",
+    )
+    _least_coverage = LEAST_COVERAGE
     # Groups that are routed to a splitter must be respected by the inner folds too.
     __metadata_request__fit: ClassVar[dict[str, bool]] = {
         "groups": True,
@@ -198,6 +215,9 @@ class Model(BaseEstimator, ABC, Generic[FittedRule]):
         self._preparation = fit.training.preparation
         if is_panel:
             self._preparation = self._preparation.subset(np.flatnonzero(self.support_))
+        self._expectation: Expectation | None = Expectation.fit(
+            fit.training, self.support_
+        )
         scores = None if fit.held_out is None else fit.held_out[-1]
         self._link: Link = samples.outcome.fit_link(scores, samples.n_units)
         self._rule = fit.rule
@@ -227,19 +247,48 @@ class Model(BaseEstimator, ABC, Generic[FittedRule]):
         check_is_fitted(self)
         own, whole = self._preparation, self._record.whole_table
         is_raw = own.assays[0].squash.linear
+        checked = self._check(X)
+        warn_of(checked.fault_messages)
+        prepared = checked.normalized if is_raw else own.scale(checked.normalized)
         steps = Preparation.normalize if is_raw else Preparation.apply
         others = 0.0 if whole is None else steps(whole, whole.read(self, X))
-        is_own = self.support_ | own.is_covered
-        return np.where(is_own, steps(own, own.accept(self, X)), others)
+        return np.where(self.support_ | own.is_covered, prepared, others)
 
-    def _rows(self, X: ArrayLike) -> Floats:
+    def _expecting(self) -> Expectation:
+        n_strata = len(getattr(self, "classes_", [0]))
+        return self._expectation or Expectation.guessed(
+            self._preparation, self.support_, n_strata
+        )
+
+    def _check(self, X: ArrayLike) -> Checked:
+        values = self._preparation.read(self, X)
+        return check_values(
+            self._preparation, self._expecting(), values, sample_names(X, len(values))
+        )
+
+    def _admit(self, X: ArrayLike) -> Admitted:
+        """Prepare new samples, and settle how far each can be trusted."""
         check_is_fitted(self)
-        return self._preparation.prepare(self, X)
+        return admit(
+            self._preparation,
+            self._expecting(),
+            self._check(X),
+            X,
+            Weighing(
+                self._rule, self._slopes, self._least_coverage, feature_labels(self)
+            ),
+        )
 
-    def _answer(self, X: ArrayLike) -> Floats:
-        rows = self._rows(X)
+    def _slopes(self) -> Floats:
+        """How far the answer's log-odds move with each of the rule's columns."""
+        return self._rule.sensitivity()
+
+    def _scores(self, admitted: Admitted) -> Floats:
+        """The rule's scores, as far as they can be trusted."""
+        warn_of(admitted.warnings(), depth=2)
         with worker_threads(self.n_jobs) as workers:
-            return self._link.answer(self._rule.scores(rows, workers))
+            scores = self._rule.scores(admitted.rows, workers)
+        return self._link.tempered(scores, admitted.trust)
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_rule")

@@ -20,8 +20,6 @@ from hdlss._utils.validation import validate_features
 from hdlss.preprocessing._squash import Squash
 from hdlss.preprocessing.normalizing._faults import (
     Fault,
-    announce,
-    sample_names,
     without_lost,
 )
 from hdlss.preprocessing.normalizing._kinds import Normalization
@@ -56,6 +54,10 @@ class Preparation:
     @cached_property
     def is_measured(self) -> Mask:
         return self._mark(lambda assay: assay.is_measured)
+
+    @cached_property
+    def is_normalized(self) -> Mask:
+        return self._mark(lambda assay: assay.normalizer is not None)
 
     @cached_property
     def covariates(self) -> Indices:
@@ -122,13 +124,6 @@ class Preparation:
                 values[:, assay.columns] = without_lost(assay.own(values), own)
         return values, faults
 
-    def accept(self, estimator: BaseEstimator, X: ArrayLike) -> Floats:
-        """Read and screen X, and raise or warn of its faults."""
-        values = self.read(estimator, X)
-        values, faults = self.screen(values, sample_names(X, len(values)))
-        announce(faults)
-        return values
-
     def normalize(self, values: Floats) -> Floats:
         """Take the values through every step but the squash. It may return them."""
         return self._join([assay.normalize(values) for assay in self.assays], np.nan)
@@ -137,8 +132,12 @@ class Preparation:
         """Take the values through every step."""
         return self._join([assay.apply(values) for assay in self.assays], np.nan)
 
+    def scale(self, normalized: Floats) -> Floats:
+        """Take what ``normalize`` gives through the squash."""
+        return self._join([a.scale(a.own(normalized)) for a in self.assays], np.nan)
+
     def prepare(self, estimator: BaseEstimator, X: ArrayLike) -> Floats:
-        return self.apply(self.accept(estimator, X))
+        return self.apply(self.read(estimator, X))
 
     def subset(self, columns: Indices) -> Self:
         """Keep these rising columns, which alone then size and filter a sample."""

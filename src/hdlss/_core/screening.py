@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 
 from hdlss._core.adaptation import LEAST_TO_ADAPT, shift_of
+from hdlss._core.admission import Admitted
 from hdlss._core.state import AnyClassifier, with_state
 from hdlss._utils.arrays import Floats, Mask, take_features
-from hdlss._utils.remarks import listing_samples, naming_samples
+from hdlss._utils.remarks import naming_samples
 from hdlss.preprocessing._squash import Squash
 
 # Among fewer values, one sign of another scale can arise by chance, so both are needed.
@@ -32,15 +33,16 @@ def measuring_only(model: AnyClassifier, is_present: Mask) -> AnyClassifier:
 
 def screen_cohort(
     model: AnyClassifier, X: pd.DataFrame, is_adapted: bool
-) -> tuple[Mask, list[str]]:
-    """Mark the values that X lacks, and list the reasons to doubt its predictions."""
-    preparation, ids = model._preparation, X.index.tolist()
+) -> tuple[Admitted, list[str]]:
+    """Admit the samples, and list the reasons to doubt its predictions."""
+    preparation, ids, admitted = model._preparation, X.index.tolist(), model._admit(X)
     values = preparation.read(model, X)
-    sound, faults = preparation.screen(values, ids)
-    Z = preparation.normalize(sound)
+    Z = preparation.normalize(preparation.screen(values, ids)[0])
+    if admitted.is_withheld.any():  # Those have been told of already.
+        Z = np.where(admitted.is_withheld[:, None], np.nan, Z)
     compared = np.flatnonzero(model.support_ & preparation.is_measured)
     is_panel = len(compared) < model.n_features_in_ / 2
-    warnings = [fault.message for fault in faults] + _scale_warnings(
+    warnings = admitted.warnings() + _scale_warnings(
         take_features(preparation.squash, compared),
         Z[:, compared],
         _MOST_PANEL_DISTANCE if is_panel else _MOST_DISTANCE,
@@ -57,12 +59,7 @@ def screen_cohort(
         warnings += _scale_warnings(whole.squash, rows, _MOST_DISTANCE, ids)
     if not (is_adapted or warnings):
         warnings += _shift_warnings(model, Z)
-    for column in preparation.covariates:
-        cells = X.iloc[:, column]
-        if new := cells[cells.notna() & np.isnan(values[:, column])].unique().tolist():
-            what = f"The covariate {cells.name!r} has levels that training lacked"
-            warnings.append(listing_samples(f"{what}, which count as missing", new))
-    return np.isnan(preparation.normalize(values) if faults else Z), warnings
+    return admitted, warnings
 
 
 def _shift_warnings(model: AnyClassifier, Z: Floats) -> list[str]:

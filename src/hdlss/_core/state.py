@@ -5,8 +5,11 @@ from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
+from scipy.special import softmax
 from sklearn.utils.validation import check_is_fitted
 
+from hdlss._core.admission import Admitted
 from hdlss._core.classifier import Classifier
 from hdlss._core.model import Model
 from hdlss._core.preparation import Preparation
@@ -80,6 +83,34 @@ def in_training(
     names = [label_key(str(name)) for name in subjects]
     is_known |= fingerprints.same_subjects(values, names, strata)
     return np.isin(names, np.array(names)[is_known])
+
+
+def admitted_by(model: AnyModel, X: ArrayLike) -> Admitted:
+    """How the model takes these samples."""
+    return model._admit(X)
+
+
+def calls_of(model: AnyClassifier, log_probabilities: Floats) -> Indices:
+    return model._calls(log_probabilities)
+
+
+def cut_off_of(model: AnyClassifier) -> Floats:
+    """The probabilities at which the call is a tie, without a threshold."""
+    return softmax(model._link.lean)
+
+
+def terms_of_calls(model: AnyClassifier) -> str:
+    """State the prevalences and the cut-off, as sentences."""
+    labels = model.classes_.tolist()
+    cut_off = None if model.threshold_ is None else model.threshold_.describe(labels)
+    return model._link.describe(labels, cut_off)
+
+
+def needing(model: AnyClassifier, coverage: float) -> AnyClassifier:
+    """A copy that calls a sample from this share of its weight up, if that is less."""
+    lenient = copy(model)
+    lenient._least_coverage = min(coverage, model._least_coverage)
+    return lenient if coverage < model._least_coverage else model
 
 
 def preparation_of(model: AnyModel) -> Preparation:

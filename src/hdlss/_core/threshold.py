@@ -89,12 +89,17 @@ def fit_threshold(
     return Threshold(positive, float(sign * cut), measure, float(level))
 
 
-def calls(log_probabilities: Floats, threshold: Threshold | None) -> Indices:
-    """Each row's class. Below a threshold, it is the likeliest of the others."""
+def calls(
+    log_probabilities: Floats, lean: Floats, threshold: Threshold | None
+) -> Indices:
+    """Each row's class, once the ``lean`` of the prevalences is taken off.
+
+    Below a threshold, it is the best of the other classes.
+    """
+    ranked = log_probabilities - lean
     if threshold is None:
-        return log_probabilities.argmax(axis=1)
+        return ranked.round(12).argmax(axis=1)  # A sample without evidence is a tie.
     reached = log_odds(log_probabilities)[:, threshold.positive] >= threshold.log_odds
-    ranked = log_probabilities.copy()
     ranked[:, threshold.positive] = np.where(reached, np.inf, -np.inf)
     return ranked.argmax(axis=1)
 

@@ -63,6 +63,8 @@ _QUALIFIERS = {
 # With less than this many samples' worth of each class to compare within the batches,
 # an accuracy's interval would span nearly everything.
 _LEAST_COMPARED = 4
+# Samples that were run one after another count as a batch of this many.
+_RUN_LENGTH = 8
 
 
 @dataclass(frozen=True)
@@ -152,9 +154,14 @@ def follows(test: Association) -> bool:
 def _readings(column: Column) -> list[Indices]:
     """Numbered plates are batches one by one, and may also drift in their order."""
     is_repeated = 3 * (column.values.max() + 1) <= len(column.values)
-    if is_repeated and column.order is not None:
+    if column.order is None:
+        return [column.codes]
+    if is_repeated:
         return [column.codes, column.values]
-    return [column.codes]
+    return [
+        column.codes,
+        pd.factorize(np.nan_to_num(column.order, nan=-1) // _RUN_LENGTH)[0],
+    ]
 
 
 def _within(codes: Indices, strata: Indices, cells: Indices) -> Association:

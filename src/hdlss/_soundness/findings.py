@@ -38,6 +38,7 @@ _NOTICES = (
     "explained-by-column",
     "uncorrected-method",
     "cohort-fit",
+    "no-call",
     "absent-class",
     "interrupted",
 )

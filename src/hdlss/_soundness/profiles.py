@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -166,7 +166,8 @@ def _comparisons(
             chunk = singles(columns[part])
             gram += chunk @ chunk.T
             sums += chunk.sum(axis=1)
-        squares, blocks = np.diag(gram), iter([(np.arange(n), gram)])
+        squares = np.diag(gram)
+        blocks: Iterator[tuple[Indices, NDArray[Any]]] = iter([(np.arange(n), gram)])
     else:
         table = singles(columns)
         sums, squares = table.sum(axis=1), np.einsum("ij,ij->i", table, table)

@@ -3,6 +3,8 @@
 KINDS = ("counts", "proportions", "intensities", "spectra")
 # The key in a DataFrame's ``attrs`` under which its source states its kind.
 KIND_ATTRIBUTE = "hdlss_kind"
+# There too: what a feature is if the file does not list it, "zero" or "gap".
+UNLISTED_ATTRIBUTE = "hdlss_unlisted"
 # A narrower table shows too little of its kind, and is often a clinical one.
 LEAST_FEATURES = 50
 IN_ROWS, IN_COLUMNS = "samples-in-rows", "samples-in-columns"

@@ -37,6 +37,7 @@ def card_text(card: dict[str, Any], defaults: dict[str, Any], most: int) -> str:
             f"Method: {card['method']}({changed})",
             (aligned(classes) if card["classes"] else "It predicts a number.")
             + (f"\nStudies: {listed(card['cohorts'], 20)}." if card["cohorts"] else ""),
+            *filter(None, [card["calls"]]),
             *(
                 [f"Threshold: {_pairs(card['threshold'])}."]
                 if card["threshold"]

@@ -11,7 +11,7 @@ from sklearn.base import is_classifier
 from tqdm import tqdm
 
 import hdlss
-from hdlss._core.state import AnyClassifier
+from hdlss._core.state import AnyClassifier, terms_of_calls
 from hdlss._ext import _simd
 from hdlss._utils.choices import BASELINES, METHODS
 from hdlss._utils.labels import positive_code
@@ -98,7 +98,7 @@ def run_fit(options: Namespace) -> None:
         )
     model.set_params(
         normalize=_normalize(options),
-        priors=options.priors or "uniform",
+        priors=options.priors or "auto",
         overrule=options.overrule,
         random_state=options.seed,
         n_jobs=options.jobs,
@@ -117,7 +117,7 @@ def run_fit(options: Namespace) -> None:
     positive_code(options.positive, model.classes_)  # refuses an unknown one
     model = model.with_threshold(**_decision(options))
     say(model.normalization_)
-    _say_threshold(model)
+    say(terms_of_calls(model))
     model.set_params(n_jobs=None, verbose=False)
     save(model, options.output, reading=dataset.reading)
     say(
@@ -134,7 +134,7 @@ def run_predict(options: Namespace) -> None:
         raise ValueError("--save-adapted needs --adapt.")
     predictor = CohortPredictor(_classifier(options.model), **_matching(options))
     dataset = read_data(options, predictor.model)
-    match, model = accepted(predictor, inputs_of(dataset, predictor.model))
+    match, model = accepted(predictor, inputs_of(dataset))
     table = calls_with_notes(model, match).astype({"prediction": object})
     table = table.reindex(dataset.left_out.index)
     table["note"] = table["note"].fillna(dataset.left_out)
@@ -144,7 +144,6 @@ def run_predict(options: Namespace) -> None:
     write_csv(table.reset_index(), options.output, PREDICTIONS)
     say(model.normalization_)
     say(match)
-    _say_threshold(model)
     counts = table["prediction"].value_counts().sort_index().items()
     called = [f"{name!r} ({count})" for name, count in counts]
     if n_withheld := table["prediction"].isna().sum():
@@ -166,7 +165,7 @@ def run_validate(options: Namespace) -> None:
     dataset = read_data(options, model)
     result = validate(
         model,
-        inputs_of(dataset, model),
+        inputs_of(dataset),
         labels_of(dataset),
         groups=dataset.groups,
         sample_info=other_facts(dataset, options),
@@ -193,11 +192,6 @@ def _say_score(method: str, accuracy: float) -> None:
 def _say_private(model: Path) -> None:
     for path, _ in model_files(model)[1:]:
         say(f"Share that file alone. {path} has what is known of each training sample.")
-
-
-def _say_threshold(model: AnyClassifier) -> None:
-    if model.threshold_ is not None:
-        say(model.threshold_.describe(model.classes_.tolist()))
 
 
 def _decision(options: Namespace) -> dict[str, Any]:

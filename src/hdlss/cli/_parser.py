@@ -171,7 +171,8 @@ def _add_decision(parser: ArgumentParser) -> None:
         "--priors",
         type=_priors,
         metavar="CLASS=SHARE,...",
-        help="the classes' shares in use, or empirical (default: uniform)",
+        help="the classes' shares in use, uniform or empirical (default: auto, for "
+        "probabilities at the training shares, and balanced calls)",
     )
     required = parser.add_mutually_exclusive_group()
     for measure in ("sensitivity", "specificity"):
@@ -385,7 +386,7 @@ def _class_share(text: str) -> tuple[str, float]:
 
 
 def _priors(text: str) -> str | dict[str, float]:
-    if text.lower() in ("uniform", "empirical"):
+    if text.lower() in ("auto", "uniform", "empirical"):
         return text.lower()
     # A class's name may hold a comma, and a share may not.
     pairs = re.findall(r"\s*(.+?=\s*[\d.e-]+)\s*(?:[,;]|$)", text)

@@ -8,7 +8,7 @@ import pandas as pd
 from hdlss._core.state import AnyClassifier, covariates_of
 from hdlss._soundness.sheet import MOST_COLUMNS
 from hdlss._utils.estimator import feature_labels
-from hdlss._utils.text import label_key, listed, name_key
+from hdlss._utils.text import listed, name_key
 from hdlss.cli._output import say, shows_progress
 from hdlss.io import Dataset, join_studies, read_dataset
 from hdlss.io._names import is_missing
@@ -57,18 +57,11 @@ def labels_of(dataset: Dataset) -> "pd.Series[str]":
     return dataset.y
 
 
-def inputs_of(dataset: Dataset, model: AnyClassifier | None = None) -> pd.DataFrame:
-    """The features and then the covariates, with levels spelt as the model has them."""
+def inputs_of(dataset: Dataset) -> pd.DataFrame:
+    """The features, and then the covariates."""
     covariates = dataset.covariates.copy()
     if not len(covariates.columns):
         return dataset.X
-    if model is not None:
-        for place, levels in covariates_of(model).items():
-            name = model.feature_names_in_[place]
-            if levels is not None and name in covariates:
-                spelt = {label_key(str(level)): level for level in levels}
-                cells = [spelt.get(label_key(str(c)), c) for c in covariates[name]]
-                covariates[name] = pd.Series(cells, covariates.index, dtype=object)
     features = dataset.X.drop(columns=covariates.columns, errors="ignore")
     covariates.attrs = features.attrs
     return pd.concat([features, covariates], axis=1)

@@ -15,22 +15,21 @@ from hdlss._core.explanation import Explanation
 from hdlss._core.screening import measuring_only, screen_cohort
 from hdlss._core.state import (
     AnyClassifier,
+    calls_of,
     covariates_of,
     feature_weights,
+    needing,
     require_fitted,
+    terms_of_calls,
 )
-from hdlss._core.threshold import calls
 from hdlss._utils.arrays import Floats, Indices
-from hdlss._utils.choices import MIN_COVERAGE
+from hdlss._utils.choices import MIN_COVERAGE, UNLISTED_ATTRIBUTE
 from hdlss._utils.estimator import feature_labels
 from hdlss._utils.remarks import naming_samples
 from hdlss._utils.text import feature_key, listed
 from hdlss._utils.validation import check_flag, check_number, plain_gaps
 from hdlss._utils.warnings import warn_of, without_data_warnings
 from hdlss.cohort._classes import Reference, Shares, class_shares, known_classes
-
-# The features' weights sum to one only up to rounding.
-_NO_COVERAGE = 1e-9
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -55,6 +54,11 @@ class CohortMatch:
         Reasons to doubt the predictions.
     adaptation : Adaptation or None
         With ``adapt=True``, what was done, and the adapted model.
+    notes, is_called : Series
+        Why a sample gets no call, or which of its values were set aside or capped; and
+        whether it gets one.
+    terms : str
+        The prevalences that the probabilities assume, and the cut-off.
     """
 
     X: pd.DataFrame
@@ -65,6 +69,9 @@ class CohortMatch:
     extra: list[str]
     warnings: list[str]
     adaptation: Adaptation | None
+    notes: "pd.Series[str]"
+    is_called: "pd.Series[bool]"
+    terms: str
 
     def describe(self) -> list[str]:
         """The summary's sentences, without the warnings."""
@@ -78,7 +85,7 @@ class CohortMatch:
             lines.append(f"Ignored, as new to the model: {listed(self.extra)}.")
         if self.adaptation is not None:
             lines.append(str(self.adaptation))
-        return lines
+        return [*lines, self.terms]
 
     def __repr__(self) -> str:
         warnings = [f"Warning: {text}" for text in self.warnings]
@@ -97,8 +104,8 @@ class CohortPredictor:
     model : HDLSSClassifier, CorExClassifier, BlockLDA or BayesianBlockClassifier
         Fitted to a DataFrame whose column names are text.
     min_coverage : float in [0, 1], default=0.5
-        Refuse a cohort that covers less than this share of the model's weight, and
-        warn of single samples that do.
+        Refuse a cohort whose columns cover less than this share of the model's weight,
+        and warn of single samples that do. One under 0.15, or under this, gets no call.
     adapt : bool, default=False
         Whether to remove each cohort's shift, using its unlabelled values. It needs
         eight samples from one laboratory, and leaves an unshifted cohort alone.
@@ -178,25 +185,36 @@ class CohortPredictor:
             )
         given, wanted = list(map(str, X.columns)), self.weights_.index.tolist()
         places = _places(wanted, given)
-        aligned = X.set_axis(range(len(given)), axis=1).reindex(columns=places)
+        # A program that lists only what it detected has measured the other features
+        # too.
+        unlisted = X.attrs.get(UNLISTED_ATTRIBUTE) if (places >= 0).any() else None
+        is_present = (places >= 0) | (unlisted is not None)
+        covariates = list(covariates_of(self.model))
+        is_present[covariates] = places[covariates] >= 0
+        aligned = X.set_axis(range(len(given)), axis=1).reindex(
+            columns=places, fill_value=0.0 if unlisted == "zero" else np.nan
+        )
         aligned = aligned.set_axis(wanted, axis=1)
-        model, adaptation = measuring_only(self.model, places >= 0), None
+        model, adaptation = measuring_only(self.model, is_present), None
         # A cohort with none of the features is refused for its coverage.
         if self.adapt and aligned.loc[:, model.support_].notna().to_numpy().any():
             known = known_classes(self.reference, X.index, self.classes_)
             adaptation = adapt(model, aligned, known, self._shares)
             model = adaptation.model
-        is_lacking, warnings = screen_cohort(model, aligned, self.adapt)
+        model = needing(model, self.min_coverage)
+        admitted, warnings = screen_cohort(model, aligned, self.adapt)
         # Lacking nothing, it is exactly one.
-        shares = np.clip(1 - is_lacking @ self.weights_.to_numpy(), 0, 1)
-        lacking = self.weights_[(places < 0) & self.model.support_]
+        shares = np.clip(1 - np.isnan(admitted.rows) @ self.weights_.to_numpy(), 0, 1)
+        lacking = self.weights_[~is_present & self.model.support_]
         if adaptation is not None and adaptation.is_undecided:
             warnings.append(
                 "The cohort looks like a single class, and its shift hides which, so "
                 "the calls are doubtful. Give the classes' "
                 "`shares=`, or some samples of known class as a `reference=`."
             )
-        if thin := X.index[shares < self.min_coverage].tolist():
+        if thin := X.index[
+            (shares < self.min_coverage) & ~admitted.is_withheld
+        ].tolist():
             warnings.append(
                 naming_samples(
                     f"{len(thin):,} sample(s) cover under {self.min_coverage:.0%} of "
@@ -213,6 +231,9 @@ class CohortPredictor:
             [given[i] for i in np.setdiff1d(np.arange(len(given)), places)],
             warnings,
             adaptation,
+            pd.Series(admitted.notes(), X.index, object, "note"),
+            pd.Series(~admitted.is_withheld, X.index, name="is_called"),
+            terms_of_calls(model),
         )
         return match, model
 
@@ -227,7 +248,8 @@ class CohortPredictor:
     def predict_frame(self, X: pd.DataFrame) -> pd.DataFrame:
         """By sample: the ``prediction``, each ``probability_<class>``, and a ``note``.
 
-        A sample without a value gets no call, and its note says so.
+        A sample that cannot be called has no prediction, and its note says why. The
+        note also names any values that were set aside or capped.
         """
         match, model = accepted(self, X)
         warn_of(match.warnings)
@@ -256,10 +278,12 @@ def accepted(
             f"The cohort lacks the covariate(s) {listed(absent)}. Add the column, "
             "with missing values where it is unknown."
         )
-    if match.coverage < predictor.min_coverage or len(match.missing) == match.n_used:
+    # By the columns alone, so that no sample's fate depends on the others' gaps.
+    coverage = 1 - predictor.weights_[match.missing].sum()
+    if coverage < predictor.min_coverage or len(match.missing) == match.n_used:
         lacking = f" It lacks {listed(match.missing, 3)}." if match.missing else ""
         raise ValueError(
-            f"The cohort covers {match.coverage:.1%} of the model's weight, and "
+            f"The cohort covers {max(coverage, 0):.1%} of the model's weight, and "
             f"{predictor.min_coverage:.0%} is required.{lacking} Check that both name "
             "features alike (`feature_column=`); fit again on those they share; or "
             "lower `min_coverage=`."
@@ -290,7 +314,7 @@ def prediction_table(
 ) -> pd.DataFrame:
     names = [f"probability_{name}" for name in model.classes_]
     table = pd.DataFrame(np.exp(log_probabilities), samples.to_flat_index(), names)
-    called = calls(log_probabilities, model.threshold_)
+    called = calls_of(model, log_probabilities)
     table.insert(0, "prediction", model.classes_[called])
     return table.rename_axis("sample")
 
@@ -300,11 +324,12 @@ def calls_with_notes(model: AnyClassifier, match: CohortMatch) -> pd.DataFrame:
     with without_data_warnings():  # the match lists them
         log_probabilities = model.predict_log_proba(match.X)
     table = prediction_table(log_probabilities, model, match.X.index)
-    is_empty = match.sample_coverage.to_numpy() < _NO_COVERAGE
-    if is_empty.any():
+    if (is_withheld := ~match.is_called.to_numpy()).any():
         table = table.astype({"prediction": object})
-        table.loc[is_empty] = np.nan
-    return table.assign(note=np.where(is_empty, "without values", ""))
+        table.loc[is_withheld] = np.nan
+    table = table.assign(note=match.notes.to_numpy())
+    table.attrs["terms"] = match.terms
+    return table
 
 
 def by_position(

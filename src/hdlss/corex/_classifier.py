@@ -48,9 +48,10 @@ class CorExClassifier(RefittedClassifier[FactorRule], SupervisedLearner):
         How many features to keep, by F score. None keeps all.
     label_weight, anchor
         As in :class:`CorExC`.
-    priors : {"uniform", "empirical"}, dict or array-like, default="uniform"
-        The classes' shares among the rows to be predicted. "uniform" serves balanced
-        accuracy; "empirical" takes the training shares, and serves plain accuracy.
+    priors : {"auto", "uniform", "empirical"}, dict or array-like, default="auto"
+        The classes' shares among the rows to be predicted, which set both the
+        probabilities and the calls. "empirical" takes the training shares. So does
+        "auto" for the probabilities, but its calls count the classes equally.
     normalize : str or None, default="auto"
         As in :class:`~hdlss.classification.HDLSSClassifier`. Discrete columns stay out.
     calibrate : bool, default=True
@@ -110,7 +111,7 @@ class CorExClassifier(RefittedClassifier[FactorRule], SupervisedLearner):
         max_features: int | None = 1000,
         label_weight: float = 100.0,
         anchor: bool = True,
-        priors: Priors = "uniform",
+        priors: Priors = "auto",
         calibrate: bool = True,
         n_states: int = 2,
         marginals: Marginals = "auto",

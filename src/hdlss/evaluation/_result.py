@@ -101,6 +101,10 @@ class Evaluation(Results):
     misclassified : DataFrame
         The samples that a method got wrong in every repeat, clearest first.
         ``prediction`` is the commonest, and ``probability`` is that of the ``label``.
+    terms : str
+        The prevalences that the first method's probabilities assume, and its cut-off.
+    n_guessed : int
+        The samples to which it would give no call. They are scored as guesses.
     fit_seconds : Series
         Each method's time for one fit.
     descriptions : dict
@@ -170,7 +174,8 @@ class Validation(ValidationResults):
         ``high`` are its gap here, in deviations, and ``kept`` says whether the two
         agree.
     predictions : DataFrame
-        By sample: its ``label``, the ``prediction`` and each ``probability_<class>``.
+        By sample: its ``label``, the ``prediction`` and each ``probability_<class>``,
+        for those scored. ``match.notes`` say why any other got no call.
     match : CohortMatch
         The features found and, with ``adapt``, the adaptation.
     in_training : list

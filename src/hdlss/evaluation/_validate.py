@@ -11,6 +11,8 @@ from hdlss._core.outcomes.classes import Classes
 from hdlss._core.samples import Samples
 from hdlss._core.state import (
     AnyClassifier,
+    admitted_by,
+    calls_of,
     covariates_of,
     in_training,
     preparation_of,
@@ -18,7 +20,6 @@ from hdlss._core.state import (
     training_gaps,
 )
 from hdlss._core.study import Request, look_at_profiles, look_at_sheet
-from hdlss._core.threshold import calls
 from hdlss._soundness.findings import Finding, Overrule, found, overruled, refusal
 from hdlss._soundness.sheet import sheet_of
 from hdlss._utils.arrays import Floats, Indices, Mask
@@ -134,6 +135,16 @@ def validate(
     is_seen, findings = _overlap(named, match.X, samples, is_scored, skipped)
     seen = [] if is_seen is None else table.index[is_seen].tolist()
     is_scored &= is_seen is None or ~is_seen
+    if (is_withheld := is_scored & ~match.is_called.to_numpy()).any():
+        if not (is_scored := is_scored & ~is_withheld).any():
+            raise ValueError(" ".join(["No sample can be called.", *match.warnings]))
+        text: str = naming_samples(
+            f"{is_withheld.sum():,} sample(s) got no call",
+            table.index[is_withheld].tolist(),
+            ". The figures are of the others, and flatter the model if these would "
+            "fail.",
+        )
+        findings.append(Finding("no-call", text))
     rows, codes = match.X[is_scored], codes[is_scored]
     with without_data_warnings():  # the match lists them
         log_probabilities, prepared = ready.predict_log_proba(rows), ready.prepare(rows)
@@ -153,14 +164,14 @@ def validate(
     warn_of(findings)
 
     level = for_subjects(confidence, len(codes) / settled.n_units)
-    called = calls(log_probabilities, model.threshold_)
+    called = calls_of(ready, log_probabilities)
     answered = Answered(codes, called, log_probabilities, settled.studies, level)
     summary, by_class = (
         answered.overall(),
         list(map(answered.of_class, range(len(labels)))),
     )
     shown = list(range(len(classes))) if chosen is None else [chosen]
-    predictions = prediction_table(log_probabilities, model, rows.index)
+    predictions = prediction_table(log_probabilities, ready, rows.index)
     predictions.insert(0, "label", classes[codes])
     return Validation(
         summary if chosen is None else pd.concat([summary, by_class[chosen]]),
@@ -231,7 +242,7 @@ def _looked_at(
     """Check the cohort as a study, under the model's own preparation."""
     preparation = preparation_of(model)
     raw = preparation.read(model, X)
-    prepared = preparation.apply(preparation.screen(raw, range(len(raw)))[0])
+    prepared = admitted_by(model, X).rows
     if model.support_.mean() < 0.5:  # A panel's total follows the class by design.
         skipped |= {"artefact"}
     sheet = look_at_sheet(samples, facts, skipped)

@@ -7,7 +7,12 @@ import numpy as np
 import pandas as pd
 
 from hdlss._utils.arrays import Floats, Indices, Mask
-from hdlss._utils.choices import IN_COLUMNS, KIND_ATTRIBUTE, LEAST_FEATURES
+from hdlss._utils.choices import (
+    IN_COLUMNS,
+    KIND_ATTRIBUTE,
+    LEAST_FEATURES,
+    UNLISTED_ATTRIBUTE,
+)
 from hdlss._utils.remarks import Remark
 from hdlss._utils.scales import look_like_logs
 from hdlss._utils.text import label_key, listed, name_key, printable
@@ -151,6 +156,10 @@ def assemble(matrix: Matrix, request: Request) -> Dataset:
     X = pd.DataFrame(np.ascontiguousarray(values), samples, features, copy=False)
     kind = _stated_kind(values, matrix.kind)
     covariates = covariate_table(info, request.covariates, request.missing, notices)
+    if matrix.unlisted is not None:
+        X.attrs[UNLISTED_ATTRIBUTE] = covariates.attrs[UNLISTED_ATTRIBUTE] = (
+            matrix.unlisted
+        )
     return Dataset(
         stating_kind(X, kind, len(features)),
         _categories(info, request.label, "label", request, notices),

@@ -42,7 +42,7 @@ def export_matrix(
     chosen = f", taking {part!r}" if part else ""
     rest = f"; `part=` can instead take {listed(others, 8)}" if others else ""
     matrix.notices.insert(0, f"Read as {dialect.name}{chosen}{rest}.")
-    matrix.dialect, matrix.part = dialect.name, part
+    matrix.dialect, matrix.part, matrix.unlisted = dialect.name, part, dialect.unlisted
     return matrix
 
 

@@ -14,7 +14,6 @@ from hdlss._utils.progress import with_progress
 from hdlss._utils.remarks import listing_samples
 from hdlss.io._ids import file_stem
 from hdlss.io._request import DataFileError, Matrix, Request, check_size
-from hdlss.io.dialects import DIALECTS
 
 MOST_FILES = 100_000
 _TABLES = (
@@ -110,14 +109,13 @@ def _joined(
     files: dict[Path, Matrix], samples: list[str], skipped: list[str]
 ) -> Matrix:
     first = next(iter(files.values()))
-    unlisted = next((d.unlisted for d in DIALECTS if d.name == first.dialect), np.nan)
     features, annotation = first.features, first.annotation
     if all(matrix.features == features for matrix in files.values()):
         values = np.vstack([matrix.values for matrix in files.values()])
     else:
         known = set(features)
         for path, matrix in files.items():
-            if np.isnan(unlisted) and len(
+            if first.unlisted is None and len(
                 known.intersection(matrix.features)
             ) < _LEAST_SHARED * len(known):
                 raise DataFileError(
@@ -129,7 +127,9 @@ def _joined(
                 )
         index = pd.Index(dict.fromkeys(f for m in files.values() for f in m.features))
         check_size(len(index) * len(files))
-        values = np.full((len(files), len(index)), unlisted)
+        values = np.full(
+            (len(files), len(index)), 0.0 if first.unlisted == "zero" else np.nan
+        )
         for row, matrix in zip(values, files.values(), strict=True):
             row[index.get_indexer(pd.Index(matrix.features))] = matrix.values[0]
         features, annotation = index.tolist(), pd.DataFrame(index=range(len(index)))
@@ -148,4 +148,5 @@ def _joined(
         first.kind,
         first.dialect,
         first.part,
+        first.unlisted,
     )

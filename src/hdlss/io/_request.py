@@ -72,6 +72,7 @@ class Matrix:
     kind: str | None = None
     dialect: str | None = None
     part: str | None = None
+    unlisted: str | None = None
 
 
 def check_size(n_cells: int) -> None:

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from hdlss._core.assay import Assay
+from hdlss._core.expectation import Expectation
 from hdlss._core.fingerprints import Fingerprints
 from hdlss._core.model import PrivateRecord
 from hdlss._core.outcomes.classes import Softmax
@@ -159,8 +160,19 @@ PARTS: dict[str, Layout] = {
             "temperature": number(POSITIVE),
             "priors": array("classes", allowed=POSITIVE),
             "offsets": array("classes"),
+            "shares": optional(array("classes", allowed=POSITIVE)),
         },
         rules={"priors must sum to 1": lambda link: np.isclose(link.priors.sum(), 1)},
+    ),
+    "expectation": Layout(
+        Expectation,
+        {
+            "columns": places("ranged", among="features"),
+            "low": array("ranged"),
+            "high": array("ranged"),
+            "usual": number(POSITIVE),
+            "least_size": number(NOT_NEGATIVE),
+        },
     ),
     "affine": Layout(Affine, {"slope": number(), "intercept": number()}),
     "private_record": Layout(
@@ -420,6 +432,7 @@ _MODEL = {
     "reading_": anything,
     "preparation": part("preparation"),
     "record": part("private_record"),
+    "expectation": optional(part("expectation")),
 }
 _CLASSIFIER = {
     "classes_": names("classes"),

@@ -25,6 +25,7 @@ _ABSENT: dict[str, Any] = {
     "references_": np.arange(0),
     "cohorts_": {"list": []},
     "findings_": {"list": []},
+    "expectation": None,
     "score_law": None,
     "threshold_": None,
 }
@@ -52,6 +53,7 @@ def upgrade(model: dict[str, Any], array: ArrayReader) -> dict[str, Any]:
             "temperature": fitted.pop("temperature_"),
             "priors": priors,
             "offsets": offsets or np.zeros(len(priors)),
+            "shares": None,
         }
     }
     record = {

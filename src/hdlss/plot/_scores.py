@@ -69,9 +69,8 @@ def calibration_curve(
 ) -> Axes:
     """How often a class was the true one, against the probability given to it.
 
-    The classes count equally, as under the classifiers' default priors. Without a
-    positive class, all their probabilities are pooled. Bars are Clopper-Pearson
-    intervals.
+    Without a positive class, all the classes' probabilities are pooled. Bars are
+    Clopper-Pearson intervals.
     """
     predicted, observed, low, high = result.calibration(method, n_bins).to_numpy().T
     ax = axes_or_new(ax, 4.4, 4.2)

@@ -50,6 +50,15 @@ class Squash:
         """With ``linear``, each feature's mean and deviation in its own units."""
         return self.median + self.spread * self.mean, self.spread * self.deviation
 
+    def undo(self, scaled: Floats) -> Floats:
+        """The values that ``apply`` would take to these."""
+        values = scaled * self.deviation + self.mean
+        with np.errstate(over="ignore"):
+            values = self.median + self.spread * (
+                values if self.linear else np.sinh(values)
+            )
+        return np.clip(values, -_LARGEST, _LARGEST)
+
     def overwrite(self, X: Floats) -> Floats:
         """As ``apply``, in place."""
         for rows in row_chunks(X):

@@ -44,9 +44,10 @@ class HDLSSClassifier(Classifier[RidgeRule], StackedRidges):
         they go by position.
     powers : sequence of float in [0, 10], default=(0, 0.5, 2)
         One member for each.
-    priors : {"uniform", "empirical"}, dict or array-like, default="uniform"
-        The classes' shares among the rows to be predicted. "uniform" serves balanced
-        accuracy; "empirical" takes the training shares, and serves plain accuracy.
+    priors : {"auto", "uniform", "empirical"}, dict or array-like, default="auto"
+        The classes' shares among the rows to be predicted, which set both the
+        probabilities and the calls. "empirical" takes the training shares. So does
+        "auto" for the probabilities, but its calls count the classes equally.
     normalize : {"auto", "counts", "proportions", "intensities", "spectra"} or None, \
             default="auto"
         The kind of measurement, whose depth, loading or baseline is removed from each
@@ -67,7 +68,7 @@ class HDLSSClassifier(Classifier[RidgeRule], StackedRidges):
     Attributes
     ----------
     classes_, priors_ : ndarray of shape (n_classes,)
-        The labels and their prior probabilities.
+        The labels, and the shares that the probabilities assume.
     class_counts_ : ndarray of shape (n_classes,)
         Each class's training rows.
     feature_importances_ : ndarray of shape (n_features,) or (n_classes, n_features)
@@ -90,9 +91,10 @@ class HDLSSClassifier(Classifier[RidgeRule], StackedRidges):
     references_ : ndarray of int
         The columns of ``support_`` that are there to give each sample's size.
     coef_, intercept_ : ndarray
-        One row for two classes, else one for each. They give the log-odds of a row
-        without gaps from the values that ``prepare`` gives: with ``squash=False``, its
-        raw ones. They leave out a covariate of over two levels; ``explain`` has it.
+        One row for two classes, else one for each. They give ``decision_function`` of a
+        usual row without gaps from the values that ``prepare`` gives: with
+        ``squash=False``, its raw ones. They leave out a covariate of over two levels;
+        ``explain`` has it.
     estimated_error_ : float
         The error on the inner folds, with classes weighted by their priors. The
         members were weighted on the same folds, so it is optimistic.
@@ -119,7 +121,7 @@ class HDLSSClassifier(Classifier[RidgeRule], StackedRidges):
         max_features: int | None = None,
         covariates: Covariates = None,
         powers: Sequence[float] = POWERS,
-        priors: Priors = "uniform",
+        priors: Priors = "auto",
         normalize: str | None = "auto",
         squash: bool = True,
         overrule: Overrule = None,

@@ -77,4 +77,5 @@ class HDLSSRegressor(RegressorMixin, StackedRidges):
 
     def predict(self, X: ArrayLike) -> Floats:
         """Each row's number."""
-        return self._answer(X)
+        (admitted := self._admit(X)).require_answers()
+        return self._link.answer(self._scores(admitted))

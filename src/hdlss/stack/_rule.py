@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from hdlss._core.rule import apart
-from hdlss._utils.arrays import Floats, Indices
+from hdlss._utils.arrays import Floats, Indices, as_slice
 from hdlss._utils.threads import Workers
 
 
@@ -35,10 +35,16 @@ class RidgeRule:
     intercept: Floats
     tables: tuple[LevelTable, ...] = ()
 
+    @property
+    def _is_rising(self) -> bool:
+        return bool((np.diff(self.columns) > 0).all())
+
     def scores(self, X: Floats, workers: Workers) -> Floats:
-        centred = X.take(self.columns, axis=1) - self.centre
-        centred[np.isnan(centred)] = 0
-        scores = centred @ self.slopes + self.intercept
+        own = X[:, as_slice(self.columns)] if self._is_rising else X[:, self.columns]
+        scores = own @ self.slopes + (self.intercept - self.centre @ self.slopes)
+        if (has_gaps := np.isnan(scores[:, 0])).any():
+            centred = np.nan_to_num(own[has_gaps] - self.centre, copy=False)
+            scores[has_gaps] = centred @ self.slopes + self.intercept
         for table in self.tables:
             scores += table.look_up(X[:, self.columns[table.place]])
         return scores

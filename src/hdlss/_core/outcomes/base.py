@@ -17,6 +17,9 @@ class Link(Protocol):
     def answer(self, scores: Floats) -> Floats:
         """Log probabilities or numbers, from scores as [sample, target]."""
 
+    def tempered(self, scores: Floats, trust: Floats) -> Floats:
+        """Shrink each row's scores by its factor, toward those that say nothing."""
+
 
 @dataclass(frozen=True)
 class Answers:

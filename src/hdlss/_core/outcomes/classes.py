@@ -6,10 +6,11 @@ from typing import Any, ClassVar, Self
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy.special import log_softmax
+from scipy.special import log_softmax, softmax
 
 from hdlss._core.outcomes.base import Answers, Metric, Outcome
 from hdlss._utils.arrays import Floats, Indices, groups_of
+from hdlss._utils.text import listed
 from hdlss.stats._calibration import fit_temperature
 
 _LEAST_PROBABILITY = np.finfo(np.float64).eps
@@ -17,24 +18,60 @@ _LEAST_PROBABILITY = np.finfo(np.float64).eps
 
 @dataclass(frozen=True)
 class Softmax:
-    """``softmax(scores / temperature + log(priors) + offsets)``.
+    """``softmax(scores / temperature + log(priors) + offsets)`` decides the call.
 
-    The offsets are zero, unless the model was adapted to a laboratory.
+    The offsets are zero, unless the model was adapted to a laboratory. With ``shares``,
+    the probabilities are those of a population with these shares instead.
     """
 
     temperature: float
     priors: Floats
     offsets: Floats
+    shares: Floats | None = None
+
+    @property
+    def prevalences(self) -> Floats:
+        return self.priors if self.shares is None else self.shares
 
     @property
     def bias(self) -> Floats:
         return np.log(self.priors) + self.offsets
 
+    @property
+    def lean(self) -> Floats:
+        """What the log probabilities have, and the calls have not."""
+        return np.log(self.prevalences / self.priors)
+
     def logits(self, scores: Floats) -> Floats:
         return scores / self.temperature + self.bias
 
     def answer(self, scores: Floats) -> Floats:
-        return log_softmax(self.logits(scores), axis=1)
+        return log_softmax(self.logits(scores) + self.lean, axis=1)
+
+    def tempered(self, scores: Floats, trust: Floats) -> Floats:
+        """The offsets are part of the evidence, so with no trust the priors remain."""
+        shift = self.offsets * self.temperature
+        return np.where(
+            trust[:, None] == 1, scores, (scores + shift) * trust[:, None] - shift
+        )
+
+    def describe(self, labels: list[Any], cut_off: str | None = None) -> str:
+        """State the prevalences that the probabilities assume, and the cut-off."""
+        shares = [
+            f"{s:.0%} {n!r}" for s, n in zip(self.prevalences, labels, strict=True)
+        ]
+        text = f"The probabilities assume {listed(shares, 10, str)}."
+        if cut_off is not None:
+            return f"{text} {cut_off}"
+        if len(labels) == 2:
+            cut_off = f"from a probability of {softmax(self.lean)[1]:.3g} up"
+            return f"{text} A sample is called {labels[1]!r} {cut_off}."
+        how = (
+            "is highest"
+            if self.shares is None
+            else "most exceeds its share, as a ratio"
+        )
+        return f"{text} A sample is called the class whose probability {how}."
 
 
 def sample_losses(codes: Indices, probabilities: Floats) -> Floats:

@@ -24,6 +24,10 @@ class Affine:
     def answer(self, scores: Floats) -> Floats:
         return self.slope * scores[:, 0] + self.intercept
 
+    def tempered(self, scores: Floats, trust: Floats) -> Floats:
+        """The stack centres its scores, so zero gives about the mean."""
+        return scores * trust[:, None]
+
 
 def _rmse(weights: Floats, truth: "Numbers", answers: Answers) -> Floats:
     squares = np.square(answers.predicted - truth.numbers)

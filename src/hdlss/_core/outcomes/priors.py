@@ -15,8 +15,9 @@ Priors: TypeAlias = str | ArrayLike | Mapping[Any, float]
 
 
 def resolve_priors(priors: Priors, classes: NDArray[Any], counts: Indices) -> Floats:
+    """The priors under which the calls are made. Under "auto" they are equal."""
     if isinstance(priors, str):
-        check_choice(priors, "priors", ("empirical", "uniform"))
+        check_choice(priors, "priors", ("auto", "empirical", "uniform"))
         weights = counts if priors == "empirical" else np.ones(len(counts))
         return weights / weights.sum()
     if isinstance(priors, Mapping):
@@ -33,7 +34,14 @@ def resolve_priors(priors: Priors, classes: NDArray[Any], counts: Indices) -> Fl
         and np.isclose(given.sum(), 1)
     ):
         raise ValueError(
-            f"priors must be 'empirical', 'uniform' or {len(counts)} positive numbers "
-            f"that sum to 1, one for each class; got {priors!r}."
+            f"priors must be 'auto', 'empirical', 'uniform' or {len(counts)} positive "
+            f"numbers that sum to 1, one for each class; got {priors!r}."
         )
     return given / given.sum()
+
+
+def prevalences(priors: Priors, counts: Floats | Indices) -> Floats | None:
+    """The shares at which to give probabilities; None if the priors serve for both."""
+    return (
+        counts / counts.sum() if isinstance(priors, str) and priors == "auto" else None
+    )

@@ -13,23 +13,25 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg import helmert
 from scipy.optimize import minimize
-from scipy.special import log_softmax, logsumexp, softmax
+from scipy.special import log_softmax, softmax
 from scipy.stats.qmc import Halton
 
 from hdlss._core.studies.profile import ScoreLaw
 from hdlss._utils.arrays import Floats, Indices
 
 # A new study's separation and noise, as factors on those of the inner folds, and the
-# prior SD of their logs. Without this grid the benchmark of studies loses 0.03.
+# prior SD of their logs. Without this grid the benchmark of pairs loses 0.02.
 _SEPARATIONS, _NOISES = np.geomspace(0.4, 1.6, 7), np.geomspace(0.5, 2.5, 8)
 _SETTINGS = np.array(list(itertools.product(_SEPARATIONS, _NOISES)))
-_LOG_DEVIATION = 0.3
-# Of the Student laws. Both scores and their offsets have heavy tails in real studies.
-_SCORE_DOF, _OFFSET_DOF = 8, 4
-# The Dirichlet prior's weight on even mixes, and the prior chance of a single class.
-_CONCENTRATION, _PURE = 3.0, 0.1
-# The mixture is only roughly right, so a cohort counts for at most this many rows.
-_TRUSTED_ROWS = 100
+_LOG_DEVIATION = 0.5
+# Real shifts move related features together, and so move the score about four times as
+# far as independent ones would. Without this factor on the variance, a shift is taken
+# for a cohort of one class, and the benchmark of pairs loses 0.01.
+_COHERENCE = 16.0
+# A mixed cohort is assumed: the Dirichlet prior's weight on even mixes, under which
+# nine cohorts in ten have 27% to 73% of a class, and the prior chance of a single
+# class.
+_CONCENTRATION, _PURE = 6.0, 0.03
 # Mixes tried among three classes or more; draws kept; and rows looked at.
 _N_MIXES, _N_DRAWS, _MOST_ROWS = 400, 100, 300
 # The posterior chance from which a class is a serious candidate for the whole cohort.
@@ -62,9 +64,9 @@ def place(
 
     In units that whiten the scores, let class c have the mean m_c. Under a mix w, a
     separation s and a noise v, the cohort's mean belongs at ``s * w @ m``. Each centred
-    score, moved there, follows the mixture of Student laws about the ``s * m_c`` with
+    score, moved there, follows the mixture of normal laws about the ``s * m_c`` with
     scale v. The mean score before rescaling, ``unadapted``, is off that place by a
-    Student offset whose variance grows with the shift's ``size``. The posterior is
+    normal offset whose variance grows with the shift's ``size``. The posterior is
     summed over a grid of w, s and v. ``known`` is each row's class, or -1.
     """
     whiten, middle = _whitening(law.covariance), law.means.mean(axis=0)
@@ -76,8 +78,7 @@ def place(
     log_mixes = np.repeat(np.log(np.maximum(mixes, 1e-3))[:, None], len(rows), axis=1)
     is_own = known[known >= 0, None] == np.arange(len(classes))
     log_mixes[:, known >= 0] = np.where(is_own, 0.0, -np.inf)
-    weights = np.where(known >= 0, 1, _TRUSTED_ROWS / (_TRUSTED_ROWS + len(rows)))
-    variance = size + 1 / len(scores)
+    variance = _COHERENCE * size + 1 / len(scores)
 
     evidence = np.empty((len(_SETTINGS), len(mixes)))
     for at, (separation, spread) in enumerate(_SETTINGS):
@@ -85,11 +86,10 @@ def place(
         moved = points + (mixes @ means)[:, None]
         squares = np.square(moved).sum(axis=2, keepdims=True) - 2 * moved @ means.T
         squares += np.square(means).sum(axis=1)
-        fits = _log_student(squares / spread**2, _SCORE_DOF, n_dimensions)
-        fits -= n_dimensions * np.log(spread)
+        fits = -squares / spread**2 / 2 - n_dimensions * np.log(spread)
         offsets = np.square((unadapted - middle) @ whiten - mixes @ means).sum(axis=1)
-        evidence[at] = logsumexp(fits + log_mixes, axis=2) @ weights
-        evidence[at] += _log_student(offsets / variance, _OFFSET_DOF, n_dimensions)
+        evidence[at] = np.logaddexp.reduce(fits + log_mixes, axis=2).sum(axis=1)
+        evidence[at] -= offsets / variance / 2
     evidence -= np.square(np.log(_SETTINGS) / _LOG_DEVIATION).sum(axis=1)[:, None] / 2
 
     # Evenly spaced quantiles stand in for random draws.
@@ -100,7 +100,11 @@ def place(
     centres = middle + separation[:, None] * (mixes[mix] @ (law.means - middle))
     # Where the shift is small beside the sampling noise, the scores stay as they were.
     centres += (unadapted - centres) / len(scores) / variance
-    return Placement(mixes[mix], centres, np.maximum(spread**2 / separation, 1))
+    # Normal scores would have this temperature. The stored one may already be more
+    # modest.
+    normal = np.trace(law.covariance) / max(np.trace(law.means - middle), 1e-12)
+    blur = spread**2 / separation * min(normal / law.temperature, 1)
+    return Placement(mixes[mix], centres, np.maximum(blur, 1))
 
 
 def fit_calibration(
@@ -154,8 +158,3 @@ def _mixes(n_classes: int) -> tuple[Floats, Floats]:
     inner = log_softmax(power * np.log(mixes).sum(axis=1)) + np.log1p(-_PURE)
     corners = np.full(n_classes, np.log(_PURE / n_classes))
     return np.vstack([mixes, np.eye(n_classes)]), np.append(inner, corners)
-
-
-def _log_student(squares: Floats, dof: int, n_dimensions: int) -> Floats:
-    """The log density at these squared distances, up to a constant."""
-    return -(dof + n_dimensions) / 2 * np.log1p(np.maximum(squares, 0) / dof)

@@ -17,6 +17,7 @@ from hdlss._utils.arrays import Floats, Indices, Mask
 from hdlss._utils.seeds import draw_seeds
 from hdlss._utils.threads import Workers, worker_threads
 from hdlss._utils.validation import check_choice, check_count, check_number
+from hdlss._utils.warnings import warn_of
 from hdlss.classification.blocks._weights import stacked_weights
 from hdlss.covariance.blocks._given import GivenBlocks
 from hdlss.covariance.blocks._partition import Partition, find_partition
@@ -103,6 +104,7 @@ class BlockClassifier(RefittedClassifier[SelectedRule[Additive]]):
         """
         plain = {
             "weighting": "equal",
+            "priors": "uniform",
             "normalize": None,
             "squash": False,
             "calibrate": False,
@@ -115,10 +117,15 @@ class BlockClassifier(RefittedClassifier[SelectedRule[Additive]]):
         For two classes it is [sample, block], and sums to ``decision_function`` less
         the priors' log-odds. For more it is [sample, block, class], centred over them.
         """
-        scaled, selected = self._rows(X), self._rule
+        warn_of((admitted := self._admit(X)).warnings())
+        scaled, selected = admitted.rows, self._rule
         with worker_threads(self.n_jobs) as workers:
             terms = selected.rule.terms(scaled, workers)
-        terms *= selected.weights[:, None] / self.temperature_
+        terms *= (
+            admitted.trust[:, None, None]
+            * selected.weights[:, None]
+            / self.temperature_
+        )
         shares = np.zeros((len(scaled), len(self.blocks_), len(self.classes_)))
         shares[:, selected.numbers] = terms - terms.mean(axis=2, keepdims=True)
         return 2 * shares[..., 1] if len(self.classes_) == 2 else shares

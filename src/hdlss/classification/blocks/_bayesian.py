@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.special import softmax
 
 from hdlss._core.model import Fit
-from hdlss._core.outcomes.priors import Priors, resolve_priors
+from hdlss._core.outcomes.priors import Priors, prevalences, resolve_priors
 from hdlss._core.training import Training
 from hdlss._soundness.findings import Overrule
 from hdlss._utils.arrays import Floats, Indices, Mask, Seed
@@ -112,7 +112,7 @@ class BayesianBlockClassifier(BlockClassifier[BayesianRule]):
         k: int = 10,
         weighting: str = "auto",
         shrinkage: float = 0.3,
-        priors: Priors = "uniform",
+        priors: Priors = "auto",
         normalize: str | None = "auto",
         squash: bool = True,
         calibrate: bool = True,
@@ -166,7 +166,8 @@ class BayesianBlockClassifier(BlockClassifier[BayesianRule]):
             )
             self.class_counts_ = counts
             priors = resolve_priors(self.priors, self.classes_, counts)
-            self._link = replace(self._link, priors=priors)
+            shares = prevalences(self.priors, counts)
+            self._link = replace(self._link, priors=priors, shares=shares)
             return self
         if classes is not None and (absent := np.setdiff1d(classes, y)).size:
             raise ValueError(
@@ -182,7 +183,8 @@ class BayesianBlockClassifier(BlockClassifier[BayesianRule]):
         training rows and these. It is exact for up to 256 labellings. Beyond that it
         changes one label at a time, from those of ``predict``, while that helps.
         """
-        scaled, rule = self._rows(X), self._rule.rule
+        (admitted := self._admit(X)).require_answers()
+        scaled, rule = admitted.rows, self._rule.rule
         weights = self._rule.weights / self.temperature_
         log_priors = self._link.bias
         with worker_threads(self.n_jobs) as workers:
@@ -213,7 +215,8 @@ class BayesianBlockClassifier(BlockClassifier[BayesianRule]):
         return softmax(scores + np.log(self.priors_), axis=1)
 
     def _labelled(self, X: ArrayLike, y: ArrayLike) -> tuple[Floats, Indices]:
-        scaled = self._rows(X)
+        (admitted := self._admit(X)).require_answers()
+        scaled = admitted.rows
         labels = one_per_sample(y, "y", X, scaled.shape).tolist()
         numbers = {name: number for number, name in enumerate(self.classes_.tolist())}
         if unknown := set(labels) - numbers.keys():

@@ -65,9 +65,10 @@ class BlockLDA(BlockClassifier[LinearRule]):
         at ``alpha``, on features selected singly and, under "auto", summed equally.
     shrinkage : float in [0, 1], default=0.3
         How far each block's covariance is shrunk toward its diagonal.
-    priors : {"uniform", "empirical"}, dict or array-like, default="uniform"
-        The classes' shares among the rows to be predicted. "uniform" serves balanced
-        accuracy; "empirical" takes the training shares, and serves plain accuracy.
+    priors : {"auto", "uniform", "empirical"}, dict or array-like, default="auto"
+        The classes' shares among the rows to be predicted, which set both the
+        probabilities and the calls. "empirical" takes the training shares. So does
+        "auto" for the probabilities, but its calls count the classes equally.
     normalize : str or None, default="auto"
         As in :class:`~hdlss.classification.HDLSSClassifier`.
     squash : bool, default=True
@@ -147,7 +148,7 @@ class BlockLDA(BlockClassifier[LinearRule]):
         k: int = 10,
         weighting: str = "auto",
         shrinkage: float = 0.3,
-        priors: Priors = "uniform",
+        priors: Priors = "auto",
         normalize: str | None = "auto",
         squash: bool = True,
         calibrate: bool = True,

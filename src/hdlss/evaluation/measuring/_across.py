@@ -87,8 +87,7 @@ def _ranking_pvalue(run: Run) -> float:
 
 def _versions(own: FoldAnswers) -> list[tuple[Indices, Floats]]:
     """The calls and scores of each sample alone, and of the study once adapted to."""
-    adapted = [] if own.adapted is None else [(own.adapted.argmax(axis=1), own.adapted)]
-    return [(own.predicted, own.scores), *adapted]
+    return [(own.predicted, own.scores), *filter(None, [own.adapted])]
 
 
 def _measured(

@@ -6,7 +6,9 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from scipy.special import softmax
 
+from hdlss._core.outcomes.classes import Softmax
 from hdlss.evaluation.measuring._run import Run, Section
 
 
@@ -15,6 +17,7 @@ class Calls(Section):
     """Each sample's probabilities, and the samples that were wrong in every repeat."""
 
     classes: NDArray[Any]
+    terms: str
     probabilities: pd.DataFrame
     misclassified: pd.DataFrame
     auc_comparisons: pd.DataFrame
@@ -34,9 +37,21 @@ class Calls(Section):
                 rows.append((method, names[row], *call))
         return cls(
             classes,
+            _terms(run),
             pd.concat(tables, names=["method", "sample"]),
             pd.DataFrame(
                 rows, columns=["method", "sample", "label", "prediction", "probability"]
             ),
             run.bootstrap.comparisons(run.draws, "roc_auc"),
         )
+
+
+def _terms(run: Run) -> str:
+    """The first method's prevalences and cut-off, if it is one of this package's."""
+    ties = [own.cut_off for own in run.by_fold[run.first] if own.cut_off is not None]
+    if not ties or (shares := run.held_out[run.first].priors) is None:
+        return ""
+    priors = softmax(np.log(shares / np.mean(ties, axis=0)))
+    is_plain = np.allclose(priors, shares)
+    link = Softmax(1.0, priors, 0 * priors, None if is_plain else shares)
+    return link.describe(run.data.classes.tolist())

@@ -194,19 +194,14 @@ def calibration_bins(
     shown: list[int],
     confidence: float,
     n_bins: int = 5,
-    weights: Floats | None = None,
     rows_a_unit: float = 1.0,
 ) -> pd.DataFrame:
-    """Bin the ``shown`` classes' probabilities, and count how often they came true.
-
-    A weighted bin counts as Kish's effective number of samples.
-    """
+    """Bin the ``shown`` classes' probabilities, and count how often they came true."""
     given, true = probabilities[:, shown].ravel(), (codes[:, None] == shown).ravel()
-    weights = np.repeat(np.ones(len(codes)) if weights is None else weights, len(shown))
     points = []
     for rows in groups_of(np.minimum(given * n_bins, n_bins - 1).astype(np.intp)):
-        share = weights[rows] / weights[rows].sum()
-        size = 1 / (share @ share) / rows_a_unit
-        observed = clopper_pearson(share @ true[rows], size, confidence)
-        points.append((share @ given[rows], *observed, len(rows)))
+        observed = clopper_pearson(
+            true[rows].mean(), len(rows) / rows_a_unit, confidence
+        )
+        points.append((given[rows].mean(), *observed, len(rows)))
     return pd.DataFrame(points, columns=["predicted", "observed", "low", "high", "n"])

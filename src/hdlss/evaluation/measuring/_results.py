@@ -128,14 +128,9 @@ class Results:
         return self._by_class(partial(_clinical.benefit_table, own))
 
     def calibration(self, method: str | None = None, n_bins: int = 5) -> pd.DataFrame:
-        """By bin of ``predicted`` probability: ``observed``, ``low`` and ``high``.
-
-        The classes count as the probabilities assume, or else equally.
-        """
+        """By bin of ``predicted`` probability: ``observed``, ``low`` and ``high``."""
         check_count(n_bins, "n_bins", 1, 100)
         own = self._scored(method, needs_probabilities=True)
-        priors = np.ones(len(self.classes)) if own.priors is None else own.priors
-        weights = (priors / np.bincount(own.codes))[own.codes]
         rows_a_unit = self.n_samples / self._design.samples.n_units
         given = (
             own.codes,
@@ -143,7 +138,7 @@ class Results:
             list(self.prevalences),
             self.confidence,
         )
-        table = _clinical.calibration_bins(*given, n_bins, weights, rows_a_unit)
+        table = _clinical.calibration_bins(*given, n_bins, rows_a_unit)
         return table.drop(columns="n")
 
     def _bootstrap(self) -> Bootstrap:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from hdlss._core.outcomes.base import Answers
 from hdlss._soundness.findings import Finding
-from hdlss._utils.arrays import Floats, Indices
+from hdlss._utils.arrays import Floats, Indices, Mask
 from hdlss.evaluation._data import Data
 from hdlss.evaluation._design import Design, in_sample_order
 from hdlss.evaluation._overview import Overview
@@ -34,16 +34,19 @@ class Selection:
 class FoldAnswers:
     """A method's answers in one fold.
 
-    ``kinds`` are those that it normalised as. ``adapted`` has its probabilities once
-    adapted to a study. Under a threshold, ``called`` has its calls and the cut-off.
+    ``kinds`` are those that it normalised as. ``adapted`` has its calls and
+    probabilities once adapted to a study. A sample ``is_guessed`` if it would get no
+    call. Under a threshold, ``called`` has its calls and the cut-off.
     """
 
     predicted: NDArray[Any]
     scores: Floats
     has_probabilities: bool
     priors: Floats | None
+    cut_off: Floats | None
     kinds: set[str | None]
-    adapted: Floats | None
+    adapted: tuple[Indices, Floats] | None
+    is_guessed: Mask
     fit_seconds: float = np.nan
     selection: Selection | None = None
     called: tuple[Indices, float] | None = None

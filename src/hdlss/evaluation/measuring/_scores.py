@@ -7,6 +7,9 @@ import numpy as np
 import pandas as pd
 
 from hdlss._soundness.findings import Finding
+from hdlss._utils.arrays import Mask
+from hdlss._utils.remarks import naming_samples
+from hdlss.evaluation._design import in_sample_order
 from hdlss.evaluation._questions import COVARIATES_ALONE
 from hdlss.evaluation.measuring._run import Run, Section
 from hdlss.evaluation.measuring._uncertainty import ENDS
@@ -31,6 +34,7 @@ class Setup(Section):
     normalized_methods: list[str]
     descriptions: dict[str, str]
     fit_seconds: pd.Series
+    n_guessed: int
 
     @classmethod
     def measure(cls, run: Run) -> Self:
@@ -51,7 +55,22 @@ class Setup(Section):
             [name for name, own in firsts.items() if normalization.kind in own.kinds],
             run.descriptions,
             pd.Series({name: own.fit_seconds for name, own in firsts.items()}),
+            int(_guessed(run).sum()),
         )
+
+    def warnings(self, run: Run) -> list[Finding]:
+        text = naming_samples(
+            f"{self.n_guessed:,} sample(s) would get no call from {run.first}",
+            self.samples[_guessed(run)].tolist(),
+            ", as they are empty, on another scale or have too few values. They are "
+            "scored as guesses.",
+        )
+        return [Finding("no-call", text)] if self.n_guessed else []
+
+
+def _guessed(run: Run) -> Mask:
+    parts = [answers.is_guessed for answers in run.by_fold[run.first]]
+    return np.asarray(in_sample_order(parts, run.folds).any(axis=0))
 
 
 @dataclass(frozen=True)

@@ -45,6 +45,11 @@ class ValidationResults:
         return self.match.coverage
 
     @property
+    def n_withheld(self) -> int:
+        """The samples that got no call, and so are in no figure."""
+        return int((~self.match.is_called).sum())
+
+    @property
     def findings(self) -> pd.DataFrame:
         """Each warning's ``code``, the ``action`` taken, and its ``text``."""
         return findings_table(self.warnings)
@@ -88,6 +93,8 @@ class ValidationResults:
         return {
             "method": self.method,
             "n_samples": len(self.predictions),
+            "n_withheld": self.n_withheld,
+            "terms": self.match.terms,
             "classes": self.classes.tolist(),
             "positive": self.positive,
             "confidence": self.confidence,

@@ -62,7 +62,7 @@ class Baseline(RefittedClassifier[PeerRule]):
     def __init__(
         self,
         *,
-        priors: Priors = "uniform",
+        priors: Priors = "auto",
         normalize: str | None = "auto",
         squash: bool = True,
         calibrate: bool = True,

@@ -16,13 +16,16 @@ from sklearn.base import BaseEstimator, clone
 from sklearn.pipeline import Pipeline
 
 from hdlss._core.adaptation import LEAST_TO_ADAPT
+from hdlss._core.admission import guessing
 from hdlss._core.classifier import Classifier
+from hdlss._core.model import Model
 from hdlss._core.outcomes.base import Outcome
-from hdlss._utils.arrays import Floats, Mask
+from hdlss._core.state import admitted_by, calls_of, cut_off_of
+from hdlss._utils.arrays import Floats, Indices, Mask
 from hdlss._utils.threads import worker_threads
 from hdlss._utils.warnings import without_data_warnings
 from hdlss.classification import HDLSSClassifier
-from hdlss.cohort._predictor import CohortPredictor, by_position
+from hdlss.cohort._predictor import CohortPredictor, accepted, by_position
 from hdlss.covariance.blocks._sharing import sharing_blocks
 from hdlss.evaluation._data import take_rows
 from hdlss.evaluation._design import Design, each_fold, in_sample_order
@@ -58,7 +61,7 @@ class Job:
     def running(self) -> Iterator[None]:
         """Name the method in an error. The data are warned of once, not by fold."""
         try:
-            with without_data_warnings(), worker_threads(None):
+            with without_data_warnings(), guessing(), worker_threads(None):
                 yield
         except ValueError as error:
             raise ValueError(
@@ -98,7 +101,20 @@ class Job:
         kinds = {s.normalization_.kind for s in steps if hasattr(s, "normalization_")}
         adapted = None if self.design.cohorts is None else _adapted(model, rows)
         priors = getattr(steps[-1], "priors_", None)
-        return FoldAnswers(predicted, scores, has_probabilities, priors, kinds, adapted)
+        is_guessed = np.zeros(len(predicted), dtype=bool)
+        if isinstance(model, Model):
+            is_guessed = admitted_by(model, rows).is_withheld
+        cut_off = cut_off_of(steps[-1]) if isinstance(steps[-1], Classifier) else None
+        return FoldAnswers(
+            predicted,
+            scores,
+            has_probabilities,
+            priors,
+            cut_off,
+            kinds,
+            adapted,
+            is_guessed,
+        )
 
 
 def _steps(model: BaseEstimator) -> list[BaseEstimator]:
@@ -116,14 +132,16 @@ def _is_pairwise(model: BaseEstimator) -> bool:
     )
 
 
-def _adapted(model: BaseEstimator, rows: Any) -> Floats | None:
+def _adapted(model: BaseEstimator, rows: Any) -> tuple[Indices, Floats] | None:
     """None if the model cannot adapt, or the study is too small for that."""
     if not isinstance(model, Classifier) or np.isnan(model.estimated_error_):
         return None
     named, table = by_position(model, rows)
     if table.loc[:, model.support_].notna().any(axis=1).sum() < LEAST_TO_ADAPT:
         return None
-    return CohortPredictor(named, min_coverage=0, adapt=True).predict_proba(table)
+    match, adapted = accepted(CohortPredictor(named, min_coverage=0, adapt=True), table)
+    log_probabilities = adapted.predict_log_proba(match.X)
+    return calls_of(adapted, log_probabilities), np.exp(log_probabilities)
 
 
 def predict_fold(

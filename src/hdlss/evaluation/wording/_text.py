@@ -171,7 +171,10 @@ _PARTS: dict[type, list[Callable[[Results], str]]] = {
     ],
     Permutations: [_permutation],
     AddedValue: [lambda r: _titled(wrapped(added_value(r)), added_value_cells(r))],
-    Clinical: [lambda r: _titled(f"{clinical_heading(r)}:", clinical_cells(r))],
+    Clinical: [
+        lambda r: _titled(f"{clinical_heading(r)}:", clinical_cells(r)),
+        lambda r: wrapped(r.terms),
+    ],
     Confounders: [lambda r: _titled("Possible confounders:", confounder_cells(r))],
     Signature: [_signature],
     LearningCurve: [lambda r: wrapped(learning(r))],

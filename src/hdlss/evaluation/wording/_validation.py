@@ -94,6 +94,8 @@ def validation_verdict(result: ValidationResults) -> Verdict:
             f"That leaves out the {len(result.in_training):,} sample(s) that overlap "
             "the training set."
         )
+    if result.n_withheld:
+        sentences.append(f"Another {result.n_withheld:,} sample(s) got no call.")
     sentences += qualifiers(result.warnings)
     if auc_low <= 0.5:
         return Verdict(

@@ -47,8 +47,9 @@ class Dialect:
     # The choices of ``part`` among rows, by their names, best first.
     row_parts: dict[str, str] = field(default_factory=dict)
     gaps: tuple[str, ...] = ()
-    # What a feature is in a sample whose own file does not list it.
-    unlisted: float = float("nan")
+    # If the program lists only what it detected: whether the rest is a "zero" or a
+    # "gap".
+    unlisted: str | None = None
     kind: str | None = None
 
     @property

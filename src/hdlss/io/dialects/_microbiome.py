@@ -24,7 +24,7 @@ DIALECTS = [
         ids=("#?clade_name",),
         blocks={"relative_abundance": Block("relative_abundance", SHARES)},
         row_parts=_RANKS,
-        unlisted=0.0,
+        unlisted="zero",
     ),
     Dialect(
         "MetaPhlAn",
@@ -34,7 +34,7 @@ DIALECTS = [
         annotation="ncbi_tax_id|clade_taxid",
         annotation_rows="#sampleid",
         row_parts=_RANKS,
-        unlisted=0.0,
+        unlisted="zero",
         kind=SHARES,
     ),
     Dialect(
@@ -42,6 +42,7 @@ DIALECTS = [
         ("#otu.?id",),
         ids=("#otu.?id",),
         annotation="taxonomy|consensus.?lineage|confidence|sequence",
+        unlisted="zero",
     ),
     Dialect(
         "mothur",
@@ -49,6 +50,7 @@ DIALECTS = [
         orientation=IN_ROWS,
         ids=("group",),
         annotation="label|num(otus|asvs|taxa)",
+        unlisted="zero",
         kind=COUNTS,
     ),
 ]

@@ -43,5 +43,6 @@ DIALECTS = [
         ids=(_FEATURE,),
         long_by=(_SAMPLE,),
         blocks={name: Block(f"{name}s?") for name in _VALUES},
+        unlisted="gap",
     ),
 ]

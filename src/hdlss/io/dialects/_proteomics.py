@@ -26,6 +26,7 @@ DIALECTS = [
         },
         flags="reverse|(potential.)?contaminant|only.identified.by.site",
         dropped="(rev|con)__.*",
+        unlisted="zero",
     ),
     Dialect(
         "DIA-NN",
@@ -36,6 +37,7 @@ DIALECTS = [
             name: Block(name, INTENSITIES)
             for name in ("PG.MaxLFQ", "PG.Normalised", "PG.Quantity")
         },
+        unlisted="gap",
     ),
     Dialect(
         "DIA-NN",
@@ -44,6 +46,7 @@ DIALECTS = [
         annotation=r"(first\.)?protein\..*|genes|n\.(proteotypic\.)?sequences|proteotypic"
         r"|(stripped|modified)\.sequence|precursor\..*",
         kind=INTENSITIES,
+        unlisted="gap",
     ),
     Dialect(
         "FragPipe",
@@ -57,6 +60,7 @@ DIALECTS = [
             "Spectral Count": Block(rf"{_FRAGPIPE_SAMPLE}.spectral.count", COUNTS),
         },
         dropped="(rev|contam)_.*",
+        unlisted="zero",
     ),
     Dialect(
         "Spectronaut",
@@ -65,6 +69,7 @@ DIALECTS = [
         long_by=(r"r\.filename",),
         blocks={"PG.Quantity": Block(r"pg\.quantity", INTENSITIES)},
         gaps=("Filtered",),
+        unlisted="gap",
     ),
     Dialect(
         "Spectronaut",
@@ -78,6 +83,7 @@ DIALECTS = [
             "unlabelled": Block(r"(?!(?:.*\.)?(?:pg|pep|eg|fg)\.)(.+)", INTENSITIES),
         },
         gaps=("Filtered",),
+        unlisted="gap",
     ),
     Dialect(
         "Olink",

@@ -1,7 +1,7 @@
 """Finds the samples that cannot be of the kind that a normaliser was fitted to."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -25,8 +25,10 @@ class Fault:
     """What is wrong with some samples. ``lost`` broadcasts to the cells now missing."""
 
     message: str
+    rows: Mask
     lost: Mask
     is_fatal: bool
+    is_other_scale: bool
 
 
 def sample_names(X: object, n_samples: int) -> Sequence[object]:
@@ -38,8 +40,13 @@ def find_faults(
     names: Sequence[object],
     choice: Normalization,
     fitted: Normalizer | None = None,
+    is_strict: bool = True,
 ) -> list[Fault]:
-    """Find logged, negative and empty samples; against training, if ``fitted``."""
+    """Find logged, negative and empty samples; against training, if ``fitted``.
+
+    Unless it ``is_strict``, none is fatal: a model answers for each sample alone.
+    """
+    choice = replace(choice, requested=choice.requested and is_strict)
     if choice.kind in (None, "spectra"):
         return []
     read = X if fitted is None or fitted.used.all() else X[:, fitted.used]
@@ -61,7 +68,7 @@ def find_faults(
             [names[row] for row in np.flatnonzero(rows).tolist()],
             f" {cause}." if is_fatal else f" {cause}. {remedy}",
         )
-        faults.append(Fault(message, lost, is_fatal))
+        faults.append(Fault(message, rows, lost, is_fatal, rows is is_logged))
 
     wholly = "They count as wholly missing, and say nothing of their class."
     if is_logged.any():
@@ -69,7 +76,7 @@ def find_faults(
             f"look like log values, but the scale in training was raw {choice.kind}. "
             "Pass the raw values, or fit a model to the logs"
         )
-        is_fatal = choice.requested or choice.kind == "counts"
+        is_fatal = choice.requested or (is_strict and choice.kind == "counts")
         report(is_logged, is_logged[:, None], cause, wholly, is_fatal)
     if (is_negative := (lowest < 0) & ~is_logged).any():
         cause = (

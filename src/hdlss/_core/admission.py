@@ -1,0 +1,189 @@
+"""Can this sample be called? Each is judged alone, against what training looked like.
+
+An impossible value counts as missing, and a sample with too little left gets no call.
+An unusual sample gets a less confident answer.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from hdlss._core.expectation import Expectation
+from hdlss._core.impossible import Checked
+from hdlss._core.levels import as_frame
+from hdlss._core.preparation import Preparation
+from hdlss._core.rule import Rule
+from hdlss._utils.arrays import Floats, Indices, Mask
+from hdlss._utils.remarks import naming_samples
+from hdlss._utils.text import listed
+from hdlss.preprocessing.normalizing._faults import sample_names
+
+EMPTY, OTHER_SCALE, TOO_LITTLE = "without values", "on another scale", "too few values"
+_EXPLAINED = {
+    EMPTY: "are without values",
+    OTHER_SCALE: "are on another scale than the training data, such as logs or other "
+    "units. Process them as those were, or pass `adapt=True`",
+    TOO_LITTLE: "have too few values, or reads, among the model's features",
+}
+# Of the model's weight. Real samples with missing values seldom have less.
+LEAST_COVERAGE = 0.15
+_may_guess: ContextVar[bool] = ContextVar("may_guess", default=False)
+
+
+@contextmanager
+def guessing() -> Iterator[None]:
+    """Let ``predict`` guess where it would raise, for a caller who counts those."""
+    token = _may_guess.set(True)
+    try:
+        yield
+    finally:
+        _may_guess.reset(token)
+
+
+@dataclass(frozen=True)
+class Admitted:
+    """Prepared rows, in which what cannot be is missing.
+
+    ``trust`` is the factor on each row's evidence. ``reasons`` say why a row gets no
+    call, and are empty if it does. ``set_aside`` and ``capped`` name columns, by row.
+    """
+
+    ids: Sequence[object]
+    rows: Floats
+    trust: Floats
+    reasons: NDArray[Any]
+    set_aside: dict[int, list[Any]]
+    capped: dict[int, list[Any]]
+    fault_messages: list[str]
+
+    @property
+    def is_withheld(self) -> Mask:
+        return self.reasons != ""
+
+    def notes(self) -> list[str]:
+        """What to say beside each row's answer."""
+        notes = self.reasons.tolist()
+        for what, by_row in ("set aside", self.set_aside), ("capped", self.capped):
+            for row, names in by_row.items():
+                if not self.reasons[row]:
+                    own = f"{what}: {listed(names, show=str)}"
+                    notes[row] = f"{notes[row]}; {own}" if notes[row] else own
+        return notes
+
+    def warnings(self) -> list[str]:
+        messages = self.fault_messages + [
+            self._about(reason, " They get no call.")
+            for reason in _EXPLAINED
+            if reason in self.reasons
+        ]
+        if rows := [row for row in self.set_aside if not self.reasons[row]]:
+            names = dict.fromkeys(name for row in rows for name in self.set_aside[row])
+            messages.append(
+                naming_samples(
+                    f"{len(rows):,} sample(s)",
+                    [self.ids[row] for row in rows],
+                    f" have values of {listed(list(names))} that training rules out, "
+                    "such as other units, a code or a new level. Those count as "
+                    "missing.",
+                )
+            )
+        return messages
+
+    def require_answers(self) -> None:
+        """Raise for a sample of which nothing can be said.
+
+        An error spoils a whole search, so one that merely has too little is guessed.
+        """
+        for reason in () if _may_guess.get() else (EMPTY, OTHER_SCALE):
+            if reason in self.reasons:
+                advice = " Leave them out, or use CohortPredictor.predict_frame."
+                raise ValueError(
+                    " ".join([*self.fault_messages, self._about(reason, advice)])
+                )
+
+    def _about(self, reason: str, advice: str) -> str:
+        rows = np.flatnonzero(self.reasons == reason).tolist()
+        names = [self.ids[row] for row in rows]
+        return naming_samples(
+            f"{len(rows):,} sample(s)", names, f" {_EXPLAINED[reason]}.{advice}"
+        )
+
+
+@dataclass(frozen=True)
+class Weighing:
+    """What each of a rule's columns is worth, and how much of that a call needs.
+
+    ``slopes`` is called only if a value is missing, as some rules take long over it.
+    """
+
+    rule: Rule
+    slopes: Callable[[], Floats]
+    least_coverage: float
+    names: NDArray[Any]
+
+
+def admit(
+    preparation: Preparation,
+    expectation: Expectation,
+    checked: Checked,
+    X: ArrayLike,
+    weighing: Weighing,
+) -> Admitted:
+    """Withhold the samples with too little left, and temper the unusual ones."""
+    rows, columns = preparation.scale(checked.normalized), weighing.rule.columns
+    trust, reasons = (
+        1 / expectation.unusualness(preparation, rows),
+        np.full(len(rows), "", object),
+    )
+    set_aside = {row: marks.copy() for row, marks in checked.is_set_aside.items()}
+    if (is_missing := np.isnan(rows)).any() and (
+        is_missing := is_missing[:, columns]
+    ).any():
+        slopes = weighing.slopes()
+        weights = slopes if slopes.any() else np.ones(len(columns))
+        coverage = ~is_missing @ weights / weights.sum()
+        reasons[coverage < weighing.least_coverage] = TOO_LITTLE
+        reasons[is_missing.all(axis=1) & ~checked.is_shallow] = EMPTY
+        if expectation.usual is not None:
+            trust /= _blur(preparation, columns, slopes, is_missing)
+        for column in np.intersect1d(list(preparation.levels), columns).tolist():
+            is_given = as_frame(X).iloc[:, column].notna().to_numpy()
+            for row in np.flatnonzero(is_given & np.isnan(rows[:, column])).tolist():
+                set_aside.setdefault(row, np.zeros(rows.shape[1], bool))[column] = True
+    reasons[checked.is_empty] = EMPTY
+    reasons[checked.is_other_scale] = OTHER_SCALE
+
+    def named(by_row: dict[int, Mask]) -> dict[int, list[Any]]:
+        names = {
+            row: weighing.names[columns[own[columns]]] for row, own in by_row.items()
+        }
+        return {row: own.tolist() for row, own in names.items() if len(own)}
+
+    return Admitted(
+        sample_names(X, len(rows)),
+        rows,
+        np.where(reasons == "", trust, 0.0),
+        reasons,
+        named(set_aside),
+        named(checked.is_capped),
+        checked.fault_messages,
+    )
+
+
+def _blur(
+    preparation: Preparation, columns: Indices, slopes: Floats, is_missing: Mask
+) -> Floats:
+    """Average over the missing covariates, by MacKay's (1992) rule for a logistic.
+
+    The features were adjusted for those, so not knowing one adds noise to the score.
+    """
+    places = np.flatnonzero(np.isin(columns, preparation.covariates, kind="table"))
+    variances = np.where(preparation.n_levels[columns[places]] == 2, 1 / 4, 1)
+    return np.sqrt(
+        1 + np.pi / 8 * is_missing[:, places] @ (variances * slopes[places] ** 2)
+    )

@@ -1,0 +1,144 @@
+"""What a model's features looked like in training, and so what a new value can be."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from hdlss._core.preparation import Preparation
+from hdlss._core.training import Training
+from hdlss._utils.arrays import Floats, Indices, Mask, as_slice, take_features
+from hdlss.preprocessing._squash import Squash
+from hdlss.preprocessing.normalizing._counts import CountNormalizer
+
+# In training ranges, outside that range: where a value is capped, and where it becomes
+# impossible. The first touched 0.04% of 7,000 real held-out samples.
+_CAPPED, _IMPOSSIBLE = 1.5, 3.0
+# An amount such as CRP may also lie as many ranges out on a log scale, up to this
+# factor.
+_MOST_FACTOR = 30
+# The ranges are rounded outward to this step of the squashed scale, so that they hold
+# no sample's own value.
+_STEP = 0.2
+# The range, in standard deviations, that is assumed for a model that stored none.
+_GUESSED = 4
+# A sample is unusual beyond this share of the training samples.
+_USUAL_SHARE = 0.95
+# A mean square is as sure from this many features as from all. No one of them counts
+# for more than five standard deviations.
+_MOST_JUDGED, _LARGEST_SQUARE = 2000, 25
+
+
+@dataclass(frozen=True)
+class Expectation:
+    """The range of each continuous column in use, just before the squash.
+
+    ``usual`` is the mean square that a sample's prepared features seldom pass, and
+    ``least_size`` the least library size. Both are None for a model that stored none.
+    """
+
+    columns: Indices
+    low: Floats
+    high: Floats
+    usual: float | None
+    least_size: float | None
+
+    @classmethod
+    def fit(cls, training: Training, support: Mask) -> Self:
+        """Take it from the training rows, as each would look if it were new."""
+        preparation, X = training.preparation, training.versions[-1]
+        columns = places = _continuous(preparation, support)
+        if X.shape[1] < preparation.n_features:
+            places = np.searchsorted(np.flatnonzero(preparation.is_covered), columns)
+        squash, own = take_features(preparation.squash, columns), X[:, as_slice(places)]
+        low, high = _rounded_range(squash, np.fmin.reduce(own), np.fmax.reduce(own))
+        squares = np.square(X[:, places[_judged(preparation, columns)]], dtype=float)
+        # The scaling has seen these rows. Left out, a row would lie this much farther.
+        squares *= (len(X) + 1) / np.maximum(len(X) - 1 - squares, 1)
+        usual = max(np.quantile(_mean_squares(squares), _USUAL_SHARE), 1.0)
+        main, least_size = preparation.assays[0], 0.0
+        if main.normalization.kind == "counts" and isinstance(
+            main.normalizer, CountNormalizer
+        ):
+            least_size = main.normalizer.sizes(main.own(training.values)).min()
+        return cls(columns, low, high, float(usual), float(least_size))
+
+    @classmethod
+    def guessed(cls, preparation: Preparation, support: Mask, n_strata: int) -> Self:
+        """Guess generous ranges, from the moments that every model has."""
+        columns = _continuous(preparation, support)
+        squash = take_features(preparation.squash, columns)
+        profile = take_features(preparation.profile(n_strata), columns)
+        ends = np.array([[-_GUESSED], [_GUESSED]])
+        low, high = squash.undo(ends)
+        wide = profile.means.mean(axis=0) + ends * profile.total_deviation
+        return cls(
+            columns, np.minimum(low, wide[0]), np.maximum(high, wide[1]), None, None
+        )
+
+    @cached_property
+    def caps(self) -> tuple[Floats, Floats]:
+        reach = _CAPPED * (self.high - self.low)
+        return self.low - reach, self.high + reach
+
+    def is_far(self, values: Floats) -> Mask:
+        """Mark the values that could be real one by one, at most, but not together."""
+        reach = _IMPOSSIBLE * (self.high - self.low)
+        return (values < self.low - reach) | (values > self.high + reach)
+
+    def is_impossible(self, values: Floats, is_covariate: Mask) -> Mask:
+        """Mark the values of these columns that no sample could have.
+
+        Where training saw no negative value, a zero and a rise of the kind that a log
+        scale shows are both possible; and a negative covariate is a code.
+        """
+        reach, is_amount = _IMPOSSIBLE * (self.high - self.low), self.low >= 0
+        with np.errstate(all="ignore"):
+            factor = np.fmin((self.high / self.low) ** _CAPPED, _MOST_FACTOR)
+            upper = np.maximum(
+                self.high + reach, np.where(is_amount, self.high * factor, -np.inf)
+            )
+        lower = np.where(is_amount, np.minimum(self.low - reach, 0), self.low - reach)
+        return (values > upper) | (
+            values < np.where(is_amount & is_covariate, 0, lower)
+        )
+
+    def unusualness(self, preparation: Preparation, rows: Floats) -> Floats:
+        """Each prepared row's mean square over the usual one, and at least 1."""
+        if self.usual is None:
+            return np.ones(len(rows))
+        squares = np.square(rows[:, self.columns[_judged(preparation, self.columns)]])
+        return np.maximum(_mean_squares(squares) / self.usual, 1)
+
+
+def _continuous(preparation: Preparation, support: Mask) -> Indices:
+    return np.flatnonzero(support & (preparation.n_levels == 0) & ~preparation.constant)
+
+
+def _judged(preparation: Preparation, columns: Indices) -> Indices:
+    """The places, among these columns, of the features that judge a sample."""
+    places = np.flatnonzero(preparation.is_measured[columns])
+    return places[:: 1 + len(places) // _MOST_JUDGED]
+
+
+def _mean_squares(squares: Floats) -> Floats:
+    n_known = np.maximum((~np.isnan(squares)).sum(axis=1), 1)
+    return np.fmax(np.minimum(squares, _LARGEST_SQUARE), 0).sum(axis=1) / n_known
+
+
+def _rounded_range(
+    squash: Squash, lowest: Floats, highest: Floats
+) -> tuple[Floats, Floats]:
+    """Take prepared extremes back to the values' own units, and round them outward."""
+    ends = np.nan_to_num(np.array([lowest, highest], dtype=float))
+    steps = (ends * squash.deviation + squash.mean) / _STEP
+    rounded = _STEP * np.array([np.floor(steps[0]), np.ceil(steps[1])])
+    low, high = squash.undo((rounded - squash.mean) / squash.deviation)
+    # Rounding must not make an amount signed, nor lose how far from zero it lies.
+    least = squash.undo(ends[0])
+    is_amount = least > -1e-6 * squash.spread
+    floor = 2.0 ** np.floor(np.log2(np.maximum(least, 1e-300))) * (
+        least > 1e-6 * squash.spread
+    )
+    return np.where(is_amount, np.maximum(low, floor), low), high

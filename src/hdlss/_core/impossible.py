@@ -1,0 +1,119 @@
+"""Finds the values of a new sample that training rules out."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from hdlss._core.expectation import Expectation
+from hdlss._core.preparation import Preparation
+from hdlss._utils.arrays import Floats, Mask, as_slice
+from hdlss._utils.scales import LARGEST_LOG
+from hdlss.preprocessing.normalizing._counts import CountNormalizer
+
+# A sample this many times shallower than all in training is judged on the features in
+# which it should have a few reads.
+_SHALLOWER, _LEAST_READS = 4, 3
+# Logs of raw values are smaller than those by far more than this, which takes a few
+# features to tell.
+_SHRUNK, _LEAST_COMPARED, _MOST_COMPARED = 10, 3, 200
+
+
+@dataclass(frozen=True)
+class Checked:
+    """Normalised values, the cells set aside and capped, and the unfit rows."""
+
+    normalized: Floats
+    is_set_aside: dict[int, Mask]
+    is_capped: dict[int, Mask]
+    is_other_scale: Mask
+    is_empty: Mask
+    is_shallow: Mask
+    fault_messages: list[str]
+
+
+def check_values(
+    preparation: Preparation,
+    expectation: Expectation,
+    values: Floats,
+    ids: Sequence[object],
+) -> Checked:
+    """Normalise raw values, with what cannot be as missing and extremes capped."""
+    sound, faults = preparation.screen(values, ids)
+    is_other_scale, is_empty = np.zeros((2, len(values)), dtype=bool)
+    set_aside, capped = dict[int, Mask](), dict[int, Mask]()
+    for fault in faults:
+        if fault.is_other_scale:
+            is_other_scale |= fault.rows
+        elif fault.lost.shape[1] == 1:
+            is_empty |= fault.rows
+        else:
+            for row in np.flatnonzero(fault.rows).tolist():
+                set_aside[row] = np.isnan(sound[row]) & ~np.isnan(values[row])
+    sound, is_shallow = _with_enough_reads(preparation, expectation, sound)
+    Z, columns = preparation.normalize(sound), expectation.columns
+    own, (floor, ceiling) = Z[:, as_slice(columns)], expectation.caps
+    is_other_scale |= _are_shrunk(preparation, expectation, own)
+    is_beyond = (own < floor) | (own > ceiling)
+    # A normaliser's logs can reach any value, and a fault has found what they cannot.
+    is_given = ~preparation.is_normalized[columns]
+    is_covariate = np.isin(columns, preparation.covariates, kind="table")
+    is_feature, is_guessed = preparation.is_measured[columns], expectation.usual is None
+    suspects = is_beyond.any(axis=1) | (own[:, is_covariate] < 0).any(axis=1)
+    if len(rows := np.flatnonzero(suspects)):
+        Z, own, is_beyond = Z.copy(), own[rows], is_beyond[rows]
+        n_seen = (~np.isnan(own) & is_feature).sum(axis=1)
+        is_impossible = expectation.is_impossible(own, is_covariate) & is_given
+        n_far = (expectation.is_far(own) & is_feature).sum(axis=1)
+        is_other_scale[rows] |= (2 * n_far > n_seen) & (n_far > 1)
+        is_beyond &= ~is_impossible & (not is_guessed)
+        mended = np.where(is_beyond, np.clip(own, floor, ceiling), own)
+        Z[np.ix_(rows, columns)] = np.where(is_impossible, np.nan, mended)
+        for row, impossible, beyond in zip(
+            rows.tolist(), is_impossible, is_beyond, strict=True
+        ):
+            for marks, by_row in (impossible, set_aside), (beyond, capped):
+                if marks.any():
+                    by_row.setdefault(row, np.zeros(Z.shape[1], dtype=bool))[
+                        columns
+                    ] |= marks
+    messages = [fault.message for fault in faults]
+    return Checked(Z, set_aside, capped, is_other_scale, is_empty, is_shallow, messages)
+
+
+def _with_enough_reads(
+    preparation: Preparation, expectation: Expectation, values: Floats
+) -> tuple[Floats, Mask]:
+    """Blank the counts that a far shallower sample cannot measure; mark its row."""
+    main, is_shallow = preparation.assays[0], np.zeros(len(values), dtype=bool)
+    if expectation.least_size and isinstance(main.normalizer, CountNormalizer):
+        sizes = main.normalizer.sizes(main.own(values))
+        if (is_shallow := _SHALLOWER * sizes < expectation.least_size).any():
+            is_faint = (
+                np.outer(sizes[is_shallow], main.normalizer.profile) < _LEAST_READS
+            )
+            values, cells = (
+                values.copy(),
+                np.ix_(np.flatnonzero(is_shallow), main.columns),
+            )
+            values[cells] = np.where(is_faint, np.nan, values[cells])
+    return values, is_shallow
+
+
+def _are_shrunk(
+    preparation: Preparation, expectation: Expectation, own: Floats
+) -> Mask:
+    """Logs lie inside the range of raw values, but far under all that was usual."""
+    columns, medians = (
+        expectation.columns,
+        preparation.squash.median[expectation.columns],
+    )
+    is_raw = preparation.is_measured[columns] & ~preparation.is_normalized[columns]
+    places = np.flatnonzero(is_raw & (medians > LARGEST_LOG))
+    if len(places := places[:: 1 + len(places) // _MOST_COMPARED]) < _LEAST_COMPARED:
+        return np.zeros(len(own), dtype=bool)
+    values = np.abs(own[:, places])
+    is_small = (values > 0) & (_SHRUNK * values < medians[places])
+    n_seen = (values > 0).sum(axis=1)
+    are_logs = np.fmax.reduce(values, axis=1) <= LARGEST_LOG
+    return are_logs & (n_seen >= _LEAST_COMPARED) & (2 * is_small.sum(axis=1) > n_seen)
