@@ -138,3 +138,83 @@ SHEET = "sample,class\nS2,ill\nS1,well\n"
 
 def as_file(text):
     return text.replace("|", "\t").replace("!", "|") + "\n"
+
+
+def _text(value, gap):
+    return gap if value != value else f"{value:.0f}"
+
+
+def _detected(table, omits):
+    return table.dropna(axis=1, how="all") if omits else table
+
+
+def _by_feature(header, sample, row, gap="", omits=False):
+    def write(table):
+        lines = ["|".join([header, *map(sample.format, table.index)])]
+        for name, values in _detected(table, omits).items():
+            lines.append("|".join([row.format(name), *(_text(v, gap) for v in values)]))
+        return "\n".join(lines)
+
+    return write
+
+
+def _by_sample(header, feature, row, gap="", omits=False):
+    def write(table):
+        table = _detected(table, omits)
+        lines = [header.format("|".join(map(feature.format, table.columns)))]
+        for name, values in table.iterrows():
+            lines.append("|".join([row.format(name), *(_text(v, gap) for v in values)]))
+        return "\n".join(lines)
+
+    return write
+
+
+def _with_row(name, write):
+    return lambda table: write(table).replace("\n", f"\n{name}{'|1' * len(table)}\n", 1)
+
+
+def _long(header, row):
+    def write(table):
+        cells = table.stack().dropna().items()
+        return "\n".join(
+            [header, *(row.format(*names, f"{v:.0f}") for names, v in cells)]
+        )
+
+    return write
+
+
+# Each writes any table of samples by features. Some omit what no sample in it has.
+WRITERS = {
+    "featureCounts": _by_feature(
+        "Geneid|Chr|Start|End|Strand|Length", "{}.bam", "{}|1|5|9|+|5", "0"
+    ),
+    "MaxQuant": _by_feature(
+        "Protein IDs|Peptides", "LFQ intensity {}", "{}|3", "0", True
+    ),
+    "DIA-NN": _by_feature("Protein.Group|Genes", "{}.d", "{}|g", omits=True),
+    "DIA-NN long": _long("Run|Protein.Group|PG.MaxLFQ", "{}|{}|{}"),
+    "FragPipe": _by_feature(
+        "Protein|Protein ID", "{} MaxLFQ Intensity", "{}|a", "0", True
+    ),
+    "Spectronaut": _by_feature(
+        "PG.ProteinGroups", "[1] {}.raw.PG.Quantity", "{}", "Filtered", True
+    ),
+    "Spectronaut long": _long("R.FileName|PG.ProteinGroups|PG.Quantity", "{}|{}|{}"),
+    "Olink long": _long("SampleID|OlinkID|Assay|NPX", "{0}|O{1}|{1}|{2}"),
+    "MZmine": _by_feature("id|mz|area", "datafile:{}.mzML:area", "{}|80.1|9"),
+    "MetaboLights": _by_feature(
+        "database_identifier|metabolite_identification", "{}", "unknown|{}"
+    ),
+    "MetaboAnalyst": _with_row("Label", _by_feature("Sample", "{}", "{}")),
+    "MetaPhlAn": _with_row(
+        "k__K", _by_feature("clade_name", "{}", "k__K!s__{}", "0", True)
+    ),
+    "BIOM": _by_feature("#OTU ID", "{}", "{}", "0", True),
+    "mothur": _by_sample("label|Group|numOtus|{}", "{}", "0.03|{}|70", "0", True),
+    "PyRadiomics": _by_sample(
+        "Image|diagnostics_Image-original_Mean|{}", "original_glcm_{}", "{}|-4"
+    ),
+    "cBioPortal": _by_feature("Hugo_Symbol|Entrez_Gene_Id", "{}", "{}|7", "NA"),
+    "Xena": _by_feature("sample", "TCGA-{}-01", "{}", "NA"),
+    "long": _long("sample|gene|value", "{}|{}|{}"),
+}

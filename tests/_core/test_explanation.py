@@ -49,7 +49,7 @@ def test_contributions_sum_to_the_decision(model, n_classes):
     assert_array_equal(found.data.astype(float), new)
     assert found.feature_names == list(X)
     if n_classes == 2:
-        assert np.ptp(found.base_values[:10]) < 1e-9
+        assert np.ptp(found.base_values[:10] / model.trust(new[:10])) < 1e-9
     by_sample = found.to_frame().groupby("sample")["contribution"].sum()
     assert_allclose(
         by_sample, total if n_classes == 2 else total.max(axis=1), atol=1e-9
@@ -102,7 +102,8 @@ def test_coefficients_apply_to_the_prepared_values(make, squash):
     prepared = model.prepare(new)
     assert_allclose(prepared, RobustSquash().fit(X).transform(new) if squash else new)
     assert_allclose(
-        prepared @ model.coef_[0] + model.intercept_, model.decision_function(new)
+        (prepared @ model.coef_[0] + model.intercept_) * model.trust(new),
+        model.decision_function(new),
     )
 
 

@@ -44,7 +44,11 @@ def test_a_model_of_raw_values_keeps_every_promise(model, kind, tmp_path):
     if hasattr(model, "coef_"):
         linear = model.prepare(new)[:, model.support_] @ model.coef_[0, model.support_]
         whole = ~np.isnan(linear)
-        assert_allclose((linear + model.intercept_)[whole], odds[whole], atol=1e-8)
+        assert_allclose(
+            ((linear + model.intercept_) * model.trust(new))[whole],
+            odds[whole],
+            atol=1e-8,
+        )
     hdlss.save(model, tmp_path / "model")
     loaded = hdlss.load(tmp_path / "model")
     assert_array_equal(loaded.decision_function(new), odds)
@@ -55,12 +59,15 @@ def test_without_the_squash_only_a_named_kind_normalises():
     X, y = make_counts(60, 300, depth=1e5, depth_spread=0.1, random_state=0)
     raw = HDLSSClassifier(squash=False).fit(X, y)
     assert raw.normalization_.kind is None
-    assert_allclose(X @ raw.coef_[0] + raw.intercept_, raw.decision_function(X))
+    assert_allclose(
+        (X @ raw.coef_[0] + raw.intercept_) * raw.trust(X), raw.decision_function(X)
+    )
     logs = HDLSSClassifier(squash=False, normalize="counts").fit(X, y)
     prepared = logs.prepare(X)
     assert_allclose(prepared, hdlss.preprocessing.SampleNormalizer().fit_transform(X))
     assert_allclose(
-        prepared @ logs.coef_[0] + logs.intercept_, logs.decision_function(X)
+        (prepared @ logs.coef_[0] + logs.intercept_) * logs.trust(X),
+        logs.decision_function(X),
     )
 
 

@@ -37,7 +37,7 @@ def test_a_higher_sensitivity_calls_no_fewer(seed, first, second):
     logs = log_softmax(np.random.default_rng(seed).normal(size=(30, 3)), axis=1)
     answers = InnerAnswers(logs, np.arange(30) % 3, 1.0)
     low, high = (
-        calls(logs, fit_threshold(answers, 2, "sensitivity", level)) == 2
+        calls(logs, 0, fit_threshold(answers, 2, "sensitivity", level)) == 2
         for level in sorted([first, second])
     )
     assert (high >= low).all()
@@ -73,7 +73,7 @@ def test_tied_scores_do_not_cost_the_specificity():
     codes, is_high = np.arange(40) // 20, np.arange(40) >= 14
     logs = np.log(np.where(is_high[:, None], [0.2, 0.8], [0.8, 0.2]))
     threshold = fit_threshold(InnerAnswers(logs, codes, 1.0), 1, "specificity", 0.9)
-    assert not calls(logs, threshold)[:20].any()
+    assert not calls(logs, 0, threshold)[:20].any()
 
 
 def test_replicates_do_not_count_as_more_subjects():

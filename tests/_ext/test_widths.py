@@ -38,7 +38,7 @@ def blocks(X, y):
 def bayesian(X, y):
     blocks = np.arange(X.shape[1]) // 9
     model = BayesianBlockClassifier(blocks=blocks, selection="none", calibrate=False)
-    gappy = np.where(X > 2, np.nan, X)
+    gappy = np.where((X > 2) & (np.arange(X.shape[1]) > 0), np.nan, X)
     return np.c_[model.fit(X, y).predict_proba(gappy), model.predict_jointly(gappy)]
 
 

@@ -4,6 +4,7 @@ import json
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
@@ -114,7 +115,8 @@ def test_inspect_and_explain(run, tmp_path):
     why, found = pd.read_csv("why.csv"), pd.read_csv("p.csv")
     assert len(why) == 30 * 9
     log_odds = why.groupby("sample")["contribution"].sum()
-    assert_allclose(expit(log_odds), found["probability_tumour"])
+    lean = np.log(card["classes"][1]["prior"] / card["classes"][0]["prior"])
+    assert_allclose(expit(log_odds + lean), found["probability_tumour"])
 
 
 def test_fit_passes_the_groups_on(run):

@@ -9,6 +9,7 @@ from hdlss import CorExClassifier
 from hdlss.datasets import make_latent_classification
 
 PUBLISHED = {
+    "priors": "uniform",
     "rule": "thesis",
     "calibrate": False,
     "max_features": None,

@@ -232,7 +232,7 @@ def test_net_benefit_weights_every_class_to_its_share():
     X, y = study(1, 100, n_classes=10)
     y = np.minimum(y, 2)
     result = hdlss.evaluate(X, y, positive=1, **BARE)
-    risks = result.held_out().scores[0] * [0.1, 0.1, 0.8]
+    risks = result.held_out().scores[0]
     acts = risks[:, 1] / risks.sum(axis=1) >= 0.2
     found = result.net_benefit().set_index("threshold")["net_benefit"][0.2]
     assert found == pytest.approx(np.mean(acts * np.where(y == 1, 1, -0.25)))

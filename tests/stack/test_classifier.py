@@ -101,7 +101,10 @@ def test_coefficients_give_the_log_odds(squash):
     X, y = shifted([20, 30], 50, 5, 1.0)
     model = HDLSSClassifier(squash=squash, priors="empirical").fit(X, y)
     Z = RobustSquash().fit_transform(X) if squash else X
-    assert_allclose(Z @ model.coef_[0] + model.intercept_, model.decision_function(X))
+    usual = model.trust(X) == 1
+    assert usual.mean() > 0.9
+    odds = Z @ model.coef_[0] + model.intercept_
+    assert_allclose(odds[usual], model.decision_function(X)[usual])
 
 
 @pytest.mark.parametrize("powers", [[], [-1], [11], [np.nan], 2])

@@ -62,13 +62,13 @@ def test_coef_applies_to_the_prepared_values(squash):
     X = X.drop(columns="site").fillna(60)
     model = HDLSSClassifier(covariates=NAMES[:2], squash=squash).fit(X, y)
     odds = model.prepare(X) @ model.coef_[0] + model.intercept_
-    assert_allclose(odds, model.decision_function(X), atol=1e-8)
+    assert_allclose(odds * model.trust(X), model.decision_function(X), atol=1e-8)
 
 
 def test_an_unseen_level_is_missing_and_an_absent_column_is_named():
     X, y, _ = patients(80)
     model = HDLSSClassifier(covariates=NAMES).fit(X, y)
-    with pytest.warns(DataWarning, match="'site' has levels.*'moon'"):
+    with pytest.warns(DataWarning, match="'site' that training rules out"):
         unseen = CohortPredictor(model).predict_proba(X.assign(site="moon"))
     assert_allclose(unseen, model.predict_proba(X.assign(site=None)))
     with pytest.raises(ValueError, match=r"lacks the covariate.*'sex'"):

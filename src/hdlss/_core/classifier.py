@@ -110,7 +110,8 @@ class Classifier(CheckedScore, Model[FittedRule]):
 
     def predict_log_proba(self, X: ArrayLike) -> Floats:
         """Log probabilities, with a column for each of ``classes_``."""
-        return self._link.answer(self._scores(self._admit(X)))
+        scores = self._scores(self._admit(X))
+        return self._link.answer(scores)
 
     def predict_proba(self, X: ArrayLike) -> Floats:
         """Probabilities in a population with the shares of ``priors_``.
@@ -124,7 +125,8 @@ class Classifier(CheckedScore, Model[FittedRule]):
 
         With more classes, the log probabilities under the priors that decide the call.
         """
-        logits = self._link.logits(self._scores(self._admit(X)))
+        scores = self._scores(self._admit(X))
+        logits = self._link.logits(scores)
         if len(self.classes_) == 2:
             return logits[:, 1] - logits[:, 0]
         return log_softmax(logits, axis=1)

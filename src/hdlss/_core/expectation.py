@@ -8,7 +8,7 @@ import numpy as np
 
 from hdlss._core.preparation import Preparation
 from hdlss._core.training import Training
-from hdlss._utils.arrays import Floats, Indices, Mask, as_slice, take_features
+from hdlss._utils.arrays import Floats, Indices, Mask, take_features
 from hdlss.preprocessing._squash import Squash
 from hdlss.preprocessing.normalizing._counts import CountNormalizer
 
@@ -35,7 +35,8 @@ class Expectation:
     """The range of each continuous column in use, just before the squash.
 
     ``usual`` is the mean square that a sample's prepared features seldom pass, and
-    ``least_size`` the least library size. Both are None for a model that stored none.
+    ``least_size`` the least library size. The first is None for a model that is not
+    calibrated, and both for one that stored no ranges.
     """
 
     columns: Indices
@@ -45,14 +46,14 @@ class Expectation:
     least_size: float | None
 
     @classmethod
-    def fit(cls, training: Training, support: Mask) -> Self:
+    def fit(cls, training: Training, support: Mask, is_calibrated: bool) -> Self:
         """Take it from the training rows, as each would look if it were new."""
         preparation, X = training.preparation, training.versions[-1]
         columns = places = _continuous(preparation, support)
         if X.shape[1] < preparation.n_features:
             places = np.searchsorted(np.flatnonzero(preparation.is_covered), columns)
-        squash, own = take_features(preparation.squash, columns), X[:, as_slice(places)]
-        low, high = _rounded_range(squash, np.fmin.reduce(own), np.fmax.reduce(own))
+        ends = np.array([np.fmin.reduce(X), np.fmax.reduce(X)], dtype=float)[:, places]
+        low, high = _rounded_range(take_features(preparation.squash, columns), ends)
         squares = np.square(X[:, places[_judged(preparation, columns)]], dtype=float)
         # The scaling has seen these rows. Left out, a row would lie this much farther.
         squares *= (len(X) + 1) / np.maximum(len(X) - 1 - squares, 1)
@@ -62,7 +63,13 @@ class Expectation:
             main.normalizer, CountNormalizer
         ):
             least_size = main.normalizer.sizes(main.own(training.values)).min()
-        return cls(columns, low, high, float(usual), float(least_size))
+        return cls(
+            columns,
+            low,
+            high,
+            float(usual) if is_calibrated else None,
+            float(least_size),
+        )
 
     @classmethod
     def guessed(cls, preparation: Preparation, support: Mask, n_strata: int) -> Self:
@@ -127,11 +134,9 @@ def _mean_squares(squares: Floats) -> Floats:
     return np.fmax(np.minimum(squares, _LARGEST_SQUARE), 0).sum(axis=1) / n_known
 
 
-def _rounded_range(
-    squash: Squash, lowest: Floats, highest: Floats
-) -> tuple[Floats, Floats]:
+def _rounded_range(squash: Squash, ends: Floats) -> tuple[Floats, Floats]:
     """Take prepared extremes back to the values' own units, and round them outward."""
-    ends = np.nan_to_num(np.array([lowest, highest], dtype=float))
+    ends = np.nan_to_num(ends)
     steps = (ends * squash.deviation + squash.mean) / _STEP
     rounded = _STEP * np.array([np.floor(steps[0]), np.ceil(steps[1])])
     low, high = squash.undo((rounded - squash.mean) / squash.deviation)

@@ -58,7 +58,10 @@ def check_values(
     # A normaliser's logs can reach any value, and a fault has found what they cannot.
     is_given = ~preparation.is_normalized[columns]
     is_covariate = np.isin(columns, preparation.covariates, kind="table")
-    is_feature, is_guessed = preparation.is_measured[columns], expectation.usual is None
+    is_feature, is_guessed = (
+        preparation.is_measured[columns],
+        expectation.least_size is None,
+    )
     suspects = is_beyond.any(axis=1) | (own[:, is_covariate] < 0).any(axis=1)
     if len(rows := np.flatnonzero(suspects)):
         Z, own, is_beyond = Z.copy(), own[rows], is_beyond[rows]
@@ -113,7 +116,8 @@ def _are_shrunk(
     if len(places := places[:: 1 + len(places) // _MOST_COMPARED]) < _LEAST_COMPARED:
         return np.zeros(len(own), dtype=bool)
     values = np.abs(own[:, places])
-    is_small = (values > 0) & (_SHRUNK * values < medians[places])
+    is_small = (values > 0) & (values < medians[places] / _SHRUNK)
     n_seen = (values > 0).sum(axis=1)
-    are_logs = np.fmax.reduce(values, axis=1) <= LARGEST_LOG
+    has_fractions = (values > np.floor(values)).any(axis=1)
+    are_logs = has_fractions & (np.fmax.reduce(values, axis=1) <= LARGEST_LOG)
     return are_logs & (n_seen >= _LEAST_COMPARED) & (2 * is_small.sum(axis=1) > n_seen)

@@ -216,7 +216,7 @@ class Model(BaseEstimator, ABC, Generic[FittedRule]):
         if is_panel:
             self._preparation = self._preparation.subset(np.flatnonzero(self.support_))
         self._expectation: Expectation | None = Expectation.fit(
-            fit.training, self.support_
+            fit.training, self.support_, fit.held_out is not None
         )
         scores = None if fit.held_out is None else fit.held_out[-1]
         self._link: Link = samples.outcome.fit_link(scores, samples.n_units)
@@ -253,6 +253,14 @@ class Model(BaseEstimator, ABC, Generic[FittedRule]):
         steps = Preparation.normalize if is_raw else Preparation.apply
         others = 0.0 if whole is None else steps(whole, whole.read(self, X))
         return np.where(self.support_ | own.is_covered, prepared, others)
+
+    def trust(self, X: ArrayLike) -> Floats:
+        """The factor on each row's evidence, before the priors are added.
+
+        It is 1 for a usual sample, less for one that lies farther out than nearly all
+        in training, and 0 for one that gets no call.
+        """
+        return self._admit(X).trust
 
     def _expecting(self) -> Expectation:
         n_strata = len(getattr(self, "classes_", [0]))

@@ -42,7 +42,7 @@ def screen_cohort(
         Z = np.where(admitted.is_withheld[:, None], np.nan, Z)
     compared = np.flatnonzero(model.support_ & preparation.is_measured)
     is_panel = len(compared) < model.n_features_in_ / 2
-    warnings = admitted.warnings() + _scale_warnings(
+    warnings = _scale_warnings(
         take_features(preparation.squash, compared),
         Z[:, compared],
         _MOST_PANEL_DISTANCE if is_panel else _MOST_DISTANCE,
@@ -59,11 +59,15 @@ def screen_cohort(
         warnings += _scale_warnings(whole.squash, rows, _MOST_DISTANCE, ids)
     if not (is_adapted or warnings):
         warnings += _shift_warnings(model, Z)
-    return admitted, warnings
+    return admitted, admitted.warnings() + warnings
 
 
 def _shift_warnings(model: AnyClassifier, Z: Floats) -> list[str]:
-    shift = shift_of(model, Z) if len(Z) >= LEAST_TO_ADAPT else None
+    shift = (
+        shift_of(model, Z)
+        if (~np.isnan(Z)).any(axis=1).sum() >= LEAST_TO_ADAPT
+        else None
+    )
     if shift is None or shift.beyond(_DOUBT) < _MOST_SHIFT**2:
         return []
     return [

@@ -170,7 +170,7 @@ PARTS: dict[str, Layout] = {
             "columns": places("ranged", among="features"),
             "low": array("ranged"),
             "high": array("ranged"),
-            "usual": number(POSITIVE),
+            "usual": optional(number(POSITIVE)),
             "least_size": number(NOT_NEGATIVE),
         },
     ),

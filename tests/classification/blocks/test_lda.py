@@ -50,12 +50,14 @@ def test_coefficients_and_contributions_give_the_predictions(squash, n_classes):
     priors = softmax(np.arange(n_classes))
     model = BlockLDA(squash=squash, priors=priors).fit(X, y)
     linear = (RobustSquash().fit_transform(X) if squash else X) @ model.coef_.T
-    shares = model.block_contributions(X)
+    shares, bias = model.block_contributions(X), np.log(priors)
+    bias = np.diff(bias) if n_classes == 2 else bias
+    linear = (linear + model.intercept_ - bias) * model.trust(X)[:, None] + bias
     if n_classes == 2:
-        assert_allclose(linear[:, 0] + model.intercept_, model.decision_function(X))
+        assert_allclose(linear[:, 0], model.decision_function(X))
         assert_allclose(shares.sum(axis=1) + 1, model.decision_function(X))
     else:
-        assert_allclose(softmax(linear + model.intercept_, 1), model.predict_proba(X))
+        assert_allclose(softmax(linear, 1), model.predict_proba(X))
         assert_allclose(
             softmax(shares.sum(1) + np.log(priors), 1), model.predict_proba(X)
         )
