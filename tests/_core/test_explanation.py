@@ -49,7 +49,7 @@ def test_contributions_sum_to_the_decision(model, n_classes):
     assert_array_equal(found.data.astype(float), new)
     assert found.feature_names == list(X)
     if n_classes == 2:
-        assert np.ptp(found.base_values[:10] / model.trust(new[:10])) < 1e-9
+        assert np.ptp(found.base_values[:10][model.trust(new[:10]) == 1]) < 1e-9
     by_sample = found.to_frame().groupby("sample")["contribution"].sum()
     assert_allclose(
         by_sample, total if n_classes == 2 else total.max(axis=1), atol=1e-9

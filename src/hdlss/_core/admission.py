@@ -18,7 +18,7 @@ from hdlss._core.impossible import Checked
 from hdlss._core.levels import as_frame
 from hdlss._core.preparation import Preparation
 from hdlss._core.rule import Rule
-from hdlss._utils.arrays import Floats, Indices, Mask
+from hdlss._utils.arrays import Floats, Indices, Mask, groups_of
 from hdlss._utils.remarks import naming_samples
 from hdlss._utils.text import listed
 from hdlss.preprocessing.normalizing._faults import sample_names
@@ -140,7 +140,7 @@ def admit(
         1 / expectation.unusualness(preparation, rows),
         np.full(len(rows), "", object),
     )
-    set_aside = {row: marks.copy() for row, marks in checked.is_set_aside.items()}
+    set_aside = [checked.set_aside]
     if (is_missing := np.isnan(rows)).any() and (
         is_missing := is_missing[:, columns]
     ).any():
@@ -153,24 +153,27 @@ def admit(
             trust /= _blur(preparation, columns, slopes, is_missing)
         for column in np.intersect1d(list(preparation.levels), columns).tolist():
             is_given = as_frame(X).iloc[:, column].notna().to_numpy()
-            for row in np.flatnonzero(is_given & np.isnan(rows[:, column])).tolist():
-                set_aside.setdefault(row, np.zeros(rows.shape[1], bool))[column] = True
+            new = np.flatnonzero(is_given & np.isnan(rows[:, column]))
+            set_aside.append(np.array([new, np.full_like(new, column)]))
     reasons[checked.is_empty] = EMPTY
     reasons[checked.is_other_scale] = OTHER_SCALE
 
-    def named(by_row: dict[int, Mask]) -> dict[int, list[Any]]:
-        names = {
-            row: weighing.names[columns[own[columns]]] for row, own in by_row.items()
+    def named(cells: Indices) -> dict[int, list[Any]]:
+        if not (cells := cells[:, np.isin(cells[1], columns, kind="table")]).size:
+            return {}
+        by_row = groups_of(cells[0])
+        return {
+            int(cells[0, own[0]]): weighing.names[cells[1, own]].tolist()
+            for own in by_row
         }
-        return {row: own.tolist() for row, own in names.items() if len(own)}
 
     return Admitted(
         sample_names(X, len(rows)),
         rows,
         np.where(reasons == "", trust, 0.0),
         reasons,
-        named(set_aside),
-        named(checked.is_capped),
+        named(np.hstack(set_aside)),
+        named(checked.capped),
         checked.fault_messages,
     )
 

@@ -52,7 +52,13 @@ class Expectation:
         columns = places = _continuous(preparation, support)
         if X.shape[1] < preparation.n_features:
             places = np.searchsorted(np.flatnonzero(preparation.is_covered), columns)
-        ends = np.array([np.fmin.reduce(X), np.fmax.reduce(X)], dtype=float)[:, places]
+        # A panel's columns are quicker to copy, and a whole table's to leave in place.
+        own, kept = (
+            (X[:, places], slice(None)) if 2 * len(places) < X.shape[1] else (X, places)
+        )
+        ends = np.array([np.fmin.reduce(own), np.fmax.reduce(own)], dtype=float)[
+            :, kept
+        ]
         low, high = _rounded_range(take_features(preparation.squash, columns), ends)
         squares = np.square(X[:, places[_judged(preparation, columns)]], dtype=float)
         # The scaling has seen these rows. Left out, a row would lie this much farther.
@@ -89,27 +95,23 @@ class Expectation:
         reach = _CAPPED * (self.high - self.low)
         return self.low - reach, self.high + reach
 
-    def is_far(self, values: Floats) -> Mask:
-        """Mark the values that could be real one by one, at most, but not together."""
-        reach = _IMPOSSIBLE * (self.high - self.low)
-        return (values < self.low - reach) | (values > self.high + reach)
+    def is_far(self, values: Floats, places: Indices) -> Mask:
+        """Mark the values that are far outside the range at their place."""
+        low, high = self.low[places], self.high[places]
+        reach = _IMPOSSIBLE * (high - low)
+        return (values < low - reach) | (values > high + reach)
 
-    def is_impossible(self, values: Floats, is_covariate: Mask) -> Mask:
-        """Mark the values of these columns that no sample could have.
+    def is_impossible(self, values: Floats, places: Indices) -> Mask:
+        """Mark those that no sample could have.
 
         Where training saw no negative value, a zero and a rise of the kind that a log
-        scale shows are both possible; and a negative covariate is a code.
+        scale shows are both possible.
         """
-        reach, is_amount = _IMPOSSIBLE * (self.high - self.low), self.low >= 0
+        low, high = self.low[places], self.high[places]
         with np.errstate(all="ignore"):
-            factor = np.fmin((self.high / self.low) ** _CAPPED, _MOST_FACTOR)
-            upper = np.maximum(
-                self.high + reach, np.where(is_amount, self.high * factor, -np.inf)
-            )
-        lower = np.where(is_amount, np.minimum(self.low - reach, 0), self.low - reach)
-        return (values > upper) | (
-            values < np.where(is_amount & is_covariate, 0, lower)
-        )
+            most = high * np.fmin((high / low) ** _CAPPED, _MOST_FACTOR)
+        could_be = (low >= 0) & (values >= 0) & (values <= most)
+        return self.is_far(values, places) & ~could_be
 
     def unusualness(self, preparation: Preparation, rows: Floats) -> Floats:
         """Each prepared row's mean square over the usual one, and at least 1."""
@@ -143,7 +145,6 @@ def _rounded_range(squash: Squash, ends: Floats) -> tuple[Floats, Floats]:
     # Rounding must not make an amount signed, nor lose how far from zero it lies.
     least = squash.undo(ends[0])
     is_amount = least > -1e-6 * squash.spread
-    floor = 2.0 ** np.floor(np.log2(np.maximum(least, 1e-300))) * (
-        least > 1e-6 * squash.spread
-    )
+    power_of_two = np.ldexp(0.5, np.frexp(least)[1])
+    floor = np.where(least > 1e-6 * squash.spread, power_of_two, 0)
     return np.where(is_amount, np.maximum(low, floor), low), high

@@ -7,7 +7,7 @@ import numpy as np
 
 from hdlss._core.expectation import Expectation
 from hdlss._core.preparation import Preparation
-from hdlss._utils.arrays import Floats, Mask, as_slice
+from hdlss._utils.arrays import Floats, Indices, Mask, as_slice
 from hdlss._utils.scales import LARGEST_LOG
 from hdlss.preprocessing.normalizing._counts import CountNormalizer
 
@@ -24,8 +24,8 @@ class Checked:
     """Normalised values, the cells set aside and capped, and the unfit rows."""
 
     normalized: Floats
-    is_set_aside: dict[int, Mask]
-    is_capped: dict[int, Mask]
+    set_aside: Indices  # [row and column, cell]
+    capped: Indices
     is_other_scale: Mask
     is_empty: Mask
     is_shallow: Mask
@@ -41,47 +41,54 @@ def check_values(
     """Normalise raw values, with what cannot be as missing and extremes capped."""
     sound, faults = preparation.screen(values, ids)
     is_other_scale, is_empty = np.zeros((2, len(values)), dtype=bool)
-    set_aside, capped = dict[int, Mask](), dict[int, Mask]()
+    set_aside = [capped := np.empty((2, 0), dtype=np.intp)]
     for fault in faults:
         if fault.is_other_scale:
             is_other_scale |= fault.rows
         elif fault.lost.shape[1] == 1:
             is_empty |= fault.rows
         else:
-            for row in np.flatnonzero(fault.rows).tolist():
-                set_aside[row] = np.isnan(sound[row]) & ~np.isnan(values[row])
+            is_lost = np.isnan(sound) & ~np.isnan(values) & fault.rows[:, None]
+            set_aside.append(np.argwhere(is_lost).T)
     sound, is_shallow = _with_enough_reads(preparation, expectation, sound)
     Z, columns = preparation.normalize(sound), expectation.columns
     own, (floor, ceiling) = Z[:, as_slice(columns)], expectation.caps
     is_other_scale |= _are_shrunk(preparation, expectation, own)
-    is_beyond = (own < floor) | (own > ceiling)
-    # A normaliser's logs can reach any value, and a fault has found what they cannot.
-    is_given = ~preparation.is_normalized[columns]
-    is_covariate = np.isin(columns, preparation.covariates, kind="table")
-    is_feature, is_guessed = (
-        preparation.is_measured[columns],
-        expectation.least_size is None,
+    # No real covariate is negative where all in training were not; it is a code.
+    is_amount = np.isin(columns, preparation.covariates, kind="table") & (
+        expectation.low >= 0
     )
-    suspects = is_beyond.any(axis=1) | (own[:, is_covariate] < 0).any(axis=1)
-    if len(rows := np.flatnonzero(suspects)):
-        Z, own, is_beyond = Z.copy(), own[rows], is_beyond[rows]
-        n_seen = (~np.isnan(own) & is_feature).sum(axis=1)
-        is_impossible = expectation.is_impossible(own, is_covariate) & is_given
-        n_far = (expectation.is_far(own) & is_feature).sum(axis=1)
-        is_other_scale[rows] |= (2 * n_far > n_seen) & (n_far > 1)
-        is_beyond &= ~is_impossible & (not is_guessed)
-        mended = np.where(is_beyond, np.clip(own, floor, ceiling), own)
-        Z[np.ix_(rows, columns)] = np.where(is_impossible, np.nan, mended)
-        for row, impossible, beyond in zip(
-            rows.tolist(), is_impossible, is_beyond, strict=True
-        ):
-            for marks, by_row in (impossible, set_aside), (beyond, capped):
-                if marks.any():
-                    by_row.setdefault(row, np.zeros(Z.shape[1], dtype=bool))[
-                        columns
-                    ] |= marks
+    floor = np.where(is_amount, np.maximum(floor, 0), floor)
+    rows, places = np.divmod(
+        np.flatnonzero((own < floor) | (own > ceiling)), own.shape[1] or 1
+    )
+    if len(rows):
+        cells, at = own[rows, places], columns[places]
+        is_far = expectation.is_far(cells, places) & preparation.is_measured[at]
+        n_far = np.bincount(rows[is_far], minlength=len(own))
+        several = np.flatnonzero(n_far > 1)
+        n_seen = (~np.isnan(own[several]) & preparation.is_measured[columns]).sum(
+            axis=1
+        )
+        is_other_scale[several] |= 2 * n_far[several] > n_seen
+        # A normaliser's logs can reach any value, and a fault has found what they
+        # cannot.
+        is_impossible = (
+            expectation.is_impossible(cells, places) & ~preparation.is_normalized[at]
+        )
+        is_impossible |= is_amount[places] & (cells < 0)
+        is_capped = ~is_impossible & (expectation.least_size is not None)
+        cells = np.where(
+            is_capped, np.clip(cells, floor[places], ceiling[places]), cells
+        )
+        Z = Z.copy() if np.may_share_memory(Z, values) else Z
+        Z[rows, at] = np.where(is_impossible, np.nan, cells)
+        set_aside.append(np.array([rows, at])[:, is_impossible])
+        capped = np.array([rows, at])[:, is_capped]
     messages = [fault.message for fault in faults]
-    return Checked(Z, set_aside, capped, is_other_scale, is_empty, is_shallow, messages)
+    return Checked(
+        Z, np.hstack(set_aside), capped, is_other_scale, is_empty, is_shallow, messages
+    )
 
 
 def _with_enough_reads(

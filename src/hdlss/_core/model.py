@@ -206,10 +206,13 @@ class Model(BaseEstimator, ABC, Generic[FittedRule]):
         self.references_ = np.sort(fit.references)
         # A later cohort will have the features in use, so those are sketched if enough.
         used = whole.varying[self.support_[whole.varying]]
-        sketches = fit_fingerprints(raw, used, whole.assays[0], samples)
-        sketches = sketches or fit_fingerprints(
-            raw, whole.varying, whole.assays[0], samples
-        )
+        sketches, main = None, whole.assays[0]
+        for columns in (
+            ()
+            if "training-overlap" in overruled(self.overrule)
+            else (used, whole.varying)
+        ):
+            sketches = sketches or fit_fingerprints(raw, columns, main, samples)
         is_panel = len(used) < len(whole.varying)
         self._record = PrivateRecord(sketches, None, whole if is_panel else None)
         self._preparation = fit.training.preparation

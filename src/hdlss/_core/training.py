@@ -20,6 +20,8 @@ from hdlss.stats._folds import out_of_fold
 _MOST_COMPARED = 1000
 # Of the variance of a chance correlation. Less hardly changes the blocks learnt.
 _MOST_INFLATION = 0.2
+# A panel is asked for again soon: once its references are chosen, or in the next fold.
+_PANELS_KEPT = 16
 
 
 @dataclass(frozen=True)
@@ -63,6 +65,10 @@ class Training:
         inflation = (squares[same] - usual).sum() / len(X)
         return bool(inflation > _MOST_INFLATION)
 
+    @cached_property
+    def _last_panels(self) -> dict[bytes, Self]:
+        return {}
+
     def reads_beyond(self, columns: Indices) -> bool:
         """Whether other columns have a say in these ones' prepared values."""
         shared = self.preparation.shared
@@ -73,6 +79,8 @@ class Training:
 
         The result's versions have these columns alone.
         """
+        if (known := self._last_panels.get(key := columns.tobytes())) is not None:
+            return known
         part = self.preparation.subset(columns)
         assays = tuple(
             replace(assay, normalizer=assay.normalizer and assay.normalizer.for_panel())
@@ -83,7 +91,10 @@ class Training:
         if self.offsets is not None:
             X = self.offsets.remove(versions[1], part.is_measured[columns])
             versions = [X, versions[2]]
-        return replace(self, preparation=part, versions=versions)
+        panel = replace(self, preparation=part, versions=versions)
+        if len(self._last_panels) >= _PANELS_KEPT:
+            self._last_panels.clear()
+        return self._last_panels.setdefault(key, panel)
 
     def with_panel(self, columns: Indices) -> Self:
         """As ``panel``, with the columns in their places among the others."""

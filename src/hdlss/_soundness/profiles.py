@@ -56,15 +56,15 @@ class Likeness:
         component is removed: those are the subjects.
         """
         rows, is_far = np.flatnonzero(~is_empty), np.zeros(len(X), dtype=bool)
-        copies = rows[_equal_rows(X, rows, columns)]
         if len(columns) < LEAST_FEATURES or len(rows) < 3:
+            copies = rows[_equal_rows(X, rows, columns)]
             return cls(copies, copies[:, :0], is_far)
         n_pairs = len(rows) * (len(rows) - 1) / 2
         bound = norm.isf(_LEVEL / n_pairs)
         compared = np.random.default_rng(0).permutation(len(rows))[:_MOST_COMPARED]
-        links, usual, nearest = [], [], []
-        for own, z, distances in _comparisons(X, rows, columns):
-            some = z[:, compared]
+        links, usual, nearest, has_copies = [], [], [], False
+        for own, correlations, distances in _comparisons(X, rows, columns, compared):
+            some = _fisher(correlations[:, compared])
             is_alike = strata[rows[own], None] == strata[rows[compared]]
             is_pair = (
                 is_alike & (own[:, None] < compared) & np.isin(own, compared)[:, None]
@@ -72,11 +72,13 @@ class Likeness:
             usual.append([some[is_pair], strata[rows[own]][np.nonzero(is_pair)[0]]])
             centre, upper = np.quantile(some, [0.5, _OWN_QUANTILE], axis=1)
             spread = (upper - centre) / norm.ppf(_OWN_QUANTILE)
-            is_outlier = z > (centre + (bound - _OWN_ALLOWANCE) * spread)[:, None]
-            is_outlier[is_outlier.sum(axis=1) >= MOST_REPLICATES] = False
-            first, second = np.nonzero(is_outlier)
-            links.append([own[first], second, z[first, second]])
+            limits = np.tanh(centre + (bound - _OWN_ALLOWANCE) * spread)
+            is_outlier = correlations > limits[:, None].astype(np.float32)
+            is_outlier[np.count_nonzero(is_outlier, axis=1) >= MOST_REPLICATES] = False
+            first, second = np.divmod(np.flatnonzero(is_outlier), len(rows))
+            links.append([own[first], second, _fisher(correlations[first, second])])
             nearest.append(distances)
+            has_copies |= correlations.max() > _COPY
         first, second, strengths = np.hstack(links)
         pairs = np.array([first, second], dtype=np.intp)
         keys, reversed_keys = [len(rows), 1] @ pairs, [1, len(rows)] @ pairs
@@ -89,8 +91,10 @@ class Likeness:
         is_replicate = pvalues <= passed.max(initial=-1)
         is_copy = strengths > np.arctanh(_COPY)
         is_far[rows] = _are_far(np.concatenate(nearest))
-        copies = np.hstack([copies, rows[pairs[:, is_copy & is_replicate]]])
-        return cls(copies, rows[pairs[:, is_replicate & ~is_copy]], is_far)
+        copies = pairs[:, is_copy & is_replicate]
+        if has_copies:  # Equal rows are copies, however alike the others are.
+            copies = np.hstack([copies, _equal_rows(X, rows, columns)])
+        return cls(rows[copies], rows[pairs[:, is_replicate & ~is_copy]], is_far)
 
 
 def linked(n_rows: int, links: Indices) -> Indices:
@@ -150,9 +154,12 @@ def _equal_rows(X: Floats, rows: Indices, columns: Indices) -> Indices:
 
 
 def _comparisons(
-    X: Floats, rows: Indices, columns: Indices
-) -> Iterator[tuple[Indices, Floats, Floats]]:
-    """For some rows at a time: Fisher's z with each row, and the least distance."""
+    X: Floats, rows: Indices, columns: Indices, compared: Indices
+) -> Iterator[tuple[Indices, NDArray[Any], Floats]]:
+    """For some rows at a time: the correlation with each row, and the least distance.
+
+    That is among the ``compared`` rows and the one of the highest correlation.
+    """
 
     def singles(own: Indices) -> NDArray[np.float32]:
         chunk = X[:, as_slice(own)][as_slice(rows)].astype(np.float32)
@@ -173,17 +180,29 @@ def _comparisons(
         sums, squares = table.sum(axis=1), np.einsum("ij,ij->i", table, table)
         parts = (np.arange(n)[part] for part in split_range(n, _ROWS_AT_ONCE))
         blocks = ((own, table[own] @ table.T) for own in parts)
-    lengths = np.sqrt(np.maximum(squares - sums**2 / len(columns), 1e-6))
+    # Replicates lie close together, so the usual distance is no less than this.
+    least, means = np.median(squares) / 2 + 1e-12, sums / np.sqrt(len(columns)).item()
+    lengths = np.sqrt(np.maximum(squares - np.square(means), 1e-6))
     for own, products in blocks:
-        itself = np.arange(len(own)), own
-        distances = squares[own, None] + squares - 2 * products
-        distances[itself] = np.inf
-        # Replicates lie close together, so the usual distance is no less than this.
-        least = np.maximum(distances.min(axis=1), np.median(squares) / 2 + 1e-12)
-        centred = products - np.outer(sums[own], sums) / len(columns)
-        correlations = np.clip(centred / lengths / lengths[own, None], -0.9999, 0.9999)
-        correlations[itself] = -0.9999
-        yield own, np.arctanh(correlations), np.sqrt(least)
+        correlations, places = (
+            products - np.outer(means[own], means),
+            np.arange(len(own)),
+        )
+        correlations /= lengths
+        correlations /= lengths[own, None]
+        correlations[places, own] = -1
+        others = np.column_stack(
+            [np.tile(compared, (len(own), 1)), correlations.argmax(axis=1)]
+        )
+        distances = (
+            squares[own, None] + squares[others] - 2 * products[places[:, None], others]
+        )
+        distances[others == own[:, None]] = np.inf
+        yield own, correlations, np.sqrt(np.maximum(distances.min(axis=1), least))
+
+
+def _fisher(correlations: NDArray[Any]) -> Floats:
+    return np.arctanh(np.clip(correlations, -0.9999, 0.9999), dtype=float)
 
 
 def _are_far(nearest: Floats) -> Mask:

@@ -97,6 +97,8 @@ def artefacts(
         *summaries,
         ("The share of gaps", is_missing.mean(axis=1), ".1%"),
     ]:
+        if not np.ptp(numbers):
+            continue
         relative = layout.within_studies(numbers)
         gain = layout.accuracy_of(relative) - 1 / len(layout.names)
         if (

@@ -73,11 +73,14 @@ def subjects_by_profile(
 ) -> tuple[Indices, list[Finding]]:
     """Group the copies and the replicates, beside any subjects that are ``known``."""
     n, replicates = len(strata), likeness.replicates
+    known = np.arange(n) if known is None else known
+    if not (replicates.size or likeness.copies.size):
+        return known, []
     if studies is not None:
         is_across = np.not_equal(*studies[replicates])
         if len(np.unique(replicates[:, is_across])) < _LEAST_LINKED_ACROSS * n:
             replicates = replicates[:, ~is_across]
-    known, findings = np.arange(n) if known is None else known, []
+    findings = []
     kept = np.array([np.unique(known, return_index=True)[1][known], np.arange(n)])
     for code, links in ("copies", likeness.copies), ("replicates", replicates):
         if code in overruled or not links.size:

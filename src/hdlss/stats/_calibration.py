@@ -35,13 +35,15 @@ def fit_temperature(
         return 1.0
     counts, n_units = np.bincount(codes), n_units or len(codes)
     shares, log_priors = (priors / counts)[codes], np.log(priors)
-    true = centred[np.arange(len(codes)), codes]
+    true, neutral = (
+        shares @ centred[np.arange(len(codes)), codes],
+        shares @ centred @ priors,
+    )
 
     def loss(log_spread: float, doubt: float) -> float:
         slope = np.exp(log_spread) / spread
         normalisers = np.logaddexp.reduce(centred * slope + log_priors, axis=1)
-        expected = slope * ((1 - doubt) * true + doubt * centred @ priors)
-        return shares @ (normalisers - expected)
+        return shares @ normalisers - slope * ((1 - doubt) * true + doubt * neutral)
 
     def best(doubt: float) -> float:
         bounds = np.log(_SPREAD_BOUNDS)

@@ -134,7 +134,7 @@ def test_leave_one_out_equals_refitting(covariance):
     model = fixed(covariance=covariance).fit(X, y)
     assert_allclose(model.leave_one_out_proba(X, y), expected)
     with pytest.raises(ValueError, match="fitted to"):
-        model.leave_one_out_proba(100 * X, y)
+        model.leave_one_out_proba(4 * X, y)
 
 
 def test_joint_rule_equals_enumeration(covariance):
