@@ -9,7 +9,10 @@ import pandas as pd
 
 from hdlss._core.adaptation import LEAST_TO_ADAPT, shift_of
 from hdlss._core.admission import Admitted
+from hdlss._core.samples import Samples
 from hdlss._core.state import AnyClassifier, with_state
+from hdlss._core.study import Request, look_at_profiles, look_at_sheet
+from hdlss._soundness.findings import Finding
 from hdlss._utils.arrays import Floats, Mask, take_features
 from hdlss._utils.remarks import naming_samples
 from hdlss.preprocessing._squash import Squash
@@ -60,6 +63,24 @@ def screen_cohort(
     if not (is_adapted or warnings):
         warnings += _shift_warnings(model, Z)
     return admitted, admitted.warnings() + warnings
+
+
+def look_at_cohort(
+    model: AnyClassifier,
+    X: pd.DataFrame,
+    samples: Samples,
+    facts: pd.DataFrame,
+    skipped: frozenset[str],
+) -> tuple[Samples, list[Finding]]:
+    """Check a labelled cohort as a study, under the model's own preparation."""
+    preparation = model._preparation
+    raw = preparation.read(model, X)
+    prepared = model._admit(X).rows
+    if model.support_.mean() < 0.5:  # A panel's total follows the class by design.
+        skipped |= {"artefact"}
+    sheet = look_at_sheet(samples, facts, skipped)
+    request = Request(raw, X.columns, "auto", None, skipped)
+    return look_at_profiles(preparation, request, prepared, samples, sheet)
 
 
 def _shift_warnings(model: AnyClassifier, Z: Floats) -> list[str]:

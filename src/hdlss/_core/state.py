@@ -12,7 +12,6 @@ from sklearn.utils.validation import check_is_fitted
 from hdlss._core.admission import Admitted
 from hdlss._core.classifier import Classifier
 from hdlss._core.model import Model
-from hdlss._core.preparation import Preparation
 from hdlss._utils.arrays import Floats, Indices, Mask
 from hdlss._utils.text import label_key
 from hdlss._utils.threads import worker_threads
@@ -111,11 +110,6 @@ def needing(model: AnyClassifier, coverage: float) -> AnyClassifier:
     lenient = copy(model)
     lenient._least_coverage = min(coverage, model._least_coverage)
     return lenient if coverage < model._least_coverage else model
-
-
-def preparation_of(model: AnyModel) -> Preparation:
-    """The model's steps, to look at a cohort as it does."""
-    return model._preparation
 
 
 def shareable(model: AnyModel) -> AnyModel:

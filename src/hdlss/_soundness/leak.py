@@ -29,7 +29,8 @@ _MOST_GRADES = 6
 _NEARLY_ALL = 0.95
 # Of a column's range, to that of the widest of the assay's others.
 _WIDER = 3
-_MOST_JUDGED = 200
+# The columns that show what the assay is like, and the rows that show a leak.
+_MOST_JUDGED, _MOST_ROWS = 200, 2000
 # Headings that consist of these words, and have one of the first kind, are known only
 # once the outcome is. The second kind may come before it, and so must restate it.
 _AFTERWARDS = {
@@ -70,14 +71,17 @@ class Suspects:
 def check_for_leak(table: Suspects, prepared: Floats, strata: Indices) -> list[Finding]:
     """Refuse a named column that restates the outcome; report one that only may."""
     measured = np.flatnonzero(table.is_measured)
-    assay = table.values[:, measured[:: 1 + len(measured) // _MOST_JUDGED]]
+    rows = np.argsort(strata, kind="stable")[:: 1 + len(strata) // _MOST_ROWS]
+    assay = table.values[rows[:, None], measured[:: 1 + len(measured) // _MOST_JUDGED]]
     assay = assay[:, np.fmax.reduce(assay) > np.fmin.reduce(assay)]
     separations = _separations(prepared, strata)
     best = np.argsort(-separations)[
         : min(np.count_nonzero(separations), _MOST_SUSPECTS)
     ]
     columns = np.union1d(best, np.flatnonzero(~table.is_measured)[:_MOST_SUSPECTS])
-    values = table.values[:, columns]
+    values, strata = table.values[np.ix_(rows, columns)], pd.factorize(strata[rows])[0]
+    if not strata.any():
+        return []
     areas = _areas(values, table.is_discrete[columns], strata)
     is_unlike = ~table.is_measured[columns]
     if assay.shape[1] >= LEAST_FEATURES and (areas >= _RESTATES).any():

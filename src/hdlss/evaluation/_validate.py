@@ -9,17 +9,15 @@ from numpy.typing import ArrayLike
 
 from hdlss._core.outcomes.classes import Classes
 from hdlss._core.samples import Samples
+from hdlss._core.screening import look_at_cohort
 from hdlss._core.state import (
     AnyClassifier,
-    admitted_by,
     calls_of,
     covariates_of,
     in_training,
-    preparation_of,
     require_fitted,
     training_gaps,
 )
-from hdlss._core.study import Request, look_at_profiles, look_at_sheet
 from hdlss._soundness.findings import Finding, Overrule, found, overruled, refusal
 from hdlss._soundness.sheet import sheet_of
 from hdlss._utils.arrays import Floats, Indices, Mask
@@ -149,7 +147,7 @@ def validate(
     with without_data_warnings():  # the match lists them
         log_probabilities, prepared = ready.predict_log_proba(rows), ready.prepare(rows)
     facts = sheet_of(X, table.iloc[:, :0], sample_info, [y, groups])[is_scored]
-    settled, later = _looked_at(
+    settled, later = look_at_cohort(
         ready, rows, _present(samples, is_scored), facts, skipped
     )
     findings = (
@@ -230,24 +228,6 @@ def _present(samples: Samples, rows: Mask) -> Samples:
     groups = None if samples.groups is None else samples.groups[rows]
     part = Samples.read(None, (len(codes), 0), outcome, groups, None)
     return replace(part, ids=samples.ids[rows])
-
-
-def _looked_at(
-    model: AnyClassifier,
-    X: pd.DataFrame,
-    samples: Samples,
-    facts: pd.DataFrame,
-    skipped: frozenset[str],
-) -> tuple[Samples, list[Finding]]:
-    """Check the cohort as a study, under the model's own preparation."""
-    preparation = preparation_of(model)
-    raw = preparation.read(model, X)
-    prepared = admitted_by(model, X).rows
-    if model.support_.mean() < 0.5:  # A panel's total follows the class by design.
-        skipped |= {"artefact"}
-    sheet = look_at_sheet(samples, facts, skipped)
-    request = Request(raw, X.columns, "auto", None, skipped)
-    return look_at_profiles(preparation, request, prepared, samples, sheet)
 
 
 def _directions(
