@@ -77,6 +77,37 @@ def voom(seed, effect):
     return np.log2(1e6 * (X + 0.5).div(X.sum(axis=1) + 1, axis=0)), y, {}
 
 
+def plain_logs(seed, effect):
+    X, y = make_counts(
+        60,
+        600,
+        n_informative=40 * (effect > 0),
+        depth=3e5,
+        depth_ratio=4,
+        random_state=seed,
+    )
+    return named(np.log2(X + 1)), y, {}
+
+
+def log_intensities(seed, effect):
+    X, y = make_intensities(
+        60, 600, n_informative=40 * (effect > 0), loading_ratio=3, random_state=seed
+    )
+    return named(np.log2(X)), y, {}
+
+
+def lost_logs(seed, effect):
+    X, y, _ = lost_values(seed, effect)
+    return np.log2(X).fillna(0), y, {}
+
+
+def few_patients(seed, effect):
+    X, y, rng = plain(seed, effect, 12)
+    X = X.repeat(6, axis=0) + 2.5 * rng.normal(size=(72, 300))
+    info = pd.DataFrame({"Patient ID": np.arange(72) // 6})
+    return named(X), y.repeat(6), {"sample_info": info}
+
+
 def lost_values(seed, effect, as_lost=np.nan):
     X, y = make_intensities(60, 600, n_informative=40 * (effect > 0), random_state=seed)
     is_lost = np.random.default_rng(seed + 99).random(X.shape) < 0.15 * y[:, None]

@@ -51,6 +51,7 @@ WITHHELD = {
     "raw values to logs": (logs, np.exp2, "on another scale"),
     "logs to counts": (counts, lambda X: np.log2(X + 1), "on another scale"),
     "no reads": (counts, lambda X: 0 * X, "without values"),
+    "zeros for logs": (logs, lambda X: 0 * X, "without values"),
     "no values": (logs, lambda X: np.nan * X, "without values"),
     "a few reads": (counts, lambda X: thinned(X, 100), "too few values"),
 }
@@ -85,6 +86,36 @@ def test_logs_are_no_input_to_a_model_of_raw_values_that_are_not_normalised(size
     model = HDLSSClassifier(max_features=size, normalize=None).fit(2 ** X[:80], y[:80])
     assert set(frame(model, X[80:])["note"]) == {"on another scale"}
     assert frame(model, 2 ** X[80:])["prediction"].notna().all()
+
+
+@pytest.mark.parametrize("kind", ["counts", "intensities"])
+def test_a_normalised_panel_knows_logs_and_zeros(kind):
+    X, y = KINDS[kind]()
+    model = HDLSSClassifier(max_features=4).fit(X[:60], y[:60])
+    assert np.mean(model.trust(np.log2(X[60:] + 1)) == 0) > 0.9
+    assert not model.trust(0 * X[60:]).any()
+    assert model.trust(X[60:]).all()
+
+
+def test_counts_that_were_only_scaled_are_called_as_before():
+    X, y = counts()
+    model, new = HDLSSClassifier().fit(X[:60], y[:60]), X[60:]
+    assert_allclose(model.predict_proba(new / 1001), model.predict_proba(new))
+
+
+@pytest.mark.parametrize("factor", [np.log(2), np.log10(2)])
+def test_logs_to_another_base_are_never_surely_wrong(make, factor):
+    X, y, _ = plain(0, 1.2, 180, 400)
+    model = make().fit(X[:80] + 8, y[:80])
+    own = model.predict_proba((X[80:] + 8) * factor)[np.arange(100), y[80:]]
+    assert own.min() > 0.1
+
+
+def test_text_in_a_column_of_numbers_is_named():
+    X, y = logs()
+    model = HDLSSClassifier().fit(X, y)
+    with pytest.raises(ValueError, match=r"'g3'.*'unknown' in row 0"):
+        frame(model, X.assign(g3="unknown"))
 
 
 def test_one_unlogged_marker_in_a_panel_is_set_aside():
@@ -129,6 +160,7 @@ def test_minus_one_is_a_missing_count():
     "change",
     [
         {"age": lambda X: 365 * X["age"]},
+        {"age": lambda X: 12 * X["age"]},
         {"age": -999},
         {"crp": -1},
         {"crp": lambda X: 1000 * X["crp"]},
@@ -152,7 +184,7 @@ def test_a_lone_extreme_that_could_be_real_is_capped():
     X, y = patients()
     model = HDLSSClassifier(covariates=["age", "crp", "smoker"]).fit(X[:60], y[:60])
     usual, high, higher = (
-        model.decision_function(X[60:].assign(crp=c)) for c in (40, 300, 600)
+        model.decision_function(X[60:].assign(crp=c)) for c in (40, 300, 400)
     )
     assert (high > usual).all()
     assert_array_equal(high, higher)

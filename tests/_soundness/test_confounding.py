@@ -7,7 +7,8 @@ from sklearn.linear_model import LogisticRegression
 
 import hdlss
 from hdlss import HDLSSClassifier, validate
-from hdlss._soundness.batches import comparable, names_processing
+from hdlss._soundness.batches import comparable
+from hdlss._soundness.headings import names_processing
 from hdlss.cli import main
 from hdlss.datasets import make_studies
 from hdlss.evaluation import baseline
@@ -36,6 +37,7 @@ def test_headings_that_name_the_processing():
     "column",
     [
         lambda y: pd.DataFrame({"batch": y}),
+        lambda y: pd.DataFrame({"run_order": np.argsort(np.argsort(y))}),
         lambda y: pd.DataFrame({"plate": 2 * y + np.arange(60) // 30}),
         lambda y: pd.DataFrame(
             {"run_date": pd.to_datetime(90 * y + np.arange(60), unit="D")}

@@ -11,7 +11,17 @@ from hdlss import HDLSSClassifier, validate
 from hdlss._soundness import profiles
 from hdlss.datasets import make_counts
 from hdlss.io import DataFileError, join_studies, read_dataset
-from studies import codes, named, plain, repeated, run, triplicates, twice, two_visits
+from studies import (
+    codes,
+    few_patients,
+    named,
+    plain,
+    repeated,
+    run,
+    triplicates,
+    twice,
+    two_visits,
+)
 
 pytestmark = pytest.mark.filterwarnings("ignore::hdlss.DataWarning")
 
@@ -145,3 +155,18 @@ def test_validate_counts_a_subject_once(groups):
     thrice = validate(model, new, truth, groups=groups).summary.loc["accuracy"]
     once = validate(model, new[::3], truth[::3]).summary.loc["accuracy"]
     assert thrice["low"] == pytest.approx(once["low"], abs=0.02)
+
+
+def test_a_few_patients_are_known_by_the_heading():
+    X, y, options = few_patients(0, 0)
+    info = options["sample_info"][:48]
+    assert run(X[:48], y[:48], {"sample_info": info}).n_groups == 8
+
+
+@pytest.mark.parametrize("depth", [2e4, 1e6])
+def test_training_counts_are_recognised_when_downsampled(depth):
+    X, y = make_counts(90, 2000, n_informative=0, depth=depth, random_state=0)
+    fewer = np.random.default_rng(0).binomial(X, 0.5 if depth < 1e5 else 0.1)
+    result = validate(HDLSSClassifier().fit(X[:60], y[:60]), fewer, y)
+    assert set(result.in_training) <= set(range(60))
+    assert len(result.in_training) >= (50 if depth < 1e5 else 60)

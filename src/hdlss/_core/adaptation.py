@@ -177,7 +177,11 @@ def _for_platform(assay: Assay, values: Floats) -> Assay | None:
         if assay.faults(values, range(len(values))) and look_like_logs(own):
             choice = Normalization(None, "this laboratory's values are already logs")
             return replace(assay, normalizer=None, normalization=choice)
-    elif assay.normalizer is None and (own > LARGEST_LOG).any() and not (own < 0).any():
+    elif (
+        assay.normalization.kind is None
+        and (own > LARGEST_LOG).any()
+        and not (own < 0).any()
+    ):
         usual = squash.median + np.array([[-2], [0.5], [2]]) * squash.spread
         if look_like_logs(usual):
             kind = choose_kind(values)[0].kind

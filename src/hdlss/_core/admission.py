@@ -4,7 +4,7 @@ An impossible value counts as missing, and a sample with too little left gets no
 An unusual sample gets a less confident answer.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
@@ -17,10 +17,11 @@ from hdlss._core.expectation import Expectation
 from hdlss._core.impossible import Checked
 from hdlss._core.levels import as_frame
 from hdlss._core.preparation import Preparation
-from hdlss._core.rule import Rule
+from hdlss._core.rule import Rule, apart
 from hdlss._utils.arrays import Floats, Indices, Mask, groups_of
 from hdlss._utils.remarks import naming_samples
 from hdlss._utils.text import listed
+from hdlss._utils.threads import Workers
 from hdlss.preprocessing.normalizing._faults import sample_names
 
 EMPTY, OTHER_SCALE, TOO_LITTLE = "without values", "on another scale", "too few values"
@@ -116,13 +117,10 @@ class Admitted:
 
 @dataclass(frozen=True)
 class Weighing:
-    """What each of a rule's columns is worth, and how much of that a call needs.
-
-    ``slopes`` is called only if a value is missing, as some rules take long over it.
-    """
+    """What each of a rule's columns is worth, and how much of that a call needs."""
 
     rule: Rule
-    slopes: Callable[[], Floats]
+    temperature: float
     least_coverage: float
     names: NDArray[Any]
 
@@ -140,11 +138,12 @@ def admit(
         1 / expectation.unusualness(preparation, rows),
         np.full(len(rows), "", object),
     )
+    trust /= _blur_by_level(preparation, expectation, rows, weighing)
     set_aside = [checked.set_aside]
     if (is_missing := np.isnan(rows)).any() and (
         is_missing := is_missing[:, columns]
     ).any():
-        slopes = weighing.slopes()
+        slopes = weighing.rule.sensitivity() / weighing.temperature
         weights = slopes if slopes.any() else np.ones(len(columns))
         coverage = ~is_missing @ weights / weights.sum()
         reasons[coverage < weighing.least_coverage] = TOO_LITTLE
@@ -176,6 +175,21 @@ def admit(
         named(checked.capped),
         checked.fault_messages,
     )
+
+
+def _blur_by_level(
+    preparation: Preparation, expectation: Expectation, rows: Floats, weighing: Weighing
+) -> Floats:
+    """What a shift of all the features adds to the score is noise too."""
+    shifts, blur = expectation.shifts(preparation, rows), np.ones(len(rows))
+    if len(odd := np.flatnonzero(shifts)):
+        moved_back = rows[odd] - np.outer(shifts[odd], preparation.is_measured)
+        scores = [
+            weighing.rule.scores(own, Workers()) for own in (rows[odd], moved_back)
+        ]
+        added = apart(np.subtract(*scores)) / weighing.temperature
+        blur[odd] = np.hypot(1, np.sqrt(np.pi / 8) * added)
+    return blur
 
 
 def _blur(

@@ -102,9 +102,6 @@ class Classifier(CheckedScore, Model[FittedRule]):
             return np.diff(coef, axis=0), np.diff(intercept)
         return coef, intercept
 
-    def _slopes(self) -> Floats:
-        return self._rule.sensitivity() / self.temperature_
-
     def _calls(self, log_probabilities: Floats) -> Indices:
         return calls(log_probabilities, self._link.lean, self.threshold_)
 

@@ -15,7 +15,7 @@ from hdlss.preprocessing.normalizing._counts import CountNormalizer
 # In training ranges, outside that range: where a value is capped, and where it becomes
 # impossible. The first touched 0.04% of 7,000 real held-out samples.
 _CAPPED, _IMPOSSIBLE = 1.5, 3.0
-# An amount such as CRP may also lie as many ranges out on a log scale, up to this
+# An amount such as CRP may also lie a whole range out on a log scale, up to this
 # factor.
 _MOST_FACTOR = 30
 # The ranges are rounded outward to this step of the squashed scale, so that they hold
@@ -28,6 +28,14 @@ _USUAL_SHARE = 0.95
 # A mean square is as sure from this many features as from all. No one of them counts
 # for more than five standard deviations.
 _MOST_JUDGED, _LARGEST_SQUARE = 2000, 25
+# A sample's level is usual within this many standard deviations. A few markers have
+# none.
+_LEVEL_DEVIATIONS, _LEAST_FOR_LEVEL = 3.5, 10
+# The chance under which a sample of zeros is a failed one, and the features that tell
+# it.
+_NEVER, _MOST_ZEROS = 1e-4, 200
+# An amount's training range spans this factor or more, as CRP's does and an age's not.
+_LEAST_SPAN = 8
 
 
 @dataclass(frozen=True)
@@ -36,7 +44,8 @@ class Expectation:
 
     ``usual`` is the mean square that a sample's prepared features seldom pass, and
     ``least_size`` the least library size. The first is None for a model that is not
-    calibrated, and both for one that stored no ranges.
+    calibrated, and both for one that stored no ranges. ``levels`` bound the mean of a
+    sample's prepared features. ``may_be_zero`` says that all its raw ones can be zero.
     """
 
     columns: Indices
@@ -44,6 +53,8 @@ class Expectation:
     high: Floats
     usual: float | None
     least_size: float | None
+    levels: Floats | None = None
+    may_be_zero: bool = True
 
     @classmethod
     def fit(cls, training: Training, support: Mask, is_calibrated: bool) -> Self:
@@ -60,7 +71,12 @@ class Expectation:
             :, kept
         ]
         low, high = _rounded_range(take_features(preparation.squash, columns), ends)
-        squares = np.square(X[:, places[_judged(preparation, columns)]], dtype=float)
+        judged = _judged(preparation, columns)
+        means, squares = (
+            _means(X[:, places[judged]]),
+            np.square(X[:, places[judged]], dtype=float),
+        )
+        levels = means.mean() + _LEVEL_DEVIATIONS * means.std() * np.array([-1, 1])
         # The scaling has seen these rows. Left out, a row would lie this much farther.
         squares *= (len(X) + 1) / np.maximum(len(X) - 1 - squares, 1)
         usual = max(np.quantile(_mean_squares(squares), _USUAL_SHARE), 1.0)
@@ -69,12 +85,15 @@ class Expectation:
             main.normalizer, CountNormalizer
         ):
             least_size = main.normalizer.sizes(main.own(training.values)).min()
+        raw = training.values[:, columns[judged[:_MOST_ZEROS]]]
         return cls(
             columns,
             low,
             high,
             float(usual) if is_calibrated else None,
             float(least_size),
+            levels if is_calibrated and len(judged) >= _LEAST_FOR_LEVEL else None,
+            _may_be_zero(raw),
         )
 
     @classmethod
@@ -109,7 +128,8 @@ class Expectation:
         """
         low, high = self.low[places], self.high[places]
         with np.errstate(all="ignore"):
-            most = high * np.fmin((high / low) ** _CAPPED, _MOST_FACTOR)
+            span = np.fmin(high / low, _MOST_FACTOR)
+        most = high * np.where(span >= _LEAST_SPAN, span, 1)
         could_be = (low >= 0) & (values >= 0) & (values <= most)
         return self.is_far(values, places) & ~could_be
 
@@ -119,6 +139,25 @@ class Expectation:
             return np.ones(len(rows))
         squares = np.square(rows[:, self.columns[_judged(preparation, self.columns)]])
         return np.maximum(_mean_squares(squares) / self.usual, 1)
+
+    def shifts(self, preparation: Preparation, rows: Floats) -> Floats:
+        """How far each prepared row's level lies outside the usual ones."""
+        if self.levels is None:
+            return np.zeros(len(rows))
+        means = _means(rows[:, self.columns[_judged(preparation, self.columns)]])
+        return means - np.clip(means, *self.levels)
+
+
+def _means(rows: Floats) -> Floats:
+    return np.nansum(rows, axis=1) / np.maximum((~np.isnan(rows)).sum(axis=1), 1)
+
+
+def _may_be_zero(raw: Floats) -> bool:
+    """Signed values may, as zero is their middle. Amounts may if they are sparse."""
+    is_zero = ~(np.abs(raw) > 0)
+    rates = (is_zero.sum(axis=0) + 0.5) / (len(raw) + 1)
+    is_signed = (raw < 0).sum() > 0.05 * raw.size
+    return bool(is_signed or is_zero.all(axis=1).any() or rates.prod() > _NEVER)
 
 
 def _continuous(preparation: Preparation, support: Mask) -> Indices:
@@ -145,6 +184,7 @@ def _rounded_range(squash: Squash, ends: Floats) -> tuple[Floats, Floats]:
     # Rounding must not make an amount signed, nor lose how far from zero it lies.
     least = squash.undo(ends[0])
     is_amount = least > -1e-6 * squash.spread
-    power_of_two = np.ldexp(0.5, np.frexp(least)[1])
-    floor = np.where(least > 1e-6 * squash.spread, power_of_two, 0)
+    fraction, exponent = np.frexp(least)
+    coarse = np.ldexp(np.floor(8 * fraction) / 8, exponent)
+    floor = np.where(least > 1e-6 * squash.spread, coarse, 0)
     return np.where(is_amount, np.maximum(low, floor), low), high

@@ -20,6 +20,8 @@ from hdlss.preprocessing.normalizing._base import Normalizer
 
 # Among fewer columns strangers look alike by chance; more would only cost time.
 _LEAST_COLUMNS, _MOST_COLUMNS = 10, 400
+# Of counts, the most abundant third is taken, but no fewer than this.
+_LEAST_ABUNDANT = 100
 # They give an angle to about 3% of a half turn.
 _N_BITS = 256
 # A match is nearer than this share of the way to the nearest other training sample.
@@ -92,6 +94,17 @@ def fit_fingerprints(
         columns = columns[np.isin(columns, main.columns, kind="table")]
     if len(columns) < _LEAST_COLUMNS:
         return None
+    if (
+        main.normalization.kind in ("counts", "proportions")
+        and main.normalizer is not None
+    ):
+        # The most abundant features look alike at any depth.
+        levels = main.normalizer.profile[np.searchsorted(main.columns, columns)]
+        columns = columns[
+            np.argsort(-levels, kind="stable")[
+                : max(min(len(columns) // 3, _MOST_COLUMNS), _LEAST_ABUNDANT)
+            ]
+        ]
     columns = np.sort(columns)[:: math.ceil(len(columns) / _MOST_COLUMNS)]
     places = np.searchsorted(main.columns, columns)
     normalizer = main.normalizer and main.normalizer.subset(places)

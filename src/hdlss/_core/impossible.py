@@ -50,6 +50,8 @@ def check_values(
         else:
             is_lost = np.isnan(sound) & ~np.isnan(values) & fault.rows[:, None]
             set_aside.append(np.argwhere(is_lost).T)
+    is_empty |= _are_all_zero(preparation, expectation, sound)
+    is_other_scale |= _are_logs_for_a_panel(preparation, sound)
     sound, is_shallow = _with_enough_reads(preparation, expectation, sound)
     Z, columns = preparation.normalize(sound), expectation.columns
     own, (floor, ceiling) = Z[:, as_slice(columns)], expectation.caps
@@ -91,6 +93,44 @@ def check_values(
     )
 
 
+def _are_all_zero(
+    preparation: Preparation, expectation: Expectation, values: Floats
+) -> Mask:
+    """A failed sample may be written as zeros."""
+    are_zero = np.zeros(len(values), dtype=bool)
+    if not expectation.may_be_zero:
+        columns = expectation.columns[preparation.is_measured[expectation.columns]]
+        rows = np.flatnonzero(
+            ~(np.abs(values[:, columns[:_LEAST_COMPARED]]) > 0).any(axis=1)
+        )
+        own = values[np.ix_(rows, columns)]
+        are_zero[rows] = (own == 0).any(axis=1) & ~(np.abs(own) > 0).any(axis=1)
+    return are_zero
+
+
+def _are_logs_for_a_panel(preparation: Preparation, values: Floats) -> Mask:
+    """A few features cannot show the evenness of logs, but show how small they are."""
+    main = preparation.assays[0]
+    if main.normalization.kind not in ("counts", "intensities") or not (
+        main.normalizer and main.normalizer.is_part and len(main.columns)
+    ):
+        return np.zeros(len(values), dtype=bool)
+    own, typical = main.own(values), main.normalizer.typical_sample()
+    highest = np.fmax.reduce(own, axis=1)
+    is_small = _SHALLOWER * np.nansum(own, axis=1) < (own > 0) @ typical
+    # One or two faint values are common in sparse intensities.
+    is_small &= (own > 0).sum(axis=1) >= min(_LEAST_COMPARED, own.shape[1])
+    return is_small & (highest > 1) & (highest <= LARGEST_LOG) & ~_are_whole(own)
+
+
+def _are_whole(values: Floats) -> Mask:
+    """Mark the rows that hold reads, of which some may have been split."""
+    is_positive = values > 0
+    return 2 * (is_positive & (values == np.floor(values))).sum(
+        axis=1
+    ) >= is_positive.sum(axis=1)
+
+
 def _with_enough_reads(
     preparation: Preparation, expectation: Expectation, values: Floats
 ) -> tuple[Floats, Mask]:
@@ -98,7 +138,10 @@ def _with_enough_reads(
     main, is_shallow = preparation.assays[0], np.zeros(len(values), dtype=bool)
     if expectation.least_size and isinstance(main.normalizer, CountNormalizer):
         sizes = main.normalizer.sizes(main.own(values))
-        if (is_shallow := _SHALLOWER * sizes < expectation.least_size).any():
+        is_shallow = _SHALLOWER * sizes < expectation.least_size
+        # Counts that were only scaled down have lost nothing.
+        is_shallow[is_shallow] = _are_whole(main.own(values[is_shallow]))
+        if is_shallow.any():
             is_faint = (
                 np.outer(sizes[is_shallow], main.normalizer.profile) < _LEAST_READS
             )

@@ -36,7 +36,7 @@ def find_levels(X: ArrayLike, marginals: Marginals) -> Levels:
         return {}  # validate_features gives the error
     frame = as_frame(X)
     levels, is_discrete = {}, _discrete_columns(frame, marginals)
-    _refuse_text(frame.iloc[:, ~is_discrete])
+    refuse_text(frame.iloc[:, ~is_discrete])
     for column in np.flatnonzero(is_discrete).tolist():
         # Sorted, so that the order of the rows does not matter.
         own = pd.factorize(frame.iloc[:, column].to_numpy(), sort=True)[1]
@@ -64,7 +64,7 @@ def numbered_levels(levels: Levels, X: ArrayLike) -> ArrayLike:
     try:
         coded[:, others] = frame.iloc[:, others].to_numpy(np.float64, na_value=np.nan)
     except (TypeError, ValueError):
-        _refuse_text(frame.iloc[:, others])
+        refuse_text(frame.iloc[:, others])
         raise
     for column, own in levels.items():
         cells = frame.iloc[:, column].to_numpy(dtype=object, na_value=np.nan)
@@ -113,12 +113,13 @@ def as_frame(X: ArrayLike) -> pd.DataFrame:
     return pd.DataFrame(values)
 
 
-def _refuse_text(frame: pd.DataFrame) -> None:
+def refuse_text(frame: pd.DataFrame) -> None:
     for name, column in frame.select_dtypes(exclude="number").items():
         text = column[pd.to_numeric(column, errors="coerce").isna() & column.notna()]
         if len(text):
             raise ValueError(
-                f"Column {name!r} is Gaussian, but holds {text.iloc[0]!r}."
+                f"Column {name!r} is Gaussian, but holds {text.iloc[0]!r} in row "
+                f"{text.index.tolist()[0]!r}."
             )
 
 

@@ -286,13 +286,12 @@ class Model(BaseEstimator, ABC, Generic[FittedRule]):
             self._check(X),
             X,
             Weighing(
-                self._rule, self._slopes, self._least_coverage, feature_labels(self)
+                self._rule,
+                getattr(self, "temperature_", 1.0),
+                self._least_coverage,
+                feature_labels(self),
             ),
         )
-
-    def _slopes(self) -> Floats:
-        """How far the answer's log-odds move with each of the rule's columns."""
-        return self._rule.sensitivity()
 
     def _scores(self, admitted: Admitted) -> Floats:
         """The rule's scores, as far as they can be trusted."""

@@ -12,7 +12,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import validate_data
 
 from hdlss._core.assay import Assay
-from hdlss._core.levels import Levels, numbered_levels
+from hdlss._core.levels import Levels, numbered_levels, refuse_text
 from hdlss._core.studies.profile import Profile
 from hdlss._core.studies.shift import Rescaling
 from hdlss._utils.arrays import Floats, Indices, Mask, as_slice, take_features
@@ -57,7 +57,7 @@ class Preparation:
 
     @cached_property
     def is_normalized(self) -> Mask:
-        return self._mark(lambda assay: assay.normalizer is not None)
+        return self._mark(lambda assay: assay.normalization.kind is not None)
 
     @cached_property
     def covariates(self) -> Indices:
@@ -111,7 +111,12 @@ class Preparation:
         if self.levels and isinstance(X, pd.DataFrame):  # Names go before any values.
             validate_data(estimator, X, reset=False, skip_check_array=True)
         coded = numbered_levels(self.levels, X)
-        return validate_features(estimator, coded, reset=False)
+        try:
+            return validate_features(estimator, coded, reset=False)
+        except ValueError as error:
+            if isinstance(coded, pd.DataFrame) and "convert" in str(error):
+                refuse_text(coded)
+            raise
 
     def screen(
         self, values: Floats, ids: Sequence[object]

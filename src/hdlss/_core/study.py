@@ -16,8 +16,9 @@ from hdlss._core.preparation import Preparation
 from hdlss._core.preparing import fit_normalization, fit_scaling
 from hdlss._core.samples import Samples
 from hdlss._soundness import quality, subjects
-from hdlss._soundness.batches import find_batches, names_processing
+from hdlss._soundness.batches import find_batches
 from hdlss._soundness.findings import ACTIONS, OF_EACH_FIT, Finding
+from hdlss._soundness.headings import names_processing
 from hdlss._soundness.leak import Suspects, check_for_leak
 from hdlss._soundness.profiles import Likeness
 from hdlss._soundness.sheet import Column, confounders, read_columns, screen

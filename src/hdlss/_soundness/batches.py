@@ -8,58 +8,13 @@ import pandas as pd
 from scipy import stats
 
 from hdlss._soundness.findings import Finding, found, refusal
+from hdlss._soundness.headings import names_processing
 from hdlss._soundness.sheet import LEAST_STRENGTH, LEVEL, Column
 from hdlss._utils.arrays import Floats, Indices, groups_of
-from hdlss._utils.text import listed, words_of
+from hdlss._utils.text import listed
 from hdlss.stats._association import Association, association
 from hdlss.stats._folds import class_counts_by_group
 
-# A heading names the processing if it has one of these words, or else consists of the
-# next two kinds. So "seq_run" and "scan_date" do, and "relapse_date" does not.
-_SURE = {"batch", "batches", "flowcell", "sentrix", "sequencer", "scanner"}
-_PROCESSING = {
-    *("plate", "run", "lab", "laboratory", "instrument", "machine", "platform", "lane"),
-    *("chip", "slide", "array", "kit", "lot", "pool", "plex", "operator", "technician"),
-    *("centre", "center", "facility", "date", "sequencing", "processing", "extraction"),
-    *("acquisition", "injection", "hybridization", "hybridisation", "scan", "flow"),
-    *(
-        "prep",
-        "preparation",
-        "sequenced",
-        "processed",
-        "scanned",
-        "rundate",
-        "scandate",
-    ),
-}
-_QUALIFIERS = {
-    *("id", "no", "nr", "num", "number", "name", "code", "barcode", "of", "the", "by"),
-    *(
-        "on",
-        "sample",
-        "seq",
-        "rna",
-        "dna",
-        "ms",
-        "lc",
-        "library",
-        "cell",
-        "day",
-        "order",
-    ),
-    *("site", "model", "analysis", "assay", "experiment", "measurement", "collection"),
-    *(
-        "tmt",
-        "pcr",
-        "year",
-        "month",
-        "week",
-        "reagent",
-        "serial",
-        "characteristics",
-        "ch",
-    ),
-}
 # With less than this many samples' worth of each class to compare within the batches,
 # an accuracy's interval would span nearly everything.
 _LEAST_COMPARED = 4
@@ -74,12 +29,6 @@ class Batches:
     cells: Indices
     columns: list[Hashable]
     finding: Finding
-
-
-def names_processing(heading: Hashable) -> bool:
-    words = set(words_of(heading))
-    is_plain = words <= _PROCESSING | _QUALIFIERS
-    return bool(words & _SURE or (is_plain and words & _PROCESSING))
 
 
 def comparable(strata: Indices, cells: Indices) -> Floats:

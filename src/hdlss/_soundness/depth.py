@@ -8,6 +8,7 @@ as the others. Where that cannot be done, the features that it reaches are left 
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 from scipy.stats import rankdata
 
 from hdlss._soundness.findings import Finding, found, refusal
@@ -23,7 +24,9 @@ from hdlss.preprocessing.normalizing._intensities import (
     IntensityNormalizer,
     log_of_positive,
 )
+from hdlss.preprocessing.normalizing._logs import LogNormalizer
 from hdlss.stats._association import association
+from hdlss.stats._moments import column_moments
 
 # Evening out loses information, so it takes a difference that is both clear and large:
 # a ratio of sizes, or a share of the values.
@@ -40,6 +43,8 @@ _MOST_LOST = 0.15
 # A feature is left out if more of any class is at the floor. On simulated noise in log
 # counts, that takes the accuracy from 0.8 to chance.
 _MOST_AT_FLOOR = 0.1
+# Features enough to tell logs, and a sample's level.
+_MOST_SAMPLED = 500
 
 
 @dataclass(frozen=True)
@@ -60,7 +65,7 @@ def even_out(
 ) -> Evened:
     """Apply each remedy that this kind of measurement needs. ``raw`` has had none."""
     if kind is None:
-        return raw if "floor" in overruled else _without_floors(raw, layout)
+        return _evened_logs(raw, layout, rng, overruled)
     if kind != "spectra" and "lost-values" not in overruled:
         raw = _with_equal_losses(raw, kind, layout, rng)
     if "depth" in overruled:
@@ -70,6 +75,33 @@ def even_out(
     if isinstance(raw.normalizer, IntensityNormalizer):
         return _above_one_limit(raw, raw.normalizer, layout)
     return raw
+
+
+def _evened_logs(
+    raw: Evened, layout: Layout, rng: np.random.RandomState, overruled: frozenset[str]
+) -> Evened:
+    """Logs of amounts are small, and their features differ in level."""
+    some = raw.values[:, :: 1 + raw.values.shape[1] // _MOST_SAMPLED]
+    if some.shape[1] < LEAST_FEATURES or not look_like_logs(some):
+        return raw
+    levels, variances, counts = column_moments(some)
+    is_positive = np.fmin.reduce(some, axis=None) >= 0
+    are_amounts = levels[counts > 0].var() > np.median(variances[counts > 0]) / 2
+    if are_amounts and is_positive and "lost-values" not in overruled:
+        raw = _with_equal_losses(raw, None, layout, rng)
+    if "floor" not in overruled:
+        raw = _without_floors(raw, layout, bool(are_amounts))
+    if not are_amounts or "depth" in overruled:
+        return raw
+    ratios = np.where(some == np.fmin.reduce(some, axis=None), np.nan, some - levels)
+    sizes = pd.DataFrame(ratios).median(axis=1).to_numpy()
+    if not _differs(
+        layout.within_studies(sizes), None, layout.strata, np.log(_LEAST_RATIO)
+    ):
+        return raw
+    cause = layout.describe("The level of a sample's logs", sizes, "+.2f")
+    finding = found("depth", f"{cause} Each sample is shifted to the typical level.")
+    return Evened(raw.values, LogNormalizer.fit(raw.values), (*raw.findings, finding))
 
 
 def _at_equal_depth(
@@ -110,7 +142,7 @@ def _above_one_limit(
 
 
 def _with_equal_losses(
-    raw: Evened, kind: str, layout: Layout, rng: np.random.RandomState
+    raw: Evened, kind: str | None, layout: Layout, rng: np.random.RandomState
 ) -> Evened:
     """Random losses show in the features that are too bright to go undetected."""
     X, some = raw.values, some_columns(raw.values)
@@ -118,10 +150,16 @@ def _with_equal_losses(
         return raw
     levels = np.fmax(some, 0).sum(axis=0) / np.maximum((some > 0).sum(axis=0), 1)
     bright = some[:, levels >= np.quantile(levels, 0.75)]
+    members = groups_of(layout.strata)
+    best = max(np.median((bright[rows] > 0).mean(axis=1)) for rows in members)
+    # A feature that most of a class lacks is a marker.
+    rates = [(bright[rows] > 0).mean(axis=0) for rows in members]
+    bright = bright[:, np.min(rates, axis=0) > 0.5]
+    if best < 1 - _MOST_LOST or not bright.size:
+        return raw
     kept = (bright > 0).mean(axis=1)
-    best = max(np.median(kept[rows]) for rows in groups_of(layout.strata))
     log_kept = layout.within_studies(np.log(np.maximum(kept, 1 / bright.shape[1])))
-    if best < 1 - _MOST_LOST or not _differs(log_kept, X, layout.strata, _LEAST_SHARE):
+    if not _differs(log_kept, X, layout.strata, _LEAST_SHARE):
         return raw
     as_lost = np.nan if np.isnan(bright).sum() > (bright == 0).sum() else 0.0
     fewer, generator = X.copy(), np.random.default_rng(rng.randint(2**31))
@@ -135,19 +173,16 @@ def _with_equal_losses(
     return Evened(fewer, normalizer, (*raw.findings, found("lost-values", text)))
 
 
-def _without_floors(raw: Evened, layout: Layout) -> Evened:
-    """In logs of counts, a zero is its sample's least value. Logs cannot be thinned.
+def _without_floors(raw: Evened, layout: Layout, gaps_are_low: bool) -> Evened:
+    """In logs of counts, a zero is its sample's least value; of intensities, a gap.
 
     Depth shows in the faint features, and a marker that is off in one class does not.
     """
     X, some = raw.values, some_columns(raw.values)
     at_floor = some == np.fmin.reduce(some, axis=1)[:, None]
     is_tied = at_floor.sum(axis=1) > 1
-    if (
-        some.shape[1] < LEAST_FEATURES
-        or is_tied.mean() < 0.1
-        or not look_like_logs(some)
-    ):
+    at_floor = (at_floor & is_tied[:, None]) | (np.isnan(some) & gaps_are_low)
+    if at_floor.any(axis=1).mean() < 0.1:
         return raw
     above = np.where(at_floor, 0, np.nan_to_num(some)).sum(axis=0)
     levels = above / np.maximum((~at_floor & ~np.isnan(some)).sum(axis=0), 1)
@@ -157,19 +192,22 @@ def _without_floors(raw: Evened, layout: Layout) -> Evened:
     ):
         return raw
     at_floor = (np.fmin.reduce(X, axis=1)[:, None] == X) & is_tied[:, None]
+    at_floor |= np.isnan(X) & gaps_are_low
     rates = [at_floor[rows].mean(axis=0) for rows in groups_of(layout.strata)]
     is_reached = np.max(rates, axis=0) > _MOST_AT_FLOOR
     cause = layout.describe("The share of faint values at the floor", shares, ".1%")
-    cause += " In logs of counts, that is the sequencing depth."
+    cause += " In logs, that comes from depth or loading."
     if is_reached.all():
         raise refusal(
-            "floor", f"{cause} It reaches every feature. Pass the raw counts."
+            "floor", f"{cause} It reaches every feature. Pass the raw values."
         )
     text = (
         f"{cause} The {is_reached.sum():,} feature(s) that it reaches were left out. "
-        "Raw counts would lose none."
+        "Raw values would lose none."
     )
-    return Evened(np.where(is_reached, np.nan, X), None, (found("floor", text),))
+    return Evened(
+        np.where(is_reached, np.nan, X), None, (*raw.findings, found("floor", text))
+    )
 
 
 def _differs(numbers: Floats, X: Floats | None, strata: Indices, least: float) -> bool:

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from hdlss._soundness.findings import Finding, found
+from hdlss._soundness.headings import names_processing
 from hdlss._utils.arrays import Floats, Indices, groups_of
 from hdlss._utils.labels import refuse_other_order
 from hdlss._utils.text import listed, words_of
@@ -113,6 +114,8 @@ def _is_id(name: Hashable, texts: "pd.Series[str]", ids: pd.Index) -> bool:
     words = words_of(name)
     if words[-1:] == ["id"] or _ID.fullmatch("".join(words)):
         return True
+    if names_processing(name):  # A run order may be the IDs' numbers.
+        return False
     own = texts.str.lstrip("0").to_numpy()
     return not isinstance(ids, pd.RangeIndex) and all(
         str(sample).endswith(text) for sample, text in zip(ids, own, strict=True)

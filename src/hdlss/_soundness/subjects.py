@@ -8,6 +8,7 @@ import pandas as pd
 from scipy import stats
 
 from hdlss._soundness.findings import Finding, found
+from hdlss._soundness.headings import names_subjects
 from hdlss._soundness.profiles import (
     MOST_REPLICATES,
     Likeness,
@@ -36,12 +37,16 @@ _STRONG = 0.4
 def subjects_by_column(
     columns: Sequence[Column], strata: Indices
 ) -> tuple[Indices, Finding] | None:
-    """Find the finest column whose repeated values each go with one stratum."""
+    """Find the finest column that names subjects, by its heading or by its values.
+
+    A subject's repeated values each go with one stratum.
+    """
     shares = np.bincount(strata) / len(strata)
     for column in sorted(columns, key=lambda own: -own.values.max()):
         table = class_counts_by_group(strata, column.values)
         repeats = table[table.sum(axis=1) > 1]
-        if len(table) < LEAST_SUBJECTS or not len(repeats):
+        is_named = names_subjects(column.name)
+        if not len(repeats) or not (is_named or len(table) >= LEAST_SUBJECTS):
             continue
         # Each repeat beyond a value's first row matches it or not.
         n_trials, n_matches = (
@@ -49,16 +54,18 @@ def subjects_by_column(
             (repeats.max(axis=1) - 1).sum(),
         )
         pvalue = stats.binom.sf(n_matches - 1, n_trials, shares @ shares)
-        if (
+        is_pure = (
             n_matches >= _LEAST_PURITY * n_trials
             and pvalue * len(columns) < _COLUMN_LEVEL
-            and not _swallows_a_stratum(column.values, strata).any()
-        ):
+        )
+        if (is_named or is_pure) and not _swallows_a_stratum(
+            column.values, strata
+        ).any():
             return column.values, found(
                 "subject-column",
-                f"Samples share values of {column.name!r}, and each value goes with "
-                f"one class, as a patient's name would. Its {len(table):,} values "
-                "were taken for subjects, and each was kept in one fold.",
+                f"Samples share values of {column.name!r}, which look like patients' "
+                f"names. Its {len(table):,} values were taken for subjects, and each "
+                "was kept in one fold.",
             )
     return None
 

@@ -63,6 +63,7 @@ from hdlss.preprocessing._squash import Squash
 from hdlss.preprocessing.normalizing._counts import CountNormalizer
 from hdlss.preprocessing.normalizing._intensities import IntensityNormalizer
 from hdlss.preprocessing.normalizing._kinds import Normalization
+from hdlss.preprocessing.normalizing._logs import LogNormalizer
 from hdlss.preprocessing.normalizing._spectra import SpectrumNormalizer
 from hdlss.stack import HDLSSRegressor
 from hdlss.stack._rule import LevelTable, RidgeRule
@@ -106,7 +107,7 @@ def _positive_definite(matrices: Any) -> bool:
 
 
 _ANY_NORMALIZER = part(
-    "count_normalizer", "intensity_normalizer", "spectrum_normalizer"
+    "count_normalizer", "intensity_normalizer", "spectrum_normalizer", "log_normalizer"
 )
 _LINEAR_RULE = {
     "columns": places("columns", among="features"),
@@ -172,6 +173,8 @@ PARTS: dict[str, Layout] = {
             "high": array("ranged"),
             "usual": optional(number(POSITIVE)),
             "least_size": number(NOT_NEGATIVE),
+            "levels": optional(array("ends")),
+            "may_be_zero": flag,
         },
     ),
     "affine": Layout(Affine, {"slope": number(), "intercept": number()}),
@@ -259,6 +262,7 @@ PARTS: dict[str, Layout] = {
             "limit": number(("below infinity", lambda x: x < np.inf)),
         },
     ),
+    "log_normalizer": Layout(LogNormalizer, _NORMALIZER),
     "spectrum_normalizer": Layout(
         SpectrumNormalizer,
         _NORMALIZER

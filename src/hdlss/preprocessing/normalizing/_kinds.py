@@ -38,8 +38,9 @@ class Normalization:
 
     def __str__(self) -> str:
         if self.kind is None:
-            return f"Samples are not normalised, as {self.reason}."
-        text = f"Samples are normalised as {self.kind}, since {self.reason}."
+            text = f"Samples are not normalised, as {self.reason}."
+        else:
+            text = f"Samples are normalised as {self.kind}, since {self.reason}."
         return text + " The classes were evened out for training." * self.evened
 
 

@@ -1,0 +1,73 @@
+"""What a column's heading says that it holds."""
+
+from collections.abc import Hashable
+
+from hdlss._utils.text import words_of
+
+# A heading names the processing if it has one of these words, or else consists of the
+# next two kinds. So "seq_run" and "scan_date" do, and "relapse_date" does not.
+_SURE = {"batch", "batches", "flowcell", "sentrix", "sequencer", "scanner"}
+_PROCESSING = {
+    *("plate", "run", "lab", "laboratory", "instrument", "machine", "platform", "lane"),
+    *("chip", "slide", "array", "kit", "lot", "pool", "plex", "operator", "technician"),
+    *("centre", "center", "facility", "date", "sequencing", "processing", "extraction"),
+    *("acquisition", "injection", "hybridization", "hybridisation", "scan", "flow"),
+    *(
+        "prep",
+        "preparation",
+        "sequenced",
+        "processed",
+        "scanned",
+        "rundate",
+        "scandate",
+    ),
+}
+_QUALIFIERS = {
+    *("id", "no", "nr", "num", "number", "name", "code", "barcode", "of", "the", "by"),
+    *(
+        "on",
+        "sample",
+        "seq",
+        "rna",
+        "dna",
+        "ms",
+        "lc",
+        "library",
+        "cell",
+        "day",
+        "order",
+    ),
+    *("site", "model", "analysis", "assay", "experiment", "measurement", "collection"),
+    *(
+        "tmt",
+        "pcr",
+        "year",
+        "month",
+        "week",
+        "reagent",
+        "serial",
+        "characteristics",
+        "ch",
+    ),
+}
+_SUBJECTS = {
+    "patient",
+    "subject",
+    "donor",
+    "individual",
+    "participant",
+    "animal",
+    "mouse",
+}
+_OF_NAMES = {"id", "no", "nr", "num", "number", "name", "code"}
+
+
+def names_processing(heading: Hashable) -> bool:
+    words = set(words_of(heading))
+    is_plain = words <= _PROCESSING | _QUALIFIERS
+    return bool(words & _SURE or (is_plain and words & _PROCESSING))
+
+
+def names_subjects(heading: Hashable) -> bool:
+    words = set(words_of(heading))
+    return bool(words & _SUBJECTS and words <= _SUBJECTS | _OF_NAMES)
