@@ -45,7 +45,7 @@ def unlink_scikit_learn(
     _: Sphinx, __: object, link: Element, text: Node
 ) -> Node | None:
     """The inherited ``score`` points into scikit-learn's own manual."""
-    return text if link["reftarget"] == "accuracy_score" else None
+    return text if link["reftarget"] in ("accuracy_score", "r2_score") else None
 
 
 def setup(app: Sphinx) -> None:
