@@ -12,6 +12,7 @@ EXPERIMENTS = {
     "extractors-3.2": extractors.run_by_equation,
     "curves": curves.run,
     "phase-diagram": tillander.phase_diagram,
+    "selection": tillander.compare_selections,
     "bayesian": tillander.compare_classifiers,
     "extractors": extractors.run,
 }

@@ -71,6 +71,8 @@ def variants(options: Namespace, name: str, seed: int) -> dict[str, float]:
     published = partial(CorExClassifier.published, random_state=seed)
     sizes = np.random.default_rng(seed).integers(2, 51, N_SEARCHED).tolist()
     searched = [accuracy(published(n), split) for n in sizes]
+    shape = N_SEARCHED, len(split.y_test)
+    tosses = np.random.default_rng(seed).choice(np.unique(split.y), shape)
     hits = published(size, structure="overlapping").fit(split.X, split.y)
     ratio = published(size).fit(split.X, split.y)
     return {
@@ -81,6 +83,8 @@ def variants(options: Namespace, name: str, seed: int) -> dict[str, float]:
         "prior once": accuracy(published(size, rule="posterior"), split),
         "searched: mean": np.mean(searched),
         "best on the test set": max(searched),
+        "best of as many coin tosses": 100
+        * (tosses == split.y_test).mean(axis=1).max(),
     }
 
 

@@ -6,11 +6,15 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
-from common import show
+from common import BENCHMARK_SET, load, show
+from joblib import Parallel, delayed
 from matplotlib.figure import Figure
+from sklearn.metrics import balanced_accuracy_score
+from sklearn.model_selection import RepeatedStratifiedKFold
 
 from hdlss import BayesianBlockClassifier, BlockLDA, plot
 from hdlss.classification import ShrunkenCentroids
+from hdlss.covariance.blocks._sharing import sharing_blocks
 from hdlss.datasets import make_block_gaussian, make_sparse_weak
 from hdlss.feature_selection import HigherCriticismSelector
 from hdlss.stats import detection_boundary, higher_criticism
@@ -97,3 +101,34 @@ def compare_classifiers(options: Namespace) -> None:
         for correlation, n in itertools.product((0.6, 0.3), (40, 100))
     }
     show("Accuracy in per cent, 40 blocks of 5", pd.DataFrame(rows).T)
+
+
+def selection_scores(
+    X: np.ndarray, y: np.ndarray, train: np.ndarray, test: np.ndarray
+) -> dict:
+    scores = {}
+    with sharing_blocks():
+        for rule in ("thesis", "fdr", "local_fdr", "bonferroni", "none"):
+            model = BlockLDA.published(selection=rule).fit(X[train], y[train])
+            calls = model.decision_function(X[test])
+            codes = calls.argmax(axis=1) if calls.ndim == 2 else 1 * (calls > 0)
+            scores[rule] = balanced_accuracy_score(y[test], model.classes_[codes])
+            if rule == "thesis":
+                scores["at its limit"] = higher_criticism(
+                    model.block_pvalues_
+                ).is_at_limit
+    return scores
+
+
+def compare_selections(options: Namespace) -> None:
+    """Paper III's comparison of the rules that select blocks, on real data."""
+    folds, rows = RepeatedStratifiedKFold(n_splits=5, n_repeats=2, random_state=0), {}
+    for name in BENCHMARK_SET:
+        X, y = load(options.data, name)
+        scores = Parallel(options.jobs)(
+            delayed(selection_scores)(X, y, *fold) for fold in folds.split(X, y)
+        )
+        rows[name] = 100 * pd.DataFrame(scores).mean()
+    table = pd.DataFrame(rows).T
+    table.loc["mean"] = table.mean()
+    show("Balanced accuracy of published block LDA, in per cent", table, ".1f")

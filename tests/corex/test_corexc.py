@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import mutual_info_score
 from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
 
@@ -17,11 +18,14 @@ def ranked():
     """Ranks five factors whose ties to the label and to four features are known."""
     model = CorExC(5, anchor=False).fit(X[:, :4], y)
     model.label_alpha_ = np.array([0, 0.2, 0, 0.9, 0.5])
-    model.label_mutual_information_ = np.array([0.3, 0.4, 0.5, 0.05, 0.2])
+    information = np.array([0.3, 0.4, 0.5, 0.05, 0.2])
+    model.label_factors_ = np.array([3])
     model.alpha_ = np.array(
         [[0, 0, 0, 1], [0, 0, 0, 0], [1, 1, 0, 0], [0.1, 0.2, 1, 0], [0, 0.5, 0, 0]]
     )
-    return lambda ranking: model.set_params(ranking=ranking)._ranked_factors().tolist()
+    return lambda ranking: (
+        model.set_params(ranking=ranking)._ranked_factors(information).tolist()
+    )
 
 
 def test_rankings_follow_the_procedures(ranked):
@@ -57,7 +61,8 @@ def test_weight_and_anchor_make_the_label_count_among_thousands():
     wide = wide[:, 195:]  # five features are left that bear on the label
 
     def tie(**options):
-        return CorExC(4, **options).fit(wide, labels).label_mutual_information_.max()
+        states = CorExC(4, **options).fit(wide, labels)._factors.solution.posterior
+        return max(mutual_info_score(labels, own) for own in states.argmax(axis=0))
 
     assert tie(**PUBLISHED) < 0.1
     assert tie(**{**PUBLISHED, "label_weight": 3000}) > 0.6

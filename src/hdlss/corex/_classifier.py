@@ -16,6 +16,7 @@ from hdlss._core.training import Training
 from hdlss._soundness.findings import Overrule
 from hdlss._utils.arrays import Floats, Indices, Mask, Seed
 from hdlss._utils.validation import check_choice, check_count, check_number
+from hdlss.corex._inputs import Inputs
 from hdlss.corex._readout import Discriminant, StateVote, WithDirectPath, class_table
 from hdlss.corex._rule import FactorRule
 from hdlss.corex._supervised import SupervisedLearner
@@ -100,6 +101,7 @@ class CorExClassifier(RefittedClassifier[FactorRule], SupervisedLearner):
         "factors",
         "state_means",
         "favoured_classes",
+        "carriers",
     )
 
     def __init__(
@@ -205,10 +207,19 @@ class CorExClassifier(RefittedClassifier[FactorRule], SupervisedLearner):
         return FactorRule(factors, mixed, table)
 
     def _describe(self, rule: FactorRule, training: Training) -> None:
-        label = self._label(training.strata)
-        self._adopt_with_label(
-            rule.factors, training.X, label, training.rng, training.workers
-        )
+        X, codes, varying = training.X, training.strata, training.preparation.varying
+        n_levels, workers = self._preparation.n_levels, training.workers
+
+        # The features were chosen with the labels, so each fold chooses its own.
+        def inputs_for(rows: Mask) -> Inputs:
+            relevance = _relevance(X[rows], codes[rows], n_levels)[varying]
+            best = np.argsort(-relevance, kind="stable")[: self.max_features]
+            return Inputs.of(X, n_levels, varying[np.sort(best)])
+
+        self._adopt(rule.factors, X, training.rng, workers)
+        # A seed of its own leaves the folds of the calibration as they are.
+        folds = training.samples.inner_folds(np.random.RandomState(0))
+        self._describe_label(X, self._label(codes), inputs_for, folds, workers)
         self.class_probabilities_ = rule.class_probabilities
 
     def _shareable(self) -> Self:

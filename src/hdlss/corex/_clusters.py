@@ -59,7 +59,7 @@ def assign_clusters(
     pvalues = known[pairs]
     untested = np.isnan(pvalues)
     pvalues[untested] = _test_pairs(model, inputs, pairs[untested])
-    significant = _discoveries(1 - (1 - pvalues) ** n_factors, n_searched)
+    significant = discoveries(1 - (1 - pvalues) ** n_factors, n_searched)
     kept = pairs[significant & sound[model.factors[pairs]]]
     clusters = np.full(len(inputs.values), -1)
     clusters[model.inputs[kept]] = model.factors[kept]
@@ -100,8 +100,20 @@ def _support(model: Model, pairs: Indices, pvalues: Floats, n_searched: int) -> 
     return totals.astype(np.float64)
 
 
-def _discoveries(pvalues: Floats, n_searched: int) -> Mask:
+def discoveries(pvalues: Floats, n_searched: int) -> Mask:
     """Benjamini and Hochberg's rule, with Storey's estimate of the null share."""
     padded = np.pad(pvalues, (0, n_searched - len(pvalues)), constant_values=1)
     adjusted = false_discovery_control(padded)[: len(pvalues)]
     return (null_share(padded) * adjusted <= _FALSE_DISCOVERIES) & (pvalues < 0.5)
+
+
+def state_means(values: Floats, posterior: Floats, owners: Indices) -> Floats:
+    """Each row's mean in each state of its own factor; zero if its owner is -1."""
+    means = np.zeros((len(owners), len(posterior)))
+    for factor in np.unique(owners[owners >= 0]):
+        x, weights = values[owners == factor], posterior[:, factor].T
+        seen = ~np.isnan(x)
+        means[owners == factor] = (
+            np.where(seen, x, 0) @ weights / (seen @ weights + 1e-9)
+        )
+    return means

@@ -29,7 +29,8 @@ class CorEx(ClassNamePrefixFeaturesOutMixin, TransformerMixin, FactorLearner):
     ----------
     n_components : int or "auto", default="auto"
         The number of factors. "auto" counts those that hold up on held-out rows, up to
-        128 and to half the samples or features. It takes five to eight more fits.
+        128 and to half the samples or features. It takes five to eight more fits. A
+        factor whose cluster is then empty is dropped, unless it is the only one.
     upper_layers : sequence of int, default=()
         The number of factors in each further layer. A layer explains the states of the
         factors below it.
@@ -87,6 +88,9 @@ class CorEx(ClassNamePrefixFeaturesOutMixin, TransformerMixin, FactorLearner):
         empty one has zero.
     total_correlation_history_ : ndarray of shape (n_iter,)
         The sum over the factors, after each iteration.
+    sizing_scores_ : ndarray of shape (n_folds, n_candidates) or None
+        Under "auto", each candidate factor's log-likelihood ratio on held-out rows,
+        from the highest. One counts if that passes log 20.
     layers_ : list of CorEx
         One for each of ``upper_layers``, until the factors below are all empty. Its
         ``clusters_`` give each of those factors its parent, or -1.

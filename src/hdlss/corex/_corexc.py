@@ -1,6 +1,7 @@
 """Correlation explanation with the class label as one more input."""
 
 import math
+from collections.abc import Callable
 from numbers import Integral
 from typing import Any, ClassVar, Self
 
@@ -9,8 +10,11 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 
 from hdlss._core.levels import Marginals
-from hdlss._utils.arrays import Indices, Seed
+from hdlss._utils.arrays import Floats, Indices, Mask, Seed
+from hdlss._utils.threads import Workers
 from hdlss._utils.validation import check_choice, check_count, check_number
+from hdlss.corex._inputs import Inputs, Label
+from hdlss.corex._iteration import label_alphas, label_information
 from hdlss.corex._output import OUTPUTS, columns_per_factor, represent
 from hdlss.corex._supervised import SupervisedLearner
 
@@ -35,7 +39,8 @@ class CorExC(ClassNamePrefixFeaturesOutMixin, TransformerMixin, SupervisedLearne
         and "alpha" appends the rest by total correlation. "mi" is "alpha" with alpha
         times the mutual information with the label. "bidirectional" takes the features
         of the label's strongest factor and gives each one's own strongest factor, the
-        most often named first.
+        most often named first. With anchors, those come first, and ties go by
+        ``label_mutual_information_`` before total correlation.
     keep : float in (0, 1] or int, default=1.0
         The share of the ranked factors to keep, rounded up, or their number.
     label_weight : float, default=100
@@ -54,13 +59,19 @@ class CorExC(ClassNamePrefixFeaturesOutMixin, TransformerMixin, SupervisedLearne
     ----------
     selected_factors_ : ndarray
         The factors that ``transform`` gives, in its order.
-    label_alpha_, label_mutual_information_ : ndarray of shape (n_components,)
-        The label's entries, which ``alpha_`` and ``mutual_information_`` leave out.
+    label_factors_ : ndarray
+        The anchored factors, or else the one most tied to the label.
+    label_alpha_ : ndarray of shape (n_components,)
+        The label's alpha. It is 1 on an anchor, and is shared among the other factors
+        as if there were no anchors.
+    label_mutual_information_ : ndarray of shape (n_components,)
+        What each factor, read from the features alone, tells of the labels of held-out
+        rows, in nats. Two equal classes have 0.69 to tell.
     classes_ : ndarray of shape (n_classes,)
     n_components_, alpha_, mutual_information_, clusters_, n_iter_, converged_
         As in :class:`CorEx`.
-    total_correlation_, total_correlation_history_, n_constant_features_
-        As in :class:`CorEx`. Total correlation includes the label's weighted term.
+    total_correlation_, total_correlation_history_, sizing_scores_, n_constant_features_
+        As in :class:`CorEx`. Only the history includes the label's weighted term.
 
     Examples
     --------
@@ -123,8 +134,11 @@ class CorExC(ClassNamePrefixFeaturesOutMixin, TransformerMixin, SupervisedLearne
             check_count(self.keep, "keep")
         else:
             check_number(self.keep, "keep", 0, 1, closed="right")
-        self._fit_all_features(X, y)
-        ranked = self._ranked_factors()
+        label = self._fit_all_features(X, y)
+        information = self.label_mutual_information_
+        if not self.anchor:  # The thesis takes it from the training rows.
+            information = label_information(label, self._factors.solution.posterior)
+        ranked = self._ranked_factors(information)
         share = 1 if isinstance(self.keep, Integral) else len(ranked)
         # 0.3 * 10 must not round up to 4.
         self.selected_factors_ = ranked[: max(math.ceil(self.keep * share - 1e-9), 1)]
@@ -136,18 +150,36 @@ class CorExC(ClassNamePrefixFeaturesOutMixin, TransformerMixin, SupervisedLearne
         logits = self._factors.solution.model.logits(inputs)
         return represent(logits[:, self.selected_factors_], self.output)
 
-    def _ranked_factors(self) -> Indices:
-        strongest = self._label_factors()
+    def _describe_label(
+        self,
+        X: Floats,
+        label: Label,
+        inputs_for: Callable[[Mask], Inputs],
+        folds: Indices,
+        workers: Workers,
+    ) -> None:
+        """An anchor leaves the label no alpha for the others, so they share it anew."""
+        super()._describe_label(X, label, inputs_for, folds, workers)
+        solution = self._factors.solution
+        free = np.flatnonzero(~solution.model.anchored)
+        if self.anchor and len(free):
+            self.label_alpha_ = self.label_alpha_.copy()
+            self.label_alpha_[free] = label_alphas(
+                label, solution.posterior.take(free, axis=1), self._settings().structure
+            )
+
+    def _ranked_factors(self, information: Floats) -> Indices:
+        """Procedures 2 to 5 of the thesis."""
+        strongest, solution = self.label_factors_, self._factors.solution
         if self.ranking == "bidirectional":
             features = self.alpha_[strongest].any(axis=0)
             votes = np.bincount(self.alpha_[:, features].argmax(axis=0))
             ranked = np.argsort(-votes, kind="stable")[: np.count_nonzero(votes)]
         else:
-            key = self.label_alpha_
-            if self.ranking == "mi":
-                key = key * self.label_mutual_information_
-            # Ties keep the factors' own order, by total correlation.
-            ranked = np.argsort(-key, kind="stable")
+            key = self.label_alpha_ * (information if self.ranking == "mi" else 1)
+            # Remaining ties keep the factors' own order, by total correlation.
+            ties = information if self.anchor else np.zeros(len(key))
+            ranked = np.lexsort((-ties, -key, ~solution.model.anchored))
             if self.ranking == "alpha_nonzero":
                 ranked = ranked[: np.count_nonzero(key)]
         return ranked if len(ranked) else strongest

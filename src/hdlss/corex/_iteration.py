@@ -105,6 +105,19 @@ def label_information(label: Label, posterior: Floats) -> Floats:
     return _label_pass(factors, label).mutual_information()[0]
 
 
+def label_alphas(label: Label, posterior: Floats, structure: Structure) -> Floats:
+    """The label's alpha on these factors, were it an input like any other."""
+    n_states, n_factors, _ = posterior.shape
+    directions = _directions(posterior) if structure.conditional else None
+    as_input = Inputs(
+        label.codes[None].astype(np.float64), np.array([label.n_classes], np.int32)
+    )
+    factors = Factors(posterior, PSEUDO_COUNT, directions)
+    work = _pass(factors, n_states, as_input, slice(0, 1), structure.significance)
+    _, _, pairs, alpha, _ = work.explain(structure.tree)
+    return np.bincount(pairs[:, 1], alpha, n_factors).astype(np.float64)
+
+
 def _directions(posterior: Floats) -> Floats:
     """Orthonormal rows for each factor: alone, and beyond the earlier factors.
 

@@ -22,7 +22,7 @@ from hdlss._utils.validation import (
     check_number,
     validate_features,
 )
-from hdlss.corex._clusters import assign_clusters
+from hdlss.corex._clusters import assign_clusters, state_means
 from hdlss.corex._inputs import Inputs, Label
 from hdlss.corex._iteration import Structure, mutual_information
 from hdlss.corex._sizing import LAST_SIZE, choose_n_factors
@@ -52,11 +52,17 @@ _PUBLISHED = {
 
 @dataclass(frozen=True)
 class FittedFactors:
-    """A solution on some of the encoded columns."""
+    """A solution on some of the encoded columns.
+
+    If the number of factors was chosen, it has the scores behind that, and the clusters
+    by which the empty ones were dropped.
+    """
 
     columns: Indices
     n_levels: NDArray[np.int32]
     solution: Solution
+    sizing_scores: Floats | None = None
+    clusters: Indices | None = None
 
     def inputs(self, X: Floats) -> Inputs:
         return Inputs.of(X, self.n_levels, self.columns)
@@ -99,17 +105,17 @@ class FactorLearner(BaseEstimator):
     def factor_table(self, n_features: int | None = 10) -> pd.DataFrame:
         """A row for each of the strongest ``n_features`` in each factor's cluster.
 
-        ``direction`` is 1 if the feature's mean is higher in the factor's last state
-        than in its first, and -1 otherwise; discrete levels count in sorted order.
-        ``highest_state`` is where that mean is highest. With a label, ``class`` is the
-        one most over-represented in the last state, so that a direction of 1 means
-        "higher in this class".
+        An anchored factor lists the features that carry it, at a false discovery rate
+        of 2%, though they may be in another factor's cluster. ``direction`` is 1 if the
+        feature's mean is higher in the factor's last state than in its first, and -1
+        otherwise; discrete levels count in sorted order. ``highest_state`` is where
+        that mean is highest. With a label, ``class`` is the one most over-represented
+        in the last state, so that a direction of 1 means "higher in this class".
         """
         check_is_fitted(self)
         if n_features is not None:
             check_count(n_features, "n_features")
-        features = np.flatnonzero(self.clusters_ >= 0)
-        factors, means = self.clusters_[features], self._state_means[features]
+        factors, features, means = self._members()
         names = feature_labels(self)
         table = pd.DataFrame(
             {
@@ -129,6 +135,11 @@ class FactorLearner(BaseEstimator):
         table = table.iloc[np.lexsort((-strength, factors))]
         most = n_features or len(table)
         return table.groupby("factor").head(most).reset_index(drop=True)
+
+    def _members(self) -> tuple[Indices, Indices, Floats]:
+        """The table's pairs of a factor and a feature, and their state means."""
+        features = np.flatnonzero(self.clusters_ >= 0)
+        return self.clusters_[features], features, self._state_means[features]
 
     def _ties(self) -> dict[str, NDArray[Any]]:
         """The table's columns on each factor's tie to the label."""
@@ -211,14 +222,33 @@ class FactorLearner(BaseEstimator):
             n_levels = self._zeros.counted_in(n_levels)
             columns = columns[np.argsort(n_levels[columns] > 0, kind="stable")]
         inputs, settings = Inputs.of(X, n_levels, columns), self._settings()
-        if isinstance(self.n_components, str):
-            self._check_size(min(LAST_SIZE, len(columns)) + n_anchors, X)
-            n_factors = choose_n_factors(inputs, label, settings, rng, workers)
-        else:
+        if not isinstance(self.n_components, str):
             n_factors = max(self.n_components, n_anchors)
             self._check_size(n_factors, X)
+            solution = solve(inputs, label, n_factors, settings, rng, workers)
+            return FittedFactors(columns, n_levels, solution)
+        self._check_size(min(LAST_SIZE, len(columns)) + n_anchors, X)
+        n_factors, scores = choose_n_factors(inputs, label, settings, rng, workers)
         solution = solve(inputs, label, n_factors, settings, rng, workers)
-        return FittedFactors(columns, n_levels, solution)
+        clusters = self._clusters(solution, inputs, rng, workers)
+        is_kept = solution.model.anchored | np.isin(np.arange(n_factors), clusters)
+        is_kept[0] |= not is_kept.any()
+        clusters = np.where(clusters < 0, -1, is_kept.cumsum()[clusters] - 1)
+        solution = solution.take(np.flatnonzero(is_kept))
+        return FittedFactors(columns, n_levels, solution, scores, clusters)
+
+    def _clusters(
+        self,
+        solution: Solution,
+        inputs: Inputs,
+        rng: np.random.RandomState,
+        workers: Workers,
+    ) -> Indices:
+        model, n_searched = solution.model, len(self._preparation.varying)
+        information = mutual_information(inputs, solution.posterior, workers, model)
+        return assign_clusters(
+            model, inputs, information, n_searched, self._settings(), rng, workers
+        )
 
     def _check_size(self, n_factors: int, X: Floats) -> None:
         for size, limit, what in [
@@ -244,10 +274,9 @@ class FactorLearner(BaseEstimator):
         solution, columns, inputs = factors.solution, factors.columns, factors.inputs(X)
         model = solution.model
         information = mutual_information(inputs, solution.posterior, workers)
-        n_searched = len(self._preparation.varying)
-        clusters = assign_clusters(
-            model, inputs, information, n_searched, self._settings(), rng, workers
-        )
+        if (clusters := factors.clusters) is None:
+            clusters = self._clusters(solution, inputs, rng, workers)
+        self.sizing_scores_ = factors.sizing_scores
         self.n_components_ = len(model.total_correlation)
         self.alpha_, self.mutual_information_ = np.zeros(
             (2, self.n_components_, X.shape[1])
@@ -260,7 +289,9 @@ class FactorLearner(BaseEstimator):
         self.total_correlation_history_ = np.array(solution.history)
         self.n_iter_, self.converged_ = len(solution.history), solution.converged
         self._state_means = np.zeros((X.shape[1], self.n_states))
-        self._state_means[columns] = _state_means(inputs, solution.posterior, clusters)
+        self._state_means[columns] = state_means(
+            inputs.values, solution.posterior, clusters
+        )
         self._factors = factors
 
     def __sklearn_is_fitted__(self) -> bool:
@@ -270,15 +301,3 @@ class FactorLearner(BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
         return tags
-
-
-def _state_means(inputs: Inputs, posterior: Floats, clusters: Indices) -> Floats:
-    """Each input's mean in each state of its own factor; zero if it has none."""
-    means = np.zeros((len(clusters), len(posterior)))
-    for factor in np.unique(clusters[clusters >= 0]):
-        x, weights = inputs.values[clusters == factor], posterior[:, factor].T
-        seen = ~np.isnan(x)
-        means[clusters == factor] = (
-            np.where(seen, x, 0) @ weights / (seen @ weights + 1e-9)
-        )
-    return means

@@ -34,10 +34,14 @@ class Model:
     anchored: Mask
     total_correlation: Floats
 
-    def reordered(self, order: Indices) -> "Model":
+    def take(self, order: Indices) -> "Model":
+        """These factors, in this order."""
+        places = np.full(len(self.anchored), -1)
+        places[order] = np.arange(len(order))
+        kept = self.of_pairs(places[self.factors] >= 0)
         return replace(
-            self,
-            factors=np.argsort(order)[self.factors],
+            kept,
+            factors=places[kept.factors],
             log_prior=self.log_prior[:, order],
             label_alpha=self.label_alpha[order],
             anchored=self.anchored[order],

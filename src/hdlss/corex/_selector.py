@@ -39,8 +39,6 @@ class CorExSelector(CheckedSelector, SupervisedLearner):
         Alpha times the mutual information with the label's factor.
     ranking_ : ndarray of shape (n_features,)
         Each feature's place, from 1: by score, and then by mutual information.
-    label_factors_ : ndarray
-        The factors selected from.
 
     The attributes that describe the factors are as in :class:`CorExC`.
 
@@ -98,7 +96,6 @@ class CorExSelector(CheckedSelector, SupervisedLearner):
         if self.n_features is not None:
             check_count(self.n_features, "n_features")
         self._fit_all_features(X, y)
-        self.label_factors_ = self._label_factors()
         alpha = self.alpha_[self.label_factors_]
         information = self.mutual_information_[self.label_factors_]
         self.scores_ = (alpha * information).max(axis=0)

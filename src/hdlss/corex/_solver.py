@@ -5,10 +5,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 from joblib import Parallel, delayed
 
-from hdlss._utils.arrays import Floats, Mask
+from hdlss._utils.arrays import Floats, Indices, Mask
 from hdlss._utils.progress import with_progress
 from hdlss._utils.seeds import draw_seeds
 from hdlss._utils.threads import Workers
+from hdlss.corex._anchors import with_first_claim
 from hdlss.corex._inputs import Inputs, Label
 from hdlss.corex._iteration import Structure, iterate
 from hdlss.corex._model import Model
@@ -46,6 +47,11 @@ class Solution:
     history: list[float]
     converged: bool
 
+    def take(self, factors: Indices) -> "Solution":
+        """These factors, in this order."""
+        posterior = self.posterior.take(factors, axis=1)
+        return replace(self, model=self.model.take(factors), posterior=posterior)
+
 
 def solve(
     inputs: Inputs,
@@ -78,9 +84,23 @@ def solve(
         )
     if settings.greedy or settings.structure.significance < 1:
         best = _without_harmful(best)
-    order = np.argsort(-best.model.total_correlation, kind="stable")
-    posterior = best.posterior.take(order, axis=1)
-    return replace(best, model=best.model.reordered(order), posterior=posterior)
+    if label is not None:
+        best = _of_features_alone(best, inputs, settings.structure, workers)
+    return best.take(np.argsort(-best.model.total_correlation, kind="stable"))
+
+
+def _of_features_alone(
+    solution: Solution, inputs: Inputs, structure: Structure, workers: Workers
+) -> Solution:
+    """Complete the anchors, and take the label's term out of the total correlation."""
+    model = solution.model
+    model = with_first_claim(
+        model, model.anchored, inputs, solution.posterior, structure, workers
+    )
+    has_label = model.label_alpha > 0
+    alone = model.of_pairs(has_label[model.factors]).log_normalisers(inputs)
+    totals = np.where(has_label, alone.mean(axis=1), model.total_correlation)
+    return replace(solution, model=replace(model, total_correlation=totals))
 
 
 def _without_harmful(solution: Solution) -> Solution:

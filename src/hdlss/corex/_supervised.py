@@ -1,18 +1,21 @@
 """What the CorEx estimators that see a label share."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.utils import check_random_state
 
-from hdlss._utils.arrays import Floats, Indices
+from hdlss._utils.arrays import Floats, Indices, Mask
 from hdlss._utils.estimator import NeedsLabels
 from hdlss._utils.threads import Workers, worker_threads
 from hdlss._utils.validation import check_flag, check_number, validate_training_set
-from hdlss.corex._inputs import Label
+from hdlss.corex._inputs import Inputs, Label
 from hdlss.corex._iteration import label_information
-from hdlss.corex._learner import FactorLearner, FittedFactors
+from hdlss.corex._label import Carriers, find_carriers, held_out_information
+from hdlss.corex._learner import FactorLearner
+from hdlss.stats._folds import inner_folds
 from hdlss.stats._separation import class_means
 
 _MAX_LABEL_WEIGHT = 1e6
@@ -37,7 +40,7 @@ class SupervisedLearner(FactorLearner, NeedsLabels):
         anchors = np.arange(1 if n_classes == 2 else 0, n_classes if self.anchor else 0)
         return Label(codes, n_classes, self.label_weight, anchors)
 
-    def _fit_all_features(self, X: ArrayLike, y: ArrayLike) -> None:
+    def _fit_all_features(self, X: ArrayLike, y: ArrayLike) -> Label:
         self._check_parameters()
         encoded, codes = self._encode_training(X, y)
         label, rng = self._label(codes), check_random_state(self.random_state)
@@ -45,28 +48,51 @@ class SupervisedLearner(FactorLearner, NeedsLabels):
             factors = self._learn(
                 encoded, self._preparation.varying, label, rng, workers
             )
-            self._adopt_with_label(factors, encoded, label, rng, workers)
+            inputs, folds = factors.inputs(encoded), inner_folds(codes, rng)
+            self._adopt(factors, encoded, rng, workers)
+            self._describe_label(encoded, label, lambda _: inputs, folds, workers)
+        return label
 
-    def _adopt_with_label(
+    def _describe_label(
         self,
-        factors: FittedFactors,
         X: Floats,
         label: Label,
-        rng: np.random.RandomState,
+        inputs_for: Callable[[Mask], Inputs],
+        folds: Indices,
         workers: Workers,
     ) -> None:
-        self._adopt(factors, X, rng, workers)
-        posterior = factors.solution.posterior
-        self.label_alpha_ = factors.solution.model.label_alpha
-        self.label_mutual_information_ = label_information(label, posterior)
-        in_last_state, _ = class_means(posterior[-1].T, label.codes)
+        """Set what ties the adopted factors to the label."""
+        solution, structure = self._factors.solution, self._settings().structure
+        self.label_alpha_ = solution.model.label_alpha
+        self.label_mutual_information_ = held_out_information(
+            solution, inputs_for, label, structure, folds, workers
+        )
+        self.label_factors_ = self._label_factors(label)
+        in_last_state, _ = class_means(solution.posterior[-1].T, label.codes)
         self._favoured_classes = in_last_state.argmax(axis=0)
+        n_searched = len(self._preparation.varying)
+        self._carriers: Carriers | None = find_carriers(
+            self._factors, X, label.codes, self._favoured_classes, n_searched
+        )
 
-    def _label_factors(self) -> Indices:
+    def _label_factors(self, label: Label) -> Indices:
         """The factor most tied to the label; with anchors, one for each."""
-        order = np.lexsort((-self.label_mutual_information_, -self.label_alpha_))
-        anchors = order[self._factors.solution.model.anchored[order]]
+        solution = self._factors.solution
+        information = label_information(label, solution.posterior)
+        order = np.lexsort((-information, -solution.model.label_alpha))
+        anchors = order[solution.model.anchored[order]]
         return anchors if len(anchors) else order[:1]
+
+    def _members(self) -> tuple[Indices, Indices, Floats]:
+        factors, features, means = super()._members()
+        if (carriers := self._carriers) is None:  # as in formats 1 and 2
+            return factors, features, means
+        is_free = ~self._factors.solution.model.anchored[factors]
+        return (
+            np.concatenate([factors[is_free], carriers.factors]),
+            np.concatenate([features[is_free], carriers.features]),
+            np.concatenate([means[is_free], carriers.state_means]),
+        )
 
     def _ties(self) -> dict[str, NDArray[Any]]:
         return {

@@ -71,6 +71,12 @@ class DataCovariance:
     constant: Mask
 
     @classmethod
+    def of_unit_rows(cls, rows: Floats) -> "DataCovariance":
+        """The correlations of features that are centred rows of unit length."""
+        size = len(rows)
+        return cls(rows, np.zeros(size), np.ones(size), np.zeros(size, dtype=bool))
+
+    @classmethod
     def of(cls, X: Floats, assume_centered: bool) -> "DataCovariance":
         check_feature_count(X.shape[1])
         size = np.abs(X).max(axis=0)

@@ -26,6 +26,7 @@ from hdlss.classification.blocks._base import SelectedRule
 from hdlss.classification.blocks._linear import BlockDiagonalRule, SparsePrecisionRule
 from hdlss.classification.blocks._posterior import BayesianRule, NormalInverseWishart
 from hdlss.corex import CorExClassifier
+from hdlss.corex._label import Carriers
 from hdlss.corex._learner import FittedFactors
 from hdlss.corex._model import Model
 from hdlss.corex._readout import Discriminant, StateVote, WithDirectPath
@@ -380,6 +381,14 @@ PARTS: dict[str, Layout] = {
             "solution": part("factor_solution"),
         },
     ),
+    "carriers": Layout(
+        Carriers,
+        {
+            "factors": places("carriers", among="factors"),
+            "features": places("carriers", among="features"),
+            "state_means": array("carriers", "states"),
+        },
+    ),
     "factor_solution": Layout(
         Solution,
         {
@@ -458,6 +467,7 @@ _BLOCKS = {
     "block_pvalues_": array("blocks", allowed=SHARE_OR_NAN),
     "block_support_": mask("blocks"),
     "block_weights_": array("blocks"),
+    "block_stability_": array("blocks", allowed=SHARE_OR_NAN),
     "structure_": anything,
     "rule": part("selected_rule"),
 }
@@ -500,6 +510,8 @@ MODELS = {
             "factors": part("fitted_factors"),
             "state_means": array("features", "states"),
             "favoured_classes": places("factors", among="classes"),
+            "carriers": optional(part("carriers")),
+            "label_factors_": places("label's factors", among="factors"),
             "rule": part("factor_rule"),
         },
     ),

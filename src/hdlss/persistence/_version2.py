@@ -29,6 +29,7 @@ _ABSENT: dict[str, Any] = {
     "score_law": None,
     "threshold_": None,
 }
+_CUT_IN_ORDER = {"method": "cuthill_mckee", "ungrouped_size": 0}
 
 ArrayReader = Callable[[int], NDArray[Any]]
 
@@ -45,6 +46,25 @@ def upgrade(model: dict[str, Any], array: ArrayReader) -> dict[str, Any]:
         parameters.setdefault("covariates", None)
     if tag == "BayesianBlockClassifier":
         fitted.setdefault("selection_", None)
+    if tag == "CorExClassifier":
+        alpha, information = (
+            array(fitted[f"label_{name}_"]["array"])
+            for name in ("alpha", "mutual_information")
+        )
+        order = np.lexsort((-information, -alpha))
+        model = fitted["factors"]["fitted_factors"]["solution"]["factor_solution"]
+        anchored = array(model["model"]["factor_model"]["anchored"]["array"])
+        fitted["label_factors_"] = (
+            order[anchored[order]] if anchored.any() else order[:1]
+        )
+        fitted |= {"carriers": None, "sizing_scores_": None}
+    if "blocks_" in fitted:
+        parameters |= {"share": 0.1, "ridge": 1e-3}
+        n_blocks = len(array(fitted["block_weights_"]["array"]))
+        fitted["block_stability_"] = np.full(n_blocks, np.nan)
+        for held in parameters["blocks"], fitted["structure_"]:
+            if isinstance(held, dict) and "BlockStructure" in held:
+                held["BlockStructure"]["parameters"] |= _CUT_IN_ORDER
     if fitted["score_law"]:
         del fitted["score_law"]["score_law"]["spreads"]
     priors, offsets = array(fitted.pop("priors_")["array"]), fitted.pop("offsets", None)

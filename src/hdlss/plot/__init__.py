@@ -1,7 +1,7 @@
 """Matplotlib figures. Each function draws on ``ax`` or on new axes, and returns it."""
 
 from hdlss.plot._clinical import decision_curve, learning_curve, precision_recall_curve
-from hdlss.plot._corex import alpha_heatmap, convergence, top_features
+from hdlss.plot._corex import alpha_heatmap, convergence, factor_count, top_features
 from hdlss.plot._covariance import penalty_path, skeleton
 from hdlss.plot._diagnostics import eigenvalues
 from hdlss.plot._explanation import cohort_contributions, sample_contributions
@@ -31,6 +31,7 @@ __all__ = [
     "convergence",
     "decision_curve",
     "eigenvalues",
+    "factor_count",
     "factor_tree",
     "higher_criticism_curve",
     "learning_curve",

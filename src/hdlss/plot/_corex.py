@@ -10,6 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 from hdlss._utils.estimator import feature_labels
 from hdlss._utils.validation import check_count
 from hdlss.corex._learner import FactorLearner
+from hdlss.corex._sizing import LEAST_LOG_RATIO
 from hdlss.plot._axes import BLUE, ORANGE, axes_or_new, name_ticks
 
 if TYPE_CHECKING:
@@ -68,15 +69,40 @@ def convergence(model: FactorLearner, *, ax: Axes | None = None) -> Axes:
     return ax
 
 
+def factor_count(model: FactorLearner, *, ax: Axes | None = None) -> Axes:
+    """The held-out evidence for each candidate factor, under ``n_components="auto"``.
+
+    There is a line for each fold. Factors above the dashed line count.
+    """
+    _check_model(model)
+    if (scores := model.sizing_scores_) is None:
+        raise ValueError(
+            "The model's number of factors was given, not chosen by 'auto'."
+        )
+    ax = axes_or_new(ax, 6, 4)
+    ax.plot(np.arange(1, scores.shape[1] + 1), scores.T, color=BLUE, marker=".")
+    ax.axhline(LEAST_LOG_RATIO, color=ORANGE, linestyle="--")
+    ax.set_yscale("symlog")
+    ax.set(xlabel="Candidate factor, by rank", ylabel="Held-out log-likelihood ratio")
+    ax.set_title(f"{model.n_components_} factor(s) kept")
+    ax.locator_params(axis="x", integer=True, min_n_ticks=1)
+    return ax
+
+
 def top_features(
     model: FactorLearner,
-    factor: int = 0,
+    factor: int | None = None,
     *,
     n_features: int = 15,
     ax: Axes | None = None,
 ) -> Axes:
-    """The strongest features of one factor's cluster, signed by their direction."""
+    """One factor's strongest features in ``factor_table``, signed by their direction.
+
+    By default it is the label's factor, or the strongest if there is no label.
+    """
     _check_model(model)
+    if factor is None:
+        factor = int(getattr(model, "label_factors_", [0])[0])
     check_count(factor, "factor", 0, model.n_components_ - 1)
     table = model.factor_table(n_features)
     table = table[table["factor"] == factor]

@@ -9,12 +9,15 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils.validation import check_is_fitted
 
+from hdlss._utils.estimator import feature_labels
 from hdlss._utils.validation import check_count
 from hdlss.covariance import BlockStructure, GraphicalLassoCV, GraphicalLassoResult
-from hdlss.plot._axes import BLUE, ORANGE, axes_or_new, new_figure
+from hdlss.plot._axes import BLUE, ORANGE, axes_or_new, name_ticks, new_figure
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+
+_MOST_NAMED = 50
 
 
 def skeleton(
@@ -26,7 +29,8 @@ def skeleton(
     """The skeleton on two axes: as the columns came, and ordered with blocks outlined.
 
     Only the first ``max_features`` of the order are shown, which are those of the
-    largest components. For a block classifier, pass its ``structure_``.
+    largest components; up to 50 are named. For a block classifier, pass its
+    ``structure_``.
     """
     if not isinstance(structure, BlockStructure):
         raise TypeError(f"Expected a BlockStructure, not {type(structure).__name__}.")
@@ -46,6 +50,9 @@ def skeleton(
         ax.set(title=title, xlim=limits, ylim=limits[::-1], aspect="equal")
         ax.set_xlabel(f"{len(shown):,} of {len(structure.order_):,} features")
         ax.locator_params(integer=True, min_n_ticks=1)
+        if len(shown) <= _MOST_NAMED:
+            name_ticks(ax.yaxis, feature_labels(structure)[columns])
+            ax.tick_params(axis="y", labelsize=min(10, 280 / len(shown)))
     sizes = np.bincount(structure.labels_[shown])
     starts, sizes = (sizes.cumsum() - sizes)[sizes > 1] - 0.5, sizes[sizes > 1]
     after.bar(starts, sizes, sizes, starts, align="edge", fill=False, edgecolor=ORANGE)

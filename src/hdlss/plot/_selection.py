@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import textwrap
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -10,13 +11,17 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from hdlss._utils.estimator import feature_labels
+from hdlss._utils.text import shortened
 from hdlss._utils.validation import check_count
 from hdlss.classification.blocks._base import BlockClassifier
-from hdlss.plot._axes import BLUE, ORANGE, axes_or_new
+from hdlss.plot._axes import BLUE, GREY, ORANGE, axes_or_new
 from hdlss.stats import HigherCriticismResult, detection_boundary, higher_criticism
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+
+# A whole block of the default size, on two or three lines.
+_MOST_NAMED, _LINE = 10, 70
 
 
 def higher_criticism_curve(
@@ -25,7 +30,9 @@ def higher_criticism_curve(
     """The criticism of the smallest p-values, and the threshold at its peak.
 
     ``source`` is p-values, the result of :func:`~hdlss.stats.higher_criticism`, or a
-    fitted block classifier or ``HigherCriticismSelector``.
+    fitted block classifier or ``HigherCriticismSelector``. The title says if the
+    search stopped at its limit. For a classifier with another rule, the whole curve is
+    drawn.
     """
     if isinstance(source, BaseEstimator):
         check_is_fitted(source, "block_pvalues_")
@@ -35,15 +42,23 @@ def higher_criticism_curve(
             "The p-values of the blocks that were left out are in the model's private "
             "file. Load the model with that file beside it."
         )
+    rule = getattr(source, "selection", "thesis")
+    is_searched = rule in ("thesis", "higher_criticism")
     if isinstance(source, HigherCriticismResult):
         result = source
     else:
-        result = higher_criticism(pvalues, share=getattr(source, "share", 0.1))
+        share = getattr(source, "share", 0.1) if is_searched else 1.0
+        result = higher_criticism(pvalues, share=share)
     ax = axes_or_new(ax, 6.5, 4)
     ax.plot(np.arange(1, len(result.curve) + 1), result.curve, color=BLUE, marker=".")
     kept = int(result.selected.sum())
     label = f"Threshold: p = {result.threshold:.2g}, keeps {kept:,}"
     ax.axvline(kept, color=ORANGE, label=label)
+    if isinstance(source, BlockClassifier) and source.block_support_.sum() != kept:
+        used = int(source.block_support_.sum())
+        ax.axvline(used, color=GREY, linestyle="--", label=f"The model keeps {used:,}")
+    if result.is_at_limit:
+        ax.set_title("The search limit was reached, and set the threshold: raise share")
     ax.set(xlabel="Rank of the p-value", ylabel="Higher Criticism")
     ax.locator_params(axis="x", integer=True, min_n_ticks=1)
     ax.legend()
@@ -61,15 +76,16 @@ def block_strengths(
     check_is_fitted(model)
     check_count(n_blocks, "n_blocks")
     best = np.argsort(-model.block_strengths_, kind="stable")[:n_blocks]
-    ax = axes_or_new(ax, 7, 1.5 + 0.25 * len(best))
+    names = [_block_name(model, number) for number in best]
+    n_lines = max(name.count("\n") for name in names) + 1
+    ax = axes_or_new(ax, 10, 1.5 + (0.12 + 0.13 * n_lines) * len(best))
     for selected, colour, label in [
         (True, ORANGE, "Selected"),
         (False, BLUE, "Left out"),
     ]:
         if len(rows := np.flatnonzero(model.block_support_[best] == selected)):
             ax.barh(rows, model.block_strengths_[best[rows]], color=colour, label=label)
-    names = [_block_name(model, number) for number in best]
-    ax.set_yticks(range(len(best)), names, parse_math=False)
+    ax.set_yticks(range(len(best)), names, parse_math=False, fontsize="small")
     ax.yaxis.set_inverted(True)
     ax.set_xlabel("Squared Mahalanobis distance, with its bias removed")
     ax.legend()
@@ -119,7 +135,8 @@ def _block_name(model: BlockClassifier[Any], number: int) -> str:
     if (given := model.block_names_[number]) is not None:
         return str(given)
     block = model.blocks_[number]
-    names = feature_labels(model)[block[:2]]
-    return ", ".join(map(str, names)) + (
-        f" +{len(block) - 2}" if len(block) > 2 else ""
-    )
+    names = [shortened(str(name), 24) for name in feature_labels(model)[block]]
+    text = ", ".join(names[:_MOST_NAMED])
+    if len(names) > _MOST_NAMED:
+        text += f" +{len(names) - _MOST_NAMED}"
+    return textwrap.fill(text, _LINE, break_long_words=False, break_on_hyphens=False)

@@ -38,6 +38,16 @@ class HigherCriticismResult:
     curve: Floats
     pvalue: float
 
+    @property
+    def is_at_limit(self) -> bool:
+        """Whether the peak is in the last twentieth of a search that could go further.
+
+        The selection then follows from ``share``, and not from the data.
+        """
+        n_searched = len(self.curve)
+        is_partial = n_searched < len(self.selected) - 1
+        return bool(is_partial and self.selected.sum() > 0.95 * n_searched)
+
 
 def higher_criticism(
     pvalues: ArrayLike,

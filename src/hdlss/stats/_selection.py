@@ -18,16 +18,18 @@ RULES = (
 )
 
 
-def select(pvalues: Floats, rule: str, level: float | None, k: int) -> Mask:
+def select(
+    pvalues: Floats, rule: str, level: float | None, k: int, share: float = 0.1
+) -> Mask:
     """The p-values that the rule keeps, and the smallest in any case."""
     level = level or (0.2 if rule == "local_fdr" else 0.05)
     order = np.argsort(pvalues, kind="stable")
     kept = np.full(len(pvalues), rule == "none")
     if rule in ("bonferroni", "higher_criticism"):
         kept = pvalues <= level / len(pvalues)
-    # It assumes a sparse signal and keeps a tenth at most, hence Bonferroni too.
+    # It assumes a sparse signal and keeps ``share`` at most, hence Bonferroni too.
     if rule in ("higher_criticism", "thesis"):
-        kept |= higher_criticism(pvalues).selected
+        kept |= higher_criticism(pvalues, share=share).selected
     elif rule == "fdr":
         kept = false_discovery_control(pvalues) <= level
     elif rule == "local_fdr":

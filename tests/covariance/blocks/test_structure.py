@@ -80,7 +80,7 @@ def test_bootstraps_drop_an_edge_that_one_row_makes():
 def test_class_means_join_no_features():
     data = np.random.default_rng(0).standard_normal((100, 8)) + 5 * y[:, None]
     assert len(BlockStructure().fit(data).blocks_) == 1
-    assert len(BlockStructure().fit(data, y).blocks_) == 8
+    assert len(BlockStructure(0.4).fit(data, y).blocks_) == 8
 
 
 def test_penalty_pairs_one_gaussian_feature_in_twenty_and_rises_for_heavy_tails():

@@ -7,29 +7,36 @@ from functools import partial
 from typing import ClassVar, Generic, Protocol, Self, TypeVar
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
+from sklearn.utils.validation import check_is_fitted
 
 from hdlss._core.classifier import RefittedClassifier, RuleFitter
 from hdlss._core.model import Fit
 from hdlss._core.panel import references_to_add
 from hdlss._core.training import Training
 from hdlss._utils.arrays import Floats, Indices, Mask
+from hdlss._utils.estimator import feature_labels
 from hdlss._utils.seeds import draw_seeds
 from hdlss._utils.threads import Workers, worker_threads
 from hdlss._utils.validation import check_choice, check_count, check_number
 from hdlss._utils.warnings import warn_of
+from hdlss.classification.blocks._table import best_first, block_table
 from hdlss.classification.blocks._weights import stacked_weights
 from hdlss.covariance.blocks._given import GivenBlocks
 from hdlss.covariance.blocks._partition import Partition, find_partition
 from hdlss.covariance.blocks._sharing import shared
+from hdlss.covariance.blocks._stability import block_stability
 from hdlss.covariance.blocks._stacks import Stack, stack_blocks
 from hdlss.covariance.blocks._structure import BlockStructure, check_block_parameters
-from hdlss.stats._selection import RULES, local_fdr, select
+from hdlss.stats._selection import RULES, select
 
 # Half of BlockStructure's own default: a classifier is fitted once in every fold.
 _N_BOOTSTRAPS = 10
-# Stacked weights are small for weak blocks, so a few too many cost less than too few.
-_MOST_ADDED, _MOST_DOUBT = 100, 0.7
+# Without a search limit, Higher Criticism cuts where a block is as likely to be
+# informative as not (Klaus and Strimmer 2013). That suits stacked weights, which are
+# small for weak blocks.
+_EVEN_ODDS = 0.5
 
 
 class AdditiveRule(Protocol):
@@ -91,6 +98,8 @@ class BlockClassifier(RefittedClassifier[SelectedRule[Additive]]):
     selection: str
     level: float | None
     k: int
+    share: float
+    ridge: float
     weighting: str
     shrinkage: float
     _selections: ClassVar[tuple[str, ...]] = ("auto", *RULES)
@@ -100,9 +109,12 @@ class BlockClassifier(RefittedClassifier[SelectedRule[Additive]]):
     def published(cls, **changes: object) -> Self:
         """An estimator that follows Tillander (2013), with this package's options off.
 
-        ``changes`` set any other parameters.
+        ``changes`` set any other parameters, such as ``share``, the search limit of
+        Higher Criticism.
         """
         plain = {
+            "blocks": "published",
+            "ridge": 0.0,
             "weighting": "equal",
             "priors": "uniform",
             "normalize": None,
@@ -110,6 +122,20 @@ class BlockClassifier(RefittedClassifier[SelectedRule[Additive]]):
             "calibrate": False,
         }
         return cls().set_params(**plain | cls._published | changes)
+
+    def block_table(self, n_blocks: int | None = None) -> pd.DataFrame:
+        """A row for each feature of the selected blocks, or of the best ``n_blocks``.
+
+        Blocks come by rising p-value, the selected first. ``strength``, ``pvalue``,
+        ``weight`` and ``stability`` are the block's, from the attributes of those
+        names. ``stability`` is the share of its pairs of features that stay together
+        when the rows are resampled.
+        """
+        check_is_fitted(self)
+        if n_blocks is not None:
+            check_count(n_blocks, "n_blocks")
+        n_blocks = n_blocks or int(self.block_support_.sum())
+        return block_table(self, feature_labels(self), n_blocks)
 
     def block_contributions(self, X: ArrayLike) -> Floats:
         """What each of ``blocks_`` adds to each row's prediction; zero if not selected.
@@ -142,16 +168,24 @@ class BlockClassifier(RefittedClassifier[SelectedRule[Additive]]):
         if self.level is not None:
             check_number(self.level, "level", 0, 1, closed="right")
         check_count(self.k, "k")
+        check_number(self.share, "share", 0, 1, closed="right")
+        check_number(self.ridge, "ridge", 0, 1)
         check_choice(self.weighting, "weighting", ("auto", "stacked", "equal"))
         check_number(self.shrinkage, "shrinkage", 0, 1)
 
+    def _learns_blocks(self) -> bool:
+        """Whether ``blocks`` is None or "published"."""
+        is_text = isinstance(self.blocks, str)
+        return self.blocks is None or (is_text and self.blocks == "published")
+
     def _blocks_to_use(self, training: Training) -> BlockStructure | GivenBlocks:
-        if self.blocks is not None:
-            return self.blocks
+        if not self._learns_blocks():
+            return self.blocks  # type: ignore[return-value]
         # Hotelling's test needs spare degrees of freedom, in the inner folds too.
         dof = len(training.strata) - len(self.classes_)
-        return BlockStructure(
-            self.alpha,
+        make = BlockStructure if self.blocks is None else BlockStructure.published
+        return make(
+            alpha=self.alpha,
             max_block_size=min(self.max_block_size, max(dof // 3, 1)),
             n_bootstraps=_N_BOOTSTRAPS,
             random_state=draw_seeds(training.rng, 1)[0],
@@ -207,11 +241,11 @@ class BlockClassifier(RefittedClassifier[SelectedRule[Additive]]):
     ) -> Fit[SelectedRule[Additive]]:
         codes = training.strata[rows]
         stacks, pvalues = partition.test(training.X[rows], codes)
-        rule_name = "higher_criticism" if self.selection == "auto" else self.selection
-        selected = select(pvalues, rule_name, self.level, self.k)
-        if self.selection == "auto" and self._is_stacked():
-            best = np.argsort(pvalues, kind="stable")[:_MOST_ADDED]
-            selected[best] |= local_fdr(pvalues)[best] <= _MOST_DOUBT
+        name, level = self.selection, self.level
+        if name == "auto":
+            name = "local_fdr"
+            level = level or (_EVEN_ODDS if self._is_stacked() else None)
+        selected = select(pvalues, name, level, self.k, self.share)
         kept, training, references = self._kept(
             selected, stacks, pvalues, rows, partition, training
         )
@@ -277,3 +311,13 @@ class BlockClassifier(RefittedClassifier[SelectedRule[Additive]]):
         self.block_support_ = np.isin(np.arange(len(self.blocks_)), rule.numbers)
         self.block_weights_ = np.zeros(len(self.blocks_))
         self.block_weights_[rule.numbers] = rule.weights
+        self.block_stability_ = np.full(len(self.blocks_), np.nan)
+        if self.structure_ is not None:
+            best = best_first(self)[: len(rule.numbers)]
+            self.block_stability_[best] = block_stability(
+                self.structure_,
+                [self.blocks_[number] for number in best],
+                np.nan_to_num(training.X),
+                training.strata,
+                training.workers,
+            )

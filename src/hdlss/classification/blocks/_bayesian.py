@@ -24,7 +24,7 @@ from hdlss.classification.blocks._posterior import BayesianRule, ClassMoments
 from hdlss.covariance import BlockStructure
 from hdlss.covariance.blocks._given import GivenBlocks
 from hdlss.covariance.blocks._partition import Partition
-from hdlss.covariance.blocks._stacks import Stack
+from hdlss.covariance.blocks._stacks import VARIANCE_RIDGE, Stack
 from hdlss.stats._calibration import tempered_losses
 from hdlss.stats._selection import RULES
 
@@ -67,7 +67,7 @@ class BayesianBlockClassifier(BlockClassifier[BayesianRule]):
         A prior that does not depend on the data, in each feature's own units; it needs
         ``squash=False``. None takes the overall mean, and the pooled covariance after
         ``shrinkage``.
-    blocks, alpha, max_block_size, level, k, weighting, shrinkage
+    blocks, alpha, max_block_size, level, k, share, weighting, shrinkage, ridge
         As in :class:`BlockLDA`.
     priors, normalize, squash, calibrate, overrule, random_state, n_jobs, verbose
         As in :class:`BlockLDA`. ``calibrate=False`` gives the exact posterior.
@@ -110,8 +110,10 @@ class BayesianBlockClassifier(BlockClassifier[BayesianRule]):
         selection: str = "auto",
         level: float | None = None,
         k: int = 10,
+        share: float = 0.1,
         weighting: str = "auto",
         shrinkage: float = 0.3,
+        ridge: float = VARIANCE_RIDGE,
         priors: Priors = "auto",
         normalize: str | None = "auto",
         squash: bool = True,
@@ -132,8 +134,10 @@ class BayesianBlockClassifier(BlockClassifier[BayesianRule]):
         self.selection = selection
         self.level = level
         self.k = k
+        self.share = share
         self.weighting = weighting
         self.shrinkage = shrinkage
+        self.ridge = ridge
         self.priors = priors
         self.normalize = normalize
         self.squash = squash
@@ -348,7 +352,7 @@ class BayesianBlockClassifier(BlockClassifier[BayesianRule]):
     def _expected(self, stack: Stack) -> tuple[Floats, Floats]:
         """The prior's mean and covariance for these blocks, standardised."""
         mean = np.zeros(stack.columns.shape)
-        covariance = stack.covariance(self.shrinkage)
+        covariance = stack.covariance(self.shrinkage, self.ridge)
         centre, deviation = self._preparation.squash.linear_map()
         if self.prior_mean is not None:
             mean = ((self._per_feature("prior_mean", -np.inf) - centre) / deviation)[

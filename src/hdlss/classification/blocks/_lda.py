@@ -21,7 +21,7 @@ from hdlss.covariance._empirical import DataCovariance
 from hdlss.covariance._solver import Solver
 from hdlss.covariance.blocks._given import GivenBlocks
 from hdlss.covariance.blocks._groups import noise_penalty
-from hdlss.covariance.blocks._stacks import Stack
+from hdlss.covariance.blocks._stacks import VARIANCE_RIDGE, Stack
 
 
 class BlockLDA(BlockClassifier[LinearRule]):
@@ -34,9 +34,10 @@ class BlockLDA(BlockClassifier[LinearRule]):
 
     Parameters
     ----------
-    blocks : BlockStructure, list, mapping or array-like, default=None
+    blocks : BlockStructure, "published", list, mapping or array-like, default=None
         None learns the blocks with :class:`~hdlss.covariance.BlockStructure` on ten
-        bootstraps; pass one to set its parameters. Or give the blocks: as lists of
+        bootstraps; "published" does so as the thesis does. Pass a structure to set its
+        parameters. Or give the blocks: as lists of
         column positions or names, as a mapping from names such as pathways to those
         lists, or as a block number for each feature, negative for none. A feature stays
         in the first block that lists it, and one in none is a block of its own.
@@ -50,12 +51,14 @@ class BlockLDA(BlockClassifier[LinearRule]):
         (Benjamini-Hochberg), "local_fdr", "bonferroni", "top_k" or "none". Higher
         Criticism also keeps any block that passes Bonferroni's bound. "thesis" is
         Higher Criticism alone, on p-values that are not corrected. "auto" is
-        "higher_criticism"; under stacked weights it also keeps those of the best 100
-        blocks that have a local false discovery rate of up to 0.7.
+        "local_fdr", which under stacked weights is at the level 0.5. That is where
+        Higher Criticism would cut if its search had no limit.
     level : float, default=None
         The rule's error rate. None is 0.05, or 0.2 for "local_fdr".
     k : int, default=10
         The blocks that "top_k" keeps.
+    share : float in (0, 1], default=0.1
+        The search limit of "higher_criticism" and "thesis", as a share of the blocks.
     weighting : {"auto", "stacked", "equal"}, default="auto"
         "equal" sums the blocks, as the thesis does. "stacked" weights them by a ridge
         regression, which allows for their dependence. "auto" is "stacked" when
@@ -65,6 +68,9 @@ class BlockLDA(BlockClassifier[LinearRule]):
         at ``alpha``, on features selected singly and, under "auto", summed equally.
     shrinkage : float in [0, 1], default=0.3
         How far each block's covariance is shrunk toward its diagonal.
+    ridge : float in [0, 1], default=0.001
+        What is added to each standardised variance. A singular block gets at least the
+        default.
     priors : {"auto", "uniform", "empirical"}, dict or array-like, default="auto"
         The classes' shares among the rows to be predicted, which set both the
         probabilities and the calls. "empirical" takes the training shares. So does
@@ -100,6 +106,10 @@ class BlockLDA(BlockClassifier[LinearRule]):
         the mean over pairs, with more classes. NaN for a block as wide as the sample.
     block_weights_ : ndarray of shape (n_blocks,)
         Zero for a block not kept.
+    block_stability_ : ndarray of shape (n_blocks,)
+        The share of a block's pairs that ten bootstrap resamples also put in one block.
+        It is measured for the best selected blocks that were learnt, up to 600 features
+        in all, and is NaN for the others and for single features.
     block_support_ : ndarray of bool, shape (n_blocks,)
         The blocks kept.
     threshold_ : Threshold or None
@@ -146,8 +156,10 @@ class BlockLDA(BlockClassifier[LinearRule]):
         selection: str = "auto",
         level: float | None = None,
         k: int = 10,
+        share: float = 0.1,
         weighting: str = "auto",
         shrinkage: float = 0.3,
+        ridge: float = VARIANCE_RIDGE,
         priors: Priors = "auto",
         normalize: str | None = "auto",
         squash: bool = True,
@@ -164,8 +176,10 @@ class BlockLDA(BlockClassifier[LinearRule]):
         self.selection = selection
         self.level = level
         self.k = k
+        self.share = share
         self.weighting = weighting
         self.shrinkage = shrinkage
+        self.ridge = ridge
         self.priors = priors
         self.normalize = normalize
         self.squash = squash
@@ -189,7 +203,7 @@ class BlockLDA(BlockClassifier[LinearRule]):
     def _check_parameters(self) -> None:
         super()._check_parameters()
         check_choice(self.covariance, "covariance", ("blocks", "graphical_lasso"))
-        if self.covariance != "blocks" and self.blocks is not None:
+        if self.covariance != "blocks" and not self._learns_blocks():
             raise ValueError("covariance='graphical_lasso' takes no blocks.")
 
     def _blocks_to_use(self, training: Training) -> BlockStructure | GivenBlocks:
@@ -211,7 +225,9 @@ class BlockLDA(BlockClassifier[LinearRule]):
         by_stack = [stack.means.transpose(0, 2, 1) for stack in stacks]
         means = _by_feature(by_stack)
         if self.covariance == "blocks":
-            covariances = [stack.covariance(self.shrinkage) for stack in stacks]
+            covariances = [
+                stack.covariance(self.shrinkage, self.ridge) for stack in stacks
+            ]
             slopes = _by_feature(
                 [
                     np.linalg.solve(c, m).astype(np.float64)
@@ -222,15 +238,13 @@ class BlockLDA(BlockClassifier[LinearRule]):
 
         (singles,) = stacks
         dof = max(len(codes) - means.shape[1], 1)
-        variances = singles.covariance(0)[:, 0, 0]
+        variances = singles.covariance(0, self.ridge)[:, 0, 0]
         rows = singles.residuals[:, 0] / np.sqrt(dof * variances)[:, None]
         alpha = self.alpha
         if isinstance(alpha, str):
             alpha = noise_penalty(rows, dof, training.rng)
         size, solver = len(rows), Solver(False, 1e-4, 1000)
-        correlation = DataCovariance(
-            rows, np.zeros(size), np.ones(size), np.zeros(size, bool)
-        )
+        correlation = DataCovariance.of_unit_rows(rows)
         result = solver.solve(correlation, as_penalty(alpha, size), training.workers)
         solver.warn_unless_converged(result)
         scale = variances**-0.5

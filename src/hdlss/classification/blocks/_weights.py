@@ -12,8 +12,12 @@ def stacked_weights(terms: Floats, codes: Indices, pvalues: Floats) -> Floats:
     """Regress the classes on the blocks' terms, which are [sample, block, class].
 
     Blocks are not independent in real data, and equal weights count what they share
-    many times over. The ridge lets a weight grow with how far its p-value passes the
-    threshold. A negative weight cancels what others share, such as a batch effect.
+    many times over. A negative weight cancels what others share, such as a batch
+    effect.
+
+    The prior standard deviation of a weight is in proportion to how far its log p-value
+    passes the threshold. Hundreds of weak blocks may be one chance direction, and with
+    more room than that they outvote a few strong ones.
     """
     n_samples, n_blocks, n_classes = terms.shape
     balance = np.bincount(codes)[codes, None] ** -0.5
@@ -21,7 +25,9 @@ def stacked_weights(terms: Floats, codes: Indices, pvalues: Floats) -> Floats:
     design = (centred * balance[:, None]).transpose(0, 2, 1).reshape(-1, n_blocks)
     target = ((np.eye(n_classes)[codes] - 1 / n_classes) * balance).ravel()
     log_p = np.log(np.maximum(pvalues, 1e-300))
-    scale = np.sqrt((1 + log_p.max() - log_p) / (np.square(design).sum(axis=0) + 1e-12))
+    margins = 1 + log_p.max() - log_p
+    variances = np.square(margins) / margins.max()
+    scale = np.sqrt(variances / (np.square(design).sum(axis=0) + 1e-12))
     design *= scale
     weights = scale * solve_ridge(design, target, _RIDGE / n_samples)
     # The fitted scores are near 0 and 1. Under a Gaussian model, this makes them

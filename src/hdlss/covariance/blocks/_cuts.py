@@ -6,35 +6,34 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components, reverse_cuthill_mckee
 
-from hdlss._utils.arrays import Floats, Indices, groups_of
+from hdlss._utils.arrays import Indices, groups_of
 
 
-def ordered_blocks(weights: sparse.csr_array, max_size: int) -> list[Indices]:
-    """The graph's components, largest first, each in order and cut to ``max_size``."""
+def cuthill_mckee_components(graph: sparse.csr_array) -> list[Indices]:
+    """The graph's components, largest first, each in Cuthill-McKee order."""
     # Isolated features stay out, or they would sway how the order's ties fall.
-    is_linked = np.diff(weights.indptr) > 0
+    is_linked = np.diff(graph.indptr) > 0
     linked = np.flatnonzero(is_linked)
     singles = list(np.flatnonzero(~is_linked)[:, None])
     if not len(linked):
         return singles
-    graph = weights[linked][:, linked]
+    graph = graph[linked][:, linked]
     order = reverse_cuthill_mckee(graph, symmetric_mode=True)[::-1]
     labels = connected_components(graph, directed=False)[1]
-    components = [order[places] for places in groups_of(labels[order])]
-    components.sort(key=len, reverse=True)
-    order = np.concatenate(components)
-    graph = graph[order][:, order]
-    edges, blocks, first = graph.tocoo(), [], 0
-    for members in components:
-        size, cuts = len(members), [0, len(members)]
-        if size > max_size:
-            own = slice(graph.indptr[first], graph.indptr[first + size])
-            dense = np.zeros((size, size))
-            dense[edges.row[own] - first, edges.col[own] - first] = edges.data[own]
-            cuts = _best_cuts(dense, max_size)
-        blocks += [linked[members[a:b]] for a, b in itertools.pairwise(cuts)]
-        first += size
-    return blocks + singles
+    components = [linked[order[places]] for places in groups_of(labels[order])]
+    return sorted(components, key=len, reverse=True) + singles
+
+
+def ordered_blocks(weights: sparse.csr_array, max_size: int) -> list[Indices]:
+    """The graph's components, largest first, each in order and cut to ``max_size``."""
+    blocks = []
+    for members in cuthill_mckee_components(weights):
+        if len(members) <= max_size:
+            blocks.append(members)
+            continue
+        cuts = _best_cuts(weights[members][:, members], max_size)
+        blocks += [members[start:stop] for start, stop in itertools.pairwise(cuts)]
+    return blocks
 
 
 def equalised(blocks: list[Indices], size: int) -> list[Indices]:
@@ -46,19 +45,21 @@ def equalised(blocks: list[Indices], size: int) -> list[Indices]:
     return full + np.split(rest, range(size, len(rest), size))
 
 
-def _best_cuts(weights: Floats, max_size: int) -> list[int]:
+def _best_cuts(weights: sparse.csr_array, max_size: int) -> list[int]:
     """Bounds of runs of at most ``max_size``, with the least weight between them."""
-    size = len(weights)
-    corner = np.zeros((size + 1, size + 1))
-    corner[1:, 1:] = weights.cumsum(axis=0).cumsum(axis=1)
-    diagonal = corner.diagonal()
-    # inside[stop, start] is the weight within start:stop. The small reward for each
-    # run keeps unrelated features apart.
-    inside = diagonal[:, None] + diagonal - 2 * corner + 1e-9
-    best, previous = np.zeros(size + 1), [0]
+    size, edges = weights.shape[0], sparse.tril(weights, -1).tocoo()
+    is_near = edges.row - edges.col < max_size
+    # reach[i, d] is the weight between feature i and the d features before it.
+    reach = np.zeros((size, max_size))
+    reach[edges.row[is_near], (edges.row - edges.col)[is_near]] = edges.data[is_near]
+    reach = reach.cumsum(axis=1)
+    # inside[start] is the weight within start:stop. The small reward for each run keeps
+    # unrelated features apart.
+    best, inside, previous = np.zeros(size + 1), np.full(size, 1e-9), [0]
     for stop in range(1, size + 1):
         first = max(stop - max_size, 0)
-        kept = best[first:stop] + inside[stop, first:stop]
+        inside[first:stop] += reach[stop - 1, : stop - first][::-1]
+        kept = best[first:stop] + inside[first:stop]
         previous.append(first + int(kept.argmax()))
         best[stop] = kept[previous[-1] - first]
     cuts = [size]

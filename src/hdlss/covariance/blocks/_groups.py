@@ -8,7 +8,8 @@ from hdlss._ext._screening import collect_neighbours, merge_up_to
 from hdlss._utils.arrays import Floats, Indices, groups_of
 from hdlss._utils.seeds import draw_generator
 from hdlss._utils.threads import Workers, split_range
-from hdlss.covariance._empirical import scan_stripes
+from hdlss.covariance._checks import as_penalty
+from hdlss.covariance._empirical import DataCovariance, scan_stripes
 
 _N_NEIGHBOURS = 8
 _FALSE_EDGES = 0.05
@@ -51,6 +52,19 @@ def correlated_groups(
     """
     edges = _strongest_edges(features, alpha, workers, verbose)
     return groups_of(merge_up_to(edges, len(features), most))
+
+
+def with_whole_components(
+    groups: list[Indices], features: Floats, alpha: float, most: int, workers: Workers
+) -> list[Indices]:
+    """Put together again each component at alpha that has up to ``most`` features."""
+    size = len(features)
+    correlation = DataCovariance.of_unit_rows(features)
+    screened = correlation.screen(as_penalty(alpha, size), np.zeros(1), most, workers)
+    labels = screened.labels()[0]
+    is_whole = np.bincount(labels)[labels] <= most
+    whole = [own for own in groups_of(labels) if is_whole[own[0]]]
+    return whole + [own for own in groups if not is_whole[own[0]]]
 
 
 def _strongest_edges(

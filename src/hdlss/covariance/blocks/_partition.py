@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 from sklearn.base import clone
 
@@ -76,7 +77,8 @@ def find_partition(
     """Learn the blocks from standardised X, or take those given."""
     structure, filled = None, np.nan_to_num(X)
     if isinstance(blocks, BlockStructure):
-        structure = clone(blocks).fit(filled, codes)
+        named = pd.DataFrame(filled, columns=feature_names, copy=False)
+        structure = clone(blocks).fit(filled if feature_names is None else named, codes)
         found, names = structure.blocks_, [None] * len(structure.blocks_)
     else:
         found, names = resolve_blocks(blocks, X.shape[1], feature_names)

@@ -46,27 +46,39 @@ class _Edges:
         return _Edges(members[self.ends], self.counts, self.squares, self.violation)
 
 
+def bootstrap_draws(
+    codes: Indices, n_bootstraps: int, rng: np.random.RandomState
+) -> Floats:
+    """How often each resample holds each row, as [resample, row], within classes.
+
+    The bootstrap is balanced (Davison, Hinkley and Schechtman 1986): over all the
+    resamples every row is drawn equally often, so that the seed matters less. With no
+    bootstraps there is one resample, of the rows as they are.
+    """
+    if not n_bootstraps:
+        return np.ones((1, len(codes)))
+    drawn = np.hstack(
+        [
+            rng.permutation(np.tile(rows, n_bootstraps)).reshape(n_bootstraps, -1)
+            for rows in groups_of(codes)
+        ]
+    )
+    return np.array([np.bincount(rows, minlength=len(codes)) for rows in drawn], float)
+
+
 def bootstrap_edges(
     features: Floats,
     codes: Indices,
     groups: list[Indices],
     alpha: float,
-    n_bootstraps: int,
-    rng: np.random.RandomState,
+    draws: Floats,
     workers: Workers,
     verbose: bool,
 ) -> tuple[sparse.csr_array, sparse.csr_array]:
     """Each edge's frequency, and its mean squared partial correlation.
 
-    Edges are sought within the groups, on resamples stratified by class. With no
-    bootstraps they come from the rows as they are.
+    Edges are sought within the groups, on each of the resamples in ``draws``.
     """
-    classes = groups_of(codes)
-    resamples = [
-        np.concatenate([rng.choice(rows, len(rows)) for rows in classes])
-        for _ in range(n_bootstraps)
-    ] or [np.arange(len(codes))]
-    draws = np.array([np.bincount(r, minlength=len(codes)) for r in resamples], float)
     batches = _batches(groups)
     runs = Parallel(workers.count, prefer="threads", return_as="generator")(
         delayed(_batch_edges)(features[members], bounds, codes, draws, alpha)

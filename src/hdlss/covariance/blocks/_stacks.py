@@ -9,6 +9,8 @@ from hdlss.stats._separation import class_means
 
 # Added to each standardised variance, for features that are constant within classes.
 VARIANCE_RIDGE = 1e-3
+# Below this, half the digits of an inverse would be rounding error.
+_LEAST_EIGENVALUE = 1e-8
 
 
 @dataclass(frozen=True)
@@ -24,12 +26,16 @@ class Stack:
     def take(self, chosen: Mask) -> "Stack":
         return Stack(*(field[chosen] for field in vars(self).values()))
 
-    def covariance(self, shrinkage: float) -> Floats:
-        """The pooled covariance, shrunk toward its diagonal."""
+    def covariance(self, shrinkage: float, ridge: float) -> Floats:
+        """The pooled covariance, shrunk toward its diagonal, plus ``ridge * I``."""
         identity = np.eye(self.columns.shape[1])
         dof = max(self.residuals.shape[2] - self.means.shape[1], 1)
         kept = (1 - shrinkage) + shrinkage * identity
-        return self.scatter * (kept / dof) + VARIANCE_RIDGE * identity
+        covariance = self.scatter * (kept / dof) + ridge * identity
+        if ridge < VARIANCE_RIDGE:
+            is_singular = np.linalg.eigvalsh(covariance)[:, 0] < _LEAST_EIGENVALUE
+            covariance[is_singular] += VARIANCE_RIDGE * identity
+        return covariance
 
 
 def by_size(blocks: list[Indices]) -> list[tuple[Indices, Indices]]:

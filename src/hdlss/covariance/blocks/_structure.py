@@ -8,9 +8,10 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import check_random_state
 
 from hdlss._utils.arrays import Floats, Indices, Mask, Seed
-from hdlss._utils.threads import worker_threads
+from hdlss._utils.threads import Workers, worker_threads
 from hdlss._utils.validation import (
     check_auto,
+    check_choice,
     check_count,
     check_number,
     refuse_missing,
@@ -18,23 +19,34 @@ from hdlss._utils.validation import (
     validate_training_set,
 )
 from hdlss.covariance._empirical import DataCovariance
+from hdlss.covariance._solver import MAX_COMPONENT_SIZE
 from hdlss.covariance.blocks._cuts import equalised, ordered_blocks
-from hdlss.covariance.blocks._groups import correlated_groups, noise_penalty, unit_rows
-from hdlss.covariance.blocks._skeleton import bootstrap_edges
+from hdlss.covariance.blocks._groups import (
+    correlated_groups,
+    noise_penalty,
+    unit_rows,
+    with_whole_components,
+)
+from hdlss.covariance.blocks._merging import (
+    merged_blocks,
+)
+from hdlss.covariance.blocks._skeleton import bootstrap_draws, bootstrap_edges
 from hdlss.stats._separation import class_means
 
 MAX_BLOCK_SIZE = 500
 _GROUP_SIZE = 100
+# A resample of 2,000 real genes takes 2 seconds, and one of 7,000 up to 40.
+_PUBLISHED_UNGROUPED = 2000
 
 
 class BlockStructure(BaseEstimator):
     """Partition the features into blocks that are nearly independent within classes.
 
     The graphical lasso runs on bootstrap resamples of the within-class correlations,
-    and the edges that recur form the skeleton. Its components are the blocks; a large
-    one is cut along its Cuthill-McKee ordering, where the least weight crosses. To stay
-    fast, edges are sought only within groups of up to 100 strongly correlated features,
-    or twice the block size if that is more.
+    and the edges that recur form the skeleton (Tillander 2013, paper II). Features are
+    then joined along the skeleton's edges, the strongest correlation first, up to the
+    size limit. To stay fast, edges are sought only within groups of up to 100 strongly
+    correlated features, or twice the block size if that is more.
 
     Parameters
     ----------
@@ -49,6 +61,12 @@ class BlockStructure(BaseEstimator):
         Resamples, stratified by class. 0 fits the rows once, as they are.
     threshold : float in (0, 1], default=0.7
         The share of resamples in which an edge of the skeleton must occur.
+    method : {"merge", "cuthill_mckee"}, default="merge"
+        "cuthill_mckee" is the thesis's: a large component is cut along that ordering,
+        where the least weight crosses. Its blocks change much with the seed.
+    ungrouped_size : int, default=0
+        A table of up to this many features, or a component of a larger one, is searched
+        whole and not in groups. At 2,000 that can take a few seconds a resample.
     random_state : int, RandomState or None, default=0
     n_jobs : int, default=None
         Threads, or joblib's workers. Results do not depend on it.
@@ -92,6 +110,8 @@ class BlockStructure(BaseEstimator):
         block_size: int | None = None,
         n_bootstraps: int = 20,
         threshold: float = 0.7,
+        method: str = "merge",
+        ungrouped_size: int = 0,
         random_state: Seed = 0,
         n_jobs: int | None = None,
         verbose: bool | int = False,
@@ -101,9 +121,17 @@ class BlockStructure(BaseEstimator):
         self.block_size = block_size
         self.n_bootstraps = n_bootstraps
         self.threshold = threshold
+        self.method = method
+        self.ungrouped_size = ungrouped_size
         self.random_state = random_state
         self.n_jobs = n_jobs
         self.verbose = verbose
+
+    @classmethod
+    def published(cls, **changes: object) -> Self:
+        """A structure that follows Tillander (2013). ``changes`` set any parameters."""
+        settings = {"method": "cuthill_mckee", "ungrouped_size": _PUBLISHED_UNGROUPED}
+        return cls().set_params(**settings | changes)
 
     def fit(self, X: ArrayLike, y: ArrayLike | None = None) -> Self:
         """Learn the blocks from X less its class means, or its means if y is None."""
@@ -125,28 +153,39 @@ class BlockStructure(BaseEstimator):
                 self.alpha_ = noise_penalty(features[~constant], dof, rng)
             else:
                 self.alpha_ = float(self.alpha)
-            groups = []
-            if size > 1 and self.alpha_ < 1:
-                most = max(_GROUP_SIZE, 2 * size)
-                groups = correlated_groups(features, self.alpha_, most, workers, show)
+            groups = self._groups(features, workers) if size > 1 else []
+            draws = bootstrap_draws(codes, self.n_bootstraps, rng)
             self.edge_frequencies_, weights = bootstrap_edges(
-                features,
-                codes,
-                groups,
-                self.alpha_,
-                self.n_bootstraps,
-                rng,
-                workers,
-                show,
+                features, codes, groups, self.alpha_, draws, workers, show
             )
-        self.skeleton_ = self.edge_frequencies_ >= self.threshold
-        found = ordered_blocks(weights.multiply(self.skeleton_).tocsr(), size)
-        blocks = [block for block in found if not constant[block[0]]]
-        if self.block_size:
-            blocks = equalised(blocks, size)
+            self.skeleton_ = self.edge_frequencies_ >= self.threshold
+            if self.method == "merge":
+                blocks = merged_blocks(self.skeleton_, features, size)
+            else:
+                blocks = ordered_blocks(weights.multiply(self.skeleton_).tocsr(), size)
+            blocks = [block for block in blocks if not constant[block[0]]]
+            if self.block_size:
+                blocks = equalised(blocks, size)
+            blocks += list(np.flatnonzero(constant)[:, None])
         self.n_constant_features_ = int(constant.sum())
-        self._describe(blocks + list(np.flatnonzero(constant)[:, None]))
+        self._describe(blocks)
         return self
+
+    def _groups(self, features: Floats, workers: Workers) -> list[Indices]:
+        """The sets of features within which edges are sought."""
+        if self.alpha_ >= 1:
+            return []
+        if len(features) <= self.ungrouped_size:
+            return [np.arange(len(features))]
+        most = max(_GROUP_SIZE, 2 * (self.block_size or self.max_block_size))
+        groups = correlated_groups(
+            features, self.alpha_, most, workers, bool(self.verbose)
+        )
+        if self.ungrouped_size <= most:
+            return groups
+        return with_whole_components(
+            groups, features, self.alpha_, self.ungrouped_size, workers
+        )
 
     def _check_parameters(self) -> None:
         check_block_parameters(self.alpha, self.max_block_size)
@@ -154,11 +193,13 @@ class BlockStructure(BaseEstimator):
             check_count(self.block_size, "block_size", most=MAX_BLOCK_SIZE)
         check_count(self.n_bootstraps, "n_bootstraps", 0, 10_000)
         check_number(self.threshold, "threshold", 0, 1, closed="right")
+        check_choice(self.method, "method", ("merge", "cuthill_mckee"))
+        check_count(self.ungrouped_size, "ungrouped_size", 0, MAX_COMPONENT_SIZE)
 
     def _describe(self, blocks: list[Indices]) -> None:
         self.order_ = np.concatenate(blocks)
         places = np.argsort(self.order_)
-        self.labels_ = np.repeat(np.arange(len(blocks)), list(map(len, blocks)))[places]
+        self.labels_ = labels_of(blocks)
         left, right = self.skeleton_.nonzero()
         self.bandwidth_ = int(np.abs(places[left] - places[right]).max(initial=0))
         self.blocks_ = blocks
@@ -170,6 +211,12 @@ class BlockStructure(BaseEstimator):
 def check_block_parameters(alpha: float | str, max_block_size: int) -> None:
     check_auto(alpha, "alpha", 0, 1, closed="right")
     check_count(max_block_size, "max_block_size", most=MAX_BLOCK_SIZE)
+
+
+def labels_of(blocks: list[Indices]) -> Indices:
+    """Each feature's block."""
+    numbers = np.repeat(np.arange(len(blocks)), list(map(len, blocks)))
+    return numbers[np.argsort(np.concatenate(blocks))]
 
 
 def _residual_rows(X: Floats, codes: Indices) -> tuple[Floats, Mask]:
