@@ -1,4 +1,4 @@
-"""The label's factor shows the features that carry it, and claims no more than they tell."""
+"""The label's factor shows its own features, and claims no more than they tell."""
 
 import numpy as np
 import pytest
