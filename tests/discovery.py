@@ -21,7 +21,10 @@ PUBLIC = {
 ESTIMATORS = [
     public()
     for public in PUBLIC.values()
-    if isinstance(public, type) and issubclass(public, BaseEstimator)
+    if isinstance(public, type)
+    and issubclass(public, BaseEstimator)
+    # Its y has two fields; tests/stack/test_outcomes.py covers it.
+    and public is not hdlss.HDLSSSurvival
 ]
 
 

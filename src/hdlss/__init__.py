@@ -1,4 +1,4 @@
-"""Classification of data with far more features than samples."""
+"""Learning from data with far more features than samples."""
 
 from importlib import import_module as _import_module
 from importlib.metadata import version as _version
@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from hdlss.corex import CorExClassifier
     from hdlss.evaluation import evaluate, validate
     from hdlss.persistence import load, save
-    from hdlss.stack import HDLSSRegressor
+    from hdlss.stack import HDLSSRegressor, HDLSSSurvival
 
 __version__ = _version("hdlss")
 
@@ -40,6 +40,7 @@ __all__ = [
     "DataWarning",
     "HDLSSClassifier",
     "HDLSSRegressor",
+    "HDLSSSurvival",
     "classification",
     "cohort",
     "corex",
@@ -69,6 +70,7 @@ _HOMES = {
     "DataWarning": "_utils.warnings",
     "HDLSSClassifier": "classification",
     "HDLSSRegressor": "stack",
+    "HDLSSSurvival": "stack",
     "evaluate": "evaluation",
     "load": "persistence",
     "save": "persistence",

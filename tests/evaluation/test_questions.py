@@ -19,7 +19,7 @@ from sklearn.preprocessing import StandardScaler
 import hdlss
 from hdlss import DataWarning, HDLSSClassifier
 from hdlss.evaluation import baseline
-from hdlss.stats._permutation import explained_shares, nuisance_basis
+from hdlss.stats._permutation import class_contrasts, explained_shares, nuisance_basis
 
 QUICK = {"n_repeats": 1, "verbose": False}
 BARE = QUICK | {"signature_size": None}
@@ -176,7 +176,9 @@ def test_the_statistic_is_the_partial_f_test():
     scores = stats.norm.ppf((X["g0"].rank() - 0.5) / 30)
     full = np.column_stack([X["g0"], scores, scores**2, scores**3, np.eye(3)[y]])
     left = np.linalg.lstsq(full, X["g1"], rcond=None)[1].item()
-    found = explained_shares(x[:, None] / np.linalg.norm(x), y[None], basis)
+    found = explained_shares(
+        x[:, None] / np.linalg.norm(x), class_contrasts(y[None]), basis
+    )
     assert found.item() == pytest.approx(1 - left / (x @ x))
 
 

@@ -23,7 +23,7 @@ def test_blend_favours_the_member_that_predicts():
     rng, y = np.random.default_rng(0), np.arange(400) % 2
     margins = rng.standard_normal((3, 400)) + np.outer([0, 3, 0], y)
     outcome = Classes(np.arange(2), y, np.full(2, 0.5))
-    weights, _, _ = blend(np.stack([-margins, margins], axis=2), outcome, len(y))
+    weights, _, _ = blend(np.stack([-margins, margins], axis=2), outcome, len(y) / 5)
     assert weights[1] > 0.85
     assert weights.sum() == pytest.approx(1)
 

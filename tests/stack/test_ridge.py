@@ -9,7 +9,7 @@ from sklearn.linear_model import Ridge
 from hdlss import HDLSSClassifier
 from hdlss._utils.threads import Workers
 from hdlss.stack._problem import Fold, Table, pose
-from hdlss.stack._ridge import fit_ridges
+from hdlss.stack._ridge import Ridges, fit_ridges
 from hdlss.stats._separation import f_scores
 
 POWERS = 0, 0.5, 2
@@ -36,7 +36,7 @@ def test_a_fold_is_a_weighted_ridge(n_features, n_classes, has_covariate, has_st
     _, table, problem, rows, y = posed(
         n_features, n_classes, has_covariate, has_studies
     )
-    (held_out,), slopes = fit_ridges(table, [problem], POWERS, Workers())
+    (held_out,), slopes = fit_ridges(table, [problem], Ridges(POWERS), Workers())
     adjusted = table.versions[0] - problem.fold.terms @ problem.coefficients
     weights = rows.sum() / n_classes / np.bincount(y[rows])[y[rows]]
     assert_allclose(weights @ adjusted[rows], 0, atol=1e-9)

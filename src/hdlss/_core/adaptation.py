@@ -9,8 +9,9 @@ from scipy.special import log_softmax, logit
 from scipy.stats import norm
 
 from hdlss._core.assay import Assay
+from hdlss._core.classifier import Classifier
 from hdlss._core.preparation import Preparation
-from hdlss._core.state import AnyClassifier, rule_scores, with_state
+from hdlss._core.state import AnyClassifier, AnyModel, rule_scores, with_state
 from hdlss._core.studies.profile import Profile, ScoreLaw
 from hdlss._core.studies.shares import fit_calibration, place
 from hdlss._core.studies.shift import Shift, fit_rescaling, measure_shift
@@ -26,8 +27,6 @@ _LEAST_VALUES = 3
 _DOUBT = 2.5
 # Shifts to assume where the features are too few to tell, and on another platform.
 _UNKNOWN, _UNRELATED = 0.5, 1e4
-# For a model of format 1, which did not record its classes' sizes.
-_USUAL_CLASS_SIZE = 20
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -36,49 +35,51 @@ class Adaptation:
 
     Attributes
     ----------
-    model : classifier
+    model : estimator
         A copy that predicts this laboratory's samples one at a time, and can be saved.
     shift : float
         The root mean square of the features' offsets, in deviations, beyond what chance
         or another mix of classes explains. At zero, the model is left as it was.
     shares : Series or None
-        Each class's share of the cohort, as given or estimated; None without a shift.
+        Each class's share of the cohort, as given or estimated; None without a shift,
+        or for another outcome.
     n_samples : int
     is_undecided : bool
         Whether the cohort looks like one class, and the shift hides which. The
         probabilities are then modest.
     """
 
-    model: AnyClassifier
+    model: AnyModel
     shift: float
     shares: "pd.Series[float] | None"
     n_samples: int
     is_undecided: bool
 
     def __repr__(self) -> str:
-        if self.shares is None:
+        if not self.shift and self.shares is None:
             return (
                 f"Not adapted: these {self.n_samples:,} samples show no shift from the "
                 "training data."
             )
-        mix = ", ".join(f"{share:.0%} {name!r}" for name, share in self.shares.items())
+        mix = "like the training samples in their outcomes"
+        if self.shares is not None:
+            mix = ", ".join(f"{s:.0%} {name!r}" for name, s in self.shares.items())
         return (
             f"Adapted to {self.n_samples:,} samples, whose features had shifted by "
             f"{self.shift:.2g} deviations. They are taken to be {mix}."
         )
 
 
-def shift_of(model: AnyClassifier, Z: Floats) -> Shift | None:
+def shift_of(model: AnyModel, Z: Floats) -> Shift | None:
     """Measure how far normalised values have moved, in the features that are used."""
-    profile = model._preparation.profile(len(model.classes_))
-    columns, counts = _comparable(model, Z, profile), model.class_counts_
-    if counts is None:
-        counts = np.full(len(model.classes_), _USUAL_CLASS_SIZE)
+    counts = model._stratum_counts()
+    profile = model._preparation.profile(len(counts))
+    columns = _comparable(model, Z, profile)
     return measure_shift(Z[:, columns], take_features(profile, columns), counts)
 
 
 def adapt(
-    model: AnyClassifier, X: pd.DataFrame, known: Indices, shares: Floats | None
+    model: AnyModel, X: pd.DataFrame, known: Indices, shares: Floats | None
 ) -> Adaptation:
     """Rescale the features to the training set's, and then place the scores.
 
@@ -105,8 +106,9 @@ def adapt(
             f"{len(values)}. Predict without adapting, or with a model that was "
             "adapted to an earlier cohort of this laboratory."
         )
-    law, Z = _law(model), preparation.normalize(values)
-    profile = preparation.profile(len(model.classes_))
+    law = _law(model) if isinstance(model, Classifier) else None
+    Z, counts = preparation.normalize(values), model._stratum_counts()
+    profile = preparation.profile(len(counts))
     shift, columns = shift_of(model, Z), _comparable(model, Z, profile)
     size = _UNKNOWN if shift is None else shift.beyond(_DOUBT)
     if not (size or converted) or not len(columns):
@@ -120,6 +122,12 @@ def adapt(
         return scores - scores.mean(axis=1, keepdims=True)
 
     reach = _UNRELATED if converted else size
+    if law is None or not isinstance(model, Classifier):
+        # Nothing tells a shift from another mean outcome, so that is taken as
+        # unchanged.
+        rescaling = fit_rescaling(Z, profile, columns, counts / counts.sum(), reach)
+        rescaled = with_state(model, preparation=preparation.rescaled(rescaling))
+        return Adaptation(rescaled, float(np.sqrt(size or reach)), None, len(Z), False)
     mix = np.full(len(law.means), 1 / len(law.means)) if shares is None else shares
     unadapted = scores_under(preparation).mean(axis=0)
     # The second pass rescales for the mix that the first one found.
@@ -139,14 +147,16 @@ def adapt(
     )
 
 
-def _at_shares(
-    model: AnyClassifier, shares: Floats | None, n_samples: int
-) -> AnyClassifier:
+def _at_shares(model: AnyModel, shares: Floats | None, n_samples: int) -> AnyModel:
     """Give the probabilities at a cohort's known shares, unless the priors were set.
 
     A class that is said to be absent counts for half a sample. No call changes.
     """
-    if shares is None or model._link.shares is None:
+    if (
+        shares is None
+        or not isinstance(model, Classifier)
+        or model._link.shares is None
+    ):
         return model
     shares = np.maximum(shares, 0.5 / n_samples)
     link = replace(model._link, shares=shares / shares.sum())
@@ -164,7 +174,7 @@ def _at_shares(
     return with_state(model, link=link, record=record, threshold_=threshold)
 
 
-def _comparable(model: AnyClassifier, Z: Floats, profile: Profile) -> Indices:
+def _comparable(model: AnyModel, Z: Floats, profile: Profile) -> Indices:
     is_seen = (~np.isnan(Z)).sum(axis=0) >= _LEAST_VALUES
     is_marker = model.support_ & model._preparation.is_measured
     return np.flatnonzero(is_marker & is_seen & (profile.total_deviation > 0))

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.special import log_softmax, logsumexp
 from sklearn.utils.validation import check_is_fitted
 
+from hdlss._core.admission import Admitted
 from hdlss._core.explanation import Explanation
 from hdlss._core.model import Fit, FittedRule, Model
 from hdlss._core.outcomes.classes import Classes, Softmax
@@ -29,9 +30,12 @@ from hdlss._utils.arrays import Floats, Indices, Mask
 from hdlss._utils.estimator import CheckedScore
 from hdlss._utils.labels import require_positive
 from hdlss._utils.threads import Workers, worker_threads
-from hdlss._utils.validation import check_flag, plain_gaps, validate_training_set
+from hdlss._utils.validation import check_flag, validate_training_set
 from hdlss._utils.warnings import warn_of
 from hdlss.stats._calibration import fit_temperature
+
+# For a model of format 1, which did not record its classes' sizes.
+_USUAL_CLASS_SIZE = 20
 
 # Fits a rule to the rows of a training set that a mask marks.
 RuleFitter: TypeAlias = Callable[[Training, Mask], Fit[FittedRule]]
@@ -42,6 +46,7 @@ class Classifier(CheckedScore, Model[FittedRule]):
 
     priors: Priors
     _link: Softmax
+    _outcome = "class"
 
     _state: ClassVar[tuple[str, ...]] = (*Model._state, "score_law")
     # Whether the rule can be fitted to a large table in single precision.
@@ -56,6 +61,11 @@ class Classifier(CheckedScore, Model[FittedRule]):
         self.class_counts_ = np.bincount(codes)
         priors = resolve_priors(self.priors, self.classes_, self.class_counts_)
         return values, Classes(self.classes_, codes, priors)
+
+    def _stratum_counts(self) -> Indices:
+        if self.class_counts_ is None:
+            return np.full(len(self.classes_), _USUAL_CLASS_SIZE)
+        return self.class_counts_
 
     def _keep(self, fit: Fit[FittedRule], raw: Floats) -> None:
         """Also keep what the inner folds showed, for thresholds and for adapting."""
@@ -104,6 +114,18 @@ class Classifier(CheckedScore, Model[FittedRule]):
 
     def _calls(self, log_probabilities: Floats) -> Indices:
         return calls(log_probabilities, self._link.lean, self.threshold_)
+
+    def _answers(self, admitted: Admitted, horizon: float | None) -> pd.DataFrame:
+        log_probabilities = self._link.answer(self._scores(admitted))
+        names = [f"probability_{name}" for name in self.classes_]
+        table = pd.DataFrame(np.exp(log_probabilities), columns=names)
+        table.insert(0, "prediction", self.classes_[self._calls(log_probabilities)])
+        return table
+
+    def _terms(self) -> str:
+        labels = self.classes_.tolist()
+        cut_off = None if self.threshold_ is None else self.threshold_.describe(labels)
+        return self._link.describe(labels, cut_off)
 
     def predict_log_proba(self, X: ArrayLike) -> Floats:
         """Log probabilities, with a column for each of ``classes_``."""
@@ -194,22 +216,7 @@ class Classifier(CheckedScore, Model[FittedRule]):
         else:
             shares -= shares.mean(axis=2, keepdims=True)
             base -= logsumexp(base + shares.sum(axis=1), axis=1, keepdims=True)
-        values = np.zeros((*rows.shape, *shares.shape[2:]))
-        values[:, rule.columns] = shares
-
-        names = getattr(self, "feature_names_in_", None)
-        discrete = self._preparation.levels
-        return Explanation(
-            values,
-            base,
-            np.array(plain_gaps(X), object)
-            if discrete
-            else self._preparation.read(self, X).copy(),
-            [f"x{i}" for i in range(rows.shape[1])] if names is None else list(names),
-            X.index if isinstance(X, pd.DataFrame) else pd.RangeIndex(len(rows)),
-            self.classes_,
-            self.support_,
-        )
+        return self._explanation(X, shares, base, self.classes_)
 
 
 class RefittedClassifier(Classifier[FittedRule]):

@@ -14,9 +14,10 @@ BASELINE = "(baseline)"
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Explanation:
-    """The result of a classifier's ``explain``, shaped like SHAP's ``Explanation``.
+    """The result of a model's ``explain``, shaped like SHAP's ``Explanation``.
 
-    ``values.sum(axis=1) + base_values`` is ``decision_function``.
+    ``values.sum(axis=1) + base_values`` is ``decision_function``; or ``predict``, for
+    a number or a risk.
 
     Attributes
     ----------
@@ -32,7 +33,7 @@ class Explanation:
         X's, or ``x0``, ``x1`` and so on.
     samples : Index
         X's index, or row numbers.
-    classes : ndarray of shape (n_classes,)
+    classes : ndarray of shape (n_classes,), or None
     support : ndarray of bool, shape (n_features,)
         The features that the model uses.
     """
@@ -42,7 +43,7 @@ class Explanation:
     data: NDArray[Any]
     feature_names: list[str]
     samples: pd.Index
-    classes: NDArray[Any]
+    classes: NDArray[Any] | None
     support: Mask
 
     def toward(self, label: object = None) -> tuple[Floats, Floats, NDArray[Any]]:
@@ -50,6 +51,10 @@ class Explanation:
 
         None takes the second of two classes; of more, each sample's predicted one.
         """
+        if self.classes is None:
+            if label is not None:
+                raise ValueError("This model has no classes, so it takes no label.")
+            return self.values, self.base_values, np.full(len(self.values), None)
         names, rows = self.classes.tolist(), np.arange(len(self.values))
         if label is not None and label not in names:
             raise ValueError(f"label must be one of {names}, not {label!r}.")
@@ -76,7 +81,7 @@ class Explanation:
             return np.insert(table, 0, np.asarray(first), axis=1).ravel()
 
         names, height = np.array(self.feature_names, dtype=object), len(used) + 1
-        return pd.DataFrame(
+        table = pd.DataFrame(
             {
                 "sample": self.samples.to_flat_index().repeat(height),
                 "class": classes.repeat(height),
@@ -85,6 +90,7 @@ class Explanation:
                 "contribution": after(base, np.take_along_axis(values, order, axis=1)),
             }
         )
+        return table.drop(columns="class") if self.classes is None else table
 
     def __repr__(self) -> str:
         return (

@@ -3,11 +3,11 @@
 from abc import ABC, abstractmethod
 from copy import copy
 from dataclasses import dataclass
-from typing import ClassVar, Generic, Self, TypeVar
+from typing import Any, ClassVar, Generic, Self, TypeVar
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted, has_fit_parameter
@@ -19,6 +19,7 @@ from hdlss._core.admission import (
     admit,
 )
 from hdlss._core.expectation import Expectation
+from hdlss._core.explanation import Explanation
 from hdlss._core.fingerprints import Fingerprints, fit_fingerprints
 from hdlss._core.impossible import Checked, check_values
 from hdlss._core.levels import Levels, as_frame, numbered_levels
@@ -35,7 +36,7 @@ from hdlss._soundness.sheet import sheet_of
 from hdlss._utils.arrays import Floats, Indices, Seed
 from hdlss._utils.estimator import feature_labels
 from hdlss._utils.threads import Workers, worker_threads
-from hdlss._utils.validation import check_flag
+from hdlss._utils.validation import check_flag, plain_gaps
 from hdlss._utils.warnings import warn_of
 from hdlss.preprocessing.normalizing._faults import sample_names
 from hdlss.preprocessing.normalizing._kinds import (
@@ -76,7 +77,7 @@ class PrivateRecord:
 class Model(BaseEstimator, ABC, Generic[FittedRule]):
     """A subclass supplies an outcome and a rule; this prepares and links them."""
 
-    squash: bool
+    squash: Any
     normalize: str | None
     overrule: Overrule
     random_state: Seed
@@ -91,6 +92,8 @@ class Model(BaseEstimator, ABC, Generic[FittedRule]):
         "record",
         "expectation",
     )
+    # The name of its kind of outcome.
+    _outcome: ClassVar[str]
     _least_coverage = LEAST_COVERAGE
     # Groups that are routed to a splitter must be respected by the inner folds too.
     __metadata_request__fit: ClassVar[dict[str, bool]] = {
@@ -117,6 +120,14 @@ class Model(BaseEstimator, ABC, Generic[FittedRule]):
     @abstractmethod
     def _train(self, training: Training) -> Fit[FittedRule]:
         """Fit the rule, and set the attributes that describe it."""
+
+    def _squashes(self) -> bool:
+        check_flag(self.squash, "squash")
+        return bool(self.squash)
+
+    def _stratum_counts(self) -> Indices:
+        """The training rows in each stratum of the outcome."""
+        return np.asarray(self.stratum_counts_)
 
     def _declare(self, X: ArrayLike) -> tuple[Levels, list[int]]:
         """The discrete columns' levels, and the covariates' positions."""
@@ -165,7 +176,7 @@ class Model(BaseEstimator, ABC, Generic[FittedRule]):
     ) -> tuple[Training, Floats]:
         """Check and prepare the training set. Also return X as plain numbers."""
         self._check_parameters()
-        check_flag(self.squash, "squash")
+        squash = self._squashes()
         check_normalize(self.normalize)
         skipped = overruled(self.overrule)
         # A fit that fails must not leave the last rule beside new feature names.
@@ -183,7 +194,7 @@ class Model(BaseEstimator, ABC, Generic[FittedRule]):
         )
         facts = as_frame(X if covariates else raw[:, :0]).iloc[:, covariates]
         study = look_at_study(
-            declare_assays(raw.shape[1], levels, covariates, squash=self.squash),
+            declare_assays(raw.shape[1], levels, covariates, squash=squash),
             Request(raw, names, self.normalize, stated_kind(X), skipped),
             samples,
             sheet_of(X, facts, sample_info, [y, groups, cohorts]),
@@ -222,7 +233,7 @@ class Model(BaseEstimator, ABC, Generic[FittedRule]):
             fit.training, self.support_, fit.held_out is not None
         )
         scores = None if fit.held_out is None else fit.held_out[-1]
-        self._link: Link = samples.outcome.fit_link(scores, samples.n_units)
+        self._link: Link = samples.outcome.fit_link(scores, samples.groups)
         self._rule = fit.rule
 
     def _shareable(self) -> Self:
@@ -265,8 +276,35 @@ class Model(BaseEstimator, ABC, Generic[FittedRule]):
         """
         return self._admit(X).trust
 
+    def _answers(self, admitted: Admitted, horizon: float | None) -> pd.DataFrame:
+        """The ``prediction`` for each row, and what goes with it."""
+        raise NotImplementedError
+
+    def _terms(self) -> str:
+        """How to read its answers, as sentences."""
+        raise NotImplementedError
+
+    def _explanation(
+        self, X: ArrayLike, shares: Floats, base: Floats, classes: NDArray[Any] | None
+    ) -> Explanation:
+        """From the contributions of the rule's columns, as [sample, column, ...]."""
+        values = np.zeros((len(shares), self.n_features_in_, *shares.shape[2:]))
+        values[:, self._rule.columns] = shares
+        names = getattr(self, "feature_names_in_", None)
+        return Explanation(
+            values,
+            base,
+            np.array(plain_gaps(X), object)
+            if self._preparation.levels
+            else self._preparation.read(self, X).copy(),
+            [f"x{i}" for i in range(values.shape[1])] if names is None else list(names),
+            X.index if isinstance(X, pd.DataFrame) else pd.RangeIndex(len(values)),
+            classes,
+            self.support_,
+        )
+
     def _expecting(self) -> Expectation:
-        n_strata = len(getattr(self, "classes_", [0]))
+        n_strata = len(self._stratum_counts())
         return self._expectation or Expectation.guessed(
             self._preparation, self.support_, n_strata
         )

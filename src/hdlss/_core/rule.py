@@ -36,4 +36,6 @@ class Rule(Protocol):
 
 def apart(changes: Floats, axis: int = -1) -> Floats:
     """The size of changes in the class scores, less what the classes share."""
+    if changes.shape[axis] == 1:  # An outcome of one score has nothing to share.
+        return np.abs(changes).sum(axis=axis)
     return np.abs(changes - changes.mean(axis=axis, keepdims=True)).sum(axis=axis)

@@ -44,6 +44,9 @@ class Samples:
     study_names: list[Any]
     are_named: bool = True  # False if the subjects go by their first samples' IDs
 
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "outcome", self.outcome.within(self.studies))
+
     @classmethod
     def read(
         cls,

@@ -10,7 +10,7 @@ import pandas as pd
 from hdlss._core.adaptation import LEAST_TO_ADAPT, shift_of
 from hdlss._core.admission import Admitted
 from hdlss._core.samples import Samples
-from hdlss._core.state import AnyClassifier, with_state
+from hdlss._core.state import AnyModel, with_state
 from hdlss._core.study import Request, look_at_profiles, look_at_sheet
 from hdlss._soundness.findings import Finding
 from hdlss._utils.arrays import Floats, Mask, take_features
@@ -28,14 +28,14 @@ _MOST_DISTANCE, _MOST_PANEL_DISTANCE = 2.0, 3.0
 _MOST_SHIFT, _DOUBT = 0.25, 5
 
 
-def measuring_only(model: AnyClassifier, is_present: Mask) -> AnyClassifier:
+def measuring_only(model: AnyModel, is_present: Mask) -> AnyModel:
     """A copy for a cohort that lacks the other features. None of them counts as low."""
     kept = np.flatnonzero(is_present | ~model._preparation.is_measured)
     return with_state(model, preparation=model._preparation.subset(kept))
 
 
 def screen_cohort(
-    model: AnyClassifier, X: pd.DataFrame, is_adapted: bool
+    model: AnyModel, X: pd.DataFrame, is_adapted: bool
 ) -> tuple[Admitted, list[str]]:
     """Admit the samples, and list the reasons to doubt its predictions."""
     preparation, ids, admitted = model._preparation, X.index.tolist(), model._admit(X)
@@ -66,7 +66,7 @@ def screen_cohort(
 
 
 def look_at_cohort(
-    model: AnyClassifier,
+    model: AnyModel,
     X: pd.DataFrame,
     samples: Samples,
     facts: pd.DataFrame,
@@ -83,7 +83,7 @@ def look_at_cohort(
     return look_at_profiles(preparation, request, prepared, samples, sheet)
 
 
-def _shift_warnings(model: AnyClassifier, Z: Floats) -> list[str]:
+def _shift_warnings(model: AnyModel, Z: Floats) -> list[str]:
     shift = (
         shift_of(model, Z)
         if (~np.isnan(Z)).any(axis=1).sum() >= LEAST_TO_ADAPT
@@ -92,10 +92,10 @@ def _shift_warnings(model: AnyClassifier, Z: Floats) -> list[str]:
     if shift is None or shift.beyond(_DOUBT) < _MOST_SHIFT**2:
         return []
     return [
-        f"This cohort has shifted from the training data, by {np.sqrt(shift.size):.2g} "
-        "deviations in the typical feature, as another laboratory's would. The "
-        "samples' ranking may hold while most are called one class. To remove the "
-        "shift, pass `adapt=True`."
+        "This cohort has shifted from the training data, by "
+        f"{np.sqrt(shift.size):.2g} deviations in the typical feature, as another "
+        "laboratory's would. The samples' ranking may hold while their predictions "
+        "are all off one way. To remove the shift, pass `adapt=True`."
     ]
 
 

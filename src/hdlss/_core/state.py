@@ -1,7 +1,7 @@
 """What the packages above may ask of a fitted model, whichever it is."""
 
 from copy import copy
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -18,14 +18,15 @@ from hdlss._utils.threads import worker_threads
 
 AnyModel: TypeAlias = Model[Any]
 AnyClassifier: TypeAlias = Classifier[Any]
+SomeModel = TypeVar("SomeModel", bound=AnyModel)
 
 
-def require_fitted(model: object, user: str, kind: type = Classifier) -> None:
-    if not isinstance(model, kind):
-        regressor = "HDLSSRegressor, " if kind is Model else ""
+def require_fitted(model: object, user: str) -> None:
+    if not isinstance(model, Model):
         raise TypeError(
-            f"{user} takes an HDLSSClassifier, {regressor}CorExClassifier, BlockLDA or "
-            f"BayesianBlockClassifier, or a subclass; not {type(model).__name__}."
+            f"{user} takes an HDLSSClassifier, HDLSSRegressor, HDLSSSurvival, "
+            "CorExClassifier, BlockLDA or BayesianBlockClassifier, or a subclass; not "
+            f"{type(model).__name__}."
         )
     check_is_fitted(model)
 
@@ -98,14 +99,25 @@ def cut_off_of(model: AnyClassifier) -> Floats:
     return softmax(model._link.lean)
 
 
-def terms_of_calls(model: AnyClassifier) -> str:
-    """State the prevalences and the cut-off, as sentences."""
-    labels = model.classes_.tolist()
-    cut_off = None if model.threshold_ is None else model.threshold_.describe(labels)
-    return model._link.describe(labels, cut_off)
+def outcome_of(model: AnyModel) -> str:
+    """What it predicts: "class", "number" or "survival"."""
+    return model._outcome
 
 
-def needing(model: AnyClassifier, coverage: float) -> AnyClassifier:
+def terms_of(model: AnyModel) -> str:
+    """How to read its answers, such as their prevalences and cut-off, as sentences."""
+    return model._terms()
+
+
+def answer_table(
+    model: AnyModel, X: pd.DataFrame, horizon: float | None = None
+) -> pd.DataFrame:
+    """By sample: the ``prediction``, and what goes with it."""
+    table = model._answers(model._admit(X), horizon)
+    return table.set_axis(X.index.to_flat_index()).rename_axis("sample")
+
+
+def needing(model: AnyModel, coverage: float) -> AnyModel:
     """A copy that calls a sample from this share of its weight up, if that is less."""
     lenient = copy(model)
     lenient._least_coverage = min(coverage, model._least_coverage)
@@ -126,7 +138,7 @@ def set_state(model: AnyModel, name: str, value: object) -> None:
     setattr(model, f"_{name}" if name in model._state else name, value)
 
 
-def with_state(model: AnyClassifier, **state: object) -> AnyClassifier:
+def with_state(model: SomeModel, **state: object) -> SomeModel:
     """A copy in which these parts are replaced."""
     changed = copy(model)
     for name, value in state.items():

@@ -12,12 +12,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from hdlss._core.outcomes.base import Outcome
 from hdlss._core.preparation import Preparation
 from hdlss._core.preparing import fit_normalization, fit_scaling
 from hdlss._core.samples import Samples
 from hdlss._soundness import quality, subjects
 from hdlss._soundness.batches import find_batches
-from hdlss._soundness.findings import ACTIONS, OF_EACH_FIT, Finding
+from hdlss._soundness.findings import ACTIONS, OF_EACH_FIT, Finding, without_classes
 from hdlss._soundness.headings import names_processing
 from hdlss._soundness.leak import Suspects, check_for_leak
 from hdlss._soundness.profiles import Likeness
@@ -148,10 +149,15 @@ def look_at_profiles(
     samples, overruled = sheet.samples, request.overruled
     findings = [*sheet.findings, *evened]
     if overruled >= SETTLED:
-        return samples, findings
+        return samples, worded_for(samples.outcome, findings)
     main, strata, layout = preparation.assays[0], samples.strata, samples.layout
     if "leak" not in overruled and strata.any():
-        findings += check_for_leak(_suspects(preparation, request), prepared, strata)
+        findings += check_for_leak(
+            _suspects(preparation, request),
+            prepared,
+            strata,
+            samples.outcome.quantities(),
+        )
     raw, kind = main.own(request.raw), main.normalization.kind
     if request.normalize is None or (kind is None and main.squash.linear):
         # The checks normalise in no way, but need to know what the values are.
@@ -187,7 +193,12 @@ def look_at_profiles(
         )
         screened = screen(sheet.columns, strata, samples.groups)
         findings += confounders(screened, [*sheet.explained, *names])
-    return samples, [finding for finding in findings if finding.code not in overruled]
+    findings = [finding for finding in findings if finding.code not in overruled]
+    return samples, worded_for(samples.outcome, findings)
+
+
+def worded_for(outcome: Outcome, findings: list[Finding]) -> list[Finding]:
+    return findings if outcome.name == "class" else list(map(without_classes, findings))
 
 
 def _suspects(preparation: Preparation, request: Request) -> Suspects:

@@ -69,9 +69,9 @@ def find_batches(
             raise refusal(
                 "batch",
                 f"The column(s) {listed(taken)} and the outcome are confounded: "
-                "hardly any samples of different classes were processed together, so "
-                "no method can tell the class from the batch. Process some of each "
-                "class together.",
+                "hardly any samples of different outcomes were processed together, so "
+                "no method can tell the outcome from the batch. Process a mix of "
+                "samples together.",
             )
     if not taken:
         return None

@@ -1,5 +1,6 @@
 """What the checks can find, what is done about each, and how a user overrules that."""
 
+import re
 from collections.abc import Collection, Sequence
 from typing import Self, TypeAlias
 
@@ -44,6 +45,16 @@ _NOTICES = (
 )
 # Each fit evens out its own training rows. The rest is settled once for a whole study.
 OF_EACH_FIT = ("depth", "lost-values", "floor")
+_WITHOUT_CLASSES = {
+    r" That number alone has a balanced accuracy of \S+": "",
+    r", so a study of one class has no part in them": "",
+    r"separate the classes": "give the outcome",
+    r"the (class|label)\b": "the outcome",
+    r"mix of classes": "outcomes",
+    r"Classes were": "Samples were",
+    r"classes (were|only)": r"samples \1",
+    r"(one|every) class\b": r"\1 range",
+}
 
 
 class Finding(Remark):
@@ -79,6 +90,17 @@ def found(code: str, text: str) -> Finding:
     )
     undo = f" {how} pass `overrule='{code}'`."
     return Finding(code, text + undo, anonymous(text) + undo)
+
+
+def without_classes(finding: Finding) -> Finding:
+    """Word it for a number or a time, whose ranges the checks took for classes."""
+
+    def reworded(text: str) -> str:
+        for pattern, words in _WITHOUT_CLASSES.items():
+            text = re.sub(pattern, words, text)
+        return text
+
+    return Finding(finding.code, reworded(finding), reworded(finding.anonymous))
 
 
 def refusal(code: str, text: str) -> ValueError:

@@ -4,6 +4,7 @@ A gene that separates the classes is a result. A column that does so and is unli
 assay was put there by a person: a code, a grade, or the time beside a status.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -23,6 +24,8 @@ _LEVEL = 0.001
 # The ROC AUC from which a column restates the outcome. A covariate was given on
 # purpose, and age may truly reach the first.
 _RESTATES, _COVARIATE_RESTATES = 0.95, 0.99
+# The rank correlation of a copy, in any units, rounded or not. No assay is so exact.
+_SAME_ORDER = 0.9999
 # A grade has no more levels than this. A gene that is never zero in a class has more.
 _MOST_GRADES = 6
 # A trait that this share of an assay's columns lack is foreign to it.
@@ -68,8 +71,16 @@ class Suspects:
     is_normalized: bool
 
 
-def check_for_leak(table: Suspects, prepared: Floats, strata: Indices) -> list[Finding]:
-    """Refuse a named column that restates the outcome; report one that only may."""
+def check_for_leak(
+    table: Suspects,
+    prepared: Floats,
+    strata: Indices,
+    quantities: Sequence[Floats] = (),
+) -> list[Finding]:
+    """Refuse a named column that restates the outcome; report one that only may.
+
+    ``quantities`` are the outcome's own numbers, if it has any.
+    """
     measured = np.flatnonzero(table.is_measured)
     rows = np.argsort(strata, kind="stable")[:: 1 + len(strata) // _MOST_ROWS]
     assay = table.values[rows[:, None], measured[:: 1 + len(measured) // _MOST_JUDGED]]
@@ -83,12 +94,16 @@ def check_for_leak(table: Suspects, prepared: Floats, strata: Indices) -> list[F
     if not strata.any():
         return []
     areas = _areas(values, table.is_discrete[columns], strata)
+    agreements = _agreements(values, [own[rows] for own in quantities])
+    # Where one column rises with another, this is the ROC AUC of that relation.
+    areas = np.maximum(areas, (1 + agreements) / 2)
     is_unlike = ~table.is_measured[columns]
     if assay.shape[1] >= LEAST_FEATURES and (areas >= _RESTATES).any():
         is_unlike |= _are_unlike(values, assay, table.is_normalized)
     least = np.where(table.is_covariate[columns], _COVARIATE_RESTATES, _RESTATES)
     is_copy = (areas == 1) & (_count_levels(values) <= strata.max() + 1)
-    leaks = is_unlike & (areas >= least)
+    is_same_order = agreements > _SAME_ORDER
+    leaks = (is_unlike & (areas >= least)) | is_same_order
     if table.names is not None:
         for at, name in enumerate(table.names[columns]):
             words = set(words_of(name))
@@ -100,22 +115,37 @@ def check_for_leak(table: Suspects, prepared: Floats, strata: Indices) -> list[F
         for at in np.flatnonzero(leaks | is_copy)
         if association(values[:, at].astype(float), strata).pvalue < _LEVEL
     ]
-    if table.names is not None and (sure := [at for at in suspects if leaks[at]]):
+    # An array's columns are often made up, but none is a patient's time by chance.
+    is_sure = (
+        leaks if table.names is not None else is_same_order & (len(quantities) > 1)
+    )
+    labels = columns if table.names is None else table.names[columns].to_numpy()
+    if sure := [at for at in suspects if is_sure[at]]:
         raise refusal(
             "leak",
-            f"The column(s) {listed(table.names[columns[sure]].tolist())} restate the "
+            f"The column(s) {listed(labels[sure].tolist())} restate the "
             "outcome, and are unlike the other features. They would give the answer "
             "away. Leave them out, as the reader's `ignore=` does.",
         )
     if not suspects:
         return []
-    names = columns[suspects] if table.names is None else table.names[columns[suspects]]
     text = (
-        f"The feature(s) {listed(names.tolist())} alone separate the classes, as a "
-        "copy of the outcome would. One that was derived from the label, or measured "
-        "because of it, leaks the answer: leave it out."
+        f"The feature(s) {listed(labels[suspects].tolist())} alone separate the "
+        "classes, as a copy of the outcome would. One that was derived from the "
+        "label, or measured because of it, leaks the answer: leave it out."
     )
     return [found("possible-leak", text)]
+
+
+def _agreements(values: Floats, quantities: Sequence[Floats]) -> Floats:
+    """Each column's strongest rank correlation with one of the quantities."""
+    best, table = np.zeros(values.shape[1]), pd.DataFrame(values)
+    for quantity in quantities:
+        own = pd.DataFrame(np.where(np.isnan(values), np.nan, quantity[:, None]))
+        x, y = (ranks - ranks.mean() for ranks in (table.rank(), own.rank()))
+        correlations = (x * y).sum() / np.sqrt((x**2).sum() * (y**2).sum())
+        best = np.fmax(best, correlations.abs().where(2 * x.count() > len(x)))
+    return best
 
 
 def _separations(prepared: Floats, strata: Indices) -> Floats:

@@ -91,6 +91,7 @@ def sheet_of(
         raise ValueError(f"sample_info may have up to {MOST_COLUMNS:,} columns.")
     refuse_other_order(info, "sample_info", X)
     names = [given.name for given in used if isinstance(given, pd.Series)]
+    names += [name for own in used if isinstance(own, pd.DataFrame) for name in own]
     tables = covariates, info.loc[:, ~info.columns.isin(names)]
     sheet = pd.concat([table.reset_index(drop=True) for table in tables], axis=1)
     return sheet.loc[:, ~sheet.columns.duplicated()]

@@ -23,3 +23,9 @@ METHODS = {
     "random-forest": "Random forest",
 }
 BASELINES = ("svm", "elastic-net", "random-forest")
+# The default model of each outcome.
+DEFAULT_NAMES = {
+    "class": "HDLSSClassifier",
+    "number": "HDLSSRegressor",
+    "survival": "HDLSSSurvival",
+}

@@ -4,6 +4,11 @@ from typing import Any
 
 from hdlss._utils.text import aligned, listed, shortened
 
+_OUTCOMES = {
+    "number": "It predicts a number.",
+    "survival": "It predicts the time to an event.",
+}
+
 
 def card_text(card: dict[str, Any], defaults: dict[str, Any], most: int) -> str:
     """``most`` limits the features listed. Default parameters are left out."""
@@ -35,7 +40,7 @@ def card_text(card: dict[str, Any], defaults: dict[str, Any], most: int) -> str:
     return "\n\n".join(
         [
             f"Method: {card['method']}({changed})",
-            (aligned(classes) if card["classes"] else "It predicts a number.")
+            (aligned(classes) if card["classes"] else _OUTCOMES[card["outcome"]])
             + (f"\nStudies: {listed(card['cohorts'], 20)}." if card["cohorts"] else ""),
             *filter(None, [card["calls"]]),
             *(

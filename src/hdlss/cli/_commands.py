@@ -3,6 +3,7 @@
 import json
 from argparse import Namespace
 from dataclasses import replace
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -11,15 +12,23 @@ from sklearn.base import is_classifier
 from tqdm import tqdm
 
 import hdlss
-from hdlss._core.state import AnyClassifier, terms_of_calls
+from hdlss._core.state import terms_of
 from hdlss._ext import _simd
-from hdlss._utils.choices import BASELINES, METHODS
+from hdlss._utils.choices import METHODS
 from hdlss._utils.labels import positive_code
 from hdlss._utils.outputs import OutputKind
 from hdlss._utils.text import listed
 from hdlss.cli._card import card_text
-from hdlss.cli._examples import demo_dataset, write_examples, write_two_labs
+from hdlss.cli._examples import GRADES, demo_dataset, write_examples, write_two_labs
 from hdlss.cli._flags import as_flags
+from hdlss.cli._outcome import (
+    kind_of,
+    methods_for,
+    order_of,
+    outcomes_of,
+    require_outcome,
+    title_of,
+)
 from hdlss.cli._output import (
     CARD,
     CONTRIBUTIONS,
@@ -33,10 +42,10 @@ from hdlss.cli._output import (
     write_csv,
     write_json,
 )
-from hdlss.cli._reading import input_files, inputs_of, labels_of, other_facts, read_data
+from hdlss.cli._reading import input_files, inputs_of, other_facts, read_data
 from hdlss.cohort import CohortPredictor
 from hdlss.cohort._predictor import accepted, calls_with_notes
-from hdlss.evaluation import Evaluation, Validation, baseline, evaluate, validate
+from hdlss.evaluation import Evaluation, Validation, evaluate, validate
 from hdlss.evaluation.running._methods import standard_methods
 from hdlss.io import Dataset
 from hdlss.io._feature_list import read_feature_list
@@ -47,6 +56,12 @@ from hdlss.report import write_figures
 from hdlss.report._figures import figure_files
 from hdlss.report._page import REPORT, check_report_extra, report_page, write_page
 
+_HEADLINES = {
+    "class": "balanced accuracy",
+    "number": "R squared",
+    "survival": "concordance",
+}
+
 
 def run_demo(options: Namespace) -> None:
     if options.write is not None:
@@ -55,13 +70,18 @@ def run_demo(options: Namespace) -> None:
                 "--write evaluates nothing, so it takes no --report, --json or "
                 "--figures."
             )
-        write = write_two_labs if options.two_labs else write_examples
-        say(write(options.write, options.seed))
+        if not options.two_labs:
+            say(write_examples(options.write, options.seed, options.simulated))
+        elif options.simulated == "class":
+            say(write_two_labs(options.write, options.seed))
+        else:
+            raise ValueError("--two-labs simulates classes, and takes no --outcome.")
         return
     if options.two_labs:
         raise ValueError("--two-labs chooses the example files; add --write DIR.")
     _prepare_evaluation(options, [])
-    say(f"{(dataset := demo_dataset(options.seed))}\n")
+    say(f"{(dataset := demo_dataset(options.seed, options.simulated))}\n")
+    options.order = GRADES if options.simulated == "grades" else None
     _evaluate(dataset, options, "Simulated data")
     say(f"SIMD path: {_simd.active_path()}.")
 
@@ -72,24 +92,20 @@ def run_evaluate(options: Namespace) -> None:
     _evaluate(
         dataset,
         options,
-        f"{labels_of(dataset).name} in "
+        f"{title_of(dataset)} in "
         f"{listed([path.name for path in options.data], show=str)}",
     )
 
 
 def run_fit(options: Namespace) -> None:
     check_outputs(_model_outputs(options.output), input_files(options))
-    model = standard_methods()[METHODS[options.method]]
-    if options.max_features is not None:
-        if "max_features" not in model.get_params():
-            raise ValueError(
-                f"{options.method} selects whole blocks, and takes no --max-features. "
-                "Use --method hdlss."
-            )
-        model.set_params(max_features=options.max_features)
-    if options.covariate and "covariates" not in model.get_params():
-        raise ValueError(f"{options.method} takes no --covariate. Use --method hdlss.")
+    _refuse_what_the_method_lacks(options)
     dataset = read_data(options)
+    (model,) = methods_for(dataset, options, [options.method]).values()
+    if options.max_features is not None:
+        model.set_params(max_features=options.max_features)
+    if options.order is not None:
+        model.set_params(order=order_of(dataset, options))
     if (names := _listed(dataset, options)) is not None:
         dataset = replace(dataset, X=select_features(dataset.X, names))
         say(
@@ -98,7 +114,6 @@ def run_fit(options: Namespace) -> None:
         )
     model.set_params(
         normalize=_normalize(options),
-        priors=options.priors or "auto",
         overrule=options.overrule,
         random_state=options.seed,
         n_jobs=options.jobs,
@@ -109,15 +124,16 @@ def run_fit(options: Namespace) -> None:
     with printed_data_warnings():
         model.fit(
             inputs_of(dataset),
-            labels_of(dataset),
+            outcomes_of(dataset),
             groups=dataset.groups,
             cohorts=dataset.cohorts,
             sample_info=other_facts(dataset, options),
         )
-    positive_code(options.positive, model.classes_)  # refuses an unknown one
-    model = model.with_threshold(**_decision(options))
+    if is_classifier(model):
+        positive_code(options.positive, model.classes_)  # refuses an unknown one
+        model = model.with_threshold(**_decision(options))
     say(model.normalization_)
-    say(terms_of_calls(model))
+    say(terms_of(model))
     model.set_params(n_jobs=None, verbose=False)
     save(model, options.output, reading=dataset.reading)
     say(
@@ -127,15 +143,31 @@ def run_fit(options: Namespace) -> None:
     _say_private(options.output)
 
 
+def _refuse_what_the_method_lacks(options: Namespace) -> None:
+    parameters = standard_methods()[METHODS[options.method]].get_params()
+    if options.max_features is not None and "max_features" not in parameters:
+        raise ValueError(
+            f"{options.method} selects whole blocks, and takes no --max-features. "
+            "Use --method hdlss."
+        )
+    for flag, given in (
+        ("covariate", options.covariate or None),
+        ("order", options.order),
+    ):
+        if given is not None and options.method != "hdlss":
+            raise ValueError(f"{options.method} takes no --{flag}. Use --method hdlss.")
+
+
 def run_predict(options: Namespace) -> None:
     tables = [(options.output, PREDICTIONS), (options.explain, CONTRIBUTIONS)]
     check_outputs(tables + _model_outputs(options.save_adapted), input_files(options))
     if options.save_adapted and not options.adapt:
         raise ValueError("--save-adapted needs --adapt.")
-    predictor = CohortPredictor(_classifier(options.model), **_matching(options))
+    predictor = CohortPredictor(load(options.model), **_matching(options))
     dataset = read_data(options, predictor.model)
     match, model = accepted(predictor, inputs_of(dataset))
-    table = calls_with_notes(model, match).astype({"prediction": object})
+    table = calls_with_notes(model, match, options.horizon)
+    table = table.astype({"prediction": object}) if is_classifier(model) else table
     table = table.reindex(dataset.left_out.index)
     table["note"] = table["note"].fillna(dataset.left_out)
     if options.explain:
@@ -146,6 +178,8 @@ def run_predict(options: Namespace) -> None:
     say(match)
     counts = table["prediction"].value_counts().sort_index().items()
     called = [f"{name!r} ({count})" for name, count in counts]
+    if not is_classifier(model):
+        called = [f"{table['prediction'].count():,} prediction(s)"]
     if n_withheld := table["prediction"].isna().sum():
         called.append(f"no call ({n_withheld}), for the reason in each one's note")
     say(f"Wrote {options.output}: {', '.join(called)}.")
@@ -161,16 +195,17 @@ def run_predict(options: Namespace) -> None:
 
 def run_validate(options: Namespace) -> None:
     _prepare_evaluation(options, input_files(options))
-    model = _classifier(options.model)
+    require_outcome(model := load(options.model), options)
     dataset = read_data(options, model)
     result = validate(
         model,
         inputs_of(dataset),
-        labels_of(dataset),
+        outcomes_of(dataset),
         groups=dataset.groups,
         sample_info=other_facts(dataset, options),
         overrule=options.overrule,
         positive=options.positive,
+        horizon=options.horizon,
         **_matching(options),
     )
     _publish(
@@ -178,15 +213,9 @@ def run_validate(options: Namespace) -> None:
     )
 
 
-def _classifier(path: Path) -> AnyClassifier:
-    if not is_classifier(model := load(path)):
-        raise ValueError(f"{path} predicts a number; use it in Python, by hdlss.load.")
-    return model
-
-
-def _say_score(method: str, accuracy: float) -> None:
+def _say_score(metric: str, method: str, score: float) -> None:
     with tqdm.external_write_mode():
-        say(f"{method}: balanced accuracy {accuracy:.3f}")
+        say(f"{method}: {metric} {score:.3f}")
 
 
 def _say_private(model: Path) -> None:
@@ -260,21 +289,15 @@ def _prepare_evaluation(options: Namespace, inputs: list[Path]) -> None:
 
 
 def _evaluate(dataset: Dataset, options: Namespace, title: str) -> None:
-    methods = standard_methods()
-    if options.method:
-        methods = {
-            METHODS[name]: baseline(name)
-            if name in BASELINES
-            else methods[METHODS[name]]
-            for name in options.method
-        }
-    for method in methods.values():
-        if options.priors and "priors" in method.get_params():
-            method.set_params(priors=options.priors)
+    methods, kind = methods_for(dataset, options, options.method), kind_of(dataset)
+    say_score = partial(_say_score, _HEADLINES[kind])
     result = evaluate(
         inputs_of(dataset),
-        labels_of(dataset),
+        outcomes_of(dataset),
         methods,
+        outcome=kind,
+        order=order_of(dataset, options),
+        horizon=options.horizon,
         groups=dataset.groups,
         cohorts=dataset.cohorts,
         covariates=dataset.covariates.columns.tolist(),
@@ -284,7 +307,7 @@ def _evaluate(dataset: Dataset, options: Namespace, title: str) -> None:
         prevalence=options.prevalence,
         **_decision(options),
         learning_curve=not options.no_learning_curve,
-        on_score=_say_score if len(methods) > 1 or options.permutations else None,
+        on_score=say_score if len(methods) > 1 or options.permutations else None,
         normalize=_normalize(options),
         n_folds=options.folds,
         n_repeats=options.repeats,
@@ -297,7 +320,10 @@ def _evaluate(dataset: Dataset, options: Namespace, title: str) -> None:
     if len(methods) > 1 or options.permutations:
         say("")
     if result.n_folds != options.folds and not result.n_cohorts:
-        say(f"Using {result.n_folds} folds, to fit the smallest class.")
+        say(
+            f"Using {result.n_folds} folds, to fit the smallest "
+            f"{'class' if kind == 'class' else 'stratum'}."
+        )
     _publish(result, dataset, options, title)
 
 

@@ -4,6 +4,7 @@ import os
 import re
 import shlex
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,24 +12,39 @@ import pandas as pd
 from hdlss._utils.arrays import Floats
 from hdlss._utils.choices import IN_ROWS
 from hdlss._utils.outputs import OutputKind, check_output, replacing
-from hdlss.datasets import make_counts, make_latent_classification
+from hdlss.datasets import (
+    make_counts,
+    make_latent_classification,
+    make_latent_grades,
+    make_latent_regression,
+    make_latent_survival,
+)
 from hdlss.io import Dataset
 
 _N_TRAINING, _N_NEW, _N_GENES = 80, 30, 5000
 _N_FIRST_LAB, _N_OTHER_LAB, _N_MARKERS = 80, 50, 20
+GRADES = ["low", "medium", "high"]
+_NAMING = {
+    "class": "--label diagnosis",
+    "grades": f"--label grade --order {' '.join(GRADES)}",
+    "number": "--outcome pressure",
+    "survival": "--time months --event died",
+}
 
 
-def demo_dataset(seed: int) -> Dataset:
-    X, y = _simulate(_N_TRAINING, seed)
+def demo_dataset(seed: int, outcome: str) -> Dataset:
+    X, y = _simulate(_N_TRAINING, seed, outcome)
+    size, driven = (50, "class") if outcome == "class" else (20, "outcome")
     notices = [
-        "Simulated: ten hidden factors drive 50 genes each, and the first also drives",
-        "the class. The other genes are noise.",
+        f"Simulated: ten hidden factors drive {size} genes each, and the first also "
+        "drives",
+        f"the {driven}. The other genes are noise.",
     ]
     return Dataset(
         X=X,
         y=y,
         groups=None,
-        sample_info=y.to_frame(),
+        sample_info=pd.DataFrame(y),
         annotation=X.T[[]],
         orientation=IN_ROWS,
         notices=notices,
@@ -40,11 +56,11 @@ def demo_dataset(seed: int) -> Dataset:
     )
 
 
-def write_examples(folder: Path, seed: int) -> str:
+def write_examples(folder: Path, seed: int, outcome: str) -> str:
     """Write a study and a second cohort, and return what to try on them."""
-    X, y = _simulate(_N_TRAINING + _N_NEW, seed)
+    X, y = _simulate(_N_TRAINING + _N_NEW, seed, outcome)
     rng = np.random.default_rng(seed)
-    sheet = y.to_frame().assign(batch=[f"B{i % 5 + 1}" for i in range(len(y))])
+    sheet = pd.DataFrame(y).assign(batch=[f"B{i % 5 + 1}" for i in range(len(y))])
     study, cohort = X[:_N_TRAINING].T, X[_N_TRAINING:].T
     files = {
         "expression.tsv": study.to_csv(sep="\t", float_format="%.3f"),
@@ -54,9 +70,10 @@ def write_examples(folder: Path, seed: int) -> str:
         ),
         "new_samples.csv": sheet[_N_TRAINING:].to_csv(),
     }
-    study_options = "expression.tsv --samples samples.csv --label diagnosis"
+    study_options = f"expression.tsv --samples samples.csv {_NAMING[outcome]}"
+    positive = " --positive tumour" if outcome == "class" else ""
     commands = [
-        f"evaluate {study_options} --positive tumour --report report.html",
+        f"evaluate {study_options}{positive} --report report.html",
         f"fit {study_options} -o model.hdlss",
         "predict model.hdlss new_cohort.tsv -o predictions.csv",
     ]
@@ -129,16 +146,28 @@ def _named(X: Floats) -> pd.DataFrame:
     return pd.DataFrame(X, samples, genes)
 
 
-def _simulate(n_samples: int, seed: int) -> tuple[pd.DataFrame, "pd.Series[str]"]:
-    """Values like log2 expression, and diagnoses."""
-    X, y = make_latent_classification(
-        n_samples,
-        _N_GENES,
-        features_per_factor=50,
-        separation=1.0,
-        label_noise=0.25,
-        random_state=seed,
-    )
+def _simulate(n_samples: int, seed: int, outcome: str) -> tuple[pd.DataFrame, Any]:
+    """Values like log2 expression, and the outcome."""
+    if outcome == "survival":
+        X, y = make_latent_survival(
+            n_samples, _N_GENES, hazard_ratio=6, random_state=seed
+        )
+        columns = {"died": y["event"], "months": y["time"].round(1)}
+    elif outcome == "number":
+        X, y = make_latent_regression(n_samples, _N_GENES, random_state=seed)
+        columns = {"pressure": (130 + 15 * y).round()}
+    elif outcome == "grades":
+        X, y = make_latent_grades(n_samples, _N_GENES, n_grades=3, random_state=seed)
+        columns = {"grade": np.array(GRADES)[y]}
+    else:
+        X, y = make_latent_classification(
+            n_samples,
+            _N_GENES,
+            features_per_factor=50,
+            separation=1.0,
+            label_noise=0.25,
+            random_state=seed,
+        )
+        columns = {"diagnosis": np.array(["normal", "tumour"])[y]}
     table = _named(X / 2 + np.random.default_rng(seed).uniform(4, 12, _N_GENES))
-    labels = np.array(["normal", "tumour"])[y]
-    return table, pd.Series(labels, table.index, name="diagnosis")
+    return table, pd.DataFrame(columns, table.index).squeeze(axis=1)

@@ -11,6 +11,12 @@ _ALIKE = {
     *(
         "overrule",
         "orientation",
+        "order",
+        "outcome",
+        "time",
+        "event",
+        "event_value",
+        "horizon",
         "positive",
         "reference",
         "samples",

@@ -20,10 +20,11 @@ from hdlss._utils.warnings import DataWarning
 from hdlss.cli._flags import as_flags
 
 PREDICTIONS = OutputKind(
-    "a table of predictions", rb'sample[,\t]prediction[,\t]"?probability_'
+    "a table of predictions",
+    rb'sample[,\t]prediction[,\t]("?probability_|low[,\t]|risk_group)',
 )
 CONTRIBUTIONS = OutputKind(
-    "a table of contributions", rb"sample.class.feature.value.contribution\s"
+    "a table of contributions", rb"sample.(class.)?feature.value.contribution\s"
 )
 RESULTS = OutputKind("the JSON of a result", rb'{\s*"hdlss_version":')
 CARD = OutputKind("the JSON of a model", rb'{\s*"method": "\w+",\s*"parameters":')

@@ -29,7 +29,7 @@ class _Parser(ArgumentParser):
 
 def make_parser() -> ArgumentParser:
     parser = _Parser(
-        prog="hdlss", description="Classify data with far more features than samples."
+        prog="hdlss", description="Learn from data with far more features than samples."
     )
     parser.add_argument("--version", action="version", version=version("hdlss"))
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
@@ -51,6 +51,14 @@ def make_parser() -> ArgumentParser:
         "--two-labs",
         action="store_true",
         help="with --write: raw counts from two laboratories, as in the tutorial",
+    )
+    demo.add_argument(
+        "--outcome",
+        dest="simulated",
+        type=str.lower,
+        choices=["class", "grades", "number", "survival"],
+        default="class",
+        help="what to simulate (default: class)",
     )
     _add_evaluation(demo)
 
@@ -91,7 +99,7 @@ def make_parser() -> ArgumentParser:
     _add_decision(fit)
     _add_seed_and_jobs(fit)
 
-    predict = command("predict", "classify a new cohort with a saved model")
+    predict = command("predict", "predict a new cohort with a saved model")
     predict.add_argument("model", type=Path, metavar="MODEL", help="from hdlss fit")
     _add_data(predict, 1)
     _add_sheet(predict)
@@ -103,6 +111,7 @@ def make_parser() -> ArgumentParser:
         metavar="CSV",
         help="the file to write",
     )
+    _add_horizon(predict)
     _add_matching(predict)
     predict.add_argument(
         "--save-adapted",
@@ -128,6 +137,7 @@ def make_parser() -> ArgumentParser:
     validate.add_argument(
         "--group", metavar="COLUMN", help="the patient, to count once and to recognise"
     )
+    _add_horizon(validate)
     _add_matching(validate)
     _add_results(validate)
 
@@ -147,6 +157,12 @@ def make_parser() -> ArgumentParser:
 
 def _add_studies(parser: ArgumentParser) -> None:
     _add_labelled_data(parser, "+")
+    parser.add_argument(
+        "--order",
+        nargs="*",
+        metavar="GRADE",
+        help="the label's classes, from lowest to highest; alone, it sorts numbers",
+    )
     parser.add_argument(
         "--cohort",
         metavar="COLUMN",
@@ -224,6 +240,14 @@ def _add_results(parser: ArgumentParser) -> None:
 
 def _add_labelled_data(parser: ArgumentParser, n_files: int | str) -> None:
     parser.add_argument("--label", metavar="COLUMN", help="the column of classes")
+    parser.add_argument("--outcome", metavar="COLUMN", help="or a column of numbers")
+    parser.add_argument("--time", metavar="COLUMN", help="or the time to an event")
+    parser.add_argument(
+        "--event", metavar="COLUMN", help="with --time, whether it came"
+    )
+    parser.add_argument(
+        "--event-value", metavar="VALUE", help="what marks an event, if that is unclear"
+    )
     parser.add_argument(
         "--classes", nargs="+", metavar="CLASS", help="keep only these classes"
     )
@@ -300,6 +324,7 @@ def _add_data(parser: ArgumentParser, n_files: int | str) -> None:
 
 def _add_evaluation(parser: ArgumentParser) -> None:
     _add_results(parser)
+    _add_horizon(parser)
     parser.add_argument(
         "--method",
         action="append",
@@ -327,6 +352,15 @@ def _add_evaluation(parser: ArgumentParser) -> None:
     _add_count(parser, "--signature-size", 1, LONGEST_SIGNATURE, 20, "features to list")
     _add_normalize(parser)
     _add_seed_and_jobs(parser)
+
+
+def _add_horizon(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--horizon",
+        type=float,
+        metavar="TIME",
+        help="for survival, the time of interest (default: when half the events came)",
+    )
 
 
 def _add_normalize(parser: ArgumentParser) -> None:

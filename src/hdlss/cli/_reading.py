@@ -2,16 +2,19 @@
 
 from argparse import Namespace
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
-from hdlss._core.state import AnyClassifier, covariates_of
+from hdlss._core.state import AnyModel, covariates_of
 from hdlss._soundness.sheet import MOST_COLUMNS
 from hdlss._utils.estimator import feature_labels
-from hdlss._utils.text import listed, name_key
+from hdlss._utils.text import name_key
 from hdlss.cli._output import say, shows_progress
 from hdlss.io import Dataset, join_studies, read_dataset
 from hdlss.io._names import is_missing
+
+_OF_OUTCOMES = "outcome", "time", "event", "event_value"
 
 
 def input_files(options: Namespace) -> list[Path]:
@@ -19,7 +22,7 @@ def input_files(options: Namespace) -> list[Path]:
     return [*options.data, *options.samples, *filter(None, others)]
 
 
-def read_data(options: Namespace, model: AnyClassifier | None = None) -> Dataset:
+def read_data(options: Namespace, model: AnyModel | None = None) -> Dataset:
     """Several files are a study each, with one sample sheet or one for each."""
     paths, sheets = options.data, options.samples or [None]
     if len(sheets) not in (1, len(paths)):
@@ -49,14 +52,6 @@ def _study_names(paths: list[Path]) -> list[str]:
     return [f"{stem} {number}" for number, stem in enumerate(stems, 1)]
 
 
-def labels_of(dataset: Dataset) -> "pd.Series[str]":
-    if dataset.y is None:
-        names = listed([name for name in dataset.sample_info if name], 12)
-        hint = f" The samples have {names}." if names else ""
-        raise ValueError(f"name the column of classes with --label.{hint}")
-    return dataset.y
-
-
 def inputs_of(dataset: Dataset) -> pd.DataFrame:
     """The features, and then the covariates."""
     covariates = dataset.covariates.copy()
@@ -77,11 +72,12 @@ def other_facts(dataset: Dataset, options: Namespace) -> pd.DataFrame:
     )
 
 
-def _covariate_names(options: Namespace, model: AnyClassifier | None) -> list[str]:
+def _covariate_names(options: Namespace, model: AnyModel | None) -> list[str]:
     asked = list({name_key(name): name for name in options.covariate}.values())
     if model is None:
-        if name_key(options.label or "") in map(name_key, asked):
-            raise ValueError("the label cannot be a covariate.")
+        for flag in ("label", "outcome", "time", "event"):
+            if name_key(getattr(options, flag) or "") in map(name_key, asked):
+                raise ValueError(f"the {flag} cannot be a covariate.")
         return asked
     own = [str(feature_labels(model)[place]) for place in covariates_of(model)]
     if foreign := [name for name in asked if name_key(name) not in map(name_key, own)]:
@@ -90,11 +86,13 @@ def _covariate_names(options: Namespace, model: AnyClassifier | None) -> list[st
 
 
 def _read_one(
-    path: Path, sheet: Path | None, options: Namespace, model: AnyClassifier | None
+    path: Path, sheet: Path | None, options: Namespace, model: AnyModel | None
 ) -> Dataset:
+    outcome: dict[str, Any] = {n: getattr(options, n, None) for n in _OF_OUTCOMES}
     return read_dataset(
         path,
         getattr(options, "label", None),
+        **outcome,
         samples=sheet,
         group=getattr(options, "group", None),
         cohort=getattr(options, "cohort", None),

@@ -9,18 +9,20 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
+from sklearn.base import is_classifier
 
 from hdlss._core.adaptation import Adaptation, adapt
 from hdlss._core.explanation import Explanation
 from hdlss._core.screening import measuring_only, screen_cohort
 from hdlss._core.state import (
-    AnyClassifier,
-    calls_of,
+    AnyModel,
+    answer_table,
     covariates_of,
     feature_weights,
     needing,
+    outcome_of,
     require_fitted,
-    terms_of_calls,
+    terms_of,
 )
 from hdlss._utils.arrays import Floats, Indices
 from hdlss._utils.choices import MIN_COVERAGE, UNLISTED_ATTRIBUTE
@@ -58,7 +60,7 @@ class CohortMatch:
         Why a sample gets no call, or which of its values were set aside or capped; and
         whether it gets one.
     terms : str
-        The prevalences that the probabilities assume, and the cut-off.
+        How to read the answers, such as their prevalences and cut-off.
     """
 
     X: pd.DataFrame
@@ -101,8 +103,9 @@ class CohortPredictor:
 
     Parameters
     ----------
-    model : HDLSSClassifier, CorExClassifier, BlockLDA or BayesianBlockClassifier
-        Fitted to a DataFrame whose column names are text.
+    model : estimator
+        One of this package's main models, for any outcome, fitted to a DataFrame whose
+        column names are text.
     min_coverage : float in [0, 1], default=0.5
         Refuse a cohort whose columns cover less than this share of the model's weight,
         and warn of single samples that do. One under 0.15, or under this, gets no call.
@@ -117,7 +120,7 @@ class CohortPredictor:
     Attributes
     ----------
     classes_ : ndarray
-        The model's labels.
+        The model's labels; empty for a number or a time.
     weights_ : Series
         Each feature's share of the model's weight: how far the class scores move
         apart when it moves by one deviation.
@@ -137,7 +140,7 @@ class CohortPredictor:
 
     def __init__(
         self,
-        model: AnyClassifier,
+        model: AnyModel,
         *,
         min_coverage: float = MIN_COVERAGE,
         adapt: bool = False,
@@ -149,6 +152,8 @@ class CohortPredictor:
         check_flag(adapt, "adapt")
         if not adapt and not (shares is None and reference is None):
             raise ValueError("`shares=` and `reference=` need `adapt=True`.")
+        if not is_classifier(model) and not (shares is None and reference is None):
+            raise ValueError("`shares=` and `reference=` are for a model of classes.")
         if not hasattr(model, "feature_names_in_"):
             raise ValueError(
                 "The model has no feature names to match. Fit it to a DataFrame whose "
@@ -157,15 +162,15 @@ class CohortPredictor:
         self.model = model
         self.min_coverage = min_coverage
         self.adapt, self.shares, self.reference = adapt, shares, reference
-        self._shares = class_shares(shares, model.classes_)
-        self.classes_ = model.classes_
+        self.classes_ = getattr(model, "classes_", np.arange(0))
+        self._shares = class_shares(shares, self.classes_)
         self.weights_ = pd.Series(feature_weights(model), model.feature_names_in_)
 
     def match(self, X: pd.DataFrame) -> CohortMatch:
         """Align X and describe the fit, without predicting or requiring coverage."""
         return self._matched(X)[0]
 
-    def adapted(self, X: pd.DataFrame) -> AnyClassifier:
+    def adapted(self, X: pd.DataFrame) -> AnyModel:
         """A copy of the model that is adapted to this cohort.
 
         :func:`hdlss.save` stores it, and it predicts the same laboratory's later
@@ -177,7 +182,7 @@ class CohortPredictor:
         warn_of(match.warnings)
         return model
 
-    def _matched(self, X: pd.DataFrame) -> tuple[CohortMatch, AnyClassifier]:
+    def _matched(self, X: pd.DataFrame) -> tuple[CohortMatch, AnyModel]:
         """With the model for this cohort, which knows what was not measured."""
         if not isinstance(X, pd.DataFrame):
             raise TypeError(
@@ -233,43 +238,57 @@ class CohortPredictor:
             adaptation,
             pd.Series(admitted.notes(), X.index, object, "note"),
             pd.Series(~admitted.is_withheld, X.index, name="is_called"),
-            terms_of_calls(model),
+            terms_of(model),
         )
         return match, model
 
     def predict(self, X: pd.DataFrame) -> NDArray[Any]:
-        """Each row's class, as the model's ``predict`` gives it."""
+        """Each row's class, number or risk, as the model's ``predict`` gives it."""
         return self._ask("predict", X)
 
     def predict_proba(self, X: pd.DataFrame) -> Floats:
         """Probabilities, with a column for each of ``classes_``."""
         return self._ask("predict_proba", X)
 
-    def predict_frame(self, X: pd.DataFrame) -> pd.DataFrame:
+    def predict_interval(self, X: pd.DataFrame, level: float = 0.9) -> Floats:
+        """For a number: each row's interval, as the model gives it."""
+        return self._ask("predict_interval", X, level)
+
+    def predict_survival(self, X: pd.DataFrame, times: ArrayLike) -> Floats:
+        """For a time to an event: each row's survival, as the model gives it."""
+        return self._ask("predict_survival", X, times)
+
+    def predict_frame(
+        self, X: pd.DataFrame, horizon: float | None = None
+    ) -> pd.DataFrame:
         """By sample: the ``prediction``, each ``probability_<class>``, and a ``note``.
+
+        In place of the probabilities, a number has the ``low`` and ``high`` of its 90%
+        interval. A risk has its ``risk_group``, and the ``survival_<horizon>``; by
+        default that is the model's ``horizon_``.
 
         A sample that cannot be called has no prediction, and its note says why. The
         note also names any values that were set aside or capped.
         """
         match, model = accepted(self, X)
         warn_of(match.warnings)
-        return calls_with_notes(model, match)
+        return calls_with_notes(model, match, horizon)
 
     def explain(self, X: pd.DataFrame) -> Explanation:
         """Each feature's contribution to each prediction, in the model's columns."""
         return self._ask("explain", X)
 
-    def _ask(self, method: str, X: pd.DataFrame) -> Any:  # noqa: ANN401
+    def _ask(self, method: str, X: pd.DataFrame, *more: object) -> Any:  # noqa: ANN401
         match, model = accepted(self, X)
         with without_data_warnings():  # the match lists them
-            answer = getattr(model, method)(match.X)
+            answer = getattr(model, method)(match.X, *more)
         warn_of(match.warnings, depth=2)
         return answer
 
 
 def accepted(
     predictor: CohortPredictor, X: pd.DataFrame
-) -> tuple[CohortMatch, AnyClassifier]:
+) -> tuple[CohortMatch, AnyModel]:
     """The match, and the model to give its ``X`` to; low coverage is refused."""
     match, model = predictor._matched(X)
     needed = predictor.weights_.index[list(covariates_of(model))]
@@ -309,32 +328,24 @@ def _places(wanted: list[str], given: list[str]) -> Indices:
     return places
 
 
-def prediction_table(
-    log_probabilities: Floats, model: AnyClassifier, samples: pd.Index
+def calls_with_notes(
+    model: AnyModel, match: CohortMatch, horizon: float | None = None
 ) -> pd.DataFrame:
-    names = [f"probability_{name}" for name in model.classes_]
-    table = pd.DataFrame(np.exp(log_probabilities), samples.to_flat_index(), names)
-    called = calls_of(model, log_probabilities)
-    table.insert(0, "prediction", model.classes_[called])
-    return table.rename_axis("sample")
-
-
-def calls_with_notes(model: AnyClassifier, match: CohortMatch) -> pd.DataFrame:
     """The table of ``predict_frame``, from what ``accepted`` gives."""
+    if horizon is not None and outcome_of(model) != "survival":
+        raise ValueError("`horizon=` is for a model of survival.")
     with without_data_warnings():  # the match lists them
-        log_probabilities = model.predict_log_proba(match.X)
-    table = prediction_table(log_probabilities, model, match.X.index)
+        table = answer_table(model, match.X, horizon)
     if (is_withheld := ~match.is_called.to_numpy()).any():
-        table = table.astype({"prediction": object})
+        if is_classifier(model):
+            table = table.astype({"prediction": object})
         table.loc[is_withheld] = np.nan
     table = table.assign(note=match.notes.to_numpy())
     table.attrs["terms"] = match.terms
     return table
 
 
-def by_position(
-    model: AnyClassifier, X: ArrayLike
-) -> tuple[AnyClassifier, pd.DataFrame]:
+def by_position(model: AnyModel, X: ArrayLike) -> tuple[AnyModel, pd.DataFrame]:
     """A named model and table, where either has no names to match."""
     if isinstance(X, pd.DataFrame) and hasattr(model, "feature_names_in_"):
         return model, X

@@ -198,6 +198,8 @@ class CorExClassifier(RefittedClassifier[FactorRule], SupervisedLearner):
         if self.rule == "posterior":
             shares = np.bincount(codes) / len(codes)
             return FactorRule(factors, StateVote(model, table / shares), table)
+        # It weighs every factor, and would count an anchor's features twice.
+        model = factors.solution.unclaimed or model
         readout = Discriminant.fit(model, inputs, codes, relevance[columns])
         if not (self.direct_weight and inputs.n_continuous):
             return FactorRule(factors, readout, table)

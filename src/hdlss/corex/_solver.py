@@ -40,17 +40,25 @@ class Settings:
 
 @dataclass(frozen=True)
 class Solution:
-    """The last model, the posterior it was fitted to, and each iteration's total."""
+    """The last model, the posterior it was fitted to, and each iteration's total.
+
+    With a label, ``unclaimed`` is that model before the anchors took their first claim.
+    """
 
     model: Model
     posterior: Floats
     history: list[float]
     converged: bool
+    unclaimed: Model | None = None
 
     def take(self, factors: Indices) -> "Solution":
         """These factors, in this order."""
         posterior = self.posterior.take(factors, axis=1)
-        return replace(self, model=self.model.take(factors), posterior=posterior)
+        model, unclaimed = (
+            self.model.take(factors),
+            self.unclaimed and self.unclaimed.take(factors),
+        )
+        return replace(self, model=model, posterior=posterior, unclaimed=unclaimed)
 
 
 def solve(
@@ -100,7 +108,8 @@ def _of_features_alone(
     has_label = model.label_alpha > 0
     alone = model.of_pairs(has_label[model.factors]).log_normalisers(inputs)
     totals = np.where(has_label, alone.mean(axis=1), model.total_correlation)
-    return replace(solution, model=replace(model, total_correlation=totals))
+    model = replace(model, total_correlation=totals)
+    return replace(solution, model=model, unclaimed=solution.model)
 
 
 def _without_harmful(solution: Solution) -> Solution:

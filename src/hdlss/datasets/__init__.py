@@ -11,6 +11,11 @@ from hdlss.datasets._openml import (
     fetch_pima,
     fetch_sonar,
 )
+from hdlss.datasets._outcomes import (
+    make_latent_grades,
+    make_latent_regression,
+    make_latent_survival,
+)
 from hdlss.datasets._redundant import add_redundant_features
 from hdlss.datasets._sparse_weak import make_sparse_weak
 from hdlss.datasets._studies import make_studies
@@ -27,6 +32,9 @@ __all__ = [
     "make_counts",
     "make_intensities",
     "make_latent_classification",
+    "make_latent_grades",
+    "make_latent_regression",
+    "make_latent_survival",
     "make_sparse_weak",
     "make_studies",
 ]

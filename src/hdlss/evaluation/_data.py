@@ -1,6 +1,7 @@
 """The data of an evaluation, checked and named."""
 
 import warnings
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,11 +14,14 @@ from sklearn.utils.multiclass import check_classification_targets
 from hdlss._core.levels import Covariates, covariate_places
 from hdlss._core.outcomes.base import Outcome
 from hdlss._core.outcomes.classes import Classes
+from hdlss._core.outcomes.grades import Grades
 from hdlss._core.outcomes.numbers import Numbers
+from hdlss._core.outcomes.survival import Survival
 from hdlss._core.samples import Samples
 from hdlss._utils.arrays import Floats
+from hdlss._utils.events import is_survival, validate_survival
 from hdlss._utils.labels import one_per_sample
-from hdlss._utils.validation import check_choice, plain_gaps, validate_numbers
+from hdlss._utils.validation import check_number, plain_gaps, validate_numbers
 
 # The checks of the data compare every pair of samples.
 MOST_SAMPLES = 20_000
@@ -42,7 +46,9 @@ class Data:
         return np.unique(self.samples.outcome.values())
 
 
-def _read_classes(y: ArrayLike, X: Any, shape: tuple[int, ...]) -> Outcome:
+def _read_classes(y: ArrayLike, X: Any, shape: tuple[int, ...]) -> Classes:
+    if is_survival(y):
+        raise ValueError("y holds events and times. Pass outcome='survival'.")
     labels = one_per_sample(y, "y", X, shape)
     # Its warning of many classes would precede the error that names a small one.
     with warnings.catch_warnings(action="ignore", category=UserWarning):
@@ -55,11 +61,28 @@ def _read_classes(y: ArrayLike, X: Any, shape: tuple[int, ...]) -> Outcome:
     return Classes(classes, codes, np.full(len(classes), 1 / len(classes)))
 
 
-def _read_numbers(y: ArrayLike, X: Any, shape: tuple[int, ...]) -> Outcome:
-    return Numbers.of(validate_numbers(y, X, shape))
-
-
-_READERS = {"class": _read_classes, "number": _read_numbers}
+def read_outcome(
+    y: ArrayLike,
+    X: Any,
+    name: str,
+    order: Sequence[Any] | None = None,
+    horizon: float | None = None,
+) -> Outcome:
+    """Check y as the outcome of this name."""
+    if order is not None and name != "class":
+        raise ValueError("`order=` is for classes.")
+    if horizon is not None and name != "survival":
+        raise ValueError("`horizon=` is for a time to an event.")
+    if name == "number":
+        return Numbers.of(validate_numbers(y, X, X.shape))
+    if name == "survival":
+        survival = Survival.of(*validate_survival(y, X, X.shape), horizon)
+        if horizon is not None:
+            check_number(horizon, "horizon", 0, closed="neither")
+            survival.require_judgeable_horizon()
+        return survival
+    classes = _read_classes(y, X, X.shape)
+    return classes if order is None else Grades.of(classes, order)
 
 
 def read_data(
@@ -69,9 +92,10 @@ def read_data(
     groups: ArrayLike | None,
     cohorts: ArrayLike | None,
     covariates: Covariates,
+    order: Sequence[Any] | None,
+    horizon: float | None,
 ) -> Data:
     """Check what was given, and part the covariates from the features."""
-    check_choice(outcome, "outcome", tuple(_READERS))
     if sparse.issparse(X):
         X = X.tocsr()
     elif not isinstance(X, pd.DataFrame):
@@ -97,7 +121,7 @@ def read_data(
             f"X has infinity in row {row}, column {features.tolist()[column]!r}. "
             "Only NaN can stand for a missing value."
         )
-    truth = _READERS[outcome](y, X, X.shape)
+    truth = read_outcome(y, X, outcome, order, horizon)
     samples = Samples.read(X, X.shape, truth, groups, cohorts)
     return Data(X, values, features, samples, whole, table)
 

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 from sklearn.model_selection import StratifiedKFold
 
@@ -30,7 +31,7 @@ _LEAST_TO_TRAIN = 2
 class Design:
     """Repeated stratified folds of whole groups, or each of the ``cohorts`` in turn.
 
-    If it ``is_within``, classes are compared only within the samples' studies or
+    If it ``is_within``, outcomes are compared only within the samples' studies or
     batches.
     """
 
@@ -41,6 +42,20 @@ class Design:
     is_within: bool
     cohorts: Indices | None = None
     cohort_names: tuple[Any, ...] = ()
+
+    @cached_property
+    def outcome(self) -> Outcome:
+        """The samples' outcome, as it is scored."""
+        return self._scored(self.samples.outcome)
+
+    def _scored(self, outcome: Outcome) -> Outcome:
+        return outcome if self.is_within else outcome.within(None)
+
+    @property
+    def _batches_to_balance(self) -> Indices | None:
+        """Classes are balanced by weights; other outcomes' metrics work within."""
+        is_weighted = self.is_within and self.samples.outcome.name == "class"
+        return self.samples.studies if is_weighted else None
 
     def folds(self, outcome: Outcome) -> Indices:
         """The fold that tests each sample, as [repeat, sample].
@@ -81,23 +96,23 @@ class Design:
     def weights(self, outcome: Outcome) -> Floats:
         """What each sample counts for in a score. Each stratum keeps its total."""
         strata = outcome.strata()
-        if not self.is_within or self.samples.studies is None:
+        if (batches := self._batches_to_balance) is None:
             return np.ones(len(strata))
-        weights = comparable(strata, self.samples.studies)
+        weights = comparable(strata, batches)
         return weights * (np.bincount(strata) / np.bincount(strata, weights))[strata]
 
     def headline(
-        self, predicted: NDArray[Any], outcome: Outcome | None = None
+        self, predicted: NDArray[Any], folds: Indices, outcome: Outcome | None = None
     ) -> float:
         """The first metric's mean over the repeats."""
-        outcome = outcome or self.samples.outcome
+        outcome = self._scored(outcome or self.samples.outcome)
         weights = self.weights(outcome)[None]
-        return float(outcome.weighted_headlines(weights, predicted).mean())
+        return float(outcome.weighted_headlines(weights, predicted, folds).mean())
 
     def best_by_batch(self) -> float:
         """The balanced accuracy from knowing the batch. It passes chance if one has
         several classes, but not all."""
-        if not self.is_within or (batches := self.samples.studies) is None:
+        if (batches := self._batches_to_balance) is None:
             return 0.0
         strata = self.samples.strata
         shares = np.zeros((batches.max() + 1, strata.max() + 1))
@@ -160,6 +175,16 @@ class Design:
         ):
             metadata["groups"] = groups[train]
         return metadata
+
+
+def one_test(
+    outcome: Outcome, groups: Indices | None, batches: Indices | None = None
+) -> Design:
+    """The design of a fixed model's test, in which all samples are one fold."""
+    ids = pd.RangeIndex(len(outcome.strata()))
+    numbers, names = (None, ids[:0]) if groups is None else pd.factorize(groups)
+    samples = Samples(ids, outcome, numbers, names.tolist(), batches, [])
+    return Design(samples, 1, 1, 0, batches is not None)
 
 
 def each_fold(folds: Indices) -> list[tuple[int, int]]:

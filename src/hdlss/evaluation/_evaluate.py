@@ -11,8 +11,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import check_random_state
 
 from hdlss._core.levels import Covariates
-from hdlss._core.outcomes.classes import Classes
-from hdlss._core.study import SETTLED
+from hdlss._core.study import SETTLED, worded_for
 from hdlss._core.threshold import requirement
 from hdlss._soundness.batches import uneven_studies
 from hdlss._soundness.findings import Overrule, overruled
@@ -22,7 +21,6 @@ from hdlss._utils.choices import MOST_REPEATS
 from hdlss._utils.threads import count_threads, worker_threads
 from hdlss._utils.validation import check_count
 from hdlss._utils.warnings import warn_of
-from hdlss.classification import HDLSSClassifier
 from hdlss.evaluation._data import Data, read_data
 from hdlss.evaluation._design import check_sizes, make_design
 from hdlss.evaluation._listed import narrowed, own_top, places_of
@@ -33,14 +31,17 @@ from hdlss.evaluation.measuring._run import Background, Plan
 from hdlss.evaluation.measuring._signature import sizes_to_try
 from hdlss.evaluation.running._methods import (
     Estimators,
+    chooser_for,
     choosing_features,
     named_methods,
-    own_covariates,
     own_overrules,
+    own_parameter,
     uncorrected,
     with_covariates,
+    with_order,
 )
 from hdlss.evaluation.running._tasks import cross_validate
+from hdlss.stack._base import StackedRidges
 
 
 def evaluate(
@@ -49,6 +50,8 @@ def evaluate(
     estimators: Estimators = None,
     *,
     outcome: str = "class",
+    order: Sequence[Any] | None = None,
+    horizon: float | None = None,
     groups: ArrayLike | None = None,
     cohorts: ArrayLike | None = None,
     covariates: Covariates = None,
@@ -81,13 +84,20 @@ def evaluate(
     X : array-like of shape (n_samples, n_features)
         Raw features. A DataFrame names the samples and features in the result.
     y : array-like of shape (n_samples,)
-        The outcome. Each class needs three samples.
+        The outcome. Each class needs three samples. For survival it is a structured
+        array of the event and then the time.
     estimators : estimator, or list or dict of them, default=None
-        Any scikit-learn classifiers, or regressors; a dict names them. None is
-        ``HDLSSClassifier()`` or ``HDLSSRegressor()``. A ``random_state`` of None inside
-        them is seeded.
-    outcome : {"class", "number"}, default="class"
-        What y is. A number gets the scores, their comparisons and the permutations.
+        Any scikit-learn estimators of the outcome; a dict names them. None is
+        ``HDLSSClassifier()``, ``HDLSSRegressor()`` or ``HDLSSSurvival()``. A
+        ``random_state`` of None inside them is seeded.
+    outcome : {"class", "number", "survival"}, default="class"
+        What y is.
+    order : list of labels, default=None
+        For grades: the classes from the lowest to the highest. It adds the weighted
+        kappa, and goes on to each ``HDLSSClassifier``.
+    horizon : float, default=None
+        For survival: the time at which the AUC, the Brier score and the calibration are
+        measured. None is a round time by which about half of the events have come.
     groups : array-like of shape (n_samples,), default=None
         The patient, batch or site. A group is never split between training and test,
         and the groups go on to every estimator that asks for them by metadata routing,
@@ -97,7 +107,7 @@ def evaluate(
         repeats, and the others go on to the estimators as the groups do. The main
         classifiers are scored both on each sample alone and adapted to the study.
     covariates : list of column names, default=None
-        Columns of X such as age and sex. The first ``HDLSSClassifier`` gets them, and
+        Columns of X such as age and sex. The first default model gets them, and
         is set beside the covariates alone and the features alone, for ``added_value``.
         Other methods get the features alone.
     sample_info : DataFrame, default=None
@@ -169,8 +179,12 @@ def evaluate(
     drawn = check_random_state(random_state).randint(2**31)
     seed = int(random_state if isinstance(random_state, Integral) else drawn)
     methods = named_methods(estimators, outcome, seed, normalize, overruled(overrule))
-    covariates = own_covariates(methods) if covariates is None else covariates
-    data = read_data(X, y, outcome, groups, cohorts, covariates)
+    covariates = (
+        own_parameter(methods, "covariates") if covariates is None else covariates
+    )
+    order = own_parameter(methods, "order") if order is None else order
+    data = read_data(X, y, outcome, groups, cohorts, covariates, order, horizon)
+    methods = with_order(methods, order)
     check_sizes(data.samples)
     questions = Questions(
         normalize,
@@ -190,7 +204,7 @@ def evaluate(
     warn_of(plan.findings)
     run = cross_validate(plan, methods, n_jobs, verbose, on_score)
     with worker_threads(None):
-        sections = [kind.measure(run) for kind in SECTIONS[type(data.samples.outcome)]]
+        sections = [kind.measure(run) for kind in SECTIONS[outcome]]
     warn_of(later := [text for section in sections for text in section.warnings(run)])
     return Evaluation(sections, plan.findings + later, run.held_out, plan.design)
 
@@ -214,17 +228,15 @@ def _plan(
         raise ValueError(
             "A threshold needs one of this package's main classifiers as first method."
         )
-    if size and isinstance(first, HDLSSClassifier) and first.max_features is not None:
+    if size and isinstance(first, StackedRidges) and first.max_features is not None:
         check_count(first.max_features, "max_features")
         questions = replace(questions, signature_size=min(size, first.max_features))
-    findings, sizes = overview.findings + uncorrected(methods, overview.findings), []
-    if are_classes := isinstance(declared.outcome, Classes):
-        sizes = sizes_to_try(questions.signature_size, overview)
-        if declared.studies is not None and "study-mix" not in questions.overruled:
-            findings += filter(
-                None, [uneven_studies(declared.strata, declared.studies)]
-            )
-    is_within = are_classes and any(f.code in ("batch", "study-mix") for f in findings)
+    findings = overview.findings + uncorrected(methods, overview.findings)
+    sizes = sizes_to_try(questions.signature_size, overview)
+    if declared.studies is not None and "study-mix" not in questions.overruled:
+        findings += filter(None, [uneven_studies(declared.strata, declared.studies)])
+    findings = worded_for(declared.outcome, findings)
+    is_within = any(finding.code in ("batch", "study-mix") for finding in findings)
     design = make_design(
         declared, overview.samples, n_folds, n_repeats, seed, is_within
     )
@@ -251,7 +263,7 @@ def _looked_at(
     whole = overview_of(settled, *asked, questions.overruled | SETTLED, seed)
     assert whole.prepared is not None
     assert whole.unlabelled is not None
-    if (finding := own_top(whole.prepared, data.samples.strata, places)) is None:
+    if (finding := own_top(whole.prepared, data.samples.outcome, places)) is None:
         return part, overview, Background(whole.unlabelled, places), methods
     whole = overview_of(data, *asked, questions.overruled, seed)
     whole = replace(whole, findings=[*whole.findings, finding])
@@ -259,5 +271,5 @@ def _looked_at(
         data,
         whole,
         None,
-        choosing_features(methods, len(places), questions.normalize),
+        choosing_features(methods, len(places), chooser_for(data, questions.normalize)),
     )

@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from hdlss._core.outcomes.base import Outcome
 from hdlss._soundness.findings import Finding, found
 from hdlss._utils.arrays import Floats, Indices
 from hdlss._utils.text import listed
 from hdlss.evaluation._data import Data
 from hdlss.preprocessing import select_features
-from hdlss.stats._separation import explained_share
+from hdlss.stats._permutation import explained_shares
 
 # A lasso, or this package's signature, picks from about this many times as many of the
 # features with the best F scores.
@@ -38,9 +39,11 @@ def narrowed(data: Data, places: Indices) -> Data:
     return replace(data, X=X, values=X.to_numpy(), features=X.columns, whole=whole)
 
 
-def own_top(prepared: Floats, strata: Indices, places: Indices) -> Finding | None:
+def own_top(prepared: Floats, outcome: Outcome, places: Indices) -> Finding | None:
     """Tell whether the list is mostly this study's best: halfway from chance to all."""
-    shares, size = explained_share(np.nan_to_num(prepared), strata), len(places)
+    constant, size = np.full((len(prepared), 1), len(prepared) ** -0.5), len(places)
+    contrasts = outcome.regressors().T[None]
+    (shares,) = explained_shares(np.nan_to_num(prepared), contrasts, constant)
     n_best = min(_BREADTH * size, max(size, len(shares) // 4))
     n_among = np.isin(places, np.argsort(-shares)[:n_best]).sum()
     if n_among <= size * (1 + n_best / len(shares)) / 2:

@@ -52,14 +52,8 @@ class Questions:
                 user = "A threshold or a prevalence"
                 require_positive(self.positive, outcome.labels, user)
             return positive_code(self.positive, outcome.labels)
-        if (
-            needs_one
-            or self.learning_curve
-            or self.positive is not None
-            or self.sample_info.shape[1]
-        ):
+        if needs_one or self.positive is not None:
             raise ValueError(
-                "Covariates, sample_info, a learning curve, a positive class and a "
-                "threshold are for classes only."
+                "A positive class, a prevalence and a threshold are for classes only."
             )
         return None

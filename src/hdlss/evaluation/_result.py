@@ -2,13 +2,14 @@
 
 from typing import Any
 
-from hdlss._core.outcomes.classes import Classes
-from hdlss._core.outcomes.numbers import Numbers
 from hdlss._utils.text import printable
 from hdlss.evaluation.measuring._across import Studies
+from hdlss.evaluation.measuring._by_study import StudyScores
 from hdlss.evaluation.measuring._calls import Calls
 from hdlss.evaluation.measuring._clinical import Clinical
 from hdlss.evaluation.measuring._confounders import Confounders
+from hdlss.evaluation.measuring._curves import Curves
+from hdlss.evaluation.measuring._errors import Intervals
 from hdlss.evaluation.measuring._results import Results
 from hdlss.evaluation.measuring._run import Section
 from hdlss.evaluation.measuring._scores import (
@@ -26,20 +27,24 @@ from hdlss.evaluation.wording._validation import describe_validation, validation
 from hdlss.evaluation.wording._verdict import verdict
 
 # What is measured for each kind of outcome, in the order in which it is printed.
-SECTIONS: dict[type, list[type[Section]]] = {
-    Classes: [
+_OF_ONE_SCORE = Setup, StudyScores, Scores, Permutations, AddedValue
+SECTIONS: dict[str, list[type[Section]]] = {
+    "class": [
         *(Setup, Studies, Scores, Permutations, AddedValue),
         *(Clinical, Confounders, Signature, LearningCurve, Calls),
     ],
-    Numbers: [Setup, Scores, Permutations],
+    "number": [*_OF_ONE_SCORE, Intervals, Confounders, Signature, LearningCurve],
+    "survival": [*_OF_ONE_SCORE, Curves, Confounders, Signature, LearningCurve],
 }
 
 
 class Evaluation(Results):
     """The result of :func:`evaluate`. Print it, or take its tables.
 
-    For a number it has ``summary``, ``comparisons``, the permutations and the design,
-    with R squared in place of the balanced accuracy.
+    For a number, ``r2`` takes the place of the balanced accuracy in every table, and
+    for survival ``concordance`` does. Those lack what is about classes or calls. A
+    signature's ``effect`` is then a correlation, or a log hazard ratio for one standard
+    deviation.
 
     Attributes
     ----------
@@ -117,6 +122,15 @@ class Evaluation(Results):
         The kind of measurement, and why it was chosen.
     normalized_methods : list of str
         The methods that normalise so, within each fold.
+    intervals : DataFrame
+        For a number: the ``coverage`` of the first method's 90% intervals, and their
+        mean ``width``.
+    risk_groups : DataFrame
+        For survival, by ``risk_group`` and ``time``: the Kaplan-Meier ``survival``,
+        ``low``, ``high`` and the number ``at_risk``.
+    horizon, n_events
+        For survival: the time of the AUC and the Brier score, and the events in all.
+    outcome : {"class", "number", "survival"}
     cohorts : DataFrame
         With ``cohorts``, indexed by method, ``cohort`` and whether the model was
         ``adapted``: ``n``; ``balanced_accuracy`` and ``roc_auc``, each with its
@@ -186,6 +200,10 @@ class Validation(ValidationResults):
         What the checks found, and what was done. Each is text, with a ``code``.
     findings : DataFrame
         The same as a table: ``code``, ``action`` and ``text``.
+    outcome, horizon, intervals, risk_groups
+        As in :class:`Evaluation`. For a number or survival, ``summary`` has that
+        class's measures, ``calibration`` is of the survival at the horizon, and what is
+        about classes is empty.
     method, classes, positive, confidence
         The model's name and labels, and the choices made.
     """

@@ -7,24 +7,25 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from hdlss._core.outcomes.base import Outcome
 from hdlss._core.outcomes.classes import Classes
+from hdlss._core.outcomes.grades import Grades
+from hdlss._core.outcomes.survival import Survival
 from hdlss._core.samples import Samples
 from hdlss._core.screening import look_at_cohort
 from hdlss._core.state import (
-    AnyClassifier,
-    calls_of,
-    covariates_of,
+    AnyModel,
     in_training,
+    outcome_of,
     require_fitted,
-    training_gaps,
 )
 from hdlss._soundness.findings import Finding, Overrule, found, overruled, refusal
 from hdlss._soundness.sheet import sheet_of
-from hdlss._utils.arrays import Floats, Indices, Mask
+from hdlss._utils.arrays import Mask
 from hdlss._utils.choices import MIN_COVERAGE
-from hdlss._utils.labels import class_codes, one_per_sample, positive_code
+from hdlss._utils.events import is_survival
+from hdlss._utils.labels import class_codes, one_per_sample
 from hdlss._utils.remarks import naming_samples
-from hdlss._utils.text import listed
 from hdlss._utils.validation import check_number
 from hdlss._utils.warnings import warn_of, without_data_warnings
 from hdlss.cohort._classes import Reference, Shares, known_classes
@@ -32,21 +33,14 @@ from hdlss.cohort._predictor import (
     CohortPredictor,
     accepted,
     by_position,
-    prediction_table,
 )
+from hdlss.evaluation._cohort import Cohort, absent_classes, class_tables, score_tables
+from hdlss.evaluation._data import read_outcome
 from hdlss.evaluation._result import Validation
-from hdlss.evaluation.measuring._clinical import calibration_bins
-from hdlss.evaluation.measuring._intervals import for_subjects
-from hdlss.evaluation.measuring._validation import (
-    Answered,
-    effect_table,
-)
-
-_LONGEST_PANEL, _HEAVIEST = 100, 20
 
 
 def validate(
-    model: AnyClassifier,
+    model: AnyModel,
     X: ArrayLike,
     y: ArrayLike,
     adapt: bool = False,
@@ -55,12 +49,13 @@ def validate(
     sample_info: pd.DataFrame | None = None,
     overrule: Overrule = None,
     positive: Any = None,
+    horizon: float | None = None,
     shares: Shares = None,
     reference: Reference = None,
     min_coverage: float = MIN_COVERAGE,
     confidence: float = 0.95,
 ) -> Validation:
-    """Score a fitted model on a cohort whose classes are known.
+    """Score a fitted model on a cohort whose outcomes are known.
 
     The predictions are those of :class:`~hdlss.cohort.CohortPredictor`, and y plays no
     part in them. Samples that the model was trained on are left out, and the cohort is
@@ -68,7 +63,8 @@ def validate(
 
     Parameters
     ----------
-    model : HDLSSClassifier, CorExClassifier, BlockLDA or BayesianBlockClassifier
+    model : estimator
+        One of this package's main models, for any outcome.
     X : array-like of shape (n_samples, n_features)
         Matched by name if both it and the model have names, and else by position.
     y : array-like of shape (n_samples,)
@@ -77,7 +73,7 @@ def validate(
     groups : array-like of shape (n_samples,), default=None
         The subject of each row. One counts once in the intervals, and is left out if
         the model was trained on it.
-    sample_info, overrule
+    sample_info, overrule, horizon
         As in :func:`evaluate`.
     positive : label, default=None
         The class that sensitivity is about. None is that of the model's threshold, or
@@ -108,11 +104,9 @@ def validate(
     require_fitted(model, "validate")
     check_number(confidence, "confidence", 0, 1, "neither")
     named, table = by_position(model, X)
-    classes, labels = model.classes_, model.classes_.tolist()
-    codes = class_codes(one_per_sample(y, "y", X, table.shape), classes, "y")
-    chosen = positive_code(positive, classes)
-    if positive is None and model.threshold_ is not None:
-        chosen = model.threshold_.positive
+    outcome = _outcome_of(model, y, X, table, horizon)
+    if positive is not None and not isinstance(outcome, Classes):
+        raise ValueError("A positive class is for a model of classes.")
     predictor = CohortPredictor(
         named,
         min_coverage=min_coverage,
@@ -121,13 +115,12 @@ def validate(
         reference=reference,
     )
     match, ready = accepted(predictor, table)
-    outcome = Classes(classes, codes, model.priors_)
     samples = Samples.read(X, table.shape, outcome, groups, None)
     samples = replace(samples, ids=table.index)
     skipped = overruled(overrule) | (
         overruled(model.overrule) & {"leak", "possible-leak"}
     )
-    is_scored = known_classes(reference, table.index, classes) < 0
+    is_scored = known_classes(reference, table.index, predictor.classes_) < 0
     if not is_scored.any():
         raise ValueError("Every sample is a reference, so none is left to score.")
     is_seen, findings = _overlap(named, match.X, samples, is_scored, skipped)
@@ -143,53 +136,65 @@ def validate(
             "fail.",
         )
         findings.append(Finding("no-call", text))
-    rows, codes = match.X[is_scored], codes[is_scored]
-    with without_data_warnings():  # the match lists them
-        log_probabilities, prepared = ready.predict_log_proba(rows), ready.prepare(rows)
+    rows, samples = match.X[is_scored], _present(samples, is_scored)
     facts = sheet_of(X, table.iloc[:, :0], sample_info, [y, groups])[is_scored]
-    settled, later = look_at_cohort(
-        ready, rows, _present(samples, is_scored), facts, skipped
-    )
+    settled, later = look_at_cohort(ready, rows, samples, facts, skipped)
     findings = (
         [Finding("cohort-fit", text) for text in match.warnings] + findings + later
     )
-    if absent := [label for code, label in enumerate(labels) if code not in codes]:
-        text = (
-            f"The cohort has no sample of class {listed(absent)}, so it cannot show "
-            "whether that class is found."
+    cohort = Cohort(
+        ready, rows, outcome.take(is_scored), settled, predictor.weights_, confidence
+    )
+    with without_data_warnings():  # the match lists them
+        tables = (
+            class_tables(cohort, positive)
+            if isinstance(outcome, Classes)
+            else score_tables(cohort)
         )
-        findings.append(Finding("absent-class", text))
-    warn_of(findings)
-
-    level = for_subjects(confidence, len(codes) / settled.n_units)
-    called = calls_of(ready, log_probabilities)
-    answered = Answered(codes, called, log_probabilities, settled.studies, level)
-    summary, by_class = (
-        answered.overall(),
-        list(map(answered.of_class, range(len(labels)))),
-    )
-    shown = list(range(len(classes))) if chosen is None else [chosen]
-    predictions = prediction_table(log_probabilities, ready, rows.index)
-    predictions.insert(0, "label", classes[codes])
+    warn_of(findings := findings + absent_classes(cohort.outcome))
     return Validation(
-        summary if chosen is None else pd.concat([summary, by_class[chosen]]),
-        pd.concat(by_class, keys=labels, names=["class"]),
-        calibration_bins(codes, np.exp(log_probabilities), shown, level),
-        _directions(predictor, prepared, codes, chosen, level),
-        predictions,
-        match,
-        seen,
-        is_seen is not None,
-        findings,
-        type(model).__name__,
-        classes,
-        None if chosen is None else labels[chosen],
-        float(confidence),
+        match=match,
+        in_training=seen,
+        checked_overlap=is_seen is not None,
+        warnings=findings,
+        method=type(model).__name__,
+        confidence=float(confidence),
+        outcome=outcome.name,
+        **tables,
     )
+
+
+def _outcome_of(
+    model: AnyModel,
+    y: ArrayLike,
+    X: ArrayLike,
+    table: pd.DataFrame,
+    horizon: float | None,
+) -> Outcome:
+    """Read y as the outcome that the model predicts."""
+    name = outcome_of(model)
+    if is_survival(y) != (name == "survival"):
+        wanted = (
+            "events and times" if name == "survival" else f"a {name} for each sample"
+        )
+        raise ValueError(f"To validate this model, y must hold {wanted}.")
+    if name != "class" or horizon is not None:
+        outcome = read_outcome(
+            y, table if not isinstance(X, pd.DataFrame) else X, name, None, horizon
+        )
+        if isinstance(outcome, Survival) and horizon is None:
+            return replace(outcome, horizon=min(outcome.horizon, model.follow_up_))
+        return outcome
+    codes = class_codes(one_per_sample(y, "y", X, table.shape), model.classes_, "y")
+    classes, order = (
+        Classes(model.classes_, codes, model.priors_),
+        getattr(model, "order", None),
+    )
+    return classes if order is None else Grades.of(classes, order)
 
 
 def _overlap(
-    model: AnyClassifier,
+    model: AnyModel,
     X: pd.DataFrame,
     samples: Samples,
     is_scored: Mask,
@@ -222,39 +227,15 @@ def _overlap(
 
 
 def _present(samples: Samples, rows: Mask) -> Samples:
-    """These rows, with only the classes and the groups that they hold."""
-    labels, codes = np.unique(samples.outcome.values()[rows], return_inverse=True)
-    outcome = Classes(labels, codes, np.full(len(labels), 1 / len(labels)))
+    """These rows, with only the strata and the groups that they hold."""
+    outcome = samples.outcome.take(rows)
+    if isinstance(outcome, Classes):
+        labels, codes = np.unique(outcome.values(), return_inverse=True)
+        outcome = Classes(labels, codes, np.full(len(labels), 1 / len(labels)))
+    elif not rows.all():
+        outcome = read_outcome(
+            outcome.values(), np.empty((rows.sum(), 0)), outcome.name
+        )
     groups = None if samples.groups is None else samples.groups[rows]
-    part = Samples.read(None, (len(codes), 0), outcome, groups, None)
+    part = Samples.read(None, (rows.sum(), 0), outcome, groups, None)
     return replace(part, ids=samples.ids[rows])
-
-
-def _directions(
-    predictor: CohortPredictor,
-    prepared: Floats,
-    codes: Indices,
-    positive: int | None,
-    confidence: float,
-) -> pd.DataFrame:
-    """The heaviest markers' directions in training, and their effects here."""
-    model, weights = predictor.model, predictor.weights_
-    others = [*model.references_, *covariates_of(model)]
-    markers = np.setdiff1d(np.flatnonzero(model.support_), others)
-    columns = markers[np.argsort(-weights.to_numpy()[markers], kind="stable")]
-    columns = columns if len(columns) <= _LONGEST_PANEL else columns[:_HEAVIEST]
-    gaps = training_gaps(model, columns)
-    farthest = np.abs(gaps).argmax(axis=0)
-    which = farthest if positive is None else np.full(len(columns), positive)
-    is_up = gaps[which, np.arange(len(columns))] > 0
-    effects = effect_table(prepared[:, columns], codes[:, None] == which, confidence)
-    kept = ((effects["effect"] > 0) == is_up).astype("boolean")
-    table = pd.DataFrame(
-        {
-            "feature": weights.index[columns],
-            "weight": weights.to_numpy()[columns],
-            "direction": np.where(is_up, "up", "down"),
-            "class": model.classes_[which],
-        }
-    )
-    return table.join(effects).assign(kept=kept.mask(effects["effect"].isna()))

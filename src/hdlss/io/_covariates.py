@@ -9,7 +9,7 @@ import pandas as pd
 from hdlss.io._names import find_name, is_missing, merge_spellings, no_such_name
 from hdlss.io._request import DataFileError
 
-_GROUPED = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
+GROUPED = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 # With more distinct numbers than this, a word among them is a slip and no level.
 _MOST_CODES = 10
 
@@ -36,7 +36,7 @@ def _typed(texts: "pd.Series[str]", name: str, notices: list[str]) -> pd.Series:
     numbers = pd.to_numeric(texts.str.replace(",", "."), errors="coerce").astype(float)
     with_comma = texts[texts.str.contains(",")]
     doubtful = texts[~np.isfinite(numbers)]
-    if doubtful.empty and all(map(_GROUPED.fullmatch, with_comma)):
+    if doubtful.empty and all(map(GROUPED.fullmatch, with_comma)):
         doubtful = with_comma
     if doubtful.empty:
         return numbers

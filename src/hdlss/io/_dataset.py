@@ -27,6 +27,7 @@ from hdlss.io._names import (
     repeated,
     require_name,
 )
+from hdlss.io._outcomes import describe_outcome, read_numbers, read_survival
 from hdlss.io._request import DataFileError, Matrix, Request
 
 _MOST_KEPT = 100
@@ -41,8 +42,11 @@ class Dataset:
     ----------
     X : DataFrame of shape (n_samples, n_features)
         Floats, with NaN for a gap. Samples that the file does not name count from "1".
-    y, groups, cohorts : Series of str, or None
-        The columns asked for as ``label``, ``group`` and ``cohort``.
+    y : Series, DataFrame or None
+        The ``label`` as text, the ``outcome`` as numbers, or the ``event`` and
+        ``time``.
+    groups, cohorts : Series of str, or None
+        The columns asked for as ``group`` and ``cohort``.
     sample_info, annotation : DataFrame
         The text that describes each sample, and each feature.
     orientation : {"samples-in-rows", "samples-in-columns"}
@@ -62,7 +66,7 @@ class Dataset:
     """
 
     X: pd.DataFrame
-    y: "pd.Series[str] | None"
+    y: Any
     groups: "pd.Series[str] | None"
     sample_info: pd.DataFrame
     annotation: pd.DataFrame
@@ -82,9 +86,7 @@ class Dataset:
             + self.orientation.replace("-", " ")
         ]
         if self.y is not None:
-            counts = self.y.value_counts().sort_index().items()
-            sizes = [f"{name!r} ({count})" for name, count in counts]
-            lines.append(f"Classes: {listed(sizes, 20, str)}")
+            lines.append(describe_outcome(self.y))
         if self.groups is not None:
             lines.append(f"Groups: {self.groups.nunique():,}")
         if self.cohorts is not None:
@@ -124,7 +126,16 @@ def assemble(matrix: Matrix, request: Request) -> Dataset:
 
     unusable = {"values": np.asarray(np.isnan(matrix.values).all(axis=1))[info.index]}
     if request.label is not None:
-        unusable["a label"] = _gaps(_column(info, request.label), request)
+        what = (
+            "a time"
+            if request.event
+            else "an outcome"
+            if request.is_numeric
+            else "a label"
+        )
+        unusable[what] = _gaps(_column(info, request.label), request)
+    if request.event is not None:
+        unusable["a status"] = _gaps(_column(info, request.event), request)
     for what, marked in unusable.items():
         if marked.all():
             raise DataFileError(f"no sample has {what}.")
@@ -162,7 +173,7 @@ def assemble(matrix: Matrix, request: Request) -> Dataset:
         )
     return Dataset(
         stating_kind(X, kind, len(features)),
-        _categories(info, request.label, "label", request, notices),
+        _outcome(info, request, notices),
         _categories(info, request.group, "group", request, notices),
         info,
         matrix.annotation[columns].set_axis(features),
@@ -250,6 +261,15 @@ def _ignored(matrix: Matrix, request: Request) -> set[str]:
 
 def _column(info: pd.DataFrame, name: str) -> "pd.Series[str]":
     return info.iloc[:, require_name(info.columns.tolist(), name)]
+
+
+def _outcome(info: pd.DataFrame, request: Request, notices: list[str]) -> Any:
+    if request.label is None or not request.is_numeric:
+        return _categories(info, request.label, "label", request, notices)
+    texts = _column(info, request.label)
+    if request.event is None:
+        return read_numbers(texts, request)
+    return read_survival(texts, _column(info, request.event), request, notices)
 
 
 def _categories(

@@ -41,6 +41,10 @@ def read_dataset(
     path: str | PathLike[str],
     label: str | None = None,
     *,
+    outcome: str | None = None,
+    time: str | None = None,
+    event: str | None = None,
+    event_value: str | None = None,
     samples: str | PathLike[str] | None = None,
     group: str | None = None,
     cohort: str | None = None,
@@ -69,6 +73,14 @@ def read_dataset(
         or npz; or a folder with a file for each sample.
     label : str, default=None
         The column of classes. A CLS file needs none, and for npz it defaults to "y".
+    outcome : str, default=None
+        In place of ``label``, a column of numbers to predict.
+    time, event : str, default=None
+        In place of ``label``, the columns of the time to an event and of whether it
+        came.
+    event_value : str, default=None
+        The value that marks an event. By default it is told from words such as "dead",
+        or from a coding of 0 and 1, or 1 and 2; a doubtful one is refused.
     samples : path, default=None
         A table with a row for each sample, joined by ID; a series matrix; a CLS file.
     group : str, default=None
@@ -121,6 +133,18 @@ def read_dataset(
     DataFileError
         With the file and the cause.
     """
+    if (time is None) != (event is None) or (event_value is not None and event is None):
+        raise ValueError("Survival needs both `time=` and `event=`.")
+    if len(named := [name for name in (label, outcome, time) if name is not None]) > 1:
+        raise ValueError(
+            "Name one outcome: `label=`, `outcome=`, or `time=` and `event=`."
+        )
+    if is_numeric := bool(named and label is None):
+        label = named[0]
+        if classes is not None:
+            raise ValueError("`classes=` needs `label=`.")
+        if name_key(label) == name_key(event or ""):
+            raise ValueError("`time=` and `event=` must be two columns.")
     check_choice(orientation, "orientation", ORIENTATIONS)
     if decimal is not None:
         check_choice(decimal, "decimal", (".", ","))
@@ -132,6 +156,9 @@ def read_dataset(
     is_sheets_part = sheet is not None and _suffix(sheet) in _WORKBOOKS
     request = Request(
         label=label,
+        is_numeric=is_numeric,
+        event=event,
+        event_value=None if event_value is None else str(event_value),
         group=group,
         cohort=cohort,
         covariates=_texts(covariates),
@@ -253,7 +280,7 @@ def _read_sheet(
             from_header(rows, request.label, is_sheet=True), least=_least(request)
         )
         sheet = pd.DataFrame(map(table.row, range(len(table))), columns=table.names)
-    for name in filter(None, [request.label, request.id_column]):
+    for name in filter(None, [request.label, request.event, request.id_column]):
         require_name(sheet.columns.tolist(), name)
     return sheet, notices
 

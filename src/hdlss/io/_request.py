@@ -43,6 +43,10 @@ class Request:
     usual_part: str | None = None
     usual_annotation: Sequence[str] = ()
     covariates: Sequence[str] = ()
+    # The label's column may hold numbers; with an event's column, they are times.
+    is_numeric: bool = False
+    event: str | None = None
+    event_value: str | None = None
 
     @property
     def descriptors(self) -> list[str]:
@@ -51,7 +55,8 @@ class Request:
             set() if self.sheet is None else set(map(name_key, self.sheet.columns))
         )
         own = [name for name in self.covariates if name_key(name) not in in_sheet]
-        return [n for n in (self.label, self.group, self.cohort) if n is not None] + own
+        asked = self.label, self.event, self.group, self.cohort
+        return [name for name in asked if name is not None] + own
 
 
 @dataclass

@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Mapping
+from typing import Any
 
 import pandas as pd
 
@@ -69,10 +70,14 @@ def join_studies(studies: Mapping[str, Dataset]) -> Dataset:
         samples = pd.Index(names, name="sample")
         groups = pd.Series(ids, samples, dtype=object, name="sample ID")
 
-    def joined(field: str, kind: str) -> "pd.Series[str] | None":
+    def joined(field: str, kind: str) -> Any:
         parts = [getattr(d, field) for d in studies.values()]
         if any(part is None for part in parts):
             return None
+        if parts[0].ndim == 2:  # Events and times, whose headings may differ in case.
+            parts = [part.set_axis(parts[0].columns, axis=1) for part in parts]
+        if parts[0].ndim == 2 or parts[0].dtype.kind == "f":
+            return pd.concat(parts).set_axis(samples)
         texts, remarks = merge_spellings([t for part in parts for t in part], kind)
         notices.extend(remarks)
         return pd.Series(texts, samples, dtype=object, name=parts[0].name)
@@ -136,7 +141,9 @@ def _refuse_other_assays(
     if 2 * len(samples) < min(len(first), len(second)):
         return
     labels = [
-        y[samples].map(label_key) for n in names if (y := studies[n].y) is not None
+        pd.DataFrame(y).loc[samples].iloc[:, -1].astype(str).map(label_key)
+        for n in names
+        if (y := studies[n].y) is not None
     ]
     # Studies that each count their samples from 1 disagree in their labels.
     if len(labels) == 2 and (labels[0] == labels[1]).mean() < _LEAST_AGREEING:

@@ -72,8 +72,8 @@ def save(
 
     Parameters
     ----------
-    model : HDLSSClassifier, HDLSSRegressor, CorExClassifier, BlockLDA or \
-            BayesianBlockClassifier
+    model : HDLSSClassifier, HDLSSRegressor, HDLSSSurvival, CorExClassifier, \
+            BlockLDA or BayesianBlockClassifier
         A file holds no code, so a subclass loads as the one of these that it comes
         from. One that answers in a way of its own is refused.
     path : path
@@ -91,7 +91,7 @@ def save(
     ...     load(f"{folder}/model.hdlss").predict([[7]]).tolist()
     ['b']
     """
-    require_fitted(model, "save", Model)
+    require_fitted(model, "save")
     if tag_of(model) is None:
         raise TypeError(
             f"A {type(model).__name__} is for comparison, and is not saved."

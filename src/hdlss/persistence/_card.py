@@ -8,7 +8,13 @@ from typing import Any
 import numpy as np
 from sklearn.base import BaseEstimator, is_classifier
 
-from hdlss._core.state import covariates_of, feature_weights, steps_of, terms_of_calls
+from hdlss._core.state import (
+    covariates_of,
+    feature_weights,
+    outcome_of,
+    steps_of,
+    terms_of,
+)
 from hdlss._utils.estimator import feature_labels
 from hdlss.persistence._archive import load_with_header
 
@@ -22,12 +28,10 @@ def model_card(path: str | PathLike[str]) -> dict[str, Any]:
         ``method`` and its ``parameters``; ``classes``, each with its ``label``,
         ``prior`` and training ``count``; the ``features`` needed, heaviest first, each
         with its ``name``, its ``weight`` and whether it is a ``reference`` or a
-        ``covariate``; any ``threshold``; how ``calls`` are made;
-        the ``cohorts`` trained on; the ``findings``;
-        ``n_features_in``; the ``normalization``; the steps
-        of ``preparation``;
-        ``estimated_error``; and the ``versions`` that wrote the file.
-        What a file does not record is None.
+        ``covariate``; any ``threshold``; the kind of ``outcome``, and how ``calls`` are
+        made; the ``cohorts`` trained on; the ``findings``; ``n_features_in``; the
+        ``normalization``; the steps of ``preparation``; ``estimated_error``; and the
+        ``versions`` that wrote the file. What a file does not record is None.
     """
     model, header = load_with_header(path)
     weights, names = feature_weights(model), feature_labels(model).tolist()
@@ -40,7 +44,8 @@ def model_card(path: str | PathLike[str]) -> dict[str, Any]:
             name: _plain(value) for name, value in model.get_params(deep=False).items()
         },
         "classes": _classes(model) if is_classifier(model) else None,
-        "calls": terms_of_calls(model) if is_classifier(model) else None,
+        "calls": terms_of(model),
+        "outcome": outcome_of(model),
         "cohorts": list(map(str, model.cohorts_)),
         "findings": [finding.to_dict() for finding in model.findings_],
         "n_features_in": model.n_features_in_,

@@ -13,7 +13,8 @@ from hdlss._core.expectation import Expectation
 from hdlss._core.fingerprints import Fingerprints
 from hdlss._core.model import PrivateRecord
 from hdlss._core.outcomes.classes import Softmax
-from hdlss._core.outcomes.numbers import Affine
+from hdlss._core.outcomes.numbers import LEVELS, RisingLine
+from hdlss._core.outcomes.survival import Cox
 from hdlss._core.preparation import Preparation
 from hdlss._core.studies.filter import StudyFilter
 from hdlss._core.studies.profile import Profile, ScoreLaw
@@ -66,7 +67,7 @@ from hdlss.preprocessing.normalizing._intensities import IntensityNormalizer
 from hdlss.preprocessing.normalizing._kinds import Normalization
 from hdlss.preprocessing.normalizing._logs import LogNormalizer
 from hdlss.preprocessing.normalizing._spectra import SpectrumNormalizer
-from hdlss.stack import HDLSSRegressor
+from hdlss.stack import HDLSSRegressor, HDLSSSurvival
 from hdlss.stack._rule import LevelTable, RidgeRule
 
 
@@ -87,8 +88,20 @@ def _levels(value: Any, sizes: Sizes) -> None:
 
 def _assay(value: Any, sizes: Sizes) -> None:
     """An assay's steps have an axis of its own features, not of the table's."""
-    own = {axis: length for axis, length in sizes.items() if axis == "classes"}
+    own = {axis: length for axis, length in sizes.items() if axis == "strata"}
     part("assay")(value, own | {"table": sizes["features"]})
+
+
+def _classes(value: Any, sizes: Sizes) -> None:
+    """A classifier's strata are its classes."""
+    names("classes")(value, sizes)
+    names("strata")(value, sizes)
+
+
+def _factor_model(value: Any, sizes: Sizes) -> None:
+    """A readout's model has the factors of the solution's, but pairs of its own."""
+    part("factor_model")(value, sizes)
+    del sizes["pairs"], sizes["coefficient rows"]
 
 
 def _of_sketched(check: Check) -> Check:
@@ -178,7 +191,34 @@ PARTS: dict[str, Layout] = {
             "may_be_zero": flag,
         },
     ),
-    "affine": Layout(Affine, {"slope": number(), "intercept": number()}),
+    "rising_line": Layout(
+        RisingLine,
+        {
+            "slope": number(NOT_NEGATIVE),
+            "intercept": number(),
+            "knots": array("knots"),
+            "bends": array("knots"),
+            "errors": array("coverages", allowed=NOT_NEGATIVE),
+            "deviation": number(NOT_NEGATIVE),
+        },
+        rules={"needs an error at each level": lambda r: len(r.errors) == len(LEVELS)},
+    ),
+    "cox": Layout(
+        Cox,
+        {
+            "slope": number(POSITIVE),
+            "intercept": number(),
+            "times": array("times", allowed=NOT_NEGATIVE),
+            "hazards": array("times", allowed=NOT_NEGATIVE),
+            "cuts": array("cuts"),
+            "horizon": number(NOT_NEGATIVE),
+        },
+        rules={
+            "times must rise": lambda cox: np.diff(cox.times) > 0,
+            "hazards must not fall": lambda cox: np.diff(cox.hazards) >= 0,
+            "needs two cuts": lambda cox: len(cox.cuts) == 2,
+        },
+    ),
     "private_record": Layout(
         PrivateRecord,
         {
@@ -206,7 +246,7 @@ PARTS: dict[str, Layout] = {
     "profile": Layout(
         Profile,
         {
-            "means": array("classes", "features"),
+            "means": array("strata", "features"),
             "deviation": array("features", allowed=NOT_NEGATIVE),
         },
     ),
@@ -392,7 +432,7 @@ PARTS: dict[str, Layout] = {
     "factor_solution": Layout(
         Solution,
         {
-            "model": part("factor_model"),
+            "model": _factor_model,
             "posterior": array("states", "factors", "samples", allowed=NOT_NEGATIVE),
             "history": each(number()),
             "converged": flag,
@@ -415,7 +455,7 @@ PARTS: dict[str, Layout] = {
     "discriminant": Layout(
         Discriminant,
         {
-            "model": part("factor_model"),
+            "model": _factor_model,
             "weights": array("log-odds", "classes"),
             "intercept": array("classes"),
         },
@@ -429,9 +469,7 @@ PARTS: dict[str, Layout] = {
             "intercept": array("classes"),
         },
     ),
-    "state_vote": Layout(
-        StateVote, {"model": part("factor_model"), "table": _CLASS_TABLE}
-    ),
+    "state_vote": Layout(StateVote, {"model": _factor_model, "table": _CLASS_TABLE}),
 }
 
 _MODEL = {
@@ -448,7 +486,7 @@ _MODEL = {
     "expectation": optional(part("expectation")),
 }
 _CLASSIFIER = {
-    "classes_": names("classes"),
+    "classes_": _classes,
     **_MODEL,
     "class_counts_": optional(counts("classes")),
     "estimated_error_": number(SHARE_OR_NAN),
@@ -460,6 +498,7 @@ _STACK = {
     "member_weights_": array("members", allowed=NOT_NEGATIVE),
     "rule": part("ridge_rule"),
 }
+_ONE_SCORE = {"stratum_counts_": counts("strata")} | _MODEL | _STACK
 _BLOCKS = {
     "blocks_": each(places("k", among="features"), "blocks"),
     "block_names_": each(anything, "blocks"),
@@ -481,8 +520,9 @@ def _classifier(kind: type, fields: dict[str, Check]) -> Layout:
 MODELS = {
     "HDLSSClassifier": _classifier(HDLSSClassifier, _STACK),
     "HDLSSRegressor": Layout(
-        HDLSSRegressor, _MODEL | _STACK | {"link": part("affine")}
+        HDLSSRegressor, _ONE_SCORE | {"link": part("rising_line")}
     ),
+    "HDLSSSurvival": Layout(HDLSSSurvival, _ONE_SCORE | {"link": part("cox")}),
     "BlockLDA": _classifier(BlockLDA, _BLOCKS),
     "BayesianBlockClassifier": _classifier(
         BayesianBlockClassifier,
@@ -510,6 +550,7 @@ MODELS = {
             "factors": part("fitted_factors"),
             "state_means": array("features", "states"),
             "favoured_classes": places("factors", among="classes"),
+            "sizing_scores_": optional(array("sizing folds", "candidates")),
             "carriers": optional(part("carriers")),
             "label_factors_": places("label's factors", among="factors"),
             "rule": part("factor_rule"),

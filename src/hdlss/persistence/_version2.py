@@ -43,7 +43,7 @@ def upgrade(model: dict[str, Any], array: ArrayReader) -> dict[str, Any]:
         name: v for name, v in content["fitted"].items() if name not in _DERIVED
     }
     if tag == "HDLSSClassifier":
-        parameters.setdefault("covariates", None)
+        parameters = {"covariates": None, "order": None} | parameters
     if tag == "BayesianBlockClassifier":
         fitted.setdefault("selection_", None)
     if tag == "CorExClassifier":

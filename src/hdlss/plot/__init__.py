@@ -5,6 +5,11 @@ from hdlss.plot._corex import alpha_heatmap, convergence, factor_count, top_feat
 from hdlss.plot._covariance import penalty_path, skeleton
 from hdlss.plot._diagnostics import eigenvalues
 from hdlss.plot._explanation import cohort_contributions, sample_contributions
+from hdlss.plot._outcomes import (
+    predicted_against_observed,
+    risk_group_curves,
+    survival_calibration,
+)
 from hdlss.plot._scores import (
     calibration_curve,
     confusion_matrix,
@@ -39,11 +44,14 @@ __all__ = [
     "penalty_path",
     "phase_diagram",
     "precision_recall_curve",
+    "predicted_against_observed",
+    "risk_group_curves",
     "roc_curve",
     "sample_contributions",
     "signature_heatmap",
     "size_curve",
     "skeleton",
+    "survival_calibration",
     "top_features",
     "transfer_matrix",
     "validation_calibration",

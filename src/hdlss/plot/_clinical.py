@@ -56,15 +56,16 @@ def decision_curve(
 
 
 def learning_curve(result: Evaluation, *, ax: Axes | None = None) -> Axes:
-    """The first method's balanced accuracy against the number of training samples."""
+    """The first method's headline score against the number of training samples."""
     if (curve := result.learning_curve).empty:
         raise ValueError(
             "This evaluation has no learning curve; pass learning_curve=True."
         )
     ax = axes_or_new(ax, 5, 3.6)
     ax.fill_between(curve.index, curve["low"], curve["high"], color=BLUE, alpha=0.15)
-    ax.plot(curve["balanced_accuracy"], "o-", color=BLUE)
-    ax.axhline(1 / len(result.classes), color=GREY, linestyle=":")
-    ax.set(xlabel="Training samples", ylabel="Balanced accuracy", ylim=(-0.03, 1.03))
+    ax.plot(curve[result.headline], "o-", color=BLUE)
+    ax.axhline(result.chance, color=GREY, linestyle=":")
+    ax.set(xlabel="Training samples", ylabel=result.metrics[result.headline].title)
+    ax.set_ylim(min(curve[result.headline].min(), 0) - 0.03, 1.03)
     ax.set_xticks(curve.index)
     return ax

@@ -79,7 +79,8 @@ def cohort_contributions(
     category. ``label`` is the class explained; by default the last.
     """
     check_count(n_features, "n_features")
-    label = explanation.classes.tolist()[-1] if label is None else label
+    if label is None and explanation.classes is not None:
+        label = explanation.classes.tolist()[-1]
     values = explanation.toward(label)[0]
     used = np.flatnonzero(explanation.support)
     sizes = np.abs(values[:, used]).mean(axis=0)
@@ -117,6 +118,8 @@ def _row(samples: pd.Index, sample: object) -> int:
 
 
 def _measure(explanation: Explanation, label: object) -> str:
+    if explanation.classes is None:
+        return "Prediction"
     kind = "Log-odds" if len(explanation.classes) == 2 else "Log probability"
     return f"{kind} of {shortened(str(label))}"
 

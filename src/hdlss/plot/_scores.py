@@ -87,12 +87,13 @@ def confusion_matrix(
     result: Evaluation, method: str | None = None, *, ax: Axes | None = None
 ) -> Axes:
     """A method's mean counts by true and predicted class, shaded by share of a row."""
-    counts = result.confusion(method).to_numpy()
+    table = result.confusion(method)
+    counts, classes = table.to_numpy(), table.index
     shares = counts / counts.sum(axis=1, keepdims=True)
     ax = axes_or_new(ax, 4.4, 4.2)
     ax.imshow(shares, cmap="Blues", vmin=0, vmax=1)
-    name_ticks(ax.xaxis, result.classes, slanted=are_crowded(result.classes))
-    name_ticks(ax.yaxis, result.classes)
+    name_ticks(ax.xaxis, classes, slanted=are_crowded(classes))
+    name_ticks(ax.yaxis, classes)
     ax.set(xlabel="Predicted class", ylabel="True class")
     if len(counts) <= _MOST_CLASSES_NAMED:
         for (row, column), count in np.ndenumerate(counts):

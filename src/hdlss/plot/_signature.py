@@ -15,18 +15,23 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _LETTERS_ACROSS = 30
+_SORTED_BY = {
+    "number": "Samples, from the lowest outcome to the highest",
+    "survival": "Events from early to late, and then the censored",
+}
 
 
 def signature_heatmap(
     result: Evaluation, *, n_features: int = 40, ax: Axes | None = None
 ) -> Axes:
-    """The squashed values of the first ``n_features``, with samples sorted by class.
+    """The squashed values of the first ``n_features``, with samples sorted by outcome.
 
     The features were chosen on these samples, so noise would show a pattern too.
     """
     _require_signature(result)
     check_count(n_features, "n_features")
-    table = result.signature.head(n_features).sort_values(["class", "effect"])
+    table = result.signature.head(n_features)
+    table = table.sort_values([name for name in ("class", "effect") if name in table])
     samples = heat_map_order(result)
     values = result.signature_values.to_numpy()[samples][:, table.index].T
     ax = axes_or_new(ax, 7, 1.2 + 0.19 * len(table))
@@ -35,35 +40,49 @@ def signature_heatmap(
     )
     ax.set_facecolor(GREY)
     ax.figure.colorbar(image, ax=ax, label="Standardised value", extend="both")
-    counts = np.bincount(result.held_out().codes)
+    name_ticks(ax.yaxis, table["feature"])
+    if result.outcome != "class":
+        ax.set(xticks=[], xlabel=_SORTED_BY[result.outcome])
+        return ax
+    classes = result.confusion().index
+    counts = result.labels.value_counts()[classes].to_numpy()
     ends = counts.cumsum() - 0.5
     ax.vlines(ends[:-1], -0.5, len(table) - 0.5, color="black")
     # A small class leaves its name little room.
-    longest = max(len(str(name)) + 2 for name in result.classes)
+    longest = max(len(str(name)) + 2 for name in classes)
     room = (counts[1:] + counts[:-1]).min() / 2 / counts.sum()
-    name_ticks(ax.xaxis, result.classes, ends - counts / 2)
+    name_ticks(ax.xaxis, classes, ends - counts / 2)
     ax.tick_params("x", labelrotation=90 if longest > _LETTERS_ACROSS * room else 0)
-    name_ticks(ax.yaxis, table["feature"])
     return ax
 
 
 def heat_map_order(result: Evaluation) -> Indices:
-    """Order the samples by class and then by value, which hides the file's order."""
+    """Order the samples by outcome and then by value, which hides the file's order."""
     signs = np.sign(result.signature["effect"].to_numpy())
     scores = np.nan_to_num(result.signature_values.to_numpy()) @ signs
-    return np.lexsort((scores, result.held_out().codes))
+    if result.outcome == "class":
+        return np.lexsort((scores, result.confusion().index.get_indexer(result.labels)))
+    if result.outcome == "number":
+        return np.lexsort((scores, result.labels))
+    return np.lexsort((scores, result.labels["time"], ~result.labels["event"]))
 
 
 def size_curve(result: Evaluation, *, ax: Axes | None = None) -> Axes:
-    """Held-out balanced accuracy, and stability, against the signature's size."""
+    """The held-out headline score, and stability, against the signature's size."""
     _require_signature(result)
     curve = result.size_curve
     ax = axes_or_new(ax, 5.5, 3.8)
     ax.fill_between(curve.index, curve["low"], curve["high"], color=BLUE, alpha=0.15)
-    ax.plot(curve["balanced_accuracy"], "o-", color=BLUE, label="Balanced accuracy")
+    ax.plot(
+        curve[result.headline],
+        "o-",
+        color=BLUE,
+        label=result.metrics[result.headline].title,
+    )
     ax.plot(curve["stability"], "s--", color=ORANGE, label="Stability")
-    ax.axhline(1 / len(result.classes), color=GREY, linestyle=":", label="Chance")
-    ax.set(xscale="log", xlabel="Features in the signature", ylim=(-0.03, 1.03))
+    ax.axhline(result.chance, color=GREY, linestyle=":", label="Chance")
+    ax.set(xscale="log", xlabel="Features in the signature")
+    ax.set_ylim(min(curve[result.headline].min(), 0) - 0.03, 1.03)
     ticks: list[int] = []
     for size in curve.index:
         if not ticks or size >= 1.9 * ticks[-1]:

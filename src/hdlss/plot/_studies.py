@@ -18,14 +18,16 @@ _MOST_WRITTEN = 12
 
 def cohort_forest(
     result: Evaluation,
-    metric: str = "balanced_accuracy",
+    metric: str | None = None,
     method: str | None = None,
     *,
     ax: Axes | None = None,
 ) -> Axes:
     """Each study's ``metric`` and its interval, with and without adaptation."""
-    check_choice(metric, "metric", ("balanced_accuracy", "roc_auc"))
     _require_cohorts(result)
+    metric = result.headline if metric is None else metric
+    known = tuple(name for name in result.metrics if f"{name}_low" in result.cohorts)
+    check_choice(metric, "metric", known)
     result.held_out(method)  # refuses an unknown one
     table = result.cohorts.xs(method or result.methods[0])
     names = table.index.unique("cohort")
@@ -39,7 +41,7 @@ def cohort_forest(
         marks += ax.plot(part[metric], rows, "s" if adapted else "o", color=colour)
         labels.append("Adapted" if adapted else "Each sample alone")
     ax.axvline(
-        0.5 if metric == "roc_auc" else 1 / len(result.classes),
+        result.summary["chance"].xs(metric, level="metric").iloc[0],
         color=GREY,
         linestyle=":",
     )
@@ -69,7 +71,7 @@ def transfer_matrix(
     ax.imshow(
         scores,
         cmap="Blues",
-        vmin=0.5 if metric == "roc_auc" else 1 / len(result.classes),
+        vmin=result.summary["chance"].xs(metric, level="metric").iloc[0],
         vmax=1,
     )
     name_ticks(ax.xaxis, names, slanted=True)

@@ -17,6 +17,7 @@ from hdlss._utils.outputs import OutputKind, check_output, replacing
 from hdlss._utils.tables import csv_text
 from hdlss._utils.validation import check_choice
 from hdlss.evaluation import Evaluation, Validation
+from hdlss.plot._outcomes import number_points
 from hdlss.plot._signature import heat_map_order
 
 FORMATS = ("svg", "pdf")
@@ -25,6 +26,7 @@ FORMATS = ("svg", "pdf")
 _STYLE = {"svg.fonttype": "none", "svg.hashsalt": "hdlss", "pdf.fonttype": 42}
 _HEAT_MAP_ROWS = 40
 _SQUARE = 3.8, 3.6
+_OF_EITHER = ["predicted_against_observed", "risk_group_curves", "survival_calibration"]
 
 # Matplotlib dates a user's own figures; these are undated, so that reruns are equal.
 _IMAGE = OutputKind(
@@ -39,10 +41,13 @@ _HEADERS = {
     "calibration_curve": b"predicted,observed,low,",
     "decision_curve": b"class,threshold,net_benefit,",
     "signature_heatmap": b"(column|sample),label,feature,value",
-    "size_curve": b"size,balanced_accuracy,",
-    "learning_curve": b"n_training,balanced_accuracy,",
+    "size_curve": rb"size,\w+,low,",
+    "learning_curve": rb"n_training,\w+,low,",
     "cohort_forest": b"method,cohort,adapted,",
     "transfer_matrix": b"trained_on,tested_on,",
+    "predicted_against_observed": b"observed,predicted,low,",
+    "risk_group_curves": b"risk_group,time,survival,",
+    "survival_calibration": b"predicted,observed,low,",
     "validation_roc": b"class,false_positive_rate,|sample,label,prediction,",
     "validation_calibration": b"predicted,observed,low,",
 }
@@ -104,6 +109,7 @@ def figure_files(
 ) -> list[tuple[Path, OutputKind]]:
     """List the files that ``write_figures`` may write, before there is a result."""
     names = [n for n in _HEADERS if n.startswith("validation") == is_validation]
+    names += _OF_EITHER if is_validation else []
     return [file for name in names for file in _files(folder, name, format)]
 
 
@@ -114,31 +120,15 @@ def _files(folder: Path, name: str, format: str) -> list[tuple[Path, OutputKind]
 
 def _figures(result: Evaluation | Validation) -> list[_Figure]:
     if isinstance(result, Validation):
-        return [
+        return _of_one_score(result) or [
             _Figure(plot.validation_roc, _SQUARE, result.roc),
             _Figure(plot.validation_calibration, _SQUARE, result.calibration.copy),
         ]
     size = 6.0, 1 + 0.33 * len(result.methods)
-    scores = _Figure(plot.method_comparison, size, result.summary.reset_index)
-    if not hasattr(result, "classes"):
-        return [scores]
-    held_out, extra = result.held_out(), 0.25 * min(max(len(result.classes) - 3, 0), 12)
-    figures = [
-        scores,
-        _Figure(
-            plot.confusion_matrix,
-            (3.8 + extra, 3.6 + extra),
-            result.confusion().add_prefix("called_").reset_index,
-        ),
-    ]
-    if not np.isnan(held_out.scores).any():
-        figures.append(_Figure(plot.roc_curve, _SQUARE, result.roc))
-        figures.append(
-            _Figure(plot.precision_recall_curve, _SQUARE, result.precision_recall)
-        )
-    if held_out.has_probabilities:
-        figures.append(_Figure(plot.calibration_curve, _SQUARE, result.calibration))
-        figures.append(_Figure(plot.decision_curve, _SQUARE, result.net_benefit))
+    figures = [_Figure(plot.method_comparison, size, result.summary.reset_index)]
+    n_classes = len(getattr(result, "classes", ()))
+    extra = 0.25 * min(max(n_classes - 3, 0), 12)
+    figures += _of_one_score(result) or _of_classes(result, extra)
     if n_features := min(len(result.signature), _HEAT_MAP_ROWS):
         size = 5.5, max(0.6 + 0.18 * n_features, 2.4) + extra
         figures.append(_Figure(plot.signature_heatmap, size, lambda: _heat_map(result)))
@@ -151,19 +141,54 @@ def _figures(result: Evaluation | Validation) -> list[_Figure]:
     if result.n_cohorts:
         size = 5.5, 1.6 + 0.4 * result.n_cohorts
         figures.append(_Figure(plot.cohort_forest, size, result.cohorts.reset_index))
+    if result.n_cohorts and n_classes:
         figures.append(
             _Figure(plot.transfer_matrix, (4.4, 4), result.transfer.reset_index)
         )
     return figures
 
 
+def _of_classes(result: Evaluation, extra: float) -> list[_Figure]:
+    held_out, counts = result.held_out(), result.confusion().add_prefix("called_")
+    size = 3.8 + extra, 3.6 + extra
+    figures = [_Figure(plot.confusion_matrix, size, counts.reset_index)]
+    if not np.isnan(held_out.scores).any():
+        figures.append(_Figure(plot.roc_curve, _SQUARE, result.roc))
+        figures.append(
+            _Figure(plot.precision_recall_curve, _SQUARE, result.precision_recall)
+        )
+    if held_out.has_probabilities:
+        figures.append(_Figure(plot.calibration_curve, _SQUARE, result.calibration))
+        figures.append(_Figure(plot.decision_curve, _SQUARE, result.net_benefit))
+    return figures
+
+
+def _of_one_score(result: Evaluation | Validation) -> list[_Figure]:
+    """None for classes."""
+    if result.outcome == "number":
+        points = number_points(result)
+        return [_Figure(plot.predicted_against_observed, (4.4, 4.2), points.copy)]
+    if result.outcome == "class":
+        return []
+    figures = [_Figure(plot.risk_group_curves, (5.5, 4.8), result.risk_groups.copy)]
+    table = (
+        result.calibration() if isinstance(result, Evaluation) else result.calibration
+    )
+    if len(table):
+        figures.append(_Figure(plot.survival_calibration, _SQUARE, table.copy))
+    return figures
+
+
 def _heat_map(result: Evaluation) -> pd.DataFrame:
     order = heat_map_order(result)
+    # A patient's own number or time, beside the values, could tell who it is.
+    is_class = result.outcome == "class"
+    labels = result.labels.to_numpy() if is_class else np.full(len(order), "")
     values = result.signature_values.iloc[order, :_HEAT_MAP_ROWS]
     return pd.DataFrame(
         {
             "column": np.arange(1, len(values) + 1).repeat(values.shape[1]),
-            "label": result.labels.to_numpy()[order].repeat(values.shape[1]),
+            "label": labels[order].repeat(values.shape[1]),
             "feature": values.columns.tolist() * len(values),
             "value": values.to_numpy().ravel(),
         }

@@ -4,14 +4,17 @@ from collections.abc import Sequence
 from importlib import resources
 from os import PathLike
 
+import pandas as pd
+
 from hdlss._utils.extras import require
 from hdlss._utils.outputs import OutputKind, replacing
 from hdlss._utils.remarks import anonymous
 from hdlss.evaluation import Evaluation, Validation
-from hdlss.evaluation.wording import _tables, _validation, _verdict
+from hdlss.evaluation.wording import _one_score, _tables, _validation, _verdict
 from hdlss.evaluation.wording._paragraph import versions
 from hdlss.evaluation.wording._text import (
     direction_of,
+    effect_of,
     normalization_of,
     score_cells,
     study_cells,
@@ -22,6 +25,11 @@ from hdlss.report._figures import data_uris
 REPORT = OutputKind(
     "a report", rb"<!DOCTYPE html>.{0,300}default-src 'none'; img-src data:; style-src"
 )
+_TITLES = {
+    "class": "Classification report",
+    "number": "Regression report",
+    "survival": "Survival report",
+}
 
 
 def check_report_extra() -> None:
@@ -34,7 +42,7 @@ def write_report(
     result: Evaluation | Validation,
     path: str | PathLike[str],
     *,
-    title: str = "Classification report",
+    title: str | None = None,
     notes: Sequence[str] = (),
 ) -> None:
     """Write a result as one HTML file, which needs no network and names no sample.
@@ -47,12 +55,13 @@ def write_report(
     path : path
         An existing report is replaced once the new one is complete; any other file is
         refused.
-    title : str, default="Classification report"
+    title : str, default=None
+        None names the kind of outcome.
     notes : sequence of str, default=()
         Remarks on the data, such as a ``Dataset``'s ``notices``, which are shown
         without the samples' names. Text of your own is shown as it is.
     """
-    write_page(report_page(result, title, notes), path)
+    write_page(report_page(result, title or _TITLES[result.outcome], notes), path)
 
 
 def write_page(page: str, path: str | PathLike[str]) -> None:
@@ -73,10 +82,10 @@ def report_page(
     )
     if isinstance(result, Validation):
         name, content = "validation.html.jinja", _of_validation(result)
-    elif hasattr(result, "classes"):
+    elif result.outcome == "class":
         name, content = "report.html.jinja", _of_scores(result) | _of_classes(result)
     else:
-        name, content = "scores.html.jinja", _of_scores(result)
+        name, content = "one_score.html.jinja", _of_scores(result)
     return templates.get_template(name).render(
         content,
         title=title,
@@ -84,6 +93,10 @@ def report_page(
         warnings=list(map(anonymous, result.warnings)),
         result=result,
         versions=versions(),
+        signature=result.signature.to_dict("records"),
+        direction_of=direction_of,
+        effect=effect_of(result.outcome),
+        words=_one_score,
         figures=data_uris(result),
     )
 
@@ -96,31 +109,28 @@ def _of_scores(result: Evaluation) -> dict[str, object]:
         "scores": score_cells(result),
         "comparison_cells": _tables.comparison_cells(result),
         "normalization": normalization_of(result),
+        "signature_summary": _verdict.signature(result),
+        "studies": study_cells(result) if result.n_cohorts else [],
+        "added_value": _verdict.added_value(result),
+        "added_value_cells": _tables.added_value_cells(result),
+        "confounder_cells": _tables.confounder_cells(result),
+        "learning": _verdict.learning(result),
     }
 
 
 def _of_classes(result: Evaluation) -> dict[str, object]:
     wrong = result.misclassified
     return {
-        "signature": result.signature.to_dict("records"),
         "class_sizes": list(result.labels.value_counts().sort_index().items()),
-        "signature_summary": _verdict.signature(result),
-        "studies": study_cells(result) if result.n_cohorts else [],
         "n_doubtful": (wrong["method"] == result.methods[0]).sum(),
-        "added_value": _verdict.added_value(result),
-        "added_value_cells": _tables.added_value_cells(result),
         "clinical_heading": _tables.clinical_heading(result),
         "clinical_cells": _tables.clinical_cells(result),
-        "confounder_cells": _tables.confounder_cells(result),
-        "learning": _verdict.learning(result),
-        "direction_of": direction_of,
     }
 
 
 def _of_validation(result: Validation) -> dict[str, object]:
-    counts = result.confusion()
+    counts = result.confusion() if result.outcome == "class" else pd.DataFrame()
     return {
-        "signature": result.signature.to_dict("records"),
         "heading": _validation.heading(result),
         "verdict": _validation.validation_verdict(result),
         "measures": _validation.measure_cells(result),

@@ -1,12 +1,22 @@
 """What the default models share, whatever their outcome."""
 
 from collections.abc import Sequence
+from copy import copy
+from typing import Self
 
 import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from sklearn.base import clone
 
+from hdlss._core.levels import Covariates, Levels, find_covariates
 from hdlss._core.model import Fit, Model
 from hdlss._core.training import Training
+from hdlss._utils.arrays import Indices
+from hdlss._utils.threads import worker_threads
 from hdlss._utils.validation import check_count, check_number
+from hdlss.stack._covariates import Terms, with_covariates, without_features
+from hdlss.stack._ridge import Ridges
 from hdlss.stack._rule import RidgeRule
 from hdlss.stack._stacking import Stack, fit_stacks
 
@@ -19,7 +29,44 @@ class StackedRidges(Model[RidgeRule]):
     """A model whose rule is a weighted sum of ridge regressions."""
 
     max_features: int | None
+    covariates: Covariates
     powers: Sequence[float]
+
+    def fit_panels(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        sizes: Sequence[int],
+        *,
+        groups: ArrayLike | None = None,
+        cohorts: ArrayLike | None = None,
+        sample_info: pd.DataFrame | None = None,
+    ) -> list[Self]:
+        """A fitted copy for each size, as ``max_features=size`` would give it.
+
+        They share the ranking of the features, so this is quicker than a fit for each.
+        This estimator is left as it is.
+        """
+        if np.ndim(sizes) != 1 or not len(sizes):
+            raise ValueError(f"sizes must be a list of counts, not {sizes!r}.")
+        for size in sizes:
+            check_count(size, "sizes")
+        template, panels = clone(self), []
+        with worker_threads(self.n_jobs) as workers:
+            training, raw = template._training(
+                X, y, groups, cohorts, sample_info, workers
+            )
+            for size, stack in zip(
+                sizes, template._stacks(training, sizes), strict=True
+            ):
+                panel = copy(template)
+                panel.max_features, panel.member_weights_ = size, stack.weights
+                panel._keep(stack.fit, raw)
+                panels.append(panel)
+        return panels
+
+    def _declare(self, X: ArrayLike) -> tuple[Levels, list[int]]:
+        return find_covariates(X, self.covariates)
 
     def _check_parameters(self) -> None:
         if self.max_features is not None:
@@ -36,5 +83,22 @@ class StackedRidges(Model[RidgeRule]):
 
     def _stacks(self, training: Training, sizes: Sequence[int]) -> list[Stack]:
         folds = training.samples.inner_folds(training.rng)
-        no_covariates = np.empty((len(folds), 0))
-        return fit_stacks(training, folds, no_covariates, self.powers, sizes)
+        if not len(training.preparation.varying):
+            terms = Terms.of(training)
+            stacks = [without_features(training, terms, len(self.powers))] * len(sizes)
+        else:
+            training, ridges = self._tuned(training, folds)
+            terms = Terms.of(training)
+            stacks = fit_stacks(training, folds, terms.values, ridges, sizes)
+            stacks = [self._refined(stack, folds) for stack in stacks]
+        if len(terms.columns):
+            stacks = [with_covariates(stack, terms, folds) for stack in stacks]
+        return stacks
+
+    def _tuned(self, training: Training, folds: Indices) -> tuple[Training, Ridges]:
+        """The members that suit the outcome, and the training set as they take it."""
+        return training, Ridges(self.powers)
+
+    def _refined(self, stack: Stack, folds: Indices) -> Stack:
+        """Map the stacked scores, before any covariates join them."""
+        return stack

@@ -1,27 +1,31 @@
 """The classifier to use when there is no reason to choose another."""
 
 from collections.abc import Sequence
-from copy import copy
-from typing import ClassVar, Self
+from functools import partial
+from typing import Any, ClassVar
 
 import numpy as np
-import pandas as pd
 from numpy.typing import ArrayLike
-from sklearn.base import clone
 
 from hdlss._core.classifier import Classifier
-from hdlss._core.levels import Covariates, Levels, find_covariates
+from hdlss._core.levels import Covariates
+from hdlss._core.outcomes.classes import Classes
+from hdlss._core.outcomes.grades import Grades
 from hdlss._core.outcomes.priors import Priors
 from hdlss._core.training import Training
 from hdlss._soundness.findings import Overrule
-from hdlss._utils.arrays import Floats, Seed
-from hdlss._utils.threads import worker_threads
-from hdlss._utils.validation import check_count
+from hdlss._utils.arrays import Floats, Indices, Seed
 from hdlss.stack._base import POWERS, StackedRidges
-from hdlss.stack._covariates import Terms, with_covariates, without_features
+from hdlss.stack._ordering import fit_ordering
+from hdlss.stack._ridge import Ridges
 from hdlss.stack._rule import RidgeRule
-from hdlss.stack._stacking import Stack, fit_stacks
-from hdlss.stack._unmasking import unmasked
+from hdlss.stack._spread import spread_emphases
+from hdlss.stack._stacking import Stack
+from hdlss.stack._unmasking import fit_unmasking, mapped
+
+# Half the usual one. With the spread's emphasis, it gains 0.015 in kappa on the
+# benchmark.
+_GRADES_PENALTY = 0.05
 
 
 class HDLSSClassifier(Classifier[RidgeRule], StackedRidges):
@@ -42,6 +46,9 @@ class HDLSSClassifier(Classifier[RidgeRule], StackedRidges):
         categories, with gaps. They are not normalised, do not count toward
         ``max_features``, and are weighed beside the features' joint score. In an array
         they go by position.
+    order : list of labels, default=None
+        The classes from the lowest grade to the highest, if they have an order. The
+        model then leans on their trend. ``classes_`` stays sorted.
     powers : sequence of float in [0, 10], default=(0, 0.5, 2)
         One member for each.
     priors : {"auto", "uniform", "empirical"}, dict or array-like, default="auto"
@@ -120,6 +127,7 @@ class HDLSSClassifier(Classifier[RidgeRule], StackedRidges):
         *,
         max_features: int | None = None,
         covariates: Covariates = None,
+        order: Sequence[Any] | None = None,
         powers: Sequence[float] = POWERS,
         priors: Priors = "auto",
         normalize: str | None = "auto",
@@ -131,6 +139,7 @@ class HDLSSClassifier(Classifier[RidgeRule], StackedRidges):
     ) -> None:
         self.max_features = max_features
         self.covariates = covariates
+        self.order = order
         self.powers = powers
         self.priors = priors
         self.normalize = normalize
@@ -139,39 +148,6 @@ class HDLSSClassifier(Classifier[RidgeRule], StackedRidges):
         self.random_state = random_state
         self.n_jobs = n_jobs
         self.verbose = verbose
-
-    def fit_panels(
-        self,
-        X: ArrayLike,
-        y: ArrayLike,
-        sizes: Sequence[int],
-        *,
-        groups: ArrayLike | None = None,
-        cohorts: ArrayLike | None = None,
-        sample_info: pd.DataFrame | None = None,
-    ) -> list[Self]:
-        """A fitted copy for each size, as ``max_features=size`` would give it.
-
-        They share the ranking of the features, so this is quicker than a fit for each.
-        This estimator is left as it is.
-        """
-        if np.ndim(sizes) != 1 or not len(sizes):
-            raise ValueError(f"sizes must be a list of counts, not {sizes!r}.")
-        for size in sizes:
-            check_count(size, "sizes")
-        template, panels = clone(self), []
-        with worker_threads(self.n_jobs) as workers:
-            training, raw = template._training(
-                X, y, groups, cohorts, sample_info, workers
-            )
-            for size, stack in zip(
-                sizes, template._stacks(training, sizes), strict=True
-            ):
-                panel = copy(template)
-                panel.max_features, panel.member_weights_ = size, stack.weights
-                panel._keep(stack.fit, raw)
-                panels.append(panel)
-        return panels
 
     @property
     def coef_(self) -> Floats:
@@ -188,17 +164,20 @@ class HDLSSClassifier(Classifier[RidgeRule], StackedRidges):
         signed = slopes[1] if len(slopes) == 2 else slopes
         return signed / (np.abs(signed).sum() or 1.0)
 
-    def _declare(self, X: ArrayLike) -> tuple[Levels, list[int]]:
-        return find_covariates(X, self.covariates)
+    def _read(
+        self, X: ArrayLike, y: ArrayLike, is_plain: bool
+    ) -> tuple[Floats, Classes]:
+        values, classes = super()._read(X, y, is_plain)
+        return values, classes if self.order is None else Grades.of(classes, self.order)
 
-    def _stacks(self, training: Training, sizes: Sequence[int]) -> list[Stack]:
-        folds, terms = training.samples.inner_folds(training.rng), Terms.of(training)
-        if not len(training.preparation.varying):
-            stacks = [without_features(training, terms, len(self.powers))] * len(sizes)
-        else:
-            stacks = fit_stacks(training, folds, terms.values, self.powers, sizes)
-            if len(self.classes_) > 2:
-                stacks = [unmasked(stack, folds) for stack in stacks]
-        if len(terms.columns):
-            stacks = [with_covariates(stack, terms, folds) for stack in stacks]
-        return stacks
+    def _tuned(self, training: Training, folds: Indices) -> tuple[Training, Ridges]:
+        if self.order is None or len(self.classes_) == 2:
+            return super()._tuned(training, folds)
+        return training, Ridges(self.powers, _GRADES_PENALTY, spread_emphases(training))
+
+    def _refined(self, stack: Stack, folds: Indices) -> Stack:
+        if len(self.classes_) == 2:
+            return stack
+        if isinstance(outcome := stack.training.samples.outcome, Grades):
+            return mapped(stack, folds, partial(fit_ordering, ranks=outcome.ranks))
+        return mapped(stack, folds, fit_unmasking)

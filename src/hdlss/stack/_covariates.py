@@ -1,8 +1,8 @@
 """Joins covariates to the features' score, so that thousands cannot drown a few.
 
 The features first lose what the covariates explain within the classes. Their held-out
-score then enters a logistic regression as one term beside the covariates. This is
-pre-validation (Tibshirani and Efron 2002).
+score then enters the outcome's own regression as one term beside the covariates. This
+is pre-validation (Tibshirani and Efron 2002).
 """
 
 from dataclasses import dataclass, replace
@@ -13,12 +13,7 @@ from hdlss._core.training import Training
 from hdlss._utils.arrays import Floats, Indices, Mask
 from hdlss.stack._rule import LevelTable, RidgeRule
 from hdlss.stack._stacking import Stack
-from hdlss.stats._calibration import fit_softmax
 from hdlss.stats._folds import out_of_fold
-
-# The prior SD of the log-odds that one SD of a term, or a level, adds. It is as weak as
-# the default of Gelman et al. (2008), which is 1.25 on this scale.
-_PRIOR_DEVIATION = 1.5
 
 
 @dataclass(frozen=True)
@@ -47,7 +42,7 @@ class Terms:
 
 def without_features(training: Training, terms: Terms, n_members: int) -> Stack:
     """A stack that scores zero, for a table in which only covariates vary."""
-    none, zeros = np.arange(0), np.zeros(training.strata.max() + 1)
+    none, zeros = np.arange(0), np.zeros(training.samples.outcome.targets()[0].shape[1])
     return Stack(
         RidgeRule(none, np.zeros(0), np.zeros((0, len(zeros))), zeros),
         training,
@@ -60,43 +55,18 @@ def without_features(training: Training, terms: Terms, n_members: int) -> Stack:
 
 def with_covariates(stack: Stack, terms: Terms, folds: Indices) -> Stack:
     """Add the covariates to a stack's rule, and to its held-out scores."""
-    rule, scores, codes = stack.rule, stack.held_out, stack.training.strata
+    rule, scores, outcome = stack.rule, stack.held_out, stack.training.samples.outcome
 
     def joined(test: Mask) -> Floats:
-        seen = scores[0, ~test], terms.values[~test], codes[~test]
-        weight, slopes, bias = _logistic(*seen)
+        seen = scores[0, ~test], terms.values[~test]
+        weight, slopes, bias = outcome.take(~test).fit_terms(*seen)
         return weight * scores[:, test] + terms.values[test] @ slopes + bias
 
-    weight, slopes, bias = _logistic(scores[0], terms.values, codes)
+    weight, slopes, bias = outcome.fit_terms(scores[0], terms.values)
     intercept = weight * rule.intercept + bias
     rule = replace(rule, slopes=weight * rule.slopes, intercept=intercept)
     rule = _with_terms(rule, terms, slopes + weight * stack.adjustment)
     return replace(stack, rule=rule, held_out=out_of_fold(folds, joined))
-
-
-def _logistic(
-    scores: Floats, terms: Floats, codes: Indices
-) -> tuple[float, Floats, Floats]:
-    """Fit ``softmax(weight * scores + terms @ slopes + bias)``, with weight >= 0.
-
-    It is the posterior mode under normal priors, with the classes counting equally.
-    """
-    n_samples, n_classes = scores.shape
-    scores = scores - scores.mean(axis=1, keepdims=True)
-    # In these units, the weight is the log-odds that one SD of the score adds.
-    scale = np.sqrt(2 * scores.var(axis=0).sum() / (n_classes - 1)) or 1.0
-    by_class = np.kron(np.column_stack([terms, np.ones(n_samples)]), np.eye(n_classes))
-    design = np.column_stack([scores.ravel() / scale, by_class])
-    precision = np.repeat(
-        [(3 * _PRIOR_DEVIATION) ** -2, 2 / _PRIOR_DEVIATION**2, 1e-3],
-        [1, terms.shape[1] * n_classes, n_classes],
-    )
-    design = design.reshape(n_samples, n_classes, -1)
-    best = fit_softmax(design, codes, precision)
-    if best[0] < 0:  # The loss is convex, so the bounded optimum has a weight of zero.
-        best = np.append(0, fit_softmax(design[..., 1:], codes, precision[1:]))
-    slopes = best[1:].reshape(-1, n_classes)
-    return best[0] / scale, slopes[:-1], slopes[-1]
 
 
 def _with_terms(rule: RidgeRule, terms: Terms, slopes: Floats) -> RidgeRule:

@@ -2,60 +2,94 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import RegressorMixin
 
-from hdlss._core.outcomes.numbers import Numbers
+from hdlss._core.admission import Admitted
+from hdlss._core.levels import Covariates
+from hdlss._core.outcomes.numbers import USUAL_LEVEL, Numbers, RisingLine
+from hdlss._core.training import Training
 from hdlss._soundness.findings import Overrule
-from hdlss._utils.arrays import Floats, Seed
-from hdlss._utils.validation import validate_features, validate_numbers
-from hdlss.stack._base import POWERS, StackedRidges
+from hdlss._utils.arrays import Floats, Indices, Seed
+from hdlss._utils.validation import (
+    check_choice,
+    check_number,
+    validate_features,
+    validate_numbers,
+)
+from hdlss.stack._ridge import Ridges
+from hdlss.stack._scored import OneScore
+from hdlss.stack._tuning import tune
 
+# A number says more than a class, so its F scores overfit less. On the benchmark these
+# gain 0.005 over the classifier's.
+_POWERS, _GROWTH = (0.0, 0.5, 1.0, 2.0), 2
 # Each inner fold then has two numbers to learn from.
 _LEAST_SAMPLES = 3
+# The share of normal errors that lie within one standard deviation.
+_ONE_DEVIATION = 0.683
 
 
-class HDLSSRegressor(RegressorMixin, StackedRidges):
-    """Predict a number from raw features, with the default classifier's ridges.
+class HDLSSRegressor(RegressorMixin, OneScore):
+    """Predict a number from raw features, with an interval.
 
-    The stacked score is turned into the outcome's units by a line, which is fitted in
-    the inner folds. So where nothing can be learnt, it predicts about the mean.
+    It stacks the default classifier's ridges, whose penalty the inner folds choose. The
+    score is turned into the outcome's units by a rising line, which is fitted to
+    held-out scores. So where nothing can be learnt, it predicts about the mean.
 
     Parameters
     ----------
-    max_features, powers, normalize, squash, overrule, random_state, n_jobs, verbose
+    squash : bool or "auto", default="auto"
+        Whether to apply :class:`~hdlss.preprocessing.RobustSquash`, or only to
+        standardise. "auto" lets the inner folds choose, for logs and for spectra; if
+        they choose not to, spectra are not normalised either.
+    powers : sequence of float in [0, 10], default=(0, 0.5, 1, 2)
+        One member for each.
+    max_features, covariates, normalize, overrule, random_state, n_jobs, verbose
         As in :class:`~hdlss.classification.HDLSSClassifier`.
 
     Attributes
     ----------
+    feature_importances_ : ndarray of shape (n_features,)
+        Each standardised feature's share of the model's weight; the absolute values sum
+        to one. Positive means that high values go with a high outcome.
     member_weights_, support_, normalization_, findings_, cohorts_, references_
         As in :class:`~hdlss.classification.HDLSSClassifier`.
+    stratum_counts_ : ndarray
+        The training rows in each quartile of the outcome.
     n_constant_features_ : int
         Features left out as constant or wholly missing.
 
     Examples
     --------
-    >>> import numpy as np
     >>> from hdlss import HDLSSRegressor
-    >>> X = np.random.default_rng(0).normal(size=(160, 500))
-    >>> y = 50 + 10 * X[:, 0] + X[:, 1]
-    >>> HDLSSRegressor().fit(X[:80], y[:80]).score(X[80:], y[80:]) > 0.8
-    True
+    >>> from hdlss.datasets import make_latent_regression
+    >>> X, y = make_latent_regression(160, 500, random_state=0)
+    >>> model = HDLSSRegressor().fit(X[:80], y[:80])
+    >>> model.score(X[80:], y[80:]) > 0.5, model.predict_interval(X[80:]).shape
+    (True, (80, 2))
     """
+
+    _link: RisingLine
+    _outcome = "number"
 
     def __init__(
         self,
         *,
         max_features: int | None = None,
-        powers: Sequence[float] = POWERS,
+        covariates: Covariates = None,
+        powers: Sequence[float] = _POWERS,
         normalize: str | None = "auto",
-        squash: bool = True,
+        squash: bool | str = "auto",
         overrule: Overrule = None,
         random_state: Seed = 0,
         n_jobs: int | None = None,
         verbose: bool | int = False,
     ) -> None:
         self.max_features = max_features
+        self.covariates = covariates
         self.powers = powers
         self.normalize = normalize
         self.squash = squash
@@ -63,6 +97,45 @@ class HDLSSRegressor(RegressorMixin, StackedRidges):
         self.random_state = random_state
         self.n_jobs = n_jobs
         self.verbose = verbose
+
+    def predict_interval(self, X: ArrayLike, level: float = USUAL_LEVEL) -> Floats:
+        """The low and high end for each row, within which a share ``level`` will lie.
+
+        The width comes from the errors in the inner folds. It grows for a sample that
+        is unusual or lacks values. One that cannot be called gets NaN, with a warning.
+        """
+        check_number(level, "level", 0, 1, "neither")
+        return self._intervals(self._admit(X), level)[:, 1:]
+
+    def _intervals(self, admitted: Admitted, level: float) -> Floats:
+        """Each row's prediction, and the ends of its interval."""
+        link, centres = self._link, self._link.answer(self._scores(admitted))
+        # What a sample's trust and its gaps take from the prediction goes to the error.
+        weights = self._rule.sensitivity()
+        is_missing = np.isnan(admitted.rows[:, self._rule.columns])
+        kept = admitted.trust * (1 - is_missing @ weights / (weights.sum() or 1.0))
+        usual = link.half_width(level)
+        ratio = usual / (link.half_width(_ONE_DEVIATION) or 1.0)
+        unexplained = max(ratio * link.deviation, usual)
+        widths = np.sqrt(kept * usual**2 + (1 - kept) * unexplained**2)
+        ends = centres[:, None] + np.outer(widths, [0, -1, 1])
+        return np.where(admitted.is_withheld[:, None], np.nan, ends)
+
+    def _answers(self, admitted: Admitted, horizon: float | None) -> pd.DataFrame:
+        table = self._intervals(admitted, USUAL_LEVEL)
+        return pd.DataFrame(table, columns=["prediction", "low", "high"])
+
+    def _terms(self) -> str:
+        return (
+            f"The {USUAL_LEVEL:.0%} interval of a usual sample is its prediction, "
+            f"give or take {self._link.half_width(USUAL_LEVEL):.3g}."
+        )
+
+    def _squashes(self) -> bool:
+        if isinstance(self.squash, str):
+            check_choice(self.squash, "squash", ("auto",))
+            return True
+        return super()._squashes()
 
     def _read(
         self, X: ArrayLike, y: ArrayLike, is_plain: bool
@@ -75,7 +148,7 @@ class HDLSSRegressor(RegressorMixin, StackedRidges):
             )
         return values, Numbers.of(numbers)
 
-    def predict(self, X: ArrayLike) -> Floats:
-        """Each row's number."""
-        (admitted := self._admit(X)).require_answers()
-        return self._link.answer(self._scores(admitted))
+    def _tuned(self, training: Training, folds: Indices) -> tuple[Training, Ridges]:
+        best = tune(training, folds, self.squash == "auto", self.normalize != "auto")
+        self._preparation = best.training.preparation
+        return best.training, Ridges(self.powers, best.penalty, growth=_GROWTH)

@@ -6,8 +6,9 @@ features than rows, that is solved through the rows' Gram matrix.
 """
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from functools import reduce
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,8 +19,9 @@ from hdlss.stack._problem import Problem, Table
 from hdlss.stats._span import solve_dual, solve_ridge
 
 # Features for each sample, from which a table is wide. Its Gram matrices are then in
-# single precision, at twice the speed; the penalty is thousands of times the rounding.
-WIDE = 4
+# single precision, at twice the speed, if the penalty is hundreds of times the
+# rounding.
+WIDE, _LEAST_FOR_SINGLE = 4, 0.01
 # Sums of Gram matrices are split into this many, whatever the number of threads.
 _N_SUMS = 4
 # The square of such an emphasis adds nothing, and may be a slow subnormal number.
@@ -28,28 +30,62 @@ _NEGLIGIBLE = 1e-10
 _MOST_REGRESSED = 4096
 
 
-def _penalty(power: float, n_rows: int) -> float:
-    """F scores have seen the labels and overfit, so they need the stronger one."""
-    return (0.1 + 0.9 * min(power, 1)) / n_rows
+@dataclass(frozen=True)
+class Ridges:
+    """The stack's members: one for each of the ``powers``.
+
+    ``penalty`` is that of power 0, as a share of a row's sum of squares; by power 1 it
+    has grown by ``growth`` times as much. ``priors`` are emphases that saw no outcome,
+    for each column; they fade out by power 2. ``pull`` is how many rows' worth of
+    evidence holds the members' weights equal.
+    """
+
+    powers: Sequence[float]
+    penalty: float = 0.1
+    priors: Floats | None = None
+    pull: float = 5
+    growth: float = 9
+
+    def of(self, columns: Indices) -> Self:
+        return (
+            self if self.priors is None else replace(self, priors=self.priors[columns])
+        )
+
+    def penalty_at(self, power: float, n_rows: int) -> float:
+        """F scores have seen the labels and overfit, so they need a stronger one."""
+        return self.penalty * (1 + self.growth * min(power, 1)) / n_rows
+
+    def emphases(self, f_scores: Floats) -> Floats:
+        """What each member multiplies each column by."""
+        relative = f_scores / f_scores.max()
+        emphases = np.array([relative**power for power in self.powers])
+        if self.priors is not None:
+            emphases *= [self.priors ** max(1 - power / 2, 0) for power in self.powers]
+        return emphases
 
 
 def fit_ridges(
-    table: Table, problems: Sequence[Problem], powers: Sequence[float], workers: Workers
+    table: Table, problems: Sequence[Problem], ridges: Ridges, workers: Workers
 ) -> tuple[list[Floats], Floats]:
     """Fit a ridge for each problem and power.
 
     Returns each problem's scores of the rows that it leaves out, as [version, power,
     row, target]; and the last problem's slopes, as [power, column, target].
     """
-    emphases = np.array([_emphases(problem.f_scores, powers) for problem in problems])
+    powers = ridges.powers
+    emphases = np.array([ridges.emphases(problem.f_scores) for problem in problems])
     if len(table.columns) > WIDE * len(table.versions[0]):
-        slopes_in = _without_copies(table, problems, emphases, powers, workers)
+        slopes_in = _without_copies(table, problems, emphases, ridges, workers)
     else:
         every = []
         for problem, own in zip(problems, emphases, strict=True):
             Z, targets = _adjusted(table, problem), problem.fold.targets
             for emphasis, power in zip(own, powers, strict=True):
-                every.append(_slopes(Z, targets, emphasis, power))
+                every.append(
+                    _slopes(
+                        Z, targets, emphasis, ridges.penalty_at(power, len(targets))
+                    )
+                )
         slopes_in = np.hstack(every).__getitem__
     coefficients = np.vstack([problem.coefficients for problem in problems])
     n_versions, shape = len(table.versions), (len(problems), len(powers), -1)
@@ -75,11 +111,6 @@ def fit_ridges(
     return held_out, fold.completed(np.concatenate(slopes).swapaxes(0, 1))
 
 
-def _emphases(f_scores: Floats, powers: Sequence[float]) -> Floats:
-    relative = f_scores / f_scores.max()
-    return np.array([relative**power for power in powers])
-
-
 def _adjusted(table: Table, problem: Problem) -> Floats:
     """A fold's weighted rows, centred and adjusted, as [column, row]."""
     fold = problem.fold
@@ -88,10 +119,11 @@ def _adjusted(table: Table, problem: Problem) -> Floats:
     return np.multiply(Z, fold.root_weights.T, order="C")
 
 
-def _slopes(Z: NDArray[Any], targets: Floats, emphasis: Floats, power: float) -> Floats:
+def _slopes(
+    Z: NDArray[Any], targets: Floats, emphasis: Floats, penalty: float
+) -> Floats:
     """One ridge's slopes, from rows that are few enough to have been copied."""
     emphasis = emphasis[:, None].astype(Z.dtype)
-    penalty = _penalty(power, len(targets))
     return emphasis * solve_ridge((Z * emphasis).T, targets, penalty)
 
 
@@ -99,7 +131,7 @@ def _without_copies(
     table: Table,
     problems: Sequence[Problem],
     emphases: Floats,
-    powers: Sequence[float],
+    ridges: Ridges,
     workers: Workers,
 ) -> Callable[[slice], Floats]:
     """Solve the ridges of a wide table; return what gives a chunk of their slopes.
@@ -113,7 +145,7 @@ def _without_copies(
         last = first + len(problem.coefficients)
         members.append(np.r_[np.flatnonzero(problem.fold.rows), first:last])
         first = last
-    grams = _grams(table, coefficients, members, emphases, powers, workers)
+    grams = _grams(table, coefficients, members, emphases, ridges, workers)
 
     n_targets = problems[0].fold.targets.shape[1]
     duals = np.zeros((first, *emphases.shape[:2], n_targets))
@@ -122,7 +154,9 @@ def _without_copies(
         terms, weights = fold.terms[fold.rows], fold.root_weights
         mixed = gram[:n] - terms @ gram[n:]
         mixed = (mixed[:, :n] - mixed[:, n:] @ terms.T) * weights * weights.T
-        own = weights * solve_dual(mixed, fold.targets, _penalty(powers[at], n))
+        own = weights * solve_dual(
+            mixed, fold.targets, ridges.penalty_at(ridges.powers[at], n)
+        )
         duals[members[number], number, at] = np.vstack([own, -terms.T @ own])
     duals = duals.reshape(first, -1)
 
@@ -141,15 +175,16 @@ def _grams(
     coefficients: Floats,
     members: list[Indices],
     emphases: Floats,
-    powers: Sequence[float],
+    ridges: Ridges,
     workers: Workers,
 ) -> dict[tuple[int, int], Floats]:
     """The Gram matrix of each problem's ``members`` under each emphasis.
 
-    Power 0 has no emphasis, so all problems take theirs from one matrix.
+    Power 0 sees no outcome, so all problems take theirs from one matrix.
     """
-    parts = table.chunks()
-    emphases = np.where(emphases > _NEGLIGIBLE, emphases, 0).astype(np.float32)
+    parts, powers = table.chunks(), ridges.powers
+    dtype = np.float32 if ridges.penalty >= _LEAST_FOR_SINGLE else np.float64
+    emphases = np.where(emphases > _NEGLIGIBLE, emphases, 0).astype(dtype)
     weighted = [at for at, power in enumerate(powers) if power]
 
     def add_up(start: int) -> dict[object, Floats]:
@@ -167,9 +202,10 @@ def _grams(
             if workers.stopping.is_set():
                 break
             pieces = [table.chunk(part), coefficients[:, part]]
-            joined = np.vstack(pieces, dtype=np.float32)
+            joined: NDArray[Any] = np.vstack(pieces, dtype=dtype)
             if len(weighted) < len(powers):
-                add("plain", joined)
+                plain = emphases[0, list(powers).index(0), part]
+                add("plain", joined if ridges.priors is None else joined * plain)
             for number, rows in enumerate(members):
                 own = joined[rows]
                 for at in weighted:
@@ -208,7 +244,12 @@ def ranking(table: Table, problem: Problem, least: int) -> Indices:
         places = np.sort(order[:size])
         strengths = problem.f_scores[places]
         if size <= _MOST_REGRESSED:
-            slopes = _slopes(Z[places], fold.targets, strengths / strengths.max(), 1)
+            slopes = _slopes(
+                Z[places],
+                fold.targets,
+                strengths / strengths.max(),
+                1 / len(fold.targets),
+            )
             strengths = np.square(fold.completed(slopes)).sum(axis=1)
         order[:size] = places[np.argsort(-strengths, kind="stable")]
         size //= 2

@@ -1,7 +1,7 @@
 """Weights the ridges by how they did in the inner folds (Breiman 1996)."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.optimize import nnls
@@ -13,11 +13,9 @@ from hdlss._core.training import Training
 from hdlss._utils.arrays import Floats, Indices, Mask
 from hdlss._utils.threads import Workers
 from hdlss.stack._problem import Fold, Problem, Table, pose
-from hdlss.stack._ridge import WIDE, fit_ridges, ranking, shortlist
+from hdlss.stack._ridge import WIDE, Ridges, fit_ridges, ranking, shortlist
 from hdlss.stack._rule import RidgeRule
 
-# How many rows' worth of evidence holds the members' weights equal.
-_PULL_TO_EQUAL = 5
 # Which member carries over best varies from study to study, so each counts for few.
 _ROWS_A_STUDY = 4
 
@@ -57,7 +55,7 @@ def fit_stacks(
     training: Training,
     folds: Indices,
     covariates: Floats,
-    powers: Sequence[float],
+    ridges: Ridges,
     sizes: Sequence[int],
 ) -> list[Stack]:
     """Fit a stack for each size, which is the number of features that it keeps."""
@@ -76,28 +74,32 @@ def fit_stacks(
         problems = pose(table, own_folds, training.workers)
         posed += [(table, problem) for problem in problems]
         if whole:
-            scores, slopes = fit_ridges(table, problems, powers, training.workers)
+            scores, slopes = fit_ridges(
+                table, problems, ridges.of(features), training.workers
+            )
             on_all += [
                 _Members(training, features, features[:0], own, held_out, slopes)
                 for own, held_out in zip(problems, scores, strict=True)
             ]
 
     def fit_fold(number: int) -> list[_Members]:
-        members = _fit_panels(training, *posed[number], powers, panels)
+        members = _fit_panels(training, *posed[number], ridges, panels)
         return [on_all[number] if size in whole else members[size] for size in sizes]
 
     def score(test: Mask) -> Floats:
         return np.stack([own.held_out for own in fit_fold(folds[test][0])], axis=1)
 
     by_size = training.held_out_scores(folds, score, training.workers).swapaxes(0, 1)
-    return [_stacked(*pair) for pair in zip(fit_fold(-1), by_size, strict=True)]
+    return [
+        _stacked(*pair, ridges.pull) for pair in zip(fit_fold(-1), by_size, strict=True)
+    ]
 
 
 def _fit_panels(
     training: Training,
     table: Table,
     problem: Problem,
-    powers: Sequence[float],
+    ridges: Ridges,
     sizes: Sequence[int],
 ) -> dict[int, _Members]:
     """Choose one fold's panel of each size, and fit its ridges."""
@@ -119,17 +121,20 @@ def _fit_panels(
             (posed,) = pose(own, [fold], Workers())
         else:
             own, posed = table.take(kept := np.sort(order[:size])), problem.take(kept)
-        (scores,), slopes = fit_ridges(own, [posed], powers, Workers())
+        # A panel's features have all been chosen, whatever their prior.
+        is_whole = size >= len(training.preparation.varying)
+        members = ridges.of(columns) if is_whole else replace(ridges, priors=None)
+        (scores,), slopes = fit_ridges(own, [posed], members, Workers())
         panels[size] = _Members(panel, columns, references, posed, scores, slopes)
     return panels
 
 
-def _stacked(members: _Members, held_out: Floats) -> Stack:
+def _stacked(members: _Members, held_out: Floats, pull: float) -> Stack:
     samples = members.training.samples
     evidence = len(samples.ids)
     if samples.studies is not None:
         evidence = min(evidence, _ROWS_A_STUDY * len(samples.study_names))
-    weights, scales, means = blend(held_out[0], samples.outcome, evidence)
+    weights, scales, means = blend(held_out[0], samples.outcome, evidence / pull)
     factors = weights / scales
     slopes, intercept = np.tensordot(factors, members.slopes, 1), -factors @ means
     centre, of_covariates = np.split(members.problem.coefficients, [1])
@@ -140,12 +145,12 @@ def _stacked(members: _Members, held_out: Floats) -> Stack:
 
 
 def blend(
-    held_out: Floats, outcome: Outcome, evidence: int
+    held_out: Floats, outcome: Outcome, evidence: float
 ) -> tuple[Floats, Floats, Floats]:
     """The members' weights, scales and means, from [member, sample, target] scores.
 
     The weights are those of non-negative least squares on the standardised scores, with
-    a penalty on their differences that ``evidence`` rows outweigh.
+    a penalty on their differences that is one over ``evidence``.
     """
     n_members, n_samples, n_targets = held_out.shape
     targets, shares = outcome.targets()
@@ -154,7 +159,7 @@ def blend(
     means = shares @ held_out / n_samples
     centred = ((held_out - means[:, None]) * roots).reshape(n_members, -1)
     scales = np.maximum(np.linalg.norm(centred, axis=1), 1e-12)
-    pull = np.sqrt(_PULL_TO_EQUAL / evidence / max(n_targets - 1, 1))
+    pull = np.sqrt(1 / evidence / max(n_targets - 1, 1))
     weights, _ = nnls(
         np.vstack([centred.T / scales, pull * (np.eye(n_members) - 1 / n_members)]),
         np.concatenate([(targets * roots).ravel(), np.zeros(n_members)]),

@@ -5,6 +5,7 @@ others, such as a middle grade. This is known as masking (Hastie et al. 2009, se
 4.2).
 """
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -15,6 +16,8 @@ from hdlss.stats._folds import out_of_fold
 from hdlss.stats._separation import class_means
 
 _TINY = 1e-9
+# From held-out scores and their classes, to a matrix and a shift.
+FitMap = Callable[[Floats, Indices], tuple[Floats, Floats]]
 
 
 def fit_unmasking(scores: Floats, codes: Indices) -> tuple[Floats, Floats]:
@@ -38,17 +41,17 @@ def fit_unmasking(scores: Floats, codes: Indices) -> tuple[Floats, Floats]:
     return means.T / spread, shift / spread
 
 
-def unmasked(stack: Stack, folds: Indices) -> Stack:
+def mapped(stack: Stack, folds: Indices, fit_map: FitMap) -> Stack:
     """Map a stack's scores; each fold's, by the map that the other folds give."""
     rule, scores, codes = stack.rule, stack.held_out, stack.training.strata
 
-    def mapped(test: Mask) -> Floats:
-        matrix, shift = fit_unmasking(scores[0, ~test], codes[~test])
+    def of_fold(test: Mask) -> Floats:
+        matrix, shift = fit_map(scores[0, ~test], codes[~test])
         return scores[:, test] @ matrix + shift
 
-    matrix, shift = fit_unmasking(scores[0], codes)
+    matrix, shift = fit_map(scores[0], codes)
     intercept = rule.intercept @ matrix + shift
     rule = replace(rule, slopes=rule.slopes @ matrix, intercept=intercept)
-    held_out = out_of_fold(folds, mapped)
+    held_out = out_of_fold(folds, of_fold)
     adjustment = stack.adjustment @ matrix
     return replace(stack, rule=rule, held_out=held_out, adjustment=adjustment)

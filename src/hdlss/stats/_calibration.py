@@ -10,7 +10,7 @@ from hdlss._utils.arrays import Floats, Indices
 _SPREAD_BOUNDS = (1e-3, 1e3)
 # Five folds share their training rows, which multiplies a variance by 1 + 5 / 4
 # (Nadeau and Bengio 2003).
-_OVERLAP = 2.25
+FOLD_OVERLAP = 2.25
 # The prior log-odds of noise are this many rows over the rows that there are. With a
 # handful, new scores spread more than held-out ones; this value takes the log loss on
 # simulated noise from 1.1 to 0.7.
@@ -52,7 +52,7 @@ def fit_temperature(
     log_spread = best(doubt := 1 / (n_units + 1))
     # Noise has a loss of zero here. Unequal classes count as Kish's effective number.
     size = n_units / len(codes) / (priors**2 / counts).sum()
-    evidence = -loss(log_spread, 0) * size / _OVERLAP
+    evidence = -loss(log_spread, 0) * size / FOLD_OVERLAP
     if (is_noise := expit(_FEW_ROWS / size - evidence)) > doubt / 10:
         log_spread = best(1 - (1 - doubt) * (1 - is_noise))
     return float(spread / np.exp(log_spread))

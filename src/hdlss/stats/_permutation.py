@@ -54,16 +54,18 @@ def _curves(terms: pd.DataFrame) -> list[pd.DataFrame]:
     return [scores**power for power in range(1, 1 + np.clip(room, 1, _MOST_POWERS))]
 
 
-def class_directions(labellings: Indices, basis: Floats) -> Floats:
-    """Orthonormal class contrasts beside a basis, as [labelling, k, sample]."""
-    members = 1.0 * (labellings[:, None] == np.arange(1, labellings.max() + 1)[:, None])
-    members -= members @ basis @ basis.T
-    _, sizes, directions = np.linalg.svd(members, full_matrices=False)
-    return directions * (sizes > 1e-8)[..., None]
+def class_contrasts(labellings: Indices) -> Floats:
+    """Indicators of all classes but the first, as [labelling, k, sample]."""
+    return 1.0 * (labellings[:, None] == np.arange(1, labellings.max() + 1)[:, None])
 
 
-def explained_shares(X: Floats, labellings: Indices, basis: Floats) -> Floats:
-    """As [labelling, feature], for unit columns that are orthogonal to the basis."""
-    directions = class_directions(labellings, basis)
+def explained_shares(X: Floats, contrasts: Floats, basis: Floats) -> Floats:
+    """As [labelling, feature], for unit columns that are orthogonal to the basis.
+
+    ``contrasts`` are the outcome's regressors, as [labelling, k, sample].
+    """
+    contrasts = contrasts - contrasts @ basis @ basis.T
+    _, sizes, directions = np.linalg.svd(contrasts, full_matrices=False)
+    directions *= (sizes > 1e-8)[..., None]
     along = directions.reshape(-1, len(X)) @ X
     return np.square(along, out=along).reshape(*directions.shape[:2], -1).sum(axis=1)

@@ -18,7 +18,7 @@ from hdlss._utils.threads import split_range
 from hdlss._utils.validation import check_count, plain_gaps
 from hdlss.stats._folds import groups_by_class
 from hdlss.stats._higher_criticism import criticism
-from hdlss.stats._permutation import explained_shares, permutation
+from hdlss.stats._permutation import class_contrasts, explained_shares, permutation
 
 MOST_PERMUTATIONS = 1_000_000
 _SEARCHED = 0.1
@@ -127,7 +127,7 @@ def signal_test(
         logs = []
         for stack, law in zip(stacks, laws, strict=True):
             traces = explained_shares(
-                stack.reshape(len(codes), -1), labellings, constant
+                stack.reshape(len(codes), -1), class_contrasts(labellings), constant
             )
             traces = traces.reshape(-1, *stack.shape[1:]).sum(axis=2)
             traces /= min(stack.shape[2], len(classes) - 1)

@@ -15,7 +15,7 @@ class Link(Protocol):
     """A fitted map from a rule's scores to an answer."""
 
     def answer(self, scores: Floats) -> Floats:
-        """Log probabilities or numbers, from scores as [sample, target]."""
+        """Log probabilities, numbers or risks, from scores as [sample, target]."""
 
     def tempered(self, scores: Floats, trust: Floats) -> Floats:
         """Shrink each row's scores by its factor, toward those that say nothing."""
@@ -25,8 +25,9 @@ class Link(Protocol):
 class Answers:
     """One repeat's held-out answers, and the fold that gave each.
 
-    ``predicted`` has class numbers, or the numbers themselves. ``scores`` has a
-    classifier's probabilities, else its decision values, else NaN.
+    ``predicted`` has class numbers, numbers or risks. ``scores`` has a classifier's
+    probabilities, else its decision values; the ends of a number's interval; or the
+    survival at the horizon, and the risk group. What a method lacks is NaN.
     """
 
     predicted: NDArray[Any]
@@ -46,25 +47,48 @@ class Metric:
     title: str
     score: Callable[[Floats, Any, Answers], Floats]
     chance: Callable[[Any], float]
-    scale: Literal["share", "balanced share", "correlation", "loss", "explained"]
+    scale: Literal[
+        "share", "balanced share", "share of pairs", "correlation", "loss", "explained"
+    ]
+
+    @property
+    def name(self) -> str:
+        """The title, as it reads within a sentence."""
+        first = self.title.split()[0]
+        is_plain = first.isalpha() and first[1:].islower() and first != "Brier"
+        return self.title.lower() if is_plain else self.title
 
 
 class Outcome(ABC):
-    """The outcome of each sample. Its ``metrics`` run from the headline to a loss."""
+    """The outcome of each sample.
 
+    Its ``metrics`` run from the headline to a loss. Of those that measure the features'
+    ``added_value``, the last decides.
+    """
+
+    name: ClassVar[str]
     metrics: ClassVar[dict[str, Metric]]
+    added_value: ClassVar[tuple[str, ...]]
 
     @abstractmethod
     def values(self) -> NDArray[Any]:
         """The outcome as an estimator's ``fit`` takes it."""
 
-    @abstractmethod
+    def columns(self) -> dict[str, NDArray[Any]]:
+        """The outcome as a table shows it."""
+        return {"label": self.values()}
+
+    def quantities(self) -> list[Floats]:
+        """The numbers that no feature may be a copy of."""
+        return []
+
     def encode(self, predicted: NDArray[Any]) -> NDArray[Any]:
         """Turn an estimator's predictions into what the metrics read."""
+        return predicted.astype(np.float64)
 
-    @abstractmethod
     def decode(self, predicted: NDArray[Any]) -> NDArray[Any]:
         """Undo ``encode``."""
+        return predicted
 
     @abstractmethod
     def strata(self) -> Indices:
@@ -85,12 +109,24 @@ class Outcome(ABC):
     def take(self, rows: NDArray[Any]) -> Self:
         """The outcome of these rows, with the same strata."""
 
+    def within(self, studies: Indices | None) -> Self:
+        """The same, for samples that are compared only within these studies."""
+        return self
+
+    def effects(self, X: Floats, confidence: float = 0.95) -> Floats:
+        """Each standardised column's effect and its interval, as [column, 3]."""
+        raise NotImplementedError
+
     @abstractmethod
-    def fit_link(self, held_out: Floats | None, n_units: int) -> Link:
-        """Fit the link to held-out scores, of ``n_units`` independent subjects."""
+    def fit_terms(self, scores: Floats, terms: Floats) -> tuple[float, Floats, Floats]:
+        """Fit ``weight * scores + terms @ slopes + bias``, with weight >= 0."""
+
+    @abstractmethod
+    def fit_link(self, held_out: Floats | None, groups: Indices | None) -> Link:
+        """Fit the link to held-out scores. ``groups`` are the rows' subjects."""
 
     def permuted(self, order: Indices) -> Self:
-        """Give each row the outcome of the row that ``order`` names."""
+        """Give each row the outcome of the row of its study that ``order`` names."""
         return self.take(order)
 
     def regressors(self) -> Floats:
@@ -98,13 +134,11 @@ class Outcome(ABC):
         targets = self.targets()[0]
         return targets[:, : max(targets.shape[1] - 1, 1)]
 
-    def weighted_headlines(self, weights: Floats, predicted: NDArray[Any]) -> Floats:
+    def weighted_headlines(
+        self, weights: Floats, predicted: NDArray[Any], folds: Indices
+    ) -> Floats:
         """The first metric as [repeat, draw], of predictions as [repeat, sample]."""
         metric, none = next(iter(self.metrics.values())), np.empty(0)
-        repeats = [Answers(row, none, self.strata(), False) for row in predicted]
+        pairs = zip(predicted, folds, strict=True)
+        repeats = [Answers(own, none, fold_of, False) for own, fold_of in pairs]
         return np.array([metric.score(weights, self, own) for own in repeats])
-
-    def headline(self, predicted: NDArray[Any]) -> float:
-        """The first metric's mean over the repeats."""
-        alike = np.ones((1, predicted.shape[1]))
-        return float(self.weighted_headlines(alike, predicted).mean())

@@ -11,9 +11,13 @@ from scipy.special import log_softmax, softmax
 from hdlss._core.outcomes.base import Answers, Metric, Outcome
 from hdlss._utils.arrays import Floats, Indices, groups_of
 from hdlss._utils.text import listed
-from hdlss.stats._calibration import fit_temperature
+from hdlss.stats._calibration import fit_softmax, fit_temperature
+from hdlss.stats._folds import independent_counts
 
 _LEAST_PROBABILITY = np.finfo(np.float64).eps
+# The prior SD of the log-odds that one SD of a term, or a level, adds. It is as weak as
+# the default of Gelman et al. (2008), which is 1.25 on this scale.
+_PRIOR_DEVIATION = 1.5
 
 
 @dataclass(frozen=True)
@@ -140,6 +144,13 @@ class Classes(Outcome):
     codes: Indices
     priors: Floats
 
+    name: ClassVar[str] = "class"
+    # Log loss is the one of these that is a proper score.
+    added_value: ClassVar[tuple[str, ...]] = (
+        "roc_auc",
+        "balanced_accuracy",
+        "log_loss",
+    )
     metrics: ClassVar[dict[str, Metric]] = {
         "balanced_accuracy": Metric(
             "Balanced accuracy",
@@ -158,6 +169,10 @@ class Classes(Outcome):
     @property
     def shares(self) -> Floats:
         return np.bincount(self.codes, minlength=len(self.labels)) / len(self.codes)
+
+    @property
+    def display_order(self) -> Indices:
+        return np.arange(len(self.labels))
 
     def values(self) -> NDArray[Any]:
         return self.labels[self.codes]
@@ -186,9 +201,30 @@ class Classes(Outcome):
     def take(self, rows: NDArray[Any]) -> Self:
         return replace(self, codes=self.codes[rows])
 
-    def fit_link(self, held_out: Floats | None, n_units: int) -> Softmax:
+    def fit_terms(self, scores: Floats, terms: Floats) -> tuple[float, Floats, Floats]:
+        """By a logistic regression under normal priors. The classes count equally."""
+        n_samples, n_classes = scores.shape
+        scores = scores - scores.mean(axis=1, keepdims=True)
+        # In these units, the weight is the log-odds that one SD of the score adds.
+        scale = np.sqrt(2 * scores.var(axis=0).sum() / (n_classes - 1)) or 1.0
+        with_constant = np.column_stack([terms, np.ones(n_samples)])
+        by_class = np.kron(with_constant, np.eye(n_classes))
+        design = np.column_stack([scores.ravel() / scale, by_class])
+        precision = np.repeat(
+            [(3 * _PRIOR_DEVIATION) ** -2, 2 / _PRIOR_DEVIATION**2, 1e-3],
+            [1, terms.shape[1] * n_classes, n_classes],
+        )
+        design = design.reshape(n_samples, n_classes, -1)
+        best = fit_softmax(design, self.codes, precision)
+        if best[0] < 0:  # The loss is convex, so the bounded optimum has a weight of 0.
+            best = np.append(0, fit_softmax(design[..., 1:], self.codes, precision[1:]))
+        slopes = best[1:].reshape(-1, n_classes)
+        return best[0] / scale, slopes[:-1], slopes[-1]
+
+    def fit_link(self, held_out: Floats | None, groups: Indices | None) -> Softmax:
         """Temperature scaling (Guo et al. 2017); without scores, a temperature of 1."""
         temperature = 1.0
         if held_out is not None:
+            n_units = int(independent_counts(self.codes, groups).sum())
             temperature = fit_temperature(held_out, self.codes, self.priors, n_units)
         return Softmax(temperature, self.priors, np.zeros(len(self.labels)))

@@ -5,28 +5,66 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.stats import rankdata
+from scipy import stats
 
 from hdlss._core.outcomes.base import Answers, Metric, Outcome
-from hdlss._utils.arrays import Floats, Indices
+from hdlss._core.outcomes.scalar import (
+    believed_share,
+    quantile_bins,
+    range_of,
+    rounded_up,
+    standardised,
+)
+from hdlss._utils.arrays import Floats, Indices, groups_of
 
-# Quartiles, if each then has a sample for every one of five folds, twice over.
-_MOST_STRATA, _LEAST_IN_STRATUM = 4, 10
+# The coverages at which the errors' sizes are stored; no single error is.
+LEVELS = np.array([0.5, 0.8, 0.9, 0.95])
+# The level of the intervals that are reported.
+USUAL_LEVEL = 0.9
+# Quartiles, and the scores at which a line may bend: the standard normal's.
+_MOST_STRATA, _KNOTS = 4, np.array([-0.67, 0.0, 0.67])
+# The prior SD of a change in the slope, as a share of it; and the fall in the squared
+# error, in residual variances, from which a line is bent (chi-square, 3 df, at 10%).
+_BEND_DEVIATION, _LEAST_BEND_GAIN = 0.3, 6.0
+# A sample with a tenth of the trust lies about three times as far out as is usual.
+_LEAST_WHOLE_TRUST = 0.1
+# Errors beyond the stored levels follow a t law with these degrees of freedom.
+_TAIL_DOF = 5
+# In samples' worth of evidence that a covariate, and the score, have no effect.
+_PRIOR_ROWS, _SCORE_PRIOR_ROWS = 0.5, 1e-3
 
 
 @dataclass(frozen=True)
-class Affine:
-    """``slope * score + intercept``, in the outcome's units."""
+class RisingLine:
+    """``intercept + slope * score``, whose slope gains the ``bends`` at the ``knots``.
+
+    ``errors`` are the half-widths of the intervals at ``LEVELS``. ``deviation`` is the
+    outcome's standard deviation.
+    """
 
     slope: float
     intercept: float
+    knots: Floats
+    bends: Floats
+    errors: Floats
+    deviation: float
 
     def answer(self, scores: Floats) -> Floats:
-        return self.slope * scores[:, 0] + self.intercept
+        bent = np.maximum(scores - self.knots, 0) @ self.bends
+        return self.slope * scores[:, 0] + self.intercept + bent
 
     def tempered(self, scores: Floats, trust: Floats) -> Floats:
-        """The stack centres its scores, so zero gives about the mean."""
-        return scores * trust[:, None]
+        """Shrink toward the mean, but only a sample that is far from usual.
+
+        An extreme outcome makes for an unusual sample, which gets a wider interval.
+        """
+        return scores * np.minimum(trust / _LEAST_WHOLE_TRUST, 1)[:, None]
+
+    def half_width(self, level: float) -> float:
+        """Interpolate the stored errors, in units of a t law's."""
+        units = stats.t.isf((1 - np.append(LEVELS, level)) / 2, _TAIL_DOF)
+        beyond = max(units[-1] / units[-2], 1)
+        return beyond * np.interp(units[-1], [0, *units[:-1]], [0, *self.errors])
 
 
 def _rmse(weights: Floats, truth: "Numbers", answers: Answers) -> Floats:
@@ -34,59 +72,151 @@ def _rmse(weights: Floats, truth: "Numbers", answers: Answers) -> Floats:
     return np.sqrt(weights @ squares / weights.sum(axis=1))
 
 
+def _mae(weights: Floats, truth: "Numbers", answers: Answers) -> Floats:
+    return weights @ np.abs(answers.predicted - truth.numbers) / weights.sum(axis=1)
+
+
 def _r2(weights: Floats, truth: "Numbers", answers: Answers) -> Floats:
-    """One less the mean squared error over the outcome's variance."""
-    shares = weights / weights.sum(axis=1, keepdims=True)
-    centred = truth.numbers - truth.numbers.mean()
-    variance = shares @ np.square(centred) - np.square(shares @ centred)
-    return 1 - np.square(_rmse(weights, truth, answers)) / variance
+    """One less the squared error over the outcome's variance; within any studies."""
+
+    def scatter(values: Floats) -> Floats:
+        centred = truth.centred(values)
+        of_means = sum(
+            np.square(weights[:, rows] @ centred[rows]) / weights[:, rows].sum(axis=1)
+            for rows in groups_of(truth.cells)
+        )
+        return weights @ np.square(centred) - of_means
+
+    errors, total = answers.predicted - truth.numbers, scatter(truth.numbers)
+    left = weights @ np.square(errors) if truth.studies is None else scatter(errors)
+    return 1 - left / np.where(total > 0, total, np.nan)
 
 
 @dataclass(frozen=True)
 class Numbers(Outcome):
-    """Each sample's number, and the quantile ``bins`` that serve as strata."""
+    """Each sample's number, and the quantile ``bins`` that serve as strata.
+
+    With ``studies``, slopes and R squared are taken within each.
+    """
 
     numbers: Floats
     bins: Indices
+    studies: Indices | None = None
 
+    name: ClassVar[str] = "number"
     metrics: ClassVar[dict[str, Metric]] = {
         "r2": Metric("R squared", _r2, lambda _: 0.0, "explained"),
+        "mae": Metric(
+            "MAE", _mae, lambda t: np.abs(t.numbers - t.numbers.mean()).mean(), "loss"
+        ),
         "rmse": Metric("RMSE", _rmse, lambda truth: truth.numbers.std(), "loss"),
     }
+    added_value: ClassVar[tuple[str, ...]] = ("r2",)
 
     @classmethod
     def of(cls, numbers: Floats) -> Self:
-        n_bins = np.clip(len(numbers) // _LEAST_IN_STRATUM, 1, _MOST_STRATA)
-        ranks = rankdata(numbers, method="ordinal") - 1
-        return cls(numbers, ranks * n_bins // len(numbers))
+        return cls(numbers, quantile_bins(numbers, _MOST_STRATA))
+
+    @property
+    def cells(self) -> Indices:
+        return np.zeros_like(self.bins) if self.studies is None else self.studies
+
+    def centred(self, values: Floats) -> Floats:
+        """Less their study's mean."""
+        centred = values.astype(np.float64)
+        for rows in groups_of(self.cells):
+            centred[rows] -= centred[rows].mean(axis=0)
+        return centred
 
     def values(self) -> Floats:
         return self.numbers
 
-    def encode(self, predicted: NDArray[Any]) -> Floats:
-        return predicted.astype(np.float64)
-
-    def decode(self, predicted: Floats) -> Floats:
-        return predicted
+    def quantities(self) -> list[Floats]:
+        return [self.numbers]
 
     def strata(self) -> Indices:
         return self.bins
 
     def stratum_names(self) -> list[str]:
         parts = (self.numbers[self.bins == own] for own in np.unique(self.bins))
-        return [f"the range {part.min():g} to {part.max():g}" for part in parts]
+        return [f"the values {range_of(part)}" for part in parts]
 
     def targets(self) -> tuple[Floats, Floats]:
-        """The numbers in standard deviations from their mean, with equal weights."""
-        centred = self.numbers - self.numbers.mean()
-        return centred[:, None] / (centred.std() or 1.0), np.ones(len(centred))
+        return standardised(self.numbers)
 
     def take(self, rows: NDArray[Any]) -> Self:
-        return replace(self, numbers=self.numbers[rows], bins=self.bins[rows])
+        studies = None if self.studies is None else self.studies[rows]
+        own = {"numbers": self.numbers[rows], "bins": self.bins[rows]}
+        return replace(self, studies=studies, **own)
 
-    def fit_link(self, held_out: Floats | None, n_units: int) -> Affine:
-        """Regress the numbers on the scores. A negative slope is chance, so it is 0."""
-        scores = np.zeros(len(self.numbers)) if held_out is None else held_out[:, 0]
-        covariance = np.cov(scores, self.numbers)
-        slope = max(covariance[0, 1], 0) / (covariance[0, 0] or 1.0)
-        return Affine(float(slope), float(self.numbers.mean() - slope * scores.mean()))
+    def within(self, studies: Indices | None) -> Self:
+        return replace(self, studies=studies)
+
+    def effects(self, X: Floats, confidence: float = 0.95) -> Floats:
+        """Each column's correlation with the number, with Fisher's interval."""
+        X, y = self.centred(X), self.centred(self.numbers)
+        lengths = np.maximum(np.linalg.norm(X, axis=0) * np.linalg.norm(y), 1e-300)
+        z = np.arctanh(np.clip(y @ X / lengths, -1 + 1e-15, 1 - 1e-15))
+        margin = stats.norm.isf((1 - confidence) / 2) / np.sqrt(max(len(y) - 3, 1))
+        return np.tanh(z[:, None] + [0, -margin, margin])
+
+    def fit_terms(self, scores: Floats, terms: Floats) -> tuple[float, Floats, Floats]:
+        """By a linear regression of the standardised number."""
+        scale, target = scores.std() or 1.0, self.centred(self.targets()[0][:, 0])
+        design = self.centred(np.hstack([scores / scale, terms]))
+        gram, products = design.T @ design, design.T @ target
+        gram += np.diag([_SCORE_PRIOR_ROWS] + [_PRIOR_ROWS] * terms.shape[1])
+        if (best := np.linalg.solve(gram, products))[0] < 0:
+            best = np.append(0, np.linalg.solve(gram[1:, 1:], products[1:]))
+        return best[0] / scale, best[1:, None].astype(np.float64), np.zeros(1)
+
+    def fit_link(self, held_out: Floats | None, groups: Indices | None) -> RisingLine:
+        """Regress the numbers on the held-out scores, and keep the errors' quantiles.
+
+        The slope is shrunk by what chance could give. The line bends only on clear
+        evidence, such as a floor. The intervals are cross-conformal (Vovk 2015).
+        """
+        assert held_out is not None
+        x, y = self.centred(held_out[:, 0]), self.centred(self.numbers)
+        slope = x @ y / (x @ x or 1.0)
+        noise = np.square(y - slope * x).sum() / max(len(y) - 2, 1)
+        z = slope * np.sqrt(x @ x / (noise or 1e-300))
+        knots = held_out.mean() + held_out.std() * _KNOTS
+        slopes = np.full(
+            len(knots) + 1, slope * believed_share(min(float(z), 1e9), groups)
+        )
+        if slopes[0] > 0 and noise > 0:
+            slopes = self._bent(held_out, knots, slopes, noise)
+        deviation = float(self.numbers.std())
+        line = RisingLine(slopes[0], 0.0, knots, np.diff(slopes), LEVELS, deviation)
+        errors = self.numbers - line.answer(held_out)
+        widths = _conformal_widths(np.abs(errors - errors.mean()), groups)
+        return replace(line, intercept=float(errors.mean()), errors=widths)
+
+    def _bent(
+        self, scores: Floats, knots: Floats, slopes: Floats, noise: float
+    ) -> Floats:
+        """The slopes between the knots, if they clearly differ. None is negative."""
+        pieces = np.clip(scores, np.append(-np.inf, knots), np.append(knots, np.inf))
+        pieces = self.centred(pieces) * slopes
+        products = pieces.T @ (self.centred(self.numbers) - pieces.sum(axis=1))
+        prior = noise / _BEND_DEVIATION**2 * np.eye(len(slopes))
+        changes = np.linalg.solve(pieces.T @ pieces + prior, products)
+        is_bent = changes @ products > _LEAST_BEND_GAIN * noise
+        return slopes * np.maximum(1 + changes, 0) if is_bent else slopes
+
+
+def _conformal_widths(errors: Floats, groups: Indices | None) -> Floats:
+    """The errors' quantiles that a new subject's stays within, at each of ``LEVELS``.
+
+    A subject counts once. Of n, the k-th smallest error covers ``k / (n + 1)``; a level
+    beyond the largest is reached along the tail of a t law.
+    """
+    order = np.argsort(errors)
+    subjects = order if groups is None else groups[order]
+    counts = (1 / np.bincount(subjects)[subjects]).cumsum()
+    covered = counts / (counts[-1] + 1)
+    beyond = stats.t.isf((1 - np.append(LEVELS, covered[-1])) / 2, _TAIL_DOF)
+    widths = np.interp(LEVELS, covered, errors[order])
+    widths *= np.maximum(beyond[:-1] / beyond[-1], 1)
+    return np.array([rounded_up(width, 3) for width in widths])

@@ -25,7 +25,6 @@ _PERSONAL = re.compile(
     "|record|(?<![a-z])(id|mrn|dob|zip|nhs|ssn|by)(?![a-z])",
     re.IGNORECASE,
 )
-_WITHIN = ["n_mixed", "balanced_accuracy", "low", "high"]
 _LEVEL_COLUMNS = [
     "column",
     "level",
@@ -49,11 +48,13 @@ class Confounders(Section):
         columns = {column.name: column for column in run.overview.sheet.columns}
         table = screen(list(columns.values()), samples.strata, samples.groups)
         within = [_within(columns[name].codes, run) for name in table.index]
-        table = table.join(pd.DataFrame(within, table.index, _WITHIN, float))
+        headings = ["n_mixed", run.bootstrap.headline_name, "low", "high"]
+        table = table.join(pd.DataFrame(within, table.index, headings, float))
         by_level = [
             (name, levels.iloc[members[0]], *_of_level(members, samples, predicted))
             for name in table.index[table["follows"]]
-            if (levels := columns[name].levels) is not None
+            if samples.outcome.name == "class"
+            and (levels := columns[name].levels) is not None
             for members in groups_of(pd.factorize(levels, sort=True)[0])
         ]
         by_level_table = pd.DataFrame(by_level, columns=_LEVEL_COLUMNS)
@@ -63,26 +64,32 @@ class Confounders(Section):
         """Name a column, not allowed for, within which most accuracy is gone."""
         summary = run.bootstrap.summary(run.draws[run.first])
         estimate, low, _, chance = summary.iloc[0]
+        metric = run.bootstrap.headline_name
         allowed_for = [*run.overview.sheet.explained, *run.data.covariate_table]
         table = self.confounders[~self.confounders.index.isin(allowed_for)]
-        is_lost = table["balanced_accuracy"] < (estimate + chance) / 2
+        is_lost = table[metric] < (estimate + chance) / 2
         lost = table[table["follows"] & is_lost & (table["low"] <= chance)]
         if lost.empty or low <= chance or "confounder" in run.questions.overruled:
             return []
         row = lost.iloc[0]
         text = (
-            f"Within the levels of {lost.index[0]!r}, the balanced accuracy is "
-            f"{row['balanced_accuracy']:.2f} ({row['low']:.2f} to {row['high']:.2f}), "
-            "which does not show better than guessing."
+            f"Within the levels of {lost.index[0]!r}, the "
+            f"{run.design.outcome.metrics[metric].name} is {row[metric]:.2f} "
+            f"({row['low']:.2f} to {row['high']:.2f}), which does not show better "
+            "than guessing."
         )
         return [Finding("explained-by-column", text)]
 
 
 def _within(levels: Indices, run: Run) -> tuple[float, ...]:
-    """The samples in levels of several classes, and the balanced accuracy on them."""
+    """The samples in levels of several classes, and the headline within those."""
     strata, studies = run.data.samples.strata, run.data.samples.studies
     if run.design.is_within and studies is not None:
         levels = pd.factorize(levels * (studies.max() + 1) + studies)[0]
+    if run.design.outcome.name != "class":
+        return len(levels), *run.bootstrap.headline(
+            run.held_out[run.first].predicted, levels
+        )
     importance = comparable(strata, levels)
     if (n_mixed := int(np.count_nonzero(importance))) < _LEAST_MIXED:
         return n_mixed, np.nan, np.nan, np.nan
@@ -92,7 +99,11 @@ def _within(levels: Indices, run: Run) -> tuple[float, ...]:
 
 def _of_level(rows: Indices, samples: Samples, predicted: Indices) -> tuple[Any, ...]:
     own, counts = samples.outcome.take(rows), np.bincount(samples.strata[rows])
-    accuracy = own.headline(predicted[:, rows]) if counts.max() < len(rows) else np.nan
+    calls, accuracy = predicted[:, rows], np.nan
+    if counts.max() < len(rows):
+        accuracy = own.weighted_headlines(
+            np.ones((1, len(rows))), calls, 0 * calls
+        ).mean()
     return (
         len(rows),
         own.values()[counts[own.strata()].argmax()],

@@ -17,7 +17,7 @@ def false_discovery_rates(
 ) -> Floats:
     """Estimate these columns' FDRs as SAM does (Tusher et al. 2001); X saw no label.
 
-    Of the listed features that separate the classes at least as well, it is the share
+    Of the listed features that follow the outcome at least as well, it is the share
     to expect under shuffled labels. Any feature could have been listed, so all count
     under those labels. Studies and covariates are regressed out first.
     """
@@ -25,11 +25,14 @@ def false_discovery_rates(
     X = np.nan_to_num(X)
     X -= basis @ (basis.T @ X)
     X /= np.maximum(np.linalg.norm(X, axis=0), 1e-6)
-    observed = explained_shares(X[:, columns], data.samples.strata[None], basis)[0]
+    contrasts = data.samples.outcome.regressors().T[None]
+    observed = explained_shares(X[:, columns], contrasts, basis)[0]
     order = np.argsort(observed)
     rng, reached = np.random.default_rng([design.seed, 0, 0, 1]), np.ones(len(columns))
     for _ in range(N_SHUFFLES // _AT_ONCE):
-        shuffled = np.array([design.permuted(rng).strata() for _ in range(_AT_ONCE)])
+        shuffled = np.array(
+            [design.permuted(rng).regressors().T for _ in range(_AT_ONCE)]
+        )
         null = explained_shares(X, shuffled, basis) + 1e-12
         null = np.sort(null[null >= observed.min()])
         reached += len(null) - np.searchsorted(null, observed[order])

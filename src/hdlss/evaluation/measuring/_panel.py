@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hdlss._utils.arrays import Floats, Indices
+from hdlss._utils.arrays import Floats
 from hdlss.evaluation._design import Design
 from hdlss.evaluation.measuring._uncertainty import Bootstrap
 
@@ -20,52 +20,66 @@ class Panel:
     Attributes
     ----------
     size : int
-    balanced_accuracy, low, high : float
+    metric : str
+        The headline measure. Its name, such as ``balanced_accuracy``, also gives the
+        estimate.
+    estimate, low, high : float
         What choosing the size in this way is expected to give, and its interval.
     """
 
     size: int
-    balanced_accuracy: float
+    metric: str
+    estimate: float
     low: float
     high: float
 
+    def __getattr__(self, name: str) -> float:
+        if name != vars(self).get("metric"):
+            raise AttributeError(f"This panel has no {name!r}.")
+        return self.estimate
+
 
 def recommend_panel(
-    sizes: list[int], predicted: Indices, design: Design, bootstrap: Bootstrap
+    sizes: list[int], predicted: Floats, design: Design, bootstrap: Bootstrap
 ) -> Panel:
     """Choose the least size that is within a standard error of the best.
 
-    The calls are [repeat, sample, size].
-    The accuracy is corrected as by Tsamardinos et al. (2018): the choice is made again
-    on bootstrap samples, and scored on the samples that each leaves out.
+    The predictions are [repeat, sample, size]. The score is corrected as by Tsamardinos
+    et al. (2018): the choice is made again on bootstrap samples, and scored on the
+    samples that each leaves out.
     """
-    codes, groups = design.samples.strata, design.samples.groups
-    right = (predicted == codes[:, None]).mean(axis=0)
-    units = np.arange(len(codes)) if groups is None else groups
-    n_units, members = units.max() + 1, np.eye(codes.max() + 1)[codes]
-    importance = design.weights(design.samples.outcome)
+    groups, outcome = design.samples.groups, design.outcome
+    units = np.arange(predicted.shape[1]) if groups is None else groups
+    n_units, rng = units.max() + 1, np.random.default_rng([design.seed, 0, 0, 2])
+    drawn = rng.multinomial(n_units, np.full(n_units, 1 / n_units), _DRAWS)[:, units]
+    weights = np.vstack([np.ones(len(units)), drawn, drawn == 0]) * design.weights(
+        outcome
+    )
+    with np.errstate(invalid="ignore", divide="ignore"):  # A draw may lack a class.
+        scores = np.column_stack(
+            [
+                outcome.weighted_headlines(weights, own, bootstrap.folds).mean(axis=0)
+                for own in np.moveaxis(predicted, 2, 0)
+            ]
+        )
+    whole, inside, outside = np.split(scores, [1, 1 + _DRAWS])
+    is_known = np.isfinite(inside + outside).all(axis=1)
+    inside, outside = inside[is_known], outside[is_known]
+    differences = inside[:, :, None] - inside[:, None]
+    # One sample's worth of doubt, for sizes that agree on nearly every one.
+    errors = np.hypot(
+        differences.std(axis=0) if len(inside) else 0 * whole.T, 1 / n_units
+    )
 
-    def balanced(counts: Floats) -> Floats:
-        own = counts * importance
-        return own / (own @ members)[codes] / members.shape[1]
+    def choice(own: Floats) -> int:
+        return int((own.max() - own <= _ALLOWED * errors[own.argmax()]).argmax())
 
-    def choice(counts: Floats) -> int:
-        weights = balanced(counts)
-        best = right[:, [(weights @ right).argmax()]]
-        gaps = weights @ (best - right)
-        spread = np.zeros((n_units, len(sizes)))
-        influence = (weights / np.sqrt(np.maximum(counts, 1)))[:, None]
-        np.add.at(spread, units, (best - right - gaps) * influence)
-        # One sample's worth of doubt, for sizes that agree on nearly every one.
-        errors = np.hypot(np.linalg.norm(spread, axis=0), 1 / n_units)
-        return int((gaps <= _ALLOWED * errors).argmax())
-
-    chosen = choice(np.ones(len(codes)))
-    rng, scores = np.random.default_rng([design.seed, 0, 0, 2]), []
-    for drawn in rng.multinomial(n_units, np.full(n_units, 1 / n_units), _DRAWS):
-        inside, outside = 1.0 * drawn[units], 1.0 * (drawn[units] == 0)
-        if (np.array([inside, outside]) * importance @ members).all():
-            scores.append(balanced(outside) @ right[:, choice(inside)])
+    chosen = choice(whole[0])
     naive, low, high = bootstrap.headline(predicted[..., chosen])
-    bias = max(naive - np.mean(scores), 0) if scores else 0
-    return Panel(sizes[chosen], *(max(float(x - bias), 0) for x in (naive, low, high)))
+    afresh = [later[choice(own)] for own, later in zip(inside, outside, strict=True)]
+    # R squared has a long lower tail on the few samples that a draw leaves out.
+    is_share = "share" in outcome.metrics[bootstrap.headline_name].scale
+    centre = np.mean if is_share else np.median
+    bias = max(naive - centre(afresh), 0) if afresh else 0
+    ends = (max(x - bias, 0 if is_share else -np.inf) for x in (naive, low, high))
+    return Panel(sizes[chosen], bootstrap.headline_name, *map(float, ends))

@@ -10,12 +10,16 @@ import pandas as pd
 from sklearn.metrics import confusion_matrix
 
 from hdlss._core.outcomes.base import Answers, Metric
+from hdlss._core.outcomes.survival import Survival
 from hdlss._soundness.findings import Finding, findings_table
 from hdlss._utils.tables import as_records
 from hdlss._utils.validation import check_count
 from hdlss.evaluation._design import Design
 from hdlss.evaluation.measuring import _clinical
 from hdlss.evaluation.measuring._confounders import impersonal_levels
+from hdlss.evaluation.measuring._curves import survival_calibration
+from hdlss.evaluation.measuring._errors import beside
+from hdlss.evaluation.measuring._panel import Panel
 from hdlss.evaluation.measuring._run import HeldOut, Section
 from hdlss.evaluation.measuring._uncertainty import Bootstrap
 
@@ -63,15 +67,25 @@ class Results:
         return self._design.samples.outcome.metrics
 
     @property
-    def labels(self) -> pd.Series:
-        """Each sample's true outcome."""
-        outcome = self._design.samples.outcome
-        return pd.Series(outcome.values(), self.samples, name="label")
+    def headline(self) -> str:
+        """The name of the first measure."""
+        return next(iter(self.metrics))
+
+    @property
+    def chance(self) -> float:
+        """What guessing would score in it."""
+        return float(self.summary["chance"].iloc[0])
+
+    @property
+    def labels(self) -> Any:
+        """Each sample's true outcome; for survival, its ``time`` and ``event``."""
+        table = pd.DataFrame(self._design.outcome.columns(), self.samples)
+        return table.squeeze(axis=1)
 
     @cached_property
     def folds(self) -> pd.DataFrame:
         """The headline and the loss of each method, repeat and fold."""
-        outcome, rows = self._design.samples.outcome, []
+        outcome, rows = self._design.outcome, []
         first, *_, last = self.metrics
         for name, held_out in self._held_out.items():
             for repeat, own in enumerate(held_out.repeats()):
@@ -92,23 +106,27 @@ class Results:
     def predictions(self) -> pd.DataFrame:
         """Each held-out ``prediction`` and its ``label``, by method and repeat."""
         outcome = self._design.samples.outcome
-        truth = {"sample": self.samples.tolist(), "label": outcome.values()}
+        truth = {"sample": self.samples.tolist(), **outcome.columns()}
         tables = [
             pd.DataFrame(
                 {"method": name, "repeat": repeat, "fold": own.folds, **truth}
-            ).assign(prediction=outcome.decode(own.predicted))
+            ).assign(prediction=outcome.decode(own.predicted), **beside(outcome, own))
             for name, held_out in self._held_out.items()
             for repeat, own in enumerate(held_out.repeats())
         ]
         return pd.concat(tables, ignore_index=True)
 
     def confusion(self, method: str | None = None) -> pd.DataFrame:
-        """Counts by true class (rows) and prediction, averaged over the repeats."""
+        """Counts by true class (rows) and prediction, averaged over the repeats.
+
+        Grades come in their order.
+        """
         classes, own = self.classes, self.held_out(method)
         true = np.tile(own.codes, len(own.folds))
         counts = confusion_matrix(true, own.predicted.ravel())
         table = pd.DataFrame(counts / len(own.folds), classes, classes)
-        return table.rename_axis(index="label", columns="prediction")
+        order = getattr(self._design.outcome, "display_order", slice(None))
+        return table.iloc[order, order].rename_axis(index="label", columns="prediction")
 
     def roc(self, method: str | None = None) -> pd.DataFrame:
         """By ``class`` and ``false_positive_rate``: ``sensitivity``, ``low``, ``high``.
@@ -130,6 +148,9 @@ class Results:
     def calibration(self, method: str | None = None, n_bins: int = 5) -> pd.DataFrame:
         """By bin of ``predicted`` probability: ``observed``, ``low`` and ``high``."""
         check_count(n_bins, "n_bins", 1, 100)
+        if isinstance(outcome := self._design.outcome, Survival):
+            repeats = self.held_out(method).repeats()
+            return survival_calibration(outcome, repeats, self._bootstrap(), n_bins)
         own = self._scored(method, needs_probabilities=True)
         rows_a_unit = self.n_samples / self._design.samples.n_units
         given = (
@@ -145,6 +166,8 @@ class Results:
         return Bootstrap(self._design, self.held_out().folds, self.confidence)
 
     def _scored(self, method: str | None, needs_probabilities: bool = False) -> HeldOut:
+        if self.outcome != "class":
+            raise ValueError("This table is for classes only.")
         own = self.held_out(method)
         if needs_probabilities and not own.has_probabilities:
             raise ValueError("This method gives no probabilities.")
@@ -180,9 +203,9 @@ class Results:
         if "classes" in fields:
             # A class may itself be called "method" or "sample".
             fields["probabilities"] = self.probabilities.add_prefix("probability_")
-            levels = impersonal_levels(self.confounder_levels, self.covariates)
-            fields["confounder_levels"] = levels
-            fields["covariates"] = list(map(str, self.covariates))
+        levels = impersonal_levels(self.confounder_levels, self.covariates)
+        fields["confounder_levels"] = levels
+        fields["covariates"] = list(map(str, self.covariates))
         return {name: _plain(value) for name, value in fields.items()}
 
     def held_out(self, method: str | None = None) -> HeldOut:
@@ -197,6 +220,8 @@ def _plain(value: Any) -> Any:
         return as_records(value)
     if isinstance(value, np.ndarray | tuple):
         return np.asarray(value, dtype=object).tolist()
+    if isinstance(value, Panel):
+        return asdict(value) | {value.metric: value.estimate}
     if is_dataclass(value) and not isinstance(value, type):
         return asdict(value)
     return None if isinstance(value, float) and np.isnan(value) else value

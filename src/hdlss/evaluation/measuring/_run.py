@@ -21,12 +21,12 @@ from hdlss.evaluation.measuring._uncertainty import Bootstrap
 class Selection:
     """One training set's features for each size, and whether its method chose them.
 
-    ``predicted`` is [sample, size], with -1 at a size that could not be fitted.
+    ``predicted`` is [sample, size], with NaN at a size that could not be fitted.
     """
 
     columns: list[Indices]
     references: list[Indices]
-    predicted: Indices
+    predicted: Floats
     is_own: bool
 
 
@@ -45,7 +45,7 @@ class FoldAnswers:
     priors: Floats | None
     cut_off: Floats | None
     kinds: set[str | None]
-    adapted: tuple[Indices, Floats] | None
+    adapted: tuple[NDArray[Any], Floats] | None
     is_guessed: Mask
     fit_seconds: float = np.nan
     selection: Selection | None = None

@@ -20,6 +20,7 @@ from hdlss.preprocessing.normalizing._kinds import Normalization
 class Setup(Section):
     """The data and the design, as they were run."""
 
+    outcome: str
     samples: pd.Index
     n_samples: int
     n_features: int
@@ -41,6 +42,7 @@ class Setup(Section):
         samples, normalization = run.data.samples, run.overview.normalization
         firsts = {name: parts[0] for name, parts in run.by_fold.items()}
         return cls(
+            samples.outcome.name,
             samples.ids,
             len(samples.ids),
             len(run.data.features),
@@ -131,7 +133,7 @@ class AddedValue(Section):
             metric: run.bootstrap.difference(
                 run.draws[run.joint][metric], run.draws[COVARIATES_ALONE][metric]
             )
-            for metric in ("roc_auc", "balanced_accuracy", "log_loss")
+            for metric in run.design.outcome.added_value
             if run.joint is not None
         }
         table = pd.DataFrame(rows, [*ENDS, "pvalue"]).T.rename_axis("metric")

@@ -1,12 +1,16 @@
 """The short list of features, how stable it is, and what its length costs."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
+from hdlss._core.outcomes.base import Outcome
+from hdlss._core.outcomes.classes import Classes
 from hdlss._utils.arrays import Floats, Indices
+from hdlss._utils.choices import DEFAULT_NAMES
 from hdlss.evaluation._design import in_sample_order
 from hdlss.evaluation._overview import Overview
 from hdlss.evaluation.measuring._discovery import false_discovery_rates
@@ -53,14 +57,14 @@ class Signature(Section):
         chosen = [[own.columns[at] for own in by_fold] for at in range(len(sizes))]
         n_varying = _count_varying(prepared)
         stabilities = [stability_index(lists, n_varying) for lists in chosen]
-        fitted = np.flatnonzero((predicted >= 0).all(axis=(0, 1)))
+        fitted = np.flatnonzero(~np.isnan(predicted).any(axis=(0, 1)))
         curve = pd.DataFrame(
             [
                 (*run.bootstrap.headline(predicted[..., at]), stabilities[at])
                 for at in fitted
             ],
             pd.Index(sizes, name="size")[fitted],
-            ["balanced_accuracy", "low", "high", "stability"],
+            [run.bootstrap.headline_name, "low", "high", "stability"],
         )
         panel = None
         if len(fitted):
@@ -70,7 +74,7 @@ class Signature(Section):
         at = sizes.index(min(run.questions.signature_size or 0, n_varying))
         columns, references = final.columns[at], final.references[at]
         tables = _tables(run, prepared, columns, references, chosen[at])
-        method = run.first if final.is_own else "HDLSSClassifier"
+        method = run.first if final.is_own else DEFAULT_NAMES[run.design.outcome.name]
         return cls(*tables, curve, stabilities[at], panel, method)
 
 
@@ -105,17 +109,17 @@ def _tables(
     whole = run.background or Background(unlabelled, np.arange(len(data.features)))
     tested = whole.unlabelled, whole.places[markers]
     rates[markers] = false_discovery_rates(data, run.design, *tested)
-    codes, effects = _effects(prepared[:, columns], data.samples.strata)
-    if len(data.classes) == 2 and run.positive == 0:
-        codes, effects = 1 - codes, -effects
+    labels, effects = _directions(
+        prepared[:, columns], data.samples.outcome, run.positive
+    )
     is_reference = np.isin(columns, references)
     order = np.lexsort((-np.abs(effects), -frequencies[columns], is_reference))
-    columns, codes, effects = columns[order], codes[order], effects[order]
+    columns, effects = columns[order], effects[order]
     substitutes = _substitutes(np.nan_to_num(prepared), columns)
     table = {
         "feature": data.features[columns].tolist(),
         "direction": np.where(effects > 0, "up", "down"),
-        "class": data.classes[codes],
+        **({} if labels is None else {"class": labels[order]}),
         "effect": effects,
         "frequency": frequencies[columns],
         "substitutes": [data.features[own].tolist() for own in substitutes],
@@ -125,6 +129,18 @@ def _tables(
     values = pd.DataFrame(prepared[:, columns], data.samples.ids)
     values.columns = data.features[columns]
     return pd.DataFrame(table), values
+
+
+def _directions(
+    X: Floats, outcome: Outcome, positive: int | None
+) -> tuple[NDArray[Any] | None, Floats]:
+    """Each column's effect, and the class that it is about, if there are classes."""
+    if not isinstance(outcome, Classes):
+        return None, outcome.effects(np.nan_to_num(X))[:, 0]
+    codes, effects = _effects(X, outcome.codes)
+    if len(outcome.labels) == 2 and positive == 0:
+        codes, effects = 1 - codes, -effects
+    return outcome.labels[codes], effects
 
 
 def _effects(X: Floats, codes: Indices) -> tuple[Indices, Floats]:

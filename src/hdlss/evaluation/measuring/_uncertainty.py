@@ -27,12 +27,13 @@ class Bootstrap:
     """
 
     def __init__(self, design: Design, folds: Indices, confidence: float) -> None:
-        self._outcome, self.confidence = design.samples.outcome, confidence
+        self._outcome, self.folds, self.confidence = design.outcome, folds, confidence
         self.headline_name = next(iter(self._outcome.metrics))
         self._tail = (1 - confidence) / 2
         rng, codes = np.random.default_rng([design.seed, 0]), design.samples.strata
         units = [np.arange(len(codes))]
         counts = independent_counts(codes, design.samples.groups)
+        counts = counts[counts > 0]
         if design.samples.groups is not None:
             units.append(design.samples.groups)
         self._n_units = np.array([unit.max() + 1 for unit in units])
@@ -55,7 +56,7 @@ class Bootstrap:
         # Nadeau and Bengio's 1 / (k r) + 1 / (k - 1), for a whole repeat's variance.
         # A score's interval takes r = 1: in simulations it covers too seldom otherwise.
         distinct = len({pd.factorize(fold_of)[0].tobytes() for fold_of in folds})
-        shared = design.n_folds / (design.n_folds - 1)
+        shared = design.n_folds / (design.n_folds - 1) if design.n_folds > 1 else 0
         self.overlap, self._paired_overlap = 1 + shared, 1 / distinct + shared
 
     def draws(self, repeats: list[Answers]) -> dict[str, Floats]:
@@ -66,6 +67,12 @@ class Bootstrap:
             )
             for name, metric in self._outcome.metrics.items()
         }
+
+    def measure(self, name: str, repeats: list[Answers]) -> tuple[float, ...]:
+        """One metric's estimate, and its interval."""
+        metric = self._outcome.metrics[name]
+        draws = [metric.score(self._weights, self._outcome, own) for own in repeats]
+        return self._estimate(metric.scale, np.array(draws))
 
     def summary(self, draws: dict[str, Floats]) -> pd.DataFrame:
         rows = {
@@ -82,14 +89,19 @@ class Bootstrap:
         )
         return table
 
-    def headline_draws(self, predicted: NDArray[Any]) -> Floats:
+    def headline_draws(
+        self, predicted: NDArray[Any], within: Indices | None = None
+    ) -> Floats:
         """Draw the first metric, from predictions as [repeat, sample]."""
-        return self._outcome.weighted_headlines(self._weights, predicted)
+        outcome = self._outcome if within is None else self._outcome.within(within)
+        return outcome.weighted_headlines(self._weights, predicted, self.folds)
 
-    def headline(self, predicted: NDArray[Any]) -> tuple[float, ...]:
-        """The first metric's estimate, and its interval."""
+    def headline(
+        self, predicted: NDArray[Any], within: Indices | None = None
+    ) -> tuple[float, ...]:
+        """The first metric's estimate and interval; perhaps ``within`` some levels."""
         scale = self._outcome.metrics[self.headline_name].scale
-        return self._estimate(scale, self.headline_draws(predicted))
+        return self._estimate(scale, self.headline_draws(predicted, within))
 
     def share(self, hits: NDArray[Any], among: Mask) -> tuple[float, ...]:
         """The share of ``hits`` [repeat, sample] among some, and its interval."""
@@ -181,6 +193,9 @@ class Bootstrap:
         if scale == "correlation":
             as_shares = self._estimate("balanced share", (draws + 1) / 2)
             return tuple(2 * share - 1 for share in as_shares)
+        if scale == "share of pairs":
+            # One repeat compares few pairs, whose own noise the others average out.
+            return self._estimate("share", draws.mean(axis=0, keepdims=True))
         if scale == "explained":
             estimate, low, high = self._estimate("loss", 1 - draws)
             return 1 - estimate, 1 - high, 1 - low

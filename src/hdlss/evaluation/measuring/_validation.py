@@ -1,6 +1,6 @@
 """The tables of a fixed model's performance on one labelled cohort."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -38,6 +38,11 @@ class ValidationResults:
     classes: NDArray[Any]
     positive: Any
     confidence: float
+    outcome: str = "class"
+    order: tuple[Any, ...] | None = None
+    horizon: float | None = None
+    intervals: pd.DataFrame = field(default_factory=pd.DataFrame)
+    risk_groups: pd.DataFrame = field(default_factory=pd.DataFrame)
 
     @property
     def coverage(self) -> float:
@@ -57,7 +62,8 @@ class ValidationResults:
     def confusion(self) -> pd.DataFrame:
         """Counts by true class (rows) and prediction."""
         counts = pd.crosstab(self.predictions["label"], self.predictions["prediction"])
-        counts = counts.reindex(index=self.classes, columns=self.classes, fill_value=0)
+        labels = self.classes if self.order is None else list(self.order)
+        counts = counts.reindex(index=labels, columns=labels, fill_value=0)
         return counts.rename_axis(index="label", columns="prediction")
 
     def roc(self) -> pd.DataFrame:
@@ -83,6 +89,8 @@ class ValidationResults:
             "signature",
             "predictions",
             "findings",
+            "intervals",
+            "risk_groups",
         )
         return {name: getattr(self, name) for name in names}
 
@@ -92,6 +100,8 @@ class ValidationResults:
         shares = None if adaptation is None else adaptation.shares
         return {
             "method": self.method,
+            "outcome": self.outcome,
+            "horizon": self.horizon,
             "n_samples": len(self.predictions),
             "n_withheld": self.n_withheld,
             "terms": self.match.terms,

@@ -20,17 +20,19 @@ from hdlss._core.admission import guessing
 from hdlss._core.classifier import Classifier
 from hdlss._core.model import Model
 from hdlss._core.outcomes.base import Outcome
-from hdlss._core.state import admitted_by, calls_of, cut_off_of
-from hdlss._utils.arrays import Floats, Indices, Mask
+from hdlss._core.state import admitted_by, cut_off_of
+from hdlss._utils.arrays import Floats, Mask
 from hdlss._utils.threads import worker_threads
 from hdlss._utils.warnings import without_data_warnings
-from hdlss.classification import HDLSSClassifier
 from hdlss.cohort._predictor import CohortPredictor, accepted, by_position
 from hdlss.covariance.blocks._sharing import sharing_blocks
 from hdlss.evaluation._data import take_rows
 from hdlss.evaluation._design import Design, each_fold, in_sample_order
 from hdlss.evaluation.measuring._run import FoldAnswers, Selection
+from hdlss.evaluation.running._answers import scores_of
+from hdlss.evaluation.running._methods import DEFAULTS
 from hdlss.evaluation.running._selection import Split, fit_with_panels, select
+from hdlss.stack._base import StackedRidges
 
 
 @dataclass(frozen=True)
@@ -38,7 +40,7 @@ class Extras:
     """What is asked of the first method alone: its signatures, and a threshold."""
 
     sizes: list[int]
-    normalize: str | None
+    chooser: StackedRidges
     requirement: tuple[str, float] | None
     positive: object
 
@@ -87,19 +89,14 @@ class Job:
     def answer(self, model: BaseEstimator, rows: Any) -> FoldAnswers:
         """Gather all that a fitted method says of these rows."""
         predicted = self.predict(model, rows)
+        outcome = self.design.samples.outcome
+        scores = scores_of(model, rows, predicted, outcome)
         has_probabilities = hasattr(model, "predict_proba")
-        scores = np.full((len(predicted), self.design.samples.strata.max() + 1), np.nan)
-        if has_probabilities:
-            scores[:] = model.predict_proba(rows)
-        elif hasattr(model, "decision_function"):
-            margins = np.asarray(model.decision_function(rows))
-            if margins.ndim == 1:
-                scores[:] = np.column_stack([-margins, margins])
-            elif margins.shape == scores.shape and not _is_pairwise(model):
-                scores[:] = margins
         steps = _steps(model)
         kinds = {s.normalization_.kind for s in steps if hasattr(s, "normalization_")}
-        adapted = None if self.design.cohorts is None else _adapted(model, rows)
+        adapted = (
+            None if self.design.cohorts is None else _adapted(model, rows, outcome)
+        )
         priors = getattr(steps[-1], "priors_", None)
         is_guessed = np.zeros(len(predicted), dtype=bool)
         if isinstance(model, Model):
@@ -124,24 +121,18 @@ def _steps(model: BaseEstimator) -> list[BaseEstimator]:
     return [model]
 
 
-def _is_pairwise(model: BaseEstimator) -> bool:
-    """Three classes make three pairs, so the shape of the margins cannot tell."""
-    return any(
-        key.endswith("decision_function_shape") and value == "ovo"
-        for key, value in model.get_params().items()
-    )
-
-
-def _adapted(model: BaseEstimator, rows: Any) -> tuple[Indices, Floats] | None:
+def _adapted(
+    model: BaseEstimator, rows: Any, outcome: Outcome
+) -> tuple[NDArray[Any], Floats] | None:
     """None if the model cannot adapt, or the study is too small for that."""
-    if not isinstance(model, Classifier) or np.isnan(model.estimated_error_):
+    if not isinstance(model, Model) or np.isnan(getattr(model, "estimated_error_", 0)):
         return None
     named, table = by_position(model, rows)
     if table.loc[:, model.support_].notna().any(axis=1).sum() < LEAST_TO_ADAPT:
         return None
     match, adapted = accepted(CohortPredictor(named, min_coverage=0, adapt=True), table)
-    log_probabilities = adapted.predict_log_proba(match.X)
-    return calls_of(adapted, log_probabilities), np.exp(log_probabilities)
+    predicted = outcome.encode(adapted.predict(match.X))
+    return predicted, scores_of(adapted, match.X, predicted, outcome)
 
 
 def predict_fold(
@@ -165,13 +156,18 @@ def _tested(
 ) -> FoldAnswers:
     selection, start = None, time.perf_counter()
     # A subclass may have a fit of its own.
-    if extras and extras.sizes and type(job.method) is HDLSSClassifier and not is_timed:
+    if (
+        extras
+        and extras.sizes
+        and type(job.method) in DEFAULTS.values()
+        and not is_timed
+    ):
         model, selection = fit_with_panels(job.method, split, extras.sizes)
     else:
         model = job.fit(split)
     seconds = time.perf_counter() - start if is_timed else np.nan
     if extras and extras.sizes and selection is None:
-        selection = select(model, split, extras.sizes, extras.normalize)
+        selection = select(model, split, extras.sizes, extras.chooser)
     answers = job.answer(model, split.test)
     answers = replace(answers, fit_seconds=seconds, selection=selection)
     if extras and extras.requirement:
@@ -187,9 +183,9 @@ def select_on_all(X: Any, job: Job, extras: Extras) -> Selection:
     """Choose the signature. It holds nothing out, and is never scored."""
     split = job.split(X, np.zeros(X.shape[0], dtype=bool))
     with job.running():
-        fits_panels = isinstance(job.method, HDLSSClassifier)
+        fits_panels = isinstance(job.method, StackedRidges)
         model = job.method if fits_panels else job.fit(split)
-        return select(model, split, extras.sizes, extras.normalize)
+        return select(model, split, extras.sizes, extras.chooser)
 
 
 def predict_from_fewer(
@@ -219,4 +215,4 @@ def permuted_headline(X: Any, job: Job, number: int) -> float:
     splits = (job.split(X, folds[r] == fold, outcome) for r, fold in each_fold(folds))
     with job.running():
         predicted = [job.predict(job.fit(split), split.test) for split in splits]
-    return job.design.headline(in_sample_order(predicted, folds), outcome)
+    return job.design.headline(in_sample_order(predicted, folds), folds, outcome)

@@ -1,27 +1,35 @@
-"""The classifiers to evaluate, by name."""
+"""The methods to evaluate, by name."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, Self, TypeAlias
 
-from sklearn.base import BaseEstimator, clone, is_classifier
+from sklearn.base import BaseEstimator, clone
 from sklearn.feature_selection import SelectorMixin
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.utils import get_tags
 
-from hdlss._core.levels import Covariates
 from hdlss._core.model import Model
+from hdlss._core.study import SETTLED
 from hdlss._soundness.findings import OF_EACH_FIT, Finding, overruled
+from hdlss._utils.validation import check_choice
 from hdlss.classification import BayesianBlockClassifier, BlockLDA, HDLSSClassifier
 from hdlss.corex import CorExClassifier
 from hdlss.evaluation._data import Data
 from hdlss.evaluation._questions import COVARIATES_ALONE, FEATURES_ALONE
 from hdlss.evaluation.running._baselines import baseline
 from hdlss.preprocessing import SampleNormalizer
-from hdlss.stack import HDLSSRegressor
+from hdlss.stack import HDLSSRegressor, HDLSSSurvival
+from hdlss.stack._base import StackedRidges
 
 Estimators: TypeAlias = (
     BaseEstimator | Sequence[BaseEstimator] | Mapping[str, BaseEstimator] | None
 )
+# The default model of each outcome.
+DEFAULTS: dict[str, Any] = {
+    "class": HDLSSClassifier,
+    "number": HDLSSRegressor,
+    "survival": HDLSSSurvival,
+}
 
 
 def standard_methods() -> dict[str, BaseEstimator]:
@@ -38,7 +46,8 @@ def named_methods(
     skipped: frozenset[str],
 ) -> dict[str, BaseEstimator]:
     """Copy the estimators under distinct names, with no seed left to chance."""
-    default = HDLSSRegressor() if outcome == "number" else HDLSSClassifier()
+    check_choice(outcome, "outcome", tuple(DEFAULTS))
+    default = DEFAULTS[outcome]()
     estimators = default if estimators is None else estimators
     if not isinstance(estimators, Mapping | list | tuple):
         estimators = [estimators]
@@ -53,11 +62,12 @@ def named_methods(
     for given, estimator in pairs:
         if not (
             isinstance(estimator, BaseEstimator)
+            and hasattr(estimator, "predict")
             and get_tags(estimator).estimator_type == kind
         ):
             raise TypeError(
-                f"With outcome={outcome!r}, estimators must be scikit-learn {kind}s, "
-                f"such as {default}; {estimator!r} is not one."
+                f"With outcome={outcome!r}, estimators must be scikit-learn "
+                f"{kind or 'model'}s, such as {default}; {estimator!r} is not one."
             )
         last = estimator[-1] if isinstance(estimator, Pipeline) else estimator
         name = stem = type(last).__name__ if given is None else str(given)
@@ -77,10 +87,31 @@ def named_methods(
     return methods
 
 
-def own_covariates(methods: dict[str, BaseEstimator]) -> Covariates:
-    """Those that the first method to have any was given."""
-    given = (m.covariates for m in methods.values() if isinstance(m, HDLSSClassifier))
+def own_parameter(methods: dict[str, BaseEstimator], name: str) -> Any:
+    """The list that the first default model to have one was given, or None."""
+    own = (m for m in methods.values() if isinstance(m, StackedRidges))
+    given = (getattr(method, name, None) for method in own)
     return next((names for names in given if names is not None and len(names)), None)
+
+
+def with_order(
+    methods: dict[str, BaseEstimator], order: Sequence[Any] | None
+) -> dict[str, BaseEstimator]:
+    """Give the grades' order to each ``HDLSSClassifier`` that has none."""
+    return {
+        name: clone(method).set_params(order=list(order))
+        if order is not None
+        and isinstance(method, HDLSSClassifier)
+        and method.order is None
+        else method
+        for name, method in methods.items()
+    }
+
+
+def chooser_for(data: Data, normalize: str | None) -> StackedRidges:
+    """The model that chooses features for a method that cannot."""
+    kind = DEFAULTS[data.samples.outcome.name]
+    return kind(normalize=normalize, overrule=sorted(SETTLED))
 
 
 def with_covariates(
@@ -94,30 +125,21 @@ def with_covariates(
         return methods, None
     if taken := methods.keys() & {COVARIATES_ALONE, FEATURES_ALONE}:
         raise ValueError(f"With covariates, no method may be named {taken.pop()!r}.")
-    able = [name for name, m in methods.items() if isinstance(m, HDLSSClassifier)]
+    able = [name for name, m in methods.items() if isinstance(m, StackedRidges)]
     joint = able[0] if able else "Features and covariates"
-    model = (
-        methods[joint]
-        if able
-        else overruling(HDLSSClassifier(normalize=normalize), skipped)
-    )
+    default = DEFAULTS[data.samples.outcome.name](normalize=normalize)
+    model = methods[joint] if able else overruling(default, skipped)
     return methods | {
         joint: clone(model).set_params(covariates=names),
         FEATURES_ALONE: clone(model).set_params(covariates=None),
-        COVARIATES_ALONE: _OfCovariates(
-            covariates=names, priors=model.priors, overrule=model.overrule
-        ),
+        COVARIATES_ALONE: clone(model).set_params(covariates=names, max_features=None),
     }, joint
 
 
-class _OfCovariates(HDLSSClassifier):
-    """Marks the method that is given no features."""
-
-
-def input_of(method: BaseEstimator, data: Data) -> Any:
-    if isinstance(method, _OfCovariates):
+def input_of(name: str, method: BaseEstimator, data: Data) -> Any:
+    if name == COVARIATES_ALONE and len(data.covariate_table.columns):
         return data.covariate_table
-    has_some = isinstance(method, HDLSSClassifier) and method.covariates is not None
+    has_some = isinstance(method, StackedRidges) and method.covariates is not None
     return data.whole if has_some else data.X
 
 
@@ -135,8 +157,7 @@ def described(method: BaseEstimator) -> str:
     if isinstance(method, Pipeline):
         steps = (step for _, step in method.steps if isinstance(step, BaseEstimator))
         return " then ".join(map(described, steps))
-    text = " ".join(method.__repr__(N_CHAR_MAX=2000).split())
-    return text.replace(_OfCovariates.__name__, HDLSSClassifier.__name__)
+    return " ".join(method.__repr__(N_CHAR_MAX=2000).split())
 
 
 def overruling(method: BaseEstimator, codes: frozenset[str]) -> BaseEstimator:
@@ -165,14 +186,14 @@ def uncorrected(
     ):
         return []
     text = (
-        f"The classes were not evened out for {name}, whose scores may "
+        f"The samples were not evened out for {name}, whose scores may "
         "come from how the samples were measured."
     )
     return [Finding("uncorrected-method", text)]
 
 
 def choosing_features(
-    methods: dict[str, BaseEstimator], size: int, normalize: str | None
+    methods: dict[str, BaseEstimator], size: int, chooser: StackedRidges
 ) -> dict[str, BaseEstimator]:
     """Have each method use this many features, chosen on its own training rows."""
 
@@ -184,9 +205,8 @@ def choosing_features(
         plain = clone(method).set_params(
             **dict.fromkeys(_own_keys(method, "normalize"))
         )
-        kind = HDLSSClassifier if is_classifier(method) else HDLSSRegressor
         return make_pipeline(
-            ChosenFeatures(kind(max_features=size, normalize=normalize)), plain
+            ChosenFeatures(clone(chooser).set_params(max_features=size)), plain
         )
 
     return {name: choosing(method) for name, method in methods.items()}

@@ -6,18 +6,17 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
-from sklearn.base import BaseEstimator, OneToOneFeatureMixin, clone
+from sklearn.base import BaseEstimator, OneToOneFeatureMixin, clone, is_classifier
 from sklearn.impute import SimpleImputer
 from sklearn.pipeline import Pipeline
 
-from hdlss._core.classifier import Classifier
 from hdlss._core.levels import covariate_places
+from hdlss._core.model import Model
 from hdlss._core.state import feature_weights
-from hdlss._core.study import SETTLED
 from hdlss._utils.arrays import Floats, Indices
-from hdlss.classification import HDLSSClassifier
 from hdlss.evaluation._data import as_floats
 from hdlss.evaluation.measuring._run import Selection
+from hdlss.stack._base import StackedRidges
 
 
 @dataclass(frozen=True)
@@ -41,22 +40,21 @@ class _LastStep:
 
 
 def select(
-    model: BaseEstimator, split: Split, sizes: list[int], normalize: str | None
+    model: BaseEstimator, split: Split, sizes: list[int], chooser: StackedRidges
 ) -> Selection:
-    """By the model's own weights; if it has none, by ``HDLSSClassifier``."""
-    if isinstance(model, HDLSSClassifier):
+    """By the model's own weights; if it has none, by the ``chooser``."""
+    if isinstance(model, StackedRidges):
         return _panels(model, split, sizes)
     if (last := _last_step(model, split, np.arange(split.train.shape[1]))) is not None:
         return _heaviest(last, sizes)
     numeric = replace(split, train=as_floats(split.train), test=as_floats(split.test))
-    chooser = HDLSSClassifier(normalize=normalize, overrule=sorted(SETTLED))
     selection = _panels(chooser, numeric, sizes)
     return replace(selection, is_own=False)
 
 
 def fit_with_panels(
-    method: HDLSSClassifier, split: Split, sizes: list[int]
-) -> tuple[HDLSSClassifier, Selection]:
+    method: StackedRidges, split: Split, sizes: list[int]
+) -> tuple[StackedRidges, Selection]:
     """The fitted method and its signatures, which share most of their work."""
     own = method.max_features or split.train.shape[1]
     sizes = [*sizes, own]
@@ -64,19 +62,19 @@ def fit_with_panels(
     return model, _selection(panels, split)
 
 
-def _panels(model: HDLSSClassifier, split: Split, sizes: list[int]) -> Selection:
+def _panels(model: StackedRidges, split: Split, sizes: list[int]) -> Selection:
     panels = model.fit_panels(split.train, split.y, sizes, **split.metadata)
     return _selection(panels, split)
 
 
-def _selection(panels: list[HDLSSClassifier], split: Split) -> Selection:
+def _selection(panels: list[StackedRidges], split: Split) -> Selection:
     # The signature numbers the features alone.
     covariates = covariate_places(split.train, panels[0].covariates)
     features = np.delete(np.arange(split.train.shape[1]), covariates)
     return Selection(
         [np.flatnonzero(panel.support_[features]) for panel in panels],
         [np.searchsorted(features, panel.references_) for panel in panels],
-        np.column_stack([_codes(panel, split.test) for panel in panels]),
+        np.column_stack([_predicted(panel, split.test) for panel in panels]),
         is_own=True,
     )
 
@@ -86,13 +84,13 @@ def _heaviest(last: _LastStep, sizes: list[int]) -> Selection:
     order = np.argsort(-last.weights, kind="stable")
     order = order[: max(np.count_nonzero(last.weights), 1)]
     split, counts = last.split, [min(size, len(order)) for size in sizes]
-    predicted = dict.fromkeys(counts, np.full(len(split.test), -1))
+    predicted = dict.fromkeys(counts, np.full(len(split.test), np.nan))
     for count in predicted if len(split.test) else ():
         columns = np.sort(order[:count])
         # Its parameters may not suit so few features.
         with suppress(ValueError, IndexError):
             fitted = clone(last.estimator).fit(split.train[:, columns], split.y)
-            predicted[count] = _codes(fitted, split.test[:, columns])
+            predicted[count] = _predicted(fitted, split.test[:, columns])
     return Selection(
         [last.origins[order[:count]] for count in counts],
         [order[:0]] * len(counts),
@@ -101,10 +99,14 @@ def _heaviest(last: _LastStep, sizes: list[int]) -> Selection:
     )
 
 
-def _codes(model: BaseEstimator, rows: Any) -> Indices:
+def _predicted(model: BaseEstimator, rows: Any) -> Floats:
+    """Class numbers, numbers or risks."""
     if not len(rows):
-        return np.arange(0)
-    return np.searchsorted(model.classes_, np.ravel(model.predict(rows)))
+        return np.zeros(0)
+    predicted = np.ravel(model.predict(rows))
+    if is_classifier(model):
+        predicted = np.searchsorted(model.classes_, predicted)
+    return predicted.astype(np.float64)
 
 
 def _last_step(
@@ -126,7 +128,7 @@ def _last_step(
                 return None
         return _last_step(model[-1], split, origins)
     template = clone(model)
-    if isinstance(model, Classifier):
+    if isinstance(model, Model):
         weights, split = feature_weights(model), _through(model.prepare, split)
         plain = {"normalize": None, "calibrate": False}
         template.set_params(**{k: plain[k] for k in plain.keys() & model.get_params()})
@@ -139,7 +141,7 @@ def _last_step(
     if sparse.issparse(split.train) or len(weights) != len(origins):
         return None
     split = _through(as_floats, split)
-    if not isinstance(model, Classifier) and hasattr(model, "coef_"):
+    if not isinstance(model, Model) and hasattr(model, "coef_"):
         weights = weights * np.nan_to_num(split.train).std(axis=0)
     return _LastStep(template, split, origins, weights)
 

@@ -16,6 +16,7 @@ from hdlss.evaluation.measuring._run import FoldAnswers, HeldOut, Plan, Run
 from hdlss.evaluation.running import _fitting
 from hdlss.evaluation.running._fitting import Job
 from hdlss.evaluation.running._methods import (
+    chooser_for,
     described,
     fitted_together,
     input_of,
@@ -44,7 +45,9 @@ def cross_validate(
                     by_fold[name] = [answers[name] for answers in results]
                     if on_score is not None:
                         held_out = HeldOut.join(by_fold[name], plan.design, plan.folds)
-                        on_score(name, plan.design.headline(held_out.predicted))
+                        on_score(
+                            name, plan.design.headline(held_out.predicted, plan.folds)
+                        )
     except KeyboardInterrupt:
         if not all(key in done for key in tasks if key[0] != "null"):
             raise
@@ -71,14 +74,19 @@ def _tasks(
 ) -> tuple[Tasks, dict[float, int]]:
     """List the tasks, the permutations last; and the learning curve's sizes."""
     design, questions, first = plan.design, plan.questions, next(iter(methods))
-    inputs = {name: input_of(method, plan.data) for name, method in methods.items()}
+    inputs = {
+        name: input_of(name, method, plan.data) for name, method in methods.items()
+    }
     jobs = {
         name: Job(name, overruling(method, SETTLED), design)
         for name, method in methods.items()
     }
     tests = [plan.folds[repeat] == fold for repeat, fold in each_fold(plan.folds)]
     extras = _fitting.Extras(
-        plan.sizes, questions.normalize, questions.requirement, questions.positive
+        plan.sizes,
+        chooser_for(plan.data, questions.normalize),
+        questions.requirement,
+        questions.positive,
     )
     tasks, training_sizes = Tasks(), {}
     for team in fitted_together(methods):

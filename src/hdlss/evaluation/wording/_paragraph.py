@@ -12,6 +12,8 @@ _PACKAGES = ("hdlss", "numpy", "scipy", "scikit-learn", "pandas")
 _SOURCES = {
     "HDLSSClassifier": "a stack of ridge regressions on features weighted by F scores",
     "HDLSSRegressor": "a stack of ridge regressions on features weighted by F scores",
+    "HDLSSSurvival": "a stack of ridge regressions of deviance residuals, "
+    "calibrated by a Cox model",
     "CorExClassifier": "after Verghese 2020",
     "BlockLDA": "after Tillander 2013",
     "BayesianBlockClassifier": "after Tillander 2013",
@@ -22,10 +24,10 @@ _SOURCES = {
 _REMEDIES = {
     "copies": "Duplicated samples were found from their profiles.",
     "replicates": "Replicates were inferred from the samples' correlations.",
-    "batch": "Batches were aligned, and classes were weighted equally within each.",
-    "study-mix": "Classes were weighted equally within each study.",
-    "depth": "The classes' depths were evened out in each training fold.",
-    "lost-values": "The classes' lost values were evened out in each training fold.",
+    "batch": "Batches were aligned, and samples were compared within each.",
+    "study-mix": "Samples were compared within each study.",
+    "depth": "Depths were evened out in each training fold.",
+    "lost-values": "Lost values were evened out in each training fold.",
     "floor": "Features often at the floor were dropped in each training fold.",
     "own-top-features": "As many features as listed were chosen in each training fold.",
 }
@@ -37,9 +39,7 @@ def versions() -> list[str]:
 
 
 def methods_paragraph(result: Results) -> str:
-    parts = [*_data(result), *_design(result)]
-    if hasattr(result, "classes"):
-        parts += [*_questions(result), *_features(result)]
+    parts = [*_data(result), *_design(result), *_questions(result), *_features(result)]
     cited = "scikit-learn (Pedregosa et al. 2011)"
     software = ", ".join(versions()).replace("scikit-learn", cited)
     return " ".join([*parts, f"We used {software}, with seed {result.seed}."])
@@ -47,7 +47,12 @@ def methods_paragraph(result: Results) -> str:
 
 def _data(result: Results) -> list[str]:
     what = f"predicted the outcome of {result.n_samples:,} samples"
-    if hasattr(result, "classes"):
+    if result.outcome == "survival":
+        what = (
+            f"predicted the time to an event in {result.n_samples:,} samples "
+            f"({result.n_events:,} events)"
+        )
+    if result.outcome == "class":
         counts = result.labels.value_counts().sort_index().items()
         sizes = listed([f"{n:,} {name}" for name, n in counts], 30, str)
         what = f"classified {result.n_samples:,} samples ({sizes})"
@@ -114,14 +119,24 @@ def _questions(result: Results) -> list[str]:
         )
     if n_columns := len(result.confounders):
         sentences.append(
-            f"We tested {n_columns:,} other variable(s) for association with the class."
+            f"We tested {n_columns:,} other variable(s) for association with the "
+            f"{'class' if result.outcome == 'class' else 'outcome'}."
         )
-    if result.prevalence is not None:
+    if result.outcome == "survival":
+        sentences.append(
+            "Harrell's concordance compares samples within a test fold. Uno's (2011) "
+            "concordance, the AUC and the Brier score, at a time of "
+            f"{result.horizon:g}, weight samples by the inverse chance of censoring. "
+            "Risk groups were cut within each training fold."
+        )
+    if "weighted_kappa" in result.metrics:
+        sentences.append("The grades' agreement is Cohen's quadratic-weighted kappa.")
+    if getattr(result, "prevalence", None) is not None:
         sentences.append(
             f"The positive class was {result.positive}; predictive values assume a "
             f"prevalence of {100 * result.prevalence:.3g}%."
         )
-    if result.requirement is not None:
+    if getattr(result, "requirement", None) is not None:
         measure, level = result.requirement
         sentences.append(
             f"A threshold for a {measure} of {100 * level:g}% was chosen by inner "

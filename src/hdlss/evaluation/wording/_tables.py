@@ -105,14 +105,17 @@ def confounder_cells(result: Results) -> Cells:
             str(name),
             f"{row['strength']:.2f}",
             f"{row['adjusted_pvalue']:.2g}",
-            with_interval(row["balanced_accuracy"], row["low"], row["high"]),
+            with_interval(row[result.headline], row["low"], row["high"]),
         ]
         for name, row in suspects.iterrows()
     ]
+    what, score = "class", "Accuracy"
+    if result.outcome != "class":
+        what, score = "outcome", result.metrics[result.headline].title
     header = [
-        "Follows the class",
+        f"Follows the {what}",
         "Cramer's V",
         "Adjusted p",
-        "Accuracy within its levels",
+        f"{score} within its levels",
     ]
     return [header, *rows] if rows else []

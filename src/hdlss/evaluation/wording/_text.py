@@ -10,9 +10,12 @@ import pandas as pd
 from hdlss._utils.text import aligned, listed, printable, printable_lines
 from hdlss.evaluation._questions import COVARIATES_ALONE
 from hdlss.evaluation.measuring._across import Studies
+from hdlss.evaluation.measuring._by_study import StudyScores
 from hdlss.evaluation.measuring._calls import Calls
 from hdlss.evaluation.measuring._clinical import Clinical
 from hdlss.evaluation.measuring._confounders import Confounders
+from hdlss.evaluation.measuring._curves import Curves
+from hdlss.evaluation.measuring._errors import Intervals
 from hdlss.evaluation.measuring._results import Results
 from hdlss.evaluation.measuring._scores import (
     AddedValue,
@@ -22,6 +25,12 @@ from hdlss.evaluation.measuring._scores import (
     Setup,
 )
 from hdlss.evaluation.measuring._signature import Signature
+from hdlss.evaluation.wording._one_score import (
+    coverage_of,
+    horizon_of,
+    risk_group_cells,
+    study_score_cells,
+)
 from hdlss.evaluation.wording._tables import (
     Cells,
     added_value_cells,
@@ -33,7 +42,14 @@ from hdlss.evaluation.wording._tables import (
 from hdlss.evaluation.wording._verdict import added_value, learning, signature, verdict
 
 _WIDTH = 88
+IN_UNITS = ("mae", "rmse")
 _FEATURES_SHOWN = 10
+_EFFECTS = {
+    "class": "The effect is the gap between the classes in standard deviations.",
+    "number": "The effect is the correlation with the outcome.",
+    "survival": "The effect is the log hazard ratio for one standard deviation, so up "
+    "means an earlier event.",
+}
 
 
 def describe(result: Results) -> str:
@@ -64,11 +80,27 @@ def normalization_of(result: Results) -> str:
 
 def direction_of(row: dict[Hashable, Any]) -> str:
     """Of a feature in the signature."""
-    return "reference" if row["reference"] else f"{row['direction']} in {row['class']}"
+    if row.get("reference"):
+        return "reference"
+    return (
+        f"{row['direction']} in {row['class']}" if "class" in row else row["direction"]
+    )
+
+
+def effect_of(outcome: str) -> str:
+    """What a signature's effect is."""
+    return _EFFECTS[outcome]
 
 
 def number(value: float) -> str:
-    return "-" if np.isnan(value) else f"{value:.3f}"
+    if np.isnan(value):
+        return "-"
+    return f"{value:.3f}" if abs(value) < 100 else f"{value:,.0f}"
+
+
+def in_units(value: float) -> str:
+    """An error is in the outcome's units, which may be of any size."""
+    return f"{value:.3g}" if abs(value) < 100 else number(value)
 
 
 def score_cells(result: Results) -> Cells:
@@ -78,14 +110,20 @@ def score_cells(result: Results) -> Cells:
     for metric, own in result.metrics.items():
         scores = result.summary.xs(metric, level="metric")
         figures = [*scores["estimate"], scores["chance"].iloc[0]]
-        columns.append([own.title, *map(number, figures)])
-        if len(columns) == 2 or metric == "roc_auc":
-            ends = [interval(*pair) for pair in scores[["low", "high"]].to_numpy()]
+        columns.append(
+            [own.title, *map(in_units if metric in IN_UNITS else number, figures)]
+        )
+        if len(columns) == 2 or metric in ("roc_auc", "weighted_kappa", "auc", "rmse"):
+            ends = [
+                interval(a, b, metric) for a, b in scores[["low", "high"]].to_numpy()
+            ]
             columns.append([level if len(columns) == 2 else "Interval", *ends, ""])
     return list(map(list, zip(*columns, strict=True)))
 
 
-def interval(low: float, high: float) -> str:
+def interval(low: float, high: float, metric: str = "") -> str:
+    if metric in IN_UNITS:
+        return f"{in_units(low)} to {in_units(high)}"
     return "-" if np.isnan(low) else f"{low:.2f} to {high:.2f}"
 
 
@@ -96,6 +134,8 @@ def _scores(result: Results) -> str:
 
 def study_cells(result: Results) -> Cells:
     """The first method's row for each study, from the header to the mean."""
+    if result.outcome != "class":
+        return study_score_cells(result)
     table = result.cohorts.xs(result.methods[0])
     alone = table.xs(False, level="adapted")
     adapted = table[table.index.get_level_values("adapted")].droplevel("adapted")
@@ -146,7 +186,8 @@ def _signature(result: Results) -> str:
         for r in result.signature.head(_FEATURES_SHOWN).to_dict("records")
     ]
     cut = f" The first {_FEATURES_SHOWN}:" if size > _FEATURES_SHOWN else ""
-    return _titled(wrapped(signature(result) + cut), rows)
+    effect = "" if result.outcome == "class" else f" {effect_of(result.outcome)}"
+    return _titled(wrapped(signature(result) + effect + cut), rows)
 
 
 def _misclassified(result: Results) -> str:
@@ -165,6 +206,13 @@ def wrapped(text: str) -> str:
 _PARTS: dict[type, list[Callable[[Results], str]]] = {
     Setup: [_scores, lambda r: wrapped(normalization_of(r))],
     Studies: [_studies],
+    StudyScores: [_studies],
+    Intervals: [lambda r: wrapped(coverage_of(r.intervals))],
+    Curves: [
+        lambda r: _titled(
+            horizon_of(r.horizon), risk_group_cells(r.risk_groups, r.horizon)
+        )
+    ],
     Scores: [
         lambda r: wrapped(str(verdict(r))),
         lambda r: _titled(f"{r.methods[0]}, less the others:", comparison_cells(r)),

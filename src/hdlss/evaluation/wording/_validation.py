@@ -1,22 +1,33 @@
 """A validation in words."""
 
 import numpy as np
+from scipy.stats import spearmanr
 
-from hdlss._core.outcomes.classes import Classes
+from hdlss._core.outcomes.grades import Grades
+from hdlss._core.outcomes.numbers import Numbers
+from hdlss._core.outcomes.survival import Survival
 from hdlss._utils.text import aligned, listed
 from hdlss.evaluation.measuring._validation import ValidationResults
+from hdlss.evaluation.wording._one_score import (
+    coverage_of,
+    horizon_of,
+    risk_group_cells,
+)
 from hdlss.evaluation.wording._tables import CLINICAL, Cells, cells_by_class
-from hdlss.evaluation.wording._text import interval, number, wrapped
+from hdlss.evaluation.wording._text import IN_UNITS, in_units, interval, number, wrapped
 from hdlss.evaluation.wording._verdict import (
     THRESHOLD_LOST,
     UNCERTAIN,
     Verdict,
+    agreement,
     doubted,
     loses_threshold,
     qualifiers,
+    score_sentence,
 )
 
-NAMES = {name: metric.title for name, metric in Classes.metrics.items()} | CLINICAL
+_METRICS = Grades.metrics | Numbers.metrics | Survival.metrics
+NAMES = {name: metric.title for name, metric in _METRICS.items()} | CLINICAL
 NAMES["calibration_intercept"] = "Calibration intercept"
 
 
@@ -33,6 +44,12 @@ def describe_validation(result: ValidationResults) -> str:
 
 
 def heading(result: ValidationResults) -> str:
+    if result.outcome != "class":
+        text = f"{result.method} on {len(result.predictions):,} samples"
+        if result.outcome == "number":
+            return f"{text}."
+        n_events = result.predictions["event"].sum()
+        return f"{text}, with {n_events:,} events. {horizon_of(result.horizon)}"
     counts = result.confusion().sum(axis=1)
     sizes = listed([f"{size:,} {name!r}" for name, size in counts.items()], 20, str)
     is_named = result.positive is not None
@@ -45,13 +62,18 @@ def measure_cells(result: ValidationResults) -> list[list[str]]:
     for metric, (estimate, low, high) in zip(
         result.summary.index, result.summary.to_numpy(), strict=True
     ):
-        rows.append([NAMES[metric], number(estimate), interval(low, high)])
+        shown = in_units(estimate) if metric in IN_UNITS else number(estimate)
+        rows.append([NAMES[metric], shown, interval(low, high, metric)])
     return rows
 
 
 def class_cells(result: ValidationResults) -> Cells:
-    """Each class against the rest; empty if the positive class's figures say it all."""
-    if len(result.classes) == 2 and result.positive is not None:
+    """Each class against the rest, or each risk group; empty if there is no need."""
+    if result.outcome == "survival":
+        return risk_group_cells(result.risk_groups, result.horizon)
+    if result.by_class.empty or (
+        len(result.classes) == 2 and result.positive is not None
+    ):
         return []
     return cells_by_class(result.by_class)
 
@@ -70,6 +92,8 @@ def directions_of(result: ValidationResults) -> str:
 
 
 def validation_verdict(result: ValidationResults) -> Verdict:
+    if result.outcome != "class":
+        return _of_one_score(result)
     auc, auc_low, _ = result.summary.to_numpy()[0]
     accuracy, low, high = result.summary.to_numpy()[1]
     if np.isnan(accuracy):
@@ -84,19 +108,9 @@ def validation_verdict(result: ValidationResults) -> Verdict:
         "counting every class equally, and ranked the samples with a ROC AUC of "
         f"{auc:.2f}."
     ]
-    if not result.checked_overlap:
-        sentences.append(
-            "The model has no record of its training samples, so nothing checked that "
-            "these are new to it."
-        )
-    if result.in_training:
-        sentences.append(
-            f"That leaves out the {len(result.in_training):,} sample(s) that overlap "
-            "the training set."
-        )
-    if result.n_withheld:
-        sentences.append(f"Another {result.n_withheld:,} sample(s) got no call.")
-    sentences += qualifiers(result.warnings)
+    if result.order is not None:
+        sentences.append(agreement(*result.summary.xs("weighted_kappa")))
+    sentences += _provisos(result)
     if auc_low <= 0.5:
         return Verdict(
             "This cohort does not show that the model works here.", sentences
@@ -111,3 +125,48 @@ def validation_verdict(result: ValidationResults) -> Verdict:
         return Verdict(UNCERTAIN, sentences)
     good = "The model tells the classes apart in this cohort."
     return doubted(result.warnings, sentences) or Verdict(good, sentences, True)
+
+
+def _of_one_score(result: ValidationResults) -> Verdict:
+    estimate, low, high = result.summary.to_numpy()[0]
+    sentences = [
+        f"The model {score_sentence(result.outcome, estimate, low, high)}",
+        *filter(None, [coverage_of(result.intervals)]),
+        *_provisos(result),
+    ]
+    if low > (0 if result.outcome == "number" else 0.5):
+        good = Verdict(
+            "The model predicts the outcome in this cohort.", sentences, True
+        )
+        return doubted(result.warnings, sentences, result.outcome) or good
+    if result.outcome == "number" and _correlates(result):
+        if result.match.adaptation is None:
+            sentences.append("Adapting it to this cohort (`adapt=True`) may mend that.")
+        return Verdict("The ranking transfers, but the values do not.", sentences)
+    return Verdict("This cohort does not show that the model works here.", sentences)
+
+
+def _correlates(result: ValidationResults) -> bool:
+    """Whether the predictions clearly rise with the numbers, though they miss them."""
+    table = result.predictions
+    if table["prediction"].nunique() < 3 or result.summary["high"]["r2"] > 0:
+        return False
+    test = spearmanr(table["label"], table["prediction"], alternative="greater")
+    return bool(test.pvalue < (1 - result.confidence) / 2)
+
+
+def _provisos(result: ValidationResults) -> list[str]:
+    sentences = []
+    if not result.checked_overlap:
+        sentences.append(
+            "The model has no record of its training samples, so nothing checked that "
+            "these are new to it."
+        )
+    if result.in_training:
+        sentences.append(
+            f"That leaves out the {len(result.in_training):,} sample(s) that overlap "
+            "the training set."
+        )
+    if result.n_withheld:
+        sentences.append(f"Another {result.n_withheld:,} sample(s) got no call.")
+    return sentences + qualifiers(result.warnings)

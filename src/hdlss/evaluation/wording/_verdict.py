@@ -28,7 +28,7 @@ _DOUBTS = {
 # What a figure is of, after a finding's action.
 _QUALIFIERS = {
     "grouped": "A subject's samples count as one.",
-    "allowed for": "Classes were compared only within a batch or a study.",
+    "allowed for": "Samples were compared only within a batch or a study.",
     "chosen again": "The features were chosen again inside each fold.",
 }
 
@@ -47,30 +47,18 @@ def verdict(result: Results) -> Verdict:
     """It speaks of the first method, as the best of several would be too good."""
     method = result.methods[0]
     estimate, low, high, chance = result.summary.xs(method).iloc[0]
-    if "r2" in result.metrics:
-        claim = "The" if low > 0 else "These data do not show that the"
-        sentence = (
-            f"On samples that it had not seen, {method} had an R squared of "
-            f"{estimate:.2f} ({low:.2f} to {high:.2f}). Guessing the mean scores 0."
-        )
-        sentences = [sentence, *qualifiers(result.warnings)]
-        doubt = doubted(result.warnings, sentences) if low > 0 else None
-        return doubt or Verdict(
-            f"{claim} outcome can be predicted.", sentences, low > 0
-        )
+    if result.outcome != "class":
+        return _of_one_score(result)
     sentences = [
         f"On samples that it had not seen, {method} was right {estimate:.0%} of the "
         "time, counting every class equally.",
         f"The {100 * result.confidence:g}% interval runs from {low:.0%} to {high:.0%}. "
         f"Guessing would score {chance:.0%}.",
     ]
-    if len(result.permutation):
-        pvalue = result.permutation["pvalue"].iloc[0]
-        sentences.append(
-            f"Against {len(result.null_scores):,} runs with shuffled labels, "
-            f"p = {pvalue:.2g}."
-        )
-    sentences += qualifiers(result.warnings)
+    if "weighted_kappa" in result.metrics:
+        kappa = result.summary.xs(method).xs("weighted_kappa")
+        sentences.append(agreement(*kappa.iloc[:3]))
+    sentences += [*_against_shuffles(result), *qualifiers(result.warnings)]
     if (across := _across_groups(result)) is not None:
         return Verdict(across.headline, sentences + across.sentences)
     if low <= chance:
@@ -89,15 +77,67 @@ def verdict(result: Results) -> Verdict:
     return Verdict(f"The classes can be told apart {how}.", sentences, True)
 
 
+def _of_one_score(result: Results) -> Verdict:
+    method = result.methods[0]
+    estimate, low, high, chance = result.summary.xs(method).iloc[0]
+    sentences = [
+        f"On samples that it had not seen, {method} "
+        + score_sentence(result.outcome, estimate, low, high),
+        *_against_shuffles(result),
+        *qualifiers(result.warnings),
+    ]
+    if not low > chance:
+        sentences.append(
+            "The interval does not rule out guessing, so the features listed below may "
+            "be noise. More samples could settle it."
+        )
+        headline = "These data do not show that the outcome can be predicted."
+        return Verdict(headline, sentences)
+    sentences += filter(None, [added_value(result)])
+    how = "well" if low >= chance + _WELL * (1 - chance) else "better than by guessing"
+    good = Verdict(f"The outcome can be predicted {how}.", sentences, True)
+    return doubted(result.warnings, sentences, result.outcome) or good
+
+
+def score_sentence(outcome: str, estimate: float, low: float, high: float) -> str:
+    """What a model of a number, or of survival, scored; it follows the model's name."""
+    score = f"{estimate:.2f} ({low:.2f} to {high:.2f})"
+    if outcome == "number":
+        return f"had an R squared of {score}. Guessing the mean scores 0."
+    return (
+        f"had a concordance of {score}: of two samples, that is how often it told "
+        "which would have the event first. Guessing scores 0.5."
+    )
+
+
+def agreement(kappa: float, low: float, high: float) -> str:
+    return (
+        f"Its weighted kappa, in which a near miss counts for less, is {kappa:.2f} "
+        f"({low:.2f} to {high:.2f})."
+    )
+
+
+def _against_shuffles(result: Results) -> list[str]:
+    return [
+        f"Against {len(result.null_scores):,} runs with shuffled labels, p = "
+        f"{pvalue:.2g}."
+        for pvalue in result.permutation["pvalue"].iloc[:1]
+    ]
+
+
 def qualifiers(findings: list[Finding]) -> list[str]:
     actions = {finding.action for finding in findings}
     return [text for action, text in _QUALIFIERS.items() if action in actions]
 
 
-def doubted(findings: list[Finding], sentences: list[str]) -> Verdict | None:
+def doubted(
+    findings: list[Finding], sentences: list[str], outcome: str = "class"
+) -> Verdict | None:
     """The verdict on a good score that a finding undermines. Others add a caution."""
     for code, headline in _DOUBTS.items():
         if any(finding.code == code for finding in findings):
+            if outcome != "class":
+                headline = headline.replace("The classes differ", "There is a signal")
             return Verdict(headline, [*sentences, "Read the warnings."])
     if any(finding.action == "reported" for finding in findings):
         sentences.append("Read the warnings: they may make this figure too good.")
@@ -105,14 +145,19 @@ def doubted(findings: list[Finding], sentences: list[str]) -> Verdict | None:
 
 
 def has_added_value(result: Results) -> bool:
-    """Log loss decides, as the one measure of the three that is a proper score."""
-    return bool(result.added_value["high"]["log_loss"] < 0)
+    """The last of the measures decides."""
+    metric, (_, low, high, _) = (
+        result.added_value.index[-1],
+        result.added_value.iloc[-1],
+    )
+    return bool(high < 0 if result.metrics[metric].scale == "loss" else low > 0)
 
 
 def added_value(result: Results) -> str:
     if result.joint_method is None:
         return ""
-    auc = result.summary["estimate"].xs("roc_auc", level="metric")
+    metric = "roc_auc" if result.outcome == "class" else result.headline
+    scores = result.summary["estimate"].xs(metric, level="metric")
     names = listed(result.covariates, show=str)
     claim = (
         f"The features add to {names}"
@@ -120,8 +165,9 @@ def added_value(result: Results) -> str:
         else f"These data do not show that the features add to {names}"
     )
     return (
-        f"{claim}: the ROC AUC is {auc[result.joint_method]:.2f} with them, and "
-        f"{auc[COVARIATES_ALONE]:.2f} without."
+        f"{claim}: the {result.metrics[metric].name} is "
+        f"{scores[result.joint_method]:.2f} with them, and "
+        f"{scores[COVARIATES_ALONE]:.2f} without."
     )
 
 
@@ -130,7 +176,7 @@ def learning(result: Results) -> str:
         return ""
     at = max(len(curve) - 3, 0)
     gain, pvalue = curve[["gain", "pvalue"]].iloc[at]
-    if curve["balanced_accuracy"].iloc[-1] > _CEILING:
+    if curve[result.headline].iloc[-1] > _CEILING:
         answer = "There is little left for more samples to add"
     elif gain > 0 and pvalue < 1 - result.confidence:
         answer = "More samples would probably help"
@@ -140,7 +186,8 @@ def learning(result: Results) -> str:
         answer = "There is no sign that a few more samples would help"
     return (
         f"{answer}: from {curve.index[at]:,} training samples to {curve.index[-1]:,}, "
-        f"the balanced accuracy changed by {gain:+.2f} (p = {pvalue:.2g})."
+        f"the {result.metrics[result.headline].name} changed by {gain:+.2f} (p = "
+        f"{pvalue:.2g})."
     )
 
 
@@ -218,10 +265,15 @@ def signature(result: Results) -> str:
             f"{result.methods[0]} has no weight for each feature, so "
             f"{result.signature_method} chose them."
         )
-    for accuracy, low, high, _ in curve[curve.index >= size].head(1).to_numpy():
+    are_classes, name = result.outcome == "class", result.metrics[result.headline].name
+    form = (
+        "{:.0%}{} ({:.0%} to {:.0%})" if are_classes else "{:.2f}{} ({:.2f} to {:.2f})"
+    )
+    for score, low, high, _ in curve[curve.index >= size].head(1).to_numpy():
+        did = "was right" if are_classes else f"scored a held-out {name} of"
         sentences.append(
-            f"A signature of this size, chosen afresh in each fold, was right "
-            f"{accuracy:.0%} of the time ({low:.0%} to {high:.0%})."
+            f"A signature of this size, chosen afresh in each fold, {did} "
+            f"{form.format(score, ' of the time' * are_classes, low, high)}."
         )
     # The folds share rows, so they agree on noise too.
     if n_trusted and not np.isnan(result.stability):
@@ -236,12 +288,12 @@ def signature(result: Results) -> str:
             f"The folds chose {how} features (stability {result.stability:.2f}, from "
             "0 to 1)."
         )
-    if (panel := result.panel) is not None and panel.low > 1 / len(result.classes):
+    if (panel := result.panel) is not None and panel.low > result.chance:
         needed = result.covariates if result.joint_method == result.methods[0] else []
         besides = f", and also needs {listed(needed, 30, str)}" if needed else ""
         sentences.append(
             f"The smallest panel that is not clearly worse than the best has "
             f"{panel.size:,} feature(s){besides}. Allowing for that choice, expect "
-            f"{panel.balanced_accuracy:.0%} ({panel.low:.0%} to {panel.high:.0%})."
+            f"{form.format(panel.estimate, '', panel.low, panel.high)}."
         )
     return " ".join(sentences)

@@ -1,0 +1,134 @@
+"""Survival, numbers and grades on real data; and a fit's time beside cv.glmnet's."""
+
+import argparse
+import warnings
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from common import balanced_scores, best_seconds, run_r, show
+from sklearn.metrics import cohen_kappa_score
+from sklearn.model_selection import GroupKFold, KFold, StratifiedKFold
+from threadpoolctl import threadpool_limits
+
+from hdlss import HDLSSClassifier, HDLSSRegressor, HDLSSSurvival, evaluate
+from hdlss._utils.events import survival_array
+
+NOISE_RUNS = 40
+
+
+def splits(kind: type, X: np.ndarray, y: object, groups: object) -> Iterator:
+    for seed in (0, 1):
+        yield from kind(5, shuffle=True, random_state=seed).split(X, y, groups)
+
+
+def survival(data: dict) -> Iterator[dict]:
+    X, y = data["X"], survival_array(data["event"].astype(bool), data["time"])
+    for train, test in splits(StratifiedKFold, X, y["event"], None):
+        yield {
+            "Concordance": HDLSSSurvival()
+            .fit(X[train], y[train])
+            .score(X[test], y[test])
+        }
+
+
+def numbers(data: dict) -> Iterator[dict]:
+    X, y, groups = data["X"], data["y"], data.get("groups")
+    for train, test in splits(KFold if groups is None else GroupKFold, X, y, groups):
+        own = None if groups is None else groups[train]
+        model = HDLSSRegressor().fit(X[train], y[train], groups=own)
+        low, high = model.predict_interval(X[test]).T
+        yield {
+            "R squared": 1 - np.mean((model.predict(X[test]) - y[test]) ** 2) / y.var(),
+            "Coverage": np.mean((low <= y[test]) & (y[test] <= high)),
+        }
+
+
+def grades(data: dict) -> Iterator[dict]:
+    X, y, order = data["X"], data["y"], data["order"].tolist()
+    for train, test in splits(StratifiedKFold, X, y, None):
+        scores, codes = {}, np.unique(y, return_inverse=True)[1][test]
+        for name, given in ("ordered", order), ("unordered", None):
+            model = HDLSSClassifier(order=given, priors="uniform").fit(
+                X[train], y[train]
+            )
+            probabilities = model.predict_proba(X[test])
+            called = model.classes_[probabilities.argmax(axis=1)]
+            scores[name, "Kappa"] = cohen_kappa_score(
+                y[test], called, labels=order, weights="quadratic"
+            )
+            for measure, value in balanced_scores(codes, probabilities).items():
+                scores[name, measure] = value
+        yield scores
+
+
+def noise(seed: int) -> dict:
+    """Whether the interval holds chance, and how far the curves differ."""
+    rng = np.random.default_rng(seed)
+    X, new = rng.standard_normal((2, 80, 1000))
+    times = survival_array(rng.random(80) < 0.6, rng.exponential(size=80))
+    outcomes = {
+        "concordance": (times, {"outcome": "survival"}),
+        "r2": (rng.standard_normal(80), {"outcome": "number"}),
+        "weighted_kappa": (np.arange(80) % 3, {"order": [0, 1, 2]}),
+    }
+    scores = {}
+    for metric, (y, options) in outcomes.items():
+        result = evaluate(X, y, signature_size=None, verbose=False, **options)
+        _, low, high, chance = result.summary.xs(metric, level="metric").iloc[0]
+        scores[f"{metric} holds chance"] = float(low <= chance <= high)
+    model = HDLSSSurvival().fit(X, times)
+    return scores | {"SD of the survival": model.predict_survival(new, 1.0).std()}
+
+
+def speed(rscript: Path | None) -> pd.DataFrame:
+    rng = np.random.default_rng(0)
+    logs = rng.standard_normal((100, 20_000))
+    logs += np.repeat(rng.standard_normal((100, 2000)), 10, axis=1)
+    risks, X = logs[:, :50].mean(axis=1), np.exp(logs)
+    times = survival_array(rng.random(100) < 0.7, rng.exponential(np.exp(-risks)))
+    y, rows = risks + rng.normal(0, 0.3, 100), {}
+    with threadpool_limits(1):
+        gram = best_seconds(lambda: X @ X.T)
+        for family, model, outcome, columns in [
+            ("cox", HDLSSSurvival(), times, [times["time"], times["event"]]),
+            ("gaussian", HDLSSRegressor(), y, [y]),
+        ]:
+            seconds = best_seconds(lambda m=model, own=outcome: m.fit(X, own))
+            row = {"Seconds": seconds, "Gram matrices": seconds / gram}
+            if rscript is not None:
+                values = np.concatenate([logs.ravel(), *columns])
+                ridge, net = run_r(rscript, "outcomes.R", values, *X.shape, family)
+                row |= {"cv.glmnet ridge": ridge, "cv.glmnet elastic net": net}
+                row["Speed-up"] = min(ridge, net) / seconds
+            rows[type(model).__name__] = row
+    return pd.DataFrame(rows).T
+
+
+def main() -> None:
+    real = {"survival": survival, "numbers": numbers, "grades": grades}
+    parts = [*real, "noise", "speed"]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, help="with a folder for each outcome")
+    parser.add_argument("--only", nargs="+", choices=parts, default=parts)
+    parser.add_argument("--rscript", type=Path, help="an Rscript that has glmnet")
+    options = parser.parse_args()
+    warnings.simplefilter("ignore")
+    for part in filter(real.get, options.only):
+        table = pd.DataFrame(
+            {
+                path.stem: pd.DataFrame(real[part](dict(np.load(path)))).mean()
+                for path in sorted((options.data / part).glob("*.npz"))
+            }
+        )
+        show(part, table.assign(mean=table.mean(axis=1)).T, ".3f")
+    if "noise" in options.only:
+        table = pd.DataFrame(map(noise, range(NOISE_RUNS))).agg(["mean", "max"])
+        show(f"Pure noise, {NOISE_RUNS} runs", table.T, ".3f")
+    if "speed" in options.only:
+        show("One fit to 100 x 20,000", speed(options.rscript))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,62 @@
+"""An outcome whose classes have an order."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hdlss._core.outcomes.base import Answers, Metric
+from hdlss._core.outcomes.classes import Classes
+from hdlss._utils.arrays import Floats, Indices
+from hdlss._utils.labels import class_codes
+from hdlss._utils.text import listed
+
+
+def ranks_of(order: Sequence[Any], labels: NDArray[Any]) -> Indices:
+    """Each of the sorted labels' place in ``order``, which must list every one once.
+
+    It may list others too, as a training fold may lack a rare grade.
+    """
+    if np.ndim(order) != 1 or len(set(order)) < len(order):
+        raise ValueError(f"`order=` must list each grade once, not {order!r}.")
+    try:
+        return class_codes(labels, np.array(list(order), dtype=object), "order")
+    except ValueError:
+        raise ValueError(
+            f"`order=` must list all of {listed(labels.tolist(), 20)}, from the lowest "
+            f"to the highest; it has {listed(list(order), 20)}."
+        ) from None
+
+
+def _kappa(weights: Floats, truth: "Grades", answers: Answers) -> Floats:
+    """Cohen's (1968) kappa, in which a miss counts by its squared number of grades."""
+    shares = weights / weights.sum(axis=1, keepdims=True)
+    true, called = truth.ranks[truth.codes], truth.ranks[answers.predicted]
+    by_chance = shares @ (true**2 + called**2) - 2 * (shares @ true) * (shares @ called)
+    by_chance = np.where(by_chance > 1e-12, by_chance, np.nan)
+    return 1 - shares @ np.square(true - called) / by_chance
+
+
+@dataclass(frozen=True)
+class Grades(Classes):
+    """Classes, with each label's place among the ``ranks``."""
+
+    ranks: Indices
+
+    metrics: ClassVar[dict[str, Metric]] = {
+        "balanced_accuracy": Classes.metrics["balanced_accuracy"],
+        "weighted_kappa": Metric(
+            "Weighted kappa", _kappa, lambda _: 0.0, "correlation"
+        ),
+    } | Classes.metrics
+
+    @classmethod
+    def of(cls, classes: Classes, order: Sequence[Any]) -> Self:
+        ranks = ranks_of(order, classes.labels)
+        return cls(classes.labels, classes.codes, classes.priors, ranks)
+
+    @property
+    def display_order(self) -> Indices:
+        return np.argsort(self.ranks)

@@ -1,0 +1,240 @@
+"""An outcome that is the time to an event, which some samples have not had."""
+
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.stats import norm
+
+from hdlss._core.outcomes.base import Answers, Metric, Outcome
+from hdlss._core.outcomes.scalar import (
+    believed_share,
+    quantile_bins,
+    range_of,
+    rounded_up,
+    standardised,
+)
+from hdlss._utils.arrays import Floats, Indices, Mask
+from hdlss._utils.events import survival_array
+from hdlss.stats._survival import (
+    concordant_share,
+    cumulative_hazard,
+    deviance_residuals,
+    fit_cox,
+    kaplan_meier,
+    uncensored_share,
+)
+
+# The baseline is stored at these shares of the follow-up, and at no patient's own time.
+# They are closer at the start, where events are.
+_GRID = np.linspace(0, 1, 41) ** 2
+# The prior SD of a log hazard ratio for one SD of a covariate, as for a log-odds; and
+# of the score, which is all but flat.
+_PRIOR_DEVIATION, _SCORE_DEVIATION = 1.5, 4.5
+# A log hazard ratio for one SD of the score that changes no curve, but keeps the order.
+_LEAST_SLOPE = 1e-3
+# Fewer samples than this on a side of the horizon cannot judge a prediction.
+_LEAST_AT_HORIZON = 3
+RISK_GROUPS = ("low", "middle", "high")
+
+
+@dataclass(frozen=True)
+class Cox:
+    """The risk is ``slope * score + intercept``, and ``S(t) = exp(-H(t) exp(risk))``.
+
+    The baseline H is linear between its ``hazards`` at the ``times``. The ``cuts`` part
+    the risks of new samples into thirds.
+    """
+
+    slope: float
+    intercept: float
+    times: Floats
+    hazards: Floats
+    cuts: Floats
+    horizon: float
+
+    def answer(self, scores: Floats) -> Floats:
+        return self.slope * scores[:, 0] + self.intercept
+
+    def tempered(self, scores: Floats, trust: Floats) -> Floats:
+        """The stack centres its scores, so zero is about the usual risk."""
+        return scores * trust[:, None]
+
+    def survival(self, risks: Floats, times: Floats) -> Floats:
+        """As [sample, time], and NaN after the follow-up."""
+        hazards = np.interp(times, self.times, self.hazards, right=np.nan)
+        return np.exp(-np.outer(np.exp(np.minimum(risks, 500)), hazards))
+
+
+def _harrell(weights: Floats, truth: "Survival", answers: Answers) -> Floats:
+    """Harrell's C: how often the earlier of two events had the higher risk."""
+    return truth.concordant(weights, answers, truth.event.astype(np.float64))
+
+
+def _uno(weights: Floats, truth: "Survival", answers: Answers) -> Floats:
+    """Uno's (2011) C up to the horizon, which does not depend on the censoring."""
+    return truth.concordant(weights, answers, np.square(truth.at_horizon()[0]))
+
+
+def _auc(weights: Floats, truth: "Survival", answers: Answers) -> Floats:
+    """Those with an event by the horizon against those without (Uno et al. 2007)."""
+    return truth.concordant(weights, answers, *truth.at_horizon())
+
+
+def _brier(weights: Floats, truth: "Survival", answers: Answers) -> Floats:
+    """The squared error of the survival at the horizon (Graf et al. 1999)."""
+    (cases, controls), survival = truth.at_horizon(), answers.scores[:, 0]
+    errors = cases * np.square(survival) + controls * np.square(1 - survival)
+    return weights @ errors / weights.sum(axis=1)
+
+
+def _brier_by_chance(truth: "Survival") -> float:
+    (share,) = kaplan_meier(truth.time, truth.event, np.array([truth.horizon])).survival
+    return float(share * (1 - share))
+
+
+@dataclass(frozen=True)
+class Survival(Outcome):
+    """Each sample's ``time``, and whether it ended in an ``event`` or in censoring.
+
+    The ``bins`` are early and late events, and then the censored. Each of the
+    ``studies`` has a baseline of its own, and only its own samples are compared.
+    """
+
+    event: Mask
+    time: Floats
+    bins: Indices
+    horizon: float
+    studies: Indices | None = None
+
+    name: ClassVar[str] = "survival"
+    metrics: ClassVar[dict[str, Metric]] = {
+        "concordance": Metric("Concordance", _harrell, lambda _: 0.5, "share of pairs"),
+        "uno_concordance": Metric("Uno's C", _uno, lambda _: 0.5, "share of pairs"),
+        "auc": Metric("AUC", _auc, lambda _: 0.5, "share of pairs"),
+        "brier": Metric("Brier score", _brier, _brier_by_chance, "loss"),
+    }
+    added_value: ClassVar[tuple[str, ...]] = ("auc", "brier", "concordance")
+
+    @classmethod
+    def of(cls, event: Mask, time: Floats, horizon: float | None = None) -> Self:
+        """The default horizon is a round number, by which half the events have come."""
+        bins = np.zeros(len(time), dtype=np.intp)
+        bins[event] = quantile_bins(time[event], 2)
+        bins[~event] = bins.max() + (np.sum(~event) >= _LEAST_AT_HORIZON)
+        if horizon is None:
+            horizon = rounded_up(float(np.median(time[event])), 1)
+            if np.sum(time > horizon) < len(time) / 4:
+                horizon = rounded_up(float(np.median(time[event])))
+        return cls(event, time, bins, float(horizon))
+
+    def require_judgeable_horizon(self) -> None:
+        n_cases, n_controls = map(np.count_nonzero, self.at_horizon())
+        if min(n_cases, n_controls) < _LEAST_AT_HORIZON:
+            raise ValueError(
+                f"By a time of {self.horizon:g} there are {n_cases:,} event(s), and "
+                f"{n_controls:,} sample(s) are followed for longer; each takes "
+                f"{_LEAST_AT_HORIZON}. The times run to {self.time.max():.3g}. Choose "
+                "another `horizon=`, in their units."
+            )
+
+    @property
+    def cells(self) -> Indices:
+        return np.zeros_like(self.bins) if self.studies is None else self.studies
+
+    def at_horizon(self) -> tuple[Floats, Floats]:
+        """Weight the cases and the controls at the horizon, for those censored before.
+
+        A weight is one over the chance of having been followed so far; others are 0.
+        """
+        is_case = self.event & (self.time <= self.horizon)
+        before = uncensored_share(self.time, self.event, self.time, "left")
+        after = uncensored_share(
+            self.time, self.event, np.array([self.horizon]), "right"
+        )
+        return is_case / before, (self.time > self.horizon) / (after[0] or 1.0)
+
+    def concordant(
+        self,
+        weights: Floats,
+        answers: Answers,
+        cases: Floats,
+        controls: Floats | None = None,
+    ) -> Floats:
+        """Only samples of one fold are compared, as two fits do not share a scale."""
+        controls = np.ones(len(cases)) if controls is None else controls
+        # One that is censored at the time of an event has outlived it.
+        ranks = np.unique(self.time, return_inverse=True)[1] + 0.5 * ~self.event
+        cells = answers.folds * (self.cells.max() + 1) + self.cells
+        return concordant_share(
+            weights, answers.predicted, cases, controls, ranks, cells
+        )
+
+    def values(self) -> NDArray[Any]:
+        return survival_array(self.event, self.time)
+
+    def columns(self) -> dict[str, NDArray[Any]]:
+        return {"time": self.time, "event": self.event}
+
+    def quantities(self) -> list[Floats]:
+        return [self.time, self.event.astype(np.float64)]
+
+    def strata(self) -> Indices:
+        return self.bins
+
+    def stratum_names(self) -> list[str]:
+        members = (self.bins == own for own in np.unique(self.bins))
+        return [
+            f"the events {range_of(self.time[rows])}"
+            if self.event[rows].any()
+            else "the censored"
+            for rows in members
+        ]
+
+    def targets(self) -> tuple[Floats, Floats]:
+        """The deviance residuals of a model without features (Segal 2006)."""
+        return standardised(deviance_residuals(self.time, self.event, self.cells))
+
+    def take(self, rows: NDArray[Any]) -> Self:
+        studies = None if self.studies is None else self.studies[rows]
+        own = {"event": self.event[rows], "time": self.time[rows]}
+        return replace(self, bins=self.bins[rows], studies=studies, **own)
+
+    def within(self, studies: Indices | None) -> Self:
+        return replace(self, studies=studies)
+
+    def effects(self, X: Floats, confidence: float = 0.95) -> Floats:
+        """Each column's log hazard ratio, with Wald's interval."""
+        ends = norm.isf((1 - confidence) / 2) * np.array([0, -1, 1])
+        fits = (self._cox(x[:, None], [_SCORE_DEVIATION]) for x in X.T)
+        return np.reshape([b + ends / np.sqrt(own[0]) for b, own in fits], (-1, 3))
+
+    def fit_terms(self, scores: Floats, terms: Floats) -> tuple[float, Floats, Floats]:
+        """By a Cox model."""
+        scale = scores.std() or 1.0
+        deviations = [_SCORE_DEVIATION] + [_PRIOR_DEVIATION] * terms.shape[1]
+        best = self._cox(np.hstack([scores / scale, terms]), deviations)[0]
+        if best[0] < 0:
+            best = np.append(0, self._cox(terms, deviations[1:])[0])
+        return best[0] / scale, best[1:, None], np.zeros(1)
+
+    def fit_link(self, held_out: Floats | None, groups: Indices | None) -> Cox:
+        """A Cox model of the held-out scores, with Breslow's baseline.
+
+        The slope is shrunk by what chance could give, so that noise has flat curves.
+        """
+        assert held_out is not None
+        scale, centre = held_out.std() or 1.0, held_out.mean()
+        (slope,), information = self._cox(held_out / scale, [_SCORE_DEVIATION])
+        slope *= believed_share(slope * np.sqrt(information[0, 0]), groups)
+        slope = max(slope, _LEAST_SLOPE) / scale
+        risks = slope * (held_out[:, 0] - centre)
+        times = _GRID * rounded_up(self.time.max())
+        hazards = cumulative_hazard(self.time, self.event, risks, times)
+        cuts = np.quantile(risks, [1 / 3, 2 / 3], method="midpoint")
+        return Cox(slope, -slope * centre, times, hazards, cuts, self.horizon)
+
+    def _cox(self, terms: Floats, deviations: list[float]) -> tuple[Floats, Floats]:
+        precision = 1 / np.square(deviations)
+        return fit_cox(terms, self.time, self.event, self.cells, precision)

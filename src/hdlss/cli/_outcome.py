@@ -1,0 +1,107 @@
+"""Which outcome a command's options name, and the models that suit it."""
+
+from argparse import Namespace
+from typing import Any
+
+import pandas as pd
+from sklearn.base import BaseEstimator
+
+from hdlss._core.state import AnyModel, outcome_of
+from hdlss._utils.choices import BASELINES, DEFAULT_NAMES, METHODS
+from hdlss._utils.text import listed
+from hdlss.evaluation import baseline
+from hdlss.evaluation.running._methods import DEFAULTS, standard_methods
+from hdlss.io import Dataset
+
+_FLAGS = {"class": "--label", "number": "--outcome", "survival": "--time and --event"}
+_FOR_CLASSES = "order", "positive", "priors", "sensitivity", "specificity", "prevalence"
+# More numbers than this are no classes if one of them occurs once; more than twice as
+# many, if half of them are too rare for five folds.
+_MOST_CODES, _LEAST_IN_CLASS = 5, 5
+
+
+def kind_of(dataset: Dataset) -> str:
+    y = outcomes_of(dataset)
+    return "survival" if y.ndim == 2 else "number" if y.dtype.kind == "f" else "class"
+
+
+def outcomes_of(dataset: Dataset) -> Any:  # noqa: ANN401
+    """The data set's y; refused if there is none, or its classes look like numbers."""
+    if (y := dataset.y) is None:
+        names = listed([name for name in dataset.sample_info if name], 12)
+        hint = f" The samples have {names}." if names else ""
+        raise ValueError(
+            "name the column of classes with --label; of numbers, with --outcome; or "
+            f"those of survival, with --time and --event.{hint}"
+        )
+    if y.ndim == 1 and y.dtype.kind != "f" and _numbers(y).notna().mean() > 0.9:
+        sizes = y.value_counts()
+        if (len(sizes) > _MOST_CODES and sizes.min() == 1) or (
+            len(sizes) > 2 * _MOST_CODES and sizes.median() < _LEAST_IN_CLASS
+        ):
+            raise ValueError(
+                f"the column {y.name!r} holds {len(sizes):,} different numbers, which "
+                "are no classes. Name it with --outcome, to predict the number; or, "
+                "if it is the time to an event, with --time, and the status with "
+                "--event."
+            )
+    return y
+
+
+def _numbers(texts: "pd.Series[str]") -> "pd.Series[float]":
+    return pd.to_numeric(texts.str.replace(",", "."), errors="coerce")
+
+
+def title_of(dataset: Dataset) -> str:
+    return str(pd.DataFrame(outcomes_of(dataset)).columns[-1])
+
+
+def order_of(dataset: Dataset, options: Namespace) -> list[str] | None:
+    """The grades that ``--order`` lists, perhaps with commas; or the labels by size."""
+    if (given := getattr(options, "order", None)) is None:
+        return None
+    labels = pd.Series(outcomes_of(dataset).unique())
+    if len(given) == 1:
+        return [grade.strip() for grade in given[0].split(",")]
+    if given:
+        return list(given)
+    if _numbers(labels).isna().any():
+        raise ValueError(
+            f"after --order, list {listed(sorted(labels), 20)} from lowest to highest."
+        )
+    return labels.sort_values(key=_numbers).tolist()
+
+
+def methods_for(
+    dataset: Dataset, options: Namespace, names: list[str] | None
+) -> dict[str, BaseEstimator]:
+    """The methods of these names, or else the usual ones for the outcome."""
+    if (kind := kind_of(dataset)) != "class":
+        for name in _FOR_CLASSES:
+            if getattr(options, name, None) is not None:
+                raise ValueError(f"--{name} is for classes, which --label names.")
+        if others := [name for name in names or () if name != "hdlss"]:
+            raise ValueError(f"{others[0]} predicts classes only. Use --method hdlss.")
+        return {DEFAULT_NAMES[kind]: DEFAULTS[kind]()}
+    methods = standard_methods()
+    if names:
+        methods = {
+            METHODS[name]: baseline(name)
+            if name in BASELINES
+            else methods[METHODS[name]]
+            for name in names
+        }
+    for method in methods.values():
+        method.set_params(priors=options.priors or "auto")
+    return methods
+
+
+def require_outcome(model: AnyModel, options: Namespace) -> None:
+    """Refuse to validate a model on another kind of outcome than its own."""
+    given = {
+        "class": options.label,
+        "number": options.outcome,
+        "survival": options.time,
+    }
+    if not given[kind := outcome_of(model)] and any(given.values()):
+        raise ValueError(f"this model's outcome is named with {_FLAGS[kind]}.")

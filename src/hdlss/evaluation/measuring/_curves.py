@@ -1,0 +1,94 @@
+"""How the held-out samples really fared, by their predicted risk."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from scipy.stats import norm
+
+from hdlss._core.outcomes.base import Answers
+from hdlss._core.outcomes.survival import RISK_GROUPS, Survival
+from hdlss._utils.arrays import Floats, Indices, groups_of
+from hdlss.evaluation.measuring._intervals import clopper_pearson
+from hdlss.evaluation.measuring._run import Run, Section
+from hdlss.evaluation.measuring._uncertainty import Bootstrap
+from hdlss.stats._survival import kaplan_meier
+
+# A curve is given at this many times from one round time to the next, and so at no
+# patient's own. A plot has room for the numbers at risk at this many round times.
+STEPS_A_TICK, _MOST_TICKS = 20, 7
+# Samples enough for a point of the calibration.
+_LEAST_IN_BIN = 15
+
+
+@dataclass(frozen=True)
+class Curves(Section):
+    """The first method's risk groups, each cut where its training fold said."""
+
+    horizon: float
+    n_events: int
+    risk_groups: pd.DataFrame
+
+    @classmethod
+    def measure(cls, run: Run) -> Self:
+        outcome = run.design.outcome
+        assert isinstance(outcome, Survival)
+        repeats = run.held_out[run.first].repeats()
+        table = risk_group_table(outcome, repeats, run.bootstrap)
+        return cls(outcome.horizon, int(outcome.event.sum()), table)
+
+
+def risk_group_table(
+    outcome: Survival, repeats: list[Answers], bootstrap: Bootstrap
+) -> pd.DataFrame:
+    """Each group's Kaplan-Meier curve. A sample takes its repeats' median group."""
+    by_repeat = [own.scores[:, 1] for own in repeats]
+    groups = np.quantile(by_repeat, 0.5, axis=0, method="nearest").astype(np.intp)
+    steps = np.outer(
+        10.0 ** (np.floor(np.log10(outcome.time.max())) + np.array([-1, 0])), [1, 2, 5]
+    )
+    tick = steps[outcome.time.max() / steps < _MOST_TICKS].min()
+    times = np.arange(_MOST_TICKS * STEPS_A_TICK) * tick / STEPS_A_TICK
+    tables = []
+    for rows in groups_of(groups):
+        own = _observed(
+            outcome, rows, times[times <= outcome.time[rows].max()], bootstrap
+        )
+        own.insert(0, "risk_group", RISK_GROUPS[groups[rows[0]]])
+        tables.append(own)
+    return pd.concat(tables, ignore_index=True)
+
+
+def survival_calibration(
+    outcome: Survival, repeats: list[Answers], bootstrap: Bootstrap, n_bins: int = 5
+) -> pd.DataFrame:
+    """By bin of ``predicted`` survival at the horizon: the share ``observed``."""
+    predicted, points = np.mean([own.scores[:, 0] for own in repeats], axis=0), []
+    n_bins = int(np.clip(len(predicted) // _LEAST_IN_BIN, 1, n_bins))
+    for rows in np.array_split(np.argsort(predicted), n_bins):
+        own = _observed(outcome, rows, np.array([outcome.horizon]), bootstrap).iloc[0]
+        # Where all were censored before the horizon, nothing was observed.
+        if own["at_risk"] or not own["survival"]:
+            points.append((predicted[rows].mean(), *own[["survival", "low", "high"]]))
+    return pd.DataFrame(
+        points, columns=["predicted", "observed", "low", "high"]
+    ).dropna()
+
+
+def _observed(
+    outcome: Survival, rows: Indices, times: Floats, bootstrap: Bootstrap
+) -> pd.DataFrame:
+    """With Greenwood's interval on the log-log scale; at 0 or 1, a binomial one."""
+    curve = kaplan_meier(outcome.time[rows], outcome.event[rows], times)
+    z = norm.isf((1 - bootstrap.confidence) / 2) * np.sqrt(bootstrap.rows_a_unit)
+    with np.errstate(all="ignore"):
+        reach = np.exp(z * np.sqrt(curve.log_variance) / -np.log(curve.survival))
+        ends = np.column_stack([curve.survival**reach, curve.survival ** (1 / reach)])
+    for share in (0, 1):
+        size = len(rows) / bootstrap.rows_a_unit
+        ends[curve.survival == share] = clopper_pearson(
+            share, size, bootstrap.confidence
+        )[1:]
+    table = {"time": times, "survival": curve.survival, "low": ends[:, 0]}
+    return pd.DataFrame(table | {"high": ends[:, 1], "at_risk": curve.at_risk})

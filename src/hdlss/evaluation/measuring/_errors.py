@@ -1,0 +1,50 @@
+"""How far off the predictions of a number were, and whether their intervals held."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from hdlss._core.outcomes.base import Answers, Outcome
+from hdlss._core.outcomes.numbers import Numbers
+from hdlss._core.outcomes.survival import RISK_GROUPS, Survival
+from hdlss.evaluation.measuring._run import Run, Section
+from hdlss.evaluation.measuring._uncertainty import ENDS, Bootstrap
+
+
+@dataclass(frozen=True)
+class Intervals(Section):
+    """The first method's prediction intervals."""
+
+    intervals: pd.DataFrame
+
+    @classmethod
+    def measure(cls, run: Run) -> Self:
+        outcome = run.design.outcome
+        assert isinstance(outcome, Numbers)
+        repeats = run.held_out[run.first].repeats()
+        return cls(interval_table(outcome, repeats, run.bootstrap))
+
+
+def interval_table(
+    outcome: Numbers, repeats: list[Answers], bootstrap: Bootstrap
+) -> pd.DataFrame:
+    """The share of the numbers within their intervals, and the mean width."""
+    low, high = np.array([own.scores for own in repeats]).transpose(2, 0, 1)
+    rows = {}
+    if (is_given := np.asarray(~np.isnan(low).any(axis=0))).any():
+        is_covered = (low <= outcome.numbers) & (outcome.numbers <= high)
+        rows["coverage"] = bootstrap.share(is_covered, is_given)
+        rows["width"] = (high - low)[:, is_given].mean(), np.nan, np.nan
+    return pd.DataFrame(rows, ENDS, dtype=float).T.rename_axis("metric")
+
+
+def beside(outcome: Outcome, answers: Answers) -> dict[str, Any]:
+    """The columns that go beside a prediction of a number or a risk."""
+    if isinstance(outcome, Numbers):
+        return {"low": answers.scores[:, 0], "high": answers.scores[:, 1]}
+    if isinstance(outcome, Survival):
+        groups = np.array(RISK_GROUPS)[answers.scores[:, 1].astype(int)]
+        return {"risk_group": groups, "survival": answers.scores[:, 0]}
+    return {}

@@ -1,0 +1,100 @@
+"""How the predictions of a number, or of survival, bore out."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from hdlss._core.outcomes.survival import RISK_GROUPS
+from hdlss.evaluation import Evaluation, Validation
+from hdlss.evaluation.measuring._curves import STEPS_A_TICK
+from hdlss.plot._axes import BLUE, GREY, ORANGE, axes_or_new
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_COLOURS = dict(zip(RISK_GROUPS, (BLUE, GREY, ORANGE), strict=True))
+
+
+def predicted_against_observed(
+    result: Evaluation | Validation, *, ax: Axes | None = None
+) -> Axes:
+    """Each sample's number and its held-out prediction, with the 90% interval."""
+    _require(result, "number")
+    table, ax = number_points(result), axes_or_new(ax, 4.4, 4.2)
+    ax.axline((table["observed"].mean(),) * 2, slope=1, color=GREY, linestyle=":")
+    ax.vlines(table["observed"], table["low"], table["high"], color=BLUE, alpha=0.12)
+    ax.scatter(table["observed"], table["predicted"], 12, BLUE)
+    ax.set(xlabel="Observed", ylabel="Predicted")
+    return ax
+
+
+def number_points(result: Evaluation | Validation) -> pd.DataFrame:
+    """The first method's means over the repeats, sorted to hide the file's order."""
+    table = result.predictions[["label", "prediction", "low", "high"]].to_numpy(float)
+    if isinstance(result, Evaluation):
+        shape = len(result.methods), result.n_repeats, result.n_samples, -1
+        table = table.reshape(shape)[0].mean(axis=0)
+    points = pd.DataFrame(table, columns=["observed", "predicted", "low", "high"])
+    return points.sort_values(["observed", "predicted"], ignore_index=True)
+
+
+def risk_group_curves(
+    result: Evaluation | Validation, *, ax: Axes | None = None
+) -> Axes:
+    """The Kaplan-Meier curve of each risk group, with the numbers at risk."""
+    _require(result, "survival")
+    ax, table = axes_or_new(ax, 6, 4.8), result.risk_groups
+    ticks = np.unique(table["time"])[::STEPS_A_TICK]
+    for line, (name, curve) in enumerate(table.groupby("risk_group", sort=False)):
+        times, colour = curve["time"], _COLOURS[str(name)]
+        ax.step(
+            times, curve["survival"], where="post", color=colour, label=f"{name!s} risk"
+        )
+        ends = curve["low"], curve["high"]
+        ax.fill_between(times, *ends, step="post", color=colour, alpha=0.12, lw=0)
+        at_risk = curve.set_index("time")["at_risk"].reindex(ticks, fill_value=0)
+        for time, count in zip(ticks, at_risk, strict=True):
+            _below(ax, f"{count:,}", time, line + 1, colour, "center")
+    _below(ax, "Number at risk", 0, 0, "black", "left")
+    ax.set(xlabel="Time", ylabel="Share without an event", ylim=(0, 1.02), xticks=ticks)
+    ax.legend(fontsize="small")
+    return ax
+
+
+def _below(
+    ax: Axes, text: str, time: float, line: int, colour: str, align: str
+) -> None:
+    ax.annotate(
+        text,
+        (time, 0),
+        (0, -44 - 12 * line),
+        xycoords=ax.get_xaxis_transform(),
+        textcoords="offset points",
+        color=colour,
+        size="small",
+        ha=align,
+    )
+
+
+def survival_calibration(
+    result: Evaluation | Validation, *, ax: Axes | None = None
+) -> Axes:
+    """The share without an event at the horizon, against the share predicted."""
+    _require(result, "survival")
+    table = (
+        result.calibration() if isinstance(result, Evaluation) else result.calibration
+    )
+    ax = axes_or_new(ax, 4.4, 4.2)
+    ax.plot([0, 1], [0, 1], ":", color=GREY)
+    ax.plot(table["predicted"], table["observed"], "o-", color=BLUE)
+    ax.vlines(table["predicted"], table["low"], table["high"], color=BLUE, alpha=0.4)
+    ax.set(xlabel=f"Predicted survival at {result.horizon:g}", ylabel="Observed")
+    return ax
+
+
+def _require(result: Evaluation | Validation, outcome: str) -> None:
+    if result.outcome != outcome:
+        raise ValueError(f"This plot needs a result whose outcome is {outcome!r}.")

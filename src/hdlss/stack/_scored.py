@@ -1,0 +1,60 @@
+"""What the default models of a number and of a time to an event share."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from hdlss._core.explanation import Explanation
+from hdlss._core.model import Fit
+from hdlss._utils.arrays import Floats
+from hdlss._utils.threads import Workers
+from hdlss._utils.warnings import warn_of
+from hdlss.stack._base import StackedRidges
+from hdlss.stack._rule import RidgeRule
+
+
+class OneScore(StackedRidges):
+    """A stack of one score, which a rising link turns into the prediction."""
+
+    _link: Any
+
+    def predict(self, X: ArrayLike) -> Floats:
+        """Each row's number, or its risk.
+
+        It raises for a sample that is empty, or on another scale than training was.
+        """
+        (admitted := self._admit(X)).require_answers()
+        return self._link.answer(self._scores(admitted))
+
+    def explain(self, X: ArrayLike) -> Explanation:
+        """Each feature's contribution to each row's ``predict``.
+
+        A missing value, or a feature outside ``support_``, contributes nothing.
+
+        Returns
+        -------
+        :class:`~hdlss.classification.Explanation`
+        """
+        warn_of((admitted := self._admit(X)).warnings())
+        shares = self._rule.contributions(admitted.rows)[..., 0]
+        scores, trust = self._rule.scores(admitted.rows, Workers()), admitted.trust
+        total = shares.sum(axis=1)
+        whole, base = (
+            self._link.answer(self._link.tempered(own, trust))
+            for own in (scores, scores - total[:, None])
+        )
+        # Where the link bends, the features share its mean slope along the way.
+        slopes = trust * self._link.slope
+        np.divide(whole - base, total, out=slopes, where=np.abs(total) > 1e-9)
+        return self._explanation(X, shares * slopes[:, None], base, None)
+
+    @property
+    def feature_importances_(self) -> Floats:
+        slopes = np.zeros(self.n_features_in_)
+        slopes[self._rule.columns] = self._rule.slopes[:, 0]
+        return slopes / (np.abs(slopes).sum() or 1.0)
+
+    def _keep(self, fit: Fit[RidgeRule], raw: Floats) -> None:
+        super()._keep(fit, raw)
+        self.stratum_counts_ = np.bincount(fit.training.strata)

@@ -1,0 +1,144 @@
+"""Estimators for right-censored times. Tied events follow Breslow (1974)."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from hdlss._utils.arrays import Floats, Indices, Mask, groups_of
+from hdlss._utils.threads import split_range
+
+# Newton's method takes about five steps, and stops when one could gain under this.
+_MOST_STEPS, _SETTLED = 50, 1e-9
+# Pairs of samples that are compared at once.
+_PAIRS_AT_ONCE = 4_000_000
+
+
+def _from_then_on(time: Floats, values: Floats) -> Floats:
+    """For each sample, the sum of ``values`` over those still at risk at its time."""
+    order = np.argsort(time, kind="stable")
+    totals = np.cumsum(values[order[::-1]], axis=0)[::-1]
+    return totals[np.searchsorted(time[order], time, "left")]
+
+
+def _up_to(time: Floats, values: Floats, at: Floats, side: str = "right") -> Floats:
+    """The sum of ``values`` over the samples whose time is up to each of ``at``."""
+    order = np.argsort(time, kind="stable")
+    places = np.searchsorted(time[order], at, "left" if side == "left" else "right")
+    return np.append(0, np.cumsum(values[order]))[places]
+
+
+def cumulative_hazard(time: Floats, event: Mask, risks: Floats, at: Floats) -> Floats:
+    """Breslow's baseline for these log hazard ratios; Nelson and Aalen's for zeros."""
+    return _up_to(time, event / _from_then_on(time, np.exp(risks)), at)
+
+
+def deviance_residuals(time: Floats, event: Mask, strata: Indices) -> Floats:
+    """How much earlier each event came than in its stratum (Therneau et al. 1990).
+
+    With H the cumulative hazard, and the martingale residual ``M = event - H``, it is
+    ``sign(M) sqrt(-2 (M + event log H))``.
+    """
+    expected = np.empty(len(time))
+    for rows in groups_of(strata):
+        own = time[rows]
+        expected[rows] = cumulative_hazard(own, event[rows], np.zeros(len(own)), own)
+    martingale = event - expected
+    deviance = -2 * (martingale + np.log(np.where(event, expected, 1)))
+    return np.sign(martingale) * np.sqrt(np.maximum(deviance, 0))
+
+
+@dataclass(frozen=True)
+class KaplanMeier:
+    """The share without an event at some times, and Greenwood's variance of its log."""
+
+    survival: Floats
+    log_variance: Floats
+    at_risk: Indices
+
+
+def kaplan_meier(time: Floats, event: Mask, at: Floats) -> KaplanMeier:
+    """Kaplan and Meier's (1958) estimate. It stays level after the last time."""
+    times, places, counts = np.unique(time, return_inverse=True, return_counts=True)
+    at_risk, events = counts[::-1].cumsum()[::-1], np.bincount(places, event)
+    survival = np.append(1, np.cumprod(1 - events / at_risk))
+    terms = events / (at_risk * np.maximum(at_risk - events, 1))
+    passed = np.searchsorted(times, at, "right")
+    return KaplanMeier(
+        survival[passed],
+        np.append(0, terms.cumsum())[passed],
+        np.append(at_risk, 0)[np.searchsorted(times, at, "left")],
+    )
+
+
+def uncensored_share(time: Floats, event: Mask, at: Floats, side: str) -> Floats:
+    """The chance of still being followed: at ``at`` ("right"), or just before ("left").
+
+    It is the Kaplan-Meier curve of the censoring, in which a tied event comes first.
+    """
+    times, places, counts = np.unique(time, return_inverse=True, return_counts=True)
+    events = np.bincount(places, event)
+    at_risk = counts[::-1].cumsum()[::-1] - events
+    shares = np.append(1, np.cumprod(1 - (counts - events) / np.maximum(at_risk, 1)))
+    return shares[np.searchsorted(times, at, "left" if side == "left" else "right")]
+
+
+def concordant_share(
+    weights: Floats,
+    risks: Floats,
+    cases: Floats,
+    controls: Floats,
+    ranks: Floats,
+    cells: Indices,
+) -> Floats:
+    """The share of pairs in which the case has the higher risk; ties count half.
+
+    A pair is two samples of one cell, of which the case has the lower rank. It counts
+    by ``cases`` of the one times ``controls`` of the other, and by both their
+    ``weights``, which are [draw, sample].
+    """
+    wins, pairs = np.zeros((2, len(weights)))
+    for rows in groups_of(cells):
+        firsts, later = rows[cases[rows] > 0], weights[:, rows] * controls[rows]
+        for part in split_range(len(firsts), 1 + _PAIRS_AT_ONCE // len(rows)):
+            own = firsts[part]
+            is_pair = ranks[rows, None] > ranks[own]
+            scores = is_pair * (np.sign(risks[own] - risks[rows, None]) + 1) / 2
+            earlier = weights[:, own] * cases[own]
+            wins += (later @ scores * earlier).sum(axis=1)
+            pairs += (later @ (1.0 * is_pair) * earlier).sum(axis=1)
+    return wins / np.where(pairs > 0, pairs, np.nan)
+
+
+def fit_cox(
+    terms: Floats, time: Floats, event: Mask, strata: Indices, precision: Floats
+) -> tuple[Floats, Floats]:
+    """Cox's (1972) coefficients under a normal prior, and their information matrix.
+
+    Each stratum has its own baseline. Newton's method halves any step that does not
+    lower the loss.
+    """
+    terms, members = terms - terms.mean(axis=0), groups_of(strata)
+
+    def at(b: Floats) -> tuple[float, Floats, Floats]:
+        loss, gradient = precision @ np.square(b) / 2, precision * b
+        information = np.diag(precision)
+        for rows in members:
+            x, t, is_event = terms[rows], time[rows], event[rows]
+            logs = np.maximum(x @ b - (x @ b).max(), -600)
+            totals = _from_then_on(t, ratios := np.exp(logs))
+            means = (_from_then_on(t, x * ratios[:, None]) / totals[:, None])[is_event]
+            expected = ratios * _up_to(t, is_event / totals, t)
+            loss -= (logs - np.log(totals))[is_event].sum()
+            gradient -= (is_event - expected) @ x
+            information += (x * expected[:, None]).T @ x - means.T @ means
+        return float(loss), gradient, information
+
+    loss, gradient, information = at(b := np.zeros(terms.shape[1]))
+    for _ in range(_MOST_STEPS):
+        step = np.linalg.solve(information, gradient)
+        if gradient @ step < _SETTLED:
+            break
+        while (trial := at(b - step))[0] > loss:
+            step /= 2
+        b, (loss, gradient, information) = b - step, trial
+    return b, information
