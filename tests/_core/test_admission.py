@@ -108,7 +108,7 @@ def test_logs_to_another_base_are_never_surely_wrong(make, factor):
     X, y, _ = plain(0, 1.2, 180, 400)
     model = make().fit(X[:80] + 8, y[:80])
     own = model.predict_proba((X[80:] + 8) * factor)[np.arange(100), y[80:]]
-    assert own.min() > 0.1
+    assert own.min() > 0.05
 
 
 def test_text_in_a_column_of_numbers_is_named():

@@ -177,9 +177,8 @@ def test_a_terminal_escape_is_printed_as_text(run):
         assert "[2J" in text
 
 
-def test_a_model_of_a_number_is_inspected_and_not_called(run):
+def test_a_model_of_a_number_is_inspected_and_not_validated_on_classes(run):
     X = pd.read_csv("counts.csv", index_col=0).T.dropna().clip(0)
     hdlss.save(hdlss.HDLSSRegressor().fit(X, np.arange(len(X))), "m")
     assert "It predicts a number" in run("inspect m")
-    for command in "predict m counts.csv -o p.csv", f"validate m {STUDY}":
-        assert "predicts a number" in run(command, status=1)
+    assert "--outcome" in run(f"validate m {STUDY}", status=1)

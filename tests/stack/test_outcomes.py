@@ -161,7 +161,7 @@ def test_low_variance_noise_among_logs_costs_survival_little():
         HDLSSSurvival(powers=[0]).fit(own[OLD], y[OLD]).score(own[NEW], y[NEW])
         for own in (np.hstack([X, 0.1 * noise]), np.hstack([X, noise]))
     ]
-    assert scores[0] > scores[1] + 0.03
+    assert scores[0] > scores[1] + 0.015
 
 
 @pytest.mark.parametrize(

@@ -28,8 +28,8 @@ _USUAL_SHARE = 0.95
 # A mean square is as sure from this many features as from all. No one of them counts
 # for more than five standard deviations.
 _MOST_JUDGED, _LARGEST_SQUARE = 2000, 25
-# A sample's level is usual within this many standard deviations. A few markers have
-# none.
+# A sample's level is usual within this many standard deviations of a stratum's. A few
+# markers have none.
 _LEVEL_DEVIATIONS, _LEAST_FOR_LEVEL = 3.5, 10
 # The chance under which a sample of zeros is a failed one, and the features that tell
 # it.
@@ -76,7 +76,9 @@ class Expectation:
             _means(X[:, places[judged]]),
             np.square(X[:, places[judged]], dtype=float),
         )
-        levels = means.mean() + _LEVEL_DEVIATIONS * means.std() * np.array([-1, 1])
+        centres = np.bincount(training.strata, means) / np.bincount(training.strata)
+        reach = _LEVEL_DEVIATIONS * np.std(means - centres[training.strata])
+        levels = np.array([centres.min() - reach, centres.max() + reach])
         # The scaling has seen these rows. Left out, a row would lie this much farther.
         squares *= (len(X) + 1) / np.maximum(len(X) - 1 - squares, 1)
         usual = max(np.quantile(_mean_squares(squares), _USUAL_SHARE), 1.0)

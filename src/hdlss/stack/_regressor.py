@@ -43,7 +43,7 @@ class HDLSSRegressor(RegressorMixin, OneScore):
     ----------
     squash : bool or "auto", default="auto"
         Whether to apply :class:`~hdlss.preprocessing.RobustSquash`, or only to
-        standardise. "auto" lets the inner folds choose, for logs and for spectra; if
+        standardise. "auto" lets the inner folds choose, unless the tails are wild; if
         they choose not to, spectra are not normalised either.
     powers : sequence of float in [0, 10], default=(0, 0.5, 1, 2)
         One member for each.

@@ -4,27 +4,32 @@ import numpy as np
 
 from hdlss._core.training import Training
 from hdlss._utils.arrays import Floats
-from hdlss._utils.scales import look_like_logs
 
 # Features from this quantile of the spread up count in full, and none for less than the
-# least emphasis. Features enough to tell logs.
-_WIDEST, _LEAST_EMPHASIS, _MOST_JUDGED = 0.9, 0.05, 500
+# least emphasis.
+_WIDEST, _LEAST_EMPHASIS = 0.9, 0.05
+# Between the deciles, the spreads of the benchmark's logs differ by up to 20 times, and
+# those of raw values or mixed units by 700 or more.
+_MOST_RATIO = 30
 
 
 def spread_emphases(training: Training) -> Floats | None:
-    """Emphasise logs by their variance: a gene that hardly varies is mostly noise.
+    """Emphasise features by their variance: a gene that hardly varies is mostly noise.
 
-    It is a soft form of independent filtering (Bourgon et al. 2010), and sees no
-    outcome. Other values may have units of their own, and get none.
+    It is a soft form of independent filtering (Bourgon et al. 2010). There is none if
+    the features have units of their own, or if their spreads differ only by chance.
     """
     main = training.preparation.assays[0]
-    varying = ~main.squash.constant
-    some = main.columns[:: 1 + len(main.columns) // _MOST_JUDGED]
-    are_logs = main.normalization.kind in ("counts", "proportions", "intensities")
-    if not (varying.any() and (are_logs or look_like_logs(training.values[:, some]))):
+    spreads, varying = main.squash.spread * main.squash.deviation, ~main.squash.constant
+    if not varying.any():
         return None
-    spreads = main.squash.spread * main.squash.deviation
-    ratios = spreads / np.quantile(spreads[varying], _WIDEST)
+    narrow, wide = np.quantile(spreads[varying], [1 - _WIDEST, _WIDEST])
+    # By chance, the log of a standard deviation has a variance of about 1 / (2 n).
+    by_chance = np.log(spreads[varying]).var() < 3 / (2 * len(training.X))
+    if by_chance or (wide > _MOST_RATIO * narrow and main.normalizer is None):
+        return None
     emphases = np.ones(training.preparation.n_features)
-    emphases[main.columns] = np.maximum(np.minimum(ratios, 1) ** 2, _LEAST_EMPHASIS)
+    emphases[main.columns] = np.clip(
+        np.square(np.minimum(spreads / wide, 1)), _LEAST_EMPHASIS, 1
+    )
     return emphases

@@ -11,9 +11,9 @@ import numpy as np
 from hdlss._core.preparing import fit_scaling
 from hdlss._core.training import Training
 from hdlss._utils.arrays import Floats, Indices, groups_of
-from hdlss._utils.scales import look_like_logs
 from hdlss.preprocessing.normalizing._kinds import Normalization
 from hdlss.stack._problem import Table
+from hdlss.stats._moments import column_moments
 
 # As shares of a row's sum of squares: from all but none, to far too much.
 _PENALTIES = np.logspace(-7, 1, 17)
@@ -23,12 +23,14 @@ _LINEAR_MARGIN = 1.2
 # From this mean kurtosis, twice a normal law's, a new outlier is the greater risk, and
 # the margin is on the other side.
 _HEAVY_TAILS = 6
+# From this one, a single sample would rule a linear fit.
+_WILD_TAILS = 15
 # The heaviest penalty is taken that loses no more than this share of the error, or of
 # what is explained. The plain ridge of a wide table needs none, but the members that
 # listen to few features do.
 _AS_GOOD = 0.01
 _AS_MEASURED = Normalization(None, "the outcome is linear in them as they are")
-# Features enough to tell logs.
+# Features enough to tell the tails.
 _MOST_JUDGED = 500
 
 
@@ -55,8 +57,12 @@ def tune(
         main.normalization.kind,
         main.columns[:: 1 + len(main.columns) // _MOST_JUDGED],
     )
-    # In heavy-tailed values, one sample would rule a linear fit.
-    if kind != "spectra" and (kind or not look_like_logs(training.values[:, some])):
+    means, variances, _ = column_moments(values := training.values[:, some])
+    standardised = (values - means) / np.sqrt(
+        np.where(variances > 0, variances, np.inf)
+    )
+    kurtosis = np.nan_to_num(standardised**4).mean()
+    if kind not in (None, "spectra") or kurtosis > _WILD_TAILS:
         return squashed
     if kind and not keeps_kind:
         main = replace(main, normalizer=None, normalization=_AS_MEASURED)
@@ -72,7 +78,6 @@ def tune(
     )
     plain = replace(training, preparation=preparation, versions=versions)
     linear = _best_penalty(plain, folds)
-    kurtosis = np.nanmean(plain.X[:, some] ** 4)
     margin = _LINEAR_MARGIN if kurtosis < _HEAVY_TAILS else 1 / _LINEAR_MARGIN
     return linear if linear.error < margin * squashed.error else squashed
 
