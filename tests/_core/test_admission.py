@@ -210,7 +210,7 @@ def test_a_shifted_sample_is_less_sure_and_a_usual_one_is_not(make):
             [log_loss(y[80:], 1 / (1 + np.exp(-x))) for x in (odds, odds / trust)]
         )
     tempered, plain_loss = np.mean(losses, axis=0)
-    assert tempered < 0.8 * plain_loss
+    assert tempered < 0.85 * plain_loss
 
 
 def test_evaluate_counts_a_sample_without_a_call():

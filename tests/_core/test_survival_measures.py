@@ -99,9 +99,9 @@ def test_weighted_concordance_counts_every_pair_as_defined(seed):
         ("OS_STATUS", "0:LIVING", "1:DECEASED"),
         ("DFS_STATUS", "0:DiseaseFree", "1:Recurred/Progressed"),
         ("relapse", "No", "Yes"),
-        ("fate", "censored", "transplant"),
+        ("fate", "Censored", "Not censored"),
         ("outcome", "no recurrence", "recurrence"),
-        ("event_free_survival", "FALSE", "TRUE"),
+        ("survival_event", "FALSE", "TRUE"),
     ],
 )
 def test_the_events_value_is_told(heading, none, event):
@@ -116,6 +116,9 @@ def test_the_events_value_is_told(heading, none, event):
         ("CNSR", ["0", "1"]),
         ("is_alive", ["no", "yes"]),
         ("relapse free", ["0", "1"]),
+        ("survival", ["no", "yes"]),
+        ("no_event", ["0", "1"]),
+        ("status", ["Alive", "Lost"]),
         ("status", ["a", "b"]),
         ("status", ["0", "2"]),
     ],
@@ -129,14 +132,8 @@ def test_a_coding_that_could_be_reversed_must_be_named(heading, values):
     ]
 
 
-@pytest.mark.parametrize(
-    ("values", "message"),
-    [
-        (["0", "1", "2"], "two values"),
-        (["0", "0"], "no events"),
-        (["Alive"], "no events"),
-    ],
-)
-def test_a_column_that_is_no_status_is_refused(values, message):
-    with pytest.raises(ValueError, match=message):
-        find_events(np.array(values), "status")
+def test_a_third_value_is_refused_and_a_study_may_have_no_events():
+    with pytest.raises(ValueError, match="two values"):
+        find_events(np.array(["0", "1", "2"]), "status")
+    for none in "0", "Alive":
+        assert not find_events(np.array([none] * 3), "status")[0].any()

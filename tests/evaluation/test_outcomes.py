@@ -133,7 +133,7 @@ def test_validation_scores_new_samples_only(outcome, tmp_path):
     model = MODELS[outcome](max_features=15).fit(X[:100], y[:100])
     with pytest.warns(DataWarning, match="training set"):
         result = validate(model, X[90:], y[90:])
-    estimate, low, high = result.summary.iloc[0]
+    estimate, low, high, _ = result.summary.iloc[0]
     assert estimate == pytest.approx(model.score(X[100:], y[100:]))
     assert low < estimate < high
     assert "predicts the outcome" in result.verdict
@@ -186,3 +186,40 @@ def test_grades_get_kappa_and_a_confusion_matrix_in_their_order():
 def test_a_question_that_the_outcome_cannot_answer_is_refused(options, message):
     with pytest.raises(ValueError, match=message):
         evaluate(*study("survival"), **options)
+
+
+def test_depth_that_follows_the_time_earns_nothing():
+    scores = []
+    for seed in range(4):
+        rng = np.random.default_rng(seed)
+        depths = np.exp(rng.normal(size=100))
+        X = rng.poisson(np.outer(depths, np.exp(1.5 * rng.normal(size=500))))
+        y = pd.DataFrame({"event": True, "time": rng.exponential(depths**-1.5)})
+        with pytest.warns(DataWarning, match="downsampled"):
+            scores.append(evaluate(X, y, outcome="survival", **BARE).summary.iloc[0, 0])
+    assert np.mean(scores) < 0.58
+
+
+@either
+def test_studies_whose_outcomes_hardly_overlap_are_compared_within(outcome):
+    X, y = study(outcome, 150, is_noise=outcome == "survival")
+    studies = np.arange(150) % 3
+    X += np.random.default_rng(0).normal(size=(3, 250))[studies]
+    if outcome == "number":
+        y = y + 6 * studies
+    else:
+        y["time"] *= 5.0**studies
+    with pytest.warns(DataWarning, match="differ in their outcomes"):
+        result = evaluate(X, y, outcome=outcome, cohorts=studies, **BARE)
+    if outcome == "number":
+        assert result.summary["low"].iloc[0] > 0.2
+    else:
+        at_horizon = result.risk_groups[result.risk_groups["time"] == result.horizon]
+        assert np.ptp(at_horizon["survival"]) < 0.2
+
+
+def test_a_cohort_timed_in_other_units_is_not_called_good():
+    X, y = study("survival", 260)
+    model = HDLSSSurvival().fit(X[:100], y[:100])
+    y["time"] *= 30
+    assert "but the survival does not" in validate(model, X[100:], y[100:]).verdict

@@ -266,3 +266,33 @@ def test_a_middle_grade_that_lies_elsewhere_is_still_found():
 def test_an_order_must_list_each_grade_once(order):
     with pytest.raises(ValueError, match="`order=` must list"):
         HDLSSClassifier(order=order).fit(np.eye(9), np.arange(9) % 3)
+
+
+def test_curves_step_at_scheduled_visits_as_kaplan_meiers_does():
+    rng = np.random.default_rng(0)
+    time = np.ceil(rng.exponential(2, 200)).clip(max=5) / 2
+    model = HDLSSSurvival().fit(
+        X := rng.normal(size=(200, 50)), survival_array(time < 2.5, time)
+    )
+    at = np.array([0.4, 0.5, 0.9, 1, 2])
+    assert_allclose(
+        model.predict_survival(X, at).mean(axis=0),
+        (time > at[:, None]).mean(axis=1),
+        atol=0.02,
+    )
+
+
+def test_a_time_to_relapse_among_the_features_is_refused():
+    X, y, _ = study(HDLSSSurvival, 80)
+    earlier = y["time"] * np.random.default_rng(0).uniform(0.4, 1, 80)
+    with pytest.raises(ValueError, match="restate the outcome"):
+        HDLSSSurvival().fit(X.assign(g300=earlier), y)
+
+
+def test_intervals_from_a_dozen_samples_still_cover():
+    covered = []
+    for seed in range(30):
+        X, y, _ = study(HDLSSRegressor, 100, seed)
+        low, high = HDLSSRegressor().fit(X[:12], y[:12]).predict_interval(X[12:]).T
+        covered.append((low <= y[12:]) & (y[12:] <= high))
+    assert np.mean(covered) > 0.84

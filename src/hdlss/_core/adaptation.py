@@ -94,9 +94,15 @@ def adapt(
     values = preparation.read(model, X)
     is_lacking = np.isnan(values).all(axis=0) & preparation.is_measured
     preparation = preparation.subset(np.flatnonzero(~is_lacking))
-    main, *others = preparation.assays
-    converted = _for_platform(main.subset(np.flatnonzero(model.support_)), values)
-    preparation = replace(preparation, assays=(converted or main, *others))
+    in_use = np.flatnonzero(model.support_)
+    changed = [
+        _for_platform(own.subset(in_use), values) if own.is_main else None
+        for own in preparation.assays
+    ]
+    assays = tuple(
+        new or own for new, own in zip(changed, preparation.assays, strict=True)
+    )
+    preparation, converted = replace(preparation, assays=assays), any(changed)
     values = preparation.screen(values, range(len(values)))[0]
     is_usable = ~np.isnan(values[:, model.support_]).all(axis=1)
     values, known = values[is_usable], known[is_usable]
@@ -181,8 +187,10 @@ def _comparable(model: AnyModel, Z: Floats, profile: Profile) -> Indices:
 
 
 def _for_platform(assay: Assay, values: Floats) -> Assay | None:
-    """The main assay for a cohort of logs where training was raw, or the reverse."""
+    """A main assay for a cohort of logs where training was raw, or the reverse."""
     own, squash = assay.own(values), assay.squash
+    if not own.size:
+        return None
     if assay.normalization.kind not in (None, "spectra"):
         if assay.faults(values, range(len(values))) and look_like_logs(own):
             choice = Normalization(None, "this laboratory's values are already logs")

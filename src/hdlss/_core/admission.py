@@ -8,11 +8,13 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from hdlss._core.assays import lacking
 from hdlss._core.expectation import Expectation
 from hdlss._core.impossible import Checked
 from hdlss._core.levels import as_frame
@@ -51,7 +53,8 @@ class Admitted:
     """Prepared rows, in which what cannot be is missing.
 
     ``trust`` is the factor on each row's evidence. ``reasons`` say why a row gets no
-    call, and are empty if it does. ``set_aside`` and ``capped`` name columns, by row.
+    call, and are empty if it does. ``set_aside`` and ``capped`` name columns by row,
+    and ``lacks`` names assays.
     """
 
     ids: Sequence[object]
@@ -61,6 +64,7 @@ class Admitted:
     set_aside: dict[int, list[Any]]
     capped: dict[int, list[Any]]
     fault_messages: list[str]
+    lacks: dict[int, list[Any]]
 
     @property
     def is_withheld(self) -> Mask:
@@ -69,7 +73,12 @@ class Admitted:
     def notes(self) -> list[str]:
         """What to say beside each row's answer."""
         notes = self.reasons.tolist()
-        for what, by_row in ("set aside", self.set_aside), ("capped", self.capped):
+        remarks = {
+            "lacks": self.lacks,
+            "set aside": self.set_aside,
+            "capped": self.capped,
+        }
+        for what, by_row in remarks.items():
             for row, names in by_row.items():
                 if not self.reasons[row]:
                     own = f"{what}: {listed(names, show=str)}"
@@ -140,12 +149,22 @@ def admit(
     )
     trust /= _blur_by_level(preparation, expectation, rows, weighing)
     set_aside = [checked.set_aside]
+    assays = {
+        n: np.intersect1d(own, columns) for n, own in preparation.by_assay.items()
+    }
+    assays = {name: own for name, own in assays.items() if len(own)}
+    lacks = lacking(rows, assays)
     if (is_missing := np.isnan(rows)).any() and (
         is_missing := is_missing[:, columns]
     ).any():
         slopes = weighing.rule.sensitivity() / weighing.temperature
         weights = slopes if slopes.any() else np.ones(len(columns))
-        coverage = ~is_missing @ weights / weights.sum()
+        # A sample is judged on the assays that it has.
+        wanted = np.full(len(rows), weights.sum())
+        for own, is_lacking in zip(assays.values(), lacks.T, strict=True):
+            wanted -= is_lacking * weights[np.isin(columns, own)].sum()
+        coverage = (~is_missing @ weights + 1e-9) / (wanted + 1e-9)
+        reasons[lacks.all(axis=1) & bool(assays)] = TOO_LITTLE
         reasons[coverage < weighing.least_coverage] = TOO_LITTLE
         reasons[is_missing.all(axis=1) & ~checked.is_shallow] = EMPTY
         if expectation.usual is not None:
@@ -174,6 +193,11 @@ def admit(
         named(np.hstack(set_aside)),
         named(checked.capped),
         checked.fault_messages,
+        {
+            row: list(compress(assays, own))
+            for row, own in enumerate(lacks)
+            if own.any()
+        },
     )
 
 

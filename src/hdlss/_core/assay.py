@@ -22,7 +22,8 @@ class Assay:
 
     The steps run in this order: ``normalizer``, ``study_filter``, ``rescaling`` to a
     new laboratory, and ``squash``. A discrete column keeps its level numbers.
-    ``profile`` is what training looked like just before the squash.
+    ``profile`` is what training looked like just before the squash. A main assay has a
+    kind; the others are covariates, discrete features, or a main one's stray columns.
     """
 
     name: str
@@ -35,6 +36,7 @@ class Assay:
     study_filter: StudyFilter | None = None
     rescaling: Rescaling | None = None
     profile: Profile | None = None
+    is_main: bool = False
 
     @property
     def is_measured(self) -> bool:

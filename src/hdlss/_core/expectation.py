@@ -6,6 +6,7 @@ from typing import Self
 
 import numpy as np
 
+from hdlss._core.assay import Assay
 from hdlss._core.preparation import Preparation
 from hdlss._core.training import Training
 from hdlss._utils.arrays import Floats, Indices, Mask, take_features
@@ -43,16 +44,17 @@ class Expectation:
     """The range of each continuous column in use, just before the squash.
 
     ``usual`` is the mean square that a sample's prepared features seldom pass, and
-    ``least_size`` the least library size. The first is None for a model that is not
-    calibrated, and both for one that stored no ranges. ``levels`` bound the mean of a
-    sample's prepared features. ``may_be_zero`` says that all its raw ones can be zero.
+    ``least_sizes`` each main assay's least library size, or 0. The first is None for a
+    model that is not calibrated, and both for one that stored no ranges. ``levels``
+    bound the mean of a sample's prepared features. ``may_be_zero`` says that all its
+    raw ones can be zero.
     """
 
     columns: Indices
     low: Floats
     high: Floats
     usual: float | None
-    least_size: float | None
+    least_sizes: Floats | None
     levels: Floats | None = None
     may_be_zero: bool = True
 
@@ -82,18 +84,14 @@ class Expectation:
         # The scaling has seen these rows. Left out, a row would lie this much farther.
         squares *= (len(X) + 1) / np.maximum(len(X) - 1 - squares, 1)
         usual = max(np.quantile(_mean_squares(squares), _USUAL_SHARE), 1.0)
-        main, least_size = preparation.assays[0], 0.0
-        if main.normalization.kind == "counts" and isinstance(
-            main.normalizer, CountNormalizer
-        ):
-            least_size = main.normalizer.sizes(main.own(training.values)).min()
+        least_sizes = [_least_size(main, training.values) for main in preparation.mains]
         raw = training.values[:, columns[judged[:_MOST_ZEROS]]]
         return cls(
             columns,
             low,
             high,
             float(usual) if is_calibrated else None,
-            float(least_size),
+            np.array(least_sizes),
             levels if is_calibrated and len(judged) >= _LEAST_FOR_LEVEL else None,
             _may_be_zero(raw),
         )
@@ -148,6 +146,20 @@ class Expectation:
             return np.zeros(len(rows))
         means = _means(rows[:, self.columns[_judged(preparation, self.columns)]])
         return means - np.clip(means, *self.levels)
+
+
+def _least_size(main: Assay, values: Floats) -> float:
+    if main.normalization.kind != "counts" or not isinstance(
+        main.normalizer, CountNormalizer
+    ):
+        return 0.0
+    own = main.own(values)
+    has_values = ~np.isnan(np.fmax.reduce(own, axis=1, initial=np.nan))
+    return (
+        float(np.fmin.reduce(main.normalizer.sizes(own)[has_values], initial=np.nan))
+        if has_values.any()
+        else 0.0
+    )
 
 
 def _means(rows: Floats) -> Floats:

@@ -36,6 +36,8 @@ class Explanation:
     classes : ndarray of shape (n_classes,), or None
     support : ndarray of bool, shape (n_features,)
         The features that the model uses.
+    assays : ndarray of shape (n_features,), or None
+        With several assays, each feature's.
     """
 
     values: Floats
@@ -45,6 +47,7 @@ class Explanation:
     samples: pd.Index
     classes: NDArray[Any] | None
     support: Mask
+    assays: NDArray[Any] | None = None
 
     def toward(self, label: object = None) -> tuple[Floats, Floats, NDArray[Any]]:
         """The contributions to one class a sample, their base, and that class.
@@ -90,6 +93,8 @@ class Explanation:
                 "contribution": after(base, np.take_along_axis(values, order, axis=1)),
             }
         )
+        if self.assays is not None:
+            table["assay"] = after("", self.assays[order])
         return table.drop(columns="class") if self.classes is None else table
 
     def __repr__(self) -> str:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from hdlss._core.assay import Assay
 from hdlss._core.expectation import Expectation
 from hdlss._core.preparation import Preparation
 from hdlss._utils.arrays import Floats, Indices, Mask, as_slice
@@ -46,13 +47,19 @@ def check_values(
         if fault.is_other_scale:
             is_other_scale |= fault.rows
         elif fault.lost.shape[1] == 1:
-            is_empty |= fault.rows
+            # With several assays, the sample only lacks this one.
+            is_empty |= fault.rows & (not preparation.by_assay)
         else:
             is_lost = np.isnan(sound) & ~np.isnan(values) & fault.rows[:, None]
             set_aside.append(np.argwhere(is_lost).T)
     is_empty |= _are_all_zero(preparation, expectation, sound)
-    is_other_scale |= _are_logs_for_a_panel(preparation, sound)
-    sound, is_shallow = _with_enough_reads(preparation, expectation, sound)
+    is_shallow, sizes = np.zeros(len(values), dtype=bool), expectation.least_sizes
+    for number, main in enumerate(preparation.mains):
+        is_other_scale |= _are_logs_for_a_panel(main, sound)
+        sound, has_few = _with_enough_reads(
+            main, 0 if sizes is None else sizes[number], sound
+        )
+        is_shallow |= has_few
     Z, columns = preparation.normalize(sound), expectation.columns
     own, (floor, ceiling) = Z[:, as_slice(columns)], expectation.caps
     is_other_scale |= _are_shrunk(preparation, expectation, own)
@@ -67,19 +74,20 @@ def check_values(
     if len(rows):
         cells, at = own[rows, places], columns[places]
         is_far = expectation.is_far(cells, places) & preparation.is_measured[at]
-        n_far = np.bincount(rows[is_far], minlength=len(own))
-        several = np.flatnonzero(n_far > 1)
-        n_seen = (~np.isnan(own[several]) & preparation.is_measured[columns]).sum(
-            axis=1
-        )
-        is_other_scale[several] |= 2 * n_far[several] > n_seen
+        measured = np.flatnonzero(preparation.is_measured)
+        for assay in preparation.by_assay.values() or [measured]:
+            is_own = np.isin(columns, assay, kind="table")
+            n_far = np.bincount(rows[is_far & is_own[places]], minlength=len(own))
+            several = np.flatnonzero(n_far > 1)
+            n_seen = (~np.isnan(own[several]) & is_own).sum(axis=1)
+            is_other_scale[several] |= 2 * n_far[several] > n_seen
         # A normaliser's logs can reach any value, and a fault has found what they
         # cannot.
         is_impossible = (
             expectation.is_impossible(cells, places) & ~preparation.is_normalized[at]
         )
         is_impossible |= is_amount[places] & (cells < 0)
-        is_capped = ~is_impossible & (expectation.least_size is not None)
+        is_capped = ~is_impossible & (sizes is not None)
         cells = np.where(
             is_capped, np.clip(cells, floor[places], ceiling[places]), cells
         )
@@ -108,9 +116,8 @@ def _are_all_zero(
     return are_zero
 
 
-def _are_logs_for_a_panel(preparation: Preparation, values: Floats) -> Mask:
+def _are_logs_for_a_panel(main: Assay, values: Floats) -> Mask:
     """A few features cannot show the evenness of logs, but show how small they are."""
-    main = preparation.assays[0]
     if main.normalization.kind not in ("counts", "intensities") or not (
         main.normalizer and main.normalizer.is_part and len(main.columns)
     ):
@@ -132,13 +139,17 @@ def _are_whole(values: Floats) -> Mask:
 
 
 def _with_enough_reads(
-    preparation: Preparation, expectation: Expectation, values: Floats
+    main: Assay, least_size: float, values: Floats
 ) -> tuple[Floats, Mask]:
     """Blank the counts that a far shallower sample cannot measure; mark its row."""
-    main, is_shallow = preparation.assays[0], np.zeros(len(values), dtype=bool)
-    if expectation.least_size and isinstance(main.normalizer, CountNormalizer):
+    is_shallow = np.zeros(len(values), dtype=bool)
+    if (
+        least_size
+        and isinstance(main.normalizer, CountNormalizer)
+        and len(main.columns)
+    ):
         sizes = main.normalizer.sizes(main.own(values))
-        is_shallow = _SHALLOWER * sizes < expectation.least_size
+        is_shallow = _SHALLOWER * sizes < least_size
         # Counts that were only scaled down have lost nothing.
         is_shallow[is_shallow] = _are_whole(main.own(values[is_shallow]))
         if is_shallow.any():

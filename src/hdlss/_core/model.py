@@ -18,6 +18,13 @@ from hdlss._core.admission import (
     Weighing,
     admit,
 )
+from hdlss._core.assays import (
+    Assays,
+    Normalize,
+    assay_columns,
+    assay_names,
+    check_kinds,
+)
 from hdlss._core.expectation import Expectation
 from hdlss._core.explanation import Explanation
 from hdlss._core.fingerprints import Fingerprints, fit_fingerprints
@@ -25,10 +32,10 @@ from hdlss._core.impossible import Checked, check_values
 from hdlss._core.levels import Levels, as_frame, numbered_levels
 from hdlss._core.outcomes.base import Link, Outcome
 from hdlss._core.preparation import Preparation
-from hdlss._core.preparing import declare_assays
+from hdlss._core.preparing import Request, declare_assays
 from hdlss._core.rule import Rule
 from hdlss._core.samples import Samples
-from hdlss._core.study import Request, look_at_study
+from hdlss._core.study import look_at_study
 from hdlss._core.threshold import InnerAnswers
 from hdlss._core.training import Training
 from hdlss._soundness.findings import Finding, Overrule, overruled
@@ -41,8 +48,7 @@ from hdlss._utils.warnings import warn_of
 from hdlss.preprocessing.normalizing._faults import sample_names
 from hdlss.preprocessing.normalizing._kinds import (
     Normalization,
-    check_normalize,
-    stated_kind,
+    stated_kinds,
 )
 
 FittedRule = TypeVar("FittedRule", bound=Rule)
@@ -78,7 +84,8 @@ class Model(BaseEstimator, ABC, Generic[FittedRule]):
     """A subclass supplies an outcome and a rule; this prepares and links them."""
 
     squash: Any
-    normalize: str | None
+    normalize: Normalize
+    assays: Assays
     overrule: Overrule
     random_state: Seed
     n_jobs: int | None
@@ -177,7 +184,6 @@ class Model(BaseEstimator, ABC, Generic[FittedRule]):
         """Check and prepare the training set. Also return X as plain numbers."""
         self._check_parameters()
         squash = self._squashes()
-        check_normalize(self.normalize)
         skipped = overruled(self.overrule)
         # A fit that fails must not leave the last rule beside new feature names.
         for name in self._state:
@@ -187,6 +193,8 @@ class Model(BaseEstimator, ABC, Generic[FittedRule]):
             cohorts is None and sample_info is None and not (levels or covariates)
         )
         raw, outcome = self._read(numbered_levels(levels, X), y, is_plain)
+        named = assay_columns(X, self.assays, covariates)
+        check_kinds(self.normalize, named)
         samples = Samples.read(X, raw.shape, outcome, groups, cohorts)
         rng, names = (
             check_random_state(self.random_state),
@@ -194,8 +202,8 @@ class Model(BaseEstimator, ABC, Generic[FittedRule]):
         )
         facts = as_frame(X if covariates else raw[:, :0]).iloc[:, covariates]
         study = look_at_study(
-            declare_assays(raw.shape[1], levels, covariates, squash=squash),
-            Request(raw, names, self.normalize, stated_kind(X), skipped),
+            declare_assays(raw.shape[1], levels, covariates, named, squash=squash),
+            Request(raw, names, self.normalize, stated_kinds(X), skipped),
             samples,
             sheet_of(X, facts, sample_info, [y, groups, cohorts]),
             rng,
@@ -217,7 +225,8 @@ class Model(BaseEstimator, ABC, Generic[FittedRule]):
         self.references_ = np.sort(fit.references)
         # A later cohort will have the features in use, so those are sketched if enough.
         used = whole.varying[self.support_[whole.varying]]
-        sketches, main = None, whole.assays[0]
+        sketches = None
+        main = max(whole.mains, key=lambda assay: self.support_[assay.columns].sum())
         for columns in (
             ()
             if "training-overlap" in overruled(self.overrule)
@@ -249,6 +258,10 @@ class Model(BaseEstimator, ABC, Generic[FittedRule]):
     @property
     def normalization_(self) -> Normalization:
         return self._preparation.normalization
+
+    @property
+    def normalizations_(self) -> dict[str, Normalization]:
+        return {main.name: main.normalization for main in self._preparation.mains}
 
     def prepare(self, X: ArrayLike) -> Floats:
         """The matrix that the rule sees, with all of X's columns.
@@ -301,6 +314,9 @@ class Model(BaseEstimator, ABC, Generic[FittedRule]):
             X.index if isinstance(X, pd.DataFrame) else pd.RangeIndex(len(values)),
             classes,
             self.support_,
+            assay_names(assays, len(self.support_))
+            if (assays := self._preparation.by_assay)
+            else None,
         )
 
     def _expecting(self) -> Expectation:

@@ -46,7 +46,11 @@ def references_to_add(training: Training, markers: Indices) -> Indices:
 def _candidates(training: Training, markers: Indices) -> Indices:
     if not training.reads_beyond(markers):
         return markers[:0]
-    ranked = training.preparation.references[: len(markers) + _COUNTS[-1]]
+    ranked = training.preparation.references
+    for columns in training.preparation.by_assay.values():
+        if not np.isin(markers, columns).any():
+            ranked = ranked[~np.isin(ranked, columns)]
+    ranked = ranked[: len(markers) + _COUNTS[-1]]
     return ranked[~np.isin(ranked, markers)][: _COUNTS[-1]]
 
 

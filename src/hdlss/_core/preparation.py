@@ -12,6 +12,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import validate_data
 
 from hdlss._core.assay import Assay
+from hdlss._core.assays import AssayColumns
 from hdlss._core.levels import Levels, numbered_levels, refuse_text
 from hdlss._core.studies.profile import Profile
 from hdlss._core.studies.shift import Rescaling
@@ -27,7 +28,7 @@ from hdlss.preprocessing.normalizing._kinds import Normalization
 
 @dataclass(frozen=True)
 class Preparation:
-    """A table's assays, the main one first, and the levels of its discrete columns.
+    """A table's assays, the main ones first, and the levels of its discrete columns.
 
     Every result has all the table's columns. One that is in no assay comes out as NaN.
     """
@@ -39,6 +40,32 @@ class Preparation:
     @property
     def normalization(self) -> Normalization:
         return self.assays[0].normalization
+
+    @property
+    def mains(self) -> list[Assay]:
+        return [assay for assay in self.assays if assay.is_main]
+
+    @cached_property
+    def by_assay(self) -> AssayColumns:
+        """The columns of each assay that the user named; none, if there is only one."""
+        names = [main.name for main in self.mains]
+        return {
+            name: np.sort(
+                np.concatenate(
+                    [
+                        a.columns
+                        for a in self.assays
+                        if a.name == name and not a.is_covariates
+                    ]
+                )
+            )
+            for name in (names if len(names) > 1 else ())
+        }
+
+    @property
+    def varying_by_assay(self) -> AssayColumns:
+        assays = {name: own[~self.constant[own]] for name, own in self.by_assay.items()}
+        return {name: own for name, own in assays.items() if len(own)}
 
     @property
     def n_levels(self) -> NDArray[np.int32]:
@@ -68,11 +95,6 @@ class Preparation:
         return self._mark(lambda assay: assay.squash.constant)
 
     @cached_property
-    def shared(self) -> Mask:
-        """The columns that have a say in others' prepared values."""
-        return self._mark(lambda assay: assay.shared)
-
-    @cached_property
     def varying(self) -> Indices:
         """The features that vary, the continuous ones first. A covariate is none."""
         is_feature = self._mark(lambda assay: not assay.is_covariates)
@@ -81,11 +103,14 @@ class Preparation:
 
     @cached_property
     def references(self) -> Indices:
-        """The columns that could size a panel's samples, best first."""
-        ranked = np.arange(0)
-        for assay in self.assays:
-            if assay.normalizer is not None:
-                ranked = np.append(ranked, assay.columns[assay.normalizer.references()])
+        """The columns that could size a panel's samples: each assay's best first."""
+        parts = [
+            a.columns[a.normalizer.references()] for a in self.assays if a.normalizer
+        ]
+        places = np.concatenate([np.arange(0), *(np.arange(len(own)) for own in parts)])
+        ranked = np.concatenate([np.arange(0), *parts])[
+            np.argsort(places, kind="stable")
+        ]
         return ranked[~self.constant[ranked]]
 
     @cached_property
@@ -171,6 +196,9 @@ class Preparation:
         """Each step, as a sentence."""
         main, *others = self.assays
         steps = main.describe()
+        if self.by_assay:
+            in_use = (own for own in self.mains if len(own.columns))
+            steps = [f"{own.name}: {step}" for own in in_use for step in own.describe()]
         unmeasured = (a for a in others if len(a.columns) and not a.is_measured)
         steps += [assay.describe()[0] for assay in unmeasured]
         steps.append(

@@ -1,12 +1,15 @@
 """Fits a preparation: declare the assays, normalise them, then align and squash."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+import pandas as pd
+from numpy.typing import NDArray
 
 from hdlss._core.assay import Assay
+from hdlss._core.assays import AssayColumns, Normalize, for_assay
 from hdlss._core.levels import Levels
 from hdlss._core.preparation import Preparation
 from hdlss._core.samples import Samples
@@ -33,76 +36,142 @@ _MIXED = Normalization(
     "some studies hold logs. The raw ones were turned into logs for training, and a "
     "new raw cohort needs adapting",
 )
+# An inner fold then has one to learn from.
+_LEAST_WITH_ASSAY = 2
+
+
+@dataclass(frozen=True)
+class Request:
+    """A table's raw numbers and its columns' names, with what was asked for it."""
+
+    raw: Floats
+    names: "pd.Index[Any] | NDArray[Any] | None"
+    normalize: Normalize
+    stated: Normalize
+    overruled: frozenset[str]
 
 
 def declare_assays(
-    n_features: int, levels: Levels, covariates: Sequence[int] = (), *, squash: bool
+    n_features: int,
+    levels: Levels,
+    covariates: Sequence[int] = (),
+    named: AssayColumns | None = None,
+    *,
+    squash: bool,
 ) -> Preparation:
     """Sort a table's columns into assays, none of whose steps is fitted yet."""
     is_discrete, is_covariate = np.zeros((2, n_features), dtype=bool)
     is_discrete[list(levels)], is_covariate[list(covariates)] = True, True
-    members = {
-        "measurements": ~(is_discrete | is_covariate),
-        "discrete features": is_discrete & ~is_covariate,
-        "covariates": is_covariate,
-    }
-    assays = tuple(
-        Assay(
-            name,
-            np.flatnonzero(own),
-            is_discrete[own],
-            name == "covariates",
-            _AS_GIVEN,
-            Squash.identity(int(own.sum()), linear=not squash),
-        )
-        for name, own in members.items()
-        if own.any() or name == "measurements"
+
+    def assay(name: str, columns: Indices, **role: bool) -> Assay:
+        unfitted = Squash.identity(len(columns), linear=not squash)
+        own = Assay(name, columns, is_discrete[columns], False, _AS_GIVEN, unfitted)
+        return replace(own, **role)  # type: ignore[arg-type]
+
+    features = named or {"measurements": np.flatnonzero(~is_covariate)}
+    mains = [
+        assay(name, own[~is_discrete[own]], is_main=True)
+        for name, own in features.items()
+    ]
+    others = [
+        assay(name if named else "discrete features", own[is_discrete[own]])
+        for name, own in features.items()
+    ]
+    others.append(assay("covariates", np.flatnonzero(is_covariate), is_covariates=True))
+    return Preparation(
+        n_features, levels, (*mains, *(a for a in others if len(a.columns)))
     )
-    return Preparation(n_features, levels, assays)
 
 
 def fit_normalization(
     declared: Preparation,
-    values: Floats,
+    request: Request,
     samples: Samples,
-    normalize: str | None,
-    stated: str | None,
-    features: ArrayLike | None,
     rng: np.random.RandomState,
-    overruled: frozenset[str],
 ) -> tuple[Preparation, Floats, list[Finding]]:
-    """Decide the main assay's kind, and fit its normaliser.
+    """Decide each main assay's kind; fit its normaliser to the samples that have it.
 
     It also returns the values to train on, in which faults are blanked and depth is
     evened out, and a finding for each of those.
     """
-    main, *others = declared.assays
-    own, findings = main.own(values), list[Finding]()
+    values, mains, strays, findings = request.raw, [], [], list[Finding]()
+    for main in declared.mains:
+        own, is_one_of_several = main.own(request.raw), bool(declared.by_assay)
+        has_it = _rows_with(main, own, samples) if is_one_of_several else slice(None)
+        some = samples.take(has_it) if is_one_of_several else samples
+        fit = _normalized(main, own[has_it], request, some, rng)
+        if fit.findings or fit.main.normalization is _MIXED:
+            values = values.copy() if values is request.raw else values
+            values[np.ix_(np.arange(len(values))[has_it], fit.main.columns)] = (
+                fit.values
+            )
+        mains.append(fit.main)
+        if len(
+            stray := np.setdiff1d(main.columns, fit.main.columns, assume_unique=True)
+        ):
+            name = main.name if is_one_of_several else "others"
+            strays.append(replace(main.subset(stray), name=name, is_main=False))
+        findings += [
+            f.about(main.name) if is_one_of_several else f for f in fit.findings
+        ]
+    others = (assay for assay in declared.assays if not assay.is_main)
+    return replace(declared, assays=(*mains, *others, *strays)), values, findings
+
+
+def _rows_with(assay: Assay, own: Floats, samples: Samples) -> Indices | slice:
+    """The samples that have the assay. There must be some of every class."""
+    if (has_it := ~np.isnan(own).all(axis=1) | (own.shape[1] == 0)).all():
+        return slice(None)
+    counts = np.bincount(samples.strata[has_it], minlength=samples.strata.max() + 1)
+    if counts.min() < _LEAST_WITH_ASSAY:
+        raise ValueError(
+            f"Only {counts.min()} sample(s) of "
+            f"{samples.outcome.stratum_names()[counts.argmin()]} have the assay "
+            f"{assay.name!r}, so nothing can be learnt from it. Leave that assay out."
+        )
+    return np.flatnonzero(has_it)
+
+
+@dataclass(frozen=True)
+class _Normalized:
+    main: Assay
+    values: Floats
+    findings: list[Finding]
+
+
+def _normalized(
+    main: Assay,
+    own: Floats,
+    request: Request,
+    samples: Samples,
+    rng: np.random.RandomState,
+) -> _Normalized:
+    """The assay without any stray columns, and its values to train on."""
+    normalize = for_assay(request.normalize, main.name, "auto")
     if normalize == "auto" and main.squash.linear:
-        main = replace(main, normalization=_RAW)
-    elif normalize == "auto" and (logs := _as_logs(own, samples)) is not None:
-        main, own = replace(main, normalization=_MIXED), logs
-    elif len(main.columns):
-        names = main.columns if features is None else np.asarray(features)[main.columns]
-        choice, is_stray = choose_kind(own, normalize, stated, names)
-        if is_stray.any():
-            others.append(replace(main.subset(main.columns[is_stray]), name="others"))
-            main = main.subset(main.columns[~is_stray])
-            own = main.own(values)
-        refuse_fatal(faults := find_faults(own, samples.ids.tolist(), choice))
-        own = without_lost(own, faults)
-        normalizer = fit_normalizer(own, choice.kind, samples.studies)
-        even = Evened(own, normalizer)
-        if normalize is not None:
-            even = even_out(even, choice.kind, samples.layout, rng, overruled)
-        own, choice = even.values, replace(choice, evened=bool(even.findings))
-        main = replace(main, normalization=choice, normalizer=even.normalizer)
-        findings = [Finding("faulty-samples", fault.message) for fault in faults]
-        findings += even.findings
-    if findings or main.normalization is _MIXED:
-        values = values.copy()
-        values[:, main.columns] = own
-    return replace(declared, assays=(main, *others)), values, findings
+        return _Normalized(replace(main, normalization=_RAW), own, [])
+    if normalize == "auto" and (logs := _as_logs(own, samples)) is not None:
+        return _Normalized(replace(main, normalization=_MIXED), logs, [])
+    if not len(main.columns):
+        return _Normalized(main, own, [])
+    names = (
+        main.columns
+        if request.names is None
+        else np.asarray(request.names)[main.columns]
+    )
+    stated = for_assay(request.stated, main.name, None)
+    choice, is_stray = choose_kind(own, normalize, stated, names)
+    if is_stray.any():
+        main, own = main.subset(main.columns[~is_stray]), own[:, ~is_stray]
+    refuse_fatal(faults := find_faults(own, samples.ids.tolist(), choice))
+    own = without_lost(own, faults)
+    even = Evened(own, fit_normalizer(own, choice.kind, samples.studies))
+    if normalize is not None:
+        even = even_out(even, choice.kind, samples.layout, rng, request.overruled)
+    choice = replace(choice, evened=bool(even.findings))
+    main = replace(main, normalization=choice, normalizer=even.normalizer)
+    findings = [Finding("faulty-samples", fault.message) for fault in faults]
+    return _Normalized(main, even.values, [*findings, *even.findings])
 
 
 def _as_logs(values: Floats, samples: Samples) -> Floats | None:

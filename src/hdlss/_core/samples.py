@@ -73,7 +73,20 @@ class Samples:
 
     @property
     def layout(self) -> Layout:
-        return Layout(self.strata, self.studies, self.outcome.stratum_names())
+        return Layout(
+            self.strata,
+            self.studies,
+            self.outcome.stratum_names(),
+            self.outcome.fine_strata(),
+        )
+
+    def take(self, rows: Indices | slice) -> Self:
+        """These samples, which must hold every stratum, without their groups."""
+        kept = np.arange(len(self.ids))[rows]
+        studies = None if self.studies is None else pd.factorize(self.studies[kept])[0]
+        return type(self)(
+            self.ids[kept], self.outcome.take(kept), None, [], studies, []
+        )
 
     def with_subjects(self, groups: Indices | None) -> Self:
         """Take these for the groups; a group for each row is none."""
@@ -92,8 +105,8 @@ class Samples:
         return int(independent_counts(self.strata, self.groups).sum())
 
     def refuse_confounded_studies(self) -> None:
-        """Any two strata must be compared within a study, or along a chain of them."""
-        if self.studies is None:
+        """Any two classes must be compared within a study, or along a chain of them."""
+        if self.studies is None or self.outcome.name != "class":
             return
         links = self._links(np.ones(len(self.ids), dtype=bool))
         if links.max():
@@ -108,7 +121,9 @@ class Samples:
             )
 
     def can_train_on(self, rows: Mask) -> bool:
-        """Whether these rows hold two of each stratum, unconfounded with study."""
+        """Whether these rows can teach a model: two of each class, unconfounded."""
+        if self.outcome.name != "class":
+            return bool(rows.any()) and self.outcome.take(rows).can_teach()
         counts = np.bincount(self.strata[rows], minlength=self.strata.max() + 1)
         return bool(counts.min() >= 2 and not self._links(rows).max())
 

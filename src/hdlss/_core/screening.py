@@ -9,9 +9,10 @@ import pandas as pd
 
 from hdlss._core.adaptation import LEAST_TO_ADAPT, shift_of
 from hdlss._core.admission import Admitted
+from hdlss._core.preparing import Request
 from hdlss._core.samples import Samples
 from hdlss._core.state import AnyModel, with_state
-from hdlss._core.study import Request, look_at_profiles, look_at_sheet
+from hdlss._core.study import look_at_profiles, look_at_sheet, with_assays_measured
 from hdlss._soundness.findings import Finding
 from hdlss._utils.arrays import Floats, Mask, take_features
 from hdlss._utils.remarks import naming_samples
@@ -30,7 +31,10 @@ _MOST_SHIFT, _DOUBT = 0.25, 5
 
 def measuring_only(model: AnyModel, is_present: Mask) -> AnyModel:
     """A copy for a cohort that lacks the other features. None of them counts as low."""
-    kept = np.flatnonzero(is_present | ~model._preparation.is_measured)
+    is_kept = is_present | ~model._preparation.is_measured
+    for own in model._preparation.by_assay.values():
+        is_kept[own] |= not is_present[own].any()  # Every sample then lacks the assay.
+    kept = np.flatnonzero(is_kept)
     return with_state(model, preparation=model._preparation.subset(kept))
 
 
@@ -80,6 +84,7 @@ def look_at_cohort(
         skipped |= {"artefact"}
     sheet = look_at_sheet(samples, facts, skipped)
     request = Request(raw, X.columns, "auto", None, skipped)
+    sheet = with_assays_measured(sheet, preparation, request)
     return look_at_profiles(preparation, request, prepared, samples, sheet)
 
 

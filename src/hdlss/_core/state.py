@@ -1,6 +1,7 @@
 """What the packages above may ask of a fitted model, whichever it is."""
 
 from copy import copy
+from dataclasses import replace
 from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
@@ -10,9 +11,10 @@ from scipy.special import softmax
 from sklearn.utils.validation import check_is_fitted
 
 from hdlss._core.admission import Admitted
+from hdlss._core.assays import AssayColumns
 from hdlss._core.classifier import Classifier
 from hdlss._core.model import Model
-from hdlss._utils.arrays import Floats, Indices, Mask
+from hdlss._utils.arrays import Floats, Indices, Mask, as_slice
 from hdlss._utils.text import label_key
 from hdlss._utils.threads import worker_threads
 
@@ -44,6 +46,20 @@ def covariates_of(model: AnyModel) -> "dict[int, pd.Index[Any] | None]":
     """Each covariate's position, with its levels if it is discrete."""
     preparation = model._preparation
     return {c: preparation.levels.get(c) for c in preparation.covariates.tolist()}
+
+
+def assays_of(model: AnyModel) -> AssayColumns:
+    """The positions of each of several assays' features; none, for a single assay."""
+    return (model._record.whole_table or model._preparation).by_assay
+
+
+def answers_from(model: AnyModel, admitted: Admitted, assays: list[str]) -> Floats:
+    """The link's answers, were only these assays measured. A lacking one is a guess."""
+    rows = admitted.rows.copy()
+    for name, columns in assays_of(model).items():
+        if name not in assays:
+            rows[:, as_slice(columns)] = np.nan
+    return model._link.answer(model._scores(replace(admitted, rows=rows)))
 
 
 def steps_of(model: AnyModel) -> list[str]:

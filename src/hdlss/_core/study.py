@@ -4,26 +4,26 @@ The sheet is read first, since its batches change the preparation. The prepared 
 then show the replicates, and any leak.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
+from hdlss._core.assays import for_assay, lacking
 from hdlss._core.outcomes.base import Outcome
 from hdlss._core.preparation import Preparation
-from hdlss._core.preparing import fit_normalization, fit_scaling
+from hdlss._core.preparing import Request, fit_normalization, fit_scaling
 from hdlss._core.samples import Samples
 from hdlss._soundness import quality, subjects
-from hdlss._soundness.batches import find_batches
+from hdlss._soundness.batches import Batches, by_assays_measured, find_batches
 from hdlss._soundness.findings import ACTIONS, OF_EACH_FIT, Finding, without_classes
 from hdlss._soundness.headings import names_processing
 from hdlss._soundness.leak import Suspects, check_for_leak
 from hdlss._soundness.profiles import Likeness
 from hdlss._soundness.sheet import Column, confounders, read_columns, screen
-from hdlss._utils.arrays import Floats
+from hdlss._utils.arrays import Floats, Indices
 from hdlss._utils.threads import Workers
 from hdlss.preprocessing._squash import refuse_constant
 from hdlss.preprocessing.normalizing._kinds import choose_kind
@@ -33,17 +33,6 @@ from hdlss.preprocessing.normalizing._kinds import choose_kind
 SETTLED = frozenset(ACTIONS) - {*OF_EACH_FIT, "recurring-groups"}
 # Of a table's columns, as a share.
 _FEW = 0.05
-
-
-@dataclass(frozen=True)
-class Request:
-    """A table's raw numbers and its columns' names, with what was asked for it."""
-
-    raw: Floats
-    names: "pd.Index[Any] | NDArray[Any] | None"
-    normalize: str | None
-    stated: str | None
-    overruled: frozenset[str]
 
 
 @dataclass(frozen=True)
@@ -79,15 +68,9 @@ def look_at_study(
     """Prepare a study, mend what can be mended, and refuse what cannot."""
     samples.refuse_confounded_studies()
     sheet = look_at_sheet(samples, facts, request.overruled)
+    sheet = with_assays_measured(sheet, declared, request)
     normalized, values, evened = fit_normalization(
-        declared,
-        request.raw,
-        sheet.samples,
-        request.normalize,
-        request.stated,
-        request.names,
-        rng,
-        request.overruled,
+        declared, request, sheet.samples, rng
     )
     preparation, versions = fit_scaling(normalized, values, sheet.samples, workers)
     refuse_constant(preparation.constant, len(values))
@@ -121,12 +104,32 @@ def look_at_sheet(
     if "batch" not in overruled and (
         batches := find_batches(candidates, samples.strata, samples.studies)
     ):
-        names = [f"batch {number + 1}" for number in range(batches.cells.max() + 1)]
-        samples = replace(samples, studies=batches.cells, study_names=names)
-        samples.refuse_confounded_studies()
+        samples = _in_batches(samples, batches)
         findings.append(batches.finding)
         explained += batches.columns
     return Sheet(samples, findings, columns, explained)
+
+
+def _in_batches(samples: Samples, batches: Batches) -> Samples:
+    names = [f"batch {number + 1}" for number in range(batches.cells.max() + 1)]
+    samples = replace(samples, studies=batches.cells, study_names=names)
+    samples.refuse_confounded_studies()
+    return samples
+
+
+def with_assays_measured(
+    sheet: Sheet, declared: Preparation, request: Request
+) -> Sheet:
+    """Which assays a sample has may follow the outcome, as a batch does."""
+    samples, assays = sheet.samples, declared.by_assay
+    if not assays or "lacking-assay" in request.overruled:
+        return sheet
+    lacks = lacking(request.raw, assays)
+    batches = by_assays_measured(lacks, list(assays), samples.strata, samples.studies)
+    if batches is None:
+        return sheet
+    findings = [*sheet.findings, batches.finding]
+    return replace(sheet, samples=_in_batches(samples, batches), findings=findings)
 
 
 def _is_one_each(column: Column, samples: Samples) -> bool:
@@ -150,20 +153,17 @@ def look_at_profiles(
     findings = [*sheet.findings, *evened]
     if overruled >= SETTLED:
         return samples, worded_for(samples.outcome, findings)
-    main, strata, layout = preparation.assays[0], samples.strata, samples.layout
+    strata, features = samples.strata, np.sort(preparation.varying)
     if "leak" not in overruled and strata.any():
-        findings += check_for_leak(
-            _suspects(preparation, request),
-            prepared,
-            strata,
-            samples.outcome.quantities(),
-        )
-    raw, kind = main.own(request.raw), main.normalization.kind
-    if request.normalize is None or (kind is None and main.squash.linear):
-        # The checks normalise in no way, but need to know what the values are.
-        kind = choose_kind(quality.some_columns(raw))[0].kind if raw.size else None
-    features = np.sort(preparation.varying)
-    is_empty = quality.nearly_empty(raw, kind, layout)
+        quantities = samples.outcome.quantities()
+        for suspects in _suspects(preparation, request):
+            findings += check_for_leak(suspects, prepared, strata, quantities)
+    is_empty, measured = (
+        np.zeros(len(strata), dtype=bool),
+        _measured(preparation, request, samples),
+    )
+    for own in measured:
+        is_empty[own.rows] |= quality.nearly_empty(own.raw, own.kind, own.layout)
     likeness = Likeness.of(prepared, features, strata, is_empty)
     if (groups := declared.groups) is not None:
         findings += subjects.doubts_about_groups(groups, likeness, strata, samples.ids)
@@ -181,8 +181,17 @@ def look_at_profiles(
         )
         findings += alike
         samples = samples.with_subjects(groups) if alike else samples
-    if raw.size and not any(finding.code in OF_EACH_FIT for finding in findings):
-        findings += quality.artefacts(raw, kind, layout, samples.groups)
+    if not any(finding.code in OF_EACH_FIT for finding in findings):
+        for own in measured:
+            groups = (
+                None
+                if samples.groups is None
+                else pd.factorize(samples.groups[own.rows])[0]
+            )
+            artefacts = quality.artefacts(own.raw, own.kind, own.layout, groups)
+            findings += [
+                f.about(own.name) if preparation.by_assay else f for f in artefacts
+            ]
     findings += quality.odd_samples(samples.ids, is_empty, likeness.is_far)
     if sheet.columns and strata.any():
         covariates = preparation.covariates
@@ -201,20 +210,63 @@ def worded_for(outcome: Outcome, findings: list[Finding]) -> list[Finding]:
     return findings if outcome.name == "class" else list(map(without_classes, findings))
 
 
-def _suspects(preparation: Preparation, request: Request) -> Suspects:
-    main = preparation.assays[0]
-    is_measured, is_covariate = (
-        ~preparation.is_covered,
-        np.zeros_like(preparation.is_covered),
-    )
-    is_measured[main.columns], is_covariate[preparation.covariates] = True, True
-    if not is_measured.any() or np.mean(preparation.n_levels > 0) > _FEW:
-        is_measured = ~is_covariate  # Genotypes as text are an assay like any other.
-    return Suspects(
-        request.raw,
-        None if request.names is None else pd.Index(request.names, dtype=object),
-        is_measured,
-        is_covariate,
-        preparation.n_levels > 0,
-        main.normalizer is not None,
-    )
+@dataclass(frozen=True)
+class _Measured:
+    """A main assay's raw values, in the rows that have it."""
+
+    name: str
+    rows: Indices | slice
+    raw: Floats
+    kind: str | None
+    layout: quality.Layout
+
+
+def _measured(
+    preparation: Preparation, request: Request, samples: Samples
+) -> list[_Measured]:
+    parts = []
+    for main in preparation.mains:
+        raw, kind, layout = (
+            main.own(request.raw),
+            main.normalization.kind,
+            samples.layout,
+        )
+        rows: Indices | slice = slice(None)
+        if preparation.by_assay and (lacks := np.isnan(raw).all(axis=1)).any():
+            rows = np.flatnonzero(~lacks)
+            if len(np.unique(samples.strata[rows])) <= samples.strata.max():
+                continue
+            raw, layout = raw[rows], samples.take(rows).layout
+        if not raw.size:
+            continue
+        is_off = for_assay(request.normalize, main.name, "auto") is None
+        if is_off or (kind is None and main.squash.linear):
+            # The checks normalise in no way, but need to know what the values are.
+            kind = choose_kind(quality.some_columns(raw))[0].kind
+        parts.append(_Measured(main.name, rows, raw, kind, layout))
+    return parts
+
+
+def _suspects(preparation: Preparation, request: Request) -> Iterator[Suspects]:
+    """Each main assay is the yardstick for its columns, and the first for the rest."""
+    is_covariate, is_main = np.zeros((2, preparation.n_features), dtype=bool)
+    is_covariate[preparation.covariates] = True
+    for main in preparation.mains:
+        is_main[main.columns] = True
+    for number, main in enumerate(preparation.mains):
+        is_measured = ~preparation.is_covered & (number == 0)
+        is_measured[main.columns] = True
+        is_judged = is_measured | (~is_main & (number == 0))
+        if not is_measured.any() or np.mean(preparation.n_levels > 0) > _FEW:
+            is_measured = (
+                is_judged & ~is_covariate
+            )  # Genotypes as text are an assay too.
+        yield Suspects(
+            request.raw,
+            None if request.names is None else pd.Index(request.names, dtype=object),
+            is_judged,
+            is_measured,
+            is_covariate,
+            preparation.n_levels > 0,
+            main.normalizer is not None,
+        )

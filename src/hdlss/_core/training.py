@@ -11,7 +11,7 @@ from hdlss._core.preparation import Preparation
 from hdlss._core.preparing import fit_scaling
 from hdlss._core.samples import Samples
 from hdlss._core.studies.alignment import StudyOffsets
-from hdlss._utils.arrays import Floats, Indices, Mask
+from hdlss._utils.arrays import Floats, Indices, Mask, as_slice
 from hdlss._utils.progress import with_progress
 from hdlss._utils.threads import Workers
 from hdlss.stats._folds import out_of_fold
@@ -71,8 +71,13 @@ class Training:
 
     def reads_beyond(self, columns: Indices) -> bool:
         """Whether other columns have a say in these ones' prepared values."""
-        shared = self.preparation.shared
-        return bool(np.count_nonzero(shared) > np.count_nonzero(shared[columns]))
+        is_given = np.zeros(self.preparation.n_features, dtype=bool)
+        is_given[columns] = True
+        return any(
+            (own := is_given[as_slice(assay.columns)]).any()
+            and (assay.shared & ~own).any()
+            for assay in self.preparation.assays
+        )
 
     def panel(self, columns: Indices) -> Self:
         """Prepare these rising columns as if nothing else had been measured.

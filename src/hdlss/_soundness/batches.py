@@ -10,7 +10,7 @@ from scipy import stats
 from hdlss._soundness.findings import Finding, found, refusal
 from hdlss._soundness.headings import names_processing
 from hdlss._soundness.sheet import LEAST_STRENGTH, LEVEL, Column
-from hdlss._utils.arrays import Floats, Indices, groups_of
+from hdlss._utils.arrays import Floats, Indices, Mask, groups_of
 from hdlss._utils.text import listed
 from hdlss.stats._association import Association, association
 from hdlss.stats._folds import class_counts_by_group
@@ -82,6 +82,30 @@ def find_batches(
         "discovery rates."
     )
     return Batches(cells, taken, found("batch", text))
+
+
+def by_assays_measured(
+    lacks: Mask, names: list[str], strata: Indices, studies: Indices | None
+) -> Batches | None:
+    """Split the studies by which assays a sample has, if that follows the outcome."""
+    cells, taken = np.zeros_like(strata) if studies is None else studies, list[str]()
+    for name, own in zip(names, lacks.T, strict=True):
+        if own.any() and follows(_within(own.astype(np.intp), strata, cells)):
+            cells, taken = pd.factorize(2 * cells + own)[0], [*taken, name]
+    if not taken:
+        return None
+    cause = f"Lacking the assay(s) {listed(taken)} follows the class"
+    if np.bincount(strata, comparable(strata, cells)).min() < _LEAST_COMPARED:
+        raise refusal(
+            "lacking-assay",
+            f"{cause} so closely that no method can tell the two apart. Leave out the "
+            "assay.",
+        )
+    text = (
+        f"{cause}. Samples were compared only with others that have the same assays, "
+        "for the model, the accuracy and the false discovery rates."
+    )
+    return Batches(cells, list(taken), found("lacking-assay", text))
 
 
 def uneven_studies(strata: Indices, studies: Indices) -> Finding | None:

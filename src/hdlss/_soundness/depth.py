@@ -118,7 +118,7 @@ def _at_equal_depth(
     log_depths = layout.within_studies(np.log(plain.sizes(X) / one_read))
     if not _differs(log_depths, X, layout.strata, np.log(_LEAST_RATIO)):
         return raw
-    fewer = _downsampled(X, one_read, _rates(log_depths, layout.strata), rng)
+    fewer = _downsampled(X, one_read, _rates(log_depths, layout.fine_strata), rng)
     done = "For training, the deeper samples were downsampled to match."
     finding = found("depth", f"{layout.describe(*size_of(X, kind))} {done}")
     return Evened(fewer, fit_normalizer(fewer, kind), (*raw.findings, finding))
@@ -163,7 +163,7 @@ def _with_equal_losses(
         return raw
     as_lost = np.nan if np.isnan(bright).sum() > (bright == 0).sum() else 0.0
     fewer, generator = X.copy(), np.random.default_rng(rng.randint(2**31))
-    for row, rate in enumerate(_rates(log_kept, layout.strata)):
+    for row, rate in enumerate(_rates(log_kept, layout.fine_strata)):
         fewer[row, (generator.random(X.shape[1]) > rate) & (X[row] > 0)] = as_lost
     lost = layout.describe(
         "The share of gaps in the brightest features", 1 - kept, ".1%"

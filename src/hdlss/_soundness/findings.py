@@ -22,6 +22,7 @@ ACTIONS = {
     "copies-across-groups": "reported",
     "groups-follow-class": "reported",
     "batch": "allowed for",
+    "lacking-assay": "allowed for",
     "study-mix": "allowed for",
     "depth": "evened out",
     "lost-values": "evened out",
@@ -76,6 +77,10 @@ class Finding(Remark):
     @property
     def action(self) -> str:
         return ACTIONS.get(self.code, "reported")
+
+    def about(self, assay: str) -> "Finding":
+        """The same, with the name of the assay that it concerns."""
+        return Finding(self.code, f"{assay}: {self}", f"{assay}: {self.anonymous}")
 
     def to_dict(self) -> dict[str, str]:
         return {"code": self.code, "action": self.action, "text": str(self)}

@@ -26,6 +26,8 @@ _LEVEL = 0.001
 _RESTATES, _COVARIATE_RESTATES = 0.95, 0.99
 # The rank correlation of a copy, in any units, rounded or not. No assay is so exact.
 _SAME_ORDER = 0.9999
+# Even a hazard ratio of 6 for one standard deviation gives a correlation under this.
+_TOO_CLOSE_TO_TIME = 0.85
 # A grade has no more levels than this. A gene that is never zero in a class has more.
 _MOST_GRADES = 6
 # A trait that this share of an assay's columns lack is foreign to it.
@@ -39,6 +41,7 @@ _MOST_JUDGED, _MOST_ROWS = 200, 2000
 _AFTERWARDS = {
     *("time", "futime", "survival", "surv", "follow", "followup", "days", "months"),
     *("event", "death", "dead", "outcome", "label", "target", "censored"),
+    *("ttp", "ttr", "dmfs", "pfi", "dfi"),
 }
 _OF_OUTCOMES = {
     *(
@@ -65,6 +68,7 @@ class Suspects:
 
     values: Floats
     names: pd.Index | None
+    is_judged: Mask
     is_measured: Mask
     is_covariate: Mask
     is_discrete: Mask
@@ -85,11 +89,18 @@ def check_for_leak(
     rows = np.argsort(strata, kind="stable")[:: 1 + len(strata) // _MOST_ROWS]
     assay = table.values[rows[:, None], measured[:: 1 + len(measured) // _MOST_JUDGED]]
     assay = assay[:, np.fmax.reduce(assay) > np.fmin.reduce(assay)]
-    separations = _separations(prepared, strata)
+    separations = _separations(prepared, strata) * table.is_judged
     best = np.argsort(-separations)[
         : min(np.count_nonzero(separations), _MOST_SUSPECTS)
     ]
-    columns = np.union1d(best, np.flatnonzero(~table.is_measured)[:_MOST_SUSPECTS])
+    columns = np.union1d(
+        best, np.flatnonzero(table.is_judged & ~table.is_measured)[:_MOST_SUSPECTS]
+    )
+    if not len(columns):
+        return []
+    # That a sample lacks the whole assay is no trait of one column.
+    has_assay = ~np.isnan(assay).all(axis=1) | (assay.shape[1] == 0)
+    rows, assay = rows[has_assay], assay[has_assay]
     values, strata = table.values[np.ix_(rows, columns)], pd.factorize(strata[rows])[0]
     if not strata.any():
         return []
@@ -103,6 +114,9 @@ def check_for_leak(
     least = np.where(table.is_covariate[columns], _COVARIATE_RESTATES, _RESTATES)
     is_copy = (areas == 1) & (_count_levels(values) <= strata.max() + 1)
     is_same_order = agreements > _SAME_ORDER
+    if is_survival := len(quantities) > 1:
+        is_same_order |= _are_other_times(values, quantities[0][rows], agreements)
+        is_copy |= agreements > _TOO_CLOSE_TO_TIME
     leaks = (is_unlike & (areas >= least)) | is_same_order
     if table.names is not None:
         for at, name in enumerate(table.names[columns]):
@@ -116,9 +130,7 @@ def check_for_leak(
         if association(values[:, at].astype(float), strata).pvalue < _LEVEL
     ]
     # An array's columns are often made up, but none is a patient's time by chance.
-    is_sure = (
-        leaks if table.names is not None else is_same_order & (len(quantities) > 1)
-    )
+    is_sure = leaks if table.names is not None else is_same_order & is_survival
     labels = columns if table.names is None else table.names[columns].to_numpy()
     if sure := [at for at in suspects if is_sure[at]]:
         raise refusal(
@@ -135,6 +147,18 @@ def check_for_leak(
         "label, or measured because of it, leaks the answer: leave it out."
     )
     return [found("possible-leak", text)]
+
+
+def _are_other_times(values: Floats, time: Floats, agreements: Floats) -> Mask:
+    """A time to relapse rises with the time to death, and never passes it."""
+    before, after = (
+        ~own.any(axis=0) for own in (values > time[:, None], values < time[:, None])
+    )
+    with np.errstate(all="ignore"):
+        ratios = pd.DataFrame(values / time[:, None]).median().to_numpy()
+    is_near = np.abs(np.log(np.clip(ratios, 1e-9, 1e9))) < np.log(_WIDER)
+    is_time = (before | after) & is_near & ~(values < 0).any(axis=0)
+    return np.asarray(is_time & (agreements > 0.5))
 
 
 def _agreements(values: Floats, quantities: Sequence[Floats]) -> Floats:

@@ -26,11 +26,15 @@ MOST_JUDGED = 2000
 
 @dataclass(frozen=True)
 class Layout:
-    """Each sample's stratum and study, and the strata as a message would call them."""
+    """Each sample's stratum and study, and the strata as a message would call them.
+
+    Depth is matched among the ``fine_strata``: classes, or narrow ranges of an outcome.
+    """
 
     strata: Indices
     studies: Indices | None
     names: Sequence[str]
+    fine_strata: Indices
 
     def within_studies(self, numbers: Floats) -> Floats:
         """Subtract each study's median, as aligning deals with what a study shares."""

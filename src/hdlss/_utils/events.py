@@ -20,7 +20,9 @@ _NO_EVENT = re.compile(r"alive|living|censor(ed)?|(no|not)[ _-].+|.+[ _-]?free")
 # Pairs of codes, the event last. 1 and 2 are the coding of R's survival package.
 _CODES = ("0", "1"), ("1", "2"), ("false", "true"), ("no", "yes"), ("n", "y")
 # Under such a heading, "yes" may well mean that there was no event.
-_REVERSING = re.compile(r"cens(or.*)?|cnsr|alive|living|survive[ds]|survivor")
+_REVERSING = re.compile(r"cens|cnsr|alive|living|free|^(no|non|not|without)\b")
+_NAMED = re.compile("event|death|dead|died")
+_NEGATION = re.compile(r"^((no|not|non)[ _-]|un)")
 # One event leaves an inner fold with none to learn from.
 _LEAST_EVENTS = 3
 
@@ -28,7 +30,7 @@ _LEAST_EVENTS = 3
 def find_events(
     values: NDArray[Any], name: str, event_value: object = None
 ) -> tuple[Mask, str]:
-    """Mark the events in the column of this name; also say which value that was."""
+    """Mark the events in the column of this name; also give their value, if any."""
     keys = np.array([_key(value) for value in values.tolist()], dtype=object)
     shown = dict(zip(keys, map(str, values.tolist()), strict=True))
     if len(shown) > 2:
@@ -43,6 +45,8 @@ def find_events(
             f"The event column {name!r} has {listed(sorted(shown.values()))}, and "
             "either could be the event. Name the event's value with `event_value=`."
         )
+    if key == "":
+        return np.zeros(len(keys), dtype=bool), ""
     if key not in shown:
         raise ValueError(
             f"There are no events: the column {name!r} has only "
@@ -63,12 +67,15 @@ def _event_key(keys: set[str], heading: str) -> str | None:
     others = [key for key, word in words.items() if _NO_EVENT.fullmatch(word)]
     if len(events) == 1:
         return events[0]
-    if len(others) == len(keys):
-        return ""
+    for key, word in words.items():  # "not alive" beside "alive"
+        if (rest := _NEGATION.sub("", word)) != word and rest in words.values():
+            return key if _NO_EVENT.fullmatch(rest) else (keys - {key}).pop()
     if others:
-        return (keys - set(others)).pop()
-    parts = words_of(heading)
-    if any(map(_REVERSING.fullmatch, parts)) or parts[-1:] == ["free"]:
+        return "" if len(others) == len(keys) else None
+    heading = " ".join(words_of(heading))
+    if _REVERSING.search(heading) or (
+        "surviv" in heading and not _NAMED.search(heading)
+    ):
         return None
     codes = {key.partition(":")[0].strip(): key for key in keys}
     return next((codes.get(p[1], "") for p in _CODES if codes.keys() <= set(p)), None)

@@ -47,7 +47,12 @@ def name_key(name: str) -> str:
 def feature_key(name: str) -> str:
     """As ``name_key``, and without an Ensembl ID's version, which releases change."""
     key = name_key(name)
-    return _ENSEMBL_VERSION.sub(r"\1", key) if key.startswith("ens") else key
+    assay, colon, own = key.rpartition(":")
+    return (
+        assay + colon + _ENSEMBL_VERSION.sub(r"\1", own)
+        if own.startswith("ens")
+        else key
+    )
 
 
 def label_key(text: str) -> str:

@@ -3,6 +3,7 @@
 from typing import Any
 
 from hdlss._utils.text import aligned, listed, shortened
+from hdlss.evaluation.wording._text import feature_of
 
 _OUTCOMES = {
     "number": "It predicts a number.",
@@ -28,7 +29,7 @@ def card_text(card: dict[str, Any], defaults: dict[str, Any], most: int) -> str:
     features = card["features"]
     weights = [["Feature", "Weight"]] + [
         [
-            str(f["name"])
+            feature_of({"feature": f["name"], "assay": f.get("assay")})
             + " (reference)" * f["reference"]
             + " (covariate)" * f["covariate"],
             f"{f['weight']:.2%}",
@@ -46,6 +47,11 @@ def card_text(card: dict[str, Any], defaults: dict[str, Any], most: int) -> str:
             *(
                 [f"Threshold: {_pairs(card['threshold'])}."]
                 if card["threshold"]
+                else []
+            ),
+            *(
+                [f"The assays' weights: {_pairs(card['assay_weights'])}."]
+                if card["assay_weights"]
                 else []
             ),
             "\n  ".join(["Preparation:", *card["preparation"]]),

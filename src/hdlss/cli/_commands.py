@@ -12,6 +12,7 @@ from sklearn.base import is_classifier
 from tqdm import tqdm
 
 import hdlss
+from hdlss._core.assays import assays_among, check_kinds
 from hdlss._core.state import terms_of
 from hdlss._ext import _simd
 from hdlss._utils.choices import METHODS
@@ -19,7 +20,14 @@ from hdlss._utils.labels import positive_code
 from hdlss._utils.outputs import OutputKind
 from hdlss._utils.text import listed
 from hdlss.cli._card import card_text
-from hdlss.cli._examples import GRADES, demo_dataset, write_examples, write_two_labs
+from hdlss.cli._examples import (
+    GRADES,
+    demo_dataset,
+    two_assays,
+    write_examples,
+    write_two_assays,
+    write_two_labs,
+)
 from hdlss.cli._flags import as_flags
 from hdlss.cli._outcome import (
     kind_of,
@@ -42,16 +50,26 @@ from hdlss.cli._output import (
     write_csv,
     write_json,
 )
-from hdlss.cli._reading import input_files, inputs_of, other_facts, read_data
+from hdlss.cli._reading import (
+    data_files,
+    encoding_of,
+    input_files,
+    inputs_of,
+    normalize_of,
+    other_facts,
+    read_data,
+)
 from hdlss.cohort import CohortPredictor
 from hdlss.cohort._predictor import accepted, calls_with_notes
 from hdlss.evaluation import Evaluation, Validation, evaluate, validate
+from hdlss.evaluation.running._assays import kinds_among
 from hdlss.evaluation.running._methods import standard_methods
-from hdlss.io import Dataset
+from hdlss.io import Dataset, join_assays
 from hdlss.io._feature_list import read_feature_list
 from hdlss.persistence import load, model_card, save
 from hdlss.persistence._archive import model_files
 from hdlss.preprocessing import select_features
+from hdlss.preprocessing.normalizing._kinds import by_assay
 from hdlss.report import write_figures
 from hdlss.report._figures import figure_files
 from hdlss.report._page import REPORT, check_report_extra, report_page, write_page
@@ -64,13 +82,17 @@ _HEADLINES = {
 
 
 def run_demo(options: Namespace) -> None:
+    if options.two_assays and (options.two_labs or options.simulated != "class"):
+        raise ValueError("--two-assays takes neither --two-labs nor --outcome.")
     if options.write is not None:
         if options.report or options.json or options.figures:
             raise ValueError(
                 "--write evaluates nothing, so it takes no --report, --json or "
                 "--figures."
             )
-        if not options.two_labs:
+        if options.two_assays:
+            say(write_two_assays(options.write, options.seed))
+        elif not options.two_labs:
             say(write_examples(options.write, options.seed, options.simulated))
         elif options.simulated == "class":
             say(write_two_labs(options.write, options.seed))
@@ -80,7 +102,9 @@ def run_demo(options: Namespace) -> None:
     if options.two_labs:
         raise ValueError("--two-labs chooses the example files; add --write DIR.")
     _prepare_evaluation(options, [])
-    say(f"{(dataset := demo_dataset(options.seed, options.simulated))}\n")
+    dataset = demo_dataset(options.seed, options.simulated)
+    dataset = join_assays(two_assays(options.seed)) if options.two_assays else dataset
+    say(f"{dataset}\n")
     options.order = GRADES if options.simulated == "grades" else None
     _evaluate(dataset, options, "Simulated data")
     say(f"SIMD path: {_simd.active_path()}.")
@@ -93,7 +117,7 @@ def run_evaluate(options: Namespace) -> None:
         dataset,
         options,
         f"{title_of(dataset)} in "
-        f"{listed([path.name for path in options.data], show=str)}",
+        f"{listed([path.name for path in data_files(options)], show=str)}",
     )
 
 
@@ -106,14 +130,18 @@ def run_fit(options: Namespace) -> None:
         model.set_params(max_features=options.max_features)
     if options.order is not None:
         model.set_params(order=order_of(dataset, options))
+    check_kinds(normalize := normalize_of(options, dataset.assays), dataset.assays)
     if (names := _listed(dataset, options)) is not None:
-        dataset = replace(dataset, X=select_features(dataset.X, names))
+        X = select_features(dataset.X, names, dataset.assays)
+        assays: Any = assays_among(dataset.assays, X.columns)
+        dataset = replace(dataset, X=X, assays=assays)
         say(
             "If they were chosen on these samples, the probabilities will be too "
             "sure.\n"
         )
     model.set_params(
-        normalize=_normalize(options),
+        assays=dataset.assays,
+        normalize=kinds_among(normalize, dataset.assays),
         overrule=options.overrule,
         random_state=options.seed,
         n_jobs=options.jobs,
@@ -132,7 +160,7 @@ def run_fit(options: Namespace) -> None:
     if is_classifier(model):
         positive_code(options.positive, model.classes_)  # refuses an unknown one
         model = model.with_threshold(**_decision(options))
-    say(model.normalization_)
+    say(by_assay(model.normalizations_))
     say(terms_of(model))
     model.set_params(n_jobs=None, verbose=False)
     save(model, options.output, reading=dataset.reading)
@@ -174,7 +202,7 @@ def run_predict(options: Namespace) -> None:
         contributions = model.explain(match.X).to_frame()
         write_csv(contributions, options.explain, CONTRIBUTIONS)
     write_csv(table.reset_index(), options.output, PREDICTIONS)
-    say(model.normalization_)
+    say(by_assay(model.normalizations_))
     say(match)
     counts = table["prediction"].value_counts().sort_index().items()
     called = [f"{name!r} ({count})" for name, count in counts]
@@ -209,7 +237,10 @@ def run_validate(options: Namespace) -> None:
         **_matching(options),
     )
     _publish(
-        result, dataset, options, f"{options.model.name} on {options.data[0].name}"
+        result,
+        dataset,
+        options,
+        f"{options.model.name} on {data_files(options)[0].name}",
     )
 
 
@@ -235,7 +266,7 @@ def _listed(dataset: Dataset, options: Namespace) -> list[str] | None:
     if getattr(options, "features", None) is None:
         return None
     names = read_feature_list(
-        options.features, dataset.X.columns.tolist(), options.encoding
+        options.features, dataset.X.columns.tolist(), encoding_of(options)
     )
     dataset.notices.append(
         f"Kept the {len(names):,} feature(s) in {options.features.name}."
@@ -264,10 +295,6 @@ def run_inspect(options: Namespace) -> None:
         return
     defaults = getattr(hdlss, card["method"])().get_params()
     say(card_text(card, defaults, options.top))
-
-
-def _normalize(options: Namespace) -> str | None:
-    return None if options.normalize == "none" else options.normalize
 
 
 def _model_outputs(path: Path | None) -> list[tuple[Path | None, OutputKind]]:
@@ -308,7 +335,8 @@ def _evaluate(dataset: Dataset, options: Namespace, title: str) -> None:
         **_decision(options),
         learning_curve=not options.no_learning_curve,
         on_score=say_score if len(methods) > 1 or options.permutations else None,
-        normalize=_normalize(options),
+        normalize=normalize_of(options, dataset.assays),
+        assays=dataset.assays,
         n_folds=options.folds,
         n_repeats=options.repeats,
         n_permutations=options.permutations,

@@ -23,6 +23,7 @@ from hdlss.io import Dataset
 
 _N_TRAINING, _N_NEW, _N_GENES = 80, 30, 5000
 _N_FIRST_LAB, _N_OTHER_LAB, _N_MARKERS = 80, 50, 20
+_N_PATIENTS, _N_PROTEINS = 120, 400
 GRADES = ["low", "medium", "high"]
 _NAMING = {
     "class": "--label diagnosis",
@@ -40,6 +41,51 @@ def demo_dataset(seed: int, outcome: str) -> Dataset:
         "drives",
         f"the {driven}. The other genes are noise.",
     ]
+    return _as_dataset(X, y, notices)
+
+
+def two_assays(seed: int) -> dict[str, Dataset]:
+    """Read counts and intensities that each see a part of the disease.
+
+    The last patients have no proteins.
+    """
+    rng, y = np.random.default_rng(seed), np.arange(_N_PATIENTS) % 2
+    logs = {}
+    for name, width in ("rna", _N_GENES), ("proteins", _N_PROTEINS):
+        process = y + rng.normal(0, 0.6, len(y))
+        noise = rng.normal(0, 0.4, (len(y), width))
+        noise[:, :_N_MARKERS] += 0.5 * process[:, None]
+        logs[name] = noise + rng.normal(0, 1.5, width) + rng.normal(0, 0.3, (len(y), 1))
+    counts = _named(rng.poisson(np.exp(logs["rna"] + 4)).astype(float))
+    proteins = _named(np.exp(logs["proteins"] + 14))[: -len(y) // 10]
+    labels = pd.Series(
+        np.array(["normal", "tumour"])[y], counts.index, object, "diagnosis"
+    )
+    return {
+        name: _as_dataset(X, labels[X.index], [])
+        for name, X in (("rna", counts), ("proteins", proteins))
+    }
+
+
+def write_two_assays(folder: Path, seed: int) -> str:
+    """As ``write_examples``, for ``two_assays``. The two files lie differently."""
+    rna, proteins = two_assays(seed).values()
+    files = {
+        "rna.tsv": rna.X.T.to_csv(sep="\t", float_format="%.0f"),
+        "proteins.csv": proteins.X[::-1].to_csv(float_format="%.1f"),
+        "samples.csv": rna.y.to_csv(),
+    }
+    assays = "--assay rna=rna.tsv --assay proteins=proteins.csv"
+    study = f"{assays} --samples samples.csv --label diagnosis"
+    commands = [
+        f"evaluate {study} --method hdlss --report report.html",
+        f"fit {study} -o model.hdlss",
+        f"predict model.hdlss {assays} -o predictions.csv",
+    ]
+    return _write(folder, files, commands)
+
+
+def _as_dataset(X: pd.DataFrame, y: Any, notices: list[str]) -> Dataset:  # noqa: ANN401
     return Dataset(
         X=X,
         y=y,
@@ -142,7 +188,7 @@ def _write(folder: Path, files: dict[str, str], commands: list[str]) -> str:
 
 def _named(X: Floats) -> pd.DataFrame:
     samples = pd.Index([f"S{i + 1:03}" for i in range(len(X))], name="sample")
-    genes = pd.Index([f"GENE{i + 1}" for i in range(_N_GENES)], name="gene")
+    genes = pd.Index([f"GENE{i + 1}" for i in range(X.shape[1])], name="gene")
     return pd.DataFrame(X, samples, genes)
 
 

@@ -6,14 +6,14 @@ from collections.abc import Sequence
 
 from hdlss._utils.text import printable
 from hdlss.cli._flags import as_flags
-from hdlss.cli._parser import make_parser
+from hdlss.cli._parser import parse
 
 _INTERRUPTED = 130
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command and return its exit status."""
-    options = make_parser().parse_args(argv)
+    options = parse(argv)
     if isinstance(sys.stdout, io.TextIOWrapper):
         # Class names may hold letters that the terminal lacks.
         sys.stdout.reconfigure(errors="backslashreplace")

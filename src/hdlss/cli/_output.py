@@ -24,7 +24,8 @@ PREDICTIONS = OutputKind(
     rb'sample[,\t]prediction[,\t]("?probability_|low[,\t]|risk_group)',
 )
 CONTRIBUTIONS = OutputKind(
-    "a table of contributions", rb"sample.(class.)?feature.value.contribution\s"
+    "a table of contributions",
+    rb"sample.(class.)?feature.value.contribution(.assay)?\s",
 )
 RESULTS = OutputKind("the JSON of a result", rb'{\s*"hdlss_version":')
 CARD = OutputKind("the JSON of a model", rb'{\s*"method": "\w+",\s*"parameters":')

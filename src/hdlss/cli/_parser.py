@@ -1,7 +1,8 @@
 """The commands' arguments."""
 
 import re
-from argparse import ArgumentParser, ArgumentTypeError
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Sequence
 from importlib.metadata import version
 from pathlib import Path
 from typing import NoReturn
@@ -25,6 +26,19 @@ class _Parser(ArgumentParser):
     def error(self, message: str) -> NoReturn:
         """A shell's wildcard may have put any file's name in the message."""
         super().error(printable(message))
+
+
+def parse(argv: Sequence[str] | None) -> Namespace:
+    """Read the arguments. Data files may come after the options too."""
+    options, others = (parser := make_parser()).parse_known_args(argv)
+    if "data" not in options or any(text.startswith("-") for text in others):
+        return parser.parse_args(argv)
+    options.data += map(Path, others)
+    if bool(options.data) == bool(options.assay):
+        parser.error("give DATA, or else --assay NAME=FILE for each assay")
+    if options.command in ("predict", "validate") and len(options.data) > 1:
+        parser.error(f"{options.command} takes one DATA file")
+    return options
 
 
 def make_parser() -> ArgumentParser:
@@ -51,6 +65,11 @@ def make_parser() -> ArgumentParser:
         "--two-labs",
         action="store_true",
         help="with --write: raw counts from two laboratories, as in the tutorial",
+    )
+    demo.add_argument(
+        "--two-assays",
+        action="store_true",
+        help="read counts and protein intensities of the same patients",
     )
     demo.add_argument(
         "--outcome",
@@ -101,7 +120,7 @@ def make_parser() -> ArgumentParser:
 
     predict = command("predict", "predict a new cohort with a saved model")
     predict.add_argument("model", type=Path, metavar="MODEL", help="from hdlss fit")
-    _add_data(predict, 1)
+    _add_data(predict)
     _add_sheet(predict)
     predict.add_argument(
         "-o",
@@ -128,7 +147,7 @@ def make_parser() -> ArgumentParser:
 
     validate = command("validate", "score a saved model on a labelled cohort")
     validate.add_argument("model", type=Path, metavar="MODEL", help="from hdlss fit")
-    _add_labelled_data(validate, 1)
+    _add_labelled_data(validate)
     validate.add_argument(
         "--positive",
         metavar="CLASS",
@@ -156,7 +175,7 @@ def make_parser() -> ArgumentParser:
 
 
 def _add_studies(parser: ArgumentParser) -> None:
-    _add_labelled_data(parser, "+")
+    _add_labelled_data(parser)
     parser.add_argument(
         "--order",
         nargs="*",
@@ -238,7 +257,7 @@ def _add_results(parser: ArgumentParser) -> None:
     add("--figure-format", type=str.lower, choices=["svg", "pdf"], default="svg")
 
 
-def _add_labelled_data(parser: ArgumentParser, n_files: int | str) -> None:
+def _add_labelled_data(parser: ArgumentParser) -> None:
     parser.add_argument("--label", metavar="COLUMN", help="the column of classes")
     parser.add_argument("--outcome", metavar="COLUMN", help="or a column of numbers")
     parser.add_argument("--time", metavar="COLUMN", help="or the time to an event")
@@ -259,7 +278,7 @@ def _add_labelled_data(parser: ArgumentParser, n_files: int | str) -> None:
         help="skip the check that gave this finding; may be repeated",
     )
     _add_sheet(parser)
-    _add_data(parser, n_files)
+    _add_data(parser)
 
 
 def _add_sheet(parser: ArgumentParser) -> None:
@@ -283,12 +302,27 @@ def _add_sheet(parser: ArgumentParser) -> None:
     )
 
 
-def _add_data(parser: ArgumentParser, n_files: int | str) -> None:
-    parser.add_argument("data", type=Path, nargs=n_files, metavar="DATA", help=_DATA)
-    add = parser.add_argument_group("reading, if the file needs it").add_argument
-    add("--orientation", choices=ORIENTATIONS, default="auto")
-    add("--id-column", metavar="COLUMN", help="the sample IDs, in the sheet if any")
-    add("--feature-column", metavar="COLUMN", help="the names of the features")
+def _add_data(parser: ArgumentParser) -> None:
+    parser.add_argument("data", type=Path, nargs="*", metavar="DATA", help=_DATA)
+    parser.add_argument(
+        "--assay",
+        type=_pair,
+        action="append",
+        default=[],
+        metavar="NAME=FILE",
+        help="in place of DATA, one of several assays of the same samples; repeat it",
+    )
+    add = parser.add_argument_group(
+        "reading, if the file needs it",
+        "With --assay, write NAME=VALUE to give one of these for that assay alone.",
+    ).add_argument
+
+    def add_by_assay(flag: str, metavar: str, meaning: str) -> None:
+        add(flag, action="append", default=[], metavar=metavar, help=meaning)
+
+    add_by_assay("--orientation", "HOW", f"one of {', '.join(ORIENTATIONS)}")
+    add_by_assay("--id-column", "COLUMN", "the sample IDs, in the sheet if any")
+    add_by_assay("--feature-column", "COLUMN", "the names of the features")
     add(
         "--ignore",
         action="append",
@@ -296,22 +330,15 @@ def _add_data(parser: ArgumentParser, n_files: int | str) -> None:
         metavar="NAME",
         help="a column or row to leave out; may be repeated",
     )
-    add(
-        "--decimal",
-        choices=[".", ","],
-        metavar="MARK",
-        help="the decimal mark, '.' or ','; the other may then group thousands",
+    add_by_assay("--decimal", "MARK", "'.' or ','; the other may then group thousands")
+    add_by_assay("--encoding", "NAME", "of text files (default: UTF-8)")
+    add_by_assay(
+        "--part", "NAME", "the worksheet, layer or array; or a block such as iBAQ"
     )
-    add("--encoding", default="utf-8-sig", help="of text files (default: UTF-8)")
-    add(
-        "--part",
-        metavar="NAME",
-        help="the worksheet, layer or array; or a block such as iBAQ",
-    )
-    add(
+    add_by_assay(
         "--dialect",
-        metavar="NAME",
-        help="its program, such as maxquant; or plain (default: by the header)",
+        "NAME",
+        "its program, such as maxquant; or plain (default: by the header)",
     )
     add(
         "--missing",
@@ -366,10 +393,12 @@ def _add_horizon(parser: ArgumentParser) -> None:
 def _add_normalize(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--normalize",
-        type=str.lower,
-        choices=["auto", *KINDS, "none"],
-        default="auto",
-        help="the kind of measurement (default: auto, which recognises it)",
+        type=_kind,
+        action="append",
+        default=[],
+        metavar="KIND",
+        help=f"{', '.join(KINDS)} or none; ASSAY=KIND for one (default: auto, which "
+        "recognises it)",
     )
 
 
@@ -395,6 +424,13 @@ def _add_count(
     parser.add_argument(
         flag, type=integer, default=default, metavar="N", help=meaning + shown
     )
+
+
+def _kind(text: str) -> str:
+    assay, sign, kind = text.rpartition("=")
+    if kind.lower() not in (kinds := ("auto", *KINDS, "none")):
+        raise ArgumentTypeError(f"invalid choice: {kind!r}; choose {', '.join(kinds)}")
+    return assay + sign + kind.lower()
 
 
 def _share(text: str) -> float:

@@ -1,30 +1,71 @@
 """Reads the data files that a command names."""
 
 from argparse import Namespace
+from dataclasses import replace
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from hdlss._core.assays import Assays, Normalize
 from hdlss._core.state import AnyModel, covariates_of
 from hdlss._soundness.sheet import MOST_COLUMNS
 from hdlss._utils.estimator import feature_labels
-from hdlss._utils.text import name_key
+from hdlss._utils.text import feature_key, listed, name_key
 from hdlss.cli._output import say, shows_progress
-from hdlss.io import Dataset, join_studies, read_dataset
-from hdlss.io._names import is_missing
+from hdlss.io import Dataset, join_assays, join_studies, read_dataset
+from hdlss.io._names import is_missing, repeated
 
 _OF_OUTCOMES = "outcome", "time", "event", "event_value"
+# The reading options that take one value, which may differ by assay.
+_DEFAULTS: dict[str, Any] = {
+    **dict.fromkeys(["id_column", "feature_column", "dialect", "decimal", "part"]),
+    "orientation": "auto",
+    "encoding": "utf-8-sig",
+}
 
 
 def input_files(options: Namespace) -> list[Path]:
     others = [getattr(options, name, None) for name in ("model", "features")]
-    return [*options.data, *options.samples, *filter(None, others)]
+    return [*data_files(options), *options.samples, *filter(None, others)]
+
+
+def data_files(options: Namespace) -> list[Path]:
+    return options.data or [Path(path) for _, path in options.assay]
+
+
+def values_for(options: Namespace, option: str, assay: str | None = None) -> list[str]:
+    """An option's values for all the files, and then those for this assay alone."""
+    names = [name for name, _ in getattr(options, "assay", ())]
+    given = [(text, *text.partition("=")) for text in getattr(options, option)]
+    return [text for text, name, sign, _ in given if not (sign and name in names)] + [
+        value for _, name, sign, value in given if sign and name == assay
+    ]
+
+
+def encoding_of(options: Namespace, assay: str | None = None) -> str:
+    return [_DEFAULTS["encoding"], *values_for(options, "encoding", assay)][-1]
+
+
+def normalize_of(options: Namespace, assays: Assays) -> Normalize:
+    """What ``--normalize`` asks for; by assay, if it names one."""
+    by_assay: dict[str, str | None] = {}
+    common: str | None = "auto"
+    for text in options.normalize:
+        assay, sign, name = text.rpartition("=")
+        kind = None if name == "none" else name
+        if sign:
+            by_assay[assay] = kind
+        else:
+            common = kind
+    return dict.fromkeys(assays or (), common) | by_assay if by_assay else common
 
 
 def read_data(options: Namespace, model: AnyModel | None = None) -> Dataset:
-    """Several files are a study each, with one sample sheet or one for each."""
-    paths, sheets = options.data, options.samples or [None]
+    """Several files are a study or an assay each, with one sheet or one each."""
+    paths, sheets = data_files(options), options.samples or [None]
     if len(sheets) not in (1, len(paths)):
         raise ValueError(
             f"{len(paths)} data file(s) need one --samples sheet, or one each in the "
@@ -32,15 +73,65 @@ def read_data(options: Namespace, model: AnyModel | None = None) -> Dataset:
         )
     if len({path.resolve() for path in paths}) < len(paths):
         raise ValueError("a data file is named twice.")
-    datasets = [
-        _read_one(path, sheet, options, model)
-        for path, sheet in zip(paths, sheets * (len(paths) // len(sheets)), strict=True)
-    ]
+    assays = _assay_names(options, model)
+    sheets = sheets * (len(paths) // len(sheets))
+    files = zip_longest(paths, sheets, assays)
+    datasets = [_read_one(*file, options, model) for file in files]
     dataset = datasets[0]
-    if len(paths) > 1:
+    if assays:
+        dataset = _as_in(model, join_assays(dict(zip(assays, datasets, strict=True))))
+    elif len(paths) > 1:
         dataset = join_studies(dict(zip(_study_names(paths), datasets, strict=True)))
     say(f"{dataset}\n")
     return dataset
+
+
+def _assay_names(options: Namespace, model: AnyModel | None) -> list[str]:
+    """The names after ``--assay``, as the model spells them."""
+    names = [name for name, _ in options.assay]
+    if twice := repeated(names):
+        raise ValueError(f"--assay names {listed(twice)} twice.")
+    if model is None or not names:
+        if model is not None and "assays" in getattr(model, "reading_", ()):
+            raise ValueError(
+                f"the model has the assays {listed(list(model.assays or ()), 20)}. "
+                "Give each file that you have as --assay NAME=FILE."
+            )
+        return names
+    if not model.assays:
+        raise ValueError("the model was fitted to one table. Give DATA, not --assay.")
+    known = {name_key(name): name for name in model.assays}
+    if foreign := [name for name in names if name_key(name) not in known]:
+        raise ValueError(
+            f"the model has no assay {foreign[0]!r}, but "
+            f"{listed([*known.values()], 20)}."
+        )
+    return [known[name_key(name)] for name in names]
+
+
+def _model_names(model: AnyModel | None, assay: str | None) -> dict[str, str] | None:
+    """The model's names of these features, by the name that a file would have."""
+    if (names := getattr(model, "feature_names_in_", None)) is None:
+        return None
+    if model is not None and model.assays and assay is not None:
+        names = np.asarray(model.assays[assay])
+    return {str(name).removeprefix(f"{assay}:"): str(name) for name in names}
+
+
+def _as_in(model: AnyModel | None, dataset: Dataset) -> Dataset:
+    """A model from Python may know its features without their assays' names."""
+    spelt: dict[str, str] = {}
+    for assay, columns in (dataset.assays or {}).items():
+        names = _model_names(model, assay) or {}
+        own = {f"{assay}:{plain}": name for plain, name in names.items()}
+        # Else the samples would be predicted as if they lacked the assay.
+        if own and set(map(feature_key, own)).isdisjoint(map(feature_key, columns)):
+            raise ValueError(
+                f"the file for {assay} has none of the model's features, which are "
+                f"like {listed(list(names), 3)}. Check the file, and `feature_column=`."
+            )
+        spelt |= own
+    return replace(dataset, X=dataset.X.rename(columns=spelt)) if spelt else dataset
 
 
 def _study_names(paths: list[Path]) -> list[str]:
@@ -86,9 +177,21 @@ def _covariate_names(options: Namespace, model: AnyModel | None) -> list[str]:
 
 
 def _read_one(
-    path: Path, sheet: Path | None, options: Namespace, model: AnyModel | None
+    path: Path,
+    sheet: Path | None,
+    assay: str | None,
+    options: Namespace,
+    model: AnyModel | None,
 ) -> Dataset:
     outcome: dict[str, Any] = {n: getattr(options, n, None) for n in _OF_OUTCOMES}
+    typed = next(
+        (n for n, _ in options.assay if name_key(n) == name_key(assay or "")), None
+    )
+    reading: dict[str, Any] = {
+        name: [default, *values_for(options, name, typed)][-1]
+        for name, default in _DEFAULTS.items()
+    }
+    like = getattr(model, "reading_", {})
     return read_dataset(
         path,
         getattr(options, "label", None),
@@ -97,18 +200,12 @@ def _read_one(
         group=getattr(options, "group", None),
         cohort=getattr(options, "cohort", None),
         covariates=_covariate_names(options, model),
-        id_column=options.id_column,
-        feature_column=options.feature_column,
-        orientation=options.orientation,
-        features=getattr(model, "feature_names_in_", None),
-        like=getattr(model, "reading_", None),
-        missing=options.missing,
-        dialect=options.dialect,
+        **reading,
+        features=_model_names(model, assay),
+        like=like.get("assays", {}).get(assay, like),
+        missing=values_for(options, "missing", typed),
         classes=getattr(options, "classes", None),
         sheet_encoding=getattr(options, "sheet_encoding", None),
-        ignore=options.ignore,
-        decimal=options.decimal,
-        encoding=options.encoding,
-        part=options.part,
+        ignore=values_for(options, "ignore", typed),
         verbose=shows_progress(options),
     )

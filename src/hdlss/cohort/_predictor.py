@@ -12,11 +12,13 @@ from scipy import sparse
 from sklearn.base import is_classifier
 
 from hdlss._core.adaptation import Adaptation, adapt
+from hdlss._core.assays import for_assay
 from hdlss._core.explanation import Explanation
 from hdlss._core.screening import measuring_only, screen_cohort
 from hdlss._core.state import (
     AnyModel,
     answer_table,
+    assays_of,
     covariates_of,
     feature_weights,
     needing,
@@ -24,7 +26,7 @@ from hdlss._core.state import (
     require_fitted,
     terms_of,
 )
-from hdlss._utils.arrays import Floats, Indices
+from hdlss._utils.arrays import Floats, Indices, Mask
 from hdlss._utils.choices import MIN_COVERAGE, UNLISTED_ATTRIBUTE
 from hdlss._utils.estimator import feature_labels
 from hdlss._utils.remarks import naming_samples
@@ -192,14 +194,17 @@ class CohortPredictor:
         places = _places(wanted, given)
         # A program that lists only what it detected has measured the other features
         # too.
-        unlisted = X.attrs.get(UNLISTED_ATTRIBUTE) if (places >= 0).any() else None
-        is_present = (places >= 0) | (unlisted is not None)
+        assays, unlisted = assays_of(self.model), np.full(len(wanted), None)
+        for name, own in (assays or {"": np.arange(len(wanted))}).items():
+            if (places[own] >= 0).any():
+                unlisted[own] = for_assay(X.attrs.get(UNLISTED_ATTRIBUTE), name, None)
+        is_present = (places >= 0) | unlisted.astype(bool)
         covariates = list(covariates_of(self.model))
         is_present[covariates] = places[covariates] >= 0
-        aligned = X.set_axis(range(len(given)), axis=1).reindex(
-            columns=places, fill_value=0.0 if unlisted == "zero" else np.nan
-        )
+        aligned = X.set_axis(range(len(given)), axis=1).reindex(columns=places)
         aligned = aligned.set_axis(wanted, axis=1)
+        if (is_zero := (unlisted == "zero") & is_present & (places < 0)).any():
+            aligned = _with_zeros(aligned, is_zero, list(assays.values()))
         model, adaptation = measuring_only(self.model, is_present), None
         # A cohort with none of the features is refused for its coverage.
         if self.adapt and aligned.loc[:, model.support_].notna().to_numpy().any():
@@ -218,7 +223,9 @@ class CohortPredictor:
                 "`shares=`, or some samples of known class as a `reference=`."
             )
         if thin := X.index[
-            (shares < self.min_coverage) & ~admitted.is_withheld
+            (shares < self.min_coverage)
+            & ~admitted.is_withheld
+            & ~np.isin(np.arange(len(X)), list(admitted.lacks))
         ].tolist():
             warnings.append(
                 naming_samples(
@@ -298,7 +305,13 @@ def accepted(
             "with missing values where it is unknown."
         )
     # By the columns alone, so that no sample's fate depends on the others' gaps.
-    coverage = 1 - predictor.weights_[match.missing].sum()
+    weights = predictor.weights_
+    is_missing, is_asked = weights.index.isin(match.missing), model.support_.copy()
+    for own in assays_of(predictor.model).values():  # A cohort may lack a whole assay.
+        is_asked[own] &= not (is_missing | ~model.support_)[own].all()
+    coverage = 1 - weights[is_missing & is_asked].sum() / (
+        weights[is_asked].sum() or 1.0
+    )
     if coverage < predictor.min_coverage or len(match.missing) == match.n_used:
         lacking = f" It lacks {listed(match.missing, 3)}." if match.missing else ""
         raise ValueError(
@@ -308,6 +321,17 @@ def accepted(
             "lower `min_coverage=`."
         )
     return match, model
+
+
+def _with_zeros(
+    table: pd.DataFrame, is_zero: Mask, assays: list[Indices]
+) -> pd.DataFrame:
+    """Fill these columns with zeros, except for a sample that lacks their assay."""
+    zeros = np.zeros((len(table), len(is_zero)))
+    for own in assays:
+        zeros[np.ix_(table.iloc[:, own].isna().all(axis=1).to_numpy(), own)] = np.nan
+    filled = pd.DataFrame(zeros[:, is_zero], table.index, table.columns[is_zero])
+    return pd.concat([table.loc[:, ~is_zero], filled], axis=1)[table.columns]
 
 
 def _places(wanted: list[str], given: list[str]) -> Indices:

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import betainccinv
 
+from hdlss._core.assays import Assays, Normalize
 from hdlss._core.classifier import RefittedClassifier, RuleFitter
 from hdlss._core.levels import Levels, Marginals, find_levels
 from hdlss._core.model import Fit
@@ -53,7 +54,7 @@ class CorExClassifier(RefittedClassifier[FactorRule], SupervisedLearner):
         The classes' shares among the rows to be predicted, which set both the
         probabilities and the calls. "empirical" takes the training shares. So does
         "auto" for the probabilities, but its calls count the classes equally.
-    normalize : str or None, default="auto"
+    assays, normalize
         As in :class:`~hdlss.classification.HDLSSClassifier`. Discrete columns stay out.
     calibrate : bool, default=True
         Whether to temper the probabilities on five inner folds.
@@ -123,7 +124,8 @@ class CorExClassifier(RefittedClassifier[FactorRule], SupervisedLearner):
         n_init: int = 1,
         max_iter: int = 100,
         tol: float = 1e-3,
-        normalize: str | None = "auto",
+        assays: Assays = None,
+        normalize: Normalize = "auto",
         squash: bool = True,
         overrule: Overrule = None,
         random_state: Seed = 0,
@@ -146,6 +148,7 @@ class CorExClassifier(RefittedClassifier[FactorRule], SupervisedLearner):
         self.n_init = n_init
         self.max_iter = max_iter
         self.tol = tol
+        self.assays = assays
         self.normalize = normalize
         self.squash = squash
         self.overrule = overrule

@@ -22,7 +22,7 @@ from hdlss.evaluation.measuring._clinical import calibration_bins
 from hdlss.evaluation.measuring._curves import risk_group_table, survival_calibration
 from hdlss.evaluation.measuring._errors import interval_table
 from hdlss.evaluation.measuring._intervals import for_subjects
-from hdlss.evaluation.measuring._uncertainty import ENDS, Bootstrap
+from hdlss.evaluation.measuring._uncertainty import Bootstrap
 from hdlss.evaluation.measuring._validation import Answered, effect_table
 from hdlss.evaluation.running._answers import scores_of
 
@@ -142,9 +142,7 @@ def score_tables(cohort: Cohort) -> dict[str, Any]:
     repeats = [Answers(predicted, scores, bootstrap.folds[0], has_probabilities=False)]
     truth = pd.DataFrame(outcome.columns(), predictions.index)
     tables: dict[str, Any] = {
-        "summary": bootstrap.summary(bootstrap.draws(repeats))[ENDS].rename_axis(
-            "metric"
-        ),
+        "summary": bootstrap.summary(bootstrap.draws(repeats)).rename_axis("metric"),
         "by_class": pd.DataFrame(),
         "calibration": pd.DataFrame(),
         "signature": _score_directions(cohort),
@@ -156,7 +154,9 @@ def score_tables(cohort: Cohort) -> dict[str, Any]:
     if isinstance(outcome, Numbers):
         tables["intervals"] = interval_table(outcome, repeats, bootstrap)
     if isinstance(outcome, Survival):
-        tables["risk_groups"] = risk_group_table(outcome, repeats, bootstrap)
+        tables["risk_groups"] = risk_group_table(
+            outcome.within(cohort.samples.studies), repeats, bootstrap
+        )
         tables["calibration"] = survival_calibration(outcome, repeats, bootstrap)
     return tables
 

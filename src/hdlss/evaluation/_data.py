@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 from sklearn.utils.multiclass import check_classification_targets
 
+from hdlss._core.assays import AssayColumns, Assays, assay_columns
 from hdlss._core.levels import Covariates, covariate_places
 from hdlss._core.outcomes.base import Outcome
 from hdlss._core.outcomes.classes import Classes
@@ -40,6 +41,12 @@ class Data:
     samples: Samples
     whole: Any
     covariate_table: pd.DataFrame
+    assays: Assays = None
+
+    @property
+    def assay_places(self) -> AssayColumns:
+        """The positions of each assay among the ``features``."""
+        return assay_columns(self.X, self.assays, [])
 
     @property
     def classes(self) -> NDArray[Any]:
@@ -94,6 +101,7 @@ def read_data(
     covariates: Covariates,
     order: Sequence[Any] | None,
     horizon: float | None,
+    assays: Assays,
 ) -> Data:
     """Check what was given, and part the covariates from the features."""
     if sparse.issparse(X):
@@ -109,7 +117,10 @@ def read_data(
         )
     features = X.columns if isinstance(X, pd.DataFrame) else pd.RangeIndex(X.shape[1])
     whole, table = X, pd.DataFrame(index=range(X.shape[0]))
-    if places := covariate_places(X, covariates):
+    places = covariate_places(X, covariates)
+    named = assay_columns(X, assays, places)
+    assays = {name: features[own] for name, own in named.items()} or None
+    if places:
         if not len(others := np.setdiff1d(np.arange(X.shape[1]), places)):
             raise ValueError("X has no features beside the covariates.")
         table = pd.DataFrame(take_columns(X, places)).set_axis(features[places], axis=1)
@@ -123,7 +134,9 @@ def read_data(
         )
     truth = read_outcome(y, X, outcome, order, horizon)
     samples = Samples.read(X, X.shape, truth, groups, cohorts)
-    return Data(X, values, features, samples, whole, table)
+    if assays and values is None:
+        raise ValueError("With `assays=`, every feature must be a number.")
+    return Data(X, values, features, samples, whole, table, assays)
 
 
 def take_rows(X: Any, rows: NDArray[Any]) -> Any:

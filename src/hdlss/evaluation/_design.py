@@ -169,9 +169,8 @@ class Design:
         """
         groups, studies = self.samples.groups, self.samples.studies
         metadata = {} if studies is None else {"cohorts": studies[train]}
-        if (
-            groups is not None
-            and groups_by_class(outcome.strata()[train], groups[train]).min() > 1
+        if groups is not None and 1 not in groups_by_class(
+            outcome.strata()[train], groups[train]
         ):
             metadata["groups"] = groups[train]
         return metadata
@@ -237,6 +236,11 @@ def make_design(
     if any(2 * rows.sum() < np.sum(studies != own) for own, rows in enumerate(parts)):
         return by_subject
     for name, rows in zip(names, parts, strict=True):
+        if samples.outcome.name != "class" and not samples.can_train_on(rows):
+            raise ValueError(
+                f"Without the cohort {name!r}, the others have too few events, or too "
+                "few different outcomes, to train on."
+            )
         if not samples.can_train_on(rows):
             raise ValueError(
                 f"Without the cohort {name!r}, study and class are confounded, or a "

@@ -7,10 +7,12 @@ from typing import Any
 
 import pandas as pd
 from numpy.typing import ArrayLike
+from scipy import sparse
 from sklearn.base import BaseEstimator
 from sklearn.utils import check_random_state
 
-from hdlss._core.levels import Covariates
+from hdlss._core.assays import Assays, Normalize, check_kinds
+from hdlss._core.levels import Covariates, as_frame
 from hdlss._core.study import SETTLED, worded_for
 from hdlss._core.threshold import requirement
 from hdlss._soundness.batches import uneven_studies
@@ -29,6 +31,13 @@ from hdlss.evaluation._questions import Questions
 from hdlss.evaluation._result import SECTIONS, Evaluation
 from hdlss.evaluation.measuring._run import Background, Plan
 from hdlss.evaluation.measuring._signature import sizes_to_try
+from hdlss.evaluation.running._assays import (
+    kinds_among,
+    on_features,
+    own_assays,
+    with_assays,
+    with_combiner,
+)
 from hdlss.evaluation.running._methods import (
     Estimators,
     chooser_for,
@@ -43,6 +52,8 @@ from hdlss.evaluation.running._methods import (
 from hdlss.evaluation.running._tasks import cross_validate
 from hdlss.stack._base import StackedRidges
 
+_COMPARED_WITHIN = ("batch", "lacking-assay", "study-mix")
+
 
 def evaluate(
     X: ArrayLike,
@@ -55,6 +66,7 @@ def evaluate(
     groups: ArrayLike | None = None,
     cohorts: ArrayLike | None = None,
     covariates: Covariates = None,
+    assays: Assays = None,
     sample_info: pd.DataFrame | None = None,
     features: Sequence[Any] | None = None,
     overrule: Overrule = None,
@@ -63,7 +75,7 @@ def evaluate(
     sensitivity: float | None = None,
     specificity: float | None = None,
     learning_curve: bool = False,
-    normalize: str | None = "auto",
+    normalize: Normalize = "auto",
     n_folds: int = 5,
     n_repeats: int = 3,
     n_permutations: int = 0,
@@ -110,6 +122,9 @@ def evaluate(
         Columns of X such as age and sex. The first default model gets them, and
         is set beside the covariates alone and the features alone, for ``added_value``.
         Other methods get the features alone.
+    assays : mapping from names to lists of columns, default=None
+        The kinds of measurement in X, such as RNA and proteins. They go on to this
+        package's models, and the result's ``assays`` tells what each adds.
     sample_info : DataFrame, default=None
         Other facts, with a row for each sample, to look for subjects, batches and
         confounders.
@@ -128,7 +143,7 @@ def evaluate(
         from its ``with_threshold``.
     learning_curve : bool, default=False
         Whether to fit the first method to parts of each training fold too.
-    normalize : str or None, default="auto"
+    normalize : str, None or a dict by assay, default="auto"
         As in ``HDLSSClassifier``, for the signature and the checks of the data. Any
         other value than "auto" is also set in each estimator, or step of one, that has
         this parameter. To normalise for another estimator, put a
@@ -183,7 +198,13 @@ def evaluate(
         own_parameter(methods, "covariates") if covariates is None else covariates
     )
     order = own_parameter(methods, "order") if order is None else order
-    data = read_data(X, y, outcome, groups, cohorts, covariates, order, horizon)
+    methods = with_assays(methods, assays, normalize)
+    given = own_assays(methods)
+    assays = given[0] if assays is None else assays
+    if assays is not None or any(own is not None for own in given):
+        X = X if sparse.issparse(X) else as_frame(X)  # Its columns keep their numbers.
+    data = read_data(X, y, outcome, groups, cohorts, covariates, order, horizon, assays)
+    check_kinds(normalize, data.assays)
     methods = with_order(methods, order)
     check_sizes(data.samples)
     questions = Questions(
@@ -223,6 +244,12 @@ def _plan(
         methods, data, questions.normalize, questions.overruled
     )
     data, overview, background, methods = _looked_at(data, questions, methods, seed)
+    questions = replace(
+        questions, normalize=kinds_among(questions.normalize, data.assays)
+    )
+    methods, combiner = with_combiner(
+        methods, data, questions.normalize, questions.overruled
+    )
     first, size = next(iter(methods.values())), questions.signature_size
     if questions.requirement and not hasattr(first, "with_threshold"):
         raise ValueError(
@@ -236,7 +263,7 @@ def _plan(
     if declared.studies is not None and "study-mix" not in questions.overruled:
         findings += filter(None, [uneven_studies(declared.strata, declared.studies)])
     findings = worded_for(declared.outcome, findings)
-    is_within = any(finding.code in ("batch", "study-mix") for finding in findings)
+    is_within = any(finding.code in _COMPARED_WITHIN for finding in findings)
     design = make_design(
         declared, overview.samples, n_folds, n_repeats, seed, is_within
     )
@@ -244,7 +271,7 @@ def _plan(
         replace(data, samples=overview.samples),
         design.folds(declared.outcome),
     )
-    parts = overview, background, findings, questions, positive, sizes, joint
+    parts = overview, background, findings, questions, positive, sizes, joint, combiner
     return Plan(data, design, folds, *parts), methods
 
 
@@ -257,14 +284,15 @@ def _looked_at(
         return data, overview_of(data, *asked, questions.overruled, seed), None, methods
     part = narrowed(data, places := places_of(questions.features, data))
     overview = overview_of(part, *asked, questions.overruled, seed)
+    on_part = {name: on_features(own, part.features) for name, own in methods.items()}
     if "own-top-features" in questions.overruled:
-        return part, overview, None, methods
+        return part, overview, None, on_part
     settled = replace(data, samples=overview.samples)
     whole = overview_of(settled, *asked, questions.overruled | SETTLED, seed)
     assert whole.prepared is not None
     assert whole.unlabelled is not None
     if (finding := own_top(whole.prepared, data.samples.outcome, places)) is None:
-        return part, overview, Background(whole.unlabelled, places), methods
+        return part, overview, Background(whole.unlabelled, places), on_part
     whole = overview_of(data, *asked, questions.overruled, seed)
     whole = replace(whole, findings=[*whole.findings, finding])
     return (

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from hdlss._core.assays import assays_among
 from hdlss._core.outcomes.base import Outcome
 from hdlss._soundness.findings import Finding, found
 from hdlss._utils.arrays import Floats, Indices
@@ -32,11 +33,12 @@ def narrowed(data: Data, places: Indices) -> Data:
     """Keep these features, and the covariates."""
     table = pd.DataFrame(data.values, data.samples.ids, data.features, copy=False)
     table.attrs = getattr(data.X, "attrs", {})
-    whole = X = select_features(table, data.features[places].tolist())
+    whole = X = select_features(table, data.features[places].tolist(), data.assays)
     if len(data.covariate_table.columns):
         whole = pd.concat([X, data.covariate_table.set_axis(X.index)], axis=1)
         whole.attrs = X.attrs
-    return replace(data, X=X, values=X.to_numpy(), features=X.columns, whole=whole)
+    part = replace(data, X=X, values=X.to_numpy(), features=X.columns, whole=whole)
+    return replace(part, assays=assays_among(data.assays, X.columns))
 
 
 def own_top(prepared: Floats, outcome: Outcome, places: Indices) -> Finding | None:

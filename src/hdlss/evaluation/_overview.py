@@ -5,14 +5,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from hdlss._core.assays import Normalize, assay_columns
 from hdlss._core.levels import find_covariates, numbered_levels
-from hdlss._core.preparing import declare_assays, fit_scaling
+from hdlss._core.preparing import Request, declare_assays, fit_scaling
 from hdlss._core.samples import Samples
-from hdlss._core.study import Request, Sheet, look_at_sheet, look_at_study
+from hdlss._core.study import Sheet, look_at_sheet, look_at_study
 from hdlss._soundness.findings import Finding
 from hdlss._utils.arrays import Floats, as_slice
 from hdlss.evaluation._data import Data, as_floats
-from hdlss.preprocessing.normalizing._kinds import Normalization, stated_kind
+from hdlss.preprocessing.normalizing._kinds import Normalization, stated_kinds
 
 
 @dataclass(frozen=True)
@@ -22,7 +23,7 @@ class Overview:
     Aligning studies sees the outcome, so ``unlabelled`` is ``prepared`` without that.
     """
 
-    normalization: Normalization
+    normalizations: dict[str, Normalization]
     samples: Samples
     sheet: Sheet
     findings: list[Finding]
@@ -33,7 +34,7 @@ class Overview:
 def overview_of(
     data: Data,
     facts: pd.DataFrame,
-    normalize: str | None,
+    normalize: Normalize,
     overruled: frozenset[str],
     seed: int,
 ) -> Overview:
@@ -41,15 +42,16 @@ def overview_of(
     if data.values is None:
         sheet = look_at_sheet(data.samples, facts, overruled)
         reason = Normalization(None, "X is not all numbers")
-        return Overview(reason, sheet.samples, sheet, sheet.findings)
+        return Overview({"measurements": reason}, sheet.samples, sheet, sheet.findings)
     levels, covariates = find_covariates(data.whole, list(data.covariate_table))
     raw = as_floats(numbered_levels(levels, data.whole)) if covariates else data.values
     names = getattr(data.whole, "columns", None)
     if names is not None and names.inferred_type != "string":
         names = None
+    named = assay_columns(data.whole, data.assays, covariates)
     study = look_at_study(
-        declare_assays(raw.shape[1], levels, covariates, squash=True),
-        Request(raw, names, normalize, stated_kind(data.X), overruled),
+        declare_assays(raw.shape[1], levels, covariates, named, squash=True),
+        Request(raw, names, normalize, stated_kinds(data.X), overruled),
         data.samples,
         facts,
         np.random.RandomState(seed),
@@ -62,7 +64,7 @@ def overview_of(
         _, (unlabelled,) = fit_scaling(preparation, study.values, as_one_study)
     features = as_slice(np.delete(np.arange(raw.shape[1]), covariates))
     return Overview(
-        study.preparation.normalization,
+        {main.name: main.normalization for main in study.preparation.mains},
         study.samples,
         study.sheet,
         study.findings,

@@ -6,12 +6,12 @@ from typing import Any
 
 import pandas as pd
 
+from hdlss._core.assays import Normalize
 from hdlss._core.outcomes.classes import Classes
 from hdlss._utils.choices import LONGEST_SIGNATURE, MOST_PERMUTATIONS
 from hdlss._utils.labels import positive_code, require_positive
 from hdlss._utils.validation import check_count, check_flag, check_number
 from hdlss.evaluation._data import Data
-from hdlss.preprocessing.normalizing._kinds import check_normalize
 
 COVARIATES_ALONE, FEATURES_ALONE = "Covariates alone", "Features alone"
 # Of each training fold, for the learning curve.
@@ -22,7 +22,7 @@ TRAINING_SHARES = (0.25, 0.5, 0.75)
 class Questions:
     """The arguments of ``evaluate`` of these names. It checks them as it is made."""
 
-    normalize: str | None
+    normalize: Normalize
     signature_size: int | None
     n_permutations: int
     confidence: float
@@ -35,7 +35,6 @@ class Questions:
     overruled: frozenset[str]
 
     def __post_init__(self) -> None:
-        check_normalize(self.normalize)
         if self.signature_size is not None:
             check_count(self.signature_size, "signature_size", 1, LONGEST_SIGNATURE)
         check_count(self.n_permutations, "n_permutations", 0, MOST_PERMUTATIONS)

@@ -4,6 +4,7 @@ from typing import Any
 
 from hdlss._utils.text import printable
 from hdlss.evaluation.measuring._across import Studies
+from hdlss.evaluation.measuring._assays import AssayValue
 from hdlss.evaluation.measuring._by_study import StudyScores
 from hdlss.evaluation.measuring._calls import Calls
 from hdlss.evaluation.measuring._clinical import Clinical
@@ -27,10 +28,10 @@ from hdlss.evaluation.wording._validation import describe_validation, validation
 from hdlss.evaluation.wording._verdict import verdict
 
 # What is measured for each kind of outcome, in the order in which it is printed.
-_OF_ONE_SCORE = Setup, StudyScores, Scores, Permutations, AddedValue
+_OF_ONE_SCORE = Setup, StudyScores, Scores, Permutations, AddedValue, AssayValue
 SECTIONS: dict[str, list[type[Section]]] = {
     "class": [
-        *(Setup, Studies, Scores, Permutations, AddedValue),
+        *(Setup, Studies, Scores, Permutations, AddedValue, AssayValue),
         *(Clinical, Confounders, Signature, LearningCurve, Calls),
     ],
     "number": [*_OF_ONE_SCORE, Intervals, Confounders, Signature, LearningCurve],
@@ -82,6 +83,12 @@ class Evaluation(Results):
     added_value : DataFrame
         With ``covariates``, indexed by metric: the ``estimate``, ``low``, ``high`` and
         ``pvalue`` of ``joint_method``'s score, less that of the covariates alone.
+    assays : DataFrame
+        With several, indexed by ``model`` ("all", "alone" or "without") and ``assay``.
+        On the ``n`` samples concerned: the ``roc_auc`` of ``assay_method`` with its
+        ``low`` and ``high``; its paired ``difference`` from all the assays, with
+        ``difference_low``, ``difference_high`` and ``pvalue``; and the
+        ``balanced_accuracy``. The signature then has an ``assay`` column.
     confounders : DataFrame
         Indexed by ``column``: ``pvalue``, Holm's ``adjusted_pvalue``, ``strength`` as
         Cramer's V, and whether it ``follows`` the class. Then the ``n_mixed`` samples
@@ -119,7 +126,8 @@ class Evaluation(Results):
     findings : DataFrame
         The same as a table: ``code``, ``action`` and ``text``.
     normalization : Normalization
-        The kind of measurement, and why it was chosen.
+        The kind of measurement, and why it was chosen. ``normalizations`` has each
+        assay's.
     normalized_methods : list of str
         The methods that normalise so, within each fold.
     intervals : DataFrame

@@ -1,8 +1,9 @@
 """Reading users' files."""
 
+from hdlss.io._assays import join_assays
 from hdlss.io._dataset import Dataset
 from hdlss.io._read import read_dataset
 from hdlss.io._request import DataFileError
 from hdlss.io._studies import join_studies
 
-__all__ = ["DataFileError", "Dataset", "join_studies", "read_dataset"]
+__all__ = ["DataFileError", "Dataset", "join_assays", "join_studies", "read_dataset"]

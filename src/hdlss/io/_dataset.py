@@ -63,6 +63,10 @@ class Dataset:
         model that takes covariates, pass ``pd.concat([X, covariates], axis=1)``.
     left_out : Series of str
         For each of the file's samples in order, why X lacks it; empty text if X has it.
+    assays : dict or None
+        After :func:`join_assays`, each one's columns, for a model's ``assays``.
+    has_ids : bool
+        Whether the file names its samples.
     """
 
     X: pd.DataFrame
@@ -77,6 +81,8 @@ class Dataset:
     reading: dict[str, Any]
     covariates: pd.DataFrame
     left_out: "pd.Series[str]"
+    assays: "dict[str, pd.Index[str]] | None" = None
+    has_ids: bool = True
 
     def __repr__(self) -> str:
         lines = [
@@ -190,6 +196,7 @@ def assemble(matrix: Matrix, request: Request) -> Dataset:
         },
         stating_kind(covariates, kind, len(features)),
         pd.Series(left_out, pd.Index(names, name="sample"))[is_sample],
+        has_ids=matrix.samples is not None,
     )
 
 

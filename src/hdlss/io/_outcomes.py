@@ -52,9 +52,10 @@ def read_survival(
         )
     except ValueError as error:
         raise DataFileError(str(error)) from None
-    notices.append(
-        f"Took {value.strip()!r} in the column {events.name!r} for the event."
-    )
+    if value:
+        notices.append(
+            f"Took {value.strip()!r} in the column {events.name!r} for the event."
+        )
     return pd.DataFrame({events.name: is_event, times.name: time}, times.index)
 
 

@@ -153,6 +153,6 @@ def _refuse_other_assays(
         raise DataFileError(
             f"{names[0]} and {names[1]} share {len(samples):,} sample IDs, but only "
             f"{len(shared):,} features. They look like two assays of the same "
-            "samples, and not two studies. Join them side by side in one file; or, if "
-            "the samples differ, give them different IDs."
+            "samples, and not two studies. Name each as an assay (--assay NAME=FILE, "
+            "or io.join_assays); or, if the samples differ, give them different IDs."
         )

@@ -8,7 +8,9 @@ from typing import Any
 import numpy as np
 from sklearn.base import BaseEstimator, is_classifier
 
+from hdlss._core.assays import assay_names
 from hdlss._core.state import (
+    assays_of,
     covariates_of,
     feature_weights,
     outcome_of,
@@ -30,18 +32,21 @@ def model_card(path: str | PathLike[str]) -> dict[str, Any]:
         with its ``name``, its ``weight`` and whether it is a ``reference`` or a
         ``covariate``; any ``threshold``; the kind of ``outcome``, and how ``calls`` are
         made; the ``cohorts`` trained on; the ``findings``; ``n_features_in``; the
-        ``normalization``; the steps of ``preparation``; ``estimated_error``; and the
-        ``versions`` that wrote the file. What a file does not record is None.
+        ``normalization``; any ``assay_weights``; the steps of ``preparation``;
+        ``estimated_error``; and the ``versions`` that wrote the file. What a file does
+        not record is None.
     """
     model, header = load_with_header(path)
     weights, names = feature_weights(model), feature_labels(model).tolist()
     used = np.flatnonzero(model.support_)
     references = set(model.references_.tolist())
     covariates, threshold = covariates_of(model), getattr(model, "threshold_", None)
+    assays = assay_names(assays_of(model), model.n_features_in_)
     card = {
         "method": type(model).__name__,
         "parameters": {
-            name: _plain(value) for name, value in model.get_params(deep=False).items()
+            name: _plain(list(value) if name == "assays" and value else value)
+            for name, value in model.get_params(deep=False).items()
         },
         "classes": _classes(model) if is_classifier(model) else None,
         "calls": terms_of(model),
@@ -53,12 +58,14 @@ def model_card(path: str | PathLike[str]) -> dict[str, Any]:
             {
                 "name": names[column],
                 "weight": weights[column],
+                **({"assay": assays[column]} if assays[column] else {}),
                 "reference": column in references,
                 "covariate": column in covariates,
             }
             for column in used[np.argsort(-weights[used], kind="stable")]
         ],
         "normalization": asdict(model.normalization_),
+        "assay_weights": getattr(model, "assay_weights_", None),
         "preparation": steps_of(model),
         "threshold": threshold
         and {

@@ -104,6 +104,13 @@ def _factor_model(value: Any, sizes: Sizes) -> None:
     del sizes["pairs"], sizes["coefficient rows"]
 
 
+def _fallback(value: Any, sizes: Sizes) -> None:
+    """It has columns of its own."""
+    part("ridge_rule")(
+        value, {k: n for k, n in sizes.items() if k in ("features", "classes")}
+    )
+
+
 def _of_sketched(check: Check) -> Check:
     return lambda value, sizes: check(value, {"features": sizes["sketched"]})
 
@@ -146,11 +153,12 @@ PARTS: dict[str, Layout] = {
         Preparation,
         {"n_features": size("features"), "levels": _levels, "assays": several(_assay)},
         rules={
+            "must start with a main assay": lambda p: p.assays[0].is_main,
             "must have assays that share no column": lambda p: (
                 pd.Index(
                     np.concatenate([assay.columns for assay in p.assays])
                 ).is_unique
-            )
+            ),
         },
     ),
     "assay": Layout(
@@ -160,6 +168,7 @@ PARTS: dict[str, Layout] = {
             "columns": places("features", among="table"),
             "is_discrete": mask("features"),
             "is_covariates": flag,
+            "is_main": flag,
             "normalization": part("normalization"),
             "squash": part("squash"),
             "normalizer": optional(_ANY_NORMALIZER),
@@ -186,7 +195,7 @@ PARTS: dict[str, Layout] = {
             "low": array("ranged"),
             "high": array("ranged"),
             "usual": optional(number(POSITIVE)),
-            "least_size": number(NOT_NEGATIVE),
+            "least_sizes": array("main assays", allowed=NOT_NEGATIVE),
             "levels": optional(array("ends")),
             "may_be_zero": flag,
         },
@@ -351,6 +360,8 @@ PARTS: dict[str, Layout] = {
             "slopes": array("columns", "classes"),
             "intercept": array("classes"),
             "tables": several(part("level_table")),
+            "owners": optional(array("columns", kinds="i")),
+            "fallbacks": several(_fallback),
         },
     ),
     "selected_rule": Layout(
@@ -496,6 +507,7 @@ _CLASSIFIER = {
 }
 _STACK = {
     "member_weights_": array("members", allowed=NOT_NEGATIVE),
+    "assay_weights_": anything,
     "rule": part("ridge_rule"),
 }
 _ONE_SCORE = {"stratum_counts_": counts("strata")} | _MODEL | _STACK

@@ -3,6 +3,7 @@
 import inspect
 import warnings
 from pathlib import PureWindowsPath
+from typing import Any
 
 from hdlss._core.state import AnyModel, shareable
 from hdlss.persistence._schema import MODELS, tag_of
@@ -20,13 +21,21 @@ def without_people(model: AnyModel) -> AnyModel:
         if name not in declared:
             delattr(shared, name)
     if reading := getattr(model, "reading_", None):
-        # The columns that were left out in training may have been samples.
-        shared.reading_ = reading | {"annotation": []}
+        shared.reading_ = _without_annotation(reading)
     shared.cohorts_ = [
         f"study {number}" if _is_path(name) else name
         for number, name in enumerate(model.cohorts_, 1)
     ]
     return shared
+
+
+def _without_annotation(reading: dict[str, Any]) -> dict[str, Any]:
+    """The columns that were left out in training may have been samples."""
+    if assays := reading.get("assays"):
+        return {
+            "assays": {name: _without_annotation(own) for name, own in assays.items()}
+        }
+    return reading | {"annotation": []}
 
 
 def _is_path(name: object) -> bool:

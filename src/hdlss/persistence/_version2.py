@@ -38,12 +38,15 @@ def upgrade(model: dict[str, Any], array: ArrayReader) -> dict[str, Any]:
     ((tag, content),) = model.items()
     if tag not in _CLASSIFIERS:
         return model
-    parameters = {"normalize": None, "overrule": None} | content["parameters"]
+    parameters = {"assays": None, "normalize": None, "overrule": None} | content[
+        "parameters"
+    ]
     fitted = _ABSENT | {
         name: v for name, v in content["fitted"].items() if name not in _DERIVED
     }
     if tag == "HDLSSClassifier":
         parameters = {"covariates": None, "order": None} | parameters
+        fitted["assay_weights_"] = None
     if tag == "BayesianBlockClassifier":
         fitted.setdefault("selection_", None)
     if tag == "CorExClassifier":
@@ -115,6 +118,7 @@ def _preparation(
             "name": name,
             "columns": np.flatnonzero(own),
             "is_discrete": is_discrete[own],
+            "is_main": is_main,
             "is_covariates": name == "covariates",
             "normalization": (is_main and steps.get("normalization"))
             or _not_normalized(),

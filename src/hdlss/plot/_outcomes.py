@@ -47,14 +47,22 @@ def risk_group_curves(
     """The Kaplan-Meier curve of each risk group, with the numbers at risk."""
     _require(result, "survival")
     ax, table = axes_or_new(ax, 6, 4.8), result.risk_groups
-    ticks = np.unique(table["time"])[::STEPS_A_TICK]
+    times = np.unique(table["time"])
+    steps = times / np.diff(times).max(initial=1e-300)
+    ticks = times[np.isclose((steps + 0.5) % STEPS_A_TICK, 0.5)]
     for line, (name, curve) in enumerate(table.groupby("risk_group", sort=False)):
-        times, colour = curve["time"], _COLOURS[str(name)]
+        colour = _COLOURS[str(name)]
         ax.step(
-            times, curve["survival"], where="post", color=colour, label=f"{name!s} risk"
+            curve["time"],
+            curve["survival"],
+            where="post",
+            color=colour,
+            label=f"{name!s} risk",
         )
         ends = curve["low"], curve["high"]
-        ax.fill_between(times, *ends, step="post", color=colour, alpha=0.12, lw=0)
+        ax.fill_between(
+            curve["time"], *ends, step="post", color=colour, alpha=0.12, lw=0
+        )
         at_risk = curve.set_index("time")["at_risk"].reindex(ticks, fill_value=0)
         for time, count in zip(ticks, at_risk, strict=True):
             _below(ax, f"{count:,}", time, line + 1, colour, "center")

@@ -10,11 +10,12 @@ from hdlss._utils.extras import require
 from hdlss._utils.outputs import OutputKind, replacing
 from hdlss._utils.remarks import anonymous
 from hdlss.evaluation import Evaluation, Validation
-from hdlss.evaluation.wording import _one_score, _tables, _validation, _verdict
+from hdlss.evaluation.wording import _assays, _one_score, _tables, _validation, _verdict
 from hdlss.evaluation.wording._paragraph import versions
 from hdlss.evaluation.wording._text import (
     direction_of,
     effect_of,
+    feature_of,
     normalization_of,
     score_cells,
     study_cells,
@@ -95,6 +96,7 @@ def report_page(
         versions=versions(),
         signature=result.signature.to_dict("records"),
         direction_of=direction_of,
+        feature_of=feature_of,
         effect=effect_of(result.outcome),
         words=_one_score,
         figures=data_uris(result),
@@ -113,6 +115,8 @@ def _of_scores(result: Evaluation) -> dict[str, object]:
         "studies": study_cells(result) if result.n_cohorts else [],
         "added_value": _verdict.added_value(result),
         "added_value_cells": _tables.added_value_cells(result),
+        "assay_verdict": _assays.assay_verdict(result),
+        "assay_cells": _assays.assay_cells(result),
         "confounder_cells": _tables.confounder_cells(result),
         "learning": _verdict.learning(result),
     }

@@ -15,6 +15,7 @@ from hdlss._core.training import Training
 from hdlss._utils.arrays import Indices
 from hdlss._utils.threads import worker_threads
 from hdlss._utils.validation import check_count, check_number
+from hdlss.stack._assays import combine, with_fallbacks
 from hdlss.stack._covariates import Terms, with_covariates, without_features
 from hdlss.stack._ridge import Ridges
 from hdlss.stack._rule import RidgeRule
@@ -61,6 +62,8 @@ class StackedRidges(Model[RidgeRule]):
             ):
                 panel = copy(template)
                 panel.max_features, panel.member_weights_ = size, stack.weights
+                if not stack.rule.fallbacks:
+                    panel.assay_weights_ = None
                 panel._keep(stack.fit, raw)
                 panels.append(panel)
         return panels
@@ -82,18 +85,36 @@ class StackedRidges(Model[RidgeRule]):
         return stack.fit
 
     def _stacks(self, training: Training, sizes: Sequence[int]) -> list[Stack]:
-        folds = training.samples.inner_folds(training.rng)
-        if not len(training.preparation.varying):
+        folds, features = (
+            training.samples.inner_folds(training.rng),
+            training.preparation.varying,
+        )
+        self.assay_weights_: dict[str, float] | None = None
+        if not len(features):
             terms = Terms.of(training)
-            stacks = [without_features(training, terms, len(self.powers))] * len(sizes)
-        else:
-            training, ridges = self._tuned(training, folds)
-            terms = Terms.of(training)
-            stacks = fit_stacks(training, folds, terms.values, ridges, sizes)
-            stacks = [self._refined(stack, folds) for stack in stacks]
-        if len(terms.columns):
-            stacks = [with_covariates(stack, terms, folds) for stack in stacks]
-        return stacks
+            empty = without_features(training, terms, len(self.powers))
+            return [with_covariates(empty, terms, folds)] * len(sizes)
+        training, ridges = self._tuned(training, folds)
+        terms, assays = Terms.of(training), training.preparation.varying_by_assay
+
+        def finished(stack: Stack) -> Stack:
+            stack = self._refined(stack, folds)
+            return with_covariates(stack, terms, folds) if len(terms.columns) else stack
+
+        plain = [size for size in sizes if len(assays) < 2 or size < len(features)]
+        fits = (
+            fit_stacks(training, folds, terms.values, ridges, plain, features)
+            if plain
+            else []
+        )
+        stacks = dict(zip(plain, map(finished, fits), strict=True))
+        if len(plain) < len(sizes):
+            combined = combine(training, folds, terms.values, ridges, assays)
+            subsets = {key: finished(own) for key, own in combined.subsets.items()}
+            whole = with_fallbacks(finished(combined.whole), subsets, assays)
+            self.assay_weights_ = combined.weights
+            stacks = dict.fromkeys(sizes, whole) | stacks
+        return [stacks[size] for size in sizes]
 
     def _tuned(self, training: Training, folds: Indices) -> tuple[Training, Ridges]:
         """The members that suit the outcome, and the training set as they take it."""

@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import ArrayLike
 
+from hdlss._core.assays import Assays, Normalize
 from hdlss._core.classifier import Classifier
 from hdlss._core.levels import Covariates
 from hdlss._core.outcomes.classes import Classes
@@ -55,11 +56,16 @@ class HDLSSClassifier(Classifier[RidgeRule], StackedRidges):
         The classes' shares among the rows to be predicted, which set both the
         probabilities and the calls. "empirical" takes the training shares. So does
         "auto" for the probabilities, but its calls count the classes equally.
+    assays : mapping from names to lists of columns, default=None
+        Several assays of the same samples, such as RNA and proteins. Each is normalised
+        by its own kind, and gets a weight. A sample that is all NaN in one is predicted
+        from the rest. Features that are in none form one more assay.
     normalize : {"auto", "counts", "proportions", "intensities", "spectra"} or None, \
             default="auto"
         The kind of measurement, whose depth, loading or baseline is removed from each
         sample as :class:`~hdlss.preprocessing.SampleNormalizer` does. "auto" recognises
-        the kind; it leaves other data alone, as it does with ``squash=False``.
+        the kind; it leaves other data alone, as it does with ``squash=False``. A dict
+        gives each assay's kind.
     squash : bool, default=True
         Whether to apply :class:`~hdlss.preprocessing.RobustSquash`, or only to
         standardise.
@@ -85,12 +91,16 @@ class HDLSSClassifier(Classifier[RidgeRule], StackedRidges):
     member_weights_ : ndarray of shape (n_members,)
         The weight of each of ``powers``; they sum to one. Weight on the high powers
         means that the signal is sparse.
+    assay_weights_ : dict or None
+        Each assay's weight; they sum to one. None for one assay, or for a panel.
     threshold_ : Threshold or None
         The cut-off that ``with_threshold`` set.
     support_ : ndarray of bool, shape (n_features,)
         The features used.
     normalization_ : Normalization
         The kind of measurement, and why it was chosen.
+    normalizations_ : dict
+        That of each assay.
     findings_ : list of Finding
         What the checks of the study found: messages with a ``code`` and an ``action``.
     cohorts_ : list
@@ -130,7 +140,8 @@ class HDLSSClassifier(Classifier[RidgeRule], StackedRidges):
         order: Sequence[Any] | None = None,
         powers: Sequence[float] = POWERS,
         priors: Priors = "auto",
-        normalize: str | None = "auto",
+        assays: Assays = None,
+        normalize: Normalize = "auto",
         squash: bool = True,
         overrule: Overrule = None,
         random_state: Seed = 0,
@@ -142,6 +153,7 @@ class HDLSSClassifier(Classifier[RidgeRule], StackedRidges):
         self.order = order
         self.powers = powers
         self.priors = priors
+        self.assays = assays
         self.normalize = normalize
         self.squash = squash
         self.overrule = overrule

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import RegressorMixin
 
 from hdlss._core.admission import Admitted
+from hdlss._core.assays import Assays, Normalize
 from hdlss._core.levels import Covariates
 from hdlss._core.outcomes.numbers import USUAL_LEVEL, Numbers, RisingLine
 from hdlss._core.training import Training
@@ -47,7 +48,7 @@ class HDLSSRegressor(RegressorMixin, OneScore):
         they choose not to, spectra are not normalised either.
     powers : sequence of float in [0, 10], default=(0, 0.5, 1, 2)
         One member for each.
-    max_features, covariates, normalize, overrule, random_state, n_jobs, verbose
+    max_features, covariates, assays, normalize, overrule, random_state, n_jobs, verbose
         As in :class:`~hdlss.classification.HDLSSClassifier`.
 
     Attributes
@@ -55,7 +56,9 @@ class HDLSSRegressor(RegressorMixin, OneScore):
     feature_importances_ : ndarray of shape (n_features,)
         Each standardised feature's share of the model's weight; the absolute values sum
         to one. Positive means that high values go with a high outcome.
-    member_weights_, support_, normalization_, findings_, cohorts_, references_
+    member_weights_, assay_weights_, normalizations_
+        As in :class:`~hdlss.classification.HDLSSClassifier`.
+    support_, normalization_, findings_, cohorts_, references_
         As in :class:`~hdlss.classification.HDLSSClassifier`.
     stratum_counts_ : ndarray
         The training rows in each quartile of the outcome.
@@ -81,7 +84,8 @@ class HDLSSRegressor(RegressorMixin, OneScore):
         max_features: int | None = None,
         covariates: Covariates = None,
         powers: Sequence[float] = _POWERS,
-        normalize: str | None = "auto",
+        assays: Assays = None,
+        normalize: Normalize = "auto",
         squash: bool | str = "auto",
         overrule: Overrule = None,
         random_state: Seed = 0,
@@ -91,6 +95,7 @@ class HDLSSRegressor(RegressorMixin, OneScore):
         self.max_features = max_features
         self.covariates = covariates
         self.powers = powers
+        self.assays = assays
         self.normalize = normalize
         self.squash = squash
         self.overrule = overrule
@@ -149,6 +154,6 @@ class HDLSSRegressor(RegressorMixin, OneScore):
         return values, Numbers.of(numbers)
 
     def _tuned(self, training: Training, folds: Indices) -> tuple[Training, Ridges]:
-        best = tune(training, folds, self.squash == "auto", self.normalize != "auto")
+        best = tune(training, folds, self.squash == "auto")
         self._preparation = best.training.preparation
         return best.training, Ridges(self.powers, best.penalty, growth=_GROWTH)

@@ -36,7 +36,8 @@ class Ridges:
 
     ``penalty`` is that of power 0, as a share of a row's sum of squares; by power 1 it
     has grown by ``growth`` times as much. ``priors`` are emphases that saw no outcome,
-    for each column; they fade out by power 2. ``pull`` is how many rows' worth of
+    for each column; they fade out by power 2.
+    ``scales`` are the assays' own, which do not. ``pull`` is how many rows' worth of
     evidence holds the members' weights equal.
     """
 
@@ -44,12 +45,14 @@ class Ridges:
     penalty: float = 0.1
     priors: Floats | None = None
     pull: float = 5
+    scales: Floats | None = None
     growth: float = 9
 
     def of(self, columns: Indices) -> Self:
-        return (
-            self if self.priors is None else replace(self, priors=self.priors[columns])
+        priors, scales = (
+            own if own is None else own[columns] for own in (self.priors, self.scales)
         )
+        return replace(self, priors=priors, scales=scales)
 
     def penalty_at(self, power: float, n_rows: int) -> float:
         """F scores have seen the labels and overfit, so they need a stronger one."""
@@ -61,7 +64,7 @@ class Ridges:
         emphases = np.array([relative**power for power in self.powers])
         if self.priors is not None:
             emphases *= [self.priors ** max(1 - power / 2, 0) for power in self.powers]
-        return emphases
+        return emphases if self.scales is None else emphases * self.scales
 
 
 def fit_ridges(
@@ -205,7 +208,7 @@ def _grams(
             joined: NDArray[Any] = np.vstack(pieces, dtype=dtype)
             if len(weighted) < len(powers):
                 plain = emphases[0, list(powers).index(0), part]
-                add("plain", joined if ridges.priors is None else joined * plain)
+                add("plain", joined if (plain == 1).all() else joined * plain)
             for number, rows in enumerate(members):
                 own = joined[rows]
                 for at in weighted:

@@ -1,11 +1,14 @@
 """The stack's fitted rule."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 
+from hdlss._core.assays import lacking
 from hdlss._core.rule import apart
-from hdlss._utils.arrays import Floats, Indices, as_slice
+from hdlss._utils.arrays import Floats, Indices, Mask, as_slice
 from hdlss._utils.threads import Workers
 
 
@@ -26,7 +29,9 @@ class LevelTable:
 class RidgeRule:
     """Scores that are linear in some columns. A missing value counts as the centre.
 
-    A covariate of three levels or more has a table in place of a slope.
+    A covariate of three levels or more has a table in place of a slope. With several
+    assays, ``owners`` numbers each column's, or is -1. A sample that lacks some gets
+    the first of the ``fallbacks`` that needs none of those.
     """
 
     columns: Indices
@@ -34,6 +39,8 @@ class RidgeRule:
     slopes: Floats  # [column, class]
     intercept: Floats
     tables: tuple[LevelTable, ...] = ()
+    owners: Indices | None = None
+    fallbacks: tuple["RidgeRule", ...] = ()
 
     @property
     def _is_rising(self) -> bool:
@@ -47,7 +54,29 @@ class RidgeRule:
             scores[has_gaps] = centred @ self.slopes + self.intercept
         for table in self.tables:
             scores += table.look_up(X[:, self.columns[table.place]])
+        for rule, rows in self._fallbacks_for(X):
+            scores[rows] = rule.scores(X[rows], workers)
         return scores
+
+    def times(self, factor: float) -> "RidgeRule":
+        tables = tuple(replace(own, scores=factor * own.scores) for own in self.tables)
+        slopes, intercept = factor * self.slopes, factor * self.intercept
+        return replace(self, slopes=slopes, intercept=intercept, tables=tables)
+
+    def _fallbacks_for(self, X: Floats) -> Iterator[tuple["RidgeRule", Mask]]:
+        if self.owners is None:
+            return
+        numbers = range(self.owners.max() + 1)
+        assays = {
+            str(number): self.columns[self.owners == number] for number in numbers
+        }
+        lacks = lacking(X, assays)
+        is_left = np.asarray(lacks.any(axis=1))
+        for rule in self.fallbacks if is_left.any() else ():
+            needs = [own[0] in rule.columns for own in assays.values()]
+            if (rows := is_left & ~lacks[:, needs].any(axis=1)).any():
+                is_left = is_left & ~rows
+                yield rule, rows
 
     def coefficients(self) -> tuple[Floats, Floats]:
         """The slopes and the intercept, for values that are not centred."""
@@ -63,6 +92,10 @@ class RidgeRule:
         shares = centred[..., None] * self.slopes
         for table in self.tables:
             shares[:, table.place] = table.look_up(X[:, self.columns[table.place]])
+        for rule, rows in self._fallbacks_for(X):
+            places = pd.Index(self.columns).get_indexer(pd.Index(rule.columns))
+            shares[np.ix_(rows, places)] = rule.contributions(X[rows])
+            shares[np.ix_(rows, ~np.isin(self.columns, rule.columns))] = 0
         return shares
 
     def sensitivity(self) -> Floats:

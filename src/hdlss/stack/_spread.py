@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from hdlss._core.assay import Assay
 from hdlss._core.training import Training
 from hdlss._utils.arrays import Floats
 
@@ -19,17 +20,19 @@ def spread_emphases(training: Training) -> Floats | None:
     It is a soft form of independent filtering (Bourgon et al. 2010). There is none if
     the features have units of their own, or if their spreads differ only by chance.
     """
-    main = training.preparation.assays[0]
+    emphases = np.ones(training.preparation.n_features)
+    for assay in training.preparation.mains:
+        emphases[assay.columns] = _of_assay(assay, len(training.X))
+    return None if (emphases == 1).all() else emphases
+
+
+def _of_assay(main: Assay, n_samples: int) -> Floats | float:
     spreads, varying = main.squash.spread * main.squash.deviation, ~main.squash.constant
     if not varying.any():
-        return None
+        return 1.0
     narrow, wide = np.quantile(spreads[varying], [1 - _WIDEST, _WIDEST])
     # By chance, the log of a standard deviation has a variance of about 1 / (2 n).
-    by_chance = np.log(spreads[varying]).var() < 3 / (2 * len(training.X))
+    by_chance = np.log(spreads[varying]).var() < 3 / (2 * n_samples)
     if by_chance or (wide > _MOST_RATIO * narrow and main.normalizer is None):
-        return None
-    emphases = np.ones(training.preparation.n_features)
-    emphases[main.columns] = np.clip(
-        np.square(np.minimum(spreads / wide, 1)), _LEAST_EMPHASIS, 1
-    )
-    return emphases
+        return 1.0
+    return np.clip(np.square(np.minimum(spreads / wide, 1)), _LEAST_EMPHASIS, 1)

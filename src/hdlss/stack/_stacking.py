@@ -57,9 +57,9 @@ def fit_stacks(
     covariates: Floats,
     ridges: Ridges,
     sizes: Sequence[int],
+    features: Indices,
 ) -> list[Stack]:
-    """Fit a stack for each size, which is the number of features that it keeps."""
-    features = training.preparation.varying
+    """Fit a stack for each size, which is how many of the features it keeps."""
     is_wide = len(features) > WIDE * len(folds) and not training.reads_beyond(features)
     whole = [size for size in sizes if is_wide and size >= len(features)]
     panels = [size for size in sizes if size not in whole]
@@ -105,7 +105,7 @@ def _fit_panels(
     """Choose one fold's panel of each size, and fit its ridges."""
     if not sizes:
         return {}
-    places = shortlist(problem.f_scores, max(sizes) + 1)
+    n_features, places = len(table.columns), shortlist(problem.f_scores, max(sizes) + 1)
     listed = table.columns[places]
     table = table.take(places)
     problem = problem.take(places)
@@ -122,7 +122,7 @@ def _fit_panels(
         else:
             own, posed = table.take(kept := np.sort(order[:size])), problem.take(kept)
         # A panel's features have all been chosen, whatever their prior.
-        is_whole = size >= len(training.preparation.varying)
+        is_whole = size >= n_features
         members = ridges.of(columns) if is_whole else replace(ridges, priors=None)
         (scores,), slopes = fit_ridges(own, [posed], members, Workers())
         panels[size] = _Members(panel, columns, references, posed, scores, slopes)

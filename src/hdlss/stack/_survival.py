@@ -7,6 +7,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from hdlss._core.admission import Admitted
+from hdlss._core.assays import Assays, Normalize
 from hdlss._core.levels import Covariates
 from hdlss._core.outcomes.survival import RISK_GROUPS, Cox, Survival
 from hdlss._core.training import Training
@@ -38,7 +39,7 @@ class HDLSSSurvival(NeedsLabels, OneScore):
 
     Parameters
     ----------
-    max_features, covariates, powers, normalize, squash, overrule
+    max_features, covariates, powers, assays, normalize, squash, overrule
         As in :class:`~hdlss.classification.HDLSSClassifier`.
     random_state, n_jobs, verbose
         As in :class:`~hdlss.classification.HDLSSClassifier`.
@@ -54,7 +55,9 @@ class HDLSSSurvival(NeedsLabels, OneScore):
         A round time by which about half of the training events had come.
     follow_up_ : float
         The longest training time, rounded up. The curves end there.
-    member_weights_, support_, normalization_, findings_, cohorts_, references_
+    member_weights_, assay_weights_, normalizations_
+        As in :class:`~hdlss.classification.HDLSSClassifier`.
+    support_, normalization_, findings_, cohorts_, references_
         As in :class:`~hdlss.classification.HDLSSClassifier`.
     stratum_counts_ : ndarray
         The training rows with an early event, with a late one, and with none.
@@ -82,7 +85,8 @@ class HDLSSSurvival(NeedsLabels, OneScore):
         max_features: int | None = None,
         covariates: Covariates = None,
         powers: Sequence[float] = POWERS,
-        normalize: str | None = "auto",
+        assays: Assays = None,
+        normalize: Normalize = "auto",
         squash: bool = True,
         overrule: Overrule = None,
         random_state: Seed = 0,
@@ -92,6 +96,7 @@ class HDLSSSurvival(NeedsLabels, OneScore):
         self.max_features = max_features
         self.covariates = covariates
         self.powers = powers
+        self.assays = assays
         self.normalize = normalize
         self.squash = squash
         self.overrule = overrule

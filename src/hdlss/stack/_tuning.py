@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from hdlss._core.assay import Assay
 from hdlss._core.preparing import fit_scaling
 from hdlss._core.training import Training
 from hdlss._utils.arrays import Floats, Indices, groups_of
@@ -43,33 +44,31 @@ class Tuned:
     error: float
 
 
-def tune(
-    training: Training, folds: Indices, may_be_linear: bool, keeps_kind: bool
-) -> Tuned:
+def tune(training: Training, folds: Indices, may_be_linear: bool) -> Tuned:
     """Take the better of the squashed values and, if allowed, the standardised ones.
 
-    Unless it ``keeps_kind``, the second are not normalised.
+    The second are not normalised, unless a kind was asked for.
     """
-    squashed, main = _best_penalty(training, folds), training.preparation.assays[0]
-    if not may_be_linear or not len(main.columns):
+    squashed, mains = _best_penalty(training, folds), training.preparation.mains
+    columns = np.concatenate([main.columns for main in mains])
+    if not may_be_linear or any(
+        m.normalization.kind not in (None, "spectra") for m in mains
+    ):
         return squashed
-    kind, some = (
-        main.normalization.kind,
-        main.columns[:: 1 + len(main.columns) // _MOST_JUDGED],
-    )
-    means, variances, _ = column_moments(values := training.values[:, some])
+    values = training.values[:, columns[:: 1 + len(columns) // _MOST_JUDGED]]
+    means, variances, _ = column_moments(values)
     standardised = (values - means) / np.sqrt(
         np.where(variances > 0, variances, np.inf)
     )
-    kurtosis = np.nan_to_num(standardised**4).mean()
-    if kind not in (None, "spectra") or kurtosis > _WILD_TAILS:
+    if (kurtosis := np.nan_to_num(standardised**4).mean()) > _WILD_TAILS:
         return squashed
-    if kind and not keeps_kind:
-        main = replace(main, normalizer=None, normalization=_AS_MEASURED)
-    assays = tuple(
-        replace(assay, squash=replace(assay.squash, linear=True))
-        for assay in (main, *training.preparation.assays[1:])
-    )
+
+    def as_measured(assay: Assay) -> Assay:
+        if assay.normalization.kind and not assay.normalization.requested:
+            assay = replace(assay, normalizer=None, normalization=_AS_MEASURED)
+        return replace(assay, squash=replace(assay.squash, linear=True))
+
+    assays = tuple(map(as_measured, training.preparation.assays))
     preparation, versions = fit_scaling(
         replace(training.preparation, assays=assays),
         training.values,

@@ -32,6 +32,22 @@ def cumulative_hazard(time: Floats, event: Mask, risks: Floats, at: Floats) -> F
     return _up_to(time, event / _from_then_on(time, np.exp(risks)), at)
 
 
+def baseline_hazard(time: Floats, event: Mask, risks: Floats, at: Floats) -> Floats:
+    """As ``cumulative_hazard``, but for equal risks ``exp(-H)`` is Kaplan-Meier's.
+
+    Where a share q of those at risk have the event at once, Breslow's step is too small
+    by the factor ``-log(1 - q) / q``.
+    """
+    places = np.unique(time, return_inverse=True)[1]
+    n_events, at_risk = (
+        np.bincount(places, event)[places],
+        _from_then_on(time, np.ones(len(time))),
+    )
+    shares = np.clip(n_events, 1e-9, at_risk - 0.5) / at_risk
+    steps = -np.log1p(-shares) / shares * event / _from_then_on(time, np.exp(risks))
+    return _up_to(time, steps, at)
+
+
 def deviance_residuals(time: Floats, event: Mask, strata: Indices) -> Floats:
     """How much earlier each event came than in its stratum (Therneau et al. 1990).
 

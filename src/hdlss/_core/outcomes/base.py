@@ -10,9 +10,16 @@ from numpy.typing import NDArray
 
 from hdlss._utils.arrays import Floats, Indices
 
+# Samples enough to have a spread of depths.
+_FINE = 6
+
 
 class Link(Protocol):
     """A fitted map from a rule's scores to an answer."""
+
+    @property
+    def gain(self) -> float:
+        """How much of the answer a unit of score makes."""
 
     def answer(self, scores: Floats) -> Floats:
         """Log probabilities, numbers or risks, from scores as [sample, target]."""
@@ -108,6 +115,15 @@ class Outcome(ABC):
     @abstractmethod
     def take(self, rows: NDArray[Any]) -> Self:
         """The outcome of these rows, with the same strata."""
+
+    def fine_strata(self) -> Indices:
+        """Strata so narrow that little of the outcome varies within one."""
+        ranks = np.argsort(np.argsort(self.targets()[0][:, 0], kind="stable"))
+        return ranks * max(len(ranks) // _FINE, 1) // len(ranks)
+
+    def can_teach(self) -> bool:
+        """Whether a model of one score could be fitted to these samples."""
+        return len(self.strata()) > 2 and bool(self.targets()[0].any())
 
     def within(self, studies: Indices | None) -> Self:
         """The same, for samples that are compared only within these studies."""

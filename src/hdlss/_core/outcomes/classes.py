@@ -34,6 +34,10 @@ class Softmax:
     shares: Floats | None = None
 
     @property
+    def gain(self) -> float:
+        return 1 / self.temperature
+
+    @property
     def prevalences(self) -> Floats:
         return self.priors if self.shares is None else self.shares
 
@@ -187,6 +191,9 @@ class Classes(Outcome):
         return self.labels[predicted]
 
     def strata(self) -> Indices:
+        return self.codes
+
+    def fine_strata(self) -> Indices:
         return self.codes
 
     def stratum_names(self) -> list[str]:

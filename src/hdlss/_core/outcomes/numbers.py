@@ -10,8 +10,8 @@ from scipy import stats
 from hdlss._core.outcomes.base import Answers, Metric, Outcome
 from hdlss._core.outcomes.scalar import (
     believed_share,
+    bin_names,
     quantile_bins,
-    range_of,
     rounded_up,
     standardised,
 )
@@ -21,13 +21,16 @@ from hdlss._utils.arrays import Floats, Indices, groups_of
 LEVELS = np.array([0.5, 0.8, 0.9, 0.95])
 # The level of the intervals that are reported.
 USUAL_LEVEL = 0.9
-# Quartiles, and the scores at which a line may bend: the standard normal's.
-_MOST_STRATA, _KNOTS = 4, np.array([-0.67, 0.0, 0.67])
+# The scores at which a line may bend: the standard normal's quartiles.
+_KNOTS = np.array([-0.67, 0.0, 0.67])
 # The prior SD of a change in the slope, as a share of it; and the fall in the squared
 # error, in residual variances, from which a line is bent (chi-square, 3 df, at 10%).
 _BEND_DEVIATION, _LEAST_BEND_GAIN = 0.3, 6.0
 # A sample with a tenth of the trust lies about three times as far out as is usual.
 _LEAST_WHOLE_TRUST = 0.1
+# The line, the penalty and the members' weights have seen the errors, as about this
+# many parameters would. Without it, 90% intervals from 12 samples cover 80%.
+_N_FITTED = 4
 # Errors beyond the stored levels follow a t law with these degrees of freedom.
 _TAIL_DOF = 5
 # In samples' worth of evidence that a covariate, and the score, have no effect.
@@ -48,6 +51,10 @@ class RisingLine:
     bends: Floats
     errors: Floats
     deviation: float
+
+    @property
+    def gain(self) -> float:
+        return float(self.slope + np.append(0, self.bends.cumsum()).mean())
 
     def answer(self, scores: Floats) -> Floats:
         bent = np.maximum(scores - self.knots, 0) @ self.bends
@@ -115,7 +122,7 @@ class Numbers(Outcome):
 
     @classmethod
     def of(cls, numbers: Floats) -> Self:
-        return cls(numbers, quantile_bins(numbers, _MOST_STRATA))
+        return cls(numbers, quantile_bins(numbers))
 
     @property
     def cells(self) -> Indices:
@@ -138,8 +145,8 @@ class Numbers(Outcome):
         return self.bins
 
     def stratum_names(self) -> list[str]:
-        parts = (self.numbers[self.bins == own] for own in np.unique(self.bins))
-        return [f"the values {range_of(part)}" for part in parts]
+        names = bin_names(len(np.unique(self.bins)), "low", "high")
+        return [f"the {name} values" for name in names]
 
     def targets(self) -> tuple[Floats, Floats]:
         return standardised(self.numbers)
@@ -218,5 +225,6 @@ def _conformal_widths(errors: Floats, groups: Indices | None) -> Floats:
     covered = counts / (counts[-1] + 1)
     beyond = stats.t.isf((1 - np.append(LEVELS, covered[-1])) / 2, _TAIL_DOF)
     widths = np.interp(LEVELS, covered, errors[order])
+    widths *= np.sqrt(counts[-1] / max(counts[-1] - _N_FITTED, 1))
     widths *= np.maximum(beyond[:-1] / beyond[-1], 1)
     return np.array([rounded_up(width, 3) for width in widths])

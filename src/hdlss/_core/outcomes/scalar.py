@@ -9,9 +9,9 @@ from hdlss.stats._calibration import FOLD_OVERLAP
 _LEAST_IN_BIN = 5
 
 
-def quantile_bins(values: Floats, most: int) -> Indices:
-    """Number up to ``most`` bins of about equal size. Equal values share a bin."""
-    n_bins = int(np.clip(len(values) // (2 * _LEAST_IN_BIN), 2, most))
+def quantile_bins(values: Floats) -> Indices:
+    """Number up to four bins of about equal size. Equal values share a bin."""
+    n_bins = int(np.clip(len(values) // (2 * _LEAST_IN_BIN), 2, 4))
     distinct, counts = np.unique(values, return_counts=True)
     below, cuts, taken = counts.cumsum(), list[float](), 0
     for wanted in len(values) * np.arange(1, n_bins) / n_bins:
@@ -36,8 +36,14 @@ def rounded_up(value: float, digits: int = 2) -> float:
     return float(f"{np.ceil(value / step - 1e-9) * step:.{digits}g}")
 
 
-def range_of(values: Floats) -> str:
-    return f"from about {values.min():.3g} to {values.max():.3g}"
+def bin_names(n_bins: int, first: str, last: str) -> list[str]:
+    """Words, since a bin's ends are some samples' own values."""
+    return [
+        ["known"],
+        [first, last],
+        [first, "middle", last],
+        [f"very {first}", first, last, f"very {last}"],
+    ][n_bins - 1]
 
 
 def believed_share(z: float, groups: Indices | None) -> float:

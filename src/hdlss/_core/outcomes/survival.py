@@ -10,16 +10,16 @@ from scipy.stats import norm
 from hdlss._core.outcomes.base import Answers, Metric, Outcome
 from hdlss._core.outcomes.scalar import (
     believed_share,
+    bin_names,
     quantile_bins,
-    range_of,
     rounded_up,
     standardised,
 )
 from hdlss._utils.arrays import Floats, Indices, Mask
 from hdlss._utils.events import survival_array
 from hdlss.stats._survival import (
+    baseline_hazard,
     concordant_share,
-    cumulative_hazard,
     deviance_residuals,
     fit_cox,
     kaplan_meier,
@@ -36,6 +36,8 @@ _PRIOR_DEVIATION, _SCORE_DEVIATION = 1.5, 4.5
 _LEAST_SLOPE = 1e-3
 # Fewer samples than this on a side of the horizon cannot judge a prediction.
 _LEAST_AT_HORIZON = 3
+# So many events at one time are a scheduled visit, and no one's own time.
+_LEAST_TIED = 3
 RISK_GROUPS = ("low", "middle", "high")
 
 
@@ -53,6 +55,10 @@ class Cox:
     hazards: Floats
     cuts: Floats
     horizon: float
+
+    @property
+    def gain(self) -> float:
+        return self.slope
 
     def answer(self, scores: Floats) -> Floats:
         return self.slope * scores[:, 0] + self.intercept
@@ -98,7 +104,7 @@ def _brier_by_chance(truth: "Survival") -> float:
 class Survival(Outcome):
     """Each sample's ``time``, and whether it ended in an ``event`` or in censoring.
 
-    The ``bins`` are early and late events, and then the censored. Each of the
+    The ``bins`` are the events from early to late, and then the censored. Each of the
     ``studies`` has a baseline of its own, and only its own samples are compared.
     """
 
@@ -121,7 +127,7 @@ class Survival(Outcome):
     def of(cls, event: Mask, time: Floats, horizon: float | None = None) -> Self:
         """The default horizon is a round number, by which half the events have come."""
         bins = np.zeros(len(time), dtype=np.intp)
-        bins[event] = quantile_bins(time[event], 2)
+        bins[event] = quantile_bins(time[event])
         bins[~event] = bins.max() + (np.sum(~event) >= _LEAST_AT_HORIZON)
         if horizon is None:
             horizon = rounded_up(float(np.median(time[event])), 1)
@@ -184,13 +190,12 @@ class Survival(Outcome):
         return self.bins
 
     def stratum_names(self) -> list[str]:
-        members = (self.bins == own for own in np.unique(self.bins))
-        return [
-            f"the events {range_of(self.time[rows])}"
-            if self.event[rows].any()
-            else "the censored"
-            for rows in members
-        ]
+        names = bin_names(len(np.unique(self.bins[self.event])), "early", "late")
+        censored = ["the censored"] * (len(np.unique(self.bins)) - len(names))
+        return [f"the {name} events" for name in names] + censored
+
+    def can_teach(self) -> bool:
+        return bool(self.event.sum() >= _LEAST_AT_HORIZON and self.targets()[0].any())
 
     def targets(self) -> tuple[Floats, Floats]:
         """The deviance residuals of a model without features (Segal 2006)."""
@@ -230,10 +235,19 @@ class Survival(Outcome):
         slope *= believed_share(slope * np.sqrt(information[0, 0]), groups)
         slope = max(slope, _LEAST_SLOPE) / scale
         risks = slope * (held_out[:, 0] - centre)
-        times = _GRID * rounded_up(self.time.max())
-        hazards = cumulative_hazard(self.time, self.event, risks, times)
+        times = self._grid()
+        hazards = baseline_hazard(self.time, self.event, risks, times)
         cuts = np.quantile(risks, [1 / 3, 2 / 3], method="midpoint")
         return Cox(slope, -slope * centre, times, hazards, cuts, self.horizon)
+
+    def _grid(self) -> Floats:
+        """Times that are no one patient's, and the steps at which many events came."""
+        times = _GRID * rounded_up(self.time.max())
+        if not (self.time % 1).any():  # Between whole numbers, nothing happens.
+            times = np.ceil(times)
+        tied, counts = np.unique(self.time[self.event], return_counts=True)
+        tied = tied[counts >= _LEAST_TIED]
+        return np.unique(np.concatenate([times, tied, tied * (1 - 1e-9)]))
 
     def _cox(self, terms: Floats, deviations: list[float]) -> tuple[Floats, Floats]:
         precision = 1 / np.square(deviations)

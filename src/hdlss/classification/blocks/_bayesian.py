@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import softmax
 
+from hdlss._core.assays import Assays, Normalize
 from hdlss._core.model import Fit
 from hdlss._core.outcomes.priors import Priors, prevalences, resolve_priors
 from hdlss._core.training import Training
@@ -69,7 +70,9 @@ class BayesianBlockClassifier(BlockClassifier[BayesianRule]):
         ``shrinkage``.
     blocks, alpha, max_block_size, level, k, share, weighting, shrinkage, ridge
         As in :class:`BlockLDA`.
-    priors, normalize, squash, calibrate, overrule, random_state, n_jobs, verbose
+    priors, assays, normalize, squash, calibrate
+        As in :class:`BlockLDA`.
+    overrule, random_state, n_jobs, verbose
         As in :class:`BlockLDA`. ``calibrate=False`` gives the exact posterior.
 
     Attributes
@@ -115,7 +118,8 @@ class BayesianBlockClassifier(BlockClassifier[BayesianRule]):
         shrinkage: float = 0.3,
         ridge: float = VARIANCE_RIDGE,
         priors: Priors = "auto",
-        normalize: str | None = "auto",
+        assays: Assays = None,
+        normalize: Normalize = "auto",
         squash: bool = True,
         calibrate: bool = True,
         overrule: Overrule = None,
@@ -139,6 +143,7 @@ class BayesianBlockClassifier(BlockClassifier[BayesianRule]):
         self.shrinkage = shrinkage
         self.ridge = ridge
         self.priors = priors
+        self.assays = assays
         self.normalize = normalize
         self.squash = squash
         self.calibrate = calibrate

@@ -4,6 +4,7 @@ from typing import ClassVar
 
 import numpy as np
 
+from hdlss._core.assays import Assays, Normalize
 from hdlss._core.outcomes.priors import Priors
 from hdlss._core.training import Training
 from hdlss._soundness.findings import Overrule
@@ -75,7 +76,7 @@ class BlockLDA(BlockClassifier[LinearRule]):
         The classes' shares among the rows to be predicted, which set both the
         probabilities and the calls. "empirical" takes the training shares. So does
         "auto" for the probabilities, but its calls count the classes equally.
-    normalize : str or None, default="auto"
+    assays, normalize
         As in :class:`~hdlss.classification.HDLSSClassifier`.
     squash : bool, default=True
         Whether to apply :class:`~hdlss.preprocessing.RobustSquash`, or only to
@@ -161,7 +162,8 @@ class BlockLDA(BlockClassifier[LinearRule]):
         shrinkage: float = 0.3,
         ridge: float = VARIANCE_RIDGE,
         priors: Priors = "auto",
-        normalize: str | None = "auto",
+        assays: Assays = None,
+        normalize: Normalize = "auto",
         squash: bool = True,
         calibrate: bool = True,
         overrule: Overrule = None,
@@ -181,6 +183,7 @@ class BlockLDA(BlockClassifier[LinearRule]):
         self.shrinkage = shrinkage
         self.ridge = ridge
         self.priors = priors
+        self.assays = assays
         self.normalize = normalize
         self.squash = squash
         self.calibrate = calibrate

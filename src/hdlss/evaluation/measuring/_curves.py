@@ -32,7 +32,7 @@ class Curves(Section):
 
     @classmethod
     def measure(cls, run: Run) -> Self:
-        outcome = run.design.outcome
+        outcome = run.data.samples.outcome
         assert isinstance(outcome, Survival)
         repeats = run.held_out[run.first].repeats()
         table = risk_group_table(outcome, repeats, run.bootstrap)
@@ -45,12 +45,18 @@ def risk_group_table(
     """Each group's Kaplan-Meier curve. A sample takes its repeats' median group."""
     by_repeat = [own.scores[:, 1] for own in repeats]
     groups = np.quantile(by_repeat, 0.5, axis=0, method="nearest").astype(np.intp)
+    if outcome.studies is not None:
+        # A study's shift would sort whole studies, and their baselines, into the
+        # groups.
+        risks = pd.Series(np.mean([own.predicted for own in repeats], axis=0))
+        ranks = risks.groupby(outcome.studies).rank(pct=True).to_numpy()
+        groups = np.searchsorted([1 / 3, 2 / 3], ranks - 1e-9)
     steps = np.outer(
         10.0 ** (np.floor(np.log10(outcome.time.max())) + np.array([-1, 0])), [1, 2, 5]
     )
     tick = steps[outcome.time.max() / steps < _MOST_TICKS].min()
     times = np.arange(_MOST_TICKS * STEPS_A_TICK) * tick / STEPS_A_TICK
-    tables = []
+    times, tables = np.union1d(times.round(12), outcome.horizon), []
     for rows in groups_of(groups):
         own = _observed(
             outcome, rows, times[times <= outcome.time[rows].max()], bootstrap

@@ -220,6 +220,8 @@ def _plain(value: Any) -> Any:
         return as_records(value)
     if isinstance(value, np.ndarray | tuple):
         return np.asarray(value, dtype=object).tolist()
+    if isinstance(value, dict):
+        return {name: _plain(own) for name, own in value.items()}
     if isinstance(value, Panel):
         return asdict(value) | {value.metric: value.estimate}
     if is_dataclass(value) and not isinstance(value, type):

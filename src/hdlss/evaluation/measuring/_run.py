@@ -16,6 +16,9 @@ from hdlss.evaluation._overview import Overview
 from hdlss.evaluation._questions import Questions
 from hdlss.evaluation.measuring._uncertainty import Bootstrap
 
+# The predictions and scores, by "alone" or "without" and the assay's name.
+SubsetAnswers = dict[tuple[str, str], tuple[NDArray[Any], Floats]]
+
 
 @dataclass(frozen=True)
 class Selection:
@@ -50,6 +53,7 @@ class FoldAnswers:
     fit_seconds: float = np.nan
     selection: Selection | None = None
     called: tuple[Indices, float] | None = None
+    by_subset: SubsetAnswers | None = None
 
 
 @dataclass(frozen=True)
@@ -97,7 +101,10 @@ class Background:
 
 @dataclass(frozen=True)
 class Plan:
-    """``sizes`` are the signatures' to try; ``joint`` is the method with covariates."""
+    """``sizes`` are the signatures' to try; ``joint`` is the method with covariates.
+
+    The ``combiner`` is the method by which the assays are judged.
+    """
 
     data: Data
     design: Design
@@ -109,6 +116,7 @@ class Plan:
     positive: int | None
     sizes: list[int]
     joint: str | None
+    combiner: str | None
 
 
 @dataclass(frozen=True)

@@ -32,6 +32,7 @@ class Setup(Section):
     seed: int
     overruled: list[str]
     normalization: Normalization
+    normalizations: dict[str, Normalization]
     normalized_methods: list[str]
     descriptions: dict[str, str]
     fit_seconds: pd.Series
@@ -39,7 +40,9 @@ class Setup(Section):
 
     @classmethod
     def measure(cls, run: Run) -> Self:
-        samples, normalization = run.data.samples, run.overview.normalization
+        samples, normalizations = run.data.samples, run.overview.normalizations
+        normalization = next(iter(normalizations.values()))
+        kinds = {own.kind for own in normalizations.values()}
         firsts = {name: parts[0] for name, parts in run.by_fold.items()}
         return cls(
             samples.outcome.name,
@@ -54,7 +57,8 @@ class Setup(Section):
             run.design.seed,
             sorted(run.questions.overruled),
             normalization,
-            [name for name, own in firsts.items() if normalization.kind in own.kinds],
+            normalizations,
+            [name for name, own in firsts.items() if kinds <= own.kinds],
             run.descriptions,
             pd.Series({name: own.fit_seconds for name, own in firsts.items()}),
             int(_guessed(run).sum()),

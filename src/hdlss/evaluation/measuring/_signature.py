@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from hdlss._core.assays import assay_names
 from hdlss._core.outcomes.base import Outcome
 from hdlss._core.outcomes.classes import Classes
 from hdlss._utils.arrays import Floats, Indices
@@ -126,6 +127,8 @@ def _tables(
         "reference": np.isin(columns, references),
         "fdr": rates[columns],
     }
+    if data.assays:
+        table["assay"] = assay_names(data.assay_places, len(data.features))[columns]
     values = pd.DataFrame(prepared[:, columns], data.samples.ids)
     values.columns = data.features[columns]
     return pd.DataFrame(table), values

@@ -1,6 +1,7 @@
 """Intervals and paired tests that allow for the overlap of the training folds."""
 
 import itertools
+from copy import copy
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from hdlss.evaluation._design import Design
 from hdlss.stats._folds import independent_counts
 from hdlss.stats._selection import holm
 
+_MOST_UNEXPLAINED = 10
 ENDS = ["estimate", "low", "high"]
 # These give a variance to within 5%, and a curve's to within 10%.
 _DRAWS, _CURVE_DRAWS, _CURVE_REPEATS = 1000, 200, 5
@@ -59,20 +61,31 @@ class Bootstrap:
         shared = design.n_folds / (design.n_folds - 1) if design.n_folds > 1 else 0
         self.overlap, self._paired_overlap = 1 + shared, 1 / distinct + shared
 
+    def among(self, rows: Mask) -> "Bootstrap":
+        """The same draws, for measures of these samples alone."""
+        part = copy(self)
+        part._weights = self._weights * rows
+        part._plain_size = self._plain_size * rows.mean()
+        part._balanced_size = self._balanced_size * rows.mean()
+        return part
+
+    def metric_draws(self, name: str, repeats: list[Answers]) -> Floats:
+        score = self._outcome.metrics[name].score
+        return np.array([score(self._weights, self._outcome, own) for own in repeats])
+
     def draws(self, repeats: list[Answers]) -> dict[str, Floats]:
         """Draw each of the outcome's metrics."""
         return {
-            name: np.array(
-                [metric.score(self._weights, self._outcome, own) for own in repeats]
-            )
-            for name, metric in self._outcome.metrics.items()
+            name: self.metric_draws(name, repeats) for name in self._outcome.metrics
         }
 
     def measure(self, name: str, repeats: list[Answers]) -> tuple[float, ...]:
         """One metric's estimate, and its interval."""
-        metric = self._outcome.metrics[name]
-        draws = [metric.score(self._weights, self._outcome, own) for own in repeats]
-        return self._estimate(metric.scale, np.array(draws))
+        return self.estimate(name, self.metric_draws(name, repeats))
+
+    def estimate(self, name: str, draws: Floats) -> tuple[float, ...]:
+        """The same, from its draws."""
+        return self._estimate(self._outcome.metrics[name].scale, draws)
 
     def summary(self, draws: dict[str, Floats]) -> pd.DataFrame:
         rows = {
@@ -198,7 +211,12 @@ class Bootstrap:
             return self._estimate("share", draws.mean(axis=0, keepdims=True))
         if scale == "explained":
             estimate, low, high = self._estimate("loss", 1 - draws)
-            return 1 - estimate, 1 - high, 1 - low
+            # From a handful of samples, the interval of a log is without bounds.
+            return (
+                1 - estimate,
+                1 - min(high, _MOST_UNEXPLAINED * max(estimate, 1)),
+                1 - low,
+            )
         estimate, z = draws[:, 0].mean(), stats.norm.isf(self._tail)
         widening = np.square(stats.t.isf(self._tail, self._n_units - 1) / z)
         variance = (self._variances(draws) * widening).max()

@@ -9,6 +9,7 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.svm import SVC
 
+from hdlss._core.assays import Assays, Normalize
 from hdlss._core.classifier import RefittedClassifier, RuleFitter
 from hdlss._core.model import Fit
 from hdlss._core.outcomes.priors import Priors
@@ -63,7 +64,8 @@ class Baseline(RefittedClassifier[PeerRule]):
         self,
         *,
         priors: Priors = "auto",
-        normalize: str | None = "auto",
+        assays: Assays = None,
+        normalize: Normalize = "auto",
         squash: bool = True,
         calibrate: bool = True,
         overrule: Overrule = None,
@@ -72,6 +74,7 @@ class Baseline(RefittedClassifier[PeerRule]):
         verbose: bool | int = False,
     ) -> None:
         self.priors = priors
+        self.assays = assays
         self.normalize = normalize
         self.squash = squash
         self.calibrate = calibrate

@@ -30,6 +30,7 @@ from hdlss.evaluation._data import take_rows
 from hdlss.evaluation._design import Design, each_fold, in_sample_order
 from hdlss.evaluation.measuring._run import FoldAnswers, Selection
 from hdlss.evaluation.running._answers import scores_of
+from hdlss.evaluation.running._assays import answers_by_subset
 from hdlss.evaluation.running._methods import DEFAULTS
 from hdlss.evaluation.running._selection import Split, fit_with_panels, select
 from hdlss.stack._base import StackedRidges
@@ -47,11 +48,12 @@ class Extras:
 
 @dataclass(frozen=True)
 class Job:
-    """A named method, and the design that it is tested under."""
+    """A named method, the design that it is tested under, and any assays to judge."""
 
     name: str
     method: BaseEstimator
     design: Design
+    assays: tuple[str, ...] = ()
 
     def split(self, X: Any, test: Mask, outcome: Outcome | None = None) -> Split:
         outcome = outcome or self.design.samples.outcome
@@ -94,6 +96,11 @@ class Job:
         has_probabilities = hasattr(model, "predict_proba")
         steps = _steps(model)
         kinds = {s.normalization_.kind for s in steps if hasattr(s, "normalization_")}
+        kinds |= {
+            own.kind
+            for s in steps
+            for own in getattr(s, "normalizations_", {}).values()
+        }
         adapted = (
             None if self.design.cohorts is None else _adapted(model, rows, outcome)
         )
@@ -170,6 +177,9 @@ def _tested(
         selection = select(model, split, extras.sizes, extras.chooser)
     answers = job.answer(model, split.test)
     answers = replace(answers, fit_seconds=seconds, selection=selection)
+    if job.assays:
+        by_subset = answers_by_subset(model, split.test, list(job.assays))
+        answers = replace(answers, by_subset=by_subset)
     if extras and extras.requirement:
         cut: Any = model.with_threshold(
             **dict([extras.requirement]), positive=extras.positive

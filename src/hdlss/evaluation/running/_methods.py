@@ -8,6 +8,7 @@ from sklearn.feature_selection import SelectorMixin
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.utils import get_tags
 
+from hdlss._core.assays import Normalize
 from hdlss._core.model import Model
 from hdlss._core.study import SETTLED
 from hdlss._soundness.findings import OF_EACH_FIT, Finding, overruled
@@ -42,7 +43,7 @@ def named_methods(
     estimators: Estimators,
     outcome: str,
     seed: int,
-    normalize: str | None,
+    normalize: Normalize,
     skipped: frozenset[str],
 ) -> dict[str, BaseEstimator]:
     """Copy the estimators under distinct names, with no seed left to chance."""
@@ -81,8 +82,8 @@ def named_methods(
             if key.split("__")[-1] == "random_state" and value is None
         ]
         changes: dict[str, object] = dict.fromkeys(unseeded, seed)
-        if normalize != "auto":
-            changes |= dict.fromkeys(_own_keys(estimator, "normalize"), normalize)
+        if normalize != "auto" and not isinstance(normalize, Mapping):
+            changes |= dict.fromkeys(own_keys(estimator, "normalize"), normalize)
         methods[name] = overruling(clone(estimator).set_params(**changes), skipped)
     return methods
 
@@ -108,16 +109,16 @@ def with_order(
     }
 
 
-def chooser_for(data: Data, normalize: str | None) -> StackedRidges:
+def chooser_for(data: Data, normalize: Normalize) -> StackedRidges:
     """The model that chooses features for a method that cannot."""
     kind = DEFAULTS[data.samples.outcome.name]
-    return kind(normalize=normalize, overrule=sorted(SETTLED))
+    return kind(assays=data.assays, normalize=normalize, overrule=sorted(SETTLED))
 
 
 def with_covariates(
     methods: dict[str, BaseEstimator],
     data: Data,
-    normalize: str | None,
+    normalize: Normalize,
     skipped: frozenset[str],
 ) -> tuple[dict[str, BaseEstimator], str | None]:
     """With the three models that tell the features' added value, and the joint one."""
@@ -127,12 +128,15 @@ def with_covariates(
         raise ValueError(f"With covariates, no method may be named {taken.pop()!r}.")
     able = [name for name, m in methods.items() if isinstance(m, StackedRidges)]
     joint = able[0] if able else "Features and covariates"
-    default = DEFAULTS[data.samples.outcome.name](normalize=normalize)
+    kind = DEFAULTS[data.samples.outcome.name]
+    default = kind(assays=data.assays, normalize=normalize)
     model = methods[joint] if able else overruling(default, skipped)
     return methods | {
         joint: clone(model).set_params(covariates=names),
         FEATURES_ALONE: clone(model).set_params(covariates=None),
-        COVARIATES_ALONE: clone(model).set_params(covariates=names, max_features=None),
+        COVARIATES_ALONE: clone(model).set_params(
+            covariates=names, max_features=None, assays=None, normalize="auto"
+        ),
     }, joint
 
 
@@ -157,6 +161,9 @@ def described(method: BaseEstimator) -> str:
     if isinstance(method, Pipeline):
         steps = (step for _, step in method.steps if isinstance(step, BaseEstimator))
         return " then ".join(map(described, steps))
+    given = method.get_params()
+    if keys := [key for key in own_keys(method, "assays") if given[key] is not None]:
+        method = clone(method).set_params(**{key: list(given[key]) for key in keys})
     return " ".join(method.__repr__(N_CHAR_MAX=2000).split())
 
 
@@ -164,7 +171,7 @@ def overruling(method: BaseEstimator, codes: frozenset[str]) -> BaseEstimator:
     """A copy in which each of this package's models also overrules these findings."""
     if not codes:
         return method
-    given, keys = method.get_params(), _own_keys(method, "overrule")
+    given, keys = method.get_params(), own_keys(method, "overrule")
     changes = {key: sorted(codes | overruled(given[key])) for key in keys}
     return clone(method).set_params(**changes)
 
@@ -172,7 +179,7 @@ def overruling(method: BaseEstimator, codes: frozenset[str]) -> BaseEstimator:
 def own_overrules(methods: dict[str, BaseEstimator]) -> frozenset[str]:
     """The findings that the first method overrules."""
     first = next(iter(methods.values()))
-    given = (overruled(first.get_params()[key]) for key in _own_keys(first, "overrule"))
+    given = (overruled(first.get_params()[key]) for key in own_keys(first, "overrule"))
     return frozenset().union(*given)
 
 
@@ -181,7 +188,7 @@ def uncorrected(
 ) -> list[Finding]:
     """Another library's method does not even out the classes. The first is quoted."""
     name, first = next(iter(methods.items()))
-    if _own_keys(first, "overrule") or not any(
+    if own_keys(first, "overrule") or not any(
         finding.code in OF_EACH_FIT for finding in findings
     ):
         return []
@@ -203,7 +210,7 @@ def choosing_features(
                 max_features=min(method.max_features or size, size)
             )
         plain = clone(method).set_params(
-            **dict.fromkeys(_own_keys(method, "normalize"))
+            **dict.fromkeys(own_keys(method, "normalize") + own_keys(method, "assays"))
         )
         return make_pipeline(
             ChosenFeatures(clone(chooser).set_params(max_features=size)), plain
@@ -234,7 +241,7 @@ class ChosenFeatures(SelectorMixin, BaseEstimator):
         return self.model_.support_
 
 
-def _own_keys(estimator: BaseEstimator, name: str) -> list[str]:
+def own_keys(estimator: BaseEstimator, name: str) -> list[str]:
     """Where this package's steps have a parameter; a namesake elsewhere differs."""
     parts = {"": estimator} | {f"{k}__": v for k, v in estimator.get_params().items()}
     return [

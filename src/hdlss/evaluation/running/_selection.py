@@ -47,9 +47,8 @@ def select(
         return _panels(model, split, sizes)
     if (last := _last_step(model, split, np.arange(split.train.shape[1]))) is not None:
         return _heaviest(last, sizes)
-    numeric = replace(split, train=as_floats(split.train), test=as_floats(split.test))
-    selection = _panels(chooser, numeric, sizes)
-    return replace(selection, is_own=False)
+    numeric = split if chooser.assays else _through(as_floats, split)
+    return replace(_panels(chooser, numeric, sizes), is_own=False)
 
 
 def fit_with_panels(
@@ -130,7 +129,7 @@ def _last_step(
     template = clone(model)
     if isinstance(model, Model):
         weights, split = feature_weights(model), _through(model.prepare, split)
-        plain = {"normalize": None, "calibrate": False}
+        plain = {"normalize": None, "assays": None, "calibrate": False}
         template.set_params(**{k: plain[k] for k in plain.keys() & model.get_params()})
     elif isinstance(coef := getattr(model, "coef_", None), np.ndarray):
         weights = np.abs(np.atleast_2d(coef)).sum(axis=0)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Generator
 from contextlib import closing
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -81,6 +82,9 @@ def _tasks(
         name: Job(name, overruling(method, SETTLED), design)
         for name, method in methods.items()
     }
+    if plan.combiner is not None:
+        assays = tuple(plan.data.assays or ())
+        jobs[plan.combiner] = replace(jobs[plan.combiner], assays=assays)
     tests = [plan.folds[repeat] == fold for repeat, fold in each_fold(plan.folds)]
     extras = _fitting.Extras(
         plan.sizes,

@@ -26,12 +26,12 @@ def horizon_of(horizon: float | None) -> str:
 
 
 def risk_group_cells(risk_groups: pd.DataFrame, horizon: float | None) -> Cells:
-    """Each group's size, and how it fared by the last time up to the horizon."""
-    times = risk_groups["time"]
-    time = times[times <= (horizon or 0) * (1 + 1e-9)].max()
-    rows = [["Predicted risk", "Samples", f"Without an event at {time:g}"]]
+    """Each group's size, and how it fared by the horizon."""
+    rows = [["Predicted risk", "Samples", f"Without an event at {horizon:g}"]]
     for name, curve in risk_groups.groupby("risk_group", sort=False):
-        then = curve.loc[curve["time"] == time, ["survival", "low", "high"]].to_numpy()
+        then = curve.loc[
+            curve["time"] == horizon, ["survival", "low", "high"]
+        ].to_numpy()
         observed = with_interval(*then[0]) if len(then) else "-"
         rows.append([str(name), f"{curve['at_risk'].iloc[0]:,}", observed])
     return rows

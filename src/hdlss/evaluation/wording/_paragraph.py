@@ -25,6 +25,7 @@ _REMEDIES = {
     "copies": "Duplicated samples were found from their profiles.",
     "replicates": "Replicates were inferred from the samples' correlations.",
     "batch": "Batches were aligned, and samples were compared within each.",
+    "lacking-assay": "Samples were compared with those that had the same assays.",
     "study-mix": "Samples were compared within each study.",
     "depth": "Depths were evened out in each training fold.",
     "lost-values": "Lost values were evened out in each training fold.",
@@ -57,10 +58,15 @@ def _data(result: Results) -> list[str]:
         sizes = listed([f"{n:,} {name}" for name, n in counts], 30, str)
         what = f"classified {result.n_samples:,} samples ({sizes})"
     sentences = [f"We {what} from {result.n_features:,} features."]
-    if result.normalization.kind is not None and result.normalized_methods:
+    kinds = [
+        str(own.kind) + f" ({name})" * (len(result.normalizations) > 1)
+        for name, own in result.normalizations.items()
+        if own.kind is not None
+    ]
+    if kinds and result.normalized_methods:
         names = [n for n in result.normalized_methods if n != COVARIATES_ALONE]
         sentences.append(
-            f"The values were normalised as {result.normalization.kind} within each "
+            f"The values were normalised as {listed(kinds, 20, str)} within each "
             f"training fold, for {listed(names, 30, str)}."
         )
     methods = [
@@ -116,6 +122,12 @@ def _questions(result: Results) -> list[str]:
             "The features' added value is the paired difference between a model of "
             f"them and the covariates ({listed(result.covariates, 30, str)}), and one "
             "of the covariates alone."
+        )
+    if result.assay_method is not None:
+        sentences.append(
+            "The assays were weighted within each training fold. Their value is the "
+            "paired difference between a model of all, and one of each alone or of all "
+            "but one."
         )
     if n_columns := len(result.confounders):
         sentences.append(

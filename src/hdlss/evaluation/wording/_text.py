@@ -10,6 +10,7 @@ import pandas as pd
 from hdlss._utils.text import aligned, listed, printable, printable_lines
 from hdlss.evaluation._questions import COVARIATES_ALONE
 from hdlss.evaluation.measuring._across import Studies
+from hdlss.evaluation.measuring._assays import AssayValue
 from hdlss.evaluation.measuring._by_study import StudyScores
 from hdlss.evaluation.measuring._calls import Calls
 from hdlss.evaluation.measuring._clinical import Clinical
@@ -25,6 +26,7 @@ from hdlss.evaluation.measuring._scores import (
     Setup,
 )
 from hdlss.evaluation.measuring._signature import Signature
+from hdlss.evaluation.wording._assays import assay_cells, assay_verdict
 from hdlss.evaluation.wording._one_score import (
     coverage_of,
     horizon_of,
@@ -40,6 +42,7 @@ from hdlss.evaluation.wording._tables import (
     confounder_cells,
 )
 from hdlss.evaluation.wording._verdict import added_value, learning, signature, verdict
+from hdlss.preprocessing.normalizing._kinds import by_assay
 
 _WIDTH = 88
 IN_UNITS = ("mae", "rmse")
@@ -73,9 +76,16 @@ def normalization_of(result: Results) -> str:
         for name in result.methods
         if name not in [*result.normalized_methods, COVARIATES_ALONE]
     ]
-    if result.normalization.kind is None or not others:
-        return str(result.normalization)
-    return f"{result.normalization} That is not done for {listed(others, show=str)}."
+    text = by_assay(result.normalizations)
+    if not (others and any(own.kind for own in result.normalizations.values())):
+        return text
+    return f"{text} That is not done for {listed(others, show=str)}."
+
+
+def feature_of(row: dict[Hashable, Any]) -> str:
+    """A signature's feature, with its assay unless the name shows that."""
+    name, assay = str(row["feature"]), row.get("assay")
+    return name if not assay or name.startswith(f"{assay}:") else f"{name} ({assay})"
 
 
 def direction_of(row: dict[Hashable, Any]) -> str:
@@ -176,7 +186,7 @@ def _signature(result: Results) -> str:
         return ""
     rows = [["Feature", "Direction", "Effect", "FDR", "Chosen in", "Substitutes"]] + [
         [
-            str(r["feature"]),
+            feature_of(r),
             direction_of(r),
             f"{r['effect']:+.2f}",
             number(r["fdr"]),
@@ -219,6 +229,7 @@ _PARTS: dict[type, list[Callable[[Results], str]]] = {
     ],
     Permutations: [_permutation],
     AddedValue: [lambda r: _titled(wrapped(added_value(r)), added_value_cells(r))],
+    AssayValue: [lambda r: _titled(wrapped(assay_verdict(r)), assay_cells(r))],
     Clinical: [
         lambda r: _titled(f"{clinical_heading(r)}:", clinical_cells(r)),
         lambda r: wrapped(r.terms),

@@ -29,6 +29,8 @@ from hdlss.evaluation.wording._verdict import (
 _METRICS = Grades.metrics | Numbers.metrics | Survival.metrics
 NAMES = {name: metric.title for name, metric in _METRICS.items()} | CLINICAL
 NAMES["calibration_intercept"] = "Calibration intercept"
+# A calibrated model that ranks at all does better than one curve, but for chance.
+_WORSE_BRIER = 1.1
 
 
 def describe_validation(result: ValidationResults) -> str:
@@ -60,7 +62,7 @@ def heading(result: ValidationResults) -> str:
 def measure_cells(result: ValidationResults) -> list[list[str]]:
     rows = [["Measure", "Estimate", f"{100 * result.confidence:g}% interval"]]
     for metric, (estimate, low, high) in zip(
-        result.summary.index, result.summary.to_numpy(), strict=True
+        result.summary.index, result.summary.to_numpy()[:, :3], strict=True
     ):
         shown = in_units(estimate) if metric in IN_UNITS else number(estimate)
         rows.append([NAMES[metric], shown, interval(low, high, metric)])
@@ -128,13 +130,25 @@ def validation_verdict(result: ValidationResults) -> Verdict:
 
 
 def _of_one_score(result: ValidationResults) -> Verdict:
-    estimate, low, high = result.summary.to_numpy()[0]
+    estimate, low, high, chance = result.summary.to_numpy()[0]
     sentences = [
         f"The model {score_sentence(result.outcome, estimate, low, high)}",
         *filter(None, [coverage_of(result.intervals)]),
         *_provisos(result),
     ]
-    if low > (0 if result.outcome == "number" else 0.5):
+    if low > chance and result.outcome == "survival":
+        brier, _, _, of_one_curve = result.summary.to_numpy()[-1]
+        if brier > _WORSE_BRIER * of_one_curve:
+            sentences.append(
+                f"Its Brier score is {brier:.2f}, and one curve for everyone would "
+                f"have {of_one_curve:.2f}. Check that the times are in the units of "
+                "training. If they are, this cohort's outlook differs, or its "
+                "features have shifted."
+            )
+            return Verdict(
+                "The ranking transfers, but the survival does not.", sentences
+            )
+    if low > chance:
         good = Verdict(
             "The model predicts the outcome in this cohort.", sentences, True
         )

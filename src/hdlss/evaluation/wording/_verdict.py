@@ -8,6 +8,7 @@ from scipy.stats import norm
 from hdlss._soundness.findings import Finding
 from hdlss._utils.text import listed
 from hdlss.evaluation._questions import COVARIATES_ALONE
+from hdlss.evaluation.measuring._assays import ranking_metric
 from hdlss.evaluation.measuring._discovery import TRUSTED_FDR
 from hdlss.evaluation.measuring._results import Results
 
@@ -156,7 +157,7 @@ def has_added_value(result: Results) -> bool:
 def added_value(result: Results) -> str:
     if result.joint_method is None:
         return ""
-    metric = "roc_auc" if result.outcome == "class" else result.headline
+    metric = ranking_metric(result.outcome, result.headline)
     scores = result.summary["estimate"].xs(metric, level="metric")
     names = listed(result.covariates, show=str)
     claim = (

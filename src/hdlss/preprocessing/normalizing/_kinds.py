@@ -1,6 +1,6 @@
 """The one decision on which kind of measurement a table holds. No label is used."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -41,12 +41,25 @@ class Normalization:
             text = f"Samples are not normalised, as {self.reason}."
         else:
             text = f"Samples are normalised as {self.kind}, since {self.reason}."
-        return text + " The classes were evened out for training." * self.evened
+        return text + " They were evened out for training." * self.evened
+
+
+def by_assay(normalizations: Mapping[str, Normalization]) -> str:
+    """Each assay's sentence after its name; a single one's as it is."""
+    if len(normalizations) == 1:
+        return str(*normalizations.values())
+    return " ".join(f"{name}: {own}" for name, own in normalizations.items())
 
 
 def check_normalize(normalize: object) -> None:
     if normalize is not None:
         check_choice(normalize, "normalize", ("auto", *KINDS))
+
+
+def stated_kinds(X: object) -> Mapping[str, str | None] | str | None:
+    """As ``stated_kind``; for a table of several assays, by their names."""
+    kinds = X.attrs.get(KIND_ATTRIBUTE) if isinstance(X, pd.DataFrame) else None
+    return kinds if isinstance(kinds, Mapping) else stated_kind(X)
 
 
 def stated_kind(X: object) -> str | None:
@@ -96,7 +109,11 @@ def _may_be(stated: str | None, found: Recognition, values: Floats) -> bool:
     )
 
 
-def select_features(X: pd.DataFrame, names: Sequence[object]) -> pd.DataFrame:
+def select_features(
+    X: pd.DataFrame,
+    names: Sequence[object],
+    assays: Mapping[str, ArrayLike] | None = None,
+) -> pd.DataFrame:
     """Keep some columns, to be normalised as the whole table would be.
 
     A whole table shows its kind of measurement, and a short list of features cannot.
@@ -106,9 +123,22 @@ def select_features(X: pd.DataFrame, names: Sequence[object]) -> pd.DataFrame:
     ----------
     X : DataFrame
     names : list of column names
+    assays : mapping from names to lists of columns, default=None
+        Each has its own kind.
     """
-    choice, _ = choose_kind(X.to_numpy(float), "auto", stated_kind(X))
-    selected = X.loc[:, X.columns.isin(names)]
-    kind = "other" if choice.kind in (None, "spectra") else choice.kind
-    selected.attrs = {KIND_ATTRIBUTE: kind}
+
+    def kind_of(table: pd.DataFrame, stated: str | None) -> str:
+        kind = choose_kind(table.to_numpy(float), "auto", stated)[0].kind
+        return "other" if kind is None or kind == "spectra" else kind
+
+    selected, stated = X.loc[:, X.columns.isin(names)], stated_kinds(X)
+    by_name = stated if isinstance(stated, Mapping) else {}
+    selected.attrs = {
+        KIND_ATTRIBUTE: kind_of(X, stated_kind(X))
+        if assays is None
+        else {
+            name: kind_of(X[np.asarray(own)], by_name.get(name))
+            for name, own in assays.items()
+        }
+    }
     return selected

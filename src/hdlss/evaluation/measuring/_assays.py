@@ -1,0 +1,86 @@
+"""What each assay predicts alone, and what it adds to the others."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from hdlss._core.assays import lacking
+from hdlss._utils.arrays import Mask
+from hdlss.evaluation._design import in_sample_order
+from hdlss.evaluation.measuring._run import HeldOut, Run, Section
+
+# Fewer samples of a class give no score worth printing.
+_LEAST_IN_STRATUM = 3
+_DIFFERENCE = ["difference", "difference_low", "difference_high", "pvalue"]
+
+
+def ranking_metric(outcome: str, headline: str) -> str:
+    """The measure by which models are compared. Calls would waste evidence."""
+    return "roc_auc" if outcome == "class" else headline
+
+
+@dataclass(frozen=True)
+class AssayValue(Section):
+    """All the assays, each alone, and all without each, on the same folds.
+
+    A row is of the samples that it concerns: those with the assay and, to leave it out,
+    with another.
+    """
+
+    assays: pd.DataFrame
+    assay_method: str | None
+
+    @classmethod
+    def measure(cls, run: Run) -> Self:
+        headline = run.bootstrap.headline_name
+        metric = ranking_metric(run.design.outcome.name, headline)
+        columns = ["n", metric, "low", "high", *_DIFFERENCE]
+        columns += [headline] * (metric != headline)
+        if run.combiner is None or run.data.values is None:
+            return cls(pd.DataFrame(columns=columns), None)
+        places, whole = run.data.assay_places, run.held_out[run.combiner]
+        has = ~lacking(run.data.values, places)
+        everyone = np.ones(len(has), dtype=bool)
+        rows = {("all", ""): _row(run, whole, whole, everyone, metric)}
+        for how, least in ("alone", 1), ("without", 2):
+            for name, has_it in zip(places, has.T, strict=True):
+                parts = [
+                    fold.by_subset[how, name]
+                    for fold in run.by_fold[run.combiner]
+                    if fold.by_subset
+                ]
+                predicted, scores = (
+                    in_sample_order(list(own), run.folds)
+                    for own in zip(*parts, strict=True)
+                )
+                subset = replace(whole, predicted=predicted, scores=scores)
+                concerned = has_it & (has.sum(axis=1) >= least)
+                rows[how, name] = _row(run, subset, whole, concerned, metric)
+        table = pd.DataFrame(rows).T.reindex(columns=columns).astype({"n": int})
+        return cls(table.rename_axis(["model", "assay"]), run.combiner)
+
+
+def _row(
+    run: Run, subset: HeldOut, whole: HeldOut, rows: Mask, metric: str
+) -> dict[str, float]:
+    strata = run.design.samples.strata
+    row = {"n": float(rows.sum())}
+    if np.bincount(strata[rows], minlength=strata.max() + 1).min() < _LEAST_IN_STRATUM:
+        return row
+    bootstrap = run.bootstrap if rows.all() else run.bootstrap.among(rows)
+
+    def draws_of(own: HeldOut) -> np.ndarray:
+        if own is whole and rows.all():
+            return run.draws[str(run.combiner)][metric]
+        return bootstrap.metric_draws(metric, own.repeats())
+
+    draws = draws_of(subset)
+    row[bootstrap.headline_name] = bootstrap.headline(subset.predicted)[0]
+    row |= zip([metric, "low", "high"], bootstrap.estimate(metric, draws), strict=True)
+    if subset is not whole:
+        row |= zip(
+            _DIFFERENCE, bootstrap.difference(draws, draws_of(whole)), strict=True
+        )
+    return row

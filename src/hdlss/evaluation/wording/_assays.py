@@ -1,0 +1,64 @@
+"""Whether combining the assays helped, and which of them is worth measuring."""
+
+import numpy as np
+
+from hdlss._utils.text import listed
+from hdlss.evaluation.measuring._assays import ranking_metric
+from hdlss.evaluation.measuring._results import Results
+from hdlss.evaluation.wording._tables import Cells, with_interval
+from hdlss.stats._selection import holm
+
+_TITLES = {"all": "All together", "alone": "{} alone", "without": "Without {}"}
+
+
+def assay_cells(result: Results) -> Cells:
+    """The assays' table, as rows of text under a header."""
+    metric = ranking_metric(result.outcome, result.headline)
+    rows = [
+        [
+            _TITLES[how].format(name),
+            f"{row['n']:,.0f}",
+            with_interval(row[metric], row["low"], row["high"]),
+            with_interval(
+                row["difference"], row["difference_low"], row["difference_high"], "+"
+            ),
+        ]
+        for (how, name), row in result.assays.iterrows()
+    ]
+    header = ["Assays", "Samples", result.metrics[metric].title, "Less all together"]
+    return [header, *rows] if rows else []
+
+
+def assay_verdict(result: Results) -> str:
+    """Combining helped if it beat every single assay, which needs no correction."""
+    if result.assay_method is None:
+        return ""
+    metric = ranking_metric(result.outcome, result.headline)
+    alone, without = result.assays.xs("alone"), result.assays.xs("without")
+    if alone[metric].isna().all():
+        return "Too few samples have each assay to tell what it adds."
+    best = alone[metric].idxmax()
+    figures = (
+        f"the {result.metrics[metric].name} is {result.assays[metric].iloc[0]:.2f} "
+        f"with all, and {alone[metric][best]:.2f} with {best} alone"
+    )
+    sentences = [
+        f"Combining the assays helped: {figures}."
+        if (alone["difference_high"] < 0).all()
+        else f"These data do not show that combining the assays helped: {figures}."
+    ]
+    pvalues = holm(np.nan_to_num(without["pvalue"].to_numpy(float), nan=1.0))
+    adds = (pvalues < 1 - result.confidence) & (without["difference"] < 0)
+    chance = result.summary.loc[(result.assay_method, metric), "chance"]
+    is_idle = ~adds & (alone["low"] <= chance) & without["difference"].notna()
+    if adds.any():
+        names = listed(without.index[adds].tolist(), 20, str)
+        sentences.append(f"The model is clearly worse without {names}.")
+    sentences += [
+        f"{name} adds nothing that these data can show: alone it does no better than "
+        "guessing could, and the model is not clearly worse without it."
+        for name in alone.index[is_idle]
+    ]
+    if result.assay_method == result.joint_method:
+        sentences.append("Each of these models also has the covariates.")
+    return " ".join(sentences)
