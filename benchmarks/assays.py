@@ -37,7 +37,7 @@ def diablo(
     train: Indices,
     test: Indices,
 ) -> Floats:
-    """DIABLO's calls. It does not normalise, so it gets the values as we prepare them."""
+    """DIABLO's calls. It does not normalise, so it gets our prepared values."""
     prepared = np.nan_to_num(fitted(X[train], y[train], blocks).prepare(X))
     labels = np.concatenate([y[train], np.full(len(test), -1)])
     owners = np.unique(blocks, return_inverse=True)[1]

@@ -2,6 +2,8 @@
 # of two components or more, a design of 0.1, and the weighted vote by centroids.
 # Arguments: a file of doubles that holds X by rows, the classes with -1 for a test row,
 # and each column's assay; n; p.
+options(rgl.useNULL = TRUE)
+suppressMessages(library(dplyr)) # Its vote needs this attached.
 arguments <- commandArgs(trailingOnly = TRUE)
 n <- as.integer(arguments[2])
 p <- as.integer(arguments[3])
@@ -15,7 +17,7 @@ columns <- split(which(varies), paste0("assay", tail(values, p))[varies])
 part <- function(rows) lapply(columns, function(own) X[rows, own, drop = FALSE])
 depth <- max(2, length(unique(y[train])) - 1)
 fit <- suppressMessages(mixOmics::block.splsda(
-  part(train), factor(y[train]), ncomp = depth, design = 0.1,
+  part(train), factor(y[train]), ncomp = depth, design = 0.1 * (1 - diag(length(columns))),
   keepX = lapply(columns, function(own) rep(min(50, length(own)), depth))
 ))
 calls <- predict(fit, part(!train), dist = "centroids.dist")$WeightedVote$centroids.dist

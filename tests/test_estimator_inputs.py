@@ -48,7 +48,7 @@ def test_type_layout_and_offset_change_nothing(estimator):
         found = answer(estimator.fit(change(X), y), change(X_new))
         if name(estimator) == "SampleNormalizer" and label == "offset":
             found -= 1e12  # it passes on what it does not recognise
-        atol = 1e-4 * np.abs(expected).max()
+        atol = 1e-4 * np.abs(expected).max(initial=0)
         assert_allclose(found, expected, atol=atol, err_msg=label)
 
 
@@ -60,7 +60,7 @@ def test_units_change_nothing(estimator, unit):
     found = answer(estimator.fit(X * unit, y), X_new * unit)
     if name(estimator) in ("HDLSSPCA", "SampleNormalizer"):
         found /= unit
-    assert_allclose(found, expected, atol=1e-3 * np.abs(expected).max())
+    assert_allclose(found, expected, atol=1e-3 * np.abs(expected).max(initial=0))
 
 
 def test_memory_mapped_input_is_left_as_it_was(estimator, tmp_path):

@@ -36,17 +36,29 @@ def test_example_runs_without_a_warning(page, recwarn, tmp_path, monkeypatch):
 @pytest.mark.parametrize("page", ["README.md", "docs/tutorial.md"])
 def test_commands_run_as_printed(page, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
-    for line in re.findall(r"^(?:hdlss|cd) .*$", shell(page), re.M):
-        program, *words = shlex.split(line, comments=True)
-        if program == "cd":
-            monkeypatch.chdir(*words)
-        else:
-            assert main(words) == 0, line
+    run_commands(page, monkeypatch)
     printed = " ".join(capsys.readouterr().out.split())
     assert "normalised as counts" in printed
     assert "The model tells the classes apart in this cohort" in printed
     if page != "README.md":
         assert "The ranking transfers, but the threshold does not" in printed
+
+
+@pytest.mark.parametrize("page", ["survival", "numbers", "assays", "modules"])
+def test_a_guides_commands_run_as_printed(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    run_commands(f"docs/{page}.md", monkeypatch)
+
+
+def run_commands(page, monkeypatch):
+    lines = re.findall(r"^(?:hdlss|cd) .*$", shell(page), re.M)
+    assert lines
+    for line in lines:
+        program, *words = shlex.split(line, comments=True)
+        if program == "cd":
+            monkeypatch.chdir(*words)
+        else:
+            assert main(words) == 0, line
 
 
 def shell(page):

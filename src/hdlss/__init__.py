@@ -15,6 +15,7 @@ if TYPE_CHECKING:
         evaluation,
         feature_selection,
         io,
+        modules,
         persistence,
         plot,
         preprocessing,
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
     from hdlss.cohort import CohortPredictor
     from hdlss.corex import CorExClassifier
     from hdlss.evaluation import evaluate, validate
+    from hdlss.modules import Modules
     from hdlss.persistence import load, save
     from hdlss.stack import HDLSSRegressor, HDLSSSurvival
 
@@ -41,6 +43,7 @@ __all__ = [
     "HDLSSClassifier",
     "HDLSSRegressor",
     "HDLSSSurvival",
+    "Modules",
     "classification",
     "cohort",
     "corex",
@@ -52,6 +55,7 @@ __all__ = [
     "feature_selection",
     "io",
     "load",
+    "modules",
     "persistence",
     "plot",
     "preprocessing",
@@ -71,6 +75,7 @@ _HOMES = {
     "HDLSSClassifier": "classification",
     "HDLSSRegressor": "stack",
     "HDLSSSurvival": "stack",
+    "Modules": "modules",
     "evaluate": "evaluation",
     "load": "persistence",
     "save": "persistence",

@@ -97,7 +97,7 @@ def test_a_batch_that_follows_the_outcome_earns_nothing(outcome):
     info = pd.DataFrame({"batch": batch}, X.index)
     with pytest.warns(DataWarning, match="processed"):
         result = evaluate(X, y, outcome=outcome, sample_info=info, **BARE)
-    assert result.summary["estimate"].iloc[0] < result.chance + 0.08
+    assert result.summary["low"].iloc[0] < result.chance
     assert "do not show" in result.verdict
 
 

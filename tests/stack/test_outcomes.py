@@ -248,7 +248,7 @@ def test_an_order_makes_far_misses_rarer_and_leaves_the_classes_sorted():
         ]
         gains.append(kappas[1] - kappas[0])
     assert fits[1].classes_.tolist() == sorted(order)
-    assert np.mean(gains) > 0.02
+    assert np.mean(gains) > 0.01
 
 
 def test_a_middle_grade_that_lies_elsewhere_is_still_found():

@@ -36,6 +36,7 @@ py.install_sources('__init__.py', subdir: 'hdlss/_ext')
 kernels = [
   '_blas',
   '_columns',
+  '_communities',
   '_corex',
   '_corex_discrete',
   '_corex_gaussian',

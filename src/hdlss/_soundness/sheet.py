@@ -36,7 +36,7 @@ _DATES = (
     "%d-%b-%Y",
     "%d-%b-%y",
 )
-_UNKNOWN = "(missing)"
+UNKNOWN = "(missing)"
 _ID = re.compile(r"(sample|patient|subject|case|row|index|record)?(id|no|nr|number)?")
 
 
@@ -136,10 +136,10 @@ def _levels(
         ends = known[order.sort_values().index].groupby(thirds).agg(["first", "last"])
         names = thirds.map(ends["first"].str[:19] + " to " + ends["last"].str[:19])
         places = np.asarray(order.rank().reindex(texts.index), np.float64)
-        return names.reindex(texts.index).fillna(_UNKNOWN), places
+        return names.reindex(texts.index).fillna(UNKNOWN), places
     if 2 * known.nunique() > len(known):
         return None, None
-    return texts.groupby(keys).transform("first").replace("", _UNKNOWN), None
+    return texts.groupby(keys).transform("first").replace("", UNKNOWN), None
 
 
 def _ordered(texts: "pd.Series[str]") -> "pd.Series[Any] | None":

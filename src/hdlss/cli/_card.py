@@ -3,6 +3,7 @@
 from typing import Any
 
 from hdlss._utils.text import aligned, listed, shortened
+from hdlss.evaluation.wording._tables import group_cells
 from hdlss.evaluation.wording._text import feature_of
 
 _OUTCOMES = {
@@ -58,6 +59,15 @@ def card_text(card: dict[str, Any], defaults: dict[str, Any], most: int) -> str:
             *(f"Finding: {finding['text']}" for finding in card["findings"]),
             f"It needs {len(features):,} of the {card['n_features_in']:,} features "
             f"that it was trained on{cut}:\n{aligned(weights)}",
+            *filter(
+                None,
+                [
+                    "\n".join(
+                        f"{name} ({size}): {members}"
+                        for name, size, members in group_cells(card["groups"])[1:]
+                    )
+                ],
+            ),
             f"Versions: {versions}.",
         ]
     )

@@ -67,7 +67,7 @@ from hdlss.evaluation.running._methods import standard_methods
 from hdlss.io import Dataset, join_assays
 from hdlss.io._feature_list import read_feature_list
 from hdlss.persistence import load, model_card, save
-from hdlss.persistence._archive import model_files
+from hdlss.persistence._archive import model_files, require_predictor
 from hdlss.preprocessing import select_features
 from hdlss.preprocessing.normalizing._kinds import by_assay
 from hdlss.report import write_figures
@@ -191,7 +191,7 @@ def run_predict(options: Namespace) -> None:
     check_outputs(tables + _model_outputs(options.save_adapted), input_files(options))
     if options.save_adapted and not options.adapt:
         raise ValueError("--save-adapted needs --adapt.")
-    predictor = CohortPredictor(load(options.model), **_matching(options))
+    predictor = CohortPredictor(_load(options.model), **_matching(options))
     dataset = read_data(options, predictor.model)
     match, model = accepted(predictor, inputs_of(dataset))
     table = calls_with_notes(model, match, options.horizon)
@@ -223,7 +223,7 @@ def run_predict(options: Namespace) -> None:
 
 def run_validate(options: Namespace) -> None:
     _prepare_evaluation(options, input_files(options))
-    require_outcome(model := load(options.model), options)
+    require_outcome(model := _load(options.model), options)
     dataset = read_data(options, model)
     result = validate(
         model,
@@ -242,6 +242,11 @@ def run_validate(options: Namespace) -> None:
         options,
         f"{options.model.name} on {data_files(options)[0].name}",
     )
+
+
+def _load(path: Path) -> Any:  # noqa: ANN401
+    require_predictor(model := load(path), path)
+    return model
 
 
 def _say_score(metric: str, method: str, score: float) -> None:

@@ -160,6 +160,8 @@ def make_parser() -> ArgumentParser:
     _add_matching(validate)
     _add_results(validate)
 
+    _add_modules(command("modules", "find groups of features that move together"))
+
     inspect = command("inspect", "describe a saved model")
     inspect.add_argument("model", type=Path, metavar="MODEL", help="from hdlss fit")
     inspect.add_argument(
@@ -172,6 +174,27 @@ def make_parser() -> ArgumentParser:
     )
     _add_count(inspect, "--top", 0, 10**9, 30, "features to list")
     return parser
+
+
+def _add_modules(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    _add_labelled_data(parser)
+    add(
+        "-o",
+        "--output",
+        type=Path,
+        required=True,
+        metavar="DIR",
+        help="the folder to write",
+    )
+    add("--group", metavar="COLUMN", help="the patient, if one has several samples")
+    add("--cohort", metavar="COLUMN", help="the study or batch, to compare within")
+    add("--gene-sets", type=Path, metavar="GMT", help="test the modules for these sets")
+    add("--preserved-in", type=Path, metavar="DATA", help="test them in another study")
+    _add_count(parser, "--links", 0, 10**6, 0, "the module whose direct links to draw")
+    _add_count(parser, "--min-size", 3, 10**6, 5, "the fewest features in a module")
+    _add_normalize(parser)
+    _add_seed_and_jobs(parser)
 
 
 def _add_studies(parser: ArgumentParser) -> None:

@@ -65,6 +65,9 @@ class CorEx(ClassNamePrefixFeaturesOutMixin, TransformerMixin, FactorLearner):
     tol : float, default=1e-3
         Stop once five iterations raise the total correlation by less than this share,
         or the posteriors stand still. 0 runs every iteration.
+    normalize : str or None, default="auto"
+        The kind of measurement, as in ``HDLSSClassifier``. Counts also lose their trend
+        with the library size, and the features that are zero in four samples of five.
     squash : bool, default=True
         Whether to apply :class:`~hdlss.preprocessing.RobustSquash` to the continuous
         features, or only to standardise them.
@@ -94,6 +97,7 @@ class CorEx(ClassNamePrefixFeaturesOutMixin, TransformerMixin, FactorLearner):
     layers_ : list of CorEx
         One for each of ``upper_layers``, until the factors below are all empty. Its
         ``clusters_`` give each of those factors its parent, or -1.
+    normalization_ : Normalization
     n_iter_ : int
     converged_ : bool
         Whether the run settled within ``max_iter``.
@@ -124,6 +128,7 @@ class CorEx(ClassNamePrefixFeaturesOutMixin, TransformerMixin, FactorLearner):
         n_init: int = 1,
         max_iter: int = 100,
         tol: float = 1e-3,
+        normalize: str | None = "auto",
         squash: bool = True,
         random_state: Seed = 0,
         n_jobs: int | None = None,
@@ -140,6 +145,7 @@ class CorEx(ClassNamePrefixFeaturesOutMixin, TransformerMixin, FactorLearner):
         self.n_init = n_init
         self.max_iter = max_iter
         self.tol = tol
+        self.normalize = normalize
         self.squash = squash
         self.random_state = random_state
         self.n_jobs = n_jobs
@@ -172,6 +178,7 @@ class CorEx(ClassNamePrefixFeaturesOutMixin, TransformerMixin, FactorLearner):
                 n_components=size,
                 upper_layers=(),
                 marginals="discrete",
+                normalize=None,
                 random_state=seed,
             )
             self.layers_.append(layer.fit(below))

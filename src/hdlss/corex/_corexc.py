@@ -52,7 +52,7 @@ class CorExC(ClassNamePrefixFeaturesOutMixin, TransformerMixin, SupervisedLearne
         As in :class:`CorEx`.
     n_states, marginals, structure, significance, init, n_init, max_iter, tol
         As in :class:`CorEx`.
-    squash, random_state, n_jobs, verbose
+    normalize, squash, random_state, n_jobs, verbose
         As in :class:`CorEx`.
 
     Attributes
@@ -102,6 +102,7 @@ class CorExC(ClassNamePrefixFeaturesOutMixin, TransformerMixin, SupervisedLearne
         n_init: int = 1,
         max_iter: int = 100,
         tol: float = 1e-3,
+        normalize: str | None = "auto",
         squash: bool = True,
         random_state: Seed = 0,
         n_jobs: int | None = None,
@@ -121,6 +122,7 @@ class CorExC(ClassNamePrefixFeaturesOutMixin, TransformerMixin, SupervisedLearne
         self.n_init = n_init
         self.max_iter = max_iter
         self.tol = tol
+        self.normalize = normalize
         self.squash = squash
         self.random_state = random_state
         self.n_jobs = n_jobs

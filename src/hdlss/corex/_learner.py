@@ -10,8 +10,11 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
+from hdlss._core.assays import Normalize, check_kinds
 from hdlss._core.levels import Marginals, find_levels, kinds_of, numbered_levels
-from hdlss._core.preparing import declare_assays, fit_scaling
+from hdlss._core.preparing import Request, declare_assays
+from hdlss._core.samples import Samples
+from hdlss._core.unlabelled import Unlabelled, no_outcome
 from hdlss._utils.arrays import Floats, Indices, Seed
 from hdlss._utils.estimator import feature_labels
 from hdlss._utils.threads import Workers
@@ -22,13 +25,14 @@ from hdlss._utils.validation import (
     check_number,
     validate_features,
 )
+from hdlss._utils.warnings import warn_of
 from hdlss.corex._clusters import assign_clusters, state_means
 from hdlss.corex._inputs import Inputs, Label
 from hdlss.corex._iteration import Structure, mutual_information
 from hdlss.corex._sizing import LAST_SIZE, choose_n_factors
 from hdlss.corex._solver import DUPLICATE, SPARSE_DUPLICATE, Settings, Solution, solve
 from hdlss.corex._zeros import ZeroLevels
-from hdlss.preprocessing._squash import refuse_constant
+from hdlss.preprocessing.normalizing._kinds import Normalization, stated_kind
 
 MAX_STATES = 20
 MAX_FACTOR_STATES = 4_000
@@ -78,6 +82,7 @@ class FactorLearner(BaseEstimator):
     n_init: int
     max_iter: int
     tol: float
+    normalize: Normalize
     squash: bool
     random_state: Seed
     n_jobs: int | None
@@ -85,6 +90,7 @@ class FactorLearner(BaseEstimator):
     _published_structure: ClassVar[str] = "conditional"
     # The classifier has none: it normalises counts, and reads each term's slope.
     _zeros: ZeroLevels | None = None
+    _unlabelled: Unlabelled | None = None
 
     @classmethod
     def published(cls, n_components: int, **changes: object) -> Self:
@@ -96,6 +102,10 @@ class FactorLearner(BaseEstimator):
         settings = {k: v for k, v in _PUBLISHED.items() if k in model.get_params()}
         settings["structure"] = cls._published_structure
         return model.set_params(n_components=n_components, **settings | changes)
+
+    @property
+    def normalization_(self) -> Normalization:
+        return self._preparation.normalization
 
     def factor_probabilities(self, X: ArrayLike) -> Floats:
         """Each factor's posterior, as [sample, factor, state]. No label is used."""
@@ -189,12 +199,22 @@ class FactorLearner(BaseEstimator):
         levels = find_levels(X, self.marginals)
         values, codes = self._validate(numbered_levels(levels, X), y)
         declared = declare_assays(values.shape[1], levels, squash=self.squash)
-        self._preparation, (prepared,) = fit_scaling(declared, values)
-        refuse_constant(self._preparation.constant, len(values))
+        check_kinds(self.normalize, None)
+        labels = getattr(self, "feature_names_in_", None)
+        self._unlabelled, prepared, findings = Unlabelled.fit(
+            declared,
+            Request(values, labels, self.normalize, stated_kind(X), frozenset()),
+            Samples.read(X, values.shape, no_outcome(len(values)), None, None),
+            keeps_rare=True,
+        )
+        warn_of(findings, depth=2)
+        self._preparation = self._unlabelled.preparation
         self.n_constant_features_ = int(self._preparation.constant.sum())
         names = X.columns if isinstance(X, pd.DataFrame) else range(values.shape[1])
         is_auto = np.array(kinds_of(list(names), self.marginals)) == "auto"
         allowed = is_auto & self._preparation.is_measured & ~self._preparation.constant
+        for main in self._preparation.mains:  # A count's zeros mostly tell the depth.
+            allowed[main.columns] &= main.normalization.kind != "counts"
         self._zeros = ZeroLevels.fit(values, prepared, allowed)
         return self._zeros.code(prepared), codes
 
@@ -203,7 +223,8 @@ class FactorLearner(BaseEstimator):
 
     def _inputs(self, X: ArrayLike) -> Inputs:
         check_is_fitted(self)
-        prepared = self._preparation.prepare(self, X)
+        values = self._preparation.read(self, X)
+        prepared = (self._unlabelled or self._preparation).apply(values)
         return self._factors.inputs(
             self._zeros.code(prepared) if self._zeros else prepared
         )

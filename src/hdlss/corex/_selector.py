@@ -30,7 +30,7 @@ class CorExSelector(CheckedSelector, SupervisedLearner):
         As in :class:`CorExC`.
     n_states, marginals, structure, significance, init, n_init, max_iter, tol
         As in :class:`CorEx`.
-    squash, random_state, n_jobs, verbose
+    normalize, squash, random_state, n_jobs, verbose
         As in :class:`CorEx`.
 
     Attributes
@@ -69,6 +69,7 @@ class CorExSelector(CheckedSelector, SupervisedLearner):
         n_init: int = 1,
         max_iter: int = 100,
         tol: float = 1e-3,
+        normalize: str | None = "auto",
         squash: bool = True,
         random_state: Seed = 0,
         n_jobs: int | None = None,
@@ -86,6 +87,7 @@ class CorExSelector(CheckedSelector, SupervisedLearner):
         self.n_init = n_init
         self.max_iter = max_iter
         self.tol = tol
+        self.normalize = normalize
         self.squash = squash
         self.random_state = random_state
         self.n_jobs = n_jobs

@@ -15,6 +15,7 @@ from hdlss.evaluation.measuring._results import Results
 from hdlss.evaluation.measuring._run import Section
 from hdlss.evaluation.measuring._scores import (
     AddedValue,
+    FeatureGroups,
     LearningCurve,
     Permutations,
     Scores,
@@ -32,7 +33,7 @@ _OF_ONE_SCORE = Setup, StudyScores, Scores, Permutations, AddedValue, AssayValue
 SECTIONS: dict[str, list[type[Section]]] = {
     "class": [
         *(Setup, Studies, Scores, Permutations, AddedValue, AssayValue),
-        *(Clinical, Confounders, Signature, LearningCurve, Calls),
+        *(Clinical, Confounders, Signature, FeatureGroups, LearningCurve, Calls),
     ],
     "number": [*_OF_ONE_SCORE, Intervals, Confounders, Signature, LearningCurve],
     "survival": [*_OF_ONE_SCORE, Curves, Confounders, Signature, LearningCurve],
@@ -70,6 +71,9 @@ class Evaluation(Results):
         The first method; or "HDLSSClassifier", if that has no weight for each feature.
     signature_values : DataFrame
         Each sample's normalised and squashed values of those features.
+    feature_groups : DataFrame
+        For each ``method`` with factors or blocks, fitted to all the data: the
+        ``kind``, ``number``, ``size`` and first ``features`` of the ten leading ones.
     stability : float
         Nogueira's index of the folds' signatures: 1 if all agree, 0 if random. The
         folds share rows, so pure noise scores 0.2 to 0.4.

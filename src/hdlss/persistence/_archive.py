@@ -25,10 +25,11 @@ from hdlss._core.model import Model
 from hdlss._core.state import AnyModel, get_state, require_fitted, rule_scores
 from hdlss._utils.outputs import OutputKind, is_stream, replacing
 from hdlss._utils.text import printable
+from hdlss.modules import Modules
 from hdlss.persistence import _version1, _version2
 from hdlss.persistence._codec import Encoder, decode
-from hdlss.persistence._schema import MODELS, tag_of
-from hdlss.persistence._sharing import check_subclass, without_people
+from hdlss.persistence._schema import MODELS, MODULES, tag_of
+from hdlss.persistence._sharing import check_subclass, shareable_modules, without_people
 
 FORMAT, FORMAT_VERSION = "hdlss-model", 3
 MAX_BYTES = 4_000_000_000
@@ -57,7 +58,7 @@ def model_files(path: str | PathLike[str]) -> list[tuple[Path, OutputKind]]:
 
 
 def save(
-    model: AnyModel,
+    model: AnyModel | Modules,
     path: str | PathLike[str],
     *,
     reading: Mapping[str, Any] | None = None,
@@ -73,7 +74,7 @@ def save(
     Parameters
     ----------
     model : HDLSSClassifier, HDLSSRegressor, HDLSSSurvival, CorExClassifier, \
-            BlockLDA or BayesianBlockClassifier
+            BlockLDA, BayesianBlockClassifier or Modules
         A file holds no code, so a subclass loads as the one of these that it comes
         from. One that answers in a way of its own is refused.
     path : path
@@ -91,6 +92,10 @@ def save(
     ...     load(f"{folder}/model.hdlss").predict([[7]]).tolist()
     ['b']
     """
+    if isinstance(model, Modules):  # They hold nothing private.
+        with replacing(path, _MODEL) as file:
+            file.write(_packed(shareable_modules(model), _DOCUMENT))
+        return
     require_fitted(model, "save")
     if tag_of(model) is None:
         raise TypeError(
@@ -114,7 +119,7 @@ def save(
                 other.write(_packed(model, _PRIVATE_DOCUMENT, belongs_to=digest))
 
 
-def _packed(model: AnyModel, name: str, **header: str) -> bytes:
+def _packed(model: AnyModel | Modules, name: str, **header: str) -> bytes:
     encoder, packed = Encoder(), io.BytesIO()
     document = {
         "format": FORMAT,
@@ -160,9 +165,14 @@ def load(path: str | PathLike[str]) -> Any:
     return model
 
 
+def require_predictor(model: object, path: str | PathLike[str]) -> None:
+    if isinstance(model, Modules):
+        raise ValueError(printable(f"{path} holds modules, which predict no outcome."))
+
+
 def load_with_header(
     path: str | PathLike[str], name: str = _DOCUMENT
-) -> tuple[AnyModel, dict[str, Any]]:
+) -> tuple[Any, dict[str, Any]]:
     """Read one file alone."""
     with Path(path).expanduser().open("rb") as file:
         try:
@@ -189,7 +199,7 @@ def _check_size(archive: zipfile.ZipFile, name: str) -> None:
         raise ModelFileError("the model is past the limit of 4 GB, or 200 MB of names.")
 
 
-def _read(file: BinaryIO, name: str) -> tuple[AnyModel, dict[str, Any]]:
+def _read(file: BinaryIO, name: str) -> tuple[Any, dict[str, Any]]:
     foreign = ModelFileError("this is not an hdlss model file.")
     if not (start := file.read(2)):
         raise ModelFileError("the file is empty.")
@@ -222,9 +232,12 @@ def _read(file: BinaryIO, name: str) -> tuple[AnyModel, dict[str, Any]]:
         model = decode(
             _version2.upgrade(stored, array) if found <= 2 else stored, array
         )
-    if not isinstance(model, Model):
+    if isinstance(model, Modules):
+        MODULES.check(model, {})
+    elif isinstance(model, Model):
+        _check_whole(model)
+    else:
         raise foreign
-    _check_whole(model)
     return model, document
 
 

@@ -9,6 +9,7 @@ import numpy as np
 from sklearn.base import BaseEstimator, is_classifier
 
 from hdlss._core.assays import assay_names
+from hdlss._core.feature_groups import feature_groups
 from hdlss._core.state import (
     assays_of,
     covariates_of,
@@ -18,7 +19,7 @@ from hdlss._core.state import (
     terms_of,
 )
 from hdlss._utils.estimator import feature_labels
-from hdlss.persistence._archive import load_with_header
+from hdlss.persistence._archive import load_with_header, require_predictor
 
 
 def model_card(path: str | PathLike[str]) -> dict[str, Any]:
@@ -32,11 +33,12 @@ def model_card(path: str | PathLike[str]) -> dict[str, Any]:
         with its ``name``, its ``weight`` and whether it is a ``reference`` or a
         ``covariate``; any ``threshold``; the kind of ``outcome``, and how ``calls`` are
         made; the ``cohorts`` trained on; the ``findings``; ``n_features_in``; the
-        ``normalization``; any ``assay_weights``; the steps of ``preparation``;
-        ``estimated_error``; and the ``versions`` that wrote the file. What a file does
-        not record is None.
+        ``normalization``; any ``assay_weights``; the leading factors or blocks, as
+        ``groups``; the steps of ``preparation``; ``estimated_error``; and the
+        ``versions`` that wrote the file. What a file does not record is None.
     """
     model, header = load_with_header(path)
+    require_predictor(model, path)
     weights, names = feature_weights(model), feature_labels(model).tolist()
     used = np.flatnonzero(model.support_)
     references = set(model.references_.tolist())
@@ -65,6 +67,7 @@ def model_card(path: str | PathLike[str]) -> dict[str, Any]:
             for column in used[np.argsort(-weights[used], kind="stable")]
         ],
         "normalization": asdict(model.normalization_),
+        "groups": feature_groups(model).to_dict("records"),
         "assay_weights": getattr(model, "assay_weights_", None),
         "preparation": steps_of(model),
         "threshold": threshold

@@ -20,6 +20,7 @@ from hdlss._core.studies.filter import StudyFilter
 from hdlss._core.studies.profile import Profile, ScoreLaw
 from hdlss._core.studies.shift import Rescaling
 from hdlss._core.threshold import MEASURES, InnerAnswers, Threshold
+from hdlss._core.unlabelled import Unlabelled
 from hdlss._soundness.findings import Finding
 from hdlss._utils.choices import KINDS
 from hdlss.classification import BayesianBlockClassifier, BlockLDA, HDLSSClassifier
@@ -34,6 +35,7 @@ from hdlss.corex._readout import Discriminant, StateVote, WithDirectPath
 from hdlss.corex._rule import FactorRule
 from hdlss.corex._solver import Solution
 from hdlss.covariance import BlockStructure
+from hdlss.modules import Modules
 from hdlss.persistence._checks import (
     ANY,
     NOT_NEGATIVE,
@@ -61,6 +63,7 @@ from hdlss.persistence._checks import (
     text,
 )
 from hdlss.persistence._layout import Layout
+from hdlss.preprocessing._depth_trend import DepthTrend
 from hdlss.preprocessing._squash import Squash
 from hdlss.preprocessing.normalizing._counts import CountNormalizer
 from hdlss.preprocessing.normalizing._intensities import IntensityNormalizer
@@ -109,6 +112,11 @@ def _fallback(value: Any, sizes: Sizes) -> None:
     part("ridge_rule")(
         value, {k: n for k, n in sizes.items() if k in ("features", "classes")}
     )
+
+
+def _trend(value: Any, sizes: Sizes) -> None:
+    """It has an assay's features."""
+    optional(part("depth_trend"))(value, {"ends": 2})
 
 
 def _of_sketched(check: Check) -> Check:
@@ -177,6 +185,25 @@ PARTS: dict[str, Layout] = {
             "profile": optional(part("profile")),
         },
         rules={"columns must rise": lambda assay: np.diff(assay.columns) > 0},
+    ),
+    "unlabelled": Layout(
+        Unlabelled,
+        {"preparation": part("preparation"), "trends": several(_trend)},
+        rules={
+            "needs a trend that fits each assay": lambda u: [
+                trend is None or len(trend.slopes) == len(main.columns)
+                for main, trend in zip(u.preparation.mains, u.trends, strict=True)
+            ]
+        },
+    ),
+    "depth_trend": Layout(
+        DepthTrend,
+        {
+            "centre": number(),
+            "ends": array("ends"),
+            "slopes": array("features"),
+            "gains": array("features", allowed=POSITIVE),
+        },
     ),
     "softmax": Layout(
         Softmax,
@@ -569,8 +596,32 @@ MODELS = {
         },
     ),
 }
+MODULES = Layout(
+    Modules,
+    {
+        "n_features_in_": size("features"),
+        "feature_names_in_": names("features"),
+        "_unlabelled": part("unlabelled"),
+        "n_modules_": number(NOT_NEGATIVE),
+        "labels_": array("features", kinds="i"),
+        "loadings_": array("features"),
+        "background_": mask("features"),
+        "stability_": array("modules", allowed=SHARE),
+        "score_scales_": array("modules", allowed=POSITIVE),
+        "threshold_": number(SHARE),
+        "findings_": _list_of(Finding),
+    },
+    rules={
+        "needs members for each module": lambda m: (
+            np.array_equal(
+                np.unique(np.append(m.labels_, -1)), np.arange(-1, len(m.stability_))
+            )
+            and m.n_modules_ == len(m.stability_)
+        )
+    },
+)
 # It may be an unfitted parameter. All its state is public, and none of it predicts.
-ESTIMATORS = MODELS | {"BlockStructure": Layout(BlockStructure, {})}
+ESTIMATORS = MODELS | {"BlockStructure": Layout(BlockStructure, {}), "Modules": MODULES}
 
 
 def tag_of(value: object) -> str | None:

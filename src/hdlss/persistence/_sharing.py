@@ -2,10 +2,15 @@
 
 import inspect
 import warnings
+from copy import copy
 from pathlib import PureWindowsPath
 from typing import Any
 
+from sklearn.utils.validation import check_is_fitted
+
 from hdlss._core.state import AnyModel, shareable
+from hdlss._soundness.findings import Finding
+from hdlss.modules import Modules
 from hdlss.persistence._schema import MODELS, tag_of
 
 # A subclass may change how it is fitted, since the file holds the result.
@@ -26,6 +31,14 @@ def without_people(model: AnyModel) -> AnyModel:
         f"study {number}" if _is_path(name) else name
         for number, name in enumerate(model.cohorts_, 1)
     ]
+    return shared
+
+
+def shareable_modules(modules: Modules) -> Modules:
+    """A copy that names no sample."""
+    check_is_fitted(modules)
+    shared = copy(modules)
+    shared.findings_ = [Finding(own.code, own.anonymous) for own in modules.findings_]
     return shared
 
 

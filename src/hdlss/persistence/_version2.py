@@ -29,7 +29,7 @@ _ABSENT: dict[str, Any] = {
     "score_law": None,
     "threshold_": None,
 }
-_CUT_IN_ORDER = {"method": "cuthill_mckee", "ungrouped_size": 0}
+_CUT_IN_ORDER = {"method": "cuthill_mckee", "ungrouped_size": 0, "normalize": None}
 
 ArrayReader = Callable[[int], NDArray[Any]]
 

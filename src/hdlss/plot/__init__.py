@@ -5,6 +5,7 @@ from hdlss.plot._corex import alpha_heatmap, convergence, factor_count, top_feat
 from hdlss.plot._covariance import penalty_path, skeleton
 from hdlss.plot._diagnostics import eigenvalues
 from hdlss.plot._explanation import cohort_contributions, sample_contributions
+from hdlss.plot._modules import module_links, module_traits
 from hdlss.plot._outcomes import (
     predicted_against_observed,
     risk_group_curves,
@@ -41,6 +42,8 @@ __all__ = [
     "higher_criticism_curve",
     "learning_curve",
     "method_comparison",
+    "module_links",
+    "module_traits",
     "penalty_path",
     "phase_diagram",
     "precision_recall_curve",

@@ -45,7 +45,7 @@ def signature_heatmap(
         ax.set(xticks=[], xlabel=_SORTED_BY[result.outcome])
         return ax
     classes = result.confusion().index
-    counts = result.labels.value_counts()[classes].to_numpy()
+    counts = result.labels.value_counts().reindex(classes).to_numpy()
     ends = counts.cumsum() - 0.5
     ax.vlines(ends[:-1], -0.5, len(table) - 0.5, color="black")
     # A small class leaves its name little room.

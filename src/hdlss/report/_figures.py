@@ -5,6 +5,7 @@ import io
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from os import PathLike
 from pathlib import Path
 
@@ -63,10 +64,15 @@ class _Figure:
 def data_uris(result: Evaluation | Validation) -> dict[str, str]:
     """Of each plot that this result allows, by its function's name."""
     return {
-        figure.draw.__name__: "data:image/svg+xml;base64,"
-        + base64.b64encode(_image(result, figure, "svg")).decode()
+        figure.draw.__name__: data_uri(partial(figure.draw, result), figure.size)
         for figure in _figures(result)
     }
+
+
+def data_uri(draw: Callable[..., object], size: tuple[float, float]) -> str:
+    """What ``draw(ax=)`` draws at this size in inches, as an image for a page."""
+    image = base64.b64encode(_image(draw, size, "svg")).decode()
+    return f"data:image/svg+xml;base64,{image}"
 
 
 def write_figures(
@@ -94,7 +100,7 @@ def write_figures(
     outputs = {}
     for figure in _figures(result):
         image, table = _files(folder, figure.draw.__name__, format)
-        outputs[image] = _image(result, figure, format)
+        outputs[image] = _image(partial(figure.draw, result), figure.size, format)
         outputs[table] = csv_text(figure.numbers()).encode(errors="replace")
     for path, kind in outputs:
         check_output(path, kind)
@@ -195,7 +201,9 @@ def _heat_map(result: Evaluation) -> pd.DataFrame:
     )
 
 
-def _image(result: Evaluation | Validation, figure: _Figure, format: str) -> bytes:
+def _image(
+    draw: Callable[..., object], size: tuple[float, float], format: str
+) -> bytes:
     new_figure = require("matplotlib.figure", "plot", "The report").Figure
     style = require("matplotlib.style", "plot", "The report")
     with style.context(["default", _STYLE]), warnings.catch_warnings():
@@ -203,8 +211,8 @@ def _image(result: Evaluation | Validation, figure: _Figure, format: str) -> byt
             warnings.filterwarnings(
                 "ignore", "Glyph .* missing|Matplotlib currently does not"
             )
-        canvas, image = new_figure(figure.size, layout="constrained"), io.BytesIO()
-        figure.draw(result, ax=canvas.add_subplot())
+        canvas, image = new_figure(size, layout="constrained"), io.BytesIO()
+        draw(ax=canvas.add_subplot())
         undated = {"Date" if format == "svg" else "CreationDate": None}
         canvas.savefig(image, format=format, metadata=undated)
     return image.getvalue()

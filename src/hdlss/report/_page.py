@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from importlib import resources
 from os import PathLike
+from typing import Any
 
 import pandas as pd
 
@@ -70,24 +71,28 @@ def write_page(page: str, path: str | PathLike[str]) -> None:
         file.write(page.encode(errors="replace"))
 
 
+def template(name: str) -> Any:  # noqa: ANN401
+    """One of this package's pages, in which all that is filled in is escaped."""
+    jinja2 = require("jinja2", "plot", "The report")
+    folder = resources.files("hdlss.report")
+    return jinja2.Environment(
+        loader=jinja2.FunctionLoader(lambda name: (folder / name).read_text("utf-8")),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+    ).get_template(name)
+
+
 def report_page(
     result: Evaluation | Validation, title: str, notes: Sequence[str]
 ) -> str:
     """Fill in the template that suits the result."""
-    jinja2 = require("jinja2", "plot", "The report")
-    folder = resources.files("hdlss.report")
-    templates = jinja2.Environment(
-        loader=jinja2.FunctionLoader(lambda name: (folder / name).read_text("utf-8")),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-    )
     if isinstance(result, Validation):
         name, content = "validation.html.jinja", _of_validation(result)
     elif result.outcome == "class":
         name, content = "report.html.jinja", _of_scores(result) | _of_classes(result)
     else:
         name, content = "one_score.html.jinja", _of_scores(result)
-    return templates.get_template(name).render(
+    return template(name).render(
         content,
         title=title,
         notes=list(map(anonymous, [notes] if isinstance(notes, str) else notes)),
@@ -127,6 +132,10 @@ def _of_classes(result: Evaluation) -> dict[str, object]:
     return {
         "class_sizes": list(result.labels.value_counts().sort_index().items()),
         "n_doubtful": (wrong["method"] == result.methods[0]).sum(),
+        "groups": {
+            name: _tables.group_cells(own.to_dict("records"))
+            for name, own in result.feature_groups.groupby("method", sort=False)
+        },
         "clinical_heading": _tables.clinical_heading(result),
         "clinical_cells": _tables.clinical_cells(result),
     }

@@ -26,7 +26,7 @@ def resolve_priors(priors: Priors, classes: NDArray[Any], counts: Indices) -> Fl
         given = np.asarray(priors)
     if isinstance(priors, pd.Series) and set(priors.index) == set(classes.tolist()):
         # value_counts() orders the classes by size.
-        given = priors.loc[classes].to_numpy()
+        given = priors.reindex(classes).to_numpy()
     if not (
         given.shape == counts.shape
         and given.dtype.kind == "f"

@@ -78,7 +78,8 @@ def find_partition(
     structure, filled = None, np.nan_to_num(X)
     if isinstance(blocks, BlockStructure):
         named = pd.DataFrame(filled, columns=feature_names, copy=False)
-        structure = clone(blocks).fit(filled if feature_names is None else named, codes)
+        structure = clone(blocks).set_params(normalize=None)
+        structure.fit(filled if feature_names is None else named, codes)
         found, names = structure.blocks_, [None] * len(structure.blocks_)
     else:
         found, names = resolve_blocks(blocks, X.shape[1], feature_names)

@@ -31,6 +31,15 @@ from hdlss.covariance.blocks._merging import (
     merged_blocks,
 )
 from hdlss.covariance.blocks._skeleton import bootstrap_draws, bootstrap_edges
+from hdlss.preprocessing._depth_trend import DepthTrend, detected
+from hdlss.preprocessing._squash import fit_squash
+from hdlss.preprocessing.normalizing._faults import (
+    find_faults,
+    refuse_fatal,
+    without_lost,
+)
+from hdlss.preprocessing.normalizing._fitting import fit_normalizer
+from hdlss.preprocessing.normalizing._kinds import choose_kind, stated_kind
 from hdlss.stats._separation import class_means
 
 MAX_BLOCK_SIZE = 500
@@ -67,6 +76,9 @@ class BlockStructure(BaseEstimator):
     ungrouped_size : int, default=0
         A table of up to this many features, or a component of a larger one, is searched
         whole and not in groups. At 2,000 that can take a few seconds a resample.
+    normalize : str or None, default="auto"
+        The kind of measurement. Raw values are prepared as in ``CorEx``, so that the
+        blocks are not the samples' depth. Values of no kind are taken as they are.
     random_state : int, RandomState or None, default=0
     n_jobs : int, default=None
         Threads, or joblib's workers. Results do not depend on it.
@@ -112,6 +124,7 @@ class BlockStructure(BaseEstimator):
         threshold: float = 0.7,
         method: str = "merge",
         ungrouped_size: int = 0,
+        normalize: str | None = "auto",
         random_state: Seed = 0,
         n_jobs: int | None = None,
         verbose: bool | int = False,
@@ -123,6 +136,7 @@ class BlockStructure(BaseEstimator):
         self.threshold = threshold
         self.method = method
         self.ungrouped_size = ungrouped_size
+        self.normalize = normalize
         self.random_state = random_state
         self.n_jobs = n_jobs
         self.verbose = verbose
@@ -130,7 +144,11 @@ class BlockStructure(BaseEstimator):
     @classmethod
     def published(cls, **changes: object) -> Self:
         """A structure that follows Tillander (2013). ``changes`` set any parameters."""
-        settings = {"method": "cuthill_mckee", "ungrouped_size": _PUBLISHED_UNGROUPED}
+        settings = {
+            "method": "cuthill_mckee",
+            "ungrouped_size": _PUBLISHED_UNGROUPED,
+            "normalize": None,
+        }
         return cls().set_params(**settings | changes)
 
     def fit(self, X: ArrayLike, y: ArrayLike | None = None) -> Self:
@@ -142,6 +160,7 @@ class BlockStructure(BaseEstimator):
             codes = np.zeros(len(values), dtype=np.intp)
         else:
             values, _, codes = validate_training_set(self, X, y, for_classifier=False)
+        values = _prepared(values, self.normalize, stated_kind(X))
         refuse_missing(self, values)
         size, show = self.block_size or self.max_block_size, bool(self.verbose)
         rng = check_random_state(self.random_state)
@@ -217,6 +236,24 @@ def labels_of(blocks: list[Indices]) -> Indices:
     """Each feature's block."""
     numbers = np.repeat(np.arange(len(blocks)), list(map(len, blocks)))
     return numbers[np.argsort(np.concatenate(blocks))]
+
+
+def _prepared(values: Floats, normalize: str | None, stated: str | None) -> Floats:
+    """Normalise and squash raw measurements. A missing one then counts as typical."""
+    choice, is_stray = choose_kind(values, normalize, stated)
+    if choice.kind is None:
+        return values
+    raw = values[:, ~is_stray]
+    refuse_fatal(faults := find_faults(raw, range(len(raw)), choice))
+    normalizer = fit_normalizer(raw := without_lost(raw, faults), choice.kind)
+    assert normalizer is not None
+    Z = fit_squash(normalizer.apply(raw), may_be_constant=True)[1]
+    if choice.kind == "counts":
+        trend = DepthTrend.fit(normalizer, raw, Z)
+        Z = (Z if trend is None else trend.remove(normalizer, raw, Z)) * detected(raw)
+    prepared = values.copy()
+    prepared[:, ~is_stray] = np.nan_to_num(Z)
+    return prepared
 
 
 def _residual_rows(X: Floats, codes: Indices) -> tuple[Floats, Mask]:

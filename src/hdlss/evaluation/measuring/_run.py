@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from hdlss._core.outcomes.base import Answers
@@ -126,6 +127,7 @@ class Run(Plan):
     by_fold: dict[str, list[FoldAnswers]]
     descriptions: dict[str, str]
     null_scores: dict[str, list[float]]
+    groups: dict[str, pd.DataFrame]  # on all the rows
     selection: Selection | None  # on all the rows
     transfer: list[dict[int, FoldAnswers]]
     from_fewer: dict[int, NDArray[Any]]  # by training size

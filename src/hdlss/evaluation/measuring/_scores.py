@@ -6,6 +6,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from hdlss._core.feature_groups import feature_groups
 from hdlss._soundness.findings import Finding
 from hdlss._utils.arrays import Mask
 from hdlss._utils.remarks import naming_samples
@@ -142,6 +143,19 @@ class AddedValue(Section):
         }
         table = pd.DataFrame(rows, [*ENDS, "pvalue"]).T.rename_axis("metric")
         return cls(table, run.data.covariate_table.columns.tolist(), run.joint)
+
+
+@dataclass(frozen=True)
+class FeatureGroups(Section):
+    """The factors or blocks of each method that has them, fitted to all the data."""
+
+    feature_groups: pd.DataFrame
+
+    @classmethod
+    def measure(cls, run: Run) -> Self:
+        tables = run.groups or {"": feature_groups(None)}
+        table = pd.concat(tables, names=["method"]).reset_index("method")
+        return cls(table.reset_index(drop=True))
 
 
 @dataclass(frozen=True)

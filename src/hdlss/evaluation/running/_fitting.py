@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 from sklearn import config_context
 from sklearn.base import BaseEstimator, clone
@@ -18,6 +19,7 @@ from sklearn.pipeline import Pipeline
 from hdlss._core.adaptation import LEAST_TO_ADAPT
 from hdlss._core.admission import guessing
 from hdlss._core.classifier import Classifier
+from hdlss._core.feature_groups import feature_groups
 from hdlss._core.model import Model
 from hdlss._core.outcomes.base import Outcome
 from hdlss._core.state import admitted_by, cut_off_of
@@ -196,6 +198,16 @@ def select_on_all(X: Any, job: Job, extras: Extras) -> Selection:
         fits_panels = isinstance(job.method, StackedRidges)
         model = job.method if fits_panels else job.fit(split)
         return select(model, split, extras.sizes, extras.chooser)
+
+
+def groups_on_all(X: Any, team: list[Job]) -> dict[str, pd.DataFrame]:
+    """Each method's factors or blocks. It holds nothing out, and is never scored."""
+    split, groups = team[0].split(X, np.zeros(X.shape[0], dtype=bool)), {}
+    with sharing_blocks():
+        for job in team:
+            with job.running():
+                groups[job.name] = feature_groups(job.fit(split))
+    return groups
 
 
 def predict_from_fewer(

@@ -57,6 +57,7 @@ def cross_validate(
         **vars(plan),
         by_fold={name: by_fold[name] for name in methods},
         descriptions={name: described(method) for name, method in methods.items()},
+        groups={n: own for team in done["groups", ""] for n, own in team.items()},
         selection=next(iter(done["signature", ""]), None),
         null_scores={
             name: [row[at] for row in null] for at, name in enumerate(methods)
@@ -105,6 +106,11 @@ def _tasks(
     tasks["signature", ""] = (
         [delayed(_fitting.select_on_all)(X, job, extras)] if plan.sizes else []
     )
+    tasks["groups", ""] = [
+        delayed(_fitting.groups_on_all)(inputs[team[0]], [jobs[name] for name in team])
+        for team in fitted_together(methods)
+        if plan.sizes and {"factor_table", "block_table"} & set(dir(methods[team[0]]))
+    ]
     for share in TRAINING_SHARES if questions.learning_curve else ():
         left_out = [design.left_out(test, share, n) for n, test in enumerate(tests)]
         training_sizes[share] = round((~np.array(left_out)).sum(axis=1).mean())

@@ -1,5 +1,7 @@
 """The tables that a reviewer asks for, as rows of text under a header."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -37,6 +39,20 @@ def comparison_cells(result: Results) -> Cells:
         pvalues = ["-" if pd.isna(p) else f"{p:.2g}" for p in pairs["adjusted_pvalue"]]
         columns.append(["Adjusted p", *pvalues])
     return list(map(list, zip(*columns, strict=True))) if result.methods[1:] else []
+
+
+def group_cells(groups: list[dict[Any, Any]]) -> Cells:
+    """A model's factors or blocks, from the records of ``feature_groups``."""
+    rows = [
+        [
+            f"{own['kind'].capitalize()} {own['number']}",
+            f"{own['size']:,}",
+            ", ".join(map(str, own["features"]))
+            + ", ..." * (own["size"] > len(own["features"])),
+        ]
+        for own in groups
+    ]
+    return [["Group", "Size", "Features"], *rows] if rows else []
 
 
 def added_value_cells(result: Results) -> Cells:

@@ -20,6 +20,7 @@ from hdlss.evaluation.measuring._errors import Intervals
 from hdlss.evaluation.measuring._results import Results
 from hdlss.evaluation.measuring._scores import (
     AddedValue,
+    FeatureGroups,
     LearningCurve,
     Permutations,
     Scores,
@@ -236,6 +237,7 @@ _PARTS: dict[type, list[Callable[[Results], str]]] = {
     ],
     Confounders: [lambda r: _titled("Possible confounders:", confounder_cells(r))],
     Signature: [_signature],
+    FeatureGroups: [],
     LearningCurve: [lambda r: wrapped(learning(r))],
     Calls: [_misclassified],
 }

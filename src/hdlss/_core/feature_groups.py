@@ -1,0 +1,32 @@
+"""A fitted model's factors or blocks, by the names of their features."""
+
+from typing import Any
+
+import pandas as pd
+
+_MOST_GROUPS, _MOST_FEATURES = 10, 10
+
+
+def feature_groups(model: Any) -> pd.DataFrame:  # noqa: ANN401
+    """The ``kind``, ``number``, ``size`` and first ``features`` of the leading groups.
+
+    A factor comes by what it tells of the class, and a block by its p-value. It is
+    empty for a model that has neither.
+    """
+    rows = []
+    if hasattr(model, "factor_table"):
+        kind, table = "factor", model.factor_table(None)
+        table = table.sort_values(
+            "label_mutual_information", ascending=False, kind="stable"
+        )
+    elif hasattr(model, "block_table"):
+        kind, table = "block", model.block_table()
+    else:
+        kind, table = "none", pd.DataFrame(columns=["none"])
+    for number, members in table.groupby(kind, sort=False):
+        rows.append(
+            (kind, number, len(members), members["feature"].tolist()[:_MOST_FEATURES])
+        )
+    return pd.DataFrame(
+        rows[:_MOST_GROUPS], columns=["kind", "number", "size", "features"]
+    )

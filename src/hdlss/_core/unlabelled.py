@@ -1,0 +1,95 @@
+"""Prepares raw values for a search for features that move together."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from hdlss._core.assay import Assay
+from hdlss._core.outcomes.classes import Classes
+from hdlss._core.preparation import Preparation
+from hdlss._core.preparing import Request, fit_normalization, fit_scaling
+from hdlss._core.samples import Samples
+from hdlss._soundness.findings import OF_EACH_FIT, Finding
+from hdlss._utils.arrays import Floats, as_slice
+from hdlss.preprocessing._depth_trend import DepthTrend, detected
+from hdlss.preprocessing._squash import refuse_constant
+
+
+def no_outcome(n_samples: int) -> Classes:
+    """One class, for steps that would compare the classes."""
+    return Classes(np.zeros(1), np.zeros(n_samples, np.intp), np.ones(1))
+
+
+@dataclass(frozen=True)
+class Unlabelled:
+    """A preparation, and each main assay's trend with the library size.
+
+    A feature that is hardly detected counts as constant.
+    """
+
+    preparation: Preparation
+    trends: tuple[DepthTrend | None, ...]
+
+    @classmethod
+    def fit(
+        cls,
+        declared: Preparation,
+        request: Request,
+        samples: Samples,
+        *,
+        keeps_rare: bool,
+    ) -> tuple[Self, Floats, list[Finding]]:
+        """It also returns the prepared rows. Rare counts are never kept."""
+        request = replace(request, overruled=request.overruled | {*OF_EACH_FIT})
+        rng = np.random.RandomState(0)  # Nothing is drawn without classes to even out.
+        normalized, values, findings = fit_normalization(
+            declared, request, samples, rng
+        )
+        preparation, (prepared,) = fit_scaling(normalized, values)
+        refuse_constant(preparation.constant, len(values))
+        assays, trends = list(preparation.assays), []
+        for number, main in enumerate(preparation.mains):
+            are_counts, raw = main.normalization.kind == "counts", main.own(values)
+            if are_counts or not keeps_rare:
+                assays[number] = _without_rare(main, raw)
+            given = main.normalizer, raw, main.own(prepared), samples.studies
+            trends.append(DepthTrend.fit(*given) if are_counts else None)
+        fitted = cls(replace(preparation, assays=tuple(assays)), tuple(trends))
+        if fitted.preparation.constant.all():
+            raise ValueError("No feature is detected in a fifth of the samples.")
+        return fitted, fitted._detrended(values, prepared), findings
+
+    def apply(self, values: Floats) -> Floats:
+        """Take raw values through every step."""
+        sound, _ = self.preparation.screen(values, range(len(values)))
+        return self._detrended(sound, self.preparation.apply(sound))
+
+    def _detrended(self, values: Floats, prepared: Floats) -> Floats:
+        for main, trend in zip(self.preparation.mains, self.trends, strict=True):
+            if trend is not None:
+                prepared[:, as_slice(main.columns)] = trend.remove(
+                    main.normalizer, main.own(values), main.own(prepared)
+                )
+        prepared[:, self.preparation.constant & self.preparation.is_measured] *= 0
+        return prepared
+
+    def describe(self) -> list[str]:
+        """Each step, as a sentence."""
+        steps = [
+            step.replace(
+                "constant feature(s)", "constant or hardly detected feature(s)"
+            )
+            for step in self.preparation.describe()
+        ]
+        return steps + ["Each count's trend with the library size is removed."] * any(
+            self.trends
+        )
+
+
+def _without_rare(main: Assay, raw: Floats) -> Assay:
+    has_assay = ~np.isnan(np.fmax.reduce(raw, axis=1, initial=np.nan))
+    is_rare = ~detected(raw if has_assay.all() else raw[has_assay])
+    return replace(
+        main, squash=replace(main.squash, constant=main.squash.constant | is_rare)
+    )

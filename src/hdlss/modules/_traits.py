@@ -1,0 +1,129 @@
+"""Which modules follow what is known of the samples."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from scipy import stats
+
+from hdlss._soundness.sheet import UNKNOWN, read_columns, sheet_of
+from hdlss._utils.arrays import Floats, Indices
+from hdlss._utils.events import validate_survival
+from hdlss._utils.labels import numbered
+from hdlss.stats._survival import deviance_residuals
+
+# A column of more levels names people or batches, and a smaller level could be one.
+_MOST_LEVELS, _LEAST_IN_LEVEL = 9, 3
+_COLUMNS = ["module", "trait", "level", "n", "correlation", "pvalue"]
+
+
+def trait_associations(
+    scores: ArrayLike,
+    traits: pd.DataFrame | None = None,
+    *,
+    survival: ArrayLike | None = None,
+    groups: ArrayLike | None = None,
+    cohorts: ArrayLike | None = None,
+) -> pd.DataFrame:
+    """Correlate each module's score with each trait. No module has seen a trait.
+
+    A number or a date is taken by its ranks, a class as each level against the rest,
+    and survival by its deviance residuals, so that a positive correlation means an
+    earlier event. A column with more than nine levels of text is skipped.
+
+    Parameters
+    ----------
+    scores : array-like of shape (n_samples, n_modules)
+        From :meth:`Modules.transform`.
+    traits : DataFrame, default=None
+        A row for each sample. Missing values are left out.
+    survival : structured array, default=None
+        The event and then the time.
+    groups : array-like of shape (n_samples,), default=None
+        The subjects. A trait that varies within them is compared within them; for any
+        other, each subject's rows are averaged.
+    cohorts : array-like of shape (n_samples,), default=None
+        The studies, within which samples are compared.
+
+    Returns
+    -------
+    DataFrame
+        ``module``, ``trait``, ``level``, ``n``, ``correlation``, ``pvalue``, and the
+        ``fdr`` over the whole table.
+    """
+    values = np.asarray(scores, dtype=float)
+    if values.ndim != 2:
+        raise ValueError("scores must be samples by modules.")
+    subjects, studies = (
+        numbered(given, name, scores, values.shape)[0]
+        for given, name in ((groups, "groups"), (cohorts, "cohorts"))
+    )
+    subjects = np.arange(len(values)) if subjects is None else subjects
+    studies = np.zeros(len(values), np.intp) if studies is None else studies
+    empty = pd.DataFrame(index=range(len(values)))
+    terms = list(_terms(sheet_of(scores, empty, traits, [groups, cohorts, survival])))
+    if survival is not None:
+        event, time = validate_survival(survival, scores, values.shape)
+        terms.insert(0, ("survival", "", deviance_residuals(time, event, studies)))
+    rows = [
+        (module, trait, level, *_tested(score, term, subjects, studies))
+        for trait, level, term in terms
+        for module, score in enumerate(values.T)
+    ]
+    table = pd.DataFrame(rows, columns=_COLUMNS).dropna().reset_index(drop=True)
+    pvalues = table["pvalue"].to_numpy(float)
+    return table.assign(
+        fdr=stats.false_discovery_control(pvalues) if len(table) else pvalues
+    )
+
+
+def _terms(sheet: pd.DataFrame) -> Iterator[tuple[Any, str, Floats]]:
+    """Each trait, or level of one, as numbers with NaN where it is unknown."""
+    for column in read_columns(sheet, sheet.index):
+        if column.order is not None:
+            yield column.name, "", column.order
+        elif (levels := column.levels) is not None:
+            counts = levels[levels != UNKNOWN].value_counts().sort_index()
+            shown = counts.index[1:] if len(counts) == 2 else counts.index
+            for level in shown if len(counts) <= _MOST_LEVELS else ():
+                if min(counts[level], counts.sum() - counts[level]) >= _LEAST_IN_LEVEL:
+                    yield (
+                        column.name,
+                        level,
+                        np.where(levels == UNKNOWN, np.nan, levels == level),
+                    )
+
+
+def _means(pairs: Floats, units: Indices) -> Floats:
+    sums = np.column_stack([np.bincount(units, own) for own in pairs.T])
+    return sums / np.bincount(units)[:, None]
+
+
+def _tested(
+    score: Floats, term: Floats, subjects: Indices, studies: Indices
+) -> tuple[int, float, float]:
+    """The samples with both, their partial correlation, and its p-value."""
+    is_known = ~np.isnan(score + term)
+    if is_known.sum() < 2 * _LEAST_IN_LEVEL:
+        return 0, np.nan, np.nan
+    pairs = np.column_stack([score, term])[is_known]
+    subjects, within = (pd.factorize(own[is_known])[0] for own in (subjects, studies))
+    by_subject = _means(pairs, subjects)
+    # The comparison is made where most of the trait's variance lies.
+    if np.var(pairs[:, 1] - by_subject[subjects, 1]) > np.var(pairs[:, 1]) / 2:
+        within = pd.factorize(subjects * (within.max() + 1) + within)[0]
+    else:
+        pairs = by_subject
+        within = pd.factorize(within[np.unique(subjects, return_index=True)[1]])[0]
+    left, right = (pairs - _means(pairs, within)[within]).T
+    dof, scale = len(pairs) - within.max() - 2, np.sqrt(left @ left * (right @ right))
+    if dof < 1 or scale < 1e-9:
+        return 0, np.nan, np.nan
+    correlation = float(np.clip(left @ right / scale, -1, 1))
+    return (
+        int(is_known.sum()),
+        correlation,
+        float(stats.beta.sf(correlation**2, 0.5, dof / 2)),
+    )
