@@ -25,6 +25,8 @@ from hdlss.preprocessing.normalizing._kinds import stated_kind
 
 # The paper's schedule for the noise that is mixed into the features.
 _NOISES = (*(0.6 ** np.arange(1, 7)), 0.0)
+# Not in the paper. Without it, a factor of one feature, or of copies, has no optimum.
+_RIDGE = 0.01
 # The optimiser keeps about thirty arrays of this many weights: 2.4 GB.
 _MOST_WEIGHTS = 10_000_000
 
@@ -154,7 +156,8 @@ class LinearCorEx(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
 
         def flat(weights: Floats, noise: float) -> tuple[float, Floats]:
             value, gradient, _ = objective(weights.reshape(shape), Z, noise)
-            return value, gradient.ravel()
+            penalty = _RIDGE * (weights @ weights) / 2
+            return value + penalty, gradient.ravel() + _RIDGE * weights
 
         for noise in _NOISES:
             options = {"maxiter": self.max_iter, "ftol": 1e-10}
