@@ -1,9 +1,11 @@
 """Whole jobs, in units of one Gram matrix of 100 x 20,000 timed in the same run."""
 
 import argparse
+import tempfile
 import tracemalloc
 import warnings
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -51,6 +53,9 @@ def main() -> None:
             rows[kind.__name__] = one, units, one / two, one / few
         whole = in_units(lambda: hdlss.evaluate(X, y, verbose=False), 8)
         rows["evaluate"] = *whole, np.nan, np.nan
+        bare = partial(hdlss.evaluate, X, y, signature_size=None, verbose=False)
+        more, fewer = in_units(partial(bare, n_permutations=2), 1), in_units(bare, 1)
+        rows["Each permutation"] = *np.subtract(more, fewer) / 2, np.nan, np.nan
     columns = [
         "seconds",
         "Gram matrices",
@@ -64,12 +69,16 @@ def main() -> None:
     )
 
     X, y = problem(200, 450_000, np.float32)
-    tracemalloc.start()
-    seconds = best_seconds(fit_job(hdlss.HDLSSClassifier, X, y), 0.1)
-    extra = tracemalloc.get_traced_memory()[1] / X.nbytes
+    with tempfile.TemporaryDirectory() as folder:
+        np.save(path := f"{folder}/X.npy", X)
+        mapped = np.load(path, mmap_mode="r")
+        tracemalloc.start()
+        seconds = best_seconds(fit_job(hdlss.HDLSSClassifier, mapped, y), 0.1)
+        extra = tracemalloc.get_traced_memory()[1] / X.nbytes
+        del mapped
     row = {"seconds": seconds, "extra memory over X's": extra}
     show(
-        "200 x 450,000 in single precision",
+        "200 x 450,000 in single precision, memory-mapped",
         pd.DataFrame([row], ["HDLSSClassifier"]),
         ".2f",
     )

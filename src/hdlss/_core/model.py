@@ -102,6 +102,7 @@ class Model(BaseEstimator, ABC, Generic[FittedRule]):
     # The name of its kind of outcome.
     _outcome: ClassVar[str]
     _least_coverage = LEAST_COVERAGE
+    _last_admitted: tuple[object, Admitted] | None = None
     # Groups that are routed to a splitter must be respected by the inner folds too.
     __metadata_request__fit: ClassVar[dict[str, bool]] = {
         "groups": True,
@@ -334,6 +335,8 @@ class Model(BaseEstimator, ABC, Generic[FittedRule]):
     def _admit(self, X: ArrayLike) -> Admitted:
         """Prepare new samples, and settle how far each can be trusted."""
         check_is_fitted(self)
+        if self._last_admitted and self._last_admitted[0] is X:
+            return self._last_admitted[1]
         return admit(
             self._preparation,
             self._expecting(),

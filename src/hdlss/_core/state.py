@@ -106,6 +106,15 @@ def admitted_by(model: AnyModel, X: ArrayLike) -> Admitted:
     return model._admit(X)
 
 
+def admitting_once(model: Any, X: ArrayLike) -> Any:  # noqa: ANN401
+    """A copy that has prepared these rows, for several questions about them."""
+    if not isinstance(model, Model):
+        return model
+    ready = copy(model)
+    ready._last_admitted = X, model._admit(X)
+    return ready
+
+
 def calls_of(model: AnyClassifier, log_probabilities: Floats) -> Indices:
     return model._calls(log_probabilities)
 

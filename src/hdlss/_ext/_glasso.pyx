@@ -7,11 +7,15 @@ entries by updating ``W = inv(T)`` a column at a time. Column j solves the lasso
 
 and then ``W[j] = W b``. The descent runs on the active set, the few non-zero entries
 of b; the one dense product that gives ``W[j]`` also shows which entries must join it.
+
+Those passes over whole rows are bound by memory, so W may be kept in single precision.
+The lassos are always solved in double.
 """
 
 import numpy as np
 
 cimport cython
+from cython cimport floating
 from libc.math cimport copysign, fabs
 from libc.stdint cimport int32_t
 
@@ -31,17 +35,22 @@ cdef enum:
     MAX_ROUNDS = 100
     # New rows of W are copied into its columns this many at a time.
     BATCH = 16
+    LINE = 64
 
 
 cdef inline Py_ssize_t padded(Py_ssize_t size) noexcept nogil:
     return (size + PADDING - 1) // PADDING * PADDING
 
 
-cdef aligned(Py_ssize_t size):
-    """Uninitialised doubles that start a cache line."""
-    spare = np.empty(size + PADDING)
-    skipped = -(spare.__array_interface__["data"][0] // 8) % PADDING
+cdef aligned(Py_ssize_t size, dtype=np.float64):
+    """Uninitialised numbers that start a cache line."""
+    spare = np.empty(size + LINE, dtype)
+    skipped = -spare.__array_interface__["data"][0] % LINE // spare.itemsize
     return spare[skipped:skipped + size]
+
+
+cdef void* address(array):
+    return <void*><size_t>array.__array_interface__["data"][0]
 
 
 @cython.final
@@ -52,9 +61,15 @@ cdef class ComponentSolver:
     called before the first sweep.
     """
 
-    cdef const double[:, ::1] empirical, penalty
-    cdef double[:, ::1] covariance  # W
-    cdef Py_ssize_t size, capacity, next_column
+    # These four are of one precision, and ``arrays`` keeps them alive. A method's
+    # argument W is ``covariance``, and tells the precision.
+    cdef void* empirical
+    cdef void* penalty
+    cdef void* covariance
+    cdef void* product
+    cdef tuple arrays
+    cdef bint is_single
+    cdef Py_ssize_t size, stride, penalty_stride, capacity, next_column
     cdef double largest_change, relaxation
     cdef readonly Py_ssize_t n_failures  # columns of the last sweep left as they were
     # Each column's active set, its coefficients and its length.
@@ -62,24 +77,31 @@ cdef class ComponentSolver:
     cdef double[:, ::1] coefficients
     cdef int32_t[::1] n_members
     # Working memory for one column.
-    cdef double[::1] gram, system, gradient, target, bound, product, excess
+    cdef double[::1] gram, system, gradient, target, bound, excess
     cdef int32_t[::1] breaches
 
     def __init__(
         self,
         const double[:, ::1] empirical not None,
         const double[:, ::1] penalty not None,
+        bint is_single=False,
     ):
-        cdef Py_ssize_t size = empirical.shape[0], width = padded(size)
+        cdef Py_ssize_t size = empirical.shape[0], width = 2 * padded((size + 1) // 2)
         if not (
             0 < size == empirical.shape[1] == penalty.shape[1]
             and penalty.shape[0] in (1, size)
         ):
             raise ValueError("The matrices must be square and of one size.")
-        self.empirical, self.penalty, self.size = empirical, penalty, size
-        self.covariance = aligned(size * width).reshape(size, width)
-        vectors = aligned(5 * width).reshape(5, width)
-        self.gradient, self.target, self.bound, self.product, self.excess = vectors
+        self.size, self.stride, self.is_single = size, width, is_single
+        self.penalty_stride = size if penalty.shape[0] > 1 else 0
+        dtype = np.float32 if is_single else np.float64
+        with np.errstate(over="ignore"):
+            given = np.asarray(empirical, dtype), np.asarray(penalty, dtype)
+        self.arrays = (*given, aligned(size * width, dtype), aligned(width, dtype))
+        self.empirical, self.penalty = address(given[0]), address(given[1])
+        self.covariance, self.product = address(self.arrays[2]), address(self.arrays[3])
+        vectors = aligned(4 * width).reshape(4, width)
+        self.gradient, self.target, self.bound, self.excess = vectors
         self.n_members, self.breaches = np.zeros((2, size), dtype=np.int32)
         self.reserve(4 * LEAST_INTAKE)
 
@@ -103,25 +125,35 @@ cdef class ComponentSolver:
         cdef bint anchored = anchor is not None
         if anchored and not anchor.shape[0] == anchor.shape[1] == self.size:
             raise ValueError("anchor must have the component's shape.")
-        cdef const double* penalty
-        cdef Py_ssize_t i, j
-        cdef double gap, share = 1.0
+        cdef const double* goal = &anchor[0, 0] if anchored else NULL
+        cdef double share
         with nogil:
             self.n_members[:] = 0
-            for i in range(self.size):
-                penalty = self.penalty_of(i)
-                for j in range(i):
-                    gap = anchor[i, j] if anchored else 0.0
-                    gap = fabs(gap - self.empirical[i, j])
-                    # An unpenalised pair allows no move, but W must leave a singular S.
-                    if share * gap > penalty[j]:
-                        share = penalty[j] / gap if penalty[j] > 0 else min(share, 1e-3)
-            for i in range(self.size):
-                for j in range(self.size):
-                    self.covariance[i, j] = (1.0 - share) * self.empirical[i, j] + (
-                        share * anchor[i, j] if anchored else 0.0
-                    )
-                self.covariance[i, i] = 1.0
+            if self.is_single:
+                share = self.move_toward(<float*>self.covariance, goal)
+            else:
+                share = self.move_toward(<double*>self.covariance, goal)
+        return share
+
+    cdef double move_toward(self, floating* W, const double* anchor) noexcept nogil:
+        cdef const floating* S = <floating*>self.empirical
+        cdef const floating* penalty
+        cdef Py_ssize_t i, j, size = self.size
+        cdef double gap, share = 1.0
+        for i in range(size):
+            penalty = <floating*>self.penalty + i * self.penalty_stride
+            for j in range(i):
+                gap = fabs((anchor[i * size + j] if anchor else 0.0) - S[i * size + j])
+                # An unpenalised pair allows no move, but W must leave a singular S.
+                if share * gap > penalty[j]:
+                    share = penalty[j] / gap if penalty[j] > 0 else min(share, 1e-3)
+        cdef floating kept = <floating>(1.0 - share)
+        for i in range(size):
+            for j in range(size):
+                W[i * self.stride + j] = kept * S[i * size + j]
+            for j in range(size if anchor else 0):
+                W[i * self.stride + j] += <floating>(share * anchor[i * size + j])
+            W[i * self.stride + i] = 1
         return share
 
     def set_coefficients(
@@ -156,13 +188,10 @@ cdef class ComponentSolver:
         self.largest_change, self.relaxation = 0.0, relaxation
         while True:
             with nogil:
-                while self.next_column < self.size:
-                    status = self.update_column(self.next_column, tolerance)
-                    if status != DONE:
-                        break
-                    self.next_column += 1
-                    if self.next_column % BATCH == 0 or self.next_column == self.size:
-                        self.flush_batch(self.next_column)
+                if self.is_single:
+                    status = self.update_columns(<float*>self.covariance, tolerance)
+                else:
+                    status = self.update_columns(<double*>self.covariance, tolerance)
             if status == DONE:
                 return self.largest_change
             self.reserve(2 * self.capacity)
@@ -178,7 +207,14 @@ cdef class ComponentSolver:
         cdef double diagonal
         with nogil:
             for j in range(self.size):
-                diagonal = 1.0 / self.residual_variance(j, &self.covariance[j, 0])
+                if self.is_single:
+                    diagonal = 1.0 / self.residual_variance(
+                        <float*>self.covariance + j * self.stride, j
+                    )
+                else:
+                    diagonal = 1.0 / self.residual_variance(
+                        <double*>self.covariance + j * self.stride, j
+                    )
                 rows[e], columns[e], values[e] = j, j, diagonal
                 e += 1
                 for a in range(self.n_members[j]):
@@ -188,10 +224,7 @@ cdef class ComponentSolver:
                     e += 1
         return rows_out, columns_out, values_out
 
-    cdef inline const double* penalty_of(self, Py_ssize_t j) noexcept nogil:
-        return &self.penalty[j if self.penalty.shape[0] > 1 else 0, 0]
-
-    cdef double residual_variance(self, Py_ssize_t j, const double* w) noexcept nogil:
+    cdef double residual_variance(self, floating* w, Py_ssize_t j) noexcept nogil:
         """W[j, j] - w @ b, which is positive while W is positive definite."""
         cdef double variance = 1.0
         cdef Py_ssize_t a
@@ -199,44 +232,49 @@ cdef class ComponentSolver:
             variance -= w[self.members[j, a]] * self.coefficients[j, a]
         return variance
 
-    cdef inline void refresh_row(
-        self, Py_ssize_t i, Py_ssize_t first, Py_ssize_t stop
+    cdef Status update_columns(self, floating* W, double tolerance) noexcept nogil:
+        cdef Py_ssize_t i, first
+        while self.next_column < self.size:
+            if self.update_column(W, self.next_column, tolerance) != DONE:
+                return NEEDS_ROOM
+            self.next_column += 1
+            if self.next_column % BATCH == 0 or self.next_column == self.size:
+                first = (self.next_column - 1) // BATCH * BATCH
+                for i in range(self.size):
+                    refresh_row(W, self.stride, i, first, self.next_column)
+        return DONE
+
+    cdef Status update_column(
+        self, floating* W, Py_ssize_t j, double tolerance
     ) noexcept nogil:
-        """W[i, first:stop] = W[first:stop, i]"""
-        cdef double* row = &self.covariance[i, 0]
-        cdef const double* column = &self.covariance[0, i]
-        cdef Py_ssize_t k, stride = self.covariance.shape[1]
-        for k in range(first, stop):
-            row[k] = column[k * stride]
-
-    cdef void flush_batch(self, Py_ssize_t stop) noexcept nogil:
-        cdef Py_ssize_t i
-        for i in range(self.size):
-            self.refresh_row(i, (stop - 1) // BATCH * BATCH, stop)
-
-    cdef Status update_column(self, Py_ssize_t j, double tolerance) noexcept nogil:
-        cdef double* product = &self.product[0]
+        cdef floating* product = <floating*>self.product
         cdef Py_ssize_t _round, a, n_joining, first = j // BATCH * BATCH
-        self.refresh_row(j, first, j)
+        cdef const int32_t* members = &self.members[j, 0]
+        cdef const double* b = &self.coefficients[j, 0]
+        cdef double finest = 1e-7 if floating is float else 1e-14
+        refresh_row(W, self.stride, j, first, j)
         for _round in range(MAX_ROUNDS):
             for a in range(self.n_members[j]):
-                self.refresh_row(self.members[j, a], first, j)
-            self.solve_active(j, tolerance)
+                refresh_row(W, self.stride, members[a], first, j)
+            self.solve_active(W, j, tolerance)
             # product = b @ W[active]
-            active_loops().combine_rows(
-                self.size, &self.covariance[0, 0], self.covariance.shape[1],
-                self.n_members[j], &self.members[j, 0], &self.coefficients[j, 0],
-                product,
-            )
-            n_joining = self.find_joiners(j, tolerance)
+            if floating is float:
+                active_loops().combine_rows_single(
+                    self.size, W, self.stride, self.n_members[j], members, b, product
+                )
+            else:
+                active_loops().combine_rows(
+                    self.size, W, self.stride, self.n_members[j], members, b, product
+                )
+            n_joining = self.find_joiners(product, j, max(tolerance, 4 * finest))
             if self.n_members[j] + n_joining > self.capacity:
                 return NEEDS_ROOM
             if n_joining:
                 self.admit(j, n_joining)
-            elif self.residual_variance(j, product) > 0.0:
-                self.store_row(j, first)
+            elif self.residual_variance(product, j) > 0.0:
+                self.store_row(W, j, first)
                 return DONE
-            elif tolerance > 1e-14:
+            elif tolerance > finest:
                 # Only an accurate solution is sure to keep W positive definite.
                 tolerance *= 0.01
             else:
@@ -244,38 +282,55 @@ cdef class ComponentSolver:
         self.n_failures += 1
         return DONE
 
-    cdef void store_row(self, Py_ssize_t j, Py_ssize_t first) noexcept nogil:
+    cdef void store_row(
+        self, floating* W, Py_ssize_t j, Py_ssize_t first
+    ) noexcept nogil:
+        cdef floating* product = <floating*>self.product
+        cdef floating* row = W + j * self.stride
+        cdef const floating* S = <floating*>self.empirical + j * self.size
+        cdef const floating* penalty = <floating*>self.penalty + j * self.penalty_stride
         cdef Py_ssize_t k
-        self.product[j] = 1.0
-        cdef double change = active_loops().relax_row(
-            self.size, &self.product[0], &self.empirical[j, 0], self.penalty_of(j),
-            self.relaxation, &self.covariance[j, 0],
-        )
+        cdef double change
+        product[j] = 1
+        if floating is float:
+            change = active_loops().relax_row_single(
+                self.size, product, S, penalty, <float>self.relaxation, row
+            )
+        else:
+            change = active_loops().relax_row(
+                self.size, product, S, penalty, self.relaxation, row
+            )
         if not change <= self.largest_change:
             self.largest_change = change
         for k in range(first, j):
-            self.covariance[k, j] = self.covariance[j, k]
+            W[k * self.stride + j] = row[k]
 
-    cdef Py_ssize_t find_joiners(self, Py_ssize_t j, double tolerance) noexcept nogil:
+    cdef Py_ssize_t find_joiners(
+        self, floating* product, Py_ssize_t j, double tolerance
+    ) noexcept nogil:
         """Put the worst breaches outside the active set first in ``breaches``."""
-        cdef const double* empirical = &self.empirical[j, 0]
-        cdef const double* penalty = self.penalty_of(j)
-        cdef double* product = &self.product[0]
+        cdef const floating* S = <floating*>self.empirical + j * self.size
+        cdef const floating* penalty = <floating*>self.penalty + j * self.penalty_stride
         cdef Py_ssize_t a, i, n_found, n_members = self.n_members[j]
         # Hide the diagonal and the members from the search.
-        product[j] = empirical[j]
+        product[j] = S[j]
         for a in range(n_members):
             i = self.members[j, a]
             self.target[a] = product[i]
-            product[i] = empirical[i]
-        n_found = active_loops().list_breaches(
-            self.size, product, empirical, penalty, tolerance, &self.breaches[0]
-        )
+            product[i] = S[i]
+        if floating is float:
+            n_found = active_loops().list_breaches_single(
+                self.size, product, S, penalty, <float>tolerance, &self.breaches[0]
+            )
+        else:
+            n_found = active_loops().list_breaches(
+                self.size, product, S, penalty, tolerance, &self.breaches[0]
+            )
         for a in range(n_members):
-            product[self.members[j, a]] = self.target[a]
+            product[self.members[j, a]] = <floating>self.target[a]
         for a in range(n_found):
             i = self.breaches[a]
-            self.excess[a] = fabs(product[i] - empirical[i]) - penalty[i]
+            self.excess[a] = fabs(product[i] - S[i]) - penalty[i]
         return keep_largest(
             &self.excess[0], &self.breaches[0], n_found, max(n_members, LEAST_INTAKE)
         )
@@ -287,21 +342,26 @@ cdef class ComponentSolver:
             self.coefficients[j, self.n_members[j]] = 0.0
             self.n_members[j] += 1
 
-    cdef void solve_active(self, Py_ssize_t j, double tolerance) noexcept nogil:
+    cdef void solve_active(
+        self, floating* W, Py_ssize_t j, double tolerance
+    ) noexcept nogil:
         """Solve column j's lasso on its active set, and drop the zeros from the set."""
         cdef const Loops* loops = active_loops()
-        cdef const double* penalty = self.penalty_of(j)
+        cdef const floating* S = <floating*>self.empirical + j * self.size
+        cdef const floating* penalty = <floating*>self.penalty + j * self.penalty_stride
         cdef int32_t* members = &self.members[j, 0]
         cdef double* b = &self.coefficients[j, 0]
         cdef Py_ssize_t a, _step, n_kept = 0, n = self.n_members[j]
         if n == 0:
             return
-        loops.gather_gram(
-            n, padded(n), &self.covariance[0, 0], self.covariance.shape[1], members,
-            &self.gram[0],
-        )
+        if floating is float:
+            loops.gather_gram_single(
+                n, padded(n), W, self.stride, members, &self.gram[0]
+            )
+        else:
+            loops.gather_gram(n, padded(n), W, self.stride, members, &self.gram[0])
         for a in range(n):
-            self.target[a] = self.empirical[j, members[a]]
+            self.target[a] = S[members[a]]
             self.bound[a] = penalty[members[a]]
         for _step in range(MAX_NEWTON_STEPS):
             if loops.descend(
@@ -344,6 +404,15 @@ cdef class ComponentSolver:
         if blocker >= 0:
             b[blocker] = 0.0
         return True
+
+
+cdef inline void refresh_row(
+    floating* W, Py_ssize_t stride, Py_ssize_t i, Py_ssize_t first, Py_ssize_t stop
+) noexcept nogil:
+    """W[i, first:stop] = W[first:stop, i]"""
+    cdef Py_ssize_t k
+    for k in range(first, stop):
+        W[i * stride + k] = W[k * stride + i]
 
 
 cdef Py_ssize_t keep_largest(

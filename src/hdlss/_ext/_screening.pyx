@@ -292,3 +292,23 @@ def merge_up_to(const int32_t[:, ::1] edges not None, Py_ssize_t size, Py_ssize_
                 counts[min(left, right)] = counts[left] + counts[right]
         point_at_roots(parent)
     return np.asarray(parent)
+
+
+def is_symmetric(
+    const double[:, ::1] matrix not None, const double[::1] scale not None
+):
+    """``all(abs(matrix - matrix.T) <= outer(scale, scale))``, so false for a NaN."""
+    cdef Py_ssize_t i, j, top = 0, first, size = scale.shape[0], n_breaches = 0
+    if not size == matrix.shape[0] == matrix.shape[1]:
+        raise ValueError("The matrix must be square, with a scale for each row.")
+    with nogil:
+        # By strips, whose mirror images are a few cache lines of each row.
+        while top < size and not n_breaches:
+            first = top + min(<Py_ssize_t>32, size - top)
+            for j in range(top, size):
+                for i in range(top, first):
+                    n_breaches += not (
+                        fabs(matrix[j, i] - matrix[i, j]) <= scale[i] * scale[j]
+                    )
+            top = first
+    return n_breaches == 0

@@ -75,6 +75,19 @@ cdef extern from "loops.h" nogil:
         double (*relax_row)(
             Py_ssize_t, const double*, const double*, const double*, double, double*
         ) noexcept nogil
+        void (*combine_rows_single)(
+            Py_ssize_t, const float*, Py_ssize_t, Py_ssize_t, const int32_t*,
+            const double*, float*
+        ) noexcept nogil
+        Py_ssize_t (*list_breaches_single)(
+            Py_ssize_t, const float*, const float*, const float*, float, int32_t*
+        ) noexcept nogil
+        void (*gather_gram_single)(
+            Py_ssize_t, Py_ssize_t, const float*, Py_ssize_t, const int32_t*, double*
+        ) noexcept nogil
+        double (*relax_row_single)(
+            Py_ssize_t, const float*, const float*, const float*, float, float*
+        ) noexcept nogil
         int (*update_resampled_column)(
             Py_ssize_t, Py_ssize_t, const float*, float, float, float, float*, float*,
             int32_t*, float*

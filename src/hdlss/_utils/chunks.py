@@ -3,6 +3,9 @@
 A chunk stays in the cache, and a table in single precision is never doubled whole.
 """
 
+import mmap
+import shutil
+import tempfile
 from collections.abc import Callable
 from typing import Any
 
@@ -24,8 +27,25 @@ def is_large_single(X: object) -> bool:
 
 
 def empty_as(X: NDArray[Any]) -> Floats:
-    """Of X's shape, to hold what is computed from it."""
-    return np.empty(X.shape, np.float32 if is_large_single(X) else np.float64)
+    """Of X's shape, to hold what is computed from it.
+
+    If X is large and mapped from a file, so is this: from a temporary one, with no
+    name.
+    """
+    dtype = np.dtype(np.float32 if is_large_single(X) else np.float64)
+    if X.size < _LARGE or not _is_mapped(X):
+        return np.empty(X.shape, dtype)
+    with tempfile.TemporaryFile() as file:
+        # A disk that fills up under a mapping would kill the process.
+        if shutil.disk_usage(tempfile.gettempdir()).free < 2 * X.size * dtype.itemsize:
+            return np.empty(X.shape, dtype)
+        return np.asarray(np.memmap(file, dtype, "w+", shape=X.shape))
+
+
+def _is_mapped(X: object) -> bool:
+    return isinstance(X, mmap.mmap) or (
+        isinstance(X, np.ndarray) and _is_mapped(X.base)
+    )
 
 
 def doubles(X: NDArray[Any]) -> Floats:

@@ -50,10 +50,26 @@ def _is_numeric_frame(X: object) -> bool:
     )
 
 
+def _check_names(estimator: BaseEstimator, X: Any, *, reset: bool) -> None:
+    """As scikit-learn does, but without its loop over each of many thousand names."""
+    names = np.asarray(X.columns, dtype=object)
+    if (
+        reset
+        and X.columns.inferred_type == "string"
+        and X.columns.is_unique
+        and not X.columns.hasnans
+    ):
+        estimator.feature_names_in_, estimator.n_features_in_ = names, len(names)
+    elif reset or not np.array_equal(
+        getattr(estimator, "feature_names_in_", ()), names
+    ):
+        validate_data(estimator, X, reset=reset, skip_check_array=True)
+
+
 def validate_features(estimator: BaseEstimator, X: ArrayLike, *, reset: bool) -> Floats:
     """X as a float64 matrix that may hold NaN, but not infinity."""
     if _is_numeric_frame(X):
-        validate_data(estimator, X, reset=reset, skip_check_array=True)
+        _check_names(estimator, X, reset=reset)
         values: Floats = check_array(np.asarray(X), estimator=estimator, **_AS_FLOATS)
     else:
         values = validate_data(estimator, plain_gaps(X), reset=reset, **_AS_FLOATS)
@@ -75,7 +91,7 @@ def validate_training_set(
     if may_stay_single and is_large_single(X):
         form = form | {"dtype": np.float32, "order": None}
     if _is_numeric_frame(X) and y is not None:
-        validate_data(estimator, X, skip_check_array=True)
+        _check_names(estimator, X, reset=True)
         values, labels = check_X_y(np.asarray(X), y, estimator=estimator, **form)
     else:
         values, labels = validate_data(estimator, plain_gaps(X), y, **form)

@@ -156,7 +156,7 @@ class LinearCorEx(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
 
         def flat(weights: Floats, noise: float) -> tuple[float, Floats]:
             value, gradient, _ = objective(weights.reshape(shape), Z, noise)
-            penalty = _RIDGE * (weights @ weights) / 2
+            penalty = _RIDGE * float(weights @ weights) / 2
             return value + penalty, gradient.ravel() + _RIDGE * weights
 
         for noise in _NOISES:

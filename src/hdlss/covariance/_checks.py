@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 from sklearn.utils import check_array
 
+from hdlss._ext._screening import is_symmetric
 from hdlss._utils.arrays import Floats
 from hdlss._utils.threads import split_range
 from hdlss._utils.validation import check_number, plain_gaps
@@ -18,6 +19,9 @@ _ASYMMETRY = 1e-6
 def as_covariance(S: ArrayLike) -> Floats:
     empirical = _square_matrix(S, "S")
     variances = empirical.diagonal()
+    if variances.min() > 0 and is_symmetric(empirical, np.sqrt(_ASYMMETRY * variances)):
+        return empirical
+    _check_finite(empirical, "S")
     if variances.min() <= 0:
         i = variances.argmin()
         raise ValueError(
@@ -35,6 +39,7 @@ def as_penalty(alpha: float | ArrayLike, size: int) -> Floats:
         check_number(scalar, "alpha", 0, closed="left")
         return np.full((1, size), float(scalar))
     penalty = _square_matrix(alpha, "alpha")
+    _check_finite(penalty, "alpha")
     if len(penalty) != size:
         raise ValueError(
             f"alpha has shape {penalty.shape}, but there are {size} features."
@@ -82,10 +87,13 @@ def _square_matrix(matrix: ArrayLike, name: str) -> Floats:
     )
     if values.shape[0] != values.shape[1]:
         raise ValueError(f"{name} must be square, but its shape is {values.shape}.")
+    return values
+
+
+def _check_finite(values: Floats, name: str) -> None:
     if not np.isfinite(values).all():
         i, j = np.argwhere(~np.isfinite(values))[0]
         raise ValueError(f"{name}[{i}, {j}] is {values[i, j]}, but must be finite.")
-    return values
 
 
 def _check_symmetric(matrix: Floats, name: str, scale: Floats) -> None:

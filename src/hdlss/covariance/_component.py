@@ -18,6 +18,9 @@ _SLOW, _RELAXATION = 0.3, 1.5
 # Over-relaxed sweeps without a new least change, before it is given up.
 _PATIENCE = 8
 _MOST_SKETCHED = 20
+# Single precision serves tolerances a hundred times its rounding. It gains nothing on a
+# matrix that fits the first-level cache.
+_FINEST_SINGLE, _LEAST_SINGLE = 1e-5, 64
 
 
 @dataclass(frozen=True)
@@ -43,11 +46,13 @@ class Component:
 
         The precision returned is positive definite even if that is never reached.
         """
-        solver = ComponentSolver(self.correlation, self.penalty)
+        is_single = tol >= _FINEST_SINGLE and len(self.correlation) >= _LEAST_SINGLE
+        solver = ComponentSolver(self.correlation, self.penalty, is_single)
         margin = solver.start() if warm is None else _start_from(solver, warm)
         best = self._descend(solver, margin, tol, max_iter, stopping, bold=True)
         if best.violation > tol and best.n_iter < max_iter:
-            # Neither over-relaxation nor a warm start is sure to work. This is.
+            # Over-relaxation, a warm start and single precision may fail. This cannot.
+            solver = ComponentSolver(self.correlation, self.penalty)
             left = max_iter - best.n_iter
             plain = self._descend(
                 solver, solver.start(), tol, left, stopping, bold=False
@@ -63,7 +68,7 @@ class Component:
 
         That serves a score, and needs no inverse. If it fails, this is ``solve``.
         """
-        solver = ComponentSolver(self.correlation, self.penalty)
+        solver = ComponentSolver(self.correlation, self.penalty, is_single=True)
         margin, change = solver.start(), np.inf
         for n_iter in range(1, min(max_iter, _MOST_SKETCHED) + 1):
             change = solver.sweep(0.05 * min(max(change, tol), margin), 1.0)

@@ -40,7 +40,8 @@ class GraphicalLassoCV(SparsePrecisionEstimator):
     alphas : int or array-like, default=16
         The penalties, or how many to space geometrically from the least that leaves no
         edge down to a thousandth of that. Such a grid is left once the score keeps
-        falling, because the small penalties are by far the slowest. Folds are fitted to
+        falling, because the small penalties are by far the slowest; one at which the
+        first two folds fall far is not finished, or listed. Folds are fitted to
         a tolerance of 0.03, and only the winner is solved to ``tol``.
     n_refinements : int, default=4
         Rounds of search, the first included. Each later one tries where the scores
@@ -134,7 +135,7 @@ class GraphicalLassoCV(SparsePrecisionEstimator):
             result = search.trials[self.alpha_].results[0]
             if self.criterion == "cv":
                 penalty = as_penalty(self.alpha_, values.shape[1])
-                result = solver.solve(whole, penalty, workers, result.precision)
+                result = solver.solve(whole, penalty, workers)
         solver.warn_unless_converged(result)
         self._adopt(result)
         return self
@@ -214,7 +215,7 @@ def _warn_of_doubts(search: Search) -> None:
             ConvergenceWarning,
             stacklevel=3,
         )
-    if len(alphas) > 1 and best in (alphas[0], alphas[-1]):
+    if len(alphas) > 1 and best in (alphas[0], min([*alphas, *search.abandoned])):
         meaning = (
             "largest tried: the data support few edges or none"
             if best == alphas[0]

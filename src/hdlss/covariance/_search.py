@@ -16,6 +16,8 @@ from hdlss.covariance._solver import GraphicalLassoResult, Solver
 
 # In logs. The score is flat at its peak, so a penalty this near is not worth a try.
 _CLOSE = 0.04
+# In nats for a held-out sample. Only hundreds of features give so large a fall.
+_N_SCOUTS, _LEAST_FALL = 2, 10
 
 
 @dataclass(frozen=True)
@@ -63,6 +65,8 @@ class Search:
     solver: Solver
     workers: Workers
     trials: dict[float, Trial] = field(default_factory=dict)
+    # The merits that the first splits foretold for penalties that were given up.
+    abandoned: dict[float, float] = field(default_factory=dict)
 
     @property
     def alphas(self) -> list[float]:
@@ -74,24 +78,45 @@ class Search:
         return max(self.alphas, key=lambda alpha: self.trials[alpha].merit)
 
     def attempt(self, alpha: float) -> None:
-        if alpha in self.trials:
+        if alpha in self.trials or alpha in self.abandoned:
             return
         larger = min((tried for tried in self.trials if tried > alpha), default=None)
         warm = [
             None if larger is None else self.trials[larger].results[number].precision
             for number in range(len(self.splits))
         ]
+        done: list[tuple[GraphicalLassoResult, float]] = []
         if len(self.splits) == 1:
             done = [
                 self.splits[0].fit_and_score(self.solver, alpha, warm[0], self.workers)
             ]
         else:
-            done = Parallel(self.workers.count, prefer="threads")(
+            tasks = [
                 delayed(split.fit_and_score)(self.solver, alpha, start, None)
                 for split, start in zip(self.splits, warm, strict=True)
-            )
+            ]
+            run = Parallel(self.workers.count, prefer="threads")
+            done = run(tasks[:_N_SCOUTS])
+            if self._is_hopeless(alpha, [score for _, score in done]):
+                return
+            done += run(tasks[_N_SCOUTS:])
         results, scores = zip(*done, strict=True)
         self.trials[alpha] = Trial(list(results), np.array(scores))
+
+    def _is_hopeless(self, alpha: float, scouted: list[float]) -> bool:
+        """Whether the first splits have fallen alike, at a penalty below the best.
+
+        Small penalties are by far the slowest, so the other splits are then spared.
+        """
+        if not (
+            self.solver.is_rough and len(self.trials) > 1 and alpha < self.alphas[-1]
+        ):
+            return False
+        best = self.trials[self.best]
+        falls = best.scores[:_N_SCOUTS] - scouted
+        if is_hopeless := bool(falls.min() > max(2 * np.ptp(falls), _LEAST_FALL)):
+            self.abandoned[alpha] = best.merit - float(falls.mean())
+        return is_hopeless
 
     def is_past_the_peak(self, n_falls: int) -> bool:
         """Whether each of the last ``n_falls`` steps down has lowered the merit.
@@ -99,6 +124,8 @@ class Search:
         One is enough where every split has fallen, after rising until then.
         """
         trials = [self.trials[alpha] for alpha in self.alphas]
+        if self.abandoned:
+            return True
         if len(trials) > 2 and len(self.splits) > 1:
             before, peak, last = trials[-3:]
             if peak.merit > before.merit and (last.scores < peak.scores).all():
@@ -111,10 +138,13 @@ class Search:
 
         Where there is none, halve the gaps beside the best.
         """
-        alphas, best = self.alphas, self.best
+        known = self.abandoned | {
+            alpha: own.merit for alpha, own in self.trials.items()
+        }
+        alphas, best = sorted(known, reverse=True), self.best
         place = alphas.index(best)
         near = alphas[max(place - 1, 0) : place + 2]
-        merits = np.array([self.trials[alpha].merit for alpha in near])
+        merits = np.array([known[alpha] for alpha in near])
         if len(near) == 3 and len(self.splits) > 1 and np.isfinite(merits).all():
             logs = np.log(np.divide(near, best))
             bend, slope, _ = np.polyfit(logs, merits - merits[1], 2)

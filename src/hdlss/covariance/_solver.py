@@ -213,6 +213,8 @@ def _standardised(
 
 
 def _rescaled(matrix: Floats, scale: Floats) -> Floats:
+    if np.abs(scale - 1).max() <= 1e-15:  # It holds correlations already.
+        return matrix
     matrix *= scale
     matrix *= scale[:, None]
     return matrix

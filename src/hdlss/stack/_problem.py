@@ -13,7 +13,7 @@ import numpy as np
 from hdlss._core.training import Training
 from hdlss._utils.arrays import Floats, Indices, Mask, as_slice
 from hdlss._utils.chunks import column_chunks
-from hdlss._utils.threads import Workers
+from hdlss._utils.threads import Workers, split_range
 from hdlss.stats._separation import f_scores
 
 # The degrees of freedom that the typical variance lends to each feature's own; limma
@@ -23,6 +23,8 @@ _PRIOR_DOF = 4
 _LEAST_F = 1e-6
 # A feature is adjusted for a covariate only beyond this squared t statistic.
 _LEAST_EVIDENCE = 4.0
+# Chunks whose sums are reduced together; those of a whole table would outweigh it.
+_AT_ONCE = 8
 
 
 @dataclass(frozen=True)
@@ -64,7 +66,7 @@ class Fold:
         self.rows, self.n_covariates = rows, covariates.shape[1]
         self.root_weights = np.sqrt(weights)[:, None]
         regressors = outcome.regressors()
-        self.targets, self._n_targets = regressors * self.root_weights, targets.shape[1]
+        self.targets, self.n_targets = regressors * self.root_weights, targets.shape[1]
         offsets = training.offsets_for(rows)
         studies = covariates[:, :0] if offsets is None else offsets.members
         self.terms = np.column_stack([np.ones(len(rows)), covariates, studies])
@@ -86,12 +88,15 @@ class Fold:
 
     def completed(self, fitted: Floats) -> Floats:
         """Add, on the last axis, any target that ``targets`` left out as implied."""
-        if fitted.shape[-1] == self._n_targets:
+        if fitted.shape[-1] == self.n_targets:
             return fitted
         return np.concatenate([fitted, -fitted.sum(axis=-1, keepdims=True)], axis=-1)
 
-    def pose(self, products: Floats, squares: Floats) -> "Problem":
-        """From ``functions @ X``, and X's sums of squares over the fold's rows."""
+    def summarise(self, products: Floats, squares: Floats) -> Floats:
+        """Each column's coefficients, and its scatter between and within the classes.
+
+        They come from ``functions @ X``, and X's sums of squares over the fold's rows.
+        """
         explained, averages, along, offsets = np.split(products, self._ends)
         scatter = squares - np.square(explained).sum(axis=0)
         slopes = np.vstack([np.zeros((self.n_covariates, len(squares))), offsets])
@@ -112,8 +117,12 @@ class Fold:
         if len(slopes):
             averages, scatter = averages - self._averaged @ slopes, scatter_left()
         between = np.square(averages[1:]).sum(axis=0)
-        scores = f_scores(between, np.maximum(scatter, 0), self._dof, _PRIOR_DOF)
-        return Problem(self, np.vstack([averages[:1], slopes]), scores + _LEAST_F)
+        return np.vstack([averages[:1], slopes, between, np.maximum(scatter, 0)])
+
+    def pose(self, summary: Floats) -> "Problem":
+        """The F scores need every column's scatter, to moderate each one's."""
+        scores = f_scores(summary[-2], summary[-1], self._dof, _PRIOR_DOF)
+        return Problem(self, summary[:-2].copy(), scores + _LEAST_F)
 
 
 @dataclass(frozen=True)
@@ -134,10 +143,26 @@ def pose(table: Table, folds: Sequence[Fold], workers: Workers) -> list[Problem]
     functions = np.vstack([fold.functions for fold in folds])
     rows = np.array([fold.rows for fold in folds], dtype=np.float64)
 
-    def summarise(part: slice) -> Floats:
+    ends = np.cumsum([len(fold.functions) for fold in folds])
+    summaries = [
+        np.empty((fold.terms.shape[1] + 2, len(table.columns))) for fold in folds
+    ]
+
+    def sums_of(part: slice) -> Floats:
         chunk = table.chunk(part).astype(np.float64, copy=False)
         return np.vstack([functions @ chunk, rows @ np.square(chunk)])
 
-    sums = np.hstack(list(workers.map(summarise, table.chunks())))
-    *products, squares = np.split(sums, np.cumsum([len(f.functions) for f in folds]))
-    return list(map(Fold.pose, folds, products, squares))
+    def summarise(parts: list[slice]) -> None:
+        *products, squares = np.split(np.hstack(list(map(sums_of, parts))), ends)
+        for fold, summary, *sums in zip(
+            folds, summaries, products, squares, strict=True
+        ):
+            summary[:, parts[0].start : parts[-1].stop] = fold.summarise(*sums)
+
+    chunks = table.chunks()
+    list(
+        workers.map(
+            summarise, [chunks[own] for own in split_range(len(chunks), _AT_ONCE)]
+        )
+    )
+    return list(map(Fold.pose, folds, summaries))

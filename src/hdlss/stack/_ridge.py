@@ -76,7 +76,10 @@ def fit_ridges(
     row, target]; and the last problem's slopes, as [power, column, target].
     """
     powers = ridges.powers
-    emphases = np.array([ridges.emphases(problem.f_scores) for problem in problems])
+    shape = len(problems), len(powers), len(table.columns)
+    emphases = np.empty(shape, table.versions[0].dtype)
+    for own, problem in zip(emphases, problems, strict=True):
+        own[:] = ridges.emphases(problem.f_scores)
     if len(table.columns) > WIDE * len(table.versions[0]):
         slopes_in = _without_copies(table, problems, emphases, ridges, workers)
     else:
@@ -99,8 +102,13 @@ def fit_ridges(
         products = [own @ slopes for own in [*rows, coefficients[:, part]]]
         return np.vstack(products), slopes.reshape(len(slopes), *shape)[:, -1].copy()
 
-    products, slopes = zip(*workers.map(score, table.chunks()), strict=True)
-    sums = np.sum(products, axis=0).reshape(len(products[0]), *shape)
+    sums: Floats = np.zeros(1)
+    parts = table.chunks()
+    last = problems[-1].fold
+    slopes = np.empty((len(powers), len(table.columns), last.n_targets))
+    for part, (products, own) in zip(parts, workers.map(score, parts), strict=True):
+        sums, slopes[:, part] = sums + products, last.completed(own.swapaxes(0, 1))
+    sums = sums.reshape(len(sums), *shape)
     scores, of_terms = np.split(sums, [len(sums) - len(coefficients)])
     scores, held_out = scores.reshape(n_versions, -1, *sums.shape[1:]), []
     for number, problem in enumerate(problems):
@@ -111,7 +119,7 @@ def fit_ridges(
         explained = np.tensordot(terms, own[:, number], 1)
         adjusted = scores[:, ~fold.rows, number] - explained
         held_out.append(fold.completed(adjusted.swapaxes(1, 2)))
-    return held_out, fold.completed(np.concatenate(slopes).swapaxes(0, 1))
+    return held_out, slopes
 
 
 def _adjusted(table: Table, problem: Problem) -> Floats:
@@ -187,7 +195,6 @@ def _grams(
     """
     parts, powers = table.chunks(), ridges.powers
     dtype = np.float32 if ridges.penalty >= _LEAST_FOR_SINGLE else np.float64
-    emphases = np.where(emphases > _NEGLIGIBLE, emphases, 0).astype(dtype)
     weighted = [at for at, power in enumerate(powers) if power]
 
     def add_up(start: int) -> dict[object, Floats]:
@@ -206,13 +213,15 @@ def _grams(
                 break
             pieces = [table.chunk(part), coefficients[:, part]]
             joined: NDArray[Any] = np.vstack(pieces, dtype=dtype)
+            factors = emphases[..., part]
+            factors = np.where(factors > _NEGLIGIBLE, factors, 0).astype(dtype)
             if len(weighted) < len(powers):
-                plain = emphases[0, list(powers).index(0), part]
+                plain = factors[0, list(powers).index(0)]
                 add("plain", joined if (plain == 1).all() else joined * plain)
             for number, rows in enumerate(members):
                 own = joined[rows]
                 for at in weighted:
-                    add((number, at), own * emphases[number, at, part])
+                    add((number, at), own * factors[number, at])
         return sums
 
     sums = reduce(

@@ -67,6 +67,16 @@ typedef struct {
                    int max_passes, double *b, double *gradient);
     double (*relax_row)(ptrdiff_t size, const double *exact, const double *centre,
                         const double *radius, double relaxation, double *row);
+    void (*combine_rows_single)(ptrdiff_t size, const float *matrix, ptrdiff_t stride,
+                                ptrdiff_t n_rows, const int32_t *rows,
+                                const double *weights, float *out);
+    ptrdiff_t (*list_breaches_single)(ptrdiff_t size, const float *value,
+                                      const float *centre, const float *radius,
+                                      float slack, int32_t *out);
+    void (*gather_gram_single)(ptrdiff_t size, ptrdiff_t width, const float *matrix,
+                               ptrdiff_t stride, const int32_t *members, double *gram);
+    double (*relax_row_single)(ptrdiff_t size, const float *exact, const float *centre,
+                               const float *radius, float relaxation, float *row);
     int (*update_resampled_column)(ptrdiff_t size, ptrdiff_t j, const float *target,
                                    float alpha, float tolerance, float settled,
                                    float *covariance, float *b, int32_t *members,

@@ -22,7 +22,7 @@ from hdlss._core.classifier import Classifier
 from hdlss._core.feature_groups import feature_groups
 from hdlss._core.model import Model
 from hdlss._core.outcomes.base import Outcome
-from hdlss._core.state import admitted_by, cut_off_of
+from hdlss._core.state import admitted_by, admitting_once, cut_off_of
 from hdlss._utils.arrays import Floats, Mask
 from hdlss._utils.threads import worker_threads
 from hdlss._utils.warnings import without_data_warnings
@@ -92,9 +92,9 @@ class Job:
 
     def answer(self, model: BaseEstimator, rows: Any) -> FoldAnswers:
         """Gather all that a fitted method says of these rows."""
-        predicted = self.predict(model, rows)
-        outcome = self.design.samples.outcome
-        scores = scores_of(model, rows, predicted, outcome)
+        outcome, asked = self.design.samples.outcome, admitting_once(model, rows)
+        predicted = self.predict(asked, rows)
+        scores = scores_of(asked, rows, predicted, outcome)
         has_probabilities = hasattr(model, "predict_proba")
         steps = _steps(model)
         kinds = {s.normalization_.kind for s in steps if hasattr(s, "normalization_")}
@@ -109,7 +109,7 @@ class Job:
         priors = getattr(steps[-1], "priors_", None)
         is_guessed = np.zeros(len(predicted), dtype=bool)
         if isinstance(model, Model):
-            is_guessed = admitted_by(model, rows).is_withheld
+            is_guessed = admitted_by(asked, rows).is_withheld
         cut_off = cut_off_of(steps[-1]) if isinstance(steps[-1], Classifier) else None
         return FoldAnswers(
             predicted,
@@ -120,6 +120,9 @@ class Job:
             kinds,
             adapted,
             is_guessed,
+            by_subset=answers_by_subset(asked, rows, list(self.assays))
+            if self.assays
+            else None,
         )
 
 
@@ -179,9 +182,6 @@ def _tested(
         selection = select(model, split, extras.sizes, extras.chooser)
     answers = job.answer(model, split.test)
     answers = replace(answers, fit_seconds=seconds, selection=selection)
-    if job.assays:
-        by_subset = answers_by_subset(model, split.test, list(job.assays))
-        answers = replace(answers, by_subset=by_subset)
     if extras and extras.requirement:
         cut: Any = model.with_threshold(
             **dict([extras.requirement]), positive=extras.positive
