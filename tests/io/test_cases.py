@@ -17,11 +17,12 @@ REFUSED = {
     "dot-thousands": {"decimal": ","},
     "trimmed-trailing-tabs": {"missing": ""},
     "gds-soft": None,
+    "join-by-row-number": {"id_column": "sample_id"},
 }
 
 
 def test_the_cases_are_found():
-    assert len(CASES) == 38
+    assert len(CASES) == 61
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case.name)
@@ -53,6 +54,7 @@ def test_case(case):
     if "label" in call:
         del call["label"]
         call.pop("samples", None)
+        call.pop("id_column", None)
         again = read_dataset(**call, features=data.X.columns, like=data.reading).X
         assert again.shape[1] == X.shape[1]
         assert len(again) == (len(X) if len(X) > 10 else 12)

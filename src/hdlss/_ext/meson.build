@@ -46,6 +46,7 @@ kernels = [
   '_inverse',
   '_joint',
   '_naive_bayes',
+  '_parsing',
   '_predictive',
   '_resampled',
   '_screening',

@@ -3,9 +3,11 @@
 import re
 import unicodedata
 from collections.abc import Callable, Sequence
+from fnmatch import fnmatchcase
 from functools import lru_cache
 from typing import Any
 
+_GENOTYPE = re.compile(r"(?:([a-z])[/|]?\1 ?){1,4}", re.IGNORECASE)
 _ENSEMBL_VERSION = re.compile(r"^(ens[a-z]*\d{6,})\.\d+$")
 _LONGEST_CELL, _LONGEST_ITEM = 48, 100
 # Unicode's control characters, and those that reverse the direction of writing.
@@ -44,6 +46,7 @@ def name_key(name: str) -> str:
     return key if key.isascii() else unicodedata.normalize("NFC", key)
 
 
+@lru_cache(maxsize=2**16)
 def feature_key(name: str) -> str:
     """As ``name_key``, and without an Ensembl ID's version, which releases change."""
     key = name_key(name)
@@ -56,8 +59,16 @@ def feature_key(name: str) -> str:
 
 
 def label_key(text: str) -> str:
-    """As ``name_key``, and 1.0 is 1."""
+    """As ``name_key``, and 1.0 is 1. A genotype, such as Aa or AaBb, keeps its case."""
+    if _GENOTYPE.fullmatch(text.strip()):
+        return text.strip()
     return re.sub(r"^(-?\d+)\.0$", r"\1", name_key(text))
+
+
+def fits_pattern(name: str, pattern: str) -> bool:
+    """Compare as ``name_key`` does; in the pattern, * is any text and ? any letter."""
+    key, wanted = name_key(name), name_key(pattern)
+    return key == wanted or fnmatchcase(key, wanted.replace("[", "[[]"))
 
 
 def aligned(rows: list[list[str]]) -> str:

@@ -34,6 +34,7 @@ from hdlss.cli._outcome import (
     methods_for,
     order_of,
     outcomes_of,
+    require_learnable,
     require_outcome,
     title_of,
 )
@@ -125,6 +126,7 @@ def run_fit(options: Namespace) -> None:
     check_outputs(_model_outputs(options.output), input_files(options))
     _refuse_what_the_method_lacks(options)
     dataset = read_data(options)
+    require_learnable(dataset, 2)
     (model,) = methods_for(dataset, options, [options.method]).values()
     if options.max_features is not None:
         model.set_params(max_features=options.max_features)
@@ -321,6 +323,7 @@ def _prepare_evaluation(options: Namespace, inputs: list[Path]) -> None:
 
 
 def _evaluate(dataset: Dataset, options: Namespace, title: str) -> None:
+    require_learnable(dataset, 3)
     methods, kind = methods_for(dataset, options, options.method), kind_of(dataset)
     say_score = partial(_say_score, _HEADLINES[kind])
     result = evaluate(

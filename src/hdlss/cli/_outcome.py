@@ -1,5 +1,6 @@
 """Which outcome a command's options name, and the models that suit it."""
 
+import shlex
 from argparse import Namespace
 from typing import Any
 
@@ -50,6 +51,21 @@ def outcomes_of(dataset: Dataset) -> Any:  # noqa: ANN401
 
 def _numbers(texts: "pd.Series[str]") -> "pd.Series[float]":
     return pd.to_numeric(texts.str.replace(",", "."), errors="coerce")
+
+
+def require_learnable(dataset: Dataset, least: int) -> None:
+    """Name any class of fewer samples, and the option that leaves it out."""
+    if kind_of(dataset) != "class":
+        return
+    sizes = outcomes_of(dataset).value_counts().sort_index()
+    small, kept = sizes[sizes < least], sizes.index[sizes >= least]
+    if len(small) and len(kept) > 1:
+        names = [f"{name!r} ({size})" for name, size in small.items()]
+        raise ValueError(
+            f"a class needs {least} samples, and these have fewer: "
+            f"{listed(names, 10, str)}. To leave them out, pass --classes "
+            f"{shlex.join(kept)}"
+        )
 
 
 def title_of(dataset: Dataset) -> str:

@@ -19,7 +19,9 @@ from hdlss._utils.choices import (
 )
 from hdlss._utils.text import printable
 
-_DATA = "CSV, TSV, xlsx, Parquet, GCT, GEO matrix, h5ad, npz, or a folder of samples"
+_DATA = (
+    "CSV, TSV, xlsx, Parquet, GCT, GEO matrix, h5ad, npz, BIOM, or a folder of samples"
+)
 
 
 class _Parser(ArgumentParser):
@@ -351,7 +353,7 @@ def _add_data(parser: ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="NAME",
-        help="a column or row to leave out; may be repeated",
+        help="a column or row to leave out, or a pattern like 'QC*'; may be repeated",
     )
     add_by_assay("--decimal", "MARK", "'.' or ','; the other may then group thousands")
     add_by_assay("--encoding", "NAME", "of text files (default: UTF-8)")

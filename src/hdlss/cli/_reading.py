@@ -13,9 +13,10 @@ from hdlss._core.assays import Assays, Normalize
 from hdlss._core.state import AnyModel, covariates_of
 from hdlss._soundness.sheet import MOST_COLUMNS
 from hdlss._utils.estimator import feature_labels
-from hdlss._utils.text import feature_key, listed, name_key
+from hdlss._utils.text import feature_key, fits_pattern, listed, name_key
 from hdlss.cli._output import say, shows_progress
 from hdlss.io import Dataset, join_assays, join_studies, read_dataset
+from hdlss.io._delimited import unpacked_name
 from hdlss.io._names import is_missing, repeated
 
 _OF_OUTCOMES = "outcome", "time", "event", "event_value"
@@ -136,7 +137,7 @@ def _as_in(model: AnyModel | None, dataset: Dataset) -> Dataset:
 
 def _study_names(paths: list[Path]) -> list[str]:
     """Name the studies by file, else by folder, else by number; a model keeps these."""
-    stems = [path.name.removesuffix(".gz").rsplit(".", 1)[0] for path in paths]
+    stems = [Path(unpacked_name(path)).stem for path in paths]
     for names in stems, [path.resolve().parent.name for path in paths]:
         if len(set(names)) == len(names):
             return names
@@ -157,7 +158,7 @@ def other_facts(dataset: Dataset, options: Namespace) -> pd.DataFrame:
     """The sheet's columns to screen for confounders, with their gaps blank."""
     taken = [*dataset.covariates.columns, *getattr(options, "ignore", [])]
     info, missing = dataset.sample_info, getattr(options, "missing", [])
-    info = info.loc[:, ~info.columns.map(name_key).isin(list(map(name_key, taken)))]
+    info = info.loc[:, [not any(fits_pattern(str(c), t) for t in taken) for c in info]]
     return info.iloc[:, :MOST_COLUMNS].map(
         lambda cell: "" if is_missing(str(cell), missing) else cell
     )

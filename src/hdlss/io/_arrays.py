@@ -1,7 +1,10 @@
-"""Formats that hold their numbers as arrays: AnnData's h5ad and NumPy's npz."""
+"""Formats that hold their numbers as arrays: h5ad, npz, and BIOM alone or in a qza."""
 
+import io
 import warnings
 import zipfile
+from contextlib import ExitStack
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +17,7 @@ from hdlss._utils.arrays import Floats
 from hdlss._utils.choices import IN_COLUMNS, IN_ROWS
 from hdlss._utils.extras import require
 from hdlss._utils.text import listed
-from hdlss.io._names import find_name, overlap, require_name
+from hdlss.io._names import cell_text, find_name, overlap, require_name
 from hdlss.io._request import DataFileError, Matrix, Request, check_size, parsing_as
 
 _SAMPLE_ARRAYS = ("sample_names", "sample_ids", "samples")
@@ -45,6 +48,8 @@ def read_h5ad(path: Path, request: Request) -> Matrix:
         values = stored.X
     if values is None:
         raise DataFileError("it has no X. Name one of its layers with `part=`.")
+    described = stored.var if request.orientation == IN_COLUMNS else stored.obs
+    categorical = described.select_dtypes(exclude="number").columns.tolist()
     info, annotation = _as_text(stored.obs), _as_text(stored.var)
     samples, features = _names(stored.obs_names), _names(stored.var_names)
     values = _floats(values.toarray() if sparse.issparse(values) else values)
@@ -62,7 +67,15 @@ def read_h5ad(path: Path, request: Request) -> Matrix:
         parts and not part
     )
     return Matrix(
-        values, samples, features, info, annotation, orientation, notices, part=part
+        values,
+        samples,
+        features,
+        info,
+        annotation,
+        orientation,
+        notices,
+        part=part,
+        categorical=categorical,
     )
 
 
@@ -129,6 +142,76 @@ def read_npz(path: Path, request: Request) -> Matrix:
     return Matrix(values, samples, features, info, annotation, orientation, notices)
 
 
+def is_biom(path: Path) -> bool:
+    """A file of that name may also be a table of text, or version 1's JSON."""
+    if path.suffix.lower() != ".biom":
+        return path.suffix.lower() == ".qza"
+    with path.open("rb") as file:
+        start = file.read(4)
+    if start.startswith(b"{"):
+        raise DataFileError("this BIOM file is JSON. Run: biom convert --to-hdf5.")
+    return start == b"\x89HDF"
+
+
+def read_biom(path: Path) -> Matrix:
+    """Version 2, which is HDF5; perhaps in the zip archive of a QIIME 2 artifact."""
+    h5py = require("h5py", "io", "Reading BIOM")
+    with parsing_as("an HDF5 BIOM table"), ExitStack() as stack:
+        file: Any = stack.enter_context(path.open("rb"))
+        if path.suffix.lower() == ".qza":
+            archive = stack.enter_context(zipfile.ZipFile(file))
+            tables = [
+                i
+                for i in archive.infolist()
+                if fnmatchcase(i.filename, "*/data/*.biom")
+            ]
+            if len(tables) != 1:
+                raise DataFileError("this artifact is no feature table.")
+            check_size(tables[0].file_size // 8)
+            file = io.BytesIO(archive.read(tables[0]))
+        stored = stack.enter_context(h5py.File(file))
+        ids = stored["sample/ids"], stored["observation/ids"]
+        check_size(max(len(ids[0]) * len(ids[1]), stored["sample/matrix/data"].size))
+        samples, features = (_names(own[()]) for own in ids)
+        parts = (
+            stored[f"sample/matrix/{n}"][()] for n in ("data", "indices", "indptr")
+        )
+        matrix = sparse.csr_array(tuple(parts), (len(samples), len(features)))
+        matrix.check_format(
+            full_check=True
+        )  # SciPy's compiled loops trust the indices.
+        info, annotation = (
+            pd.DataFrame(
+                {
+                    name: [";".join(filter(None, _names(cell))) for cell in own[()]]
+                    for name, own in stored.get(f"{axis}/metadata", {}).items()
+                },
+                range(len(names)),
+            )
+            for axis, names in (("sample", samples), ("observation", features))
+        )
+    values = _floats(matrix.toarray())
+    return Matrix(
+        values,
+        samples,
+        features,
+        info,
+        annotation,
+        IN_COLUMNS,
+        ["Read as BIOM."],
+        dialect="BIOM",
+        unlisted="zero",
+    )
+
+
+def named_by(matrix: Matrix, column: str | None) -> Matrix:
+    """Name the features by this column of their annotation."""
+    if column is not None:
+        place = require_name(matrix.annotation.columns.tolist(), column)
+        matrix.features = _names(matrix.annotation.iloc[:, place])
+    return matrix
+
+
 def _array(stored: Any, name: str) -> NDArray[Any]:
     try:
         return np.asarray(stored[name])
@@ -146,19 +229,11 @@ def _take(arrays: dict[str, NDArray[Any]], names: tuple[str, ...]) -> list[str] 
 
 
 def _names(values: Any) -> list[str]:
-    return [_text(value).strip() for value in np.ravel(values).tolist()]
-
-
-def _text(value: Any) -> str:
-    if isinstance(value, bytes):
-        return value.decode(errors="replace")
-    if isinstance(value, float) and value.is_integer():
-        return str(int(value))
-    return "" if pd.isna(value) else str(value)
+    return [cell_text(value).strip() for value in np.ravel(values).tolist()]
 
 
 def _as_text(frame: pd.DataFrame) -> pd.DataFrame:
-    return frame.astype(object).map(_text).reset_index(drop=True)
+    return frame.astype(object).map(cell_text).reset_index(drop=True)
 
 
 def _floats(values: NDArray[Any]) -> Floats:

@@ -1,4 +1,4 @@
-"""Parses a table's block of numbers: by Arrow where it can, and else cell by cell."""
+"""Parses a table's block of numbers: in bulk where it can, and else cell by cell."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import csv
 
+from hdlss._ext._parsing import short_numbers
 from hdlss._utils.arrays import Floats, Indices, Mask
 from hdlss._utils.progress import with_progress
 from hdlss._utils.threads import split_range
@@ -28,6 +29,19 @@ def parse_block(
     in_rows: bool = True,
 ) -> tuple[Floats, Mask]:
     """The values, with NaN for a gap and for text; and where the text is."""
+    if (values := table.numbers(rows, columns)) is None:
+        values, is_text = _parsed(table, rows, columns, request, in_rows)
+    else:
+        is_text = np.zeros(values.shape, dtype=bool)
+    for word in request.missing:
+        with suppress(ValueError):
+            values[values == float(word.replace(",", "."))] = np.nan
+    return values, is_text
+
+
+def _parsed(
+    table: Table, rows: Indices, columns: Indices, request: Request, in_rows: bool
+) -> tuple[Floats, Mask]:
     names = [table.names[c] for c in columns.tolist()]
     parser = NumberParser(names, request.decimal, request.missing)
     # Samples become rows in the end, and a transpose of this order needs no copy.
@@ -42,16 +56,16 @@ def parse_block(
         lines = [(table.lines[r], cut(table.joined(r))) for r in rows[part].tolist()]
         text = JOINT.join(map(itemgetter(1), lines))
         parser.note_marks(lines, text)
-        found = _by_arrow(parser.plain(text), parser.gaps)
-        if found is not None and found.size == values[part].size:
+        found = np.empty(values[part].size)
+        plain = parser.plain(text).encode()
+        if not short_numbers(plain, ord(JOINT), found):
+            found = _by_arrow(plain, parser.gaps)
+        if found.size == values[part].size:
             values[part] = found.reshape(-1, len(columns))
             continue
         for at, (_, joined) in enumerate(lines, part.start):
             parser.parse(joined, values[at], is_text[at])
     parser.check_marks()
-    for word in request.missing:
-        with suppress(ValueError):
-            values[values == float(word.replace(",", "."))] = np.nan
     return values, is_text
 
 
@@ -68,10 +82,10 @@ def _cutter(columns: Indices, width: int) -> Callable[[str], str]:
     return lambda row: JOINT.join(pick(row.split(JOINT)))
 
 
-def _by_arrow(text: str, gaps: frozenset[str]) -> Floats | None:
-    """None if some cell is no number and no gap. Unlike pandas's, it is exact."""
+def _by_arrow(text: bytes, gaps: frozenset[str]) -> Floats:
+    """Empty if some cell is no number and no gap. Unlike pandas's, it is exact."""
     spellings = {"NaN", *gaps, *map(str.upper, gaps), *map(str.title, gaps)}
-    lines = text.encode().translate(_ONE_A_LINE) + b"\n"
+    lines = text.translate(_ONE_A_LINE) + b"\n"
     try:
         table = csv.read_csv(
             pa.py_buffer(lines),
@@ -84,5 +98,5 @@ def _by_arrow(text: str, gaps: frozenset[str]) -> Floats | None:
             ),
         )
     except pa.ArrowInvalid:
-        return None
+        return np.zeros(0)
     return table["value"].to_numpy()

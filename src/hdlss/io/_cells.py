@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
+from itertools import compress
 
 import numpy as np
 import pandas as pd
@@ -80,9 +81,10 @@ def table_matrix(table: Table, request: Request, plan: Plan | None = None) -> Ma
     recognised = (recognised | plan.text_columns) - {*text_columns, key}
     wordy = set()
     if not plan.is_complete:
-        wordy = _text_columns(
-            table, rows, {*text_columns, *recognised, key}, request, in_rows
-        )
+        known = {*text_columns, *recognised, key}
+        wordy = set(table.text_columns) - known
+        if not table.is_typed:
+            wordy = _text_columns(table, rows, known, request, in_rows)
     columns = _others(len(table.names), {*text_columns, *recognised, *wordy, key})
     values, is_text = parse_block(table, rows, columns, request, in_rows)
 
@@ -134,9 +136,8 @@ def table_matrix(table: Table, request: Request, plan: Plan | None = None) -> Ma
 
 def _asked_for(names: list[str], request: Request, describes_samples: bool) -> set[int]:
     """The places of what is ignored and, on this side, of the label and the group."""
-    ignored = set(map(name_key, request.ignore))
     places = {
-        i for i, name in enumerate(names) if ignored and name_key(name) in ignored
+        i for i, name in enumerate(names) if request.ignore and request.ignores(name)
     }
     if describes_samples:
         found = (find_name(names, name) for name in request.descriptors)
@@ -150,9 +151,8 @@ def _matching(
     """The names that fit the pattern, unless they are known to be ``wanted``."""
     kept = set(map(name_key, wanted))
     keys = enumerate(map(name_key, names))
-    return {
-        i for i, key in keys if pattern.fullmatch(key) and not (key and key in kept)
-    }
+    found = compress(keys, map(pattern.fullmatch, map(name_key, names)))
+    return {i for i, key in found if not (key and key in kept)}
 
 
 def _identifier_columns(table: Table, request: Request) -> set[int]:

@@ -1,7 +1,7 @@
 """Reads the sample sheet's columns that a model takes as covariates."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import numpy as np
 import pandas as pd
@@ -15,7 +15,11 @@ _MOST_CODES = 10
 
 
 def covariate_table(
-    info: pd.DataFrame, names: Sequence[str], missing: Sequence[str], notices: list[str]
+    info: pd.DataFrame,
+    names: Sequence[str],
+    missing: Sequence[str],
+    notices: list[str],
+    categorical: Collection[str] = (),
 ) -> pd.DataFrame:
     table, known = pd.DataFrame(index=info.index), info.columns.tolist()
     for name in names:
@@ -28,7 +32,8 @@ def covariate_table(
         texts = texts[[not is_missing(text, missing) for text in texts]]
         if texts.empty:
             notices.append(f"The covariate {name!r} has no values.")
-        table[name] = _typed(texts, name, notices).reindex(info.index)
+        typed = texts if known[place] in categorical else _typed(texts, name, notices)
+        table[name] = typed.reindex(info.index)
     return table
 
 

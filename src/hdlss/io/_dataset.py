@@ -13,9 +13,9 @@ from hdlss._utils.choices import (
     LEAST_FEATURES,
     UNLISTED_ATTRIBUTE,
 )
-from hdlss._utils.remarks import Remark
+from hdlss._utils.remarks import Remark, listing_samples
 from hdlss._utils.scales import look_like_logs
-from hdlss._utils.text import label_key, listed, name_key, printable
+from hdlss._utils.text import fits_pattern, label_key, listed, name_key, printable
 from hdlss.io._covariates import covariate_table
 from hdlss.io._features import is_total, tidy_features
 from hdlss.io._join import join_sheet
@@ -29,6 +29,7 @@ from hdlss.io._names import (
 )
 from hdlss.io._outcomes import describe_outcome, read_numbers, read_survival
 from hdlss.io._request import DataFileError, Matrix, Request
+from hdlss.io._strangers import find_strangers
 
 _MOST_KEPT = 100
 _MOST_JUDGED = 1000
@@ -155,6 +156,13 @@ def assemble(matrix: Matrix, request: Request) -> Dataset:
             )
     info = info[~np.any(list(unusable.values()), axis=0)]
 
+    strangers = _strangers(matrix.values, info, request)
+    for reason in dict.fromkeys(strangers.values()):
+        places = [place for place, own in strangers.items() if own == reason]
+        left_out[places], info = f"no sample: {reason}", info.drop(places)
+        notices.append(
+            listing_samples(f"Left out, as {reason}", names[places].tolist())
+        )
     if request.classes is not None:
         left_out[info.index] = "of another class"
         info = info[_in_classes(info, request, notices)]
@@ -172,7 +180,13 @@ def assemble(matrix: Matrix, request: Request) -> Dataset:
     info = info.set_axis(samples)
     X = pd.DataFrame(np.ascontiguousarray(values), samples, features, copy=False)
     kind = _stated_kind(values, matrix.kind)
-    covariates = covariate_table(info, request.covariates, request.missing, notices)
+    covariates = covariate_table(
+        info,
+        request.covariates,
+        request.missing,
+        notices,
+        matrix.categorical if request.sheet is None else (),
+    )
     if matrix.unlisted is not None:
         X.attrs[UNLISTED_ATTRIBUTE] = covariates.attrs[UNLISTED_ATTRIBUTE] = (
             matrix.unlisted
@@ -195,7 +209,12 @@ def assemble(matrix: Matrix, request: Request) -> Dataset:
             else [],
         },
         stating_kind(covariates, kind, len(features)),
-        pd.Series(left_out, pd.Index(names, name="sample"))[is_sample],
+        pd.concat(
+            [
+                pd.Series(left_out, names)[is_sample],
+                pd.Series(matrix.withheld, dtype=object),
+            ]
+        ).rename_axis("sample"),
         has_ids=matrix.samples is not None,
     )
 
@@ -255,15 +274,33 @@ def _sample_names(matrix: Matrix) -> list[str]:
 
 
 def _ignored(matrix: Matrix, request: Request) -> set[str]:
+    """The keys of the names that are ignored. Each pattern must fit some name."""
     if not request.ignore:
         return set()
     known = [*matrix.sample_info, *matrix.annotation, *matrix.features]
+    known += [] if request.sheet is None else request.sheet.columns.tolist()
     names = [*map(str, known), *(matrix.samples or [])]
-    keys = set(map(name_key, names))
-    for name in request.ignore:
-        if name_key(name) not in keys:
-            raise DataFileError(no_such_name(names, name))
-    return set(map(name_key, request.ignore))
+    ignored = list(filter(request.ignores, names))
+    for pattern in request.ignore:
+        if not any(fits_pattern(name, pattern) for name in ignored):
+            raise DataFileError(no_such_name(names, pattern))
+    return set(map(name_key, ignored))
+
+
+def _strangers(values: Floats, info: pd.DataFrame, request: Request) -> dict[int, str]:
+    """By place in ``values``, why each of the rows of ``info`` is no sample."""
+
+    def codes(name: str | None) -> Indices:
+        texts = [""] * len(info) if name is None else _column(info, name).map(label_key)
+        return pd.factorize(np.array(texts, dtype=object))[0]
+
+    rows = info.index.to_numpy()
+    classes = (
+        None if request.label is None or request.is_numeric else codes(request.label)
+    )
+    some = values[:, :: 1 + values.shape[1] // _MOST_JUDGED][rows]
+    found = find_strangers(some, codes(request.cohort), classes)
+    return {int(rows[at]): reason for at, reason in found.items()}
 
 
 def _column(info: pd.DataFrame, name: str) -> "pd.Series[str]":

@@ -3,12 +3,17 @@
 pandas would pad a short row silently, and is slow on wide files.
 """
 
+import codecs
 import csv
-import gzip
+import io
 import itertools
+import lzma
+import re
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
+
+from xopen import xopen
 
 from hdlss._utils.text import name_key
 from hdlss.io._numbers import JOINT, looks_numeric
@@ -20,10 +25,14 @@ _SEPARATORS = "\t;|,"
 _SAMPLED_LETTERS = 2000
 
 
+def unpacked_name(path: Path) -> str:
+    return re.sub(r"(?i)\.(gz|bz2|xz)$", "", path.name)
+
+
 def read_lines(path: Path, encoding: str) -> Iterator[str]:
-    opener = gzip.open if path.suffix.lower() == ".gz" else open
     try:
-        with opener(path, "rt", encoding=encoding, newline="") as file:
+        codec = "utf-8-sig" if codecs.lookup(encoding).name == "utf-8" else encoding
+        with io.TextIOWrapper(xopen(path, "rb", threads=0), codec, newline="") as file:
             yield from file
     except UnicodeError:
         raise DataFileError(
@@ -31,7 +40,7 @@ def read_lines(path: Path, encoding: str) -> Iterator[str]:
             "or as xlsx, or pass `encoding=`, such as cp1252 or utf-16; for the sample "
             "sheet alone, `sheet_encoding=`."
         ) from None
-    except (EOFError, LookupError, zlib.error) as error:
+    except (EOFError, LookupError, lzma.LZMAError, zlib.error) as error:
         raise DataFileError(f"cannot be read: {error}.") from None
 
 

@@ -8,32 +8,43 @@ import pandas as pd
 
 from hdlss._utils.arrays import Mask
 from hdlss._utils.choices import IN_COLUMNS
-from hdlss._utils.remarks import listing_samples
 from hdlss._utils.text import listed, name_key
+from hdlss.io._block import parse_block
 from hdlss.io._cells import Plan, table_matrix
 from hdlss.io._join import id_candidates
 from hdlss.io._layout import best_names
 from hdlss.io._long import pivot
 from hdlss.io._names import find_name, overlap, require_name, usable_share
 from hdlss.io._request import DataFileError, Matrix, Request
-from hdlss.io._table import Table
-from hdlss.io.dialects._dialect import Dialect, matching
+from hdlss.io._row_filters import filter_rows
+from hdlss.io._stacked import Heading
+from hdlss.io._table import TOP_ROWS, Table
+from hdlss.io.dialects._dialect import Block, Dialect, matching
 
 _MARKS = r"\+|true"
 _LEAST_NAMED = 0.8
 
 
 def export_matrix(
-    table: Table, dialect: Dialect, request: Request, name: str
+    table: Table, heading: Heading, dialect: Dialect, request: Request, name: str
 ) -> Matrix:
     """``name`` is the sample's, if the file holds only one."""
     request = replace(request, missing=[*request.missing, *dialect.gaps])
+    filtered = filter_rows(table, dialect, request)
     part, columns, others = _choose_block(table, dialect, request)
     if dialect.long_by:
         matrix = pivot(table, dialect, request, _value_column(table, dialect, columns))
     else:
+        if heading.first_value is not None:
+            columns = _stacked_columns(table, heading, dialect, filtered.notices)
         matrix = _wide_matrix(table, dialect, request, columns, name)
-    matrix = _without_controls(_without_dropped(matrix, dialect), dialect)
+        matrix = _with_facts(matrix, heading, list(columns))
+    matrix = _without_dropped(matrix, dialect)
+    matrix.notices += filtered.notices
+    matrix.withheld = dict.fromkeys(filtered.failed, "failed the kit's QC")
+    matrix.sample_info = matrix.sample_info.mask(
+        matrix.sample_info.isin(dialect.gaps), ""
+    )
     matrix.kind = dialect.blocks[part].kind if part else dialect.kind
     if dialect.row_parts:
         matrix, part, others = _choose_rows(matrix, dialect, request)
@@ -69,14 +80,69 @@ def _asked_part(choices: list[str], request: Request) -> str | None:
     return None
 
 
+def _block_columns(block: Block, names: list[str]) -> dict[int, str | None]:
+    """Its columns, with their samples' names."""
+    matches, totals = matching(block.columns, names), matching(block.totals, names)
+    kept = [c for c in matches if c not in totals] or list(matches)
+    return {c: matches[c][1] if matches[c].re.groups else None for c in kept}
+
+
+def _stacked_columns(
+    table: Table, heading: Heading, dialect: Dialect, notices: list[str]
+) -> dict[int, str | None]:
+    """The columns of values under rows that describe them."""
+    every = range(heading.first_value or 0, len(table.names))
+    kept = set(every)
+    for label, pattern in dialect.kept_columns.items():
+        for match in matching(label, heading.facts).values():
+            kept &= matching(pattern, heading.facts[match.string]).keys()
+    if not kept:
+        raise DataFileError(f"as a table from {dialect.name}, it has only controls.")
+    if len(kept) < len(every):
+        notices.append(
+            f"Left out {len(every) - len(kept):,} column(s) of controls or summaries."
+        )
+    return {c: table.names[c] for c in sorted(kept)}
+
+
+def _with_facts(matrix: Matrix, heading: Heading, columns: list[int]) -> Matrix:
+    """Add what stood above the columns of values to what describes them."""
+    in_columns = matrix.orientation == IN_COLUMNS
+    names = matrix.samples if in_columns else matrix.features
+    if not heading.facts or names is None:
+        return matrix
+    places = {heading.names[c].strip(): c for c in columns}
+    facts = {
+        k: [row[places[name]] for name in names] for k, row in heading.facts.items()
+    }
+    if in_columns:
+        return replace(matrix, sample_info=matrix.sample_info.assign(**facts))
+    return replace(matrix, annotation=matrix.annotation.assign(**facts))
+
+
+def _peak_counts(table: Table, dialect: Dialect, request: Request) -> set[int]:
+    """The columns after the count of peaks that share it out among the groups."""
+    places: set[int] = set()
+    for first in matching(dialect.counts_peaks, table.names):
+        columns = np.arange(first, len(table.names))
+        counts, _ = parse_block(
+            table, np.arange(min(len(table), TOP_ROWS)), columns, request
+        )
+        are_shares = ((counts <= counts[:, :1]) & (counts == counts.round())).all(
+            axis=0
+        )
+        places.update(columns[np.logical_and.accumulate(are_shares)].tolist())
+    return places
+
+
 def _choose_block(
     table: Table, dialect: Dialect, request: Request
 ) -> tuple[str | None, dict[int, str | None], list[str]]:
     """The block, its columns with their samples' names, and the other blocks."""
     found = {
-        part: {c: m[1] if m.re.groups else None for c, m in matches.items()}
+        part: columns
         for part, block in dialect.blocks.items()
-        if (matches := matching(block.columns, table.names))
+        if (columns := _block_columns(block, table.names))
     }
     if not found:
         if dialect.blocks and not dialect.long_by:
@@ -117,6 +183,10 @@ def _wide_matrix(
 ) -> Matrix:
     ids = [c for pattern in dialect.ids for c in matching(pattern, table.names)]
     beside = {*matching(dialect.annotation, table.names), *ids}
+    beside |= _peak_counts(table, dialect, request)
+    beside.update(
+        range(max(matching(dialect.last_before_values, table.names), default=-1) + 1)
+    )
     if columns:
         beside = set(range(len(table.names))) - columns.keys()
     in_columns = dialect.orientation == IN_COLUMNS
@@ -124,7 +194,7 @@ def _wide_matrix(
     key = (
         best_names(table, request, ids or joint, beside)
         if in_columns
-        else min(ids, default=None)
+        else _sample_key(table, request, ids)
     )
     above = (
         matching(dialect.annotation_rows, table.columns([0])[0])
@@ -135,7 +205,7 @@ def _wide_matrix(
     matrix = table_matrix(
         table, replace(request, orientation=dialect.orientation), plan
     )
-    if columns and matrix.samples is not None:
+    if columns and in_columns and matrix.samples is not None:
         names = {table.names[c]: sample or name for c, sample in columns.items()}
         matrix.samples = [names[sample] for sample in matrix.samples]
     if in_columns and joint and request.feature_column is None:
@@ -153,6 +223,18 @@ def _wide_matrix(
     return matrix
 
 
+def _sample_key(table: Table, request: Request, ids: list[int]) -> int | None:
+    """The first of these columns, unless another is asked for or fits the sheet."""
+    if request.id_column is not None and request.sheet is None:
+        return require_name(table.names, request.id_column)
+    lists = id_candidates(request.sheet, request.id_column).values()
+    fits = [
+        max((overlap(cells, i) for i in lists), default=0)
+        for cells in table.columns(ids)
+    ]
+    return ids[int(np.argmax(fits))] if ids else None
+
+
 def _without_dropped(matrix: Matrix, dialect: Dialect) -> Matrix:
     dropped = np.zeros(len(matrix.features), dtype=bool)
     dropped[list(matching(dialect.dropped, matrix.features))] = True
@@ -166,32 +248,16 @@ def _without_dropped(matrix: Matrix, dialect: Dialect) -> Matrix:
     return _with_features(matrix, ~dropped)
 
 
-def _without_controls(matrix: Matrix, dialect: Dialect) -> Matrix:
-    samples = pd.Index(matrix.samples or [])
-    if not (found := list(matching(dialect.controls, samples))):
-        return matrix
-    kept = np.setdiff1d(np.arange(len(samples)), found)
-    return replace(
-        matrix,
-        values=matrix.values[kept],
-        samples=samples[kept].tolist(),
-        sample_info=matrix.sample_info.iloc[kept].reset_index(drop=True),
-        notices=[
-            *matrix.notices,
-            listing_samples(
-                "Left out as the kit's controls", samples[found].unique().tolist()
-            ),
-        ],
-    )
-
-
 def _choose_rows(
     matrix: Matrix, dialect: Dialect, request: Request
 ) -> tuple[Matrix, str | None, list[str]]:
+    names = matrix.features
+    for column in matching(dialect.row_parts_column, matrix.annotation.columns):
+        names = matrix.annotation.iloc[:, column].tolist()
     found = {
         part: list(rows)
         for part, pattern in dialect.row_parts.items()
-        if (rows := matching(pattern, matrix.features))
+        if (rows := matching(pattern, names))
     }
     if not found:
         return matrix, None, []

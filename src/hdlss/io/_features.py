@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from hdlss._utils.arrays import Floats, groups_of
+from hdlss._utils.choices import IN_ROWS
 from hdlss._utils.scales import looks_like_counts
 from hdlss._utils.text import listed
 from hdlss.io._names import NO_NAME
@@ -34,6 +35,8 @@ def tidy_features(matrix: Matrix, request: Request) -> Matrix:
     """
     names = pd.Index(matrix.features, dtype=object)
     named = ~names.isin(NO_NAME)
+    if matrix.orientation == IN_ROWS and matrix.dialect is None:
+        named |= (names == "NA") & ~names.duplicated(keep=False)  # Sodium.
     notices, values = list(matrix.notices), matrix.values
     if not named.all():
         notices.append(f"Left out {(~named).sum():,} feature(s) without a name.")

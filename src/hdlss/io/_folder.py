@@ -12,6 +12,7 @@ import pandas as pd
 from hdlss._utils.choices import IN_COLUMNS
 from hdlss._utils.progress import with_progress
 from hdlss._utils.remarks import listing_samples
+from hdlss.io._delimited import unpacked_name
 from hdlss.io._ids import file_stem
 from hdlss.io._request import DataFileError, Matrix, Request, check_size
 
@@ -26,6 +27,7 @@ _TABLES = (
     ".counts",
     ".results",
     ".htseq",
+    *(".rcc", ".bracken", ".report", ".kreport", ".kreport2", ".k2report", ".mpa"),
     "",
 )
 _LISTINGS = ("manifest.txt", "annotations.txt")
@@ -43,7 +45,7 @@ def read_folder(
         path
         for path in paths
         if path.is_file()
-        and Path(path.name.lower().removesuffix(".gz")).suffix in _TABLES
+        and Path(unpacked_name(path).lower()).suffix in _TABLES
         and not any(part.startswith(".") for part in path.relative_to(folder).parts)
         and not (sheet and path.samefile(sheet))
     ]
@@ -70,7 +72,7 @@ def read_folder(
         raise DataFileError(f"no file in this folder holds a single sample.{cause}")
     files = max(
         kinds.values(),
-        key=lambda same: (bool(next(iter(same.values())).dialect), len(same)),
+        key=lambda same: _promise(list(same.values())),
     )
     others = [path for path in paths if path not in files]
     # A broken file among the samples must not be passed over.
@@ -81,6 +83,12 @@ def read_folder(
             raise DataFileError(f"{path.relative_to(folder)}: {why}")
     skipped = [str(path.relative_to(folder)) for path in others]
     return _joined(files, _sample_names(list(files), folder), skipped)
+
+
+def _promise(same: list[Matrix]) -> tuple[bool, int, bool]:
+    """A program's own files, the commonest; and of those, Bracken's before Kraken's."""
+    is_input = same[0].dialect == "Kraken"
+    return bool(same[0].dialect), len(same), not is_input
 
 
 def _shared_ending(names: list[str]) -> str:

@@ -10,7 +10,7 @@ from hdlss._utils.text import label_key, name_key
 from hdlss.io._names import MISSING
 
 _EXTENSION = re.compile(
-    r"(\.(gz|txt|tsv|csv|tab|sf|counts?|htseq|results|[bs]am|cram|f(ast)?q|mz(x)?ml|raw"
+    r"(\.(gz|bz2|xz|rcc|bracken|k2?report2?|report|txt|tsv|csv|tab|sf|counts?|htseq|results|[bs]am|cram|f(ast)?q|mz(x)?ml|raw"
     r"|wiff|dia|d|cdf|cel|idat|nrrd|nii))+$",
     re.IGNORECASE,
 )

@@ -140,12 +140,15 @@ def _joining_column(
             )
         raise nothing_matches(request, f"its samples are {listed(samples, 3)}")
     good = [c for c, pairing in found.items() if len(pairing.ids) >= _WELL * most]
-    # Any column outranks the label, an exact match a guessed one, and any a run order.
+    # Any column outranks the label or a run order, and an exact match a guessed one.
     label = name_key(request.label or "")
     good = [c for c in good if not label or name_key(sheet.columns[c]) != label] or good
-    good = [c for c in good if found[c].n_exact >= _WELL * most] or good
     good = [c for c in good if not BATCH.fullmatch(name_key(sheet.columns[c]))] or good
-    best = max(good, key=lambda column: len(found[column].ids))
+    exact = [c for c in good if found[c].n_exact >= _WELL * most] or good
+    best = max(exact, key=lambda column: len(found[column].ids))
+    # Plain numbers may match exactly, and only count the rows.
+    if not all(map(looks_numeric, found[best].ids.values())):
+        good = exact
 
     def rows_of(column: int) -> dict[int, int]:
         rows = {name_key(cell): row for row, cell in enumerate(sheet.iloc[:, column])}

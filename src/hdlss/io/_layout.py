@@ -126,7 +126,10 @@ def best_names(
     shares = {place: usable_share(names[place]) for place in places}
     first = places[0]
     # Some genes always share a symbol, and are then merged.
-    is_symbols = re.search("gene|symbol|protein", name_key(table.names[first]))
+    heading = name_key(table.names[first])
+    is_symbols = re.search("gene|symbol|protein", heading) and not re.search(
+        "descr|title", heading
+    )
     if shares[first] >= (_LEAST_NAMED if is_symbols else 1):
         return first
     complete = [

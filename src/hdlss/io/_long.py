@@ -49,10 +49,7 @@ def pivot(table: Table, dialect: Dialect, request: Request, value: int) -> Matri
         raise Cell(
             table.lines[row], table.names[value], table.row(row)[value]
         ).not_a_number()
-    # A control is measured again on each plate.
-    seen = ~np.isnan(found) & ~np.isin(
-        rows, list(matching(dialect.controls, sample_names))
-    )
+    seen = ~np.isnan(found)
     values = np.full((len(sample_names), len(distinct)), np.nan)
     values[rows[seen], columns[seen]] = found[seen]
     if (differs := seen & (values[rows, columns] != found)).any():

@@ -5,6 +5,9 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from difflib import get_close_matches
+from typing import Any
+
+import pandas as pd
 
 from hdlss._utils.remarks import Remark
 from hdlss._utils.text import feature_key, label_key, listed, name_key, shortened
@@ -70,6 +73,20 @@ ANNOTATION = re.compile(
     r"|(row|gene|probe|probe[ _]?set|feature|transcript|protein|entrez|ensembl|hugo"
     rf"|hgnc|refseq|uniprot|ncbi)([ _.-]?gene)?{_SUFFIX}"
 )
+
+
+def cell_text(value: Any) -> str:
+    """A typed cell as a name or a label. Bytes must be UTF-8."""
+    if isinstance(value, bytes):
+        try:
+            return value.decode()
+        except UnicodeError:
+            raise DataFileError(
+                f"{value[:40]!r} is not UTF-8 text. Save it as that."
+            ) from None
+    if isinstance(value, float) and value.is_integer() and abs(value) < 2**53:
+        return str(int(value))
+    return "" if pd.isna(value) is True else str(value)
 
 
 def is_missing(text: str, words: Sequence[str] = ()) -> bool:

@@ -1,25 +1,89 @@
-"""Parquet files, as lines of text, so that they are read as any other table is."""
+"""Parquet files, whose columns keep their types."""
 
-import io
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from pyarrow import csv, parquet
+import numpy as np
+import pyarrow as pa
+from pyarrow import parquet
 
-from hdlss.io._request import check_size, parsing_as
+from hdlss._utils.arrays import Floats, Indices, Mask
+from hdlss.io._names import cell_text
+from hdlss.io._numbers import JOINT
+from hdlss.io._request import DataFileError, check_size, parsing_as
+from hdlss.io._table import Row, Table
 
 
-def parquet_lines(path: Path) -> Iterator[str]:
-    with parsing_as("a Parquet file"), parquet.ParquetFile(path) as file:
-        check_size(file.metadata.num_rows * file.metadata.num_columns)
-        table, text = file.read(), io.BytesIO()
+class ParquetTable(Table):
+    """A cell becomes text only when it is asked for as that, such as a label."""
+
+    def __init__(self, path: Path) -> None:
+        with parsing_as("a Parquet file"), parquet.ParquetFile(path) as file:
+            check_size(file.metadata.num_rows * file.metadata.num_columns)
+            table = file.read()
+            stored = (table.schema.pandas_metadata or {}).get("index_columns", [])
+        if not table.num_rows or not table.num_columns:
+            raise DataFileError("the file is empty.")
         # pandas stores its index last, under a name of its own if it had none.
-        stored = (table.schema.pandas_metadata or {}).get("index_columns", [])
-        index = [name for name in stored if isinstance(name, str)]
-        table = table.select(index + [n for n in table.column_names if n not in index])
-        table = table.rename_columns(
-            ["" if n.startswith("__index_level_") else n for n in table.column_names]
-        )
-        csv.write_csv(table, text, csv.WriteOptions(delimiter="\t"))
-    text.seek(0)
-    return iter(io.TextIOWrapper(text, "utf-8", newline=""))
+        names, columns = table.column_names, table.columns
+        order = sorted(range(len(names)), key=lambda c: names[c] not in stored)
+        self.names = [
+            "" if names[c].startswith("__index_level_") else names[c].strip()
+            for c in order
+        ]
+        self._columns = [columns[c] for c in order]
+        self._places = np.arange(table.num_rows)
+        self.lines, self.notes = (self._places + 2).tolist(), []
+        texts = {c for c, own in enumerate(self._columns) if not _is_numeric(own.type)}
+        # A file of text alone was converted from text, and is parsed as that is.
+        self.is_typed = len(texts) < len(order)
+        self.text_columns = texts if self.is_typed else set()
+
+    def __len__(self) -> int:
+        return len(self._places)
+
+    def keep(self, rows: Mask) -> None:
+        self._places = self._places[rows]
+        self.lines = (self._places + 2).tolist()
+
+    def numbers(self, rows: Indices, columns: Indices) -> Floats | None:
+        if not self.is_typed or not self.text_columns.isdisjoint(columns.tolist()):
+            return None
+        values, places = np.empty((len(columns), len(rows))), self._places[rows]
+        for out, column in zip(values, columns, strict=True):
+            out[:] = (
+                self._columns[column].cast(pa.float64(), safe=False).to_numpy()[places]
+            )
+        return values.T
+
+    def row(self, row: int) -> list[str]:
+        place = int(self._places[row])
+        return [cell_text(column[place].as_py()) for column in self._columns]
+
+    def joined(self, row: int) -> str:
+        return JOINT.join(cell.replace(JOINT, " ") for cell in self.row(row))
+
+    def columns(
+        self, columns: Sequence[int], n_rows: int | None = None
+    ) -> list[list[str]]:
+        places = self._places[:n_rows]
+        return [
+            list(map(cell_text, self._columns[c].take(places).to_pylist()))
+            for c in columns
+        ]
+
+    def rows(self) -> Iterator[Row]:
+        """From the header on."""
+        yield 1, self.names
+        for row, line in enumerate(self.lines):
+            yield line, self.row(row)
+
+
+def _is_numeric(kind: pa.DataType) -> bool:
+    tests = (
+        pa.types.is_integer,
+        pa.types.is_floating,
+        pa.types.is_decimal,
+        pa.types.is_null,
+    )
+    return any(test(kind) for test in tests)

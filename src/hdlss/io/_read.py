@@ -1,7 +1,7 @@
 """Chooses the reader for a file and for its sample sheet."""
 
 import itertools
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 from os import PathLike
@@ -14,25 +14,29 @@ from hdlss._utils.choices import IN_COLUMNS, ORIENTATIONS
 from hdlss._utils.text import name_key
 from hdlss._utils.validation import check_choice
 from hdlss.io import _gct, _geo
-from hdlss.io._arrays import read_h5ad, read_npz
+from hdlss.io._arrays import is_biom, named_by, read_biom, read_h5ad, read_npz
 from hdlss.io._cells import table_matrix
 from hdlss.io._dataset import Dataset, assemble
-from hdlss.io._delimited import delimited_rows, read_lines
+from hdlss.io._delimited import delimited_rows, read_lines, unpacked_name
 from hdlss.io._exports import export_matrix, least_width
 from hdlss.io._folder import read_folder
 from hdlss.io._ids import file_stem
 from hdlss.io._names import require_name
 from hdlss.io._numbers import looks_numeric
-from hdlss.io._parquet import parquet_lines
+from hdlss.io._parquet import ParquetTable
 from hdlss.io._recognition import recognise
 from hdlss.io._request import DataFileError, Matrix, Request, naming
-from hdlss.io._table import Row, Table, from_header
-from hdlss.io._workbook import workbook_rows
+from hdlss.io._stacked import Heading, heading_of
+from hdlss.io._table import TOP_ROWS, Row, Table, from_header
+from hdlss.io._workbook import Tops, sheet_of_samples, sheet_of_values, workbook_rows
 from hdlss.io.dialects import NAMES
 from hdlss.io.dialects._dialect import dialect_key
 
 _SOFT = ("^database", "^dataset", "^series", "^platform", "^sample")
 _WORKBOOKS = (".xlsx", ".xlsm")
+_PARQUET = (".parquet", ".pq")
+# Of a typed table, the cells that are made text to tell its dialect.
+_TOP_CELLS = 20_000
 _WITH_PARTS = (*_WORKBOOKS, ".h5ad", ".npz")
 _UNREAD = (".xls", ".ods", ".rds", ".rdata", ".zip", ".tar", ".npy", ".h5")
 
@@ -69,8 +73,8 @@ def read_dataset(
     Parameters
     ----------
     path : path
-        CSV, TSV, GCT or a GEO series matrix, any of them gzipped; xlsx, Parquet, h5ad
-        or npz; or a folder with a file for each sample.
+        CSV, TSV, GCT or a GEO series matrix, perhaps as gz, bz2 or xz; xlsx, Parquet,
+        h5ad, npz, BIOM or qza; or a folder with a file for each sample.
     label : str, default=None
         The column of classes. A CLS file needs none, and for npz it defaults to "y".
     outcome : str, default=None
@@ -100,7 +104,7 @@ def read_dataset(
         Names to expect, such as a model's ``feature_names_in_``. They settle the
         orientation and the feature column; other features are still read.
     ignore : str or iterable of str, default=()
-        Columns or rows to leave out.
+        Columns or rows to leave out. A * stands for any text, and a ? for any letter.
     decimal : {".", ","}, default=None
         The decimal mark; the other may then group thousands. By default, the file's.
     encoding : str, default="utf-8-sig"
@@ -176,6 +180,7 @@ def read_dataset(
         dialect=dialect,
         classes=None if classes is None else _texts(classes),
         part_is_worksheet=is_sheets_part or _suffix(path) in _WORKBOOKS,
+        is_own_sheet=sheet is not None and sheet.resolve() == path.resolve(),
         usual_part=like.get("part"),
         usual_annotation=like.get("annotation", []),
     )
@@ -235,14 +240,15 @@ def _read_sample(path: Path, request: Request) -> Matrix:
         verbose=False,
         orientation=IN_COLUMNS,
     )
-    first = next(_rows(path, own, None, None)[1])[1]
-    if own.dialect is None and len(first) == 2 and looks_numeric(first[1]):
+    first = next(_rows(path, own, None, None, min)[1])[1]
+    is_pair = len(first) == 2 and looks_numeric(first[1])
+    if own.dialect is None and is_pair and not recognise(iter([(1, first)]), None)[0]:
         own = replace(own, dialect="htseq")
     return _read_matrix(path, own)
 
 
 def _suffix(path: Path) -> str:
-    return Path(path.name.lower().removesuffix(".gz")).suffix
+    return Path(unpacked_name(path).lower()).suffix
 
 
 def _read_matrix(path: Path, request: Request) -> Matrix:
@@ -250,29 +256,65 @@ def _read_matrix(path: Path, request: Request) -> Matrix:
         return read_h5ad(path, request)
     if _suffix(path) == ".npz":
         return read_npz(path, request)
+    if is_biom(path):
+        return named_by(read_biom(path), request.feature_column)
+    name = file_stem(path.name)
+    if _suffix(path) in _PARQUET:
+        return _typed_matrix(ParquetTable(path), request, name)
     label = request.label if request.sheet is None else None
-    opening, rows, notices = _rows(path, request, request.part, label)
+    choose = partial(
+        sheet_of_values, sheets_label=request.label if request.is_own_sheet else None
+    )
+    opening, rows, notices = _rows(path, request, request.part, label, choose)
     if opening in _gct.VERSIONS:
         matrix = _gct.read_gct(itertools.islice(rows, 1, None), request)
     elif opening.startswith(_geo.OPENINGS):
         matrix = _geo.read_geo(rows, request)
     else:
-        dialect, rows = recognise(rows, request.dialect)
-        header = next(rows := rows if dialect else from_header(rows, label))
-        least = _least(request) or least_width(dialect, header[1])
-        table = Table(itertools.chain([header], rows), request.verbose, least=least)
-        if dialect is None:
-            matrix = table_matrix(table, request)
-        else:
-            matrix = export_matrix(table, dialect, request, file_stem(path.name))
+        matrix = _text_matrix(rows, request, label, name)
     matrix.notices += notices
+    return matrix
+
+
+def _text_matrix(
+    rows: Iterator[Row], request: Request, label: str | None, name: str
+) -> Matrix:
+    dialect, above, rows = recognise(rows, request.dialect)
+    if dialect is None:
+        table = Table(from_header(rows, label), request.verbose, least=_least(request))
+        return table_matrix(table, request)
+    line, header = next(rows)
+    heading = heading_of(dialect, above, header)
+    least = _least(request) or least_width(dialect, heading.names)
+    rows = itertools.chain([(line, heading.names)], rows)
+    return export_matrix(
+        Table(rows, request.verbose, least=least), heading, dialect, request, name
+    )
+
+
+def _typed_matrix(table: ParquetTable, request: Request, name: str) -> Matrix:
+    top = itertools.islice(
+        table.rows(), min(TOP_ROWS, 3 + _TOP_CELLS // len(table.names))
+    )
+    dialect, above, _ = recognise(top, request.dialect)
+    if dialect is None or above or dialect.unwritten_header:
+        matrix = table_matrix(table, request)
+    else:
+        matrix = export_matrix(table, Heading(table.names), dialect, request, name)
+    matrix.categorical = [table.names[c] for c in table.text_columns]
     return matrix
 
 
 def _read_sheet(
     path: Path, worksheet: str | None, request: Request
 ) -> tuple[pd.DataFrame, list[str]]:
-    opening, rows, notices = _rows(path, request, worksheet, request.label)
+    opening, rows, notices = _rows(
+        path,
+        request,
+        worksheet,
+        request.label,
+        partial(sheet_of_samples, label=request.label),
+    )
     if opening.startswith(_geo.OPENINGS):
         sheet = _geo.read_geo_samples(rows)
     else:
@@ -286,7 +328,11 @@ def _read_sheet(
 
 
 def _rows(
-    path: Path, request: Request, worksheet: str | None, label: str | None
+    path: Path,
+    request: Request,
+    worksheet: str | None,
+    label: str | None,
+    choose: Callable[[Tops], str],
 ) -> tuple[str, Iterator[Row], list[str]]:
     """The first cell, which gives some formats away; all the rows; and notices."""
     if _suffix(path) in _UNREAD:
@@ -294,9 +340,9 @@ def _rows(
             f"{_suffix(path)} files are not read. Save it as CSV or xlsx."
         )
     if _suffix(path) in _WORKBOOKS:
-        rows, notices = workbook_rows(path, worksheet, request.decimal, label)
-    elif _suffix(path) in (".parquet", ".pq"):
-        rows, notices = delimited_rows(parquet_lines(path), label), []
+        rows, notices = workbook_rows(path, worksheet, request.decimal, choose)
+    elif _suffix(path) in _PARQUET:
+        rows, notices = ParquetTable(path).rows(), []
     else:
         rows, notices = delimited_rows(read_lines(path, request.encoding), label), []
     first = next(rows, None)

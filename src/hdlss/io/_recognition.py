@@ -1,27 +1,31 @@
 """Finds which dialect a file is in, and where its header is."""
 
 import itertools
+from collections import deque
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 from hdlss._utils.text import listed, name_key
 from hdlss.io._names import ANNOTATION
 from hdlss.io._numbers import looks_numeric
 from hdlss.io._request import DataFileError
-from hdlss.io._table import Row, top_rows
+from hdlss.io._table import TOP_ROWS, Row, top_rows
 from hdlss.io.dialects import DIALECTS
 from hdlss.io.dialects._dialect import Dialect, matching
 
 _MOST_HEADER_ROWS, _MOST_CELLS = 15, 3000
+_MOST_TITLES, _MOST_STACKED = 5, 60
 # HTSeq is known only by its last rows, so a file this narrow is read to its end.
 _NARROW = 4
 
 
 def recognise(
     rows: Iterator[Row], key: str | None
-) -> tuple[Dialect | None, Iterator[Row]]:
-    """The dialect, and the rows from its header on; or None, and all the rows.
+) -> tuple[Dialect | None, list[Row], Iterator[Row]]:
+    """The dialect, the rows above its header, and those from there on.
 
-    ``key`` is None for any dialect, and "plain" for none.
+    With no dialect, the last are all the rows. ``key`` is None for any dialect, and
+    "plain" for none.
     """
     top = top_rows(rows)
     if all(len(_filled(cells)) <= _NARROW for _, cells in top):
@@ -29,28 +33,77 @@ def recognise(
     starts = [cells[0] for _, cells in top[:100] + top[-8:]]
     candidates = [dialect for dialect in DIALECTS if key in (None, dialect.key)]
     for dialect in candidates:
+        if dialect.opens:
+            if matching(dialect.opens, starts[:_MOST_TITLES]):
+                return dialect, *_section(dialect, itertools.chain(top, rows))
+            continue
         if key is None and dialect.near and not matching(dialect.near, starts):
             continue
-        for at, (line, cells) in enumerate(top[:_MOST_HEADER_ROWS]):
+        for at, (line, cells) in enumerate(
+            top[: _MOST_STACKED if dialect.top_label else _MOST_HEADER_ROWS]
+        ):
             if not _fits(dialect, top, at):
                 continue
             if names := dialect.unwritten_header:
                 n_unnamed = len(_filled(cells)) - len(names)
                 header = [names[0], *[""] * n_unnamed, *names[1:]]
-                return dialect, itertools.chain([(line - 1, header)], top[at:], rows)
-            return dialect, itertools.chain(top[at:], rows)
+                return (
+                    dialect,
+                    [],
+                    itertools.chain([(line - 1, header)], top[at:], rows),
+                )
+            return dialect, top[:at], itertools.chain(top[at:], rows)
     if key is not None and candidates:
         raise DataFileError(
             f"it has no {candidates[0].name} header; it starts with "
             f"{listed(list(top[0][1]), 4)}. Leave out `dialect=`."
         )
-    return None, itertools.chain(top, rows)
+    return None, [], itertools.chain(top, rows)
+
+
+def _section(dialect: Dialect, rows: Iterator[Row]) -> tuple[list[Row], Iterator[Row]]:
+    """Find the table among a file's other sections."""
+    above: deque[Row] = deque(maxlen=TOP_ROWS)
+    for row in rows:
+        if matching(dialect.header[0], [row[1][0]]) and _has_header(dialect, row[1]):
+            return list(above), itertools.chain([row], _up_to_end(dialect, rows))
+        above.append(row)
+    raise DataFileError(f"it starts as a file from {dialect.name}, but has no table.")
+
+
+def _up_to_end(dialect: Dialect, rows: Iterator[Row]) -> Iterator[Row]:
+    for row in rows:
+        if matching(dialect.ends, [row[1][0]]):
+            return
+        yield row
+    if dialect.ends:
+        raise DataFileError("its table has no end mark, so it was cut short.")
+
+
+def _has_header(dialect: Dialect, cells: Sequence[str]) -> bool:
+    words = _words(tuple(cells[:_MOST_CELLS]))
+    return len(cells) > 1 and all(matching(name, words) for name in dialect.header)
+
+
+@lru_cache(maxsize=_MOST_STACKED)
+def _words(cells: tuple[str, ...]) -> set[str]:
+    """Every dialect asks for these, and no heading is a plain number."""
+    return {cell for cell in cells if not cell.replace(".", "").isdigit()}
 
 
 def _fits(dialect: Dialect, top: list[Row], at: int) -> bool:
     cells = top[at][1][:_MOST_CELLS]
-    if len(cells) < 2 or not all(matching(name, cells) for name in dialect.header):
+    if not _has_header(dialect, cells):
         return False
+    if dialect.first_row:
+        is_first = at == _first_number(top) and len(_filled(cells)) == len(
+            dialect.first_row
+        )
+        return is_first and all(
+            matching(p, [c]) for p, c in zip(dialect.first_row, cells, strict=False)
+        )
+    if above := dialect.banner or dialect.top_label:
+        return any(matching(above, row[:_MOST_CELLS]) for _, row in top[:at])
     if names := dialect.unwritten_header:
         if any(_is_corner(row[0]) for _, row in top[: at + 1]):
             return False
@@ -76,7 +129,9 @@ def _fits(dialect: Dialect, top: list[Row], at: int) -> bool:
 
 def _filled(cells: Sequence[str]) -> Sequence[str]:
     """Without the empty cell after a trailing separator."""
-    return cells[:-1] if len(cells) <= _NARROW + 1 and not cells[-1].strip() else cells
+    return (
+        cells[:-1] if len(cells) <= 2 * _NARROW + 1 and not cells[-1].strip() else cells
+    )
 
 
 def _first_number(top: list[Row]) -> int:

@@ -1,6 +1,6 @@
 """What a reader is asked for, what it gives back, and how it fails."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -8,7 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from hdlss._utils.arrays import Floats
-from hdlss._utils.text import name_key, printable
+from hdlss._utils.text import fits_pattern, name_key, printable
 
 # 2 GB as numbers: 5,000 samples by 50,000 features.
 MAX_CELLS = 250_000_000
@@ -39,6 +39,7 @@ class Request:
     dialect: str | None = None
     classes: Sequence[str] | None = None
     part_is_worksheet: bool = False
+    is_own_sheet: bool = False
     # From an earlier reading; they hold only where this file has them too.
     usual_part: str | None = None
     usual_annotation: Sequence[str] = ()
@@ -47,6 +48,9 @@ class Request:
     is_numeric: bool = False
     event: str | None = None
     event_value: str | None = None
+
+    def ignores(self, name: str) -> bool:
+        return any(fits_pattern(name, pattern) for pattern in self.ignore)
 
     @property
     def descriptors(self) -> list[str]:
@@ -78,6 +82,10 @@ class Matrix:
     dialect: str | None = None
     part: str | None = None
     unlisted: str | None = None
+    # Samples that the file has and ``values`` lacks, with the reason.
+    withheld: dict[str, str] = field(default_factory=dict)
+    # The columns of ``sample_info`` that the file's types declare to be no numbers.
+    categorical: Collection[str] = ()
 
 
 def check_size(n_cells: int) -> None:

@@ -2,11 +2,12 @@
 
 import itertools
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Set
 from functools import cached_property
 from statistics import median_high
 from typing import overload
 
+from hdlss._utils.arrays import Floats, Indices, Mask
 from hdlss._utils.progress import with_progress
 from hdlss._utils.text import name_key
 from hdlss.io._names import ANNOTATION, SAMPLE_ID
@@ -37,12 +38,18 @@ class Cells(Sequence[str]):
     def __len__(self) -> int:
         return self._length
 
+    def is_full(self, width: int) -> bool:
+        """Whether it is an ordinary row of so many cells, which ends in a number."""
+        return 1 < width == self._length and self.joined[-1:].isdigit()
+
     @overload
     def __getitem__(self, at: int) -> str: ...
     @overload
     def __getitem__(self, at: slice) -> list[str]: ...
     def __getitem__(self, at: int | slice) -> str | list[str]:
-        return self.joined.partition(JOINT)[0] if at == 0 else self._cells[at]
+        if at == 0 and self._length > 1:
+            return self.joined[: self.joined.index(JOINT)]
+        return self._cells[at]
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._cells)
@@ -53,6 +60,10 @@ class Table:
 
     A row of ``least`` cells or more ends in gaps. ``notes`` are the footnotes left out.
     """
+
+    # Whether the file declares its columns' types, and which of them are no numbers.
+    is_typed = False
+    text_columns: Set[int] = frozenset()
 
     def __init__(
         self, rows: Iterable[Row], verbose: bool = False, *, least: int | None = None
@@ -75,8 +86,13 @@ class Table:
         self._rows: list[str] = []
         self._least, self.notes = least or len(self.names), list[str]()
         waiting: list[Row] = []
-        body = itertools.chain(top, rows)
+        body, width = itertools.chain(top, rows), len(self.names)
         for line, cells in with_progress(body, "Reading", total=None, show=verbose):
+            if not waiting and isinstance(cells, Cells) and cells.is_full(width):
+                self.lines.append(line)
+                self._rows.append(cells.joined)
+                check_size(len(self.lines) * width)
+                continue
             if self._may_be_note(cells):
                 waiting.append((line, cells))
                 continue
@@ -97,6 +113,15 @@ class Table:
 
     def __len__(self) -> int:
         return len(self._rows)
+
+    def keep(self, rows: Mask) -> None:
+        self.lines = list(itertools.compress(self.lines, rows))
+        self._rows = list(itertools.compress(self._rows, rows))
+        self.__dict__.pop("_first_column", None)
+
+    def numbers(self, rows: Indices, columns: Indices) -> Floats | None:
+        """These cells, if they need no parsing."""
+        return None
 
     def row(self, row: int) -> list[str]:
         return self._rows[row].split(JOINT)

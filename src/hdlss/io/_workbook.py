@@ -5,7 +5,7 @@ import re
 import warnings
 import zipfile
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from pathlib import Path
 from typing import Any
@@ -13,10 +13,13 @@ from typing import Any
 from hdlss._utils.extras import require
 from hdlss._utils.remarks import Remark
 from hdlss._utils.text import listed, name_key
-from hdlss.io._names import require_name
+from hdlss.io._names import is_missing, require_name
 from hdlss.io._numbers import looks_numeric
+from hdlss.io._recognition import recognise
 from hdlss.io._request import DataFileError, parsing_as
 from hdlss.io._table import TOP_ROWS, Row
+from hdlss.io.dialects import DIALECTS
+from hdlss.io.dialects._dialect import matching
 
 # About 50 million cells.
 MAX_UNPACKED_BYTES = 2_000_000_000
@@ -24,15 +27,23 @@ _ERRORS = {"#NULL!", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#N/A"}
 _MOST_CELLS = 60_000_000
 _MERGED = re.compile(rb'<(?:\w+:)?mergeCell [^>]*?ref="([A-Z]+\d+:[A-Z]+\d+)"')
 
+# A worksheet could hold the values if it has so many numbers, in such a share of cells.
+_LEAST_NUMBERS, _MOSTLY = 6, 0.5
+_DECLARED = "|".join(dialect.worksheet for dialect in DIALECTS if dialect.worksheet)
+
 Texts = tuple[int, list[str]]
+Tops = dict[str, list[Texts]]
 
 
 def workbook_rows(
-    path: Path, worksheet: str | None, decimal: str | None, label: str | None = None
+    path: Path,
+    worksheet: str | None,
+    decimal: str | None,
+    choose: Callable[[Tops], str],
 ) -> tuple[Iterator[Row], list[str]]:
     """The rows of one worksheet, and notices.
 
-    Unless named, it is one that holds ``label``, with the most numbers at its top.
+    Unless it is named, ``choose`` picks it by the worksheets' top rows.
     """
     openpyxl = require("openpyxl", "io", "Reading xlsx")
     with (
@@ -53,14 +64,8 @@ def workbook_rows(
                 names = [names[require_name(names, worksheet, "worksheet")]]
             tops = {name: _texts(book[name], decimal, TOP_ROWS) for name in names}
             filled = [name for name in names if tops[name]] or names
-            promises = {name: _promise(tops[name], label) for name in filled}
-            chosen = max(filled, key=promises.__getitem__)
-            rivals = [name for name in filled if promises[name][0]]
-            if len(rivals) > 1:
-                raise DataFileError(
-                    f"the worksheets {listed(rivals)} all hold {label!r}. Pick one "
-                    "with `part=`, or save it as a file of its own."
-                )
+            tops = {name: tops[name] for name in filled}
+            chosen = choose(tops) if len(tops) > 1 else filled[0]
             rows = _texts(book[chosen], decimal, None)
         rows = _padded(_unmerged(rows, _merged_ranges(path, chosen)))
     others = [name for name in filled if name != chosen]
@@ -71,10 +76,55 @@ def workbook_rows(
     return iter(rows), [notice] if others else []
 
 
-def _promise(rows: list[Texts], label: str | None) -> tuple[bool, int]:
-    cells = [cell for _, row in rows for cell in row]
-    has_label = label is not None and name_key(label) in map(name_key, cells)
-    return has_label, sum(map(looks_numeric, cells))
+def sheet_of_samples(tops: Tops, label: str | None) -> str:
+    """The one that holds the label; without one, that with the most numbers."""
+    rivals = [name for name, rows in tops.items() if _holds(rows, label)]
+    if len(rivals) > 1:
+        raise DataFileError(
+            f"the worksheets {listed(rivals)} all hold {label!r}. Pick one with "
+            "`part=`, or save it as a file of its own."
+        )
+    return rivals[0] if rivals else max(tops, key=lambda name: _numbers(tops[name])[0])
+
+
+def sheet_of_values(tops: Tops, sheets_label: str | None) -> str:
+    """The one that is mostly numbers, or that a program is known to put them in.
+
+    ``sheets_label`` is given if the workbook is its own sample sheet.
+    """
+    tops = {
+        n: rows for n, rows in tops.items() if not _holds(rows, sheets_label)
+    } or tops
+    for name, rows in tops.items():
+        dialect = (
+            recognise(iter(rows), None)[0] if matching(_DECLARED, [name]) else None
+        )
+        if dialect and matching(dialect.worksheet, [name]):
+            return name
+    counts = {name: _numbers(rows) for name, rows in tops.items()}
+    rivals = [
+        name
+        for name, (n, share) in counts.items()
+        if n >= _LEAST_NUMBERS and share >= _MOSTLY
+    ]
+    if len(rivals) > 1:
+        raise DataFileError(
+            f"the worksheets {listed(rivals, 10)} could each hold the values. Pick one "
+            "with `part=`."
+        )
+    return rivals[0] if rivals else max(counts, key=counts.__getitem__)
+
+
+def _holds(rows: list[Texts], label: str | None) -> bool:
+    cells = (cell for _, row in rows for cell in row)
+    return label is not None and name_key(label) in map(name_key, cells)
+
+
+def _numbers(rows: list[Texts]) -> tuple[int, float]:
+    """How many of the cells under the first row are numbers, and what share."""
+    cells = [cell for _, row in rows[1:] for cell in row if not is_missing(cell)]
+    count = sum(map(looks_numeric, cells))
+    return count, count / max(len(cells), 1)
 
 
 def _texts(sheet: Any, decimal: str | None, n_rows: int | None) -> list[Texts]:

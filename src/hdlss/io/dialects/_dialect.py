@@ -12,10 +12,14 @@ COUNTS, SHARES, INTENSITIES, OTHER = "counts", "proportions", "intensities", "ot
 
 @dataclass(frozen=True)
 class Block:
-    """Columns of one quantity. With no group for the sample, the file is one."""
+    """Columns of one quantity. With no group for the sample, the file is one.
+
+    Those that fit ``totals`` sum the others, and count only if there is no other.
+    """
 
     columns: str
     kind: str | None = None
+    totals: str | None = None
 
 
 @dataclass(frozen=True)
@@ -25,6 +29,21 @@ class Dialect:
     header: tuple[str, ...]
     # ... and, if given, by a row near the top that starts with this.
     near: str | None = None
+    # A file whose first line starts so has its header anywhere below, and ``header``
+    # starts with the first cell's pattern. The table runs up to the row that ``ends``.
+    opens: str | None = None
+    ends: str | None = None
+    # Of a workbook, the sheet that holds the values.
+    worksheet: str | None = None
+    # Rows above the header may describe the columns of values, each after its label.
+    # The first with the label ``top_label`` shows where those start; if it
+    # ``is_named_above``, it also names them.
+    top_label: str | None = None
+    is_named_above: bool = False
+    # Or a row above has these titles, each over the columns up to the next.
+    banner: str | None = None
+    # A file with no header is recognised by a pattern for each cell of its first row.
+    first_row: tuple[str, ...] = ()
     # The names of a file that has no header; the last is always the last column's.
     unwritten_header: tuple[str, ...] = ()
     orientation: str = IN_COLUMNS
@@ -37,15 +56,31 @@ class Dialect:
     # values.
     blocks: dict[str, Block] = field(default_factory=dict)
     annotation: str | None = None
+    # The last column before the values; and one that counts peaks, after which come
+    # columns of smaller counts.
+    last_before_values: str | None = None
+    counts_peaks: str | None = None
+    # By a column's name, or a label above: what the cell must be for its row, or its
+    # column, to be read at all.
+    kept_rows: dict[str, str] = field(default_factory=dict)
+    kept_columns: dict[str, str] = field(default_factory=dict)
+    # By a column's name: the largest q-value that is read, and the mark of failed QC.
+    limits: dict[str, float] = field(default_factory=dict)
+    failed: dict[str, str] = field(default_factory=dict)
+    # A cell of the header or the first column that shows a variant that is not read,
+    # and why.
+    refused: dict[str, str] = field(default_factory=dict)
     # Rows that describe the columns.
     annotation_rows: str | None = None
     # Rows to drop: those marked in such a column, and those with such a name.
     flags: str | None = None
     dropped: str | None = None
-    # Samples to drop.
+    # Samples to drop by their IDs, unless this column tells what each is.
     controls: str | None = None
-    # The choices of ``part`` among rows, by their names, best first.
+    controls_column: str | None = None
+    # The choices of ``part`` among rows, by their names or this column, best first.
     row_parts: dict[str, str] = field(default_factory=dict)
+    row_parts_column: str | None = None
     gaps: tuple[str, ...] = ()
     # If the program lists only what it detected: whether the rest is a "zero" or a
     # "gap".

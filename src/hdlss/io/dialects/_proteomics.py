@@ -1,5 +1,7 @@
 """Programs that quantify proteins. R and Perseus may have put dots for spaces."""
 
+from dataclasses import replace
+
 from hdlss._utils.choices import IN_ROWS
 from hdlss.io.dialects._dialect import COUNTS, INTENSITIES, OTHER, Block, Dialect
 
@@ -10,23 +12,66 @@ _FRAGPIPE_SAMPLE = (
     r"(?<![ .]unique)(?<![ .]total)(?<![ .]razor)(?<![ .]maxlfq)"
 )
 
-DIALECTS = [
-    Dialect(
-        "MaxQuant",
-        (
-            "(majority.)?protein.ids",
-            "(lfq.intensity|intensity|ibaq|reporter.intensity).+",
+_MAXQUANT = Dialect(
+    "MaxQuant",
+    ("(majority.)?protein.ids", "(lfq.intensity|intensity|ibaq|reporter.intensity).+"),
+    ids=("protein.ids", "majority.protein.ids", "gene.names"),
+    blocks={
+        "LFQ": Block("lfq.intensity.(.+)", INTENSITIES),
+        "Reporter": Block(
+            "reporter.intensity.corrected.(.+)", INTENSITIES, r".+corrected.\d+"
         ),
-        ids=("protein.ids", "majority.protein.ids", "gene.names"),
+        "Uncorrected": Block(
+            r"reporter.intensity.(\d.*)", INTENSITIES, r".+intensity.\d+"
+        ),
+        "Intensity": Block("intensity.(.+)", INTENSITIES),
+        "iBAQ": Block("ibaq.(?!peptides)(.+)", INTENSITIES),
+    },
+    flags="reverse|(potential.)?contaminant|only.identified.by.site",
+    dropped="(rev|con)__.*",
+    unlisted="zero",
+)
+
+DIALECTS = [
+    # SILAC, in which an experiment's plain intensity is the sum of its channels.
+    replace(
+        _MAXQUANT,
+        header=("(majority.)?protein.ids", "ratio.h.l.*"),
         blocks={
+            "Ratio": Block(
+                "ratio.h.l.normalized(?:.(.+))?", INTENSITIES, ".+normalized"
+            ),
             "LFQ": Block("lfq.intensity.(.+)", INTENSITIES),
-            "Reporter": Block("reporter.intensity.corrected.(.+)", INTENSITIES),
-            "Intensity": Block("intensity.(.+)", INTENSITIES),
-            "iBAQ": Block("ibaq.(?!peptides)(.+)", INTENSITIES),
+            "Intensity": Block(
+                "intensity.([lmh](?:[ .].+)?)", INTENSITIES, "intensity.."
+            ),
         },
-        flags="reverse|(potential.)?contaminant|only.identified.by.site",
-        dropped="(rev|con)__.*",
-        unlisted="zero",
+        unlisted="gap",
+    ),
+    _MAXQUANT,
+    Dialect(
+        "Proteome Discoverer",
+        ("accession", r"abundances?\W+(normalized\W+)?f\d+.*"),
+        ids=("accession", "gene.symbol"),
+        blocks={
+            "Normalized": Block(r"abundances?\W+normalized\W+(f\d+.*)", INTENSITIES),
+            "Abundance": Block(r"abundances?\W+(f\d+.*)", INTENSITIES),
+        },
+        kept_rows={"master": "(?!none|.*(candidate|rejected)).*"},
+        flags="contaminant",
+        unlisted="gap",
+    ),
+    Dialect(
+        "SomaScan",
+        (r"[^!^].*", "sampleid"),
+        opens=r"\^header|!checksum",
+        top_label="seqid",
+        is_named_above=True,
+        orientation=IN_ROWS,
+        ids=("sampleid",),
+        kept_rows={"sampletype": "sample"},
+        kept_columns={"type": "protein"},
+        kind=INTENSITIES,
     ),
     Dialect(
         "DIA-NN",
@@ -37,6 +82,8 @@ DIALECTS = [
             name: Block(name, INTENSITIES)
             for name in ("PG.MaxLFQ", "PG.Normalised", "PG.Quantity")
         },
+        # As its manual filters the main report.
+        limits={r"(global\.(pg\.)?)?q\.value": 0.01, r"pg\.q\.value": 0.05},
         unlisted="gap",
     ),
     Dialect(
@@ -93,7 +140,11 @@ DIALECTS = [
         long_by=("sample.?id",),
         blocks={name: Block(name, OTHER) for name in ("NPX", "PCNormalizedNPX")},
         dropped="(amplification|extension|incubation) control.*|(inc|det|ext) ctrl.*",
+        # As OlinkAnalyze's clean_npx.
+        kept_rows={"sample.?type": "(?!.*control).*", "assay.?type": "(?!.*ctrl).*"},
+        failed={"sample.?qc|qc.warning": "fail(ed)?"},
         controls=_OLINK_CONTROLS,
+        controls_column="sample.?type",
         gaps=("No Data",),
     ),
     Dialect(
@@ -105,6 +156,7 @@ DIALECTS = [
         annotation="plate.?id|qc.(warning|deviation).*|(inc|det|ext).ctrl.*",
         annotation_rows="uniprot.*|olink.?id|panel|unit|((max|plate).)?lod|[lu]loq"
         r"|missing.data.*|normali[sz]ation|assay.warning.*",
+        failed={"qc.warning": "fail(ed)?"},
         controls=_OLINK_CONTROLS,
         gaps=("No Data",),
         kind=OTHER,

@@ -53,6 +53,12 @@ DIALECTS = [
         blocks={"NumReads": Block("numreads", COUNTS), "TPM": Block("tpm", SHARES)},
     ),
     Dialect(
+        "kallisto",
+        ("target_id", "eff_length", "est_counts", "tpm"),
+        ids=("target_id",),
+        blocks={"est_counts": Block("est_counts", COUNTS), "TPM": Block("tpm", SHARES)},
+    ),
+    Dialect(
         "RSEM",
         ("gene_id", "effective_length", "expected_count"),
         ids=("transcript_id", "gene_id"),
