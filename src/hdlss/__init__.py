@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from hdlss.cohort import CohortPredictor
     from hdlss.corex import CorExClassifier
     from hdlss.evaluation import evaluate, validate
+    from hdlss.exporting import export
     from hdlss.modules import Modules
     from hdlss.persistence import load, save
     from hdlss.stack import HDLSSRegressor, HDLSSSurvival
@@ -52,6 +53,7 @@ __all__ = [
     "decomposition",
     "evaluate",
     "evaluation",
+    "export",
     "feature_selection",
     "io",
     "load",
@@ -77,6 +79,7 @@ _HOMES = {
     "HDLSSSurvival": "stack",
     "Modules": "modules",
     "evaluate": "evaluation",
+    "export": "exporting",
     "load": "persistence",
     "save": "persistence",
     "show_config": "_config",

@@ -28,8 +28,8 @@ TABLES = {
     "Kraken mpa": "#Classification¦S1¦S2\nd__K¦24¦26\nd__K|s__A¦11¦12\nd__K|s__B¦13¦14",
     "Bracken": "name¦taxonomy_id¦taxonomy_lvl¦S1_num¦S1_frac¦S2_num¦S2_frac\n"
     "A¦5¦S¦11¦0.4¦12¦0.4\nB¦6¦S¦13¦0.6¦14¦0.6",
-    "MaxQuant SILAC": "Protein IDs¦Ratio H/L¦Ratio H/L normalized¦Ratio H/L normalized S1"
-    "¦Ratio H/L count S1¦Ratio H/L normalized S2¦Intensity "
+    "MaxQuant SILAC": "Protein IDs¦Ratio H/L¦Ratio H/L normalized¦Ratio H/L normalized "
+    "S1¦Ratio H/L count S1¦Ratio H/L normalized S2¦Intensity "
     "S1\nA¦1¦2¦11¦3¦12¦9\nB¦1¦2¦13¦3¦14¦9",
     "MS-DIAL": "¦¦Class¦a¦a¦b¦NA\n¦¦File type¦Sample¦Blank¦Sample¦NA\n"
     "¦¦Batch ID¦1¦1¦1¦Average\n"
@@ -37,9 +37,9 @@ TABLES = {
     "name¦S1¦blank¦S2¦a\n0¦1.5¦A¦11¦1¦12¦6\n1¦2.5¦B¦13¦1¦14¦7",
     "Nightingale": "¦Results\n¦Sample id¦Total-C¦Remnant-C\n¦Unit¦mmol/l¦mmol/l\n"
     "¦Success %¦1¦1\nx¦S1¦11¦13\n¦S2¦12¦14",
-    "Proteome Discoverer": "Master¦Accession¦# PSMs¦Abundance: F1: Sample, S1¦Abundance: F2: Sample, S2\n"
-    "Master Protein¦A¦3¦11¦12\nMaster Protein Candidate¦C¦3¦1¦2\nMaster "
-    "Protein¦B¦3¦13¦14",
+    "Proteome Discoverer": "Master¦Accession¦# PSMs¦Abundance: F1: Sample, "
+    "S1¦Abundance: F2: Sample, S2\nMaster Protein¦A¦3¦11¦12\nMaster Protein "
+    "Candidate¦C¦3¦1¦2\nMaster Protein¦B¦3¦13¦14",
     "Olink": "SampleID¦OlinkID¦Assay¦AssayType¦NPX¦SampleQC\n"
     "S1¦O1¦A¦assay¦11¦PASS\nS1¦O2¦B¦assay¦13¦WARN\nS1¦O3¦X¦ext_ctrl¦1¦PASS\n"
     "S2¦O1¦A¦assay¦12¦PASS\nS2¦O2¦B¦assay¦14¦PASS\nS3¦O1¦A¦assay¦9¦FAIL\n"

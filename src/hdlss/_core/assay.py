@@ -74,6 +74,12 @@ class Assay:
         prepared[:, self.is_discrete] = values[:, self.is_discrete]
         return prepared
 
+    def undo(self, normalized: Floats) -> Floats:
+        """The raw values of its columns, in a sample of the typical size and study."""
+        if self.rescaling is not None:
+            normalized = (normalized - self.rescaling.offset) / self.rescaling.gain
+        return self.normalizer.undo(normalized) if self.normalizer else normalized
+
     def faults(self, table: Floats, ids: Sequence[object]) -> list[Fault]:
         """Find the samples that cannot be of its kind."""
         if self.normalizer is None:

@@ -28,7 +28,7 @@ _GUESSED = 4
 _USUAL_SHARE = 0.95
 # A mean square is as sure from this many features as from all. No one of them counts
 # for more than five standard deviations.
-_MOST_JUDGED, _LARGEST_SQUARE = 2000, 25
+_MOST_JUDGED, LARGEST_SQUARE = 2000, 25
 # A sample's level is usual within this many standard deviations of a stratum's. A few
 # markers have none.
 _LEVEL_DEVIATIONS, _LEAST_FOR_LEVEL = 3.5, 10
@@ -114,23 +114,27 @@ class Expectation:
         reach = _CAPPED * (self.high - self.low)
         return self.low - reach, self.high + reach
 
+    @cached_property
+    def far_ends(self) -> tuple[Floats, Floats]:
+        reach = _IMPOSSIBLE * (self.high - self.low)
+        return self.low - reach, self.high + reach
+
+    @cached_property
+    def most_possible(self) -> Floats:
+        """How high an amount could be, by the kind of rise that a log scale shows."""
+        with np.errstate(all="ignore"):
+            span = np.fmin(self.high / self.low, _MOST_FACTOR)
+            return self.high * np.where(span >= _LEAST_SPAN, span, 1)
+
     def is_far(self, values: Floats, places: Indices) -> Mask:
         """Mark the values that are far outside the range at their place."""
-        low, high = self.low[places], self.high[places]
-        reach = _IMPOSSIBLE * (high - low)
-        return (values < low - reach) | (values > high + reach)
+        low, high = self.far_ends
+        return (values < low[places]) | (values > high[places])
 
     def is_impossible(self, values: Floats, places: Indices) -> Mask:
-        """Mark those that no sample could have.
-
-        Where training saw no negative value, a zero and a rise of the kind that a log
-        scale shows are both possible.
-        """
-        low, high = self.low[places], self.high[places]
-        with np.errstate(all="ignore"):
-            span = np.fmin(high / low, _MOST_FACTOR)
-        most = high * np.where(span >= _LEAST_SPAN, span, 1)
-        could_be = (low >= 0) & (values >= 0) & (values <= most)
+        """Mark those that no sample could have. Any amount can be zero."""
+        is_amount = self.low[places] >= 0
+        could_be = is_amount & (values >= 0) & (values <= self.most_possible[places])
         return self.is_far(values, places) & ~could_be
 
     def unusualness(self, preparation: Preparation, rows: Floats) -> Floats:
@@ -186,7 +190,7 @@ def _judged(preparation: Preparation, columns: Indices) -> Indices:
 
 def _mean_squares(squares: Floats) -> Floats:
     n_known = np.maximum((~np.isnan(squares)).sum(axis=1), 1)
-    return np.fmax(np.minimum(squares, _LARGEST_SQUARE), 0).sum(axis=1) / n_known
+    return np.fmax(np.minimum(squares, LARGEST_SQUARE), 0).sum(axis=1) / n_known
 
 
 def _rounded_range(squash: Squash, ends: Floats) -> tuple[Floats, Floats]:

@@ -14,10 +14,10 @@ from hdlss.preprocessing.normalizing._counts import CountNormalizer
 
 # A sample this many times shallower than all in training is judged on the features in
 # which it should have a few reads.
-_SHALLOWER, _LEAST_READS = 4, 3
+SHALLOWER, LEAST_READS = 4, 3
 # Logs of raw values are smaller than those by far more than this, which takes a few
 # features to tell.
-_SHRUNK, _LEAST_COMPARED, _MOST_COMPARED = 10, 3, 200
+SHRUNK, LEAST_COMPARED, MOST_COMPARED = 10, 3, 200
 
 
 @dataclass(frozen=True)
@@ -41,17 +41,18 @@ def check_values(
 ) -> Checked:
     """Normalise raw values, with what cannot be as missing and extremes capped."""
     sound, faults = preparation.screen(values, ids)
-    is_other_scale, is_empty = np.zeros((2, len(values)), dtype=bool)
+    is_other_scale, is_empty, has_negatives = np.zeros((3, len(values)), dtype=bool)
     set_aside = [capped := np.empty((2, 0), dtype=np.intp)]
     for fault in faults:
         if fault.is_other_scale:
             is_other_scale |= fault.rows
-        elif fault.lost.shape[1] == 1:
+        elif fault.is_empty:
             # With several assays, the sample only lacks this one.
             is_empty |= fault.rows & (not preparation.by_assay)
         else:
-            is_lost = np.isnan(sound) & ~np.isnan(values) & fault.rows[:, None]
-            set_aside.append(np.argwhere(is_lost).T)
+            has_negatives |= fault.rows
+    if has_negatives.any():
+        set_aside.append(np.argwhere(np.isnan(sound) & (values < 0)).T)
     is_empty |= _are_all_zero(preparation, expectation, sound)
     is_shallow, sizes = np.zeros(len(values), dtype=bool), expectation.least_sizes
     for number, main in enumerate(preparation.mains):
@@ -109,7 +110,7 @@ def _are_all_zero(
     if not expectation.may_be_zero:
         columns = expectation.columns[preparation.is_measured[expectation.columns]]
         rows = np.flatnonzero(
-            ~(np.abs(values[:, columns[:_LEAST_COMPARED]]) > 0).any(axis=1)
+            ~(np.abs(values[:, columns[:LEAST_COMPARED]]) > 0).any(axis=1)
         )
         own = values[np.ix_(rows, columns)]
         are_zero[rows] = (own == 0).any(axis=1) & ~(np.abs(own) > 0).any(axis=1)
@@ -124,9 +125,9 @@ def _are_logs_for_a_panel(main: Assay, values: Floats) -> Mask:
         return np.zeros(len(values), dtype=bool)
     own, typical = main.own(values), main.normalizer.typical_sample()
     highest = np.fmax.reduce(own, axis=1)
-    is_small = _SHALLOWER * np.nansum(own, axis=1) < (own > 0) @ typical
+    is_small = SHALLOWER * np.nansum(own, axis=1) < (own > 0) @ typical
     # One or two faint values are common in sparse intensities.
-    is_small &= (own > 0).sum(axis=1) >= min(_LEAST_COMPARED, own.shape[1])
+    is_small &= (own > 0).sum(axis=1) >= min(LEAST_COMPARED, own.shape[1])
     return is_small & (highest > 1) & (highest <= LARGEST_LOG) & ~_are_whole(own)
 
 
@@ -149,12 +150,12 @@ def _with_enough_reads(
         and len(main.columns)
     ):
         sizes = main.normalizer.sizes(main.own(values))
-        is_shallow = _SHALLOWER * sizes < least_size
+        is_shallow = SHALLOWER * sizes < least_size
         # Counts that were only scaled down have lost nothing.
         is_shallow[is_shallow] = _are_whole(main.own(values[is_shallow]))
         if is_shallow.any():
             is_faint = (
-                np.outer(sizes[is_shallow], main.normalizer.profile) < _LEAST_READS
+                np.outer(sizes[is_shallow], main.normalizer.profile) < LEAST_READS
             )
             values, cells = (
                 values.copy(),
@@ -174,11 +175,11 @@ def _are_shrunk(
     )
     is_raw = preparation.is_measured[columns] & ~preparation.is_normalized[columns]
     places = np.flatnonzero(is_raw & (medians > LARGEST_LOG))
-    if len(places := places[:: 1 + len(places) // _MOST_COMPARED]) < _LEAST_COMPARED:
+    if len(places := places[:: 1 + len(places) // MOST_COMPARED]) < LEAST_COMPARED:
         return np.zeros(len(own), dtype=bool)
     values = np.abs(own[:, places])
-    is_small = (values > 0) & (values < medians[places] / _SHRUNK)
+    is_small = (values > 0) & (values < medians[places] / SHRUNK)
     n_seen = (values > 0).sum(axis=1)
     has_fractions = (values > np.floor(values)).any(axis=1)
     are_logs = has_fractions & (np.fmax.reduce(values, axis=1) <= LARGEST_LOG)
-    return are_logs & (n_seen >= _LEAST_COMPARED) & (2 * is_small.sum(axis=1) > n_seen)
+    return are_logs & (n_seen >= LEAST_COMPARED) & (2 * is_small.sum(axis=1) > n_seen)

@@ -69,6 +69,14 @@ class Fit(Generic[FittedRule]):
 
 
 @dataclass(frozen=True)
+class CovariatesAlone:
+    """The model that the training set gives without features, for a comparison."""
+
+    rule: Rule
+    link: Link
+
+
+@dataclass(frozen=True)
 class PrivateRecord:
     """What a model knows of single samples, and of the features that it does not use.
 
@@ -98,10 +106,12 @@ class Model(BaseEstimator, ABC, Generic[FittedRule]):
         "link",
         "record",
         "expectation",
+        "covariates_alone",
     )
     # The name of its kind of outcome.
     _outcome: ClassVar[str]
     _least_coverage = LEAST_COVERAGE
+    _covariates_alone: CovariatesAlone | None = None
     _last_admitted: tuple[object, Admitted] | None = None
     # Groups that are routed to a splitter must be respected by the inner folds too.
     __metadata_request__fit: ClassVar[dict[str, bool]] = {

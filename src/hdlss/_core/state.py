@@ -1,5 +1,6 @@
 """What the packages above may ask of a fitted model, whichever it is."""
 
+import hashlib
 from copy import copy
 from dataclasses import replace
 from typing import Any, TypeAlias, TypeVar
@@ -13,10 +14,11 @@ from sklearn.utils.validation import check_is_fitted
 from hdlss._core.admission import Admitted
 from hdlss._core.assays import AssayColumns
 from hdlss._core.classifier import Classifier
+from hdlss._core.expectation import Expectation
 from hdlss._core.model import Model
 from hdlss._utils.arrays import Floats, Indices, Mask, as_slice
 from hdlss._utils.text import label_key
-from hdlss._utils.threads import worker_threads
+from hdlss._utils.threads import Workers, worker_threads
 
 AnyModel: TypeAlias = Model[Any]
 AnyClassifier: TypeAlias = Classifier[Any]
@@ -42,6 +44,25 @@ def feature_weights(model: AnyModel) -> Floats:
     return weights / weights.sum()
 
 
+def digest_of(model: AnyModel) -> str:
+    """A short name for this fitted model, which saving and loading leave alone."""
+    weights = feature_weights(model).astype(np.float32).tolist()
+    identity = repr((weights, model._terms(), model._preparation.is_rescaled))
+    return hashlib.sha256(identity.encode(errors="replace")).hexdigest()[:12]
+
+
+def expectation_of(model: AnyModel) -> Expectation:
+    """What a new sample's values can be; a guess, for a model that stored none."""
+    return model._expecting()
+
+
+def training_size(model: AnyModel) -> int | None:
+    """The number of training samples, if the model records it."""
+    if getattr(model, "class_counts_", ()) is None:
+        return None
+    return int(model._stratum_counts().sum())
+
+
 def covariates_of(model: AnyModel) -> "dict[int, pd.Index[Any] | None]":
     """Each covariate's position, with its levels if it is discrete."""
     preparation = model._preparation
@@ -60,6 +81,13 @@ def answers_from(model: AnyModel, admitted: Admitted, assays: list[str]) -> Floa
         if name not in assays:
             rows[:, as_slice(columns)] = np.nan
     return model._link.answer(model._scores(replace(admitted, rows=rows)))
+
+
+def answers_without_features(model: AnyModel, admitted: Admitted) -> Floats | None:
+    """The answers of a model of the covariates alone; None if it kept none."""
+    if (alone := model._covariates_alone) is None:
+        return None
+    return alone.link.answer(alone.rule.scores(admitted.rows, Workers()))
 
 
 def steps_of(model: AnyModel) -> list[str]:

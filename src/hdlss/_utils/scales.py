@@ -7,11 +7,11 @@ from hdlss._utils.arrays import Floats
 # No logarithm of a measurement is larger: 2 ** 64 is beyond any instrument.
 LARGEST_LOG = 64
 # More negative values than this are no slips.
-_MOST_NEGATIVE = 0.05
+MOST_NEGATIVE = 0.05
 # The tail of public log tables is under 10, and that of relative abundances over 100.
 _LONGEST_LOG_TAIL = 100
 # Taking logs cuts the coefficient of variation about tenfold; chance rarely halves it.
-_LOGGED_UNEVENNESS = 1 / 3
+LOGGED_UNEVENNESS = 1 / 3
 
 
 def looks_like_counts(positive: Floats) -> bool:
@@ -44,7 +44,7 @@ def look_like_logs(values: Floats, raw: Floats | None = None) -> bool:
     seen = values[is_seen]
     if not len(seen) or np.abs(seen).max() > LARGEST_LOG:
         return False
-    if (seen < 0).mean() > _MOST_NEGATIVE:
+    if (seen < 0).mean() > MOST_NEGATIVE:
         return True
     positive = seen[seen > 0]
     if raw is None:
@@ -52,7 +52,7 @@ def look_like_logs(values: Floats, raw: Floats | None = None) -> bool:
         return is_even and not looks_like_counts(positive)
     if (positive % 1 == 0).mean() >= 0.5:
         return False
-    return _unevenness(positive) < _LOGGED_UNEVENNESS * _unevenness(raw[values > 0])
+    return _unevenness(positive) < LOGGED_UNEVENNESS * _unevenness(raw[values > 0])
 
 
 def _unevenness(positive: Floats) -> float:

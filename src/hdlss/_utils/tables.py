@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-_FORMULA = re.compile(r"[\t\r]|\s*(?![+-]\d+(\.\d+)?\Z)[=+@-].", re.DOTALL)
+FORMULA = re.compile(r"[\t\r]|\s*(?![+-]\d+(\.\d+)?\Z)[=+@-].", re.DOTALL)
 
 
 def as_records(table: pd.DataFrame) -> list[dict[str, Any]]:
@@ -32,4 +32,4 @@ def csv_text(table: pd.DataFrame, separator: str = ",") -> str:
 
 
 def _as_text(cell: object) -> object:
-    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
+    return f"'{cell}" if isinstance(cell, str) and FORMULA.match(cell) else cell

@@ -7,9 +7,9 @@ from fnmatch import fnmatchcase
 from functools import lru_cache
 from typing import Any
 
-_GENOTYPE = re.compile(r"(?:([a-z])[/|]?\1 ?){1,4}", re.IGNORECASE)
-_ENSEMBL_VERSION = re.compile(r"^(ens[a-z]*\d{6,})\.\d+$")
-_LONGEST_CELL, _LONGEST_ITEM = 48, 100
+GENOTYPE = re.compile(r"(?:([a-z])[/|]?\1 ?){1,4}", re.IGNORECASE)
+ENSEMBL_VERSION = re.compile(r"^(ens[a-z]*\d{6,})\.\d+$")
+_LONGEST_CELL, LONGEST_ITEM = 48, 100
 # Unicode's control characters, and those that reverse the direction of writing.
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 
@@ -28,7 +28,7 @@ def listed(
     items: Sequence[Any], most: int = 5, show: Callable[[Any], str] = repr
 ) -> str:
     """The first few items, and a count of the rest."""
-    shown = ", ".join(shortened(show(item), _LONGEST_ITEM) for item in items[:most])
+    shown = ", ".join(shortened(show(item), LONGEST_ITEM) for item in items[:most])
     return shown if len(items) <= most else f"{shown} and {len(items) - most:,} more"
 
 
@@ -52,7 +52,7 @@ def feature_key(name: str) -> str:
     key = name_key(name)
     assay, colon, own = key.rpartition(":")
     return (
-        assay + colon + _ENSEMBL_VERSION.sub(r"\1", own)
+        assay + colon + ENSEMBL_VERSION.sub(r"\1", own)
         if own.startswith("ens")
         else key
     )
@@ -60,7 +60,7 @@ def feature_key(name: str) -> str:
 
 def label_key(text: str) -> str:
     """As ``name_key``, and 1.0 is 1. A genotype, such as Aa or AaBb, keeps its case."""
-    if _GENOTYPE.fullmatch(text.strip()):
+    if GENOTYPE.fullmatch(text.strip()):
         return text.strip()
     return re.sub(r"^(-?\d+)\.0$", r"\1", name_key(text))
 
@@ -87,3 +87,14 @@ def words_of(heading: object) -> list[str]:
     """The words of a heading in lower case, however they are joined; no numbers."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", str(heading))
     return re.findall(r"[^\W\d_]+", spaced.casefold())
+
+
+def in_prose(items: Sequence[object]) -> str:
+    """All of them, as in "a, b and c"."""
+    *others, last = map(str, items)
+    return f"{', '.join(others)} and {last}" if others else last
+
+
+def counted(count: int, noun: str) -> str:
+    """As in "1 feature" and "2,000 features"."""
+    return f"{count:,} {noun}{'s' * (count != 1)}"

@@ -18,6 +18,7 @@ from hdlss._ext import _simd
 from hdlss._utils.choices import METHODS
 from hdlss._utils.labels import positive_code
 from hdlss._utils.outputs import OutputKind
+from hdlss._utils.remarks import Remark, anonymous
 from hdlss._utils.text import listed
 from hdlss.cli._card import card_text
 from hdlss.cli._examples import (
@@ -34,6 +35,7 @@ from hdlss.cli._outcome import (
     methods_for,
     order_of,
     outcomes_of,
+    positive_of,
     require_learnable,
     require_outcome,
     title_of,
@@ -56,23 +58,25 @@ from hdlss.cli._reading import (
     encoding_of,
     input_files,
     inputs_of,
+    load_predictor,
     normalize_of,
     other_facts,
+    read_cohorts,
     read_data,
 )
 from hdlss.cohort import CohortPredictor
 from hdlss.cohort._predictor import accepted, calls_with_notes
-from hdlss.evaluation import Evaluation, Validation, evaluate, validate
+from hdlss.evaluation import Validations, evaluate, validate
 from hdlss.evaluation.running._assays import kinds_among
 from hdlss.evaluation.running._methods import standard_methods
 from hdlss.io import Dataset, join_assays
 from hdlss.io._feature_list import read_feature_list
-from hdlss.persistence import load, model_card, save
-from hdlss.persistence._archive import model_files, require_predictor
+from hdlss.persistence import model_card, save
+from hdlss.persistence._archive import model_files
 from hdlss.preprocessing import select_features
 from hdlss.preprocessing.normalizing._kinds import by_assay
 from hdlss.report import write_figures
-from hdlss.report._figures import figure_files
+from hdlss.report._figures import Result, figure_files
 from hdlss.report._page import REPORT, check_report_extra, report_page, write_page
 
 _HEADLINES = {
@@ -160,8 +164,10 @@ def run_fit(options: Namespace) -> None:
             sample_info=other_facts(dataset, options),
         )
     if is_classifier(model):
-        positive_code(options.positive, model.classes_)  # refuses an unknown one
-        model = model.with_threshold(**_decision(options))
+        positive_code(
+            positive_of(dataset, options), model.classes_
+        )  # refuses an unknown one
+        model = model.with_threshold(**_decision(dataset, options))
     say(by_assay(model.normalizations_))
     say(terms_of(model))
     model.set_params(n_jobs=None, verbose=False)
@@ -193,7 +199,7 @@ def run_predict(options: Namespace) -> None:
     check_outputs(tables + _model_outputs(options.save_adapted), input_files(options))
     if options.save_adapted and not options.adapt:
         raise ValueError("--save-adapted needs --adapt.")
-    predictor = CohortPredictor(_load(options.model), **_matching(options))
+    predictor = CohortPredictor(load_predictor(options.model), **_matching(options))
     dataset = read_data(options, predictor.model)
     match, model = accepted(predictor, inputs_of(dataset))
     table = calls_with_notes(model, match, options.horizon)
@@ -225,30 +231,33 @@ def run_predict(options: Namespace) -> None:
 
 def run_validate(options: Namespace) -> None:
     _prepare_evaluation(options, input_files(options))
-    require_outcome(model := _load(options.model), options)
-    dataset = read_data(options, model)
-    result = validate(
-        model,
-        inputs_of(dataset),
-        outcomes_of(dataset),
-        groups=dataset.groups,
-        sample_info=other_facts(dataset, options),
-        overrule=options.overrule,
-        positive=options.positive,
-        horizon=options.horizon,
-        **_matching(options),
-    )
-    _publish(
-        result,
-        dataset,
-        options,
-        f"{options.model.name} on {data_files(options)[0].name}",
-    )
-
-
-def _load(path: Path) -> Any:  # noqa: ANN401
-    require_predictor(model := load(path), path)
-    return model
+    require_outcome(model := load_predictor(options.model), options)
+    cohorts, results = read_cohorts(options, model), {}
+    for name, dataset in cohorts.items():
+        try:
+            results[name] = validate(
+                model,
+                inputs_of(dataset),
+                outcomes_of(dataset),
+                groups=dataset.groups,
+                sample_info=other_facts(dataset, options),
+                overrule=options.overrule,
+                positive=positive_of(dataset, options),
+                horizon=options.horizon,
+                **_matching(options),
+            )
+        except ValueError as error:
+            raise ValueError(f"{name}: " * (len(cohorts) > 1) + str(error)) from None
+    title = f"{options.model.name} on {listed(list(cohorts), show=str)}"
+    if len(cohorts) == 1:
+        _publish(results[name], dataset.notices, options, title)
+        return
+    notices = [
+        Remark(f"{name}: {text}", f"{name}: {anonymous(text)}")
+        for name, dataset in cohorts.items()
+        for text in dataset.notices
+    ]
+    _publish(Validations(results), notices, options, title)
 
 
 def _say_score(metric: str, method: str, score: float) -> None:
@@ -261,10 +270,11 @@ def _say_private(model: Path) -> None:
         say(f"Share that file alone. {path} has what is known of each training sample.")
 
 
-def _decision(options: Namespace) -> dict[str, Any]:
+def _decision(dataset: Dataset, options: Namespace) -> dict[str, Any]:
     return {
-        name: getattr(options, name)
-        for name in ("positive", "sensitivity", "specificity")
+        "positive": positive_of(dataset, options),
+        "sensitivity": options.sensitivity,
+        "specificity": options.specificity,
     }
 
 
@@ -340,7 +350,7 @@ def _evaluate(dataset: Dataset, options: Namespace, title: str) -> None:
         features=_listed(dataset, options),
         overrule=getattr(options, "overrule", None),
         prevalence=options.prevalence,
-        **_decision(options),
+        **_decision(dataset, options),
         learning_curve=not options.no_learning_curve,
         on_score=say_score if len(methods) > 1 or options.permutations else None,
         normalize=normalize_of(options, dataset.assays),
@@ -360,18 +370,19 @@ def _evaluate(dataset: Dataset, options: Namespace, title: str) -> None:
             f"Using {result.n_folds} folds, to fit the smallest "
             f"{'class' if kind == 'class' else 'stratum'}."
         )
-    _publish(result, dataset, options, title)
+    _publish(result, dataset.notices, options, title)
 
 
 def _publish(
-    result: Evaluation | Validation, dataset: Dataset, options: Namespace, title: str
+    result: Result, notices: list[Any], options: Namespace, title: str
 ) -> None:
     if options.json:
-        extras = {"hdlss_version": version("hdlss"), "notices": dataset.notices}
+        extras = {"hdlss_version": version("hdlss"), "notices": notices}
         write_json(extras | result.to_dict(), options.json, RESULTS)
     if options.report:
         write_page(
-            as_flags(report_page(result, title, dataset.notices)), options.report
+            as_flags(report_page(result, options.title or title, notices)),
+            options.report,
         )
     if options.figures:
         write_figures(result, options.figures, options.figure_format)

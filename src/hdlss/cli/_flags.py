@@ -6,23 +6,11 @@ import re
 _ARGUMENT = re.compile(r"`([a-z_]+)=(True|None|'[^'`]*')?`")
 _RENAMED = {"groups": "group", "cohorts": "cohort", "covariates": "covariate"}
 _ALIKE = {
-    *("adapt", "classes", "decimal", "dialect", "encoding", "feature_column", "group"),
-    *("id_column", "ignore", "label", "min_coverage", "missing", "normalize", "part"),
-    *(
-        "overrule",
-        "orientation",
-        "order",
-        "outcome",
-        "time",
-        "event",
-        "event_value",
-        "horizon",
-        "positive",
-        "reference",
-        "samples",
-        "shares",
-        "sheet_encoding",
-    ),
+    *("adapt", "classes", "decimal", "dialect", "encoding", "event", "event_value"),
+    *("feature_column", "group", "horizon", "id_column", "ignore", "label"),
+    *("max_features", "min_coverage", "missing", "normalize", "order", "orientation"),
+    *("outcome", "overrule", "part", "positive", "reference", "rename", "result"),
+    *("samples", "shares", "sheet_encoding", "signature_size", "time"),
 }
 
 

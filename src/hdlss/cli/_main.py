@@ -20,11 +20,12 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         # These take a second to import, which --help and a bad option are spared.
         from hdlss._utils.warnings import without_data_warnings
-        from hdlss.cli import _commands, _modules
+        from hdlss.cli import _commands, _export, _modules
 
         # The commands print these with their results.
         with without_data_warnings():
-            home = _modules if options.command == "modules" else _commands
+            homes = {"modules": _modules, "export": _export}
+            home = homes.get(options.command, _commands)
             getattr(home, f"run_{options.command}")(options)
     except (ValueError, MemoryError, ImportError, OSError) as error:
         cause = str(error) or "out of memory."

@@ -4,11 +4,13 @@ import shlex
 from argparse import Namespace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator
 
 from hdlss._core.state import AnyModel, outcome_of
 from hdlss._utils.choices import BASELINES, DEFAULT_NAMES, METHODS
+from hdlss._utils.labels import positive_code
 from hdlss._utils.text import listed
 from hdlss.evaluation import baseline
 from hdlss.evaluation.running._methods import DEFAULTS, standard_methods
@@ -70,6 +72,17 @@ def require_learnable(dataset: Dataset, least: int) -> None:
 
 def title_of(dataset: Dataset) -> str:
     return str(pd.DataFrame(outcomes_of(dataset)).columns[-1])
+
+
+def positive_of(dataset: Dataset, options: Namespace) -> str | None:
+    """What ``--positive`` names. A class that was 1 or True stays so when renamed."""
+    if options.positive is not None or kind_of(dataset) != "class":
+        return options.positive
+    reading = next(iter(dataset.reading.get("assays", {}).values()), dataset.reading)
+    former = {new: old for old, new in reading.get("rename", {}).items()}
+    names = outcomes_of(dataset).unique()
+    code = positive_code(None, np.array([former.get(name, name) for name in names]))
+    return None if code is None else names[code]
 
 
 def order_of(dataset: Dataset, options: Namespace) -> list[str] | None:

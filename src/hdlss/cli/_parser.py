@@ -38,8 +38,8 @@ def parse(argv: Sequence[str] | None) -> Namespace:
     options.data += map(Path, others)
     if bool(options.data) == bool(options.assay):
         parser.error("give DATA, or else --assay NAME=FILE for each assay")
-    if options.command in ("predict", "validate") and len(options.data) > 1:
-        parser.error(f"{options.command} takes one DATA file")
+    if options.command == "predict" and len(options.data) > 1:
+        parser.error("predict takes one DATA file")
     return options
 
 
@@ -147,7 +147,7 @@ def make_parser() -> ArgumentParser:
         help="also write each feature's contribution to each prediction",
     )
 
-    validate = command("validate", "score a saved model on a labelled cohort")
+    validate = command("validate", "score a saved model on labelled cohorts")
     validate.add_argument("model", type=Path, metavar="MODEL", help="from hdlss fit")
     _add_labelled_data(validate)
     validate.add_argument(
@@ -164,6 +164,8 @@ def make_parser() -> ArgumentParser:
 
     _add_modules(command("modules", "find groups of features that move together"))
 
+    _add_export(command("export", "write a small model so that it needs no Python"))
+
     inspect = command("inspect", "describe a saved model")
     inspect.add_argument("model", type=Path, metavar="MODEL", help="from hdlss fit")
     inspect.add_argument(
@@ -176,6 +178,26 @@ def make_parser() -> ArgumentParser:
     )
     _add_count(inspect, "--top", 0, 10**9, 30, "features to list")
     return parser
+
+
+def _add_export(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("model", type=Path, metavar="MODEL", help="from hdlss fit --max-features")
+    add(
+        "-o",
+        "--output",
+        type=Path,
+        required=True,
+        metavar="FILE",
+        help=".html for a calculator, .R for a script, or .csv for the equation",
+    )
+    add(
+        "--result",
+        type=Path,
+        metavar="JSON",
+        help="from evaluate or validate --json, whose accuracy is then quoted",
+    )
+    add("--title", metavar="TEXT", help="what the model is for")
 
 
 def _add_modules(parser: ArgumentParser) -> None:
@@ -277,6 +299,7 @@ def _add_matching(parser: ArgumentParser) -> None:
 def _add_results(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("--report", type=Path, metavar="HTML", help="write a report with pictures")
+    add("--title", metavar="TEXT", help="of the report")
     add("--json", type=Path, metavar="FILE", help="write every figure as JSON")
     add("--figures", type=Path, metavar="DIR", help="write each plot, and its numbers")
     add("--figure-format", type=str.lower, choices=["svg", "pdf"], default="svg")
@@ -294,6 +317,14 @@ def _add_labelled_data(parser: ArgumentParser) -> None:
     )
     parser.add_argument(
         "--classes", nargs="+", metavar="CLASS", help="keep only these classes"
+    )
+    parser.add_argument(
+        "--rename",
+        type=_pair,
+        action="append",
+        default=[],
+        metavar="CLASS=NAME",
+        help="such as 1=relapse; may be repeated. Other options take the new name",
     )
     parser.add_argument(
         "--overrule",

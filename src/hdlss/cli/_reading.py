@@ -2,7 +2,7 @@
 
 from argparse import Namespace
 from dataclasses import replace
-from itertools import zip_longest
+from itertools import cycle, zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +18,8 @@ from hdlss.cli._output import say, shows_progress
 from hdlss.io import Dataset, join_assays, join_studies, read_dataset
 from hdlss.io._delimited import unpacked_name
 from hdlss.io._names import is_missing, repeated
+from hdlss.persistence import load
+from hdlss.persistence._archive import require_predictor
 
 _OF_OUTCOMES = "outcome", "time", "event", "event_value"
 # The reading options that take one value, which may differ by assay.
@@ -64,8 +66,26 @@ def normalize_of(options: Namespace, assays: Assays) -> Normalize:
     return dict.fromkeys(assays or (), common) | by_assay if by_assay else common
 
 
-def read_data(options: Namespace, model: AnyModel | None = None) -> Dataset:
-    """Several files are a study or an assay each, with one sheet or one each."""
+def load_predictor(path: Path) -> Any:  # noqa: ANN401
+    require_predictor(model := load(path), path)
+    return model
+
+
+def read_cohorts(options: Namespace, model: AnyModel) -> dict[str, Dataset]:
+    """Each DATA file by itself, under its name; or the assays, as one cohort."""
+    if len(options.data) < 2:
+        return {data_files(options)[0].name: read_data(options, model)}
+    _assay_names(options, model)
+    cohorts = {}
+    names = _study_names(options.data)
+    for name, (path, sheet) in zip(names, _with_sheets(options), strict=True):
+        cohorts[name] = _read_one(path, sheet, None, options, model)
+        say(f"{name}: {cohorts[name]}\n")
+    return cohorts
+
+
+def _with_sheets(options: Namespace) -> list[tuple[Path, Path | None]]:
+    """The data files, which have one sheet between them, or one each."""
     paths, sheets = data_files(options), options.samples or [None]
     if len(sheets) not in (1, len(paths)):
         raise ValueError(
@@ -74,10 +94,17 @@ def read_data(options: Namespace, model: AnyModel | None = None) -> Dataset:
         )
     if len({path.resolve() for path in paths}) < len(paths):
         raise ValueError("a data file is named twice.")
+    return list(zip(paths, cycle(sheets)))
+
+
+def read_data(options: Namespace, model: AnyModel | None = None) -> Dataset:
+    """Several files are a study or an assay each."""
+    paths, files = data_files(options), _with_sheets(options)
     assays = _assay_names(options, model)
-    sheets = sheets * (len(paths) // len(sheets))
-    files = zip_longest(paths, sheets, assays)
-    datasets = [_read_one(*file, options, model) for file in files]
+    datasets = [
+        _read_one(path, sheet, assay, options, model)
+        for (path, sheet), assay in zip_longest(files, assays)
+    ]
     dataset = datasets[0]
     if assays:
         dataset = _as_in(model, join_assays(dict(zip(assays, datasets, strict=True))))
@@ -206,6 +233,7 @@ def _read_one(
         like=like.get("assays", {}).get(assay, like),
         missing=values_for(options, "missing", typed),
         classes=getattr(options, "classes", None),
+        rename=dict(getattr(options, "rename", ())),
         sheet_encoding=getattr(options, "sheet_encoding", None),
         ignore=values_for(options, "ignore", typed),
         verbose=shows_progress(options),

@@ -2,7 +2,7 @@
 
 from hdlss._soundness.findings import Finding
 from hdlss.evaluation._evaluate import evaluate
-from hdlss.evaluation._result import Evaluation, Validation
+from hdlss.evaluation._result import Evaluation, Validation, Validations
 from hdlss.evaluation._validate import validate
 from hdlss.evaluation.measuring._panel import Panel
 from hdlss.evaluation.running._baselines import baseline
@@ -12,6 +12,7 @@ __all__ = [
     "Finding",
     "Panel",
     "Validation",
+    "Validations",
     "baseline",
     "evaluate",
     "validate",

@@ -12,17 +12,25 @@ from hdlss._core.outcomes.grades import Grades
 from hdlss._core.outcomes.numbers import Numbers
 from hdlss._core.outcomes.survival import Survival
 from hdlss._core.samples import Samples
-from hdlss._core.state import answer_table, covariates_of, training_gaps
+from hdlss._core.state import (
+    admitted_by,
+    answer_table,
+    answers_without_features,
+    covariates_of,
+    training_gaps,
+)
+from hdlss._core.threshold import log_odds
 from hdlss._soundness.findings import Finding
 from hdlss._utils.arrays import Floats, Indices
 from hdlss._utils.labels import positive_code
 from hdlss._utils.text import listed
 from hdlss.evaluation._design import one_test
+from hdlss.evaluation.measuring._assays import ranking_metric
 from hdlss.evaluation.measuring._clinical import calibration_bins
 from hdlss.evaluation.measuring._curves import risk_group_table, survival_calibration
 from hdlss.evaluation.measuring._errors import interval_table
 from hdlss.evaluation.measuring._intervals import for_subjects
-from hdlss.evaluation.measuring._uncertainty import Bootstrap
+from hdlss.evaluation.measuring._uncertainty import ENDS, Bootstrap
 from hdlss.evaluation.measuring._validation import Answered, effect_table
 from hdlss.evaluation.running._answers import scores_of
 
@@ -66,6 +74,33 @@ def absent_classes(outcome: Outcome) -> list[Finding]:
         "whether that class is found."
     )
     return [Finding("absent-class", text)]
+
+
+def against_covariates(cohort: Cohort) -> dict[str, Any]:
+    """The fields that set the model's ranking beside that of its covariates alone."""
+    model, outcome = cohort.model, cohort.outcome
+    admitted = admitted_by(model, cohort.rows)
+    if (alone := answers_without_features(model, admitted)) is None:
+        return {}
+    bootstrap, batches = cohort.bootstrap(), cohort.samples.studies
+    metric = ranking_metric(outcome.name, bootstrap.headline_name)
+    fields: dict[str, Any] = {}
+    if isinstance(outcome, Classes):
+        # The AUC compares the samples of one fold, so a batch stands for a fold.
+        within = bootstrap.folds[0] if batches is None else batches
+        logs = model.predict_log_proba(cohort.rows), alone
+        both = [Answers(within, log_odds(own), within, False) for own in logs]
+        fields["covariate_log_odds"] = both[1].scores
+    else:
+        values = answer_table(model, cohort.rows)["prediction"].to_numpy(), alone
+        both = [Answers(own, np.empty(0), bootstrap.folds[0], False) for own in values]
+    whole, part = (bootstrap.metric_draws(metric, [own]) for own in both)
+    if np.isnan(whole[0, 0]):  # The cohort lacks a class.
+        return {}
+    row = *bootstrap.difference(whole, part), whole[0, 0], part[0, 0]
+    columns = [*ENDS, "pvalue", "with_features", "covariates_alone"]
+    table = pd.DataFrame([row], pd.Index([metric], name="metric"), columns)
+    return fields | {"added_value": table}
 
 
 def class_tables(cohort: Cohort, positive: object) -> dict[str, Any]:

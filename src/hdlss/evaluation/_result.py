@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import pandas as pd
+
 from hdlss._utils.text import printable
 from hdlss.evaluation.measuring._across import Studies
 from hdlss.evaluation.measuring._assays import AssayValue
@@ -24,8 +26,13 @@ from hdlss.evaluation.measuring._scores import (
 from hdlss.evaluation.measuring._signature import Signature
 from hdlss.evaluation.measuring._validation import ValidationResults
 from hdlss.evaluation.wording._paragraph import methods_paragraph
+from hdlss.evaluation.wording._references import cited_in
 from hdlss.evaluation.wording._text import describe
-from hdlss.evaluation.wording._validation import describe_validation, validation_verdict
+from hdlss.evaluation.wording._validation import (
+    describe_cohorts,
+    describe_validation,
+    validation_verdict,
+)
 from hdlss.evaluation.wording._verdict import verdict
 
 # What is measured for each kind of outcome, in the order in which it is printed.
@@ -80,6 +87,9 @@ class Evaluation(Results):
     size_curve : DataFrame
         Indexed by signature size: ``balanced_accuracy``, ``low``, ``high`` and
         ``stability``.
+    panels : DataFrame
+        For each of those sizes, each ``feature`` that is chosen on all the data, and
+        whether it is a ``reference``.
     panel : Panel or None
         The recommended size, with an accuracy that allows for choosing it.
     auc_comparisons : DataFrame
@@ -169,9 +179,17 @@ class Evaluation(Results):
         """What was run, for a paper's methods section, with versions and citations."""
         return printable(methods_paragraph(self))
 
+    @property
+    def references(self) -> list[str]:
+        """The works that ``methods_paragraph`` cites."""
+        return cited_in(methods_paragraph(self))
+
     def to_dict(self) -> dict[str, Any]:
         """The design, warnings and tables as plain values that ``json`` can write."""
-        return super().to_dict() | {"methods_paragraph": self.methods_paragraph}
+        return super().to_dict() | {
+            "methods_paragraph": self.methods_paragraph,
+            "references": self.references,
+        }
 
     def __repr__(self) -> str:
         return describe(self)
@@ -202,6 +220,10 @@ class Validation(ValidationResults):
     predictions : DataFrame
         By sample: its ``label``, the ``prediction`` and each ``probability_<class>``,
         for those scored. ``match.notes`` say why any other got no call.
+    added_value : DataFrame
+        With ``covariates``: the ROC AUC, R squared or concordance ``with_features`` and
+        of the ``covariates_alone``, and the ``estimate``, ``low``, ``high`` and
+        ``pvalue`` of their paired difference. A model of format 2 has none.
     match : CohortMatch
         The features found and, with ``adapt``, the adaptation.
     in_training : list
@@ -216,8 +238,8 @@ class Validation(ValidationResults):
         As in :class:`Evaluation`. For a number or survival, ``summary`` has that
         class's measures, ``calibration`` is of the survival at the horizon, and what is
         about classes is empty.
-    method, classes, positive, confidence
-        The model's name and labels, and the choices made.
+    method, model_digest, covariates, classes, positive, confidence
+        The model's name, identifier, covariates and labels, and the choices made.
     """
 
     @property
@@ -225,5 +247,34 @@ class Validation(ValidationResults):
         """What the figures show, in plain words."""
         return str(validation_verdict(self))
 
+    def to_dict(self) -> dict[str, Any]:
+        """Everything, as plain values that ``json`` can write."""
+        return super().to_dict() | {"verdict": self.verdict}
+
     def __repr__(self) -> str:
         return describe_validation(self)
+
+
+class Validations(dict[str, Validation]):
+    """One model's validations, by the name of the cohort. Print it, or report it.
+
+    Build it as a dict. The cohorts are not pooled, since that could hide one in which
+    the model fails.
+    """
+
+    @property
+    def summary(self) -> pd.DataFrame:
+        """Each one's ``summary``, indexed by cohort and metric."""
+        tables = {name: own.summary for name, own in self.items()}
+        return pd.concat(tables, names=["cohort"])
+
+    def to_dict(self) -> dict[str, Any]:
+        """Each one's ``to_dict()`` and its ``cohort``, under "validations"."""
+        return {
+            "validations": [
+                {"cohort": name} | own.to_dict() for name, own in self.items()
+            ]
+        }
+
+    def __repr__(self) -> str:
+        return describe_cohorts(self)

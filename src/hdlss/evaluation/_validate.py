@@ -15,6 +15,8 @@ from hdlss._core.samples import Samples
 from hdlss._core.screening import look_at_cohort
 from hdlss._core.state import (
     AnyModel,
+    covariates_of,
+    digest_of,
     in_training,
     outcome_of,
     require_fitted,
@@ -34,7 +36,13 @@ from hdlss.cohort._predictor import (
     accepted,
     by_position,
 )
-from hdlss.evaluation._cohort import Cohort, absent_classes, class_tables, score_tables
+from hdlss.evaluation._cohort import (
+    Cohort,
+    absent_classes,
+    against_covariates,
+    class_tables,
+    score_tables,
+)
 from hdlss.evaluation._data import read_outcome
 from hdlss.evaluation._result import Validation
 
@@ -59,7 +67,8 @@ def validate(
 
     The predictions are those of :class:`~hdlss.cohort.CohortPredictor`, and y plays no
     part in them. Samples that the model was trained on are left out, and the cohort is
-    checked as a study is in ``fit``.
+    checked as a study is in ``fit``. A model with covariates is also set beside the
+    model that its training set gave for the covariates alone.
 
     Parameters
     ----------
@@ -151,6 +160,7 @@ def validate(
             if isinstance(outcome, Classes)
             else score_tables(cohort)
         )
+        tables |= against_covariates(cohort)
     warn_of(findings := findings + absent_classes(cohort.outcome))
     return Validation(
         match=match,
@@ -158,6 +168,8 @@ def validate(
         checked_overlap=is_seen is not None,
         warnings=findings,
         method=type(model).__name__,
+        model_digest=digest_of(model),
+        covariates=[str(named.feature_names_in_[c]) for c in covariates_of(model)],
         confidence=float(confidence),
         outcome=outcome.name,
         **tables,

@@ -1,5 +1,6 @@
 """A file's samples with their labels."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -156,6 +157,7 @@ def assemble(matrix: Matrix, request: Request) -> Dataset:
             )
     info = info[~np.any(list(unusable.values()), axis=0)]
 
+    info = _renamed(info, request)
     strangers = _strangers(matrix.values, info, request)
     for reason in dict.fromkeys(strangers.values()):
         places = [place for place, own in strangers.items() if own == reason]
@@ -207,7 +209,8 @@ def assemble(matrix: Matrix, request: Request) -> Dataset:
             "annotation": beside[:_MOST_KEPT]
             if matrix.orientation == IN_COLUMNS
             else [],
-        },
+        }
+        | ({"rename": dict(rename)} if (rename := _new_names(request)) else {}),
         stating_kind(covariates, kind, len(features)),
         pd.concat(
             [
@@ -227,6 +230,28 @@ def _unlike_samples(names: list[str], joined: Indices) -> list[str]:
 
 def _gaps(texts: "pd.Series[str]", request: Request) -> Mask:
     return np.array([is_missing(text, request.missing) for text in texts], dtype=bool)
+
+
+def _new_names(request: Request) -> Mapping[str, str]:
+    return request.rename or request.usual_rename
+
+
+def _renamed(info: pd.DataFrame, request: Request) -> pd.DataFrame:
+    """Give the classes their new names."""
+    if request.label is None and request.rename:
+        raise DataFileError("`rename=` needs `label=`.")
+    if request.label is None or not (given := _new_names(request)):
+        return info
+    labels = _column(info, request.label)
+    names = {label_key(old): new for old, new in given.items()}
+    if any(is_missing(name, request.missing) for name in names.values()):
+        raise DataFileError("`rename=` gives a class a name that means a gap.")
+    new = labels.map(label_key).map(names)
+    if request.rename and new.isna().all():
+        raise DataFileError(
+            no_such_name(sorted(set(labels)), next(iter(given)), "label")
+        )
+    return info.assign(**{str(labels.name): new.where(new.notna(), labels)})
 
 
 def _in_classes(info: pd.DataFrame, request: Request, notices: list[str]) -> Mask:

@@ -65,6 +65,7 @@ def read_dataset(
     missing: str | Iterable[str] = (),
     dialect: str | None = None,
     classes: Iterable[str] | None = None,
+    rename: Mapping[str, str] | None = None,
     like: Mapping[str, Any] | None = None,
     verbose: bool = False,
 ) -> Dataset:
@@ -122,9 +123,12 @@ def read_dataset(
         none. By default, its header tells.
     classes : iterable of str, default=None
         Keep only the samples of these classes.
+    rename : mapping, default=None
+        New names for classes, such as ``{"1": "relapse"}``. Classes that get one name
+        are merged. ``classes`` takes the new names.
     like : mapping, default=None
-        An earlier data set's ``reading``. Its part, words for a gap and annotation
-        columns hold here too, where this file has them.
+        An earlier data set's ``reading``. Its part, words for a gap, annotation
+        columns and new names hold here too, where this file has them.
     verbose : bool, default=False
         Whether to show progress bars.
 
@@ -145,8 +149,8 @@ def read_dataset(
         )
     if is_numeric := bool(named and label is None):
         label = named[0]
-        if classes is not None:
-            raise ValueError("`classes=` needs `label=`.")
+        if classes is not None or rename:
+            raise ValueError(f"`{'rename' if rename else 'classes'}=` needs `label=`.")
         if name_key(label) == name_key(event or ""):
             raise ValueError("`time=` and `event=` must be two columns.")
     check_choice(orientation, "orientation", ORIENTATIONS)
@@ -181,6 +185,8 @@ def read_dataset(
         classes=None if classes is None else _texts(classes),
         part_is_worksheet=is_sheets_part or _suffix(path) in _WORKBOOKS,
         is_own_sheet=sheet is not None and sheet.resolve() == path.resolve(),
+        rename={str(old): str(new).strip() for old, new in (rename or {}).items()},
+        usual_rename=like.get("rename", {}),
         usual_part=like.get("part"),
         usual_annotation=like.get("annotation", []),
     )

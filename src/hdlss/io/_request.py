@@ -1,6 +1,6 @@
 """What a reader is asked for, what it gives back, and how it fails."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -48,6 +48,8 @@ class Request:
     is_numeric: bool = False
     event: str | None = None
     event_value: str | None = None
+    rename: Mapping[str, str] = field(default_factory=dict)
+    usual_rename: Mapping[str, str] = field(default_factory=dict)
 
     def ignores(self, name: str) -> bool:
         return any(fits_pattern(name, pattern) for pattern in self.ignore)

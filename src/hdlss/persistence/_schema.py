@@ -11,7 +11,7 @@ import pandas as pd
 from hdlss._core.assay import Assay
 from hdlss._core.expectation import Expectation
 from hdlss._core.fingerprints import Fingerprints
-from hdlss._core.model import PrivateRecord
+from hdlss._core.model import CovariatesAlone, PrivateRecord
 from hdlss._core.outcomes.classes import Softmax
 from hdlss._core.outcomes.numbers import LEVELS, RisingLine
 from hdlss._core.outcomes.survival import Cox
@@ -112,6 +112,11 @@ def _fallback(value: Any, sizes: Sizes) -> None:
     part("ridge_rule")(
         value, {k: n for k, n in sizes.items() if k in ("features", "classes")}
     )
+
+
+def _own_link(value: Any, sizes: Sizes) -> None:
+    """It has knots, or times, of its own."""
+    part("softmax", "rising_line", "cox")(value, {"classes": sizes["classes"]})
 
 
 def _trend(value: Any, sizes: Sizes) -> None:
@@ -254,6 +259,10 @@ PARTS: dict[str, Layout] = {
             "hazards must not fall": lambda cox: np.diff(cox.hazards) >= 0,
             "needs two cuts": lambda cox: len(cox.cuts) == 2,
         },
+    ),
+    "covariates_alone": Layout(
+        CovariatesAlone,
+        {"rule": _fallback, "link": _own_link},
     ),
     "private_record": Layout(
         PrivateRecord,
@@ -536,6 +545,7 @@ _STACK = {
     "member_weights_": array("members", allowed=NOT_NEGATIVE),
     "assay_weights_": anything,
     "rule": part("ridge_rule"),
+    "covariates_alone": optional(part("covariates_alone")),
 }
 _ONE_SCORE = {"stratum_counts_": counts("strata")} | _MODEL | _STACK
 _BLOCKS = {

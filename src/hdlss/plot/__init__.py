@@ -11,19 +11,18 @@ from hdlss.plot._outcomes import (
     risk_group_curves,
     survival_calibration,
 )
+from hdlss.plot._roc import roc_curve, validation_roc
 from hdlss.plot._scores import (
     calibration_curve,
     confusion_matrix,
     method_comparison,
-    roc_curve,
 )
 from hdlss.plot._selection import block_strengths, higher_criticism_curve, phase_diagram
-from hdlss.plot._signature import signature_heatmap, size_curve
+from hdlss.plot._signature import marker_boxes, signature_heatmap, size_curve
 from hdlss.plot._studies import (
     cohort_forest,
     transfer_matrix,
     validation_calibration,
-    validation_roc,
 )
 from hdlss.plot._tree import factor_tree
 
@@ -41,6 +40,7 @@ __all__ = [
     "factor_tree",
     "higher_criticism_curve",
     "learning_curve",
+    "marker_boxes",
     "method_comparison",
     "module_links",
     "module_traits",

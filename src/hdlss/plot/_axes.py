@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Sequence
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
@@ -55,11 +55,14 @@ def legend(
     ax: Axes,
     handles: Sequence[Artist],
     names: Sequence[str],
-    loc: Literal["best", "lower left", "lower right"] = "lower right",
+    loc: Literal["best", "lower left", "lower right", "above"] = "lower right",
 ) -> None:
     """A legend of users' text. Matplotlib would drop a name that starts with ``_``."""
-    texts = ax.legend(
-        handles, ["name"] * len(names), loc=loc, fontsize="small"
-    ).get_texts()
+    place: dict[str, Any] = {"loc": loc}
+    if loc == "above":
+        place = {"loc": "lower right", "bbox_to_anchor": (1, 1), "frameon": False}
+        place["ncols"] = min(len(names), 1 if are_crowded(names[:2]) else 3)
+    blanks = ["name"] * len(names)
+    texts = ax.legend(handles, blanks, fontsize="small", **place).get_texts()
     for text, name in zip(texts, names, strict=True):
         text.set(text=shortened(name, 2 * _LONGEST_NAME), parse_math=False)

@@ -10,6 +10,7 @@ import pandas as pd
 from hdlss._core.outcomes.survival import RISK_GROUPS
 from hdlss.evaluation import Evaluation, Validation
 from hdlss.evaluation.measuring._curves import STEPS_A_TICK
+from hdlss.evaluation.wording._tables import with_interval
 from hdlss.plot._axes import BLUE, GREY, ORANGE, axes_or_new
 
 if TYPE_CHECKING:
@@ -69,6 +70,8 @@ def risk_group_curves(
     _below(ax, "Number at risk", 0, 0, "black", "left")
     ax.set(xlabel="Time", ylabel="Share without an event", ylim=(0, 1.02), xticks=ticks)
     ax.legend(fontsize="small")
+    score = with_interval(*result.summary.to_numpy()[0, :3])
+    ax.set_title(f"Concordance {score}", size="medium", loc="left")
     return ax
 
 
@@ -78,9 +81,9 @@ def _below(
     ax.annotate(
         text,
         (time, 0),
-        (0, -44 - 12 * line),
+        (0, -5 - 1.2 * line),
         xycoords=ax.get_xaxis_transform(),
-        textcoords="offset points",
+        textcoords="offset fontsize",
         color=colour,
         size="small",
         ha=align,

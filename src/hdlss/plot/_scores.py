@@ -8,7 +8,7 @@ import numpy as np
 
 from hdlss._utils.validation import check_choice
 from hdlss.evaluation import Evaluation
-from hdlss.plot._axes import BLUE, GREY, are_crowded, axes_or_new, legend, name_ticks
+from hdlss.plot._axes import BLUE, GREY, are_crowded, axes_or_new, name_ticks
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -30,33 +30,8 @@ def method_comparison(
     ax.axvline(scores["chance"].iloc[0], color=GREY, linestyle=":")
     name_ticks(ax.yaxis, result.methods)
     level = f"{100 * result.confidence:g}% interval"
-    ax.set_xlabel(f"{result.metrics[metric].title} and {level}; dotted: chance")
+    ax.set_xlabel(f"{result.metrics[metric].title}\n({level}; dotted: chance)")
     ax.set_ylim(len(rows) - 0.5, -0.5)
-    return ax
-
-
-def roc_curve(
-    result: Evaluation, method: str | None = None, *, ax: Axes | None = None
-) -> Axes:
-    """A method's ROC curve, averaged over the folds; by default the first method's.
-
-    The positive class's has a pointwise band. Without one, each class has a curve
-    against the rest.
-    """
-    table, ax = result.roc(method), axes_or_new(ax, 4.4, 4.2)
-    ax.plot([0, 1], [0, 1], ":", color=GREY)
-    lines, names = [], []
-    for label, curve in table.groupby("class", sort=False):
-        rates = curve["false_positive_rate"]
-        lines += ax.plot(np.append(0, rates), np.append(0, curve["sensitivity"]))
-        names.append(f"{label} against the rest")
-    if result.positive is not None:
-        ax.fill_between(
-            rates, table["low"], table["high"], color=BLUE, alpha=0.15, lw=0
-        )
-    ax.set(xlabel="False positive rate", ylabel="True positive rate")
-    if len(names) <= _MOST_CLASSES_NAMED:
-        legend(ax, lines, names)
     return ax
 
 
@@ -86,7 +61,7 @@ def calibration_curve(
 def confusion_matrix(
     result: Evaluation, method: str | None = None, *, ax: Axes | None = None
 ) -> Axes:
-    """A method's mean counts by true and predicted class, shaded by share of a row."""
+    """A method's counts by true and predicted class, shaded by share of a row."""
     table = result.confusion(method)
     counts, classes = table.to_numpy(), table.index
     shares = counts / counts.sum(axis=1, keepdims=True)
@@ -98,7 +73,8 @@ def confusion_matrix(
     if len(counts) <= _MOST_CLASSES_NAMED:
         for (row, column), count in np.ndenumerate(counts):
             ink = "white" if shares[row, column] > 0.6 else "black"
-            text = f"{count:.1f}".removesuffix(".0")
-            size = "medium" if len(counts) < 5 else "small"
+            text, size = f"{count:,}", "medium" if len(counts) < 5 else "small"
+            if len(counts) < 4:
+                text += f"\n({shares[row, column]:.0%})"
             ax.text(column, row, text, ha="center", va="center", color=ink, size=size)
     return ax

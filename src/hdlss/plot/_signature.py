@@ -5,19 +5,20 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 import numpy as np
+import pandas as pd
 
 from hdlss._utils.arrays import Indices
 from hdlss._utils.validation import check_count
 from hdlss.evaluation import Evaluation
-from hdlss.plot._axes import BLUE, GREY, ORANGE, axes_or_new, name_ticks
+from hdlss.plot._axes import BLUE, GREY, ORANGE, axes_or_new, legend, name_ticks
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _LETTERS_ACROSS = 30
 _SORTED_BY = {
-    "number": "Samples, from the lowest outcome to the highest",
-    "survival": "Events from early to late, and then the censored",
+    "number": "Samples, by rising outcome",
+    "survival": "Events by time, then the censored",
 }
 
 
@@ -39,7 +40,9 @@ def signature_heatmap(
         values, cmap="RdBu_r", vmin=-2.5, vmax=2.5, aspect="auto", interpolation="none"
     )
     ax.set_facecolor(GREY)
-    ax.figure.colorbar(image, ax=ax, label="Standardised value", extend="both")
+    ax.figure.colorbar(
+        image, ax=ax, label="Standardised value", extend="both", aspect=40
+    )
     name_ticks(ax.yaxis, table["feature"])
     if result.outcome != "class":
         ax.set(xticks=[], xlabel=_SORTED_BY[result.outcome])
@@ -65,6 +68,61 @@ def heat_map_order(result: Evaluation) -> Indices:
     if result.outcome == "number":
         return np.lexsort((scores, result.labels))
     return np.lexsort((scores, result.labels["time"], ~result.labels["event"]))
+
+
+def marker_boxes(
+    result: Evaluation, *, n_features: int = 8, ax: Axes | None = None
+) -> Axes:
+    """Box plots of the signature's first ``n_features`` markers, class by class.
+
+    Each dot is a sample. The markers were chosen on these samples, so their gaps will
+    be smaller in a new study.
+    """
+    table = marker_values(result, n_features)
+    markers, classes = table["feature"].unique(), result.confusion().index
+    ax = axes_or_new(ax, 5, 1.2 + 0.22 * len(markers) * len(classes))
+    width, rng, boxes = 0.8 / len(classes), np.random.default_rng(0), []
+    for place, label in enumerate(classes):
+        colour = (BLUE, ORANGE)[place] if len(classes) == 2 else f"C{place}"
+        rows = np.arange(len(markers)) - 0.4 + (place + 0.5) * width
+        own = table[table["label"] == label]
+        for row, marker in zip(rows, markers, strict=True):
+            if not len(values := own["value"][own["feature"] == marker].to_numpy()):
+                continue
+            first, median, third = np.quantile(values, [0.25, 0.5, 0.75])
+            # Tukey's whiskers reach the last value within 1.5 boxes.
+            near = np.abs(values - (first + third) / 2) <= 2 * (third - first)
+            ax.hlines(row, values[near].min(), values[near].max(), colour, lw=0.8)
+            ax.barh(row, third - first, 0.8 * width, first, fc=(colour, 0.3), ec=colour)
+            ax.vlines(median, row - 0.4 * width, row + 0.4 * width, "black")
+            jitter = rng.uniform(-0.3, 0.3, len(values)) * width
+            ax.scatter(values, row + jitter, 3, colour, lw=0, alpha=0.7)
+        boxes += ax.plot([], [], "s", color=colour)
+    name_ticks(ax.yaxis, markers)
+    ax.set(xlabel="Standardised value", ylim=(len(markers) - 0.5, -0.5))
+    ax.use_sticky_edges = False
+    legend(ax, boxes, list(map(str, classes)), "above")
+    return ax
+
+
+def marker_values(result: Evaluation, n_features: int = 8) -> pd.DataFrame:
+    """Each ``feature``, ``label`` and ``value``; sorted, so no sample can be traced."""
+    _require_signature(result)
+    check_count(n_features, "n_features")
+    if result.outcome != "class":
+        raise ValueError("This plot needs a result whose outcome is 'class'.")
+    markers = np.flatnonzero(~result.signature["reference"])[:n_features]
+    tables = [
+        pd.DataFrame(
+            {
+                "feature": [result.signature["feature"][place]] * result.n_samples,
+                "label": result.labels.to_numpy(),
+                "value": result.signature_values.to_numpy()[:, place],
+            }
+        ).sort_values(["label", "value"])
+        for place in markers
+    ]
+    return pd.concat(tables).dropna(subset="value").reset_index(drop=True)
 
 
 def size_curve(result: Evaluation, *, ax: Axes | None = None) -> Axes:

@@ -8,7 +8,7 @@ import numpy as np
 
 from hdlss._utils.validation import check_choice
 from hdlss.evaluation import Evaluation, Validation
-from hdlss.plot._axes import BLUE, GREY, ORANGE, axes_or_new, legend, name_ticks
+from hdlss.plot._axes import BLUE, GREY, ORANGE, axes_or_new, name_ticks
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -47,8 +47,8 @@ def cohort_forest(
     )
     name_ticks(ax.yaxis, names)
     ax.set_xlabel(
-        f"{result.metrics[metric].title} and {100 * result.confidence:g}% interval; "
-        "dotted: chance"
+        f"{result.metrics[metric].title}\n({100 * result.confidence:g}% interval; "
+        "dotted: chance)"
     )
     ax.set_ylim(len(names) - 0.5, -0.5)
     ax.legend(
@@ -81,23 +81,6 @@ def transfer_matrix(
         if len(names) <= _MOST_WRITTEN and not np.isnan(score):
             ink = "white" if score > 0.8 else "black"
             ax.text(column, row, f"{score:.2f}", ha="center", va="center", color=ink)
-    return ax
-
-
-def validation_roc(result: Validation, *, ax: Axes | None = None) -> Axes:
-    """The ROC curve of the positive class, or of each. A dot marks the calls made."""
-    table, ax = result.predictions, axes_or_new(ax, 4.4, 4.2)
-    ax.plot([0, 1], [0, 1], ":", color=GREY)
-    lines, names = [], []
-    for label, curve in result.roc().groupby("class", sort=False):
-        true, called = table["label"] == label, table["prediction"] == label
-        lines += ax.plot(curve["false_positive_rate"], curve["sensitivity"])
-        colour = lines[-1].get_color()
-        ax.plot(called[~true].mean(), called[true].mean(), "o", color=colour)
-        names.append(f"{label} against the rest")
-    ax.set(xlabel="False positive rate", ylabel="True positive rate")
-    if 0 < len(names) <= _MOST_WRITTEN:
-        legend(ax, lines, names)
     return ax
 
 

@@ -21,7 +21,7 @@ _NORMAL_MEAN_DEVIATION = np.sqrt(2 / np.pi)
 # A spread this small beside the values themselves is rounding error.
 _ROUNDING = 8 * np.finfo(np.float64).eps
 # Spreads from the median, at most: squares of this are still finite.
-_FARTHEST = 1e100
+FARTHEST = 1e100
 _LARGEST = 1e300
 _QUARTERS = np.linspace(0, 1, 5)[:, None]
 
@@ -145,13 +145,13 @@ def fit_centring(X: Floats, standardize: bool) -> tuple[Squash, Floats]:
 def _squashed(X: Floats, median: Floats, spread: Floats, linear: bool) -> Floats:
     if not linear:
         rows = doubles(np.atleast_2d(X))
-        return squashed(rows, doubles(median), doubles(spread), _FARTHEST).reshape(
+        return squashed(rows, doubles(median), doubles(spread), FARTHEST).reshape(
             X.shape
         )
     with np.errstate(over="ignore"):
         scaled = X - median
         scaled /= spread
-    return np.clip(scaled, -_FARTHEST, _FARTHEST, out=scaled)
+    return np.clip(scaled, -FARTHEST, FARTHEST, out=scaled)
 
 
 def _quartiles(ordered: Floats) -> Floats:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import partial
 from os import PathLike
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -17,16 +18,27 @@ from hdlss._utils.extras import require
 from hdlss._utils.outputs import OutputKind, check_output, replacing
 from hdlss._utils.tables import csv_text
 from hdlss._utils.validation import check_choice
-from hdlss.evaluation import Evaluation, Validation
+from hdlss.evaluation import Evaluation, Validation, Validations
 from hdlss.plot._outcomes import number_points
-from hdlss.plot._signature import heat_map_order
+from hdlss.plot._roc import roc_points
+from hdlss.plot._signature import heat_map_order, marker_values
 
 FORMATS = ("svg", "pdf")
 # Text stays text, so it can be edited and a browser can show any script. The salt
 # fixes the SVG's ids.
-_STYLE = {"svg.fonttype": "none", "svg.hashsalt": "hdlss", "pdf.fonttype": 42}
+_STYLE: dict[str, object] = {
+    "svg.fonttype": "none",
+    "svg.hashsalt": "hdlss",
+    "pdf.fonttype": 42,
+}
+# Journals set one column at about 89 mm, and ask for type of 7 points or more.
+_COLUMN = 3.5
+_STYLE |= {"font.size": 8.5, "lines.markersize": 4, "lines.linewidth": 1.2}
+_STYLE |= {"axes.spines.top": False, "axes.spines.right": False}
 _HEAT_MAP_ROWS = 40
-_SQUARE = 3.8, 3.6
+# Matplotlib has ten colours.
+_MOST_BOXES = 10
+_SQUARE = 3.3
 _OF_EITHER = ["predicted_against_observed", "risk_group_curves", "survival_calibration"]
 
 # Matplotlib dates a user's own figures; these are undated, so that reruns are equal.
@@ -42,6 +54,7 @@ _HEADERS = {
     "calibration_curve": b"predicted,observed,low,",
     "decision_curve": b"class,threshold,net_benefit,",
     "signature_heatmap": b"(column|sample),label,feature,value",
+    "marker_boxes": b"feature,label,value",
     "size_curve": rb"size,\w+,low,",
     "learning_curve": rb"n_training,\w+,low,",
     "cohort_forest": b"method,cohort,adapted,",
@@ -52,19 +65,25 @@ _HEADERS = {
     "validation_roc": b"class,false_positive_rate,|sample,label,prediction,",
     "validation_calibration": b"predicted,observed,low,",
 }
+# The tables that have no figure.
+_TABLES = {"signature": b"feature,direction,", "panels": b"size,feature,reference"}
+
+Result: TypeAlias = Evaluation | Validation | Validations
 
 
 @dataclass(frozen=True)
 class _Figure:
     draw: Callable[..., object]
-    size: tuple[float, float]
+    height: float
     numbers: Callable[[], pd.DataFrame]
 
 
 def data_uris(result: Evaluation | Validation) -> dict[str, str]:
     """Of each plot that this result allows, by its function's name."""
     return {
-        figure.draw.__name__: data_uri(partial(figure.draw, result), figure.size)
+        figure.draw.__name__: data_uri(
+            partial(figure.draw, result), (_COLUMN, figure.height)
+        )
         for figure in _figures(result)
     }
 
@@ -76,15 +95,18 @@ def data_uri(draw: Callable[..., object], size: tuple[float, float]) -> str:
 
 
 def write_figures(
-    result: Evaluation | Validation, folder: str | PathLike[str], format: str = "svg"
+    result: Result, folder: str | PathLike[str], format: str = "svg"
 ) -> list[Path]:
     """Write each of the report's figures, and beside it its numbers as CSV.
 
-    None names a sample. Earlier figures are replaced; any other file is refused.
+    Each is 89 mm wide, for a journal's column. An evaluation's signature and panels are
+    written as tables too. None names a sample. Earlier figures are replaced; any other
+    file is refused.
 
     Parameters
     ----------
-    result : Evaluation or Validation
+    result : Evaluation, Validation or Validations
+        The last gets a numbered folder for each cohort.
     folder : path
         Made if need be. Files are named after the functions of :mod:`hdlss.plot`.
     format : {"svg", "pdf"}, default="svg"
@@ -96,12 +118,27 @@ def write_figures(
     """
     check_choice(format, "format", FORMATS)
     folder = Path(folder).expanduser()
+    if isinstance(result, Validations):
+        return [
+            path
+            for number, own in enumerate(result.values(), 1)
+            for path in write_figures(own, folder / f"cohort_{number}", format)
+        ]
     folder.mkdir(parents=True, exist_ok=True)
     outputs = {}
     for figure in _figures(result):
         image, table = _files(folder, figure.draw.__name__, format)
-        outputs[image] = _image(partial(figure.draw, result), figure.size, format)
+        outputs[image] = _image(
+            partial(figure.draw, result), (_COLUMN, figure.height), format
+        )
         outputs[table] = csv_text(figure.numbers()).encode(errors="replace")
+    if isinstance(result, Evaluation) and len(result.signature):
+        substitutes = [
+            "; ".join(map(str, own)) for own in result.signature["substitutes"]
+        ]
+        tables = result.signature.assign(substitutes=substitutes), result.panels
+        for output, numbers in zip(_table_files(folder), tables, strict=True):
+            outputs[output] = csv_text(numbers).encode(errors="replace")
     for path, kind in outputs:
         check_output(path, kind)
     for (path, kind), content in outputs.items():
@@ -116,7 +153,15 @@ def figure_files(
     """List the files that ``write_figures`` may write, before there is a result."""
     names = [n for n in _HEADERS if n.startswith("validation") == is_validation]
     names += _OF_EITHER if is_validation else []
-    return [file for name in names for file in _files(folder, name, format)]
+    files = [file for name in names for file in _files(folder, name, format)]
+    return files if is_validation else files + _table_files(folder)
+
+
+def _table_files(folder: Path) -> list[tuple[Path, OutputKind]]:
+    return [
+        (folder / f"{name}.csv", OutputKind(f"a table of the {name}", header))
+        for name, header in _TABLES.items()
+    ]
 
 
 def _files(folder: Path, name: str, format: str) -> list[tuple[Path, OutputKind]]:
@@ -127,39 +172,42 @@ def _files(folder: Path, name: str, format: str) -> list[tuple[Path, OutputKind]
 def _figures(result: Evaluation | Validation) -> list[_Figure]:
     if isinstance(result, Validation):
         return _of_one_score(result) or [
-            _Figure(plot.validation_roc, _SQUARE, result.roc),
+            _Figure(plot.validation_roc, _SQUARE, partial(roc_points, result)),
             _Figure(plot.validation_calibration, _SQUARE, result.calibration.copy),
         ]
-    size = 6.0, 1 + 0.33 * len(result.methods)
-    figures = [_Figure(plot.method_comparison, size, result.summary.reset_index)]
+    height = 0.8 + 0.25 * len(result.methods)
+    figures = [_Figure(plot.method_comparison, height, result.summary.reset_index)]
     n_classes = len(getattr(result, "classes", ()))
     extra = 0.25 * min(max(n_classes - 3, 0), 12)
-    figures += _of_one_score(result) or _of_classes(result, extra)
+    figures += _of_one_score(result) or _of_classes(result)
     if n_features := min(len(result.signature), _HEAT_MAP_ROWS):
-        size = 5.5, max(0.6 + 0.18 * n_features, 2.4) + extra
-        figures.append(_Figure(plot.signature_heatmap, size, lambda: _heat_map(result)))
-    if len(result.size_curve):
+        height = max(0.6 + 0.14 * n_features, 2.4) + extra
         figures.append(
-            _Figure(plot.size_curve, (5.5, 4.2), result.size_curve.reset_index)
+            _Figure(plot.signature_heatmap, height, lambda: _heat_map(result))
         )
+    if n_features and 0 < n_classes <= _MOST_BOXES:
+        markers = marker_values(result)
+        height = 0.9 + 0.19 * n_classes * markers["feature"].nunique()
+        figures.append(_Figure(plot.marker_boxes, min(height, 8), markers.copy))
+    if len(result.size_curve):
+        figures.append(_Figure(plot.size_curve, _SQUARE, result.size_curve.reset_index))
     if len(curve := result.learning_curve):
         figures.append(_Figure(plot.learning_curve, _SQUARE, curve.reset_index))
     if result.n_cohorts:
-        size = 5.5, 1.6 + 0.4 * result.n_cohorts
-        figures.append(_Figure(plot.cohort_forest, size, result.cohorts.reset_index))
+        height = 1.2 + 0.3 * result.n_cohorts
+        figures.append(_Figure(plot.cohort_forest, height, result.cohorts.reset_index))
     if result.n_cohorts and n_classes:
         figures.append(
-            _Figure(plot.transfer_matrix, (4.4, 4), result.transfer.reset_index)
+            _Figure(plot.transfer_matrix, _SQUARE, result.transfer.reset_index)
         )
     return figures
 
 
-def _of_classes(result: Evaluation, extra: float) -> list[_Figure]:
+def _of_classes(result: Evaluation) -> list[_Figure]:
     held_out, counts = result.held_out(), result.confusion().add_prefix("called_")
-    size = 3.8 + extra, 3.6 + extra
-    figures = [_Figure(plot.confusion_matrix, size, counts.reset_index)]
+    figures = [_Figure(plot.confusion_matrix, _SQUARE, counts.reset_index)]
     if not np.isnan(held_out.scores).any():
-        figures.append(_Figure(plot.roc_curve, _SQUARE, result.roc))
+        figures.append(_Figure(plot.roc_curve, _SQUARE, partial(roc_points, result)))
         figures.append(
             _Figure(plot.precision_recall_curve, _SQUARE, result.precision_recall)
         )
@@ -173,10 +221,10 @@ def _of_one_score(result: Evaluation | Validation) -> list[_Figure]:
     """None for classes."""
     if result.outcome == "number":
         points = number_points(result)
-        return [_Figure(plot.predicted_against_observed, (4.4, 4.2), points.copy)]
+        return [_Figure(plot.predicted_against_observed, _SQUARE, points.copy)]
     if result.outcome == "class":
         return []
-    figures = [_Figure(plot.risk_group_curves, (5.5, 4.8), result.risk_groups.copy)]
+    figures = [_Figure(plot.risk_group_curves, 3.8, result.risk_groups.copy)]
     table = (
         result.calibration() if isinstance(result, Evaluation) else result.calibration
     )

@@ -10,8 +10,15 @@ import pandas as pd
 from hdlss._utils.extras import require
 from hdlss._utils.outputs import OutputKind, replacing
 from hdlss._utils.remarks import anonymous
-from hdlss.evaluation import Evaluation, Validation
-from hdlss.evaluation.wording import _assays, _one_score, _tables, _validation, _verdict
+from hdlss.evaluation import Evaluation, Validation, Validations
+from hdlss.evaluation.wording import (
+    _assays,
+    _first_screen,
+    _one_score,
+    _tables,
+    _validation,
+    _verdict,
+)
 from hdlss.evaluation.wording._paragraph import versions
 from hdlss.evaluation.wording._text import (
     direction_of,
@@ -21,7 +28,7 @@ from hdlss.evaluation.wording._text import (
     score_cells,
     study_cells,
 )
-from hdlss.report._figures import data_uris
+from hdlss.report._figures import Result, data_uris
 
 # Known by the policy in its head, which lets it load nothing.
 REPORT = OutputKind(
@@ -31,6 +38,7 @@ _TITLES = {
     "class": "Classification report",
     "number": "Regression report",
     "survival": "Survival report",
+    "several": "Validation report",
 }
 
 
@@ -41,7 +49,7 @@ def check_report_extra() -> None:
 
 
 def write_report(
-    result: Evaluation | Validation,
+    result: Result,
     path: str | PathLike[str],
     *,
     title: str | None = None,
@@ -51,7 +59,7 @@ def write_report(
 
     Parameters
     ----------
-    result : Evaluation or Validation
+    result : Evaluation, Validation or Validations
         From :func:`hdlss.evaluate`, whose first method gets the verdict and the plots,
         or from :func:`hdlss.validate`.
     path : path
@@ -63,7 +71,8 @@ def write_report(
         Remarks on the data, such as a ``Dataset``'s ``notices``, which are shown
         without the samples' names. Text of your own is shown as it is.
     """
-    write_page(report_page(result, title or _TITLES[result.outcome], notes), path)
+    kind = "several" if isinstance(result, Validations) else result.outcome
+    write_page(report_page(result, title or _TITLES[kind], notes), path)
 
 
 def write_page(page: str, path: str | PathLike[str]) -> None:
@@ -71,10 +80,10 @@ def write_page(page: str, path: str | PathLike[str]) -> None:
         file.write(page.encode(errors="replace"))
 
 
-def template(name: str) -> Any:  # noqa: ANN401
-    """One of this package's pages, in which all that is filled in is escaped."""
-    jinja2 = require("jinja2", "plot", "The report")
-    folder = resources.files("hdlss.report")
+def template(name: str, package: str = "hdlss.report") -> Any:  # noqa: ANN401
+    """One of a package's pages, in which all that is filled in is escaped."""
+    jinja2 = require("jinja2", "plot", "An HTML page")
+    folder = resources.files(package)
     return jinja2.Environment(
         loader=jinja2.FunctionLoader(lambda name: (folder / name).read_text("utf-8")),
         autoescape=True,
@@ -83,9 +92,18 @@ def template(name: str) -> Any:  # noqa: ANN401
 
 
 def report_page(
-    result: Evaluation | Validation, title: str, notes: Sequence[str]
+    result: Result, title: str, notes: Sequence[str], is_part: bool = False
 ) -> str:
-    """Fill in the template that suits the result."""
+    """Fill in the template that suits the result. A part goes inside another page."""
+    notes = list(map(anonymous, [notes] if isinstance(notes, str) else notes))
+    if isinstance(result, Validations):
+        return template("cohorts.html.jinja").render(
+            title=title,
+            notes=notes,
+            verdict=_validation.cohorts_verdict(result),
+            cohorts=_validation.cohort_cells(result),
+            parts=[report_page(own, name, (), True) for name, own in result.items()],
+        )
     if isinstance(result, Validation):
         name, content = "validation.html.jinja", _of_validation(result)
     elif result.outcome == "class":
@@ -95,7 +113,8 @@ def report_page(
     return template(name).render(
         content,
         title=title,
-        notes=list(map(anonymous, [notes] if isinstance(notes, str) else notes)),
+        is_part=is_part,
+        notes=notes,
         warnings=list(map(anonymous, result.warnings)),
         result=result,
         versions=versions(),
@@ -111,7 +130,9 @@ def report_page(
 def _of_scores(result: Evaluation) -> dict[str, object]:
     return {
         "method": result.methods[0],
-        "verdict": _verdict.verdict(result),
+        "first": _first_screen.of_evaluation(result),
+        "verdict": _verdict.verdict(result, "the model"),
+        "panel_cells": _tables.panel_cells(result),
         "comparison": _verdict.comparison(result),
         "scores": score_cells(result),
         "comparison_cells": _tables.comparison_cells(result),
@@ -130,7 +151,6 @@ def _of_scores(result: Evaluation) -> dict[str, object]:
 def _of_classes(result: Evaluation) -> dict[str, object]:
     wrong = result.misclassified
     return {
-        "class_sizes": list(result.labels.value_counts().sort_index().items()),
         "n_doubtful": (wrong["method"] == result.methods[0]).sum(),
         "groups": {
             name: _tables.group_cells(own.to_dict("records"))
@@ -144,7 +164,8 @@ def _of_classes(result: Evaluation) -> dict[str, object]:
 def _of_validation(result: Validation) -> dict[str, object]:
     counts = result.confusion() if result.outcome == "class" else pd.DataFrame()
     return {
-        "heading": _validation.heading(result),
+        "first": _first_screen.of_validation(result),
+        "added_value": _validation.against_covariates(result),
         "verdict": _validation.validation_verdict(result),
         "measures": _validation.measure_cells(result),
         "by_class": _validation.class_cells(result),

@@ -16,7 +16,12 @@ from hdlss._utils.arrays import Indices
 from hdlss._utils.threads import worker_threads
 from hdlss._utils.validation import check_count, check_number
 from hdlss.stack._assays import combine, with_fallbacks
-from hdlss.stack._covariates import Terms, with_covariates, without_features
+from hdlss.stack._covariates import (
+    Terms,
+    covariates_alone,
+    with_covariates,
+    without_features,
+)
 from hdlss.stack._ridge import Ridges
 from hdlss.stack._rule import RidgeRule
 from hdlss.stack._stacking import Stack, fit_stacks
@@ -96,6 +101,7 @@ class StackedRidges(Model[RidgeRule]):
             return [with_covariates(empty, terms, folds)] * len(sizes)
         training, ridges = self._tuned(training, folds)
         terms, assays = Terms.of(training), training.preparation.varying_by_assay
+        self._covariates_alone = covariates_alone(training, terms, folds)
 
         def finished(stack: Stack) -> Stack:
             stack = self._refined(stack, folds)

@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from hdlss._core.model import CovariatesAlone
 from hdlss._core.training import Training
 from hdlss._utils.arrays import Floats, Indices, Mask
 from hdlss.stack._rule import LevelTable, RidgeRule
@@ -67,6 +68,18 @@ def with_covariates(stack: Stack, terms: Terms, folds: Indices) -> Stack:
     rule = replace(rule, slopes=weight * rule.slopes, intercept=intercept)
     rule = _with_terms(rule, terms, slopes + weight * stack.adjustment)
     return replace(stack, rule=rule, held_out=out_of_fold(folds, joined))
+
+
+def covariates_alone(
+    training: Training, terms: Terms, folds: Indices
+) -> CovariatesAlone | None:
+    """Fit the outcome to the covariates, if there are any, and to nothing else."""
+    if not len(terms.columns):
+        return None
+    stack = with_covariates(without_features(training, terms, 1), terms, folds)
+    samples = training.samples
+    link = samples.outcome.fit_link(stack.held_out[-1], samples.groups)
+    return CovariatesAlone(stack.rule, link)
 
 
 def _with_terms(rule: RidgeRule, terms: Terms, slopes: Floats) -> RidgeRule:

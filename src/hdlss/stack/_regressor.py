@@ -29,8 +29,6 @@ from hdlss.stack._tuning import tune
 _POWERS, _GROWTH = (0.0, 0.5, 1.0, 2.0), 2
 # Each inner fold then has two numbers to learn from.
 _LEAST_SAMPLES = 3
-# The share of normal errors that lie within one standard deviation.
-_ONE_DEVIATION = 0.683
 
 
 class HDLSSRegressor(RegressorMixin, OneScore):
@@ -119,9 +117,7 @@ class HDLSSRegressor(RegressorMixin, OneScore):
         weights = self._rule.sensitivity()
         is_missing = np.isnan(admitted.rows[:, self._rule.columns])
         kept = admitted.trust * (1 - is_missing @ weights / (weights.sum() or 1.0))
-        usual = link.half_width(level)
-        ratio = usual / (link.half_width(_ONE_DEVIATION) or 1.0)
-        unexplained = max(ratio * link.deviation, usual)
+        usual, unexplained = link.half_widths(level)
         widths = np.sqrt(kept * usual**2 + (1 - kept) * unexplained**2)
         ends = centres[:, None] + np.outer(widths, [0, -1, 1])
         return np.where(admitted.is_withheld[:, None], np.nan, ends)

@@ -21,13 +21,15 @@ from hdlss._utils.arrays import Floats, Indices, groups_of
 LEVELS = np.array([0.5, 0.8, 0.9, 0.95])
 # The level of the intervals that are reported.
 USUAL_LEVEL = 0.9
+# The share of normal errors that lie within one standard deviation.
+_ONE_DEVIATION = 0.683
 # The scores at which a line may bend: the standard normal's quartiles.
 _KNOTS = np.array([-0.67, 0.0, 0.67])
 # The prior SD of a change in the slope, as a share of it; and the fall in the squared
 # error, in residual variances, from which a line is bent (chi-square, 3 df, at 10%).
 _BEND_DEVIATION, _LEAST_BEND_GAIN = 0.3, 6.0
 # A sample with a tenth of the trust lies about three times as far out as is usual.
-_LEAST_WHOLE_TRUST = 0.1
+LEAST_WHOLE_TRUST = 0.1
 # The line, the penalty and the members' weights have seen the errors, as about this
 # many parameters would. Without it, 90% intervals from 12 samples cover 80%.
 _N_FITTED = 4
@@ -65,7 +67,13 @@ class RisingLine:
 
         An extreme outcome makes for an unusual sample, which gets a wider interval.
         """
-        return scores * np.minimum(trust / _LEAST_WHOLE_TRUST, 1)[:, None]
+        return scores * np.minimum(trust / LEAST_WHOLE_TRUST, 1)[:, None]
+
+    def half_widths(self, level: float) -> tuple[float, float]:
+        """That of a usual sample's interval, and of one of which nothing is known."""
+        usual = self.half_width(level)
+        ratio = usual / (self.half_width(_ONE_DEVIATION) or 1.0)
+        return usual, max(ratio * self.deviation, usual)
 
     def half_width(self, level: float) -> float:
         """Interpolate the stored errors, in units of a t law's."""

@@ -3,9 +3,11 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 from scipy import sparse
+from scipy.linalg import block_diag
 from scipy.sparse.linalg import splu
 
 from hdlss._core.rule import apart
@@ -31,9 +33,13 @@ class LinearRule(ABC):
     def marginal_slopes(self, seen: Mask) -> Floats:
         """The slopes once the features not seen are dropped, at which they are zero."""
 
+    @abstractmethod
+    def dense_covariance(self) -> Floats:
+        """As one matrix, for a rule on a few features."""
+
     def coefficients(self, weights: Floats) -> tuple[Floats, Floats]:
         """The weighted slopes and intercepts, for a row without gaps."""
-        slopes = self.slopes * self._by_feature(weights)
+        slopes = self.slopes * self.by_feature(weights)
         return slopes, -0.5 * (slopes * self.means).sum(axis=0)
 
     def terms(self, X: Floats, workers: Workers) -> Floats:
@@ -47,7 +53,7 @@ class LinearRule(ABC):
 
     def contributions(self, X: Floats, weights: Floats) -> Floats:
         shares = np.empty((len(X), *self.means.shape))
-        centre, weights = self.reference()[:, None], self._by_feature(weights)
+        centre, weights = self.reference()[:, None], self.by_feature(weights)
         for rows, x, slopes in self._batches(X):
             shares[rows] = (x - centre) * (slopes * weights)
         return shares
@@ -55,7 +61,8 @@ class LinearRule(ABC):
     def sensitivity(self, weights: Floats) -> Floats:
         return apart(self.coefficients(weights)[0])
 
-    def _by_feature(self, weights: Floats) -> Floats:
+    def by_feature(self, weights: Floats) -> Floats:
+        """The blocks' weights as a column, with a row for each feature."""
         sizes = np.diff(self.starts, append=len(self.columns))
         return np.repeat(weights, sizes)[:, None]
 
@@ -79,6 +86,9 @@ class LinearRule(ABC):
 class BlockDiagonalRule(LinearRule):
     covariances: list[Floats]  # for each size, [block, k, k]
 
+    def dense_covariance(self) -> Floats:
+        return block_diag(*chain(*self.covariances)).astype(np.float64)
+
     def marginal_slopes(self, seen: Mask) -> Floats:
         slopes, first = self.slopes.copy(), 0
         for covariance in self.covariances:
@@ -98,6 +108,9 @@ class BlockDiagonalRule(LinearRule):
 @dataclass(frozen=True)
 class SparsePrecisionRule(LinearRule):
     precision: sparse.csr_array
+
+    def dense_covariance(self) -> Floats:
+        return np.linalg.inv(self.precision.toarray())
 
     def marginal_slopes(self, seen: Mask) -> Floats:
         # The marginal precision is a Schur complement.

@@ -117,14 +117,15 @@ class Results:
         return pd.concat(tables, ignore_index=True)
 
     def confusion(self, method: str | None = None) -> pd.DataFrame:
-        """Counts by true class (rows) and prediction, averaged over the repeats.
+        """Counts by true class (rows) and prediction. Grades come in their order.
 
-        Grades come in their order.
+        They are of the repeat that lies nearest to the mean, so each is a whole number.
         """
         classes, own = self.classes, self.held_out(method)
-        true = np.tile(own.codes, len(own.folds))
-        counts = confusion_matrix(true, own.predicted.ravel())
-        table = pd.DataFrame(counts / len(own.folds), classes, classes)
+        counts = np.array([confusion_matrix(own.codes, row) for row in own.predicted])
+        shares = counts / counts.sum(axis=2, keepdims=True)
+        typical = np.square(shares - shares.mean(axis=0)).sum(axis=(1, 2)).argmin()
+        table = pd.DataFrame(counts[typical], classes, classes)
         order = getattr(self._design.outcome, "display_order", slice(None))
         return table.iloc[order, order].rename_axis(index="label", columns="prediction")
 

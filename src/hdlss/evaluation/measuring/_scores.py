@@ -67,7 +67,7 @@ class Setup(Section):
 
     def warnings(self, run: Run) -> list[Finding]:
         text = naming_samples(
-            f"{self.n_guessed:,} sample(s) would get no call from {run.first}",
+            f"{self.n_guessed:,} sample(s) would get no call from the model",
             self.samples[_guessed(run)].tolist(),
             ", as they are empty, on another scale or have too few values. They are "
             "scored as guesses.",

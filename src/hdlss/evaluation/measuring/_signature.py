@@ -43,6 +43,7 @@ class Signature(Section):
     signature: pd.DataFrame
     signature_values: pd.DataFrame
     size_curve: pd.DataFrame
+    panels: pd.DataFrame
     stability: float
     panel: Panel | None
     signature_method: str
@@ -52,7 +53,7 @@ class Signature(Section):
         final, prepared, sizes = run.selection, run.overview.prepared, run.sizes
         if final is None or prepared is None:
             empty = pd.DataFrame()
-            return cls(empty, empty, empty, np.nan, None, run.first)
+            return cls(empty, empty, empty, empty, np.nan, None, run.first)
         by_fold = [part.selection for part in run.by_fold[run.first] if part.selection]
         predicted = in_sample_order([own.predicted for own in by_fold], run.folds)
         chosen = [[own.columns[at] for own in by_fold] for at in range(len(sizes))]
@@ -76,7 +77,15 @@ class Signature(Section):
         columns, references = final.columns[at], final.references[at]
         tables = _tables(run, prepared, columns, references, chosen[at])
         method = run.first if final.is_own else DEFAULT_NAMES[run.design.outcome.name]
-        return cls(*tables, curve, stabilities[at], panel, method)
+        members = [
+            (size, run.data.features[column], column in sizing)
+            for size, own, sizing in zip(
+                sizes, final.columns, final.references, strict=True
+            )
+            for column in own.tolist()
+        ]
+        panels = pd.DataFrame(members, columns=["size", "feature", "reference"])
+        return cls(*tables, curve, panels, stabilities[at], panel, method)
 
 
 def _frequencies(chosen: list[Indices], n_features: int) -> Floats:

@@ -35,6 +35,8 @@ class ValidationResults:
     checked_overlap: bool
     warnings: list[Finding]
     method: str
+    model_digest: str
+    covariates: list[str]
     classes: NDArray[Any]
     positive: Any
     confidence: float
@@ -43,6 +45,8 @@ class ValidationResults:
     horizon: float | None = None
     intervals: pd.DataFrame = field(default_factory=pd.DataFrame)
     risk_groups: pd.DataFrame = field(default_factory=pd.DataFrame)
+    added_value: pd.DataFrame = field(default_factory=pd.DataFrame)
+    covariate_log_odds: Floats | None = None
 
     @property
     def coverage(self) -> float:
@@ -66,16 +70,21 @@ class ValidationResults:
         counts = counts.reindex(index=labels, columns=labels, fill_value=0)
         return counts.rename_axis(index="label", columns="prediction")
 
-    def roc(self) -> pd.DataFrame:
+    def roc(self, covariates_alone: bool = False) -> pd.DataFrame:
         """By ``class`` and ``false_positive_rate``: the ``sensitivity``.
 
         It has the positive class, or else each, against the rest.
         """
+        scores = self.predictions.filter(regex="^probability_").to_numpy()
+        if covariates_alone:
+            if self.covariate_log_odds is None:
+                raise ValueError("This validation has no model of covariates alone.")
+            scores = self.covariate_log_odds
         points = []
-        for label in self.classes.tolist():
+        for label, score in zip(self.classes.tolist(), scores.T, strict=True):
             true = self.predictions["label"] == label
             if self.positive in (None, label) and true.any() and not true.all():
-                rates = roc_curve(true, self.predictions[f"probability_{label}"])[:2]
+                rates = roc_curve(true, score)[:2]
                 points += [(label, *point) for point in zip(*rates, strict=True)]
         columns = ["class", "false_positive_rate", "sensitivity"]
         return pd.DataFrame(points, columns=columns)
@@ -91,6 +100,7 @@ class ValidationResults:
             "findings",
             "intervals",
             "risk_groups",
+            "added_value",
         )
         return {name: getattr(self, name) for name in names}
 
@@ -100,6 +110,8 @@ class ValidationResults:
         shares = None if adaptation is None else adaptation.shares
         return {
             "method": self.method,
+            "model_digest": self.model_digest,
+            "covariates": self.covariates,
             "outcome": self.outcome,
             "horizon": self.horizon,
             "n_samples": len(self.predictions),

@@ -1,26 +1,34 @@
 """A paper's methods paragraph, from what an evaluation really ran."""
 
 import platform
+import re
 from importlib.metadata import version
 
-from hdlss._utils.text import listed
+from hdlss._utils.text import counted, in_prose, listed
 from hdlss.evaluation._questions import COVARIATES_ALONE, FEATURES_ALONE
 from hdlss.evaluation.measuring._discovery import N_SHUFFLES
 from hdlss.evaluation.measuring._results import Results
 
 _PACKAGES = ("hdlss", "numpy", "scipy", "scikit-learn", "pandas")
-_SOURCES = {
-    "HDLSSClassifier": "a stack of ridge regressions on features weighted by F scores",
-    "HDLSSRegressor": "a stack of ridge regressions on features weighted by F scores",
-    "HDLSSSurvival": "a stack of ridge regressions of deviance residuals, "
-    "calibrated by a Cox model",
-    "CorExClassifier": "after Verghese 2020",
-    "BlockLDA": "after Tillander 2013",
-    "BayesianBlockClassifier": "after Tillander 2013",
-    "LinearSVM": "Cortes and Vapnik 1995",
-    "ElasticNet": "Zou and Hastie 2005",
-    "RandomForest": "Breiman 2001",
+_RIDGES = "a stack (Breiman 1996) of ridge regressions (Hoerl and Kennard 1970)"
+_WEIGHTED = "on features weighted by their association with the outcome"
+_METHODS = {
+    "HDLSSClassifier": f"{_RIDGES} {_WEIGHTED}",
+    "HDLSSRegressor": f"{_RIDGES} {_WEIGHTED}",
+    "HDLSSSurvival": f"{_RIDGES} of deviance residuals {_WEIGHTED}, calibrated by a "
+    "proportional-hazards model (Cox 1972)",
+    "CorExClassifier": "a classifier on latent factors found by correlation "
+    "explanation (after Verghese 2020)",
+    "BlockLDA": "linear discriminant analysis on blocks of correlated features (after "
+    "Tillander 2013)",
+    "BayesianBlockClassifier": "a Bayesian classifier on blocks of correlated "
+    "features (after Tillander 2013)",
+    "LinearSVM": "a linear support vector machine (Cortes and Vapnik 1995)",
+    "ElasticNet": "elastic-net logistic regression (Zou and Hastie 2005)",
+    "RandomForest": "a random forest (Breiman 2001)",
 }
+# A capital starts a word, as in StandardScaler, unless it is within an acronym.
+_WORD_START = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
 _REMEDIES = {
     "copies": "Duplicated samples were found from their profiles.",
     "replicates": "Replicates were inferred from the samples' correlations.",
@@ -55,38 +63,50 @@ def _data(result: Results) -> list[str]:
         )
     if result.outcome == "class":
         counts = result.labels.value_counts().sort_index().items()
-        sizes = listed([f"{n:,} {name}" for name, n in counts], 30, str)
+        sizes = in_prose([f"{n:,} of class {name}" for name, n in counts])
         what = f"classified {result.n_samples:,} samples ({sizes})"
     sentences = [f"We {what} from {result.n_features:,} features."]
+    first, *others = (
+        _method(typed)
+        for name, typed in result.descriptions.items()
+        if name not in (COVARIATES_ALONE, FEATURES_ALONE)
+    )
+    sentences.append(f"The model was {first}.")
+    if others:
+        sentences.append(f"It was compared with {in_prose(others)}.")
     kinds = [
         str(own.kind) + f" ({name})" * (len(result.normalizations) > 1)
         for name, own in result.normalizations.items()
         if own.kind is not None
     ]
     if kinds and result.normalized_methods:
-        names = [n for n in result.normalized_methods if n != COVARIATES_ALONE]
+        raw = set(result.methods) - {*result.normalized_methods, COVARIATES_ALONE}
+        but = f", except for {in_prose(sorted(raw))}" if raw else ""
         sentences.append(
-            f"The values were normalised as {listed(kinds, 20, str)} within each "
-            f"training fold, for {listed(names, 30, str)}."
+            f"The values were normalised as {in_prose(kinds)} within each training "
+            f"fold{but}."
         )
-    methods = [
-        _method(name, text)
-        for name, text in result.descriptions.items()
-        if name not in (COVARIATES_ALONE, FEATURES_ALONE)
-    ]
-    return [*sentences, f"We evaluated {'; '.join(methods)}."]
+    return sentences
 
 
-def _method(name: str, typed: str) -> str:
-    source = next((s for kind, s in _SOURCES.items() if f"{kind}(" in typed), None)
-    notes = [source] + ([] if typed == f"{name}()" else [typed])
-    return f"{name} ({', '.join(filter(None, notes)) or 'default parameters'})"
+def _method(typed: str) -> str:
+    """In words. The report lists each method's exact settings beside the paragraph."""
+    kinds = [own.partition("(")[0] for own in typed.split(" then ")]
+    *steps, last = (_METHODS.get(kind) or _in_words(kind) for kind in kinds)
+    if size := re.search(r"^(?:HDLSS|CorEx).*\bmax_features=(\d+)", typed):
+        last += f", using {size[1]} features"
+    return f"{last}, after {in_prose(steps)}" if steps else last
+
+
+def _in_words(kind: str) -> str:
+    words = _WORD_START.split(kind)
+    return "the " + " ".join(word if word.isupper() else word.lower() for word in words)
 
 
 def _design(result: Results) -> list[str]:
     scheme = (
-        f"{result.n_repeats} repeat(s) of stratified {result.n_folds}-fold "
-        "cross-validation"
+        f"stratified {result.n_folds}-fold cross-validation"
+        + f", repeated {result.n_repeats} times" * (result.n_repeats > 1)
     )
     if result.n_cohorts:
         scheme = f"leaving out each of {result.n_cohorts} studies in turn"
@@ -106,7 +126,8 @@ def _design(result: Results) -> list[str]:
         )
     if len(result.comparisons):
         sentences.append(
-            "Methods were compared on the same folds, with Holm's (1979) correction."
+            "Methods were compared on the same folds, with a correction for the number "
+            "of comparisons (Holm 1979)."
         )
     if n_runs := len(result.null_scores):
         sentences.append(
@@ -120,8 +141,9 @@ def _questions(result: Results) -> list[str]:
     if result.covariates:
         sentences.append(
             "The features' added value is the paired difference between a model of "
-            f"them and the covariates ({listed(result.covariates, 30, str)}), and one "
-            "of the covariates alone."
+            f"them and the covariates ({in_prose(result.covariates)}), joined by "
+            "pre-validation (Tibshirani and Efron 2002), and one of the covariates "
+            "alone."
         )
     if result.assay_method is not None:
         sentences.append(
@@ -131,18 +153,20 @@ def _questions(result: Results) -> list[str]:
         )
     if n_columns := len(result.confounders):
         sentences.append(
-            f"We tested {n_columns:,} other variable(s) for association with the "
-            f"{'class' if result.outcome == 'class' else 'outcome'}."
+            f"We tested {counted(n_columns, 'other variable')} for association with "
+            f"the {'class' if result.outcome == 'class' else 'outcome'}."
         )
     if result.outcome == "survival":
         sentences.append(
-            "Harrell's concordance compares samples within a test fold. Uno's (2011) "
-            "concordance, the AUC and the Brier score, at a time of "
-            f"{result.horizon:g}, weight samples by the inverse chance of censoring. "
-            "Risk groups were cut within each training fold."
+            "The concordance (Harrell et al. 1982) compares samples within a test "
+            "fold. Its corrected form (Uno et al. 2011), the AUC and the Brier score, "
+            f"at a time of {result.horizon:g}, weight samples by the inverse chance of "
+            f"censoring. Risk groups were cut within each training fold."
         )
     if "weighted_kappa" in result.metrics:
-        sentences.append("The grades' agreement is Cohen's quadratic-weighted kappa.")
+        sentences.append(
+            "The grades' agreement is the quadratic-weighted kappa (Cohen 1968)."
+        )
     if getattr(result, "prevalence", None) is not None:
         sentences.append(
             f"The positive class was {result.positive}; predictive values assume a "
@@ -162,12 +186,13 @@ def _questions(result: Results) -> list[str]:
 def _features(result: Results) -> list[str]:
     if result.signature.empty:
         return []
+    is_own = result.signature_method == result.methods[0]
+    chooser = "the model" if is_own else _RIDGES
     sentences = [
-        f"The signature is the {len(result.signature):,} feature(s) that "
-        f"{result.signature_method} chose on all samples. Their false discovery rates "
-        f"come from {N_SHUFFLES} permutations of the labels (after Tusher et al. "
-        "2001), "
-        "and their stability across the folds is the index of Nogueira et al. (2018)."
+        f"The signature is the {counted(len(result.signature), 'feature')} that "
+        f"{chooser} chose on all samples. False discovery rates come from {N_SHUFFLES} "
+        "permutations of the outcome (after Tusher et al. 2001), and stability was "
+        "measured across the folds (Nogueira et al. 2018)."
     ]
     if result.panel is not None:
         sentences.append(

@@ -17,6 +17,7 @@ CLINICAL = {
     "calibration_slope": "Calibration slope",
 }
 _MOST_SUSPECTS = 8
+_LONGEST_PANEL = 100
 
 
 def with_interval(estimate: float, low: float, high: float, sign: str = "") -> str:
@@ -53,6 +54,23 @@ def group_cells(groups: list[dict[Any, Any]]) -> Cells:
         for own in groups
     ]
     return [["Group", "Size", "Features"], *rows] if rows else []
+
+
+def panel_cells(result: Results) -> Cells:
+    """Each panel that is short enough to list, with its held-out score."""
+    title = result.metrics[result.headline].title
+    rows = [["Size", title, "Members"]]
+    for size, score, low, high, _ in result.size_curve.itertuples():
+        own = result.panels[result.panels["size"] == size]
+        names = [
+            f"{name} (reference)" if is_reference else str(name)
+            for _, name, is_reference in own.itertuples(index=False)
+        ]
+        is_advised = result.panel is not None and size == result.panel.size
+        if size <= _LONGEST_PANEL or is_advised:
+            label = f"{size:,}" + " (recommended)" * is_advised
+            rows.append([label, with_interval(score, low, high), ", ".join(names)])
+    return rows if len(rows) > 1 else []
 
 
 def added_value_cells(result: Results) -> Cells:

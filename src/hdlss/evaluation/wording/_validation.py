@@ -1,19 +1,26 @@
 """A validation in words."""
 
+from collections.abc import Mapping
+
 import numpy as np
 from scipy.stats import spearmanr
 
 from hdlss._core.outcomes.grades import Grades
 from hdlss._core.outcomes.numbers import Numbers
 from hdlss._core.outcomes.survival import Survival
-from hdlss._utils.text import aligned, listed
+from hdlss._utils.text import aligned, listed, printable
 from hdlss.evaluation.measuring._validation import ValidationResults
 from hdlss.evaluation.wording._one_score import (
     coverage_of,
     horizon_of,
     risk_group_cells,
 )
-from hdlss.evaluation.wording._tables import CLINICAL, Cells, cells_by_class
+from hdlss.evaluation.wording._tables import (
+    CLINICAL,
+    Cells,
+    cells_by_class,
+    with_interval,
+)
 from hdlss.evaluation.wording._text import IN_UNITS, in_units, interval, number, wrapped
 from hdlss.evaluation.wording._verdict import (
     THRESHOLD_LOST,
@@ -29,6 +36,10 @@ from hdlss.evaluation.wording._verdict import (
 _METRICS = Grades.metrics | Numbers.metrics | Survival.metrics
 NAMES = {name: metric.title for name, metric in _METRICS.items()} | CLINICAL
 NAMES["calibration_intercept"] = "Calibration intercept"
+_MAIN_MEASURES = (
+    *("roc_auc", "balanced_accuracy", "sensitivity", "specificity"),
+    *("r2", "concordance", "auc"),
+)
 # A calibrated model that ranks at all does better than one curve, but for chance.
 _WORSE_BRIER = 1.1
 
@@ -43,6 +54,49 @@ def describe_validation(result: ValidationResults) -> str:
         *(wrapped(f"Warning: {warning}") for warning in result.warnings),
     ]
     return "\n\n".join(filter(None, sections))
+
+
+def describe_cohorts(results: Mapping[str, ValidationResults]) -> str:
+    each = [
+        f"{printable(name)}: {describe_validation(own)}"
+        for name, own in results.items()
+    ]
+    return "\n\n".join([*each, f"Cohort by cohort:\n{aligned(cohort_cells(results))}"])
+
+
+def cohort_cells(results: Mapping[str, ValidationResults]) -> Cells:
+    """Each cohort's main measures."""
+    tables = [own.summary for own in results.values()]
+    metrics = [m for m in _MAIN_MEASURES if any(m in own.index for own in tables)]
+    rows = [["Cohort", "Samples", *(NAMES[metric] for metric in metrics)]]
+    for name, own in results.items():
+        ends = own.summary.reindex(metrics).to_numpy()[:, :3]
+        cells = [with_interval(*row) for row in ends]
+        rows.append([name, f"{len(own.predictions):,}", *cells])
+    return rows
+
+
+def cohorts_verdict(results: Mapping[str, ValidationResults]) -> Verdict:
+    verdicts = {name: validation_verdict(own) for name, own in results.items()}
+    n_good = sum(own.is_positive for own in verdicts.values())
+    return Verdict(
+        f"The model is shown to work in {n_good} of {len(results)} cohorts.",
+        [f"{name}: {own.headline}" for name, own in verdicts.items()],
+        n_good == len(results),
+    )
+
+
+def against_covariates(result: ValidationResults) -> str:
+    """Whether the features add to the covariates in this cohort."""
+    if result.added_value.empty:
+        return ""
+    gain, low, high, _, whole, alone = result.added_value.to_numpy()[0]
+    claim = "The" if low > 0 else "This cohort does not show that the"
+    return (
+        f"{claim} features add to {listed(result.covariates, show=str)}: the "
+        f"{_METRICS[result.added_value.index[0]].name} is {whole:.2f} with them and "
+        f"{alone:.2f} without, a change of {with_interval(gain, low, high, '+')}."
+    )
 
 
 def heading(result: ValidationResults) -> str:
@@ -170,7 +224,7 @@ def _correlates(result: ValidationResults) -> bool:
 
 
 def _provisos(result: ValidationResults) -> list[str]:
-    sentences = []
+    sentences = list(filter(None, [against_covariates(result)]))
     if not result.checked_overlap:
         sentences.append(
             "The model has no record of its training samples, so nothing checked that "

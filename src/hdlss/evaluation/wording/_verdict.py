@@ -44,15 +44,18 @@ class Verdict:
         return " ".join([self.headline, *self.sentences])
 
 
-def verdict(result: Results) -> Verdict:
-    """It speaks of the first method, as the best of several would be too good."""
+def verdict(result: Results, subject: str | None = None) -> Verdict:
+    """It speaks of the first method, as the best of several would be too good.
+
+    It calls that the ``subject``, or else by its name.
+    """
     method = result.methods[0]
     estimate, low, high, chance = result.summary.xs(method).iloc[0]
     if result.outcome != "class":
-        return _of_one_score(result)
+        return _of_one_score(result, subject or method)
     sentences = [
-        f"On samples that it had not seen, {method} was right {estimate:.0%} of the "
-        "time, counting every class equally.",
+        f"On samples that it had not seen, {subject or method} was right "
+        f"{estimate:.0%} of the time, counting every class equally.",
         f"The {100 * result.confidence:g}% interval runs from {low:.0%} to {high:.0%}. "
         f"Guessing would score {chance:.0%}.",
     ]
@@ -65,8 +68,7 @@ def verdict(result: Results) -> Verdict:
     if low <= chance:
         sentences.append(
             "The interval does not rule out guessing, so the features listed below may "
-            "be noise. More samples could settle it. To test whether any feature "
-            "differs at all, use hdlss.stats.signal_test."
+            "be noise. More samples could settle it."
         )
         return Verdict(
             "These data do not show that the classes can be told apart.", sentences
@@ -78,11 +80,10 @@ def verdict(result: Results) -> Verdict:
     return Verdict(f"The classes can be told apart {how}.", sentences, True)
 
 
-def _of_one_score(result: Results) -> Verdict:
-    method = result.methods[0]
-    estimate, low, high, chance = result.summary.xs(method).iloc[0]
+def _of_one_score(result: Results, subject: str) -> Verdict:
+    estimate, low, high, chance = result.summary.iloc[0]
     sentences = [
-        f"On samples that it had not seen, {method} "
+        f"On samples that it had not seen, {subject} "
         + score_sentence(result.outcome, estimate, low, high),
         *_against_shuffles(result),
         *qualifiers(result.warnings),

@@ -40,6 +40,10 @@ class Normalizer(ABC):
         """The profile, in the units of the raw values."""
         return np.exp(self.profile)
 
+    def undo(self, normalized: Floats) -> Floats:
+        """The raw values that a sample of the typical size would have."""
+        return normalized
+
     def apply(self, X: Floats, studies: Indices | None = None) -> Floats:
         """Normalise each row. A feature that a whole study lacks was not measured."""
         normalized = empty_as(X)

@@ -82,6 +82,9 @@ class CountNormalizer(Normalizer):
     def typical_sample(self) -> Floats:
         return self.profile
 
+    def undo(self, normalized: Floats) -> Floats:
+        return self.pseudo_count * np.expm1(np.maximum(normalized, 0))
+
     def _normalized(self, X: Floats) -> Floats:
         scaled = _without_dropouts(np.maximum(X, 0.0), self.drops_out)
         scaled /= (self.sizes(scaled) * self.pseudo_count)[:, None]

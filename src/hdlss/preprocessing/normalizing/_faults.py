@@ -14,10 +14,10 @@ from hdlss.preprocessing.normalizing._base import Normalizer
 from hdlss.preprocessing.normalizing._kinds import Normalization
 
 # Among fewer values, a raw sample can be even by chance.
-_LEAST_JUDGED = 10
+LEAST_JUDGED = 10
 # A sample's count in a feature is over this precision's root, in standard deviations,
 # from zero. At a sum of 10, a sound sample is hardly ever zero in all of them.
-_NEVER_ZERO = 10
+NEVER_ZERO = 10
 
 
 @dataclass(frozen=True)
@@ -29,6 +29,7 @@ class Fault:
     lost: Mask
     is_fatal: bool
     is_other_scale: bool
+    is_empty: bool
 
 
 def sample_names(X: object, n_samples: int) -> Sequence[object]:
@@ -58,7 +59,7 @@ def find_faults(
     if fitted is not None:
         typical = fitted.typical_sample()[fitted.used]
         is_logged = _logged_samples(read, highest, typical, choice)
-        if fitted.is_part and fitted.precision[fitted.used].sum() <= _NEVER_ZERO:
+        if fitted.is_part and fitted.precision[fitted.used].sum() <= NEVER_ZERO:
             is_empty[:] = False
     faults = []
 
@@ -68,7 +69,8 @@ def find_faults(
             [names[row] for row in np.flatnonzero(rows).tolist()],
             f" {cause}." if is_fatal else f" {cause}. {remedy}",
         )
-        faults.append(Fault(message, rows, lost, is_fatal, rows is is_logged))
+        kinds = rows is is_logged, rows is is_empty
+        faults.append(Fault(message, rows, lost, is_fatal, *kinds))
 
     wholly = "They count as wholly missing, and say nothing of their class."
     if is_logged.any():
@@ -120,6 +122,6 @@ def _logged_samples(
         seen = (np.abs(X[row]) > 0) & (typical > 0)
         # Without a far larger value in training, an even sample may be real.
         is_shrunk = choice.kind == "proportions" or typical.max() > 2 * highest[row]
-        if seen.sum() >= _LEAST_JUDGED and (is_shrunk or (X[row] < 0).any()):
+        if seen.sum() >= LEAST_JUDGED and (is_shrunk or (X[row] < 0).any()):
             is_logged[row] = look_like_logs(X[row, seen], typical[seen])
     return is_logged

@@ -17,8 +17,10 @@ from hdlss.stats._moments import column_moments
 
 # In natural logs, under the least value that the feature showed.
 _BELOW_LEAST = 2.0
-_RARELY = 0.01
-_PRIOR_FEATURES = 5
+RARELY = 0.01
+PRIOR_FEATURES = 5
+# The chance under which a row of nothing but gaps is a failed sample.
+NEVER_ALL_LOW = 1e-4
 
 
 @dataclass(frozen=True)
@@ -59,6 +61,9 @@ class IntensityNormalizer(Normalizer):
             return np.zeros(len(logs))
         return _log_sizes(logs, self.precision * self.used, self.profile)
 
+    def undo(self, normalized: Floats) -> Floats:
+        return np.exp(normalized)
+
     def _normalized(self, X: Floats) -> Floats:
         logs = log_of_positive(X)
         logs -= self.log_sizes(logs)[:, None]
@@ -67,20 +72,21 @@ class IntensityNormalizer(Normalizer):
         return logs if self.limit == -np.inf else np.maximum(logs, self.limit, out=logs)
 
     def _undetected(self, gaps: Mask) -> Mask:
-        reliable = self.used & (self.low_rate < _RARELY)
-        lost = (gaps[:, reliable].sum(axis=1) + _PRIOR_FEATURES * self.lost_rate) / (
-            reliable.sum() + _PRIOR_FEATURES
+        reliable = self.used & (self.low_rate < RARELY)
+        lost = (gaps[:, reliable].sum(axis=1) + PRIOR_FEATURES * self.lost_rate) / (
+            reliable.sum() + PRIOR_FEATURES
         )
         # A row without a value is a failed sample, and not a low one.
         lost[
-            gaps[:, self.used].all(axis=1) & (self.low_rate[self.used].prod() < 1e-4)
+            gaps[:, self.used].all(axis=1)
+            & (self.low_rate[self.used].prod() < NEVER_ALL_LOW)
         ] = 1
-        return gaps & (self.low_rate * self.used > np.maximum(lost, _RARELY)[:, None])
+        return gaps & (self.low_rate * self.used > np.maximum(lost, RARELY)[:, None])
 
     def describe(self) -> str:
         gaps = (
             "Zeros, and gaps in features that go undetected, count as low."
-            if (self.low_rate * self.used > _RARELY).any()
+            if (self.low_rate * self.used > RARELY).any()
             else "Zeros count as low, and gaps as typical."
         )
         return f"Each sample's logs are shifted to the typical level. {gaps}"
@@ -125,6 +131,6 @@ def _gap_rates(
     lost_rate = float(np.median(bright[len(bright) // 2 :]))
     expected = isotonic_regression(rates, increasing=False)
     # A bright feature that is often absent, as in one class, is undetected too.
-    is_odd = rates > expected + 3 * np.sqrt((expected + _RARELY) / len(gaps))
+    is_odd = rates > expected + 3 * np.sqrt((expected + RARELY) / len(gaps))
     low_rate[order] = np.maximum(np.where(is_odd, rates, expected) - lost_rate, 0)
     return low_rate, lost_rate

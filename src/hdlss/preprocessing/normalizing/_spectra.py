@@ -11,9 +11,9 @@ from hdlss._utils.arrays import Floats, Indices, Mask, by_gaps
 from hdlss.preprocessing.normalizing._base import TINY, Normalizer
 from hdlss.stats._moments import column_moments
 
-_DEGREE = 4
-_CHANNELS_PER_TERM = 10
-_LEAST_CHANNELS = 3
+DEGREE = 4
+CHANNELS_PER_TERM = 10
+LEAST_CHANNELS = 3
 
 
 @dataclass(frozen=True)
@@ -43,13 +43,13 @@ class SpectrumNormalizer(Normalizer):
         return columns[places[np.sort(np.unique(places, return_index=True)[1])]]
 
     def _normalized(self, X: Floats) -> Floats:
-        if self.used.sum() < _LEAST_CHANNELS:
+        if self.used.sum() < LEAST_CHANNELS:
             return X.copy()
         normalized = np.full(X.shape, np.nan)
         for gaps, rows in by_gaps(X):
-            if (seen := self.used & ~gaps).sum() < _LEAST_CHANNELS:
+            if (seen := self.used & ~gaps).sum() < LEAST_CHANNELS:
                 continue
-            degree = np.clip(seen.sum() // _CHANNELS_PER_TERM - 1, 0, _DEGREE)
+            degree = np.clip(seen.sum() // CHANNELS_PER_TERM - 1, 0, DEGREE)
             basis = legvander(self.positions, degree)
             fit = np.linalg.pinv(basis[seen]).T
             curves = X[rows] - X[np.ix_(rows, seen)] @ fit @ basis.T

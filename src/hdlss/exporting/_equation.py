@@ -1,0 +1,214 @@
+"""Writes a description as one table: the equation, its constants and an example."""
+
+from collections.abc import Iterator
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from hdlss._utils.tables import csv_text
+from hdlss.exporting._description import Description
+
+# The section, the input if it is about one, the quantity, and a number or text.
+Row: TypeAlias = tuple[str, str, str, Any]
+
+_NORMALIZATIONS = {
+    "none": "v = x",
+    "counts": "v = ln(1 + x / size / pseudo_count), where size = sum(weights * x) / "
+    "sum(weights * profile) over the used inputs that are present; with fewer than two "
+    "used inputs, size = 1. Where drops_out is 1, a zero is missing",
+    "intensities": "v = max(ln(x) - size, limit), where size = sum(precision * (ln(x) "
+    "- profile)) / sum(precision) over the used inputs that are above zero; with fewer "
+    "than two used inputs, size = 0. A zero has v = floor. So has a gap whose low_rate "
+    "exceeds both rarely and the share of the reliable inputs that the sample lacks",
+    "logs": "v = x - size, where size = sum(precision * (x - profile)) / "
+    "sum(precision) over the used inputs that are present",
+    "spectra": "v = P(profile) + r * sqrt(sum((profile - P(profile))^2 + variance) / "
+    "sum(r^2)), where r = x - P(x), and P is the least-squares polynomial in the "
+    "positions. Its degree is floor(n / channels_per_term) - 1, from 0 up to degree, "
+    "for the n used inputs that are present; with fewer than least_channels used "
+    "inputs, v = x",
+}
+_STUDIES = (
+    "v loses D a, where D has the study_directions, W the squared study_weights, and "
+    "a = solve(I + D' W D, D' W (v - study_centre))"
+)
+_RULES = (
+    "The equation is for a usual sample with every value. The rules for any other are "
+    "below, and the R script that hdlss exports carries them out.",
+    "A missing value adds nothing: its z is the rule's centre. In a block with a gap, "
+    "the others' slopes are weights * solve(covariance, means) among those present. A "
+    "sample that lacks an assay takes the first rule that does not use it.",
+    "A v beyond cap_low or cap_high is capped. One that is not normalised counts as "
+    "missing beyond far_low or far_high, unless it is an amount from 0 to "
+    "most_possible. A negative amount counts as missing.",
+    "The scores are multiplied by a trust of 1 / max(m / usual_square, 1), where m is "
+    "the mean of the features' min(z^2, largest_square). It falls further if their "
+    "mean z lies outside usual_levels, or a covariate is missing. A number is shrunk "
+    "only below least_whole_trust, and its interval widens.",
+    "There is no answer if most features are beyond their far ends, if the values look "
+    "like logs, or if those present hold under least_coverage of the sensitivity.",
+)
+_NOT_CONSTANTS = "name", "short_name", "members", "input"
+
+
+def equation_table(description: Description) -> str:
+    """A CSV file with one number, or one sentence, in each row."""
+    about = [description.title, description.origin, description.terms]
+    rows = [
+        *(("about", "", "", text) for text in about),
+        *(("accuracy", "", "", text) for text in description.accuracy),
+        *_steps(description.constants),
+        *_equation(description.constants),
+        *_example(description),
+        *(("limit", "", "", text) for text in description.limits),
+        *(("rule", "", "", text) for text in _RULES),
+        *_constants(description.constants),
+    ]
+    table = pd.DataFrame(rows, columns=["section", "input", "quantity", "text"])
+    is_text = table["text"].map(lambda cell: isinstance(cell, str))
+    table.insert(3, "value", table["text"].mask(is_text).astype(float))
+    return csv_text(table.assign(text=table["text"].where(is_text, "")))
+
+
+def _steps(constants: dict[str, Any]) -> Iterator[Row]:
+    for assay in constants["steps"]["assays"]:
+        yield "step", "", assay["name"], _NORMALIZATIONS[assay["method"]]
+        if "study_directions" in assay:
+            yield "step", "", assay["name"], _STUDIES
+        if "gain" in assay:
+            yield "step", "", assay["name"], "v becomes v * gain + offset"
+    scaled = "(v - median) / spread"
+    scaled = scaled if constants["steps"]["is_linear"] else f"asinh({scaled})"
+    yield "step", "", "each number", f"z = ({scaled} - mean) / deviation"
+
+
+def _equation(constants: dict[str, Any]) -> Iterator[Row]:
+    """Each linear predictor as a formula, and then term by term."""
+    link, terms = constants["link"], _terms(constants)
+    if constants["outcome"] != "class":
+        slope, intercept = link["slope"], link["intercept"]
+        name = "risk" if constants["outcome"] == "survival" else "prediction"
+        if any(link.get("bends", ())):
+            name, slope, intercept = "score", 1.0, 0.0
+        predictors = {name: terms[0] * slope}
+        predictors[name].iloc[0] += intercept
+    else:
+        logits = terms / link["temperature"]
+        logits.iloc[0] += np.add(link["bias"], link["lean"])
+        predictors = {
+            f"logit of {own}": logits[c] for c, own in enumerate(link["classes"])
+        }
+        if len(predictors) == 2:
+            predictors = {f"log-odds of {link['classes'][1]}": logits[1] - logits[0]}
+    for name, own in predictors.items():
+        sums = [f"{own.iloc[0]:.6g}"] + [
+            f"{'-' if value < 0 else '+'} {abs(value):.6g} * {term}"
+            for term, value in zip(own.index[1:], own.iloc[1:], strict=True)
+        ]
+        yield "equation", "", name, f"{name} = {' '.join(sums)}"
+    yield "equation", "", "answer", _answer(constants["outcome"], link)
+    for name, own in predictors.items():
+        yield from (("coefficient", str(t), name, value) for t, value in own.items())
+
+
+def _terms(constants: dict[str, Any]) -> pd.DataFrame:
+    """The intercept, and each term's slope, with a column for each score."""
+    inputs, rule = constants["inputs"], constants["rules"][0]
+    slopes, tables = (
+        np.array(rule["slopes"]),
+        {t["input"] - 1: t for t in rule["tables"]},
+    )
+    terms = [("(intercept)", rule["intercept"] - np.array(rule["centre"]) @ slopes)]
+    for place in np.flatnonzero(rule["uses"]):
+        name, levels = inputs["name"][place], inputs["levels"][place]
+        if place in tables:
+            pairs = zip(levels, tables[place]["scores"], strict=True)
+            terms += [(f"[{name} is {level}]", scores) for level, scores in pairs]
+        else:
+            term = f"[{name} is {levels[-1]}]" if levels else f"z[{name}]"
+            terms.append((term, slopes[place]))
+    names, values = zip(*terms, strict=True)
+    return pd.DataFrame(np.array(values), list(names))
+
+
+def _answer(outcome: str, link: dict[str, Any]) -> str:
+    if outcome == "survival":
+        return (
+            "survival(t) = exp(-H(t) * exp(risk)), where H is linear between the "
+            "link's hazards at its times"
+        )
+    if outcome == "class":
+        if len(link["classes"]) == 2:
+            return "probability = 1 / (1 + exp(-log-odds))"
+        return "probability = exp(logit) / sum(exp(logit)) over the classes"
+    interval = f"{link['level']:.0%} interval = prediction +/- {link['half_width']:.6g}"
+    if not any(link["bends"]):
+        return interval
+    bends = "".join(
+        f" {bend:+.6g} * max(score {-knot:+g}, 0)"
+        for knot, bend in zip(link["knots"], link["bends"], strict=True)
+    )
+    line = f"{link['intercept']:.6g} {link['slope']:+.6g} * score{bends}"
+    return f"prediction = {line}; {interval}"
+
+
+def _example(description: Description) -> Iterator[Row]:
+    yield "example", "", "", "This sample is made up."
+    levels = description.constants["inputs"]["levels"]
+    rows = description.example.inputs.to_dict("records")
+    for row, own in zip(rows, levels, strict=True):
+        yield "example", row["name"], "x", str(row["value"]) if own else row["value"]
+        if not own:
+            yield "example", row["name"], "z", row["prepared"]
+    for name, value in description.example.answer.items():
+        yield "example", "", name, value
+    for row in rows:
+        if np.isfinite(row["low"]):
+            yield from (
+                ("training range", row["name"], e, row[e]) for e in ("low", "high")
+            )
+
+
+def _constants(constants: dict[str, Any]) -> Iterator[Row]:
+    """Every number of the description, under its name there."""
+    names, steps = constants["inputs"]["name"], dict(constants["steps"])
+    for assay in steps.pop("assays"):
+        members = [names[number - 1] for number in assay["members"]]
+        yield from _listed(f"preparation of {assay['name']}", assay, members)
+    by_input = constants["inputs"] | {"sensitivity": constants["sensitivity"]}
+    yield from _listed("input", by_input, names)
+    for number, rule in enumerate(constants["rules"], 1):
+        own = {name: rule[name] for name in ("uses", "centre", "slopes")}
+        yield from _listed(f"rule {number}", own, names)
+        yield from _listed(f"rule {number}", {"intercept": rule["intercept"]})
+        for table in rule["tables"]:
+            own = {"level scores": [table["scores"]]}
+            yield from _listed(f"rule {number}", own, [names[table["input"] - 1]])
+    for number, block in enumerate(constants["blocks"], 1):
+        members = [names[place - 1] for place in block["members"]]
+        yield from _listed(f"block {number}", block, members)
+    yield from _listed("link", constants["link"])
+    yield from _listed("checks", steps | constants["limits"])
+
+
+def _listed(
+    section: str, constants: dict[str, Any], inputs: list[str] | None = None
+) -> Iterator[Row]:
+    """With ``inputs``, each list is by input."""
+    for quantity, values in constants.items():
+        if quantity in _NOT_CONSTANTS:
+            continue
+        if inputs is None or not isinstance(values, list):
+            yield from _numbered(section, "", quantity, values)
+            continue
+        for name, value in zip(inputs, values, strict=True):
+            yield from _numbered(section, name, quantity, value)
+
+
+def _numbered(section: str, name: str, quantity: str, value: Any) -> Iterator[Row]:
+    if isinstance(value, list):
+        for number, own in enumerate(value, 1):
+            yield from _numbered(section, name, f"{quantity} {number}", own)
+    elif value != "" and not pd.isna(value):
+        yield section, name, quantity, value

@@ -1,0 +1,83 @@
+"""Writes a model in the form that a file's name asks for."""
+
+from collections.abc import Callable
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from hdlss._core.state import AnyModel
+from hdlss._utils.outputs import OutputKind, check_output, replacing
+from hdlss.evaluation import Evaluation, Validation, Validations
+from hdlss.exporting._calculator import calculator_page
+from hdlss.exporting._description import Description, describe
+from hdlss.exporting._equation import equation_table
+from hdlss.exporting._script import r_script
+
+_FORMS: dict[str, tuple[OutputKind, Callable[[Description], str]]] = {
+    ".html": (
+        OutputKind("a calculator", rb'<!DOCTYPE html>.{0,300}"hdlss calculator"'),
+        calculator_page,
+    ),
+    ".r": (
+        OutputKind("an exported R script", rb"# A model exported by hdlss"),
+        r_script,
+    ),
+    ".csv": (
+        OutputKind("an exported equation", rb"section,input,quantity,value,text\s"),
+        equation_table,
+    ),
+}
+
+
+def export(
+    model: AnyModel,
+    path: str | PathLike[str],
+    *,
+    result: Evaluation | Validation | Validations | dict[str, Any] | None = None,
+    title: str | None = None,
+) -> None:
+    """Write a model as a file that gives its answers without Python.
+
+    The file has the normalisation, the treatment of missing values and covariates, and
+    the rules that temper or withhold an answer. It holds no record of any one sample.
+
+    Parameters
+    ----------
+    model : estimator
+        A fitted ``HDLSSClassifier``, ``HDLSSRegressor``, ``HDLSSSurvival`` or
+        ``BlockLDA`` that needs up to 200 features.
+    path : path
+        Its ending chooses the form: ``.html`` is a calculator for a browser, ``.R`` a
+        script in base R, and ``.csv`` the equation. An earlier export is replaced; any
+        other file is refused.
+    result : Evaluation, Validation or Validations, default=None
+        Or its ``to_dict()``. The file quotes its accuracy, and without it says that it
+        has none. A result that is about another model is refused.
+    title : str, default=None
+        What the model is for, as a heading.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> from hdlss import HDLSSClassifier, export
+    >>> from hdlss.datasets import make_counts
+    >>> model = HDLSSClassifier(max_features=10).fit(*make_counts(60, random_state=0))
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     export(model, f"{folder}/model.R")
+    """
+    check_output(path := Path(path), kind := kind_of(path))
+    if isinstance(result, Evaluation | Validation | Validations):
+        result = result.to_dict()
+    text = _FORMS[path.suffix.lower()][1](describe(model, result, title))
+    with replacing(path, kind) as file:
+        file.write(text.encode())
+
+
+def kind_of(path: Path) -> OutputKind:
+    """The kind of export that this name asks for."""
+    if path.suffix.lower() not in _FORMS:
+        raise ValueError(
+            f"Cannot export to {path}. End its name in .html for a calculator, .R for "
+            "a script, or .csv for the equation."
+        )
+    return _FORMS[path.suffix.lower()][0]

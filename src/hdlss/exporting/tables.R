@@ -1,0 +1,186 @@
+# Predicts each row of a data frame or matrix. Columns are matched by name, and others
+# are ignored. For survival, `horizon` is the time of interest.
+hdlss_predict <- local({
+  name_key <- function(text) tolower(gsub("[[:space:]]+", " ", trimws(text)))
+
+  places_among <- function(given, model) {
+    key <- function(names) {
+      assay <- sub("[^:]*$", "", names <- name_key(names))
+      paste0(assay, sub(model$text$ensembl_version, "\\1", sub(".*:", "", names), perl = TRUE))
+    }
+    wanted <- model$inputs$name
+    loose <- ifelse(given %in% wanted, NA, key(given))
+    vapply(wanted, function(name) {
+      found <- which(given == name)
+      if (!length(found)) found <- which(loose == key(name))
+      if (length(found) > 1) stop("Several columns match '", name, "'; keep one.", call. = FALSE)
+      found[1]
+    }, 0L, USE.NAMES = FALSE)
+  }
+
+  # A feature that the table lacks was not measured, so it must not count as low.
+  without_absent <- function(model, is_absent) {
+    inputs <- model$inputs
+    lacking <- function(marks) paste0("'", utils::head(inputs$name[marks], 5), "'", collapse = ", ")
+    if (any(is_absent & inputs$is_covariate)) {
+      stop("The table lacks the covariate(s) ", lacking(is_absent & inputs$is_covariate),
+        ". Add the column, with NA where it is unknown.",
+        call. = FALSE
+      )
+    }
+    is_asked <- inputs$assay %in% c("", inputs$assay[!is_absent])
+    lost <- sum(model$sensitivity[is_absent & is_asked])
+    if (all(is_absent) ||
+      lost > (1 - model$limits$least_column_coverage) * sum(model$sensitivity[is_asked])) {
+      stop("The table lacks too many of the model's inputs, such as ", lacking(is_absent),
+        ". Each needs a column of that name.",
+        call. = FALSE
+      )
+    }
+    model$inputs$is_measured <- inputs$is_measured & !(is_absent & is_asked)
+    model$steps$assays <- lapply(model$steps$assays, function(assay) {
+      kept <- !(is_absent & is_asked)[assay$members]
+      if (assay$method != "none") assay$is_part <- assay$is_part || any(assay$varying[!kept])
+      whole <- c(
+        "name", "kind", "method", "is_part", "least_size", "pseudo_count", "lost_rate", "limit"
+      )
+      by_member <- setdiff(names(assay), whole)
+      assay[by_member] <- lapply(assay[by_member], function(values) {
+        if (is.matrix(values)) values[kept, , drop = FALSE] else values[kept]
+      })
+      assay
+    })
+    model$steps$assays <- Filter(function(assay) length(assay$members), model$steps$assays)
+    model
+  }
+
+  is_blank <- function(cells, model) is.na(cells) | name_key(cells) %in% model$text$missing
+
+  as_numbers <- function(cells, name, model) {
+    text <- as.character(cells)
+    numbers <- if (is.numeric(cells)) cells else suppressWarnings(as.numeric(text))
+    is_bad <- !is.finite(numbers) & !is_blank(text, model)
+    if (any(is_bad)) {
+      stop("'", name, "' holds '", text[is_bad][1], "', which is no finite number.", call. = FALSE)
+    }
+    ifelse(is.finite(numbers), numbers, NA_real_)
+  }
+
+  # Numbered from 0. A level that training did not have is missing.
+  as_levels <- function(cells, levels, model) {
+    key <- function(text) {
+      is_genotype <- grepl(model$text$genotype, trimws(text), perl = TRUE)
+      ifelse(is_genotype, trimws(text), sub("^(-?[0-9]+)\\.0$", "\\1", name_key(text)))
+    }
+    exact <- match(text <- as.character(cells), levels)
+    ifelse(is.na(exact), match(key(text), key(levels)), exact) - 1
+  }
+
+  answer_names <- function(model, horizon) {
+    if (model$outcome != "survival" && !is.null(horizon)) {
+      stop("A horizon is for a model of survival.", call. = FALSE)
+    }
+    last <- max(model$link$times, 0)
+    if (!is.null(horizon) && !isTRUE(horizon > 0 && horizon <= last)) {
+      stop("The horizon must be above 0 and within the follow-up of ", last, ".", call. = FALSE)
+    }
+    switch(model$outcome,
+      class = paste0("probability_", model$link$classes),
+      number = c("low", "high"),
+      survival = c("risk_group", sprintf("survival_%g", horizon))
+    )
+  }
+
+  function(samples, horizon = hdlss_model$link$horizon, model = hdlss_model) {
+    if (!NROW(samples) || is.null(colnames(samples))) {
+      stop("The table needs a row for each sample, and named columns.", call. = FALSE)
+    }
+    columns <- c("prediction", answer_names(model, horizon), "note")
+    inputs <- model$inputs
+    places <- places_among(enc2utf8(colnames(samples)), model)
+    model <- without_absent(model, is.na(places))
+    x <- matrix(NA_real_, nrow(samples), length(places))
+    is_new <- !is.na(x)
+    for (j in which(!is.na(places))) {
+      cells <- samples[, places[j], drop = TRUE]
+      if (length(inputs$levels[[j]])) {
+        x[, j] <- as_levels(cells, inputs$levels[[j]], model)
+        is_new[, j] <- is.na(x[, j]) & !is_blank(cells, model)
+      } else {
+        x[, j] <- as_numbers(cells, inputs$name[j], model)
+      }
+    }
+    rows <- lapply(seq_len(nrow(x)), function(i) {
+      hdlss_answer(x[i, ], which(is_new[i, ]), model, horizon)
+    })
+    answers <- lapply(seq_along(columns), function(k) unname(sapply(rows, `[[`, k)))
+    ids <- if (is.null(rownames(samples))) seq_along(rows) else rownames(samples)
+    structure(c(list(ids), answers),
+      names = c("sample", columns), class = "data.frame", row.names = seq_along(rows)
+    )
+  }
+})
+
+# Reads a text table in UTF-8, with commas, tabs or semicolons, as a matrix of text.
+hdlss_read <- function(path, model = hdlss_model) {
+  if (!file.exists(path)) stop(path, " does not exist.", call. = FALSE)
+  lines <- readLines(path, encoding = "UTF-8", warn = FALSE, skipNul = TRUE)
+  if (!all(validUTF8(lines))) stop(path, " is not UTF-8 text. Save it as that.", call. = FALSE)
+  lines <- sub("^\ufeff", "", lines)
+  lines <- lines[grepl("[^[:space:],;\"]", lines)]
+  if (length(lines) < 2) stop(path, " needs a header and a row.", call. = FALSE)
+  cells_of <- function(line, separator) {
+    scan(
+      text = line, what = "", sep = separator, quote = "\"", na.strings = character(),
+      strip.white = TRUE, quiet = TRUE, encoding = "UTF-8"
+    )
+  }
+  separators <- c("\t", ";", ",")
+  widths <- sapply(separators, function(own) length(suppressWarnings(cells_of(lines[length(lines)], own))))
+  separator <- separators[c(which(widths > 1), 3)[1]]
+  rows <- lapply(lines, cells_of, separator)
+  width <- length(rows[[length(rows)]])
+  while (width > 2 && length(rows) > 2 && sum(rows[[1]] != "") < 2) rows <- rows[-1] # a title
+  if (length(rows[[1]]) == width - 1) rows[[1]] <- c("", rows[[1]]) # as write.table saves it
+  if (any(lengths(rows) != width)) {
+    stop("The rows of ", path, " do not all have ", width, " cells.", call. = FALSE)
+  }
+  cells <- do.call(rbind, rows)
+  are_inputs <- function(names) tolower(names) %in% tolower(model$inputs$name)
+  if (sum(are_inputs(cells[-1, 1])) > sum(are_inputs(cells[1, -1]))) cells <- t(cells)
+  ids <- if (are_inputs(cells[1, 1])) seq_len(nrow(cells) - 1) else cells[-1, 1]
+  values <- cells[-1, , drop = FALSE]
+  if (separator == ";") values[] <- sub("^([-+]?[0-9]*),([0-9]+([eE][-+]?[0-9]+)?)$", "\\1.\\2", values)
+  dimnames(values) <- list(ids, cells[1, ])
+  values
+}
+
+# Writes predictions as CSV. It replaces only an earlier table of predictions.
+hdlss_write <- function(answers, path, model = hdlss_model) {
+  if (isTRUE(file.size(path) > 0) && !grepl('^"?sample"?,"?prediction"?,', readLines(path, 1))) {
+    stop(path, " exists, and is no table of predictions. Choose another name.", call. = FALSE)
+  }
+  as_cells <- function(values) {
+    if (is.double(values)) {
+      return(ifelse(is.na(values), "", sprintf("%.15g", values)))
+    }
+    text <- ifelse(is.na(values), "", as.character(values))
+    # A spreadsheet would run some text as a formula.
+    guard <- ifelse(grepl(model$text$formula, text, perl = TRUE), "'", "")
+    needs_quotes <- grepl('[",\r\n]', text)
+    quote <- ifelse(needs_quotes, '"', "")
+    paste0(quote, guard, gsub('"', '""', text, fixed = TRUE), quote)
+  }
+  header <- paste(as_cells(names(answers)), collapse = ",")
+  rows <- do.call(paste, c(unname(lapply(answers, as_cells)), sep = ","))
+  writeLines(enc2utf8(c(header, rows)), path, useBytes = TRUE)
+}
+
+if (sys.nframe() == 0 && !interactive()) {
+  local({
+    given <- commandArgs(trailingOnly = TRUE)
+    if (!length(given) %in% 2:3) stop("Usage: Rscript model.R in.csv out.csv [horizon]", call. = FALSE)
+    horizon <- if (length(given) == 3) as.numeric(given[3]) else hdlss_model$link$horizon
+    hdlss_write(hdlss_predict(hdlss_read(given[1]), horizon), given[2])
+  })
+}

@@ -1,0 +1,126 @@
+"""Each export gives the model's own answers."""
+
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+from scipy.special import expit
+
+from exported import CASES, case
+from hdlss import CohortPredictor, export
+
+pytestmark = pytest.mark.filterwarnings("ignore::hdlss.DataWarning")
+CLOSE = {"rtol": 1e-7, "atol": 1e-7}
+
+
+def assert_same(table, expected):
+    assert table.columns.tolist() == expected.columns.tolist()
+    assert table.index.tolist() == expected.index.tolist()
+    table["note"] = table["note"].fillna("")
+    for name, own in expected.items():
+        if pd.api.types.is_numeric_dtype(table[name]):
+            assert_allclose(table[name], own.astype(float), **CLOSE, err_msg=name)
+        else:
+            assert table[name].fillna("").tolist() == own.fillna("").tolist()
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_r_agrees_with_predict(name, in_r):
+    model, X = case(name)
+    assert_same(in_r(model, X), CohortPredictor(model).predict_frame(X))
+
+
+@pytest.mark.parametrize("name", ["counts class", "intensities number", "assays"])
+def test_r_agrees_where_columns_are_absent_or_respelt(name, in_r):
+    model, X = case(name)
+    X = X.drop(columns=X.columns[model.support_][::6]).rename(columns=str.upper)
+    X = X[X.columns[::-1]]
+    assert_same(in_r(model, X), CohortPredictor(model).predict_frame(X))
+
+
+def test_r_takes_a_horizon(in_r):
+    model, X = case("counts survival")
+    assert_same(in_r(model, X, "0.5"), CohortPredictor(model).predict_frame(X, 0.5))
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_the_calculator_agrees_with_predict_and_explain(name, in_browser):
+    model, X = case(name)
+    expected = CohortPredictor(model).predict_frame(X)
+    shown, is_called = in_browser(model, X), expected["prediction"].notna()
+    assert (shown["scripts"], shown["requests"]) == (1, 0)
+    assert shown["example"]["value"]
+    assert [bool(own["value"]) for own in shown["answers"]] == is_called.tolist()
+    answers = [own for own in shown["answers"] if own["value"]]
+    table = pd.DataFrame([[own["value"], *own["details"]] for own in answers])
+    table.columns, expected = expected.columns[:-1], expected[is_called]
+    for column, own in table.items():
+        if column == "risk_group" or (
+            column == "prediction" and hasattr(model, "classes_")
+        ):
+            assert own.tolist() == expected[column].astype(str).tolist()
+        elif column.startswith("survival_"):
+            assert_allclose(1 - own.astype(float), expected[column], **CLOSE)
+        else:
+            assert_allclose(own.astype(float), expected[column], **CLOSE)
+    if (explained := model.explain(X[is_called])).values.ndim == 2:
+        shares = pd.DataFrame(
+            [{n: float(own[0]) for n, own in a["inputs"].items()} for a in answers]
+        )
+        wanted = pd.DataFrame(explained.values, columns=X.columns)[shares.columns]
+        assert_allclose(shares, wanted, **CLOSE)
+
+
+def test_the_spoilt_samples_meet_every_rule():
+    notes = " ".join(
+        " ".join(CohortPredictor(model).predict_frame(X)["note"])
+        for model, X in map(case, ["counts class", "plain number", "assays"])
+    )
+    for rule in "set aside", "capped", "another scale", "too few", "without", "lacks":
+        assert rule in notes
+
+
+def test_the_calculator_gives_the_reason_beside_the_field(in_browser):
+    model, X = case("covariates class")
+    X = X.loc[["s101", "s105", "s105"]].astype(object)
+    X.iloc[2, X.columns.get_loc("age")] = "6O"
+    negative, clean, mistyped = in_browser(model, X)["answers"]
+    assert negative["inputs"]["age"][1].startswith("Set aside")
+    assert negative["value"]
+    assert not any(remark for _, remark in clean["inputs"].values())
+    assert mistyped["inputs"]["age"][1].startswith("Not a number")
+    assert not mistyped["value"]
+
+
+@pytest.mark.parametrize("outcome", ["class", "survival"])
+def test_the_equation_can_be_worked_by_hand(outcome, tmp_path):
+    model, X = case(f"covariates {outcome}")
+    export(model, tmp_path / "model.csv")
+    table = pd.read_csv(tmp_path / "model.csv")
+
+    def part(section, quantity):
+        rows = table["section"].str.match(section) & (table["quantity"] == quantity)
+        return table[rows].set_index("input")["value"]
+
+    sample = X.loc["s95"]
+    weights, profile = part("preparation", "weights"), part("preparation", "profile")
+    x, used = sample[weights.index].astype(float), part("preparation", "used")
+    size = (used * weights * x).sum() / (used * weights * profile).sum()
+    v = np.log1p(x / size / part("preparation", "pseudo_count").item())
+    v["age"] = sample["age"]
+    squashed = np.arcsinh((v - part("input", "median")) / part("input", "spread"))
+    z = (squashed - part("input", "mean")) / part("input", "deviation")
+    total = 0
+    for _, term, _, coefficient, _ in table.query(
+        "section == 'coefficient'"
+    ).to_numpy():
+        if level := re.fullmatch(r"\[(\w+) is (\w+)\]", term):
+            total += coefficient * (sample[level[1]] == level[2])
+        else:
+            total += coefficient * (1 if term == "(intercept)" else z[term[2:-1]])
+    if outcome == "class":
+        assert expit(total) == pytest.approx(model.predict_proba(X.loc[["s95"]])[0, 1])
+    else:
+        assert total == pytest.approx(model.predict(X.loc[["s95"]])[0])
