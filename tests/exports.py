@@ -126,6 +126,20 @@ B|b|{}|3|4|0.5""",
         "{}/quant.sf",
         "Name|Length|EffectiveLength|TPM|NumReads\nA|9|8|0.5|{}\nB|9|8|0.5|{}",
     ),
+    "kallisto": (
+        "{}/abundance.tsv",
+        "target_id|length|eff_length|est_counts|tpm\nA|9|8|{}|0.5\nB|9|8|{}|0.5",
+    ),
+    "NanoString": (
+        "{}.RCC",
+        """<Header>
+<Code_Summary>
+CodeClass|Name|Accession|Count
+Positive|POS_A|x|9
+Endogenous|A|x|{}
+Endogenous|B|x|{}
+</Code_Summary>""",
+    ),
     "RSEM": (
         "{}.genes.results",
         """gene_id|transcript_id(s)|length|effective_length|expected_count|TPM|FPKM
@@ -173,6 +187,11 @@ def _with_row(name, write):
     return lambda table: write(table).replace("\n", f"\n{name}{'|1' * len(table)}\n", 1)
 
 
+def _below(top, write, end=""):
+    """Under a line that may list the table's samples or features."""
+    return lambda table: f"{top(table)}\n{write(table)}{end}"
+
+
 def _long(header, row):
     def write(table):
         cells = table.stack().dropna().items()
@@ -217,4 +236,51 @@ WRITERS = {
     "cBioPortal": _by_feature("Hugo_Symbol|Entrez_Gene_Id", "{}", "{}|7", "NA"),
     "Xena": _by_feature("sample", "TCGA-{}-01", "{}", "NA"),
     "long": _long("sample|gene|value", "{}|{}|{}"),
+    "PLINK": _by_sample(
+        "FID|IID|PAT|MAT|SEX|PHENOTYPE|{}", "{}_A", "f|{}|0|0|1|-9", "NA"
+    ),
+    "GenomeStudio": _by_feature("TargetID", "{}.AVG_Signal", "{}"),
+    "Illumina": _by_feature("ID_REF|Detection Pval", "{}", "{}|0.01"),
+    "ProteomeDiscoverer": _by_feature(
+        "Accession|# PSMs", "Abundance: F1: Sample, {}", "{}|3", omits=True
+    ),
+    "SomaScan": _below(
+        lambda table: "^HEADER\n^TABLE_BEGIN\n|||SeqId|" + "|".join(table.columns),
+        _by_sample("PlateId|SampleId|SampleType||{}", "", "p|{}|Sample|"),
+    ),
+    "MS-DIAL": _below(
+        lambda table: "||Class" + "|a" * len(table),
+        _by_feature(
+            "Alignment ID|Average Rt(min)|Metabolite name", "{}", "{0}|1.5|{0}"
+        ),
+    ),
+    "XCMS": _by_feature("name|mzmed|mzmin|rtmin|npeaks", "{}.mzML", "{}|80.1|80|9|0"),
+    "Progenesis": _below(
+        lambda table: "||Normalised abundance" + "|" * (len(table) - 1),
+        _by_feature("Compound|m/z", "{}", "{}|80.1"),
+    ),
+    "Metabolon": _below(
+        lambda table: "|SAMPLE NAME|" + "|".join(table.index),
+        _by_feature("BIOCHEMICAL|COMP ID", "", "{}|7"),
+    ),
+    "Biocrates": _by_sample(
+        "Plate Bar Code|Sample Type|Sample Identification|Measurement Time|{}",
+        "{}",
+        "p|Sample|{}|noon",
+        "< LOD",
+    ),
+    "Nightingale": _by_sample("Sample id|Remnant-C|{}", "{}", "{}|1", "TAG"),
+    "mwTab": _below(
+        lambda _: "#METABOLOMICS WORKBENCH\nMS_METABOLITE_DATA_START",
+        _by_feature("Samples", "{}", "{}"),
+        "\nMS_METABOLITE_DATA_END",
+    ),
+    "Kraken": _with_row(
+        "d__K", _by_feature("#Classification", "{}", "d__K!s__{}", "0", True)
+    ),
+    "Bracken": _by_feature(
+        "name|taxonomy_id|taxonomy_lvl", "{}_num", "{}|5|S", "0", True
+    ),
+    "HUMAnN": _by_feature("# Pathway", "{}_Abundance", "{}", "0", True),
+    "QIIME2": _by_sample("index|{}", "d__K;g__{}", "{}", "0", True),
 }

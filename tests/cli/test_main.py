@@ -64,7 +64,7 @@ def test_evaluate_prints_the_same_on_two_cores(frame, tmp_path, capsys):
         (lambda f: f.assign(g2=[*f.g2[:39], "low\nish"]), "column 'g2' holds 'low"),
         (lambda f: f[["status"]].assign(g=0), "Every feature is constant"),
         (lambda f: f.assign(status="ill"), "only one class"),
-        (lambda f: f.assign(status=[*f.status[:39], "odd"]), "class 'odd'"),
+        (lambda f: f.assign(status=[*f.status[:39], "odd"]), "'odd' (1)"),
     ],
 )
 def test_bad_input_gives_one_line(frame, tmp_path, capsys, change, message):

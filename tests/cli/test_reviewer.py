@@ -56,7 +56,8 @@ def test_one_command_answers_the_reviewer(run, tmp_path):
     stems = [
         {p.stem for p in tmp_path.glob(f"out/figures/*.{s}")} for s in ("svg", "csv")
     ]
-    assert stems[0] == stems[1] >= {"roc_curve", "decision_curve", "learning_curve"}
+    assert stems[1] - stems[0] == {"signature", "panels"}
+    assert stems[1] > stems[0] >= {"roc_curve", "decision_curve", "learning_curve"}
     assert set(pd.read_csv("out/figures/roc_curve.csv")["class"]) == {f"'{EVIL}"}
 
 

@@ -47,7 +47,7 @@ def test_a_table(name, tmp_path):
 @pytest.mark.parametrize("name", SINGLES)
 def test_a_folder(name, tmp_path):
     pattern, text = SINGLES[name]
-    (last,) = re.findall("^B.*$", text, re.M)
+    (last,) = re.findall(r"^(?:Endogenous\|)?B.*$", text, re.M)
     for sample, counts in zip(IDS, COUNTS, strict=True):
         rows = [last.replace("B", f"B{j}").format(x) for j, x in enumerate(counts)]
         path = tmp_path / "data" / pattern.format(sample)

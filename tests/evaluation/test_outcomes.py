@@ -1,6 +1,7 @@
 """``evaluate`` and ``validate`` for survival, numbers and grades."""
 
 import json
+import re
 
 import numpy as np
 import pandas as pd
@@ -82,7 +83,8 @@ def test_every_question_is_answered_and_reported(outcome, tmp_path):
     for _ in range(2):  # An earlier run's files are known as such.
         files = write_figures(result, tmp_path)
     assert not any(
-        "patient" in f.read_text() for f in [*files, tmp_path / "report.html"]
+        re.search(r"patient\d", f.read_text())
+        for f in [*files, tmp_path / "report.html"]
     )
 
 

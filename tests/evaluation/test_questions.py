@@ -50,8 +50,7 @@ def test_features_that_mirror_age_add_nothing(shift, adds):
     assert (len(trusted) >= 4) == adds
     assert result.n_features == 120
     assert (
-        "covariates (age, sex)"
-        in json.loads(json.dumps(result.to_dict()))["methods_paragraph"]
+        "age and sex" in json.loads(json.dumps(result.to_dict()))["methods_paragraph"]
     )
 
 

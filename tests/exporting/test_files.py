@@ -94,7 +94,7 @@ def test_refuses_what_has_no_short_equation(tmp_path):
     with pytest.raises(ValueError, match=r"End its name in \.html"):
         export(small, tmp_path / "model.py")
     (tmp_path / "mine.R").write_text("x <- 1")
-    with pytest.raises(FileExistsError):
+    with pytest.raises(ValueError, match="not replaced"):
         export(small, tmp_path / "mine.R")
     assert [path.name for path in tmp_path.iterdir()] == ["mine.R"]
     for form in FORMS * 2:

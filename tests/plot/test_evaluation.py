@@ -37,7 +37,7 @@ def test_area_under_the_roc_curves_is_the_reported_auc(result, ax):
     area = np.mean([trapezoid(c.get_ydata(), c.get_xdata()) for c in curves])
     reported = result.summary.loc[("svm", "roc_auc"), "estimate"]
     assert area == pytest.approx(reported, abs=2e-3)
-    assert "_b against the rest" in [t.get_text() for t in ax.get_legend().get_texts()]
+    assert ax.get_legend().get_texts()[1].get_text().startswith("_b against the rest")
 
 
 def test_the_true_model_is_calibrated(result, ax):
@@ -49,7 +49,7 @@ def test_the_true_model_is_calibrated(result, ax):
 
 def test_confusion_counts_every_sample(result, ax):
     plot.confusion_matrix(result, ax=ax)
-    assert sum(float(text.get_text()) for text in ax.texts) == 600
+    assert sum(int(text.get_text().split()[0]) for text in ax.texts) == 600
 
 
 def test_heat_map_sorts_samples_by_class(result, ax):

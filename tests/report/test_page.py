@@ -43,7 +43,7 @@ def test_is_self_contained_and_keeps_text_as_text(page):
     assert "http" not in html.replace("http-equiv", "")
     images = re.findall(r'src="data:image/svg\+xml;base64,(.*?)"', html)
     drawn = [ElementTree.fromstring(base64.b64decode(image)) for image in images]
-    assert len(drawn) == 8
+    assert len(drawn) == 9
     assert HOSTILE in "".join(drawn[0].itertext())
 
 

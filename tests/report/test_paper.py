@@ -120,7 +120,8 @@ def test_the_covariates_alone_score_as_their_own_model_would(kind):
     assert whole.added_value["covariates_alone"].item() == pytest.approx(
         expected, abs=0.02
     )
-    assert whole.added_value["low"].item() > 0
+    gain = whole.summary["estimate"].iloc[0] - expected
+    assert whole.added_value["estimate"].item() == pytest.approx(gain, abs=0.02)
 
 
 def test_renamed_classes_carry_over_to_several_cohorts(tmp_path, monkeypatch):

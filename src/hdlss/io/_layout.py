@@ -107,22 +107,18 @@ def best_names(
     """
     if request.feature_column is not None:
         return require_name(table.names, request.feature_column)
+    if not places:
+        return None
     if request.features:
         places = list(dict.fromkeys([*places, *sorted(others)[:_MOST_CANDIDATES]]))
     names = {
         place: [cell.strip() for cell in cells]
         for place, cells in zip(places, table.columns(places), strict=True)
     }
-    if (
-        not places
-        or may_repeat
-        or (request.features and _best(list(names.values()), [list(request.features)]))
+    if may_repeat or (
+        request.features and _best(list(names.values()), [list(request.features)])
     ):
-        return max(
-            places,
-            key=lambda c: overlap(names[c], request.features or []),
-            default=None,
-        )
+        return max(places, key=lambda c: overlap(names[c], request.features or []))
     shares = {place: usable_share(names[place]) for place in places}
     first = places[0]
     # Some genes always share a symbol, and are then merged.

@@ -46,7 +46,7 @@ def upgrade(model: dict[str, Any], array: ArrayReader) -> dict[str, Any]:
     }
     if tag == "HDLSSClassifier":
         parameters = {"covariates": None, "order": None} | parameters
-        fitted["assay_weights_"] = None
+        fitted |= {"assay_weights_": None, "covariates_alone": None}
     if tag == "BayesianBlockClassifier":
         fitted.setdefault("selection_", None)
     if tag == "CorExClassifier":

@@ -4,10 +4,10 @@ from hdlss._utils.choices import IN_ROWS
 from hdlss.io.dialects._dialect import COUNTS, INTENSITIES, OTHER, Block, Dialect
 
 _DETECTION = r"(.*[ ._])?detection[ ._]?p[ ._-]?(val(ue)?s?)?([ ._]*\d+)?"
-_PROBES = ("targetid|ilmnid|id_ref", "probe_?id", "name")
+_PROBES = ("targetid|ilmnid|id.ref", "probe.?id", "name")
 _BLOCKS = {
-    "AVG_Beta": Block(r"(.+)[ .]avg_beta", OTHER),
-    "AVG_Signal": Block(r"(.+)[ .]avg_signal", INTENSITIES),
+    "AVG_Beta": Block(r"(.+)[ .]avg.beta", OTHER),
+    "AVG_Signal": Block(r"(.+)[ .]avg.signal", INTENSITIES),
 }
 
 DIALECTS = [
@@ -35,7 +35,7 @@ DIALECTS = [
     ),
     Dialect(
         "GenomeStudio",
-        ("|".join(_PROBES), r".+[ .]avg_(beta|signal)"),
+        ("|".join(_PROBES), r".+[ .]avg.(beta|signal)"),
         ids=_PROBES,
         blocks=_BLOCKS,
     ),

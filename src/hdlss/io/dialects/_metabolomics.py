@@ -83,7 +83,7 @@ DIALECTS = [
         ids=("sample.identification", "sample.bar.code"),
         last_before_values="measurement.time",
         annotation=".+.status",
-        kept_rows={"sample.type": "sample"},
+        kept_rows={"sample.type": r"sample\W*"},
         gaps=("< LOD", "<LOD", "< LLOQ", "<LLOQ", "> ULOQ", ">ULOQ", "∞"),
     ),
     Dialect(

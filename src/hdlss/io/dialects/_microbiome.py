@@ -80,11 +80,11 @@ DIALECTS = [
     ),
     Dialect(
         "Bracken",
-        ("name", "taxonomy_id", "taxonomy_lvl", "new_est_reads|.+_num"),
-        ids=("name", "taxonomy_id"),
+        ("name", "taxonomy.id", "taxonomy.lvl", "new.est.reads|.+[ _]num"),
+        ids=("name", "taxonomy.id"),
         blocks={
-            "reads": Block("new_est_reads|(?!tot_num)(.+)_num", COUNTS),
-            "fraction": Block("fraction_total_reads|(?!tot_frac)(.+)_frac", SHARES),
+            "reads": Block("new.est.reads|(?!tot.num)(.+)[ _]num", COUNTS),
+            "fraction": Block("fraction.total.reads|(?!tot.frac)(.+)[ _]frac", SHARES),
         },
         unlisted="zero",
     ),

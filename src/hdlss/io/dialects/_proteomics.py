@@ -69,7 +69,7 @@ DIALECTS = [
         is_named_above=True,
         orientation=IN_ROWS,
         ids=("sampleid",),
-        kept_rows={"sampletype": "sample"},
+        kept_rows={"sampletype": r"sample\W*"},
         kept_columns={"type": "protein"},
         kind=INTENSITIES,
     ),
