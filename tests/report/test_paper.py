@@ -14,6 +14,7 @@ from sklearn.svm import LinearSVC
 
 import hdlss
 from hdlss import HDLSSClassifier, evaluate, validate
+from hdlss._utils.text import display_name
 from hdlss.cli import main
 from hdlss.io import read_dataset
 from hdlss.report import write_figures, write_report
@@ -146,3 +147,27 @@ def test_renamed_classes_carry_over_to_several_cohorts(tmp_path, monkeypatch):
     assert "samples of bad" in Path("m.csv").read_text()
     with pytest.raises(ValueError, match="'yes'"):
         read_dataset("bad.csv", "event", rename={"yes": "relapse"})
+
+
+@pytest.mark.parametrize(
+    ("name", "shown"),
+    [
+        ("k__Bacteria;p__Firmicutes;g__Gemella;s__", "Gemella"),
+        ("k__Bacteria; g__Roseburia; s__faecis", "Roseburia faecis"),
+        ("gut:d__Bacteria|g__Blautia|s__Blautia_obeum", "gut:Blautia_obeum"),
+        ("P04637;Q00987", "P04637;Q00987"),
+    ],
+)
+def test_a_lineage_is_shown_by_its_last_rank(name, shown):
+    assert display_name(name) == shown
+
+
+def test_a_warning_in_the_commands_report_names_a_flag(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    X, y = study(40)
+    pd.concat([X.assign(y=y)] * 2, ignore_index=True).rename("S{}".format).to_csv(
+        "d.csv"
+    )
+    words = "evaluate d.csv --label y --method hdlss --repeats 1 --report r.html"
+    assert main([*words.split(), "--no-learning-curve"]) == 0
+    assert "pass --overrule copies" in (tmp_path / "r.html").read_text()

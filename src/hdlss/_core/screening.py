@@ -98,7 +98,7 @@ def _shift_warnings(model: AnyModel, Z: Floats) -> list[str]:
         return []
     return [
         "This cohort has shifted from the training data, by "
-        f"{np.sqrt(shift.size):.2g} deviations in the typical feature, as another "
+        f"{np.sqrt(shift.size):.2f} deviations in the typical feature, as another "
         "laboratory's would. The samples' ranking may hold while their predictions "
         "are all off one way. To remove the shift, pass `adapt=True`."
     ]

@@ -12,6 +12,7 @@ ENSEMBL_VERSION = re.compile(r"^(ens[a-z]*\d{6,})\.\d+$")
 _LONGEST_CELL, LONGEST_ITEM = 48, 100
 # Unicode's control characters, and those that reverse the direction of writing.
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+_LINEAGE = re.compile(r"(\w+:)?[dk]__[^;|]*(?:[;|] ?[a-z]__[^;|]*)+")
 
 
 def printable(text: str) -> str:
@@ -36,6 +37,19 @@ def shortened(text: str, most: int = 40) -> str:
     """Make a name printable and short. Both ends stay, as taxa differ in the last."""
     text = printable(text)
     return text if len(text) <= most else f"{text[: most // 2]}...{text[-most // 2 :]}"
+
+
+def display_name(feature: object) -> str:
+    """Name a feature for a figure or a table: a lineage by its last named rank."""
+    name = str(feature)
+    if not (lineage := _LINEAGE.fullmatch(name)):
+        return name
+    ranks = dict(re.findall(r"([a-z])__([^;|]+)", name)) or {"": name}
+    rank, last = ranks.popitem()
+    # Greengenes writes a species without its genus, and MetaPhlAn numbers a strain.
+    if rank in ("s", "t") and ranks and not re.search("[ _]", last):
+        last = f"{ranks.popitem()[1]} {last}"
+    return (lineage[1] or "") + last
 
 
 # A reader asks for each feature's key several times.

@@ -2,8 +2,9 @@
 
 import re
 
-# The library writes an argument as `name=`, or with a value as `name=value`.
-_ARGUMENT = re.compile(r"`([a-z_]+)=(True|None|'[^'`]*')?`")
+# The library writes an argument as `name=`, or with a value as `name=value`. In a
+# page, the quotes around a word are escaped.
+_ARGUMENT = re.compile(r"`([a-z_]+)=(True|None|'[^'`]*'|&#39;[a-z-]+&#39;)?`")
 _RENAMED = {"groups": "group", "cohorts": "cohort", "covariates": "covariate"}
 _ALIKE = {
     *("adapt", "classes", "decimal", "dialect", "encoding", "event", "event_value"),
@@ -28,4 +29,5 @@ def _flag(match: re.Match[str]) -> str:
         return flag
     if value == "None":
         return f"{flag} none"
+    value = value.replace("&#39;", "'")
     return f"{flag} {value[1:-1] if value[1:2].isalpha() else value}"

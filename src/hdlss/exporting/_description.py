@@ -23,6 +23,7 @@ from hdlss._core.state import (
     training_size,
 )
 from hdlss._utils.arrays import Indices
+from hdlss._utils.text import in_prose
 from hdlss.classification import BlockLDA
 from hdlss.exporting._accuracy import accuracy_of
 from hdlss.exporting._example import Example, worked_example
@@ -33,7 +34,6 @@ from hdlss.stack._base import StackedRidges
 # More fields than anyone would fill in, and as many as a targeted assay measures.
 MOST_FEATURES = 200
 _TITLES = {
-    "class": "A model of classes",
     "number": "A model of a number",
     "survival": "A model of the time to an event",
 }
@@ -76,7 +76,7 @@ def describe(
     }
     size = training_size(model)
     return Description(
-        title or _TITLES[outcome_of(model)],
+        title or _title(model),
         f"It was fitted{f' to {size:,} samples' if size else ''} with hdlss, and "
         f"exported by version {version('hdlss')}. Its identifier is "
         f"{digest_of(model)}.",
@@ -151,3 +151,9 @@ def _plain(value: Any) -> Any:
     if isinstance(value, np.ndarray | np.generic):
         return _plain(value.tolist())
     return list(map(_plain, value)) if isinstance(value, list | tuple) else value
+
+
+def _title(model: AnyModel) -> str:
+    if outcome_of(model) in _TITLES:
+        return _TITLES[outcome_of(model)]
+    return f"A model that tells {in_prose(model.classes_.tolist())} apart"

@@ -9,7 +9,7 @@ import numpy as np
 
 from hdlss._utils.arrays import Floats
 from hdlss._utils.extras import require
-from hdlss._utils.text import shortened
+from hdlss._utils.text import display_name, shortened
 
 if TYPE_CHECKING:
     from matplotlib.artist import Artist
@@ -38,7 +38,7 @@ def name_ticks(
     slanted: bool = False,
 ) -> None:
     """Label ticks with users' text, in which ``$`` starts no formula."""
-    texts = [shortened(str(name), _LONGEST_NAME) for name in names]
+    texts = [shortened(display_name(name), _LONGEST_NAME) for name in names]
     style = (
         {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if slanted else {}
     )

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from hdlss._core.explanation import Explanation
-from hdlss._utils.text import shortened
+from hdlss._utils.text import display_name, shortened
 from hdlss._utils.validation import check_count
 from hdlss.plot._axes import BLUE, GREY, ORANGE, axes_or_new, name_ticks
 
@@ -40,7 +40,7 @@ def sample_contributions(
     shown, rest = order[:n_features], order[n_features:]
     steps = values[shown]
     names = [
-        shortened(explanation.feature_names[j], 18)
+        shortened(display_name(explanation.feature_names[j]), 18)
         + f" = {_text(explanation.data[row, j])}"
         for j in shown
     ]

@@ -32,6 +32,9 @@ def predicted_against_observed(
     return ax
 
 
+_DASHES = {"low": "-", "middle": ":", "high": "--"}
+
+
 def number_points(result: Evaluation | Validation) -> pd.DataFrame:
     """The first method's means over the repeats, sorted to hide the file's order."""
     table = result.predictions[["label", "prediction", "low", "high"]].to_numpy(float)
@@ -58,6 +61,7 @@ def risk_group_curves(
             curve["survival"],
             where="post",
             color=colour,
+            linestyle=_DASHES[str(name)],
             label=f"{name!s} risk",
         )
         ends = curve["low"], curve["high"]
@@ -67,6 +71,8 @@ def risk_group_curves(
         at_risk = curve.set_index("time")["at_risk"].reindex(ticks, fill_value=0)
         for time, count in zip(ticks, at_risk, strict=True):
             _below(ax, f"{count:,}", time, line + 1, colour, "center")
+        # Named, as a journal may print in grey.
+        _below(ax, str(name), 0, line + 1, colour, "right")
     _below(ax, "Number at risk", 0, 0, "black", "left")
     ax.set(xlabel="Time", ylabel="Share without an event", ylim=(0, 1.02), xticks=ticks)
     ax.legend(fontsize="small")
@@ -81,7 +87,7 @@ def _below(
     ax.annotate(
         text,
         (time, 0),
-        (0, -5 - 1.2 * line),
+        (-1.5 if align == "right" else 0, -5 - 1.2 * line),
         xycoords=ax.get_xaxis_transform(),
         textcoords="offset fontsize",
         color=colour,

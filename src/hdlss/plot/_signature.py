@@ -15,7 +15,8 @@ from hdlss.plot._axes import BLUE, GREY, ORANGE, axes_or_new, legend, name_ticks
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_LETTERS_ACROSS = 30
+# In a journal's column, beside the colour bar; the features' names take some.
+_LETTERS_ACROSS = 40
 _SORTED_BY = {
     "number": "Samples, by rising outcome",
     "survival": "Events by time, then the censored",
@@ -44,6 +45,7 @@ def signature_heatmap(
         image, ax=ax, label="Standardised value", extend="both", aspect=40
     )
     name_ticks(ax.yaxis, table["feature"])
+    ax.tick_params("y", labelsize="small", length=0)
     if result.outcome != "class":
         ax.set(xticks=[], xlabel=_SORTED_BY[result.outcome])
         return ax
@@ -54,8 +56,9 @@ def signature_heatmap(
     # A small class leaves its name little room.
     longest = max(len(str(name)) + 2 for name in classes)
     room = (counts[1:] + counts[:-1]).min() / 2 / counts.sum()
+    across = _LETTERS_ACROSS - max(len(own.get_text()) for own in ax.get_yticklabels())
     name_ticks(ax.xaxis, classes, ends - counts / 2)
-    ax.tick_params("x", labelrotation=90 if longest > _LETTERS_ACROSS * room else 0)
+    ax.tick_params("x", labelrotation=90 if longest > across * room else 0)
     return ax
 
 
@@ -81,9 +84,13 @@ def marker_boxes(
     table = marker_values(result, n_features)
     markers, classes = table["feature"].unique(), result.confusion().index
     ax = axes_or_new(ax, 5, 1.2 + 0.22 * len(markers) * len(classes))
+    ax.use_sticky_edges = False
     width, rng, boxes = 0.8 / len(classes), np.random.default_rng(0), []
     for place, label in enumerate(classes):
-        colour = (BLUE, ORANGE)[place] if len(classes) == 2 else f"C{place}"
+        colour = f"C{place}"
+        if len(classes) == 2:
+            is_case = place if result.positive is None else label == result.positive
+            colour = ORANGE if is_case else BLUE
         rows = np.arange(len(markers)) - 0.4 + (place + 0.5) * width
         own = table[table["label"] == label]
         for row, marker in zip(rows, markers, strict=True):
@@ -99,8 +106,8 @@ def marker_boxes(
             ax.scatter(values, row + jitter, 3, colour, lw=0, alpha=0.7)
         boxes += ax.plot([], [], "s", color=colour)
     name_ticks(ax.yaxis, markers)
+    ax.tick_params("y", labelsize="small")
     ax.set(xlabel="Standardised value", ylim=(len(markers) - 0.5, -0.5))
-    ax.use_sticky_edges = False
     legend(ax, boxes, list(map(str, classes)), "above")
     return ax
 

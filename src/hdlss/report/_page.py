@@ -10,6 +10,7 @@ import pandas as pd
 from hdlss._utils.extras import require
 from hdlss._utils.outputs import OutputKind, replacing
 from hdlss._utils.remarks import anonymous
+from hdlss._utils.text import display_name
 from hdlss.evaluation import Evaluation, Validation, Validations
 from hdlss.evaluation.wording import (
     _assays,
@@ -121,6 +122,7 @@ def report_page(
         signature=result.signature.to_dict("records"),
         direction_of=direction_of,
         feature_of=feature_of,
+        display_name=display_name,
         effect=effect_of(result.outcome),
         words=_one_score,
         figures=data_uris(result),

@@ -66,14 +66,18 @@ class Softmax:
     def describe(self, labels: list[Any], cut_off: str | None = None) -> str:
         """State the prevalences that the probabilities assume, and the cut-off."""
         shares = [
-            f"{s:.0%} {n!r}" for s, n in zip(self.prevalences, labels, strict=True)
+            f"{100 * share:.3g}% {label!r}"
+            for share, label in zip(self.prevalences, labels, strict=True)
         ]
         text = f"The probabilities assume {listed(shares, 10, str)}."
         if cut_off is not None:
             return f"{text} {cut_off}"
         if len(labels) == 2:
-            cut_off = f"from a probability of {softmax(self.lean)[1]:.3g} up"
-            return f"{text} A sample is called {labels[1]!r} {cut_off}."
+            # Of the class with the lower cut-off, which is as a rule the disease.
+            cut_offs = softmax(self.lean).round(6)
+            place = int(cut_offs[1] <= cut_offs[0])
+            cut_off = f"from a probability of {cut_offs[place]:.3g} up"
+            return f"{text} A sample is called {labels[place]!r} {cut_off}."
         how = (
             "is highest"
             if self.shares is None

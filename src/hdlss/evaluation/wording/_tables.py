@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from hdlss._utils.text import display_name
 from hdlss.evaluation.measuring._results import Results
 
 Cells = list[list[str]]
@@ -63,7 +64,7 @@ def panel_cells(result: Results) -> Cells:
     for size, score, low, high, _ in result.size_curve.itertuples():
         own = result.panels[result.panels["size"] == size]
         names = [
-            f"{name} (reference)" if is_reference else str(name)
+            display_name(name) + " (reference)" * is_reference
             for _, name, is_reference in own.itertuples(index=False)
         ]
         is_advised = result.panel is not None and size == result.panel.size

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from hdlss._utils.text import aligned, listed, printable, printable_lines
+from hdlss._utils.text import aligned, display_name, listed, printable, printable_lines
 from hdlss.evaluation._questions import COVARIATES_ALONE
 from hdlss.evaluation.measuring._across import Studies
 from hdlss.evaluation.measuring._assays import AssayValue
@@ -85,7 +85,7 @@ def normalization_of(result: Results) -> str:
 
 def feature_of(row: dict[Hashable, Any]) -> str:
     """A signature's feature, with its assay unless the name shows that."""
-    name, assay = str(row["feature"]), row.get("assay")
+    name, assay = display_name(row["feature"]), row.get("assay")
     return name if not assay or name.startswith(f"{assay}:") else f"{name} ({assay})"
 
 
@@ -192,7 +192,7 @@ def _signature(result: Results) -> str:
             f"{r['effect']:+.2f}",
             number(r["fdr"]),
             f"{r['frequency']:.0%}",
-            listed(r["substitutes"], show=str),
+            listed(r["substitutes"], show=display_name),
         ]
         for r in result.signature.head(_FEATURES_SHOWN).to_dict("records")
     ]

@@ -8,7 +8,7 @@ from scipy.stats import spearmanr
 from hdlss._core.outcomes.grades import Grades
 from hdlss._core.outcomes.numbers import Numbers
 from hdlss._core.outcomes.survival import Survival
-from hdlss._utils.text import aligned, listed, printable
+from hdlss._utils.text import aligned, display_name, listed, printable
 from hdlss.evaluation.measuring._validation import ValidationResults
 from hdlss.evaluation.wording._one_score import (
     coverage_of,
@@ -142,7 +142,7 @@ def directions_of(result: ValidationResults) -> str:
     text = (
         f"{kept.sum():,} of the {len(kept):,} heaviest features keep their direction."
     )
-    if turned := table["feature"][~kept].tolist():
+    if turned := [display_name(name) for name in table["feature"][~kept]]:
         text += f" These do not: {listed(turned, 10, str)}."
     return text
 
@@ -174,7 +174,7 @@ def validation_verdict(result: ValidationResults) -> Verdict:
     if loses_threshold(auc, accuracy, n_classes):
         if result.match.adaptation is None:
             sentences.append(
-                "Adapting the model to this cohort (`adapt=True`) may mend that."
+                "Adapting the model (`adapt=True`) may put the threshold right."
             )
         return Verdict(THRESHOLD_LOST, sentences)
     if low <= 1 / n_classes:
@@ -209,7 +209,7 @@ def _of_one_score(result: ValidationResults) -> Verdict:
         return doubted(result.warnings, sentences, result.outcome) or good
     if result.outcome == "number" and _correlates(result):
         if result.match.adaptation is None:
-            sentences.append("Adapting it to this cohort (`adapt=True`) may mend that.")
+            sentences.append("Adapting it (`adapt=True`) may put the values right.")
         return Verdict("The ranking transfers, but the values do not.", sentences)
     return Verdict("This cohort does not show that the model works here.", sentences)
 
