@@ -4,7 +4,7 @@ project(
   'cython',
   version: '0.1.0',
   license: 'BSD-3-Clause',
-  meson_version: '>=1.3.0',
+  meson_version: '>=1.5.0',
   default_options: ['buildtype=release', 'c_std=c11'],
 )
 

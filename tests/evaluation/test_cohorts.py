@@ -9,6 +9,7 @@ from sklearn.metrics import roc_auc_score
 
 from hdlss import HDLSSClassifier, evaluate, validate
 from hdlss.datasets import make_studies
+from hdlss.evaluation.running._baselines import with_penalty
 from hdlss.report import write_report
 
 pytestmark = pytest.mark.filterwarnings("ignore::hdlss.DataWarning")
@@ -61,7 +62,7 @@ def test_the_verdict_tells_no_signal_from_a_lost_threshold(keyword):
         )
         direction = values[labels == 1].mean(axis=0) - values[labels == 0].mean(axis=0)
         values += np.outer(np.array([-2, 2, 0])[sites], direction * (n_informative > 0))
-        method = LogisticRegression(C=1e-3)
+        method = with_penalty(LogisticRegression(), 1e-3)
         return evaluate(
             values,
             labels,

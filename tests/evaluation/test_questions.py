@@ -19,6 +19,7 @@ from sklearn.preprocessing import StandardScaler
 import hdlss
 from hdlss import DataWarning, HDLSSClassifier
 from hdlss.evaluation import baseline
+from hdlss.evaluation.running._baselines import with_penalty
 from hdlss.stats._permutation import class_contrasts, explained_shares, nuisance_basis
 
 QUICK = {"n_repeats": 1, "verbose": False}
@@ -116,7 +117,9 @@ def test_the_clinical_figures_follow_their_definitions():
 
     own = held_out.scores[0, :, 0]
     odds = np.log(own / (1 - own))
-    slope = LogisticRegression(C=1e9).fit(odds[:, None], y == 0).coef_.item()
+    slope = (
+        with_penalty(LogisticRegression(), 1e9).fit(odds[:, None], y == 0).coef_.item()
+    )
     assert found.loc["calibration_slope", "estimate"] == pytest.approx(slope, abs=0.01)
     weights = np.where(y == 0, 0.1, 0.9) / 50
     precision = precision_recall_curve(y == 0, own, sample_weight=weights)[0]

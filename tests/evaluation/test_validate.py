@@ -12,6 +12,7 @@ from sklearn.linear_model import LogisticRegression
 from hdlss import DataWarning, HDLSSClassifier, validate
 from hdlss.datasets import make_counts, make_studies
 from hdlss.evaluation.measuring import _intervals as intervals
+from hdlss.evaluation.running._baselines import with_penalty
 from hdlss.report import write_report
 
 _X, _y, _study = make_studies(
@@ -36,7 +37,7 @@ def test_the_figures_are_scikit_learns(positive):
         "specificity": metrics.recall_score(~true, ~called),
         "ppv": metrics.precision_score(true, called),
         "npv": metrics.precision_score(~true, ~called),
-        "calibration_slope": LogisticRegression(C=1e9, tol=1e-9)
+        "calibration_slope": with_penalty(LogisticRegression(tol=1e-9), 1e9)
         .fit(odds[:, None], true)
         .coef_[0, 0],
     }

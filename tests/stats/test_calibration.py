@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
+from hdlss.evaluation.running._baselines import with_penalty
 from hdlss.stats._calibration import fit_softmax, fit_temperature
 from hdlss.stats._folds import inner_folds
 
@@ -41,7 +42,6 @@ def test_the_softmax_fit_is_a_balanced_logistic_regression():
     X = rng.normal(size=(70, 2)) + np.eye(3)[y, :2]
     design = np.kron(X, np.eye(3)).reshape(70, 3, 6)
     slopes = fit_softmax(design, y, np.full(6, 0.5)).reshape(2, 3).T
-    peer = LogisticRegression(
-        C=2, fit_intercept=False, class_weight="balanced", tol=1e-9
-    )
+    peer = LogisticRegression(fit_intercept=False, class_weight="balanced", tol=1e-9)
+    peer = with_penalty(peer, 2)
     np.testing.assert_allclose(slopes, peer.fit(X, y).coef_, atol=1e-4)

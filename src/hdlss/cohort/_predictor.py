@@ -30,7 +30,7 @@ from hdlss._utils.arrays import Floats, Indices, Mask
 from hdlss._utils.choices import MIN_COVERAGE, UNLISTED_ATTRIBUTE
 from hdlss._utils.estimator import feature_labels
 from hdlss._utils.remarks import naming_samples
-from hdlss._utils.text import feature_key, listed
+from hdlss._utils.text import display_name, feature_key, listed
 from hdlss._utils.validation import check_flag, check_number, plain_gaps
 from hdlss._utils.warnings import warn_of, without_data_warnings
 from hdlss.cohort._classes import Reference, Shares, class_shares, known_classes
@@ -86,7 +86,8 @@ class CohortMatch:
         if self.missing:
             lines.append(f"Missing, heaviest first: {listed(self.missing)}.")
         if self.extra:
-            lines.append(f"Ignored, as new to the model: {listed(self.extra)}.")
+            extra = [display_name(name) for name in self.extra]
+            lines.append(f"Ignored, as new to the model: {listed(extra)}.")
         if self.adaptation is not None:
             lines.append(str(self.adaptation))
         return [*lines, self.terms]

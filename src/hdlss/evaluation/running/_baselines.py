@@ -150,7 +150,7 @@ class ElasticNet(Baseline):
 
         def along_path(test: Mask) -> Floats:
             part, own = training.for_fold(~test), clone(peer)
-            fits = (self._fit_peer(own.set_params(C=C), part, ~test) for C in _PATH)
+            fits = (self._fit_peer(with_penalty(own, C), part, ~test) for C in _PATH)
             return np.array(
                 [[fit.rule.scores(part.X[test], Workers()) for fit in fits]]
             )
@@ -161,7 +161,14 @@ class ElasticNet(Baseline):
         losses = [
             tempered_losses(own, training.strata, equal).sum() for own in held_out
         ]
-        return peer.set_params(C=_PATH[np.argmin(losses)])
+        return with_penalty(peer, _PATH[np.argmin(losses)])
+
+
+def with_penalty(peer: LogisticRegression, C: float) -> LogisticRegression:
+    """Set the inverse penalty. From 1.10, scikit-learn takes ``alpha = 1 / C``."""
+    if "alpha" in peer.get_params():
+        return peer.set_params(alpha=1 / C)
+    return peer.set_params(C=C)
 
 
 def baseline(name: str) -> Baseline:
