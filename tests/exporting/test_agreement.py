@@ -1,6 +1,8 @@
 """Each export gives the model's own answers."""
 
+import json
 import re
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -9,7 +11,7 @@ from numpy.testing import assert_allclose
 from scipy.special import expit
 
 from exported import CASES, case
-from hdlss import CohortPredictor, export
+from hdlss import CohortPredictor, export, load
 
 pytestmark = pytest.mark.filterwarnings("ignore::hdlss.DataWarning")
 CLOSE = {"rtol": 1e-7, "atol": 1e-7}
@@ -38,6 +40,18 @@ def test_r_agrees_where_columns_are_absent_or_respelt(name, in_r):
     X = X.drop(columns=X.columns[model.support_][::6]).rename(columns=str.upper)
     X = X[X.columns[::-1]]
     assert_same(in_r(model, X), CohortPredictor(model).predict_frame(X))
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["adapted", "counts-covariates-threshold", "intensities-BlockLDA", "studies"],
+)
+def test_r_agrees_with_a_model_of_format_2(name, in_r):
+    folder = Path(__file__).parents[1] / "persistence" / "version2"
+    stored = json.loads((folder / "expected.json").read_text("utf-8"))[name]
+    model, X = load(folder / f"{name}.hdlss"), pd.DataFrame(stored["X"])
+    shares = in_r(model, X).filter(like="probability_")
+    assert_allclose(shares, stored["probabilities"], **CLOSE)
 
 
 def test_r_takes_a_horizon(in_r):

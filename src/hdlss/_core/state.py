@@ -2,7 +2,7 @@
 
 import hashlib
 from copy import copy
-from dataclasses import replace
+from dataclasses import astuple, replace
 from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
@@ -46,9 +46,16 @@ def feature_weights(model: AnyModel) -> Floats:
 
 def digest_of(model: AnyModel) -> str:
     """A short name for this fitted model, which saving and loading leave alone."""
-    weights = feature_weights(model).astype(np.float32).tolist()
-    identity = repr((weights, model._terms(), model._preparation.is_rescaled))
-    return hashlib.sha256(identity.encode(errors="replace")).hexdigest()[:12]
+    threshold = getattr(model, "threshold_", None)
+    parts: list[Any] = [
+        feature_weights(model),
+        *(own for own in astuple(model._link) if own is not None),  # type: ignore[call-overload]
+        [] if threshold is None else threshold.log_odds,
+        model._preparation.is_rescaled,
+    ]
+    # Of numbers alone, so that it is the same in every release.
+    numbers = np.hstack(parts).astype("<f4")
+    return hashlib.sha256(numbers.tobytes()).hexdigest()[:12]
 
 
 def expectation_of(model: AnyModel) -> Expectation:
