@@ -1,9 +1,10 @@
-"""Draws the figure that opens each page of methods, from simulated data.
+"""Draws the figures of the README and the pages of methods, from simulated data.
 
 Run ``python docs/figures.py`` to write them to ``docs/images``.
 """
 
 from collections.abc import Callable
+from inspect import signature
 from pathlib import Path
 
 import numpy as np
@@ -31,6 +32,19 @@ def strips(ax: Axes, values: np.ndarray, y: np.ndarray, names: list[str]) -> Non
 def matrix(ax: Axes, values: np.ndarray, title: str, most: float = 1) -> None:
     ax.imshow(values, cmap="RdBu_r", vmin=-most, vmax=most, aspect="auto")
     ax.set(title=title, xticks=[], yticks=[])
+
+
+def outcomes(left: Axes, middle: Axes, right: Axes) -> None:
+    X, y = datasets.make_sparse_weak(120, 2000, strength=1.0, random_state=0)
+    result = hdlss.evaluate(X, np.where(y, "ill", "well"), positive="ill")
+    plot.roc_curve(result, ax=left).set_title("A class")
+    X, y = datasets.make_latent_survival(150, 1000, random_state=0)
+    plot.risk_group_curves(hdlss.evaluate(X, y, outcome="survival"), ax=middle)
+    middle.set_title("", loc="left")
+    middle.set_title("A time to an event")
+    X, y = datasets.make_latent_regression(80, 1000, random_state=0)
+    result = hdlss.evaluate(X, y, outcome="number")
+    plot.predicted_against_observed(result, ax=right).set_title("A number")
 
 
 def studies(left: Axes, right: Axes) -> None:
@@ -135,7 +149,8 @@ def diagnostics(left: Axes, right: Axes) -> None:
     plot.eigenvalues(noise + factors, ax=right).set_title("Three hidden factors")
 
 
-FIGURES: dict[str, Callable[[Axes, Axes], None]] = {
+FIGURES: dict[str, Callable[..., None]] = {
+    "outcomes": outcomes,
     "studies": studies,
     "default-classifier": default_classifier,
     "corex": corex,
@@ -149,6 +164,8 @@ FIGURES: dict[str, Callable[[Axes, Axes], None]] = {
 
 if __name__ == "__main__":
     for name, draw in FIGURES.items():
-        figure, axes = pyplot.subplots(1, 2, figsize=(8.5, 3.2), layout="constrained")
+        n_panels = len(signature(draw).parameters)
+        size = 5.5 + 1.5 * n_panels, 2.6 + 0.3 * n_panels
+        figure, axes = pyplot.subplots(1, n_panels, figsize=size, layout="constrained")
         draw(*axes)
         figure.savefig(Path(__file__).parent / "images" / f"{name}.png", dpi=90)

@@ -1,9 +1,12 @@
 """Small models of each kind that can be exported, with new samples for each."""
 
+import os
+import shutil
 from functools import cache
 
 import numpy as np
 import pandas as pd
+import pytest
 
 from hdlss import (
     BlockLDA,
@@ -161,3 +164,11 @@ def case(name):
     make, *arguments = CASES[name]
     model, X = make(*arguments)
     return model, _spoilt(X)
+
+
+def installed(what, *names):
+    if path := next(filter(None, map(shutil.which, names)), None):
+        return path
+    if os.environ.get("HDLSS_SKIP_NOTHING"):
+        pytest.fail(f"{what} is not installed")
+    pytest.skip(f"{what} is not installed, so the exports were not run in it")

@@ -4,12 +4,12 @@ import html
 import json
 import os
 import re
-import shutil
 import subprocess
 
 import pandas as pd
 import pytest
 
+from exported import installed
 from hdlss import export
 
 # Types each sample into the calculator's own fields, and reads what the page shows.
@@ -50,17 +50,9 @@ document.querySelector("iframe").addEventListener("load", (event) => {
 </script>"""
 
 
-def _program(what, *names):
-    if path := next(filter(None, map(shutil.which, names)), None):
-        return path
-    if os.environ.get("HDLSS_SKIP_NOTHING"):
-        pytest.fail(f"{what} is not installed")
-    pytest.skip(f"{what} is not installed, so the exports were not run in it")
-
-
 @pytest.fixture
 def rscript(tmp_path):
-    program = _program("R", "Rscript")
+    program = installed("R", "Rscript")
 
     def run(*arguments):
         # The script must not rely on a locale that knows UTF-8.
@@ -91,7 +83,7 @@ def in_r(rscript, tmp_path):
 @pytest.fixture
 def in_browser(tmp_path):
     names = "chromium", "chromium-browser", "google-chrome"
-    program = _program("Chromium or Chrome", *names)
+    program = installed("Chromium or Chrome", *names)
 
     def run(model, X, **options):
         export(model, tmp_path / "model.html", **options)
