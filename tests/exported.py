@@ -42,7 +42,10 @@ def _outcome(name, y):
 
 def _spoilt(X):
     """Add rows with each fault that a model guards against."""
-    rng, is_number = np.random.default_rng(1), X.dtypes != "object"
+    rng, is_number = (
+        np.random.default_rng(1),
+        X.dtypes.map(pd.api.types.is_numeric_dtype),
+    )
     own = X.loc[:, is_number].astype(float)
     rows = own.to_numpy()[:12].copy()
     draws = rng.random(rows.shape)

@@ -27,8 +27,8 @@ pytestmark = pytest.mark.filterwarnings("ignore::hdlss.DataWarning")
 
 
 def test_headings_that_name_the_processing():
-    yes = "Batch, plate_id, seqRun, Lab, instrument, date of the run, Plate No."
-    no = "tumor_site, relapse_date, site, platelets, label, treatment, birth date"
+    yes = "Batch, plate_id, seqRun, Lab, Study, instrument, date of the run, Plate No."
+    no = "tumor_site, relapse_date, site, platelets, label, study_id, birth date"
     assert all(map(names_processing, yes.split(", ")))
     assert not any(map(names_processing, no.split(", ")))
 

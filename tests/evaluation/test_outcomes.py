@@ -224,4 +224,4 @@ def test_a_cohort_timed_in_other_units_is_not_called_good():
     X, y = study("survival", 260)
     model = HDLSSSurvival().fit(X[:100], y[:100])
     y["time"] *= 30
-    assert "but the survival does not" in validate(model, X[100:], y[100:]).verdict
+    assert "survival is off" in validate(model, X[100:], y[100:]).verdict

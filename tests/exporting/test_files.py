@@ -169,3 +169,13 @@ def test_r_reads_a_file_however_it_was_saved(rscript, in_r, tmp_path):
     call = 'source("model.R"); cat(hdlss_predict(read.csv("in.csv"))[[3]])'
     values = np.array(rscript("-e", call).stdout.split(), float)
     assert np.allclose(values, expected.iloc[:, 1], atol=1e-6)
+
+
+@pytest.mark.parametrize("is_noise", [True, False])
+def test_an_accuracy_within_reach_of_chance_is_called_so(is_noise, tmp_path):
+    X, y = study()
+    y = np.random.default_rng(0).permutation(y) if is_noise else y
+    result = evaluate(X, y, n_repeats=1, verbose=False)
+    model = HDLSSClassifier(max_features=10).fit(X, y)
+    text = text_of(model, tmp_path / "model.html", result=result)
+    assert ("better than guessing" in text) == is_noise

@@ -2,6 +2,7 @@
 
 import json
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +17,7 @@ import hdlss
 from hdlss import HDLSSClassifier, evaluate, validate
 from hdlss._utils.text import display_name
 from hdlss.cli import main
+from hdlss.datasets import make_latent_survival
 from hdlss.io import read_dataset
 from hdlss.report import write_figures, write_report
 
@@ -171,3 +173,23 @@ def test_a_warning_in_the_commands_report_names_a_flag(tmp_path, monkeypatch):
     words = "evaluate d.csv --label y --method hdlss --repeats 1 --report r.html"
     assert main([*words.split(), "--no-learning-curve"]) == 0
     assert "pass --overrule copies" in (tmp_path / "r.html").read_text()
+
+
+def test_a_survival_model_that_only_ranks_says_so():
+    X, y = make_latent_survival(160, 200, random_state=0)
+    X = pd.DataFrame(X).add_prefix("g")
+    y = pd.DataFrame({"died": y["event"], "$years$": y["time"]})
+    shuffled = y[:80].sample(frac=1, random_state=0).reset_index(drop=True)
+    flat, real = (hdlss.HDLSSSurvival().fit(X[:80], own) for own in (shuffled, y[:80]))
+    for model in flat, real:
+        tested = validate(model, X[80:], y[80:])
+        spread = np.ptp(model.predict_survival(X[80:], [24]))
+        assert tested.only_ranks == (spread < 0.01) == (model is flat)
+        assert ("nearly the same survival" in tested.match.terms) == (model is flat)
+    assert "only rank" not in tested.verdict
+    assert "predicts no more" in replace(tested, only_ranks=True).verdict
+    assert hdlss.plot.risk_group_curves(tested).get_xlabel() == "$years$"
+    assert "at $years$ = " in tested.methods_paragraph
+    assert len(tested.references) == len(
+        re.findall(r" \d{4}\)", tested.methods_paragraph)
+    )

@@ -12,44 +12,18 @@ _PROCESSING = {
     *("chip", "slide", "array", "kit", "lot", "pool", "plex", "operator", "technician"),
     *("centre", "center", "facility", "date", "sequencing", "processing", "extraction"),
     *("acquisition", "injection", "hybridization", "hybridisation", "scan", "flow"),
-    *(
-        "prep",
-        "preparation",
-        "sequenced",
-        "processed",
-        "scanned",
-        "rundate",
-        "scandate",
-    ),
+    *("prep", "preparation", "sequenced", "processed", "scanned"),
+    *("rundate", "scandate"),
 }
 _QUALIFIERS = {
     *("id", "no", "nr", "num", "number", "name", "code", "barcode", "of", "the", "by"),
-    *(
-        "on",
-        "sample",
-        "seq",
-        "rna",
-        "dna",
-        "ms",
-        "lc",
-        "library",
-        "cell",
-        "day",
-        "order",
-    ),
-    *("site", "model", "analysis", "assay", "experiment", "measurement", "collection"),
-    *(
-        "tmt",
-        "pcr",
-        "year",
-        "month",
-        "week",
-        "reagent",
-        "serial",
-        "characteristics",
-        "ch",
-    ),
+    *("on", "sample", "seq", "rna", "dna", "ms", "lc", "library", "cell", "day"),
+    *("order", "site", "model", "analysis", "assay", "experiment", "measurement"),
+    *("collection", "tmt", "pcr", "year", "month", "week", "reagent", "serial"),
+    *("characteristics", "ch"),
 }
+# Only as a whole heading: "study_id" may be the patient, and "study_group" the class.
+_STUDIES = ({"study"}, {"study", "name"}, {"dataset"}, {"data", "set"})
 _SUBJECTS = {
     "patient",
     "subject",
@@ -65,7 +39,9 @@ _OF_NAMES = {"id", "no", "nr", "num", "number", "name", "code"}
 def names_processing(heading: Hashable) -> bool:
     words = set(words_of(heading))
     is_plain = words <= _PROCESSING | _QUALIFIERS
-    return bool(words & _SURE or (is_plain and words & _PROCESSING))
+    return bool(
+        words & _SURE or words in _STUDIES or (is_plain and words & _PROCESSING)
+    )
 
 
 def names_subjects(heading: Hashable) -> bool:

@@ -95,6 +95,12 @@ def is_survival(y: object) -> bool:
     return fields is not None and len(fields) == 2
 
 
+def time_heading(y: Any) -> str:  # noqa: ANN401
+    """The name of a survival outcome's times, which as a rule tells their unit."""
+    name = (y.columns if isinstance(y, pd.DataFrame) else y.dtype.names)[1]
+    return name if isinstance(name, str) else "time"
+
+
 def validate_survival(
     y: Any,  # noqa: ANN401
     X: object,

@@ -8,18 +8,19 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from sklearn.base import is_classifier
 from tqdm import tqdm
 
 import hdlss
 from hdlss._core.assays import assays_among, check_kinds
-from hdlss._core.state import terms_of
+from hdlss._core.state import covariates_of, terms_of
 from hdlss._ext import _simd
 from hdlss._utils.choices import METHODS
 from hdlss._utils.labels import positive_code
 from hdlss._utils.outputs import OutputKind
 from hdlss._utils.remarks import Remark, anonymous
-from hdlss._utils.text import listed
+from hdlss._utils.text import counted, listed
 from hdlss.cli._card import card_text
 from hdlss.cli._examples import (
     GRADES,
@@ -172,9 +173,13 @@ def run_fit(options: Namespace) -> None:
     say(terms_of(model))
     model.set_params(n_jobs=None, verbose=False)
     save(model, options.output, reading=dataset.reading)
+    covariates = list(covariates_of(model))
+    inputs = counted(int(np.delete(model.support_, covariates).sum()), "feature")
+    if n_covariates := int(model.support_[covariates].sum()):
+        inputs += f" and {counted(n_covariates, 'covariate')}"
     say(
-        f"Wrote {options.output}: {type(model).__name__}, using "
-        f"{model.support_.sum():,} features. For its accuracy, run hdlss evaluate."
+        f"Wrote {options.output}: {type(model).__name__}, using {inputs}. For its "
+        "accuracy, run hdlss evaluate."
     )
     _say_private(options.output)
 

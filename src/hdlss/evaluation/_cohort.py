@@ -17,6 +17,7 @@ from hdlss._core.state import (
     answer_table,
     answers_without_features,
     covariates_of,
+    get_state,
     training_gaps,
 )
 from hdlss._core.threshold import log_odds
@@ -189,6 +190,8 @@ def score_tables(cohort: Cohort) -> dict[str, Any]:
     if isinstance(outcome, Numbers):
         tables["intervals"] = interval_table(outcome, repeats, bootstrap)
     if isinstance(outcome, Survival):
+        tables["time_name"] = outcome.time_name
+        tables["only_ranks"] = get_state(model, "link").is_flat
         tables["risk_groups"] = risk_group_table(
             outcome.within(cohort.samples.studies), repeats, bootstrap
         )

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -20,7 +20,7 @@ from hdlss._core.outcomes.numbers import Numbers
 from hdlss._core.outcomes.survival import Survival
 from hdlss._core.samples import Samples
 from hdlss._utils.arrays import Floats
-from hdlss._utils.events import is_survival, validate_survival
+from hdlss._utils.events import is_survival, time_heading, validate_survival
 from hdlss._utils.labels import one_per_sample
 from hdlss._utils.validation import check_number, plain_gaps, validate_numbers
 
@@ -84,6 +84,7 @@ def read_outcome(
         return Numbers.of(validate_numbers(y, X, X.shape))
     if name == "survival":
         survival = Survival.of(*validate_survival(y, X, X.shape), horizon)
+        survival = replace(survival, time_name=time_heading(y))
         if horizon is not None:
             check_number(horizon, "horizon", 0, closed="neither")
             survival.require_judgeable_horizon()

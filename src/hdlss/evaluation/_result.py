@@ -25,7 +25,7 @@ from hdlss.evaluation.measuring._scores import (
 )
 from hdlss.evaluation.measuring._signature import Signature
 from hdlss.evaluation.measuring._validation import ValidationResults
-from hdlss.evaluation.wording._paragraph import methods_paragraph
+from hdlss.evaluation.wording._paragraph import methods_paragraph, validation_paragraph
 from hdlss.evaluation.wording._references import cited_in
 from hdlss.evaluation.wording._text import describe
 from hdlss.evaluation.wording._validation import (
@@ -150,8 +150,9 @@ class Evaluation(Results):
     risk_groups : DataFrame
         For survival, by ``risk_group`` and ``time``: the Kaplan-Meier ``survival``,
         ``low``, ``high`` and the number ``at_risk``.
-    horizon, n_events
-        For survival: the time of the AUC and the Brier score, and the events in all.
+    horizon, time_name, n_events
+        For survival: the time of the AUC and the Brier score, the name of y's times,
+        and the events in all.
     outcome : {"class", "number", "survival"}
     cohorts : DataFrame
         With ``cohorts``, indexed by method, ``cohort`` and whether the model was
@@ -234,10 +235,12 @@ class Validation(ValidationResults):
         What the checks found, and what was done. Each is text, with a ``code``.
     findings : DataFrame
         The same as a table: ``code``, ``action`` and ``text``.
-    outcome, horizon, intervals, risk_groups
+    outcome, horizon, time_name, intervals, risk_groups
         As in :class:`Evaluation`. For a number or survival, ``summary`` has that
         class's measures, ``calibration`` is of the survival at the horizon, and what is
         about classes is empty.
+    only_ranks : bool
+        Whether a survival model gives everyone nearly the same curve.
     method, model_digest, covariates, classes, positive, confidence
         The model's name, identifier, covariates and labels, and the choices made.
     """
@@ -246,6 +249,16 @@ class Validation(ValidationResults):
     def verdict(self) -> str:
         """What the figures show, in plain words."""
         return str(validation_verdict(self))
+
+    @property
+    def methods_paragraph(self) -> str:
+        """What was done, as prose for a paper."""
+        return validation_paragraph(self)
+
+    @property
+    def references(self) -> list[str]:
+        """The works that the methods paragraph cites."""
+        return cited_in(self.methods_paragraph)
 
     def to_dict(self) -> dict[str, Any]:
         """Everything, as plain values that ``json`` can write."""

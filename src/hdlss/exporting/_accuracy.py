@@ -73,10 +73,14 @@ def _evaluated(model: AnyModel, result: dict[str, Any]) -> list[str]:
         at = " These are not at its threshold." * bool(
             getattr(model, "threshold_", None)
         )
+        overall = next(row for row in result["summary"] if row["method"] == method)
+        doubt = " That does not show it to be better than guessing." * (
+            rows[0]["low"] <= overall["chance"]
+        )
         return [
             f"Cross-validated on the {result['n_samples']:,} training samples, with "
             "the features chosen afresh in each fold: "
-            f"{_scores(rows, result['confidence'])}. It may be lower in a new "
+            f"{_scores(rows, result['confidence'])}.{doubt} It may be lower in a new "
             f"study.{at}"
         ]
     raise _refusal(f"it has no {kind} with this model's settings")

@@ -36,18 +36,25 @@ _STUDIES = (
 _RULES = (
     "The equation is for a usual sample with every value. The rules for any other are "
     "below, and the R script that hdlss exports carries them out.",
-    "A missing value adds nothing: its z is the rule's centre. In a block with a gap, "
-    "the others' slopes are weights * solve(covariance, means) among those present. A "
-    "sample that lacks an assay takes the first rule that does not use it.",
+    "A missing value adds nothing: its z is the rule's centre. A sample that lacks an "
+    "assay takes the first rule that does not use it.",
     "A v beyond cap_low or cap_high is capped. One that is not normalised counts as "
     "missing beyond far_low or far_high, unless it is an amount from 0 to "
     "most_possible. A negative amount counts as missing.",
     "The scores are multiplied by a trust of 1 / max(m / usual_square, 1), where m is "
     "the mean of the features' min(z^2, largest_square). It falls further if their "
-    "mean z lies outside usual_levels, or a covariate is missing. A number is shrunk "
-    "only below least_whole_trust, and its interval widens.",
+    "mean z lies outside usual_levels, where those are listed, or if a covariate is "
+    "missing.",
     "There is no answer if most features are beyond their far ends, if the values look "
     "like logs, or if those present hold under least_coverage of the sensitivity.",
+)
+_OF_BLOCKS = (
+    "If a block has a missing value, its other features get new slopes: weights * "
+    "solve(covariance, means), over those that are present."
+)
+_OF_NUMBERS = (
+    "A low trust widens the interval. It moves the prediction itself only when it is "
+    "under least_whole_trust."
 )
 _NOT_CONSTANTS = "name", "short_name", "members", "input"
 
@@ -62,13 +69,22 @@ def equation_table(description: Description) -> str:
         *_equation(description.constants),
         *_example(description),
         *(("limit", "", "", text) for text in description.limits),
-        *(("rule", "", "", text) for text in _RULES),
+        *(("rule", "", "", text) for text in _rules(description.constants)),
         *_constants(description.constants),
     ]
     table = pd.DataFrame(rows, columns=["section", "input", "quantity", "text"])
     is_text = table["text"].map(lambda cell: isinstance(cell, str))
     table.insert(3, "value", table["text"].mask(is_text).astype(float))
     return csv_text(table.assign(text=table["text"].where(is_text, "")))
+
+
+def _rules(constants: dict[str, Any]) -> list[str]:
+    rules = list(_RULES)
+    if constants["blocks"]:
+        rules.append(_OF_BLOCKS)
+    if constants["outcome"] == "number":
+        rules.append(_OF_NUMBERS)
+    return rules
 
 
 def _steps(constants: dict[str, Any]) -> Iterator[Row]:
@@ -108,6 +124,10 @@ def _equation(constants: dict[str, Any]) -> Iterator[Row]:
         ]
         yield "equation", "", name, f"{name} = {' '.join(sums)}"
     yield "equation", "", "answer", _answer(constants["outcome"], link)
+    if constants["outcome"] == "survival":
+        for time in np.union1d(link["times"], link["horizon"]):
+            hazard = np.interp(time, link["times"], link["hazards"])
+            yield "baseline", "", f"H({time:.12g})", hazard
     for name, own in predictors.items():
         yield from (("coefficient", str(t), name, value) for t, value in own.items())
 
@@ -136,7 +156,7 @@ def _answer(outcome: str, link: dict[str, Any]) -> str:
     if outcome == "survival":
         return (
             "survival(t) = exp(-H(t) * exp(risk)), where H is linear between the "
-            "link's hazards at its times"
+            "baseline's times"
         )
     if outcome == "class":
         if len(link["classes"]) == 2:

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from hdlss._core.outcomes.survival import RISK_GROUPS
+from hdlss._utils.text import shortened
 from hdlss.evaluation import Evaluation, Validation
 from hdlss.evaluation.measuring._curves import STEPS_A_TICK
 from hdlss.evaluation.wording._tables import with_interval
@@ -74,7 +75,8 @@ def risk_group_curves(
         # Named, as a journal may print in grey.
         _below(ax, str(name), 0, line + 1, colour, "right")
     _below(ax, "Number at risk", 0, 0, "black", "left")
-    ax.set(xlabel="Time", ylabel="Share without an event", ylim=(0, 1.02), xticks=ticks)
+    ax.set_xlabel(shortened(str(result.time_name)), parse_math=False)
+    ax.set(ylabel="Share without an event", ylim=(0, 1.02), xticks=ticks)
     ax.legend(fontsize="small")
     score = with_interval(*result.summary.to_numpy()[0, :3])
     ax.set_title(f"Concordance {score}", size="medium", loc="left")
@@ -108,7 +110,9 @@ def survival_calibration(
     ax.plot([0, 1], [0, 1], ":", color=GREY)
     ax.plot(table["predicted"], table["observed"], "o-", color=BLUE)
     ax.vlines(table["predicted"], table["low"], table["high"], color=BLUE, alpha=0.4)
-    ax.set(xlabel=f"Predicted survival at {result.horizon:g}", ylabel="Observed")
+    when = f"{shortened(str(result.time_name), 20)} = {result.horizon:g}"
+    ax.set_xlabel(f"Predicted survival at {when}", parse_math=False)
+    ax.set_ylabel("Observed")
     return ax
 
 

@@ -16,11 +16,11 @@ from hdlss.evaluation.wording import (
     _assays,
     _first_screen,
     _one_score,
+    _paragraph,
     _tables,
     _validation,
     _verdict,
 )
-from hdlss.evaluation.wording._paragraph import versions
 from hdlss.evaluation.wording._text import (
     direction_of,
     effect_of,
@@ -118,7 +118,6 @@ def report_page(
         notes=notes,
         warnings=list(map(anonymous, result.warnings)),
         result=result,
-        versions=versions(),
         signature=result.signature.to_dict("records"),
         direction_of=direction_of,
         feature_of=feature_of,
@@ -133,6 +132,7 @@ def _of_scores(result: Evaluation) -> dict[str, object]:
     return {
         "method": result.methods[0],
         "first": _first_screen.of_evaluation(result),
+        "settings": list(_paragraph.settings(result).items()),
         "verdict": _verdict.verdict(result, "the model"),
         "panel_cells": _tables.panel_cells(result),
         "comparison": _verdict.comparison(result),

@@ -170,7 +170,11 @@ class HDLSSSurvival(NeedsLabels, OneScore):
         )
 
     def _terms(self) -> str:
-        return (
+        flat = (
+            "In training, the inner folds showed no more signal than chance gives. So "
+            "everyone gets nearly the same survival, and the risks only rank them. "
+        )
+        return flat * self._link.is_flat + (
             "A prediction is the log hazard ratio to a typical training sample. The "
             f"risk groups are thirds, cut at {self.risk_cuts_[0]:.2g} and "
             f"{self.risk_cuts_[1]:.2g}. Survival is known up to a time of "

@@ -34,6 +34,8 @@ _GRID = np.linspace(0, 1, 41) ** 2
 _PRIOR_DEVIATION, _SCORE_DEVIATION = 1.5, 4.5
 # A log hazard ratio for one SD of the score that changes no curve, but keeps the order.
 _LEAST_SLOPE = 1e-3
+# Under that slope, the cuts between thirds lie less than this far apart.
+_FLAT = 3 * _LEAST_SLOPE
 # Fewer samples than this on a side of the horizon cannot judge a prediction.
 _LEAST_AT_HORIZON = 3
 # So many events at one time are a scheduled visit, and no one's own time.
@@ -59,6 +61,11 @@ class Cox:
     @property
     def gain(self) -> float:
         return self.slope
+
+    @property
+    def is_flat(self) -> bool:
+        """Whether it only ranks, as the inner folds showed no signal."""
+        return bool(np.ptp(self.cuts) < _FLAT)
 
     def answer(self, scores: Floats) -> Floats:
         return self.slope * scores[:, 0] + self.intercept
@@ -113,6 +120,7 @@ class Survival(Outcome):
     bins: Indices
     horizon: float
     studies: Indices | None = None
+    time_name: str = "time"
 
     name: ClassVar[str] = "survival"
     metrics: ClassVar[dict[str, Metric]] = {

@@ -27,6 +27,7 @@ class Curves(Section):
     """The first method's risk groups, each cut where its training fold said."""
 
     horizon: float
+    time_name: str
     n_events: int
     risk_groups: pd.DataFrame
 
@@ -36,7 +37,7 @@ class Curves(Section):
         assert isinstance(outcome, Survival)
         repeats = run.held_out[run.first].repeats()
         table = risk_group_table(outcome, repeats, run.bootstrap)
-        return cls(outcome.horizon, int(outcome.event.sum()), table)
+        return cls(outcome.horizon, outcome.time_name, int(outcome.event.sum()), table)
 
 
 def risk_group_table(

@@ -43,6 +43,8 @@ class ValidationResults:
     outcome: str = "class"
     order: tuple[Any, ...] | None = None
     horizon: float | None = None
+    time_name: str | None = None
+    only_ranks: bool = False
     intervals: pd.DataFrame = field(default_factory=pd.DataFrame)
     risk_groups: pd.DataFrame = field(default_factory=pd.DataFrame)
     added_value: pd.DataFrame = field(default_factory=pd.DataFrame)

@@ -8,10 +8,13 @@ from hdlss._utils.text import counted, in_prose, listed
 from hdlss.evaluation._questions import COVARIATES_ALONE, FEATURES_ALONE
 from hdlss.evaluation.measuring._discovery import N_SHUFFLES
 from hdlss.evaluation.measuring._results import Results
+from hdlss.evaluation.measuring._validation import ValidationResults
 
 _PACKAGES = ("hdlss", "numpy", "scipy", "scikit-learn", "pandas")
 _RIDGES = "a stack (Breiman 1996) of ridge regressions (Hoerl and Kennard 1970)"
-_WEIGHTED = "on features weighted by their association with the outcome"
+_WEIGHTED = (
+    "on robustly scaled features, weighted by their association with the outcome"
+)
 _METHODS = {
     "HDLSSClassifier": f"{_RIDGES} {_WEIGHTED}",
     "HDLSSRegressor": f"{_RIDGES} {_WEIGHTED}",
@@ -54,6 +57,60 @@ def methods_paragraph(result: Results) -> str:
     return " ".join([*parts, f"We used {software}, with seed {result.seed}."])
 
 
+def settings(result: Results) -> dict[str, str]:
+    """Each method as it would be typed, but for the parts of the first."""
+    parts = COVARIATES_ALONE, FEATURES_ALONE
+    return {n: typed for n, typed in result.descriptions.items() if n not in parts}
+
+
+def validation_paragraph(result: ValidationResults) -> str:
+    """The methods of a validation."""
+    sentences = [
+        f"We validated a model on {counted(len(result.predictions), 'sample')}, whose "
+        "outcomes played no part in its predictions.",
+        f"It was {_method(result.method)}, fitted beforehand (identifier "
+        f"{result.model_digest}).",
+        "The model was not adapted to this cohort."
+        if result.match.adaptation is None
+        else "The model was adapted to this cohort, by shifting and scaling each "
+        "feature toward its training distribution.",
+    ]
+    if n_seen := len(result.in_training):
+        sentences.append(f"We left out {counted(n_seen, 'sample')} seen in training.")
+    if result.n_withheld:
+        withheld = counted(result.n_withheld, "sample")
+        sentences.append(f"The model gave no answer for {withheld}, which we left out.")
+    level = f"{100 * result.confidence:g}%"
+    if result.outcome == "class":
+        sentences.append(
+            f"The {level} intervals of shares are exact (Clopper and Pearson 1934). "
+            "That of the ROC AUC is the wider of two (DeLong et al. 1988; Newcombe "
+            "2006)."
+        )
+    else:
+        sentences.append(
+            f"The {level} intervals come from a Bayesian bootstrap (Rubin 1981)."
+        )
+    if result.outcome == "survival":
+        sentences.append(
+            "We report the concordance (Harrell et al. 1982). "
+            + _at_horizon(result.horizon, result.time_name)
+        )
+    if len(result.added_value):
+        sentences.append(
+            f"It was compared with a model of {in_prose(result.covariates)} alone, "
+            "fitted to the same training samples."
+        )
+    return " ".join([*sentences, f"We used {', '.join(versions())}."])
+
+
+def _at_horizon(horizon: float | None, time_name: str | None) -> str:
+    return (
+        "Its corrected form (Uno et al. 2011), the AUC and the Brier score, at "
+        f"{time_name} = {horizon:g}, weight samples by the inverse chance of censoring."
+    )
+
+
 def _data(result: Results) -> list[str]:
     what = f"predicted the outcome of {result.n_samples:,} samples"
     if result.outcome == "survival":
@@ -66,11 +123,7 @@ def _data(result: Results) -> list[str]:
         sizes = in_prose([f"{n:,} of class {name}" for name, n in counts])
         what = f"classified {result.n_samples:,} samples ({sizes})"
     sentences = [f"We {what} from {result.n_features:,} features."]
-    first, *others = (
-        _method(typed)
-        for name, typed in result.descriptions.items()
-        if name not in (COVARIATES_ALONE, FEATURES_ALONE)
-    )
+    first, *others = map(_method, settings(result).values())
     sentences.append(f"The model was {first}.")
     if others:
         sentences.append(f"It was compared with {in_prose(others)}.")
@@ -153,15 +206,16 @@ def _questions(result: Results) -> list[str]:
         )
     if n_columns := len(result.confounders):
         sentences.append(
-            f"We tested {counted(n_columns, 'other variable')} for association with "
-            f"the {'class' if result.outcome == 'class' else 'outcome'}."
+            f"We tested {counted(n_columns, 'other variable')} "
+            f"({listed(result.confounders.index.tolist(), 10, str)}) for association "
+            f"with the {'class' if result.outcome == 'class' else 'outcome'}."
         )
     if result.outcome == "survival":
         sentences.append(
             "The concordance (Harrell et al. 1982) compares samples within a test "
-            "fold. Its corrected form (Uno et al. 2011), the AUC and the Brier score, "
-            f"at a time of {result.horizon:g}, weight samples by the inverse chance of "
-            f"censoring. Risk groups were cut within each training fold."
+            f"fold. {_at_horizon(result.horizon, result.time_name)} Risk groups were "
+            "cut within each training fold, and their curves are drawn on a grid of "
+            "times."
         )
     if "weighted_kappa" in result.metrics:
         sentences.append(

@@ -5,6 +5,9 @@ _REFERENCES = {
     "Breiman 1996": "Breiman L (1996). Stacked regressions. Machine Learning 24, "
     "49-64.",
     "Breiman 2001": "Breiman L (2001). Random forests. Machine Learning 45, 5-32.",
+    "Clopper and Pearson 1934": "Clopper CJ, Pearson ES (1934). The use of confidence "
+    "or fiducial limits illustrated in the case of the binomial. Biometrika 26, "
+    "404-413.",
     "Cohen 1968": "Cohen J (1968). Weighted kappa: nominal scale agreement with "
     "provision for scaled disagreement or partial credit. Psychological Bulletin 70, "
     "213-220.",
@@ -12,6 +15,9 @@ _REFERENCES = {
     "Machine Learning 20, 273-297.",
     "Cox 1972": "Cox DR (1972). Regression models and life-tables. Journal of the "
     "Royal Statistical Society B 34, 187-220.",
+    "DeLong et al. 1988": "DeLong ER, DeLong DM, Clarke-Pearson DL (1988). Comparing "
+    "the areas under two or more correlated receiver operating characteristic curves: "
+    "a nonparametric approach. Biometrics 44, 837-845.",
     "Harrell et al. 1982": "Harrell FE, Califf RM, Pryor DB, Lee KL, Rosati RA (1982). "
     "Evaluating the yield of medical tests. JAMA 247, 2543-2546.",
     "Hoerl and Kennard 1970": "Hoerl AE, Kennard RW (1970). Ridge regression: biased "
@@ -20,6 +26,9 @@ _REFERENCES = {
     "procedure. Scandinavian Journal of Statistics 6, 65-70.",
     "Nadeau and Bengio 2003": "Nadeau C, Bengio Y (2003). Inference for the "
     "generalization error. Machine Learning 52, 239-281.",
+    "Newcombe 2006": "Newcombe RG (2006). Confidence intervals for an effect size "
+    "measure based on the Mann-Whitney statistic. Part 2: asymptotic methods and "
+    "evaluation. Statistics in Medicine 25, 559-573.",
     "Nogueira et al. 2018": "Nogueira S, Sechidis K, Brown G (2018). On the stability "
     "of feature selection algorithms. Journal of Machine Learning Research 18(174), "
     "1-54.",

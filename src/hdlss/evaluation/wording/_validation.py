@@ -190,6 +190,12 @@ def _of_one_score(result: ValidationResults) -> Verdict:
         *filter(None, [coverage_of(result.intervals)]),
         *_provisos(result),
     ]
+    if low > chance and result.only_ranks:
+        sentences.append(
+            "Its training samples showed no signal, so it gives everyone nearly the "
+            "same survival. Fit it again to more samples."
+        )
+        return Verdict("The model ranks the samples, but predicts no more.", sentences)
     if low > chance and result.outcome == "survival":
         brier, _, _, of_one_curve = result.summary.to_numpy()[-1]
         if brier > _WORSE_BRIER * of_one_curve:
@@ -200,7 +206,7 @@ def _of_one_score(result: ValidationResults) -> Verdict:
                 "features have shifted."
             )
             return Verdict(
-                "The ranking transfers, but the survival does not.", sentences
+                "The ranking transfers, but the predicted survival is off.", sentences
             )
     if low > chance:
         good = Verdict(
