@@ -157,11 +157,14 @@ def test_r_reads_a_file_however_it_was_saved(rscript, in_r, tmp_path):
         X.to_csv(sep=";", decimal=","),
         "\ufeff" + plain.replace("\n", "\r\n\r\n"),
         f"My samples\n{plain},,\n",
+        X.assign(sample=X.index).to_csv(index=False),
+        plain + X.sum().to_frame("Total").T.to_csv(header=False),
     ]
     for text in versions:
         (tmp_path / "other.txt").write_bytes(text.encode())
         assert rscript("model.R", "other.txt", "again.csv").returncode == 0
         again = pd.read_csv(tmp_path / "again.csv", index_col="sample")
+        assert again.index.tolist() == X.index.tolist()
         assert np.allclose(again.iloc[:, 1], expected.iloc[:, 1])
     done = rscript("model.R", "in.csv", "in.csv")
     assert "is no table of predictions" in done.stderr

@@ -148,7 +148,11 @@ hdlss_read <- function(path, model = hdlss_model) {
   cells <- do.call(rbind, rows)
   are_inputs <- function(names) tolower(names) %in% tolower(model$inputs$name)
   if (sum(are_inputs(cells[-1, 1])) > sum(are_inputs(cells[1, -1]))) cells <- t(cells)
-  ids <- if (are_inputs(cells[1, 1])) seq_len(nrow(cells) - 1) else cells[-1, 1]
+  is_total <- grepl("^(grand )?totals?:?$", cells[nrow(cells), 1], ignore.case = TRUE)
+  if (is_total && nrow(cells) > 3) cells <- cells[-nrow(cells), , drop = FALSE]
+  named <- grep("^(sample|patient|subject)?[ _.]?(id|name)?$", cells[1, ], ignore.case = TRUE)
+  key <- c(if (!are_inputs(cells[1, 1])) 1, named)
+  ids <- if (length(key)) cells[-1, key[1]] else seq_len(nrow(cells) - 1)
   values <- cells[-1, , drop = FALSE]
   if (separator == ";") values[] <- sub("^([-+]?[0-9]*),([0-9]+([eE][-+]?[0-9]+)?)$", "\\1.\\2", values)
   dimnames(values) <- list(ids, cells[1, ])
