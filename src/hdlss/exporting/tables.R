@@ -151,7 +151,7 @@ hdlss_read <- function(path, model = hdlss_model) {
   is_total <- grepl("^(grand )?totals?:?$", cells[nrow(cells), 1], ignore.case = TRUE)
   if (is_total && nrow(cells) > 3) cells <- cells[-nrow(cells), , drop = FALSE]
   named <- grep("^(sample|patient|subject)?[ _.]?(id|name)?$", cells[1, ], ignore.case = TRUE)
-  key <- c(if (!are_inputs(cells[1, 1])) 1, named)
+  key <- c(named, if (!are_inputs(cells[1, 1])) 1)
   ids <- if (length(key)) cells[-1, key[1]] else seq_len(nrow(cells) - 1)
   values <- cells[-1, , drop = FALSE]
   if (separator == ";") values[] <- sub("^([-+]?[0-9]*),([0-9]+([eE][-+]?[0-9]+)?)$", "\\1.\\2", values)
