@@ -126,11 +126,32 @@ class StateVote:
     table: Floats
 
     def scores(self, inputs: Inputs) -> Floats:
-        tied = self.model.label_alpha > 0
-        log_posterior = log_softmax(self.model.logits(inputs)[:, tied], axis=0)
-        votes = self.model.label_alpha[tied, None, None] * np.log(self.table[tied])
-        joint = log_posterior[..., None] + votes.transpose(1, 0, 2)[:, :, None]
-        return logsumexp(joint, axis=0).sum(axis=0)
+        logits = self.model.logits(inputs)
+        scores = np.zeros((inputs.n_samples, self.table.shape[2]))
+        for factor in np.flatnonzero(self.model.label_alpha > 0):
+            scores += self._vote(factor, logits[:, factor])
+        return scores
+
+    def changes(self, inputs: Inputs) -> Floats:
+        """How the first sample's scores change if one input takes another's value.
+
+        As [other sample, input, class]. Only that input's terms in the logits change.
+        """
+        model, shape = self.model, (inputs.n_samples, len(inputs.values))
+        logits = model.logits(inputs)[..., :1, None]
+        changes = np.zeros((*shape, self.table.shape[2]))
+        for factor in np.flatnonzero(model.label_alpha > 0):
+            pairs = np.flatnonzero(model.factors == factor)
+            terms = model.terms(inputs, pairs) * model.alpha[pairs, None]
+            votes = self._vote(factor, logits[:, factor] + terms - terms[..., :1])
+            changes[:, model.inputs[pairs]] += (votes - votes[:, :1]).swapaxes(0, 1)
+        return changes[1:]
+
+    def _vote(self, factor: np.intp, logits: Floats) -> Floats:
+        """One factor's log vote as [..., class], from its logits as [state, ...]."""
+        log_posterior = np.moveaxis(log_softmax(logits, axis=0), 0, -1)
+        votes = self.model.label_alpha[factor] * np.log(self.table[factor])
+        return logsumexp(log_posterior[..., None] + votes, axis=-2)
 
 
 def class_table(posterior: Floats, codes: Indices, pseudo_count: float) -> Floats:

@@ -6,12 +6,10 @@ import numpy as np
 
 from hdlss._core.rule import apart
 from hdlss._utils.arrays import Floats, Indices
-from hdlss._utils.threads import Workers, split_range
+from hdlss._utils.threads import Workers
 from hdlss.corex._inputs import Inputs
 from hdlss.corex._learner import FittedFactors
 from hdlss.corex._readout import Discriminant, StateVote, WithDirectPath
-
-_PROBES_AT_ONCE = 256
 
 
 @dataclass(frozen=True)
@@ -43,12 +41,11 @@ class FactorRule:
         """By moving each input in turn; a discrete one, to its first and last level."""
         n_levels, centre = self.factors.n_levels[self.columns], self.reference()
         discrete = n_levels > 0
-        baseline = self.readout.scores(Inputs(centre[:, None], n_levels))
-        moved = np.zeros(len(n_levels))
-        for ends in (np.where(discrete, 0, -1), np.where(discrete, n_levels - 1, 1)):
-            for part in split_range(len(n_levels), _PROBES_AT_ONCE):
-                probes = np.repeat(centre[:, None], part.stop - part.start, axis=1)
-                np.fill_diagonal(probes[part], ends[part])
-                scores = self.readout.scores(Inputs(probes, n_levels))
-                moved[part] += apart(scores - baseline) / 2
-        return moved
+        ends = np.where(discrete, 0, -1), np.where(discrete, n_levels - 1, 1)
+        probes = Inputs(np.column_stack([centre, *ends]), n_levels)
+        if isinstance(self.readout, StateVote):
+            changes = self.readout.changes(probes)
+        else:
+            shares = self.readout.contributions(probes)
+            changes = shares[1:] - shares[0]
+        return apart(changes).mean(axis=0)
