@@ -137,10 +137,11 @@ class CorExC(ClassNamePrefixFeaturesOutMixin, TransformerMixin, SupervisedLearne
         else:
             check_number(self.keep, "keep", 0, 1, closed="right")
         label = self._fit_all_features(X, y)
-        information = self.label_mutual_information_
+        self._information = self.label_mutual_information_
         if not self.anchor:  # The thesis takes it from the training rows.
-            information = label_information(label, self._factors.solution.posterior)
-        ranked = self._ranked_factors(information)
+            posterior = self._factors.solution.posterior
+            self._information = label_information(label, posterior)
+        ranked = self._ranked_factors()
         share = 1 if isinstance(self.keep, Integral) else len(ranked)
         # 0.3 * 10 must not round up to 4.
         self.selected_factors_ = ranked[: max(math.ceil(self.keep * share - 1e-9), 1)]
@@ -170,9 +171,10 @@ class CorExC(ClassNamePrefixFeaturesOutMixin, TransformerMixin, SupervisedLearne
                 label, solution.posterior.take(free, axis=1), self._settings().structure
             )
 
-    def _ranked_factors(self, information: Floats) -> Indices:
+    def _ranked_factors(self) -> Indices:
         """Procedures 2 to 5 of the thesis."""
         strongest, solution = self.label_factors_, self._factors.solution
+        information = self._information
         if self.ranking == "bidirectional":
             features = self.alpha_[strongest].any(axis=0)
             votes = np.bincount(self.alpha_[:, features].argmax(axis=0))
