@@ -18,14 +18,12 @@ def ranked():
     """Ranks five factors whose ties to the label and to four features are known."""
     model = CorExC(5, anchor=False).fit(X[:, :4], y)
     model.label_alpha_ = np.array([0, 0.2, 0, 0.9, 0.5])
-    information = np.array([0.3, 0.4, 0.5, 0.05, 0.2])
+    model._information = np.array([0.3, 0.4, 0.5, 0.05, 0.2])
     model.label_factors_ = np.array([3])
     model.alpha_ = np.array(
         [[0, 0, 0, 1], [0, 0, 0, 0], [1, 1, 0, 0], [0.1, 0.2, 1, 0], [0, 0.5, 0, 0]]
     )
-    return lambda ranking: (
-        model.set_params(ranking=ranking)._ranked_factors(information).tolist()
-    )
+    return lambda ranking: model.set_params(ranking=ranking)._ranked_factors().tolist()
 
 
 def test_rankings_follow_the_procedures(ranked):
