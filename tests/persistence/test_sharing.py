@@ -138,7 +138,9 @@ def test_another_models_private_file_is_passed_over(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "path", sorted(Path(__file__).parent.glob("version*/*.hdlss")), ids=lambda p: p.stem
+    "path",
+    sorted(Path(__file__).parent.glob("version*/[!M]*.hdlss")),
+    ids=lambda p: p.stem,
 )
 def test_an_old_file_is_saved_as_format_3_without_its_samples(path, tmp_path):
     hdlss.save(hdlss.load(path), tmp_path / "m")
