@@ -2,7 +2,7 @@ project(
   'hdlss',
   'c',
   'cython',
-  version: '0.1.0',
+  version: '0.2.0',
   license: 'BSD-3-Clause',
   meson_version: '>=1.5.0',
   default_options: ['buildtype=release', 'c_std=c11'],

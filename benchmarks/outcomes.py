@@ -13,7 +13,7 @@ from sklearn.model_selection import GroupKFold, KFold, StratifiedKFold
 from threadpoolctl import threadpool_limits
 
 from hdlss import HDLSSClassifier, HDLSSRegressor, HDLSSSurvival, evaluate
-from hdlss._utils.events import survival_array
+from hdlss._outcome_checks.events import survival_array
 
 NOISE_RUNS = 40
 

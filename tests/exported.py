@@ -92,10 +92,15 @@ def _with_covariates(outcome):
         sex=rng.choice(["f", "m"], 120),
         stage=np.array(["I", "II", "III"])[y + rng.integers(0, 2, 120)],
     )
+    # Six rare sites are pooled, and a seventh is new.
+    X["site"] = rng.choice(["north", "south"], 120)
+    X.iloc[[*range(6), 105, 106], -1] = [*"abcdef", "a", "g"]
     X.loc[["s100", "s101"], "age"] = np.nan, -5
     X.loc[["s102", "s103"], "stage"] = np.nan, "IV"
     X.loc["s104", "sex"] = np.nan
-    model = _MODELS[outcome](max_features=20, covariates=["age", "sex", "stage"])
+    model = _MODELS[outcome](
+        max_features=20, covariates=["age", "sex", "stage", "site"]
+    )
     return _fitted(model, X, _outcome(outcome, y))
 
 

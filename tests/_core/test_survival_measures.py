@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from hdlss._core.outcomes.base import Answers
 from hdlss._core.outcomes.survival import Survival
-from hdlss._utils.events import find_events
+from hdlss._outcome_checks.events import find_events
 from hdlss.evaluation._design import one_test
 from hdlss.evaluation.measuring._curves import _observed
 from hdlss.evaluation.measuring._uncertainty import Bootstrap

@@ -85,9 +85,9 @@ def test_a_saved_model_carries_its_covariates_priors_and_threshold(run, tmp_path
 
 def test_a_users_list_is_fitted_as_counts(run, tmp_path):
     (tmp_path / "list.txt").write_text("".join(f"G{i}\n" for i in range(8)))
-    assert "will be too sure" in run(f"fit {DATA} --features list.txt -o m")
+    run(f"fit {DATA} --features list.txt --overrule own-top-features -o m")
     model = hdlss.load("m")
-    assert (model.n_features_in_, model.normalization_.kind) == (8, "counts")
+    assert (len(model.listed_), model.normalization_.kind) == (8, "counts")
 
 
 @pytest.mark.parametrize(

@@ -212,7 +212,9 @@ def test_studies_whose_outcomes_hardly_overlap_are_compared_within(outcome):
     else:
         y["time"] *= 5.0**studies
     with pytest.warns(DataWarning, match="differ in their outcomes"):
-        result = evaluate(X, y, outcome=outcome, cohorts=studies, **BARE)
+        result = evaluate(
+            X, y, outcome=outcome, cohorts=studies, overrule="time-units", **BARE
+        )
     if outcome == "number":
         assert result.summary["low"].iloc[0] > 0.2
     else:
@@ -224,4 +226,5 @@ def test_a_cohort_timed_in_other_units_is_not_called_good():
     X, y = study("survival", 260)
     model = HDLSSSurvival().fit(X[:100], y[:100])
     y["time"] *= 30
-    assert "survival is off" in validate(model, X[100:], y[100:]).verdict
+    result = validate(model, X[100:], y[100:], overrule="time-units")
+    assert "survival is off" in result.verdict

@@ -34,7 +34,9 @@ document.querySelector("iframe").addEventListener("load", (event) => {
     for (const row of rows) {
       const text = sample[name(row)];
       field = row.querySelector("input, select");
-      const option = all("option", field).find((own) => own.textContent === text);
+      const options = all("option", field);
+      const named = (level) => options.find((own) => own.textContent === level);
+      const option = named(text) ?? named("(other)");
       field.value = field.tagName === "SELECT" ? option?.value ?? "" : text;
     }
     field.dispatchEvent(new Event("input"));

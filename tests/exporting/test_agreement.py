@@ -130,7 +130,7 @@ def test_the_equation_can_be_worked_by_hand(outcome, tmp_path):
     for _, term, _, coefficient, _ in table.query(
         "section == 'coefficient'"
     ).to_numpy():
-        if level := re.fullmatch(r"\[(\w+) is (\w+)\]", term):
+        if level := re.fullmatch(r"\[(\w+) is (.+)\]", term):
             total += coefficient * (sample[level[1]] == level[2])
         else:
             total += coefficient * (1 if term == "(intercept)" else z[term[2:-1]])

@@ -17,12 +17,16 @@ REFUSED = {
     "dot-thousands": {"decimal": ","},
     "trimmed-trailing-tabs": {"missing": ""},
     "gds-soft": None,
+    "outcome-dot-thousands": {"decimal": ","},
+    "time-is-iso-day": {"start": "diagnosed"},
+    "time-is-yyyymmdd": {"start": "diagnosed"},
+    "time-split-deaths": {"time": ["days_to_death", "days_to_last_follow_up"]},
     "join-by-row-number": {"id_column": "sample_id"},
 }
 
 
 def test_the_cases_are_found():
-    assert len(CASES) == 61
+    assert len(CASES) == 69
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case.name)
@@ -35,7 +39,8 @@ def test_case(case):
     if case.name in REFUSED:
         with pytest.raises(DataFileError) as refusal:
             read_dataset(**call)
-        assert expected["or_a_refusal_with"] in as_flags(str(refusal.value))
+        for word in np.atleast_1d(expected["or_a_refusal_with"]):
+            assert word in as_flags(str(refusal.value))
         if REFUSED[case.name] is None:
             return
         call |= REFUSED[case.name]
@@ -48,6 +53,8 @@ def test_case(case):
     assert np.nansum(X) == pytest.approx(expected["sum"], rel=1e-6, abs=0.02)
     if "y" in expected:
         assert data.y.tolist() == expected["y"]
+    if "times" in expected:
+        assert data.y.to_numpy().T.tolist() == [expected["events"], expected["times"]]
     if "classes" in expected:
         assert data.y.nunique() == expected["classes"]
 

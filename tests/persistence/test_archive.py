@@ -134,7 +134,7 @@ def test_what_cannot_be_saved(saved):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        (b'"format_version": 3', b'"format_version": 4', "version is 4.*Upgrade"),
+        (b'"format_version": 4', b'"format_version": 5', "version is 5.*Upgrade"),
         (b"hdlss-model", b"other", "not an hdlss model"),
         (b"ridge_rule", b"os.system", "'os.system', which is no part"),
         (b'"estimated_error_"', b'"__class__"', "no fitted attribute"),

@@ -130,10 +130,13 @@ def test_the_private_file_serves_validate_and_thresholds(tmp_path):
     assert_array_equal(*(own.predict_proba(shifted) for own in adapted))
 
 
-def test_another_models_private_file_is_passed_over(tmp_path):
+def test_another_models_private_file_is_refused(tmp_path):
     hdlss.save(HDLSSClassifier().fit(X, y), tmp_path / "m")
     hdlss.save(other := HDLSSClassifier().fit(X, 1 - y), tmp_path / "other")
     shutil.copy(tmp_path / "other", tmp_path / "m")
+    with pytest.raises(hdlss.persistence.ModelFileError, match="of another model"):
+        hdlss.load(tmp_path / "m")
+    (tmp_path / "m.private").unlink()
     assert_array_equal(hdlss.load(tmp_path / "m").predict(NEW), other.predict(NEW))
 
 
@@ -142,11 +145,11 @@ def test_another_models_private_file_is_passed_over(tmp_path):
     sorted(Path(__file__).parent.glob("version*/[!M]*.hdlss")),
     ids=lambda p: p.stem,
 )
-def test_an_old_file_is_saved_as_format_3_without_its_samples(path, tmp_path):
+def test_an_old_file_is_saved_as_format_4_without_its_samples(path, tmp_path):
     hdlss.save(hdlss.load(path), tmp_path / "m")
     document = json.loads(contents(tmp_path / "m")[0])
     (model,) = document["model"].values()
-    assert document["format_version"] == 3
+    assert document["format_version"] == 4
     assert not any(model["fitted"]["record"]["private_record"].values())
 
 

@@ -17,7 +17,7 @@ from hdlss import (
     HDLSSRegressor,
     HDLSSSurvival,
 )
-from hdlss._utils.events import survival_array
+from hdlss._outcome_checks.events import survival_array
 from hdlss.datasets import (
     make_latent_grades,
     make_latent_regression,
@@ -169,13 +169,13 @@ def test_low_variance_noise_among_logs_costs_survival_little():
     [
         (np.arange(20.0), "structured array"),
         (survival_array(np.zeros(20), np.arange(20)), "no events"),
-        (survival_array(np.ones(20), np.arange(20) - 1), "row 0 has -1"),
+        (survival_array(np.ones(20), np.arange(20) - 1), "negative time for row 0: -1"),
         (survival_array(np.ones(20), np.r_[1:20, np.nan]), "row 19"),
         (pd.DataFrame({"t": np.arange(20.0), "e": True}), "event first"),
         (pd.DataFrame({"e": np.arange(20) % 3, "t": np.arange(20.0)}), "two values"),
         (
             pd.DataFrame({"e": True, "t": pd.date_range("2020", periods=20)}),
-            "finite number",
+            "holds dates",
         ),
     ],
 )

@@ -17,7 +17,7 @@ from numpy.typing import ArrayLike, NDArray
 from hdlss._core.assays import lacking
 from hdlss._core.expectation import Expectation
 from hdlss._core.impossible import Checked
-from hdlss._core.levels import as_frame
+from hdlss._core.levels import as_frame, has_pool
 from hdlss._core.preparation import Preparation
 from hdlss._core.rule import Rule, apart
 from hdlss._utils.arrays import Floats, Indices, Mask, groups_of
@@ -53,8 +53,8 @@ class Admitted:
     """Prepared rows, in which what cannot be is missing.
 
     ``trust`` is the factor on each row's evidence. ``reasons`` say why a row gets no
-    call, and are empty if it does. ``set_aside`` and ``capped`` name columns by row,
-    and ``lacks`` names assays.
+    call, and are empty if it does. ``set_aside``, ``capped`` and ``pooled`` name
+    columns by row, and ``lacks`` names assays.
     """
 
     ids: Sequence[object]
@@ -63,6 +63,7 @@ class Admitted:
     reasons: NDArray[Any]
     set_aside: dict[int, list[Any]]
     capped: dict[int, list[Any]]
+    pooled: dict[int, list[Any]]
     fault_messages: list[str]
     lacks: dict[int, list[Any]]
 
@@ -77,6 +78,7 @@ class Admitted:
             "lacks": self.lacks,
             "set aside": self.set_aside,
             "capped": self.capped,
+            "pooled": self.pooled,
         }
         for what, by_row in remarks.items():
             for row, names in by_row.items():
@@ -192,6 +194,7 @@ def admit(
         reasons,
         named(np.hstack(set_aside)),
         named(checked.capped),
+        named(_pooled_cells(preparation, rows)),
         checked.fault_messages,
         {
             row: list(compress(assays, own))
@@ -199,6 +202,14 @@ def admit(
             if own.any()
         },
     )
+
+
+def _pooled_cells(preparation: Preparation, rows: Floats) -> Indices:
+    """The cells that have the pooled level, as [row and column, cell]."""
+    pools = {c: len(own) - 1 for c, own in preparation.levels.items() if has_pool(own)}
+    columns = np.array(list(pools), dtype=np.intp)
+    samples, places = np.nonzero(rows[:, columns] == list(pools.values()))
+    return np.array([samples, columns[places]])
 
 
 def _blur_by_level(

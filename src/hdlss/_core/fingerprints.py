@@ -1,5 +1,6 @@
-"""Recognises a training sample again, from a sketch of its values."""
+"""Recognises a training sample by a sketch, and the whole table by a digest."""
 
+import hashlib
 import math
 from dataclasses import dataclass
 from functools import lru_cache
@@ -26,6 +27,8 @@ _LEAST_ABUNDANT = 100
 _N_BITS = 256
 # A match is nearer than this share of the way to the nearest other training sample.
 _REACH = 0.45
+# No other table shares this many columns by chance.
+_MOST_DIGESTED = 16
 
 
 @dataclass(frozen=True)
@@ -119,6 +122,41 @@ def fit_fingerprints(
         np.arange(len(values)) if samples.groups is None else samples.groups,
         subject_keys(samples.group_names) if samples.are_named else [],
     )
+
+
+@dataclass(frozen=True)
+class TableDigest:
+    """The SHA-256 digest of some ``columns`` of the training table, in any row order.
+
+    It tells nothing of one sample to someone who lacks the others, so it can be shared.
+    """
+
+    columns: Indices
+    digest: str
+
+    def describes(self, values: Floats) -> bool:
+        return _digest(values[:, self.columns]) == self.digest
+
+
+def digest_table(values: Floats, choices: list[Indices]) -> TableDigest | None:
+    """Digest the first of these sets of columns in which most rows differ."""
+    for columns in choices:
+        columns = np.sort(columns)[:: max(len(columns) // _MOST_DIGESTED, 1)]
+        own = values[:, columns]
+        if len(columns) and 2 * len(set(map(bytes, _rounded(own)))) > len(own):
+            return TableDigest(columns, _digest(own))
+    return None
+
+
+def _rounded(values: Floats) -> NDArray[np.float32]:
+    """In single precision, which survives a text file; 0 and NaN have one spelling."""
+    largest = float(np.finfo(np.float32).max)
+    known = np.clip(np.nan_to_num(values, nan=largest), -largest, largest)
+    return np.ascontiguousarray(known + 0.0, dtype="<f4")
+
+
+def _digest(values: Floats) -> str:
+    return hashlib.sha256(b"".join(sorted(map(bytes, _rounded(values))))).hexdigest()
 
 
 def subject_keys(names: list[Any]) -> list[str]:

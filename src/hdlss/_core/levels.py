@@ -19,6 +19,8 @@ Covariates: TypeAlias = Sequence[Any] | None
 Levels: TypeAlias = "dict[int, pd.Index[Any]]"
 
 MAX_LEVELS = 256
+# The level that stands for all those too rare to name. If it is there, it is the last.
+POOLED = "(other)"
 # Text that holds more different numbers than this is a measurement with a stray word.
 _MOST_CODES = 10
 _KINDS = ("auto", "gaussian", "discrete")
@@ -54,7 +56,10 @@ def find_covariates(X: ArrayLike, covariates: Covariates) -> tuple[Levels, list[
 
 
 def numbered_levels(levels: Levels, X: ArrayLike) -> ArrayLike:
-    """X with level numbers in its discrete columns. An unseen level is missing."""
+    """X with level numbers in its discrete columns.
+
+    A level that is not named is the pooled one or, without a pool, is missing.
+    """
     if not levels or sparse.issparse(X) or max(levels) >= np.shape(X)[-1]:
         return X  # validate_features refuses a sparse or a narrow X
     frame = as_frame(X)
@@ -71,13 +76,21 @@ def numbered_levels(levels: Levels, X: ArrayLike) -> ArrayLike:
         codes = own.get_indexer(pd.Index(cells, dtype=object))
         if (is_new := (codes < 0) & ~pd.isna(cells)).any():
             spelt = {label_key(str(level)): code for code, level in enumerate(own)}
-            codes[is_new] = [spelt.get(label_key(str(c)), -1) for c in cells[is_new]]
+            pool = len(own) - 1 if has_pool(own) else -1
+            codes[is_new] = [
+                spelt.get(label_key(str(cell)), pool) if str(cell).strip() else -1
+                for cell in cells[is_new]
+            ]
         coded[:, column] = np.where(codes < 0, np.nan, codes)
         # Passed on, to be refused with its row and column.
         coded[(cells == np.inf) | (cells == -np.inf), column] = np.inf
     if isinstance(X, pd.DataFrame):
         return pd.DataFrame(coded, X.index, X.columns, copy=False)
     return coded
+
+
+def has_pool(levels: "pd.Index[Any]") -> bool:
+    return len(levels) > 0 and levels[-1] == POOLED
 
 
 def covariate_places(X: ArrayLike, covariates: Covariates) -> list[int]:

@@ -1,8 +1,9 @@
 """What every model is: a preparation, a rule and a link, fitted in one way."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from copy import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Generic, Self, TypeVar
 
 import numpy as np
@@ -27,10 +28,18 @@ from hdlss._core.assays import (
 )
 from hdlss._core.expectation import Expectation
 from hdlss._core.explanation import Explanation
-from hdlss._core.fingerprints import Fingerprints, fit_fingerprints
+from hdlss._core.fingerprints import (
+    Fingerprints,
+    TableDigest,
+    digest_table,
+    fit_fingerprints,
+)
 from hdlss._core.impossible import Checked, check_values
 from hdlss._core.levels import Levels, as_frame, numbered_levels
+from hdlss._core.listed import chosen_again, own_top, places_of
+from hdlss._core.marginals import Marginals, leading_markers
 from hdlss._core.outcomes.base import Link, Outcome
+from hdlss._core.panel import references_to_add
 from hdlss._core.preparation import Preparation
 from hdlss._core.preparing import Request, declare_assays
 from hdlss._core.rule import Rule
@@ -38,10 +47,10 @@ from hdlss._core.samples import Samples
 from hdlss._core.study import look_at_study
 from hdlss._core.threshold import InnerAnswers
 from hdlss._core.training import Training
-from hdlss._soundness.findings import Finding, Overrule, overruled
 from hdlss._soundness.sheet import sheet_of
 from hdlss._utils.arrays import Floats, Indices, Seed
 from hdlss._utils.estimator import feature_labels
+from hdlss._utils.findings import Finding, Overrule, overruled, refusal
 from hdlss._utils.threads import Workers, worker_threads
 from hdlss._utils.validation import check_flag, plain_gaps
 from hdlss._utils.warnings import warn_of
@@ -98,6 +107,8 @@ class Model(BaseEstimator, ABC, Generic[FittedRule]):
     random_state: Seed
     n_jobs: int | None
     verbose: bool | int
+    findings_: list[Finding]
+    listed_: Indices | None
 
     # The private state, which a model file knows by these names without the underscore.
     _state: ClassVar[tuple[str, ...]] = (
@@ -107,9 +118,13 @@ class Model(BaseEstimator, ABC, Generic[FittedRule]):
         "record",
         "expectation",
         "covariates_alone",
+        "marginals",
+        "table_digest",
     )
     # The name of its kind of outcome.
     _outcome: ClassVar[str]
+    # Whether its rule can keep a given number of features.
+    _has_panels: ClassVar[bool] = False
     _least_coverage = LEAST_COVERAGE
     _covariates_alone: CovariatesAlone | None = None
     _last_admitted: tuple[object, Admitted] | None = None
@@ -159,6 +174,7 @@ class Model(BaseEstimator, ABC, Generic[FittedRule]):
         groups: ArrayLike | None = None,
         cohorts: ArrayLike | None = None,
         sample_info: pd.DataFrame | None = None,
+        features: Sequence[Any] | None = None,
     ) -> Self:
         """Fit to raw features X, which may hold NaN, and the outcome y.
 
@@ -177,11 +193,43 @@ class Model(BaseEstimator, ABC, Generic[FittedRule]):
         sample_info : DataFrame, default=None
             Other facts, with a row for each sample, among which to look for the subject
             and the batch.
+        features : list of column names, default=None
+            Use only these, with any references that they need to be normalised as in
+            the whole table. If they are mostly this study's own best, as many are
+            chosen afresh instead, so that the model is not too sure.
         """
         with worker_threads(self.n_jobs) as workers:
-            training, raw = self._training(X, y, groups, cohorts, sample_info, workers)
+            training, raw = self._training(
+                X, y, groups, cohorts, sample_info, workers, features
+            )
             self._keep(self._train(training), raw)
         return self
+
+    def _on_listed(self, training: Training, listed: Indices) -> Training:
+        """Narrow the training set to a user's features, unless they saw its outcome."""
+        whole = training.preparation
+        listed = np.setdiff1d(listed, whole.covariates)
+        if not np.isin(listed, whole.varying).any():
+            raise ValueError("None of the listed features varies in these samples.")
+        cause = None
+        if "own-top-features" not in overruled(self.overrule):
+            columns = np.setdiff1d(np.arange(whole.n_features), whole.covariates)
+            places = np.searchsorted(columns, listed)
+            cause = own_top(training.X[:, columns], training.samples.outcome, places)
+        if cause is not None and not self._has_panels:
+            raise refusal(
+                "own-top-features",
+                f"{cause} This method cannot choose as many afresh, and would be too "
+                "sure. Use the default model.",
+            )
+        if cause is not None:
+            self.findings_ = [*self.findings_, chosen_again(cause, len(listed))]
+            warn_of(self.findings_[-1:], depth=3)
+            return replace(training, most_features=len(listed))
+        self.listed_ = listed
+        markers = np.intersect1d(listed, whole.varying)
+        references = references_to_add(training, markers)
+        return training.narrowed(np.concatenate([markers, references]))
 
     def _training(
         self,
@@ -191,6 +239,7 @@ class Model(BaseEstimator, ABC, Generic[FittedRule]):
         cohorts: ArrayLike | None,
         sample_info: pd.DataFrame | None,
         workers: Workers,
+        features: Sequence[Any] | None = None,
     ) -> tuple[Training, Floats]:
         """Check and prepare the training set. Also return X as plain numbers."""
         self._check_parameters()
@@ -212,9 +261,12 @@ class Model(BaseEstimator, ABC, Generic[FittedRule]):
             getattr(self, "feature_names_in_", None),
         )
         facts = as_frame(X if covariates else raw[:, :0]).iloc[:, covariates]
+        listed = None
+        if features is not None:
+            listed = places_of(features, pd.Index(feature_labels(self)))
         study = look_at_study(
             declare_assays(raw.shape[1], levels, covariates, named, squash=squash),
-            Request(raw, names, self.normalize, stated_kinds(X), skipped),
+            Request(raw, names, self.normalize, stated_kinds(X), skipped, listed),
             samples,
             sheet_of(X, facts, sample_info, [y, groups, cohorts]),
             rng,
@@ -223,10 +275,11 @@ class Model(BaseEstimator, ABC, Generic[FittedRule]):
         warn_of(study.findings, depth=2)
         self._preparation, self.findings_ = study.preparation, study.findings
         self.cohorts_ = samples.study_names
+        self.listed_ = None
         self.n_constant_features_ = int(study.preparation.constant.sum())
         prepared = study.preparation, study.values, study.versions, study.samples
         training = Training(*prepared, rng, workers, bool(self.verbose))
-        return training, raw
+        return training if listed is None else self._on_listed(training, listed), raw
 
     def _keep(self, fit: Fit[FittedRule], raw: Floats) -> None:
         """Fit the link, and keep of the preparation what the rule needs."""
@@ -234,6 +287,11 @@ class Model(BaseEstimator, ABC, Generic[FittedRule]):
         self.support_ = np.zeros(self.n_features_in_, dtype=bool)
         self.support_[fit.rule.columns] = True
         self.references_ = np.sort(fit.references)
+        if self.listed_ is not None:
+            unlisted = np.setdiff1d(
+                fit.rule.columns, [*self.listed_, *whole.covariates]
+            )
+            self.references_ = np.union1d(fit.references, unlisted)
         # A later cohort will have the features in use, so those are sketched if enough.
         used = whole.varying[self.support_[whole.varying]]
         sketches = None
@@ -244,6 +302,16 @@ class Model(BaseEstimator, ABC, Generic[FittedRule]):
             else (used, whole.varying)
         ):
             sketches = sketches or fit_fingerprints(raw, columns, main, samples)
+        self._table_digest: TableDigest | None = None
+        if "training-overlap" not in overruled(self.overrule):
+            choices = [own[whole.n_levels[own] == 0] for own in (used, whole.varying)]
+            self._table_digest = digest_table(raw, choices)
+        markers = leading_markers(
+            fit.rule, np.append(self.references_, whole.covariates)
+        )
+        self._marginals: Marginals | None = Marginals.fit(
+            markers, fit.training.columns(markers), samples.outcome
+        )
         is_panel = len(used) < len(whole.varying)
         self._record = PrivateRecord(sketches, None, whole if is_panel else None)
         self._preparation = fit.training.preparation

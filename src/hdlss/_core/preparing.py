@@ -16,8 +16,8 @@ from hdlss._core.samples import Samples
 from hdlss._core.studies.alignment import align
 from hdlss._core.studies.profile import Profile
 from hdlss._soundness.depth import Evened, even_out
-from hdlss._soundness.findings import Finding
 from hdlss._utils.arrays import Floats, Indices, as_slice, groups_of
+from hdlss._utils.findings import Finding
 from hdlss._utils.scales import look_like_logs
 from hdlss._utils.threads import Workers
 from hdlss.preprocessing._squash import Squash, fit_squash, refuse_huge
@@ -49,6 +49,7 @@ class Request:
     normalize: Normalize
     stated: Normalize
     overruled: frozenset[str]
+    listed: Indices | None = None  # the only features to be used
 
 
 def declare_assays(

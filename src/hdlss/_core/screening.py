@@ -13,8 +13,8 @@ from hdlss._core.preparing import Request
 from hdlss._core.samples import Samples
 from hdlss._core.state import AnyModel, with_state
 from hdlss._core.study import look_at_profiles, look_at_sheet, with_assays_measured
-from hdlss._soundness.findings import Finding
 from hdlss._utils.arrays import Floats, Mask, take_features
+from hdlss._utils.findings import Finding
 from hdlss._utils.remarks import naming_samples
 from hdlss.preprocessing._squash import Squash
 

@@ -15,7 +15,10 @@ from hdlss._core.admission import Admitted
 from hdlss._core.assays import AssayColumns
 from hdlss._core.classifier import Classifier
 from hdlss._core.expectation import Expectation
+from hdlss._core.marginals import Marginals, leading_markers
 from hdlss._core.model import Model
+from hdlss._core.outcomes.survival import Cox
+from hdlss._soundness.units import FollowUp
 from hdlss._utils.arrays import Floats, Indices, Mask, as_slice
 from hdlss._utils.text import label_key
 from hdlss._utils.threads import Workers, worker_threads
@@ -107,27 +110,33 @@ def rule_scores(model: AnyModel, prepared: Floats) -> Floats:
         return model._rule.scores(prepared, workers)
 
 
-def training_gaps(model: AnyClassifier, columns: Indices) -> Floats:
-    """How far each class lay above the others in these columns, as [class, column].
+def marginals_of(model: AnyModel) -> Marginals:
+    """The leading markers' effects in training; NaN, for a model that stored none."""
+    if model._marginals is not None:
+        return model._marginals
+    others = np.append(model.references_, model._preparation.covariates)
+    columns = leading_markers(model._rule, others)
+    n_targets = len(getattr(model, "classes_", [0]))
+    return Marginals(columns, np.full((n_targets, len(columns)), np.nan))
 
-    A model that stored no class means is probed instead.
-    """
-    means = model._preparation.profile(len(model.classes_)).means[:, columns]
-    if not np.ptp(means, axis=0).any():
-        probes = np.zeros((len(columns) + 1, model.n_features_in_))
-        probes[np.arange(len(columns)), columns] = 1
-        scores = rule_scores(model, probes)
-        means = (scores[:-1] - scores[-1]).T
-    return means - means.mean(axis=0)
+
+def follow_up_of(model: AnyModel) -> FollowUp | None:
+    """The scale of a survival model's training times; None for another model."""
+    if not isinstance(model._link, Cox):
+        return None
+    # The last stratum is as a rule the censored.
+    return model._link.follow_up(max(model._stratum_counts()[:-1].sum(), 1))
 
 
 def in_training(
     model: AnyModel, X: pd.DataFrame, subjects: list[Any] | None, strata: Indices
 ) -> Mask | None:
     """Mark the rows, or subjects, that were in training; None if it cannot tell."""
+    values = model._preparation.read(model, X)
+    if model._table_digest is not None and model._table_digest.describes(values):
+        return np.ones(len(values), dtype=bool)
     if (fingerprints := model._record.fingerprints) is None:
         return None
-    values = model._preparation.read(model, X)
     is_known = fingerprints.recognise(values)
     if subjects is None:
         return is_known

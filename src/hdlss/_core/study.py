@@ -15,15 +15,17 @@ from hdlss._core.assays import for_assay, lacking
 from hdlss._core.outcomes.base import Outcome
 from hdlss._core.preparation import Preparation
 from hdlss._core.preparing import Request, fit_normalization, fit_scaling
+from hdlss._core.rare_levels import pool_rare_levels
 from hdlss._core.samples import Samples
 from hdlss._soundness import quality, subjects
 from hdlss._soundness.batches import Batches, by_assays_measured, find_batches
-from hdlss._soundness.findings import ACTIONS, OF_EACH_FIT, Finding, without_classes
-from hdlss._soundness.headings import names_processing
+from hdlss._soundness.headings import names_processing, names_sources
 from hdlss._soundness.leak import Suspects, check_for_leak
 from hdlss._soundness.profiles import Likeness
 from hdlss._soundness.sheet import Column, confounders, read_columns, screen
-from hdlss._utils.arrays import Floats, Indices
+from hdlss._soundness.units import LEAST_FOLLOWED, refuse_other_units
+from hdlss._utils.arrays import Floats, Indices, groups_of
+from hdlss._utils.findings import ACTIONS, OF_EACH_FIT, Finding, without_classes
 from hdlss._utils.threads import Workers
 from hdlss.preprocessing._squash import refuse_constant
 from hdlss.preprocessing.normalizing._kinds import choose_kind
@@ -77,16 +79,26 @@ def look_at_study(
     settled, findings = look_at_profiles(
         preparation, request, versions[0], samples, sheet, evened
     )
-    return Study(preparation, values, versions, settled, findings, sheet)
+    normalized, values, pooled = pool_rare_levels(
+        normalized, values, settled.groups, request.names
+    )
+    if pooled:
+        preparation, versions = fit_scaling(normalized, values, sheet.samples, workers)
+        refuse_constant(preparation.constant, len(values))
+    return Study(preparation, values, versions, settled, findings + pooled, sheet)
 
 
 def look_at_sheet(
     samples: Samples, facts: pd.DataFrame, overruled: frozenset[str]
 ) -> Sheet:
     """Find the subjects and the batches among the other facts about the samples."""
-    if facts.empty or overruled >= SETTLED:
+    if overruled >= SETTLED:
         return Sheet(samples, [], [], [])
     columns, findings, explained = read_columns(facts, samples.ids), [], []
+    if "time-units" not in overruled:
+        _refuse_other_units(samples, columns)
+    if facts.empty:
+        return Sheet(samples, [], [], [])
     candidates = columns
     may_group = samples.groups is None and "subject-column" not in overruled
     if may_group and (named := subjects.subjects_by_column(columns, samples.strata)):
@@ -108,6 +120,29 @@ def look_at_sheet(
         findings.append(batches.finding)
         explained += batches.columns
     return Sheet(samples, findings, columns, explained)
+
+
+def _refuse_other_units(samples: Samples, columns: list[Column]) -> None:
+    """Compare the declared studies' times, and those of any centres in the sheet."""
+    if samples.outcome.follow_up() is None:
+        return
+    sources = [
+        [f"{column.name} {level!r}" for level in column.levels]
+        for column in columns
+        if column.levels is not None and names_sources(column.name)
+    ]
+    if samples.studies is not None:
+        names = samples.study_names
+        sources.insert(0, [f"the study {names[own]!r}" for own in samples.studies])
+    for source in sources:
+        numbers, distinct = pd.factorize(np.array(source, dtype=object))
+        follow_ups = {
+            name: follow_up
+            for name, rows in zip(distinct, groups_of(numbers), strict=True)
+            if len(rows) >= LEAST_FOLLOWED
+            and (follow_up := samples.outcome.take(rows).follow_up())
+        }
+        refuse_other_units(follow_ups)
 
 
 def _in_batches(samples: Samples, batches: Batches) -> Samples:
@@ -261,6 +296,9 @@ def _suspects(preparation: Preparation, request: Request) -> Iterator[Suspects]:
             is_measured = (
                 is_judged & ~is_covariate
             )  # Genotypes as text are an assay too.
+        if request.listed is not None:
+            is_listed = np.isin(np.arange(preparation.n_features), request.listed)
+            is_judged = is_judged & (is_listed | is_covariate)
         yield Suspects(
             request.raw,
             None if request.names is None else pd.Index(request.names, dtype=object),

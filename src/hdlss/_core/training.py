@@ -41,6 +41,7 @@ class Training:
     workers: Workers
     verbose: bool
     offsets: StudyOffsets | None = None
+    most_features: int | None = None  # beside the model's own limit
 
     @property
     def X(self) -> Floats:
@@ -49,6 +50,17 @@ class Training:
     @property
     def strata(self) -> Indices:
         return self.samples.strata
+
+    def columns(self, columns: Indices) -> Floats:
+        """These columns of the table, from an ``X`` that may be a panel's."""
+        if self.X.shape[1] < self.preparation.n_features:
+            covered = np.flatnonzero(self.preparation.is_covered)
+            return self.X[:, np.searchsorted(covered, columns)]
+        return self.X[:, columns]
+
+    def limit(self, max_features: int | None) -> int | None:
+        """The most features that a model with this parameter may keep."""
+        return min(filter(None, [max_features, self.most_features]), default=None)
 
     @cached_property
     def has_replicates(self) -> bool:
@@ -110,6 +122,20 @@ class Training:
         for version, own in zip(versions, panel.versions, strict=True):
             version[:, columns] = own
         return replace(panel, versions=versions)
+
+    def narrowed(self, features: Indices) -> Self:
+        """As ``panel``, with the covariates, and with zeros in all other columns."""
+        return self.panel(np.union1d(features, self.preparation.covariates)).widened()
+
+    def widened(self) -> Self:
+        """With all the table's columns in the versions; zeros, where they have none."""
+        shape = len(self.X), self.preparation.n_features
+        if self.X.shape == shape:
+            return self
+        versions = [np.zeros(shape) for _ in self.versions]
+        for version, own in zip(versions, self.versions, strict=True):
+            version[:, self.preparation.is_covered] = own
+        return replace(self, versions=versions)
 
     def seen_by(self, rows: Mask) -> list[Floats]:
         """The versions for a fit to these rows, before any offsets are removed."""

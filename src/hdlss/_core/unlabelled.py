@@ -10,8 +10,8 @@ from hdlss._core.outcomes.classes import Classes
 from hdlss._core.preparation import Preparation
 from hdlss._core.preparing import Request, fit_normalization, fit_scaling
 from hdlss._core.samples import Samples
-from hdlss._soundness.findings import OF_EACH_FIT, Finding
 from hdlss._utils.arrays import Floats, as_slice
+from hdlss._utils.findings import OF_EACH_FIT, Finding
 from hdlss.preprocessing._depth_trend import DepthTrend, detected
 from hdlss.preprocessing._squash import refuse_constant
 

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from hdlss._soundness.findings import Finding, found, refusal
 from hdlss._soundness.headings import names_processing
 from hdlss._soundness.sheet import LEAST_STRENGTH, LEVEL, Column
 from hdlss._utils.arrays import Floats, Indices, Mask, groups_of
+from hdlss._utils.findings import Finding, found, refusal
 from hdlss._utils.text import listed
 from hdlss.stats._association import Association, association
 from hdlss.stats._folds import class_counts_by_group

@@ -11,11 +11,11 @@ import numpy as np
 import pandas as pd
 from scipy.stats import rankdata
 
-from hdlss._soundness.findings import Finding, found, refusal
 from hdlss._soundness.quality import Layout, size_of, some_columns
 from hdlss._utils.arrays import Floats, Indices, groups_of
 from hdlss._utils.choices import LEAST_FEATURES
 from hdlss._utils.chunks import over_rows
+from hdlss._utils.findings import Finding, found, refusal
 from hdlss._utils.scales import look_like_logs
 from hdlss.preprocessing.normalizing._base import Normalizer
 from hdlss.preprocessing.normalizing._counts import CountNormalizer, least_positive

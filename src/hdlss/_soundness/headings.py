@@ -33,6 +33,10 @@ _SUBJECTS = {
     "animal",
     "mouse",
 }
+_SOURCES = {
+    *("study", "dataset", "cohort", "trial", "series", "source", "centre", "center"),
+    *("site", "hospital", "clinic", "institution", "country", "lab", "laboratory"),
+}
 _OF_NAMES = {"id", "no", "nr", "num", "number", "name", "code"}
 
 
@@ -42,6 +46,12 @@ def names_processing(heading: Hashable) -> bool:
     return bool(
         words & _SURE or words in _STUDIES or (is_plain and words & _PROCESSING)
     )
+
+
+def names_sources(heading: Hashable) -> bool:
+    """Whether it names who recorded the outcomes, and so chose their unit."""
+    words = set(words_of(heading))
+    return bool(words & _SOURCES and words <= _SOURCES | _OF_NAMES | {"data"})
 
 
 def names_subjects(heading: Hashable) -> bool:

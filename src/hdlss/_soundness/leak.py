@@ -11,10 +11,10 @@ import numpy as np
 import pandas as pd
 from scipy.stats import rankdata
 
-from hdlss._soundness.findings import Finding, found, refusal
 from hdlss._utils.arrays import Floats, Indices, Mask
 from hdlss._utils.choices import LEAST_FEATURES
 from hdlss._utils.chunks import column_chunks
+from hdlss._utils.findings import Finding, found, refusal
 from hdlss._utils.text import listed, words_of
 from hdlss.stats._association import association
 

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 from scipy.stats import rankdata
 
-from hdlss._soundness.findings import Finding, found
 from hdlss._utils.arrays import Floats, Indices, Mask, groups_of
 from hdlss._utils.choices import LEAST_FEATURES
 from hdlss._utils.chunks import over_rows
+from hdlss._utils.findings import Finding, found
 from hdlss._utils.remarks import naming_samples
 from hdlss._utils.text import listed
 from hdlss.preprocessing.normalizing._counts import least_positive

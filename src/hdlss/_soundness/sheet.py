@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from hdlss._soundness.findings import Finding, found
+from hdlss._outcome_checks.dates import WRITTEN_FORMATS
 from hdlss._soundness.headings import names_processing
 from hdlss._utils.arrays import Floats, Indices, groups_of
+from hdlss._utils.findings import Finding, found
 from hdlss._utils.labels import refuse_other_order
 from hdlss._utils.text import listed, words_of
 from hdlss.stats._association import Association, association
@@ -26,16 +27,6 @@ _MOST_VALUES = 8
 _LEAST_READ = 0.9
 # A column that varies within more of the groups than this is no trait of a subject.
 _MOST_VARYING = 0.1
-_DATES = (
-    "ISO8601",
-    "%d/%m/%Y",
-    "%m/%d/%Y",
-    "%d.%m.%Y",
-    "%d/%m/%y",
-    "%m/%d/%y",
-    "%d-%b-%Y",
-    "%d-%b-%y",
-)
 UNKNOWN = "(missing)"
 _ID = re.compile(r"(sample|patient|subject|case|row|index|record)?(id|no|nr|number)?")
 
@@ -147,7 +138,10 @@ def _ordered(texts: "pd.Series[str]") -> "pd.Series[Any] | None":
     plain = texts.str.replace(",", ".").str.strip("<>=+ ")
     readings = itertools.chain(
         [pd.to_numeric(plain, errors="coerce")],
-        (pd.to_datetime(texts, format=s, errors="coerce", utc=True) for s in _DATES),
+        (
+            pd.to_datetime(texts, format=s, errors="coerce", utc=True)
+            for s in WRITTEN_FORMATS
+        ),
     )
     for values in readings:
         if values.notna().mean() >= _LEAST_READ and values.nunique() > 1:

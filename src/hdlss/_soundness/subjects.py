@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from hdlss._soundness.findings import Finding, found
 from hdlss._soundness.headings import names_subjects
 from hdlss._soundness.profiles import (
     MOST_REPLICATES,
@@ -17,6 +16,7 @@ from hdlss._soundness.profiles import (
 )
 from hdlss._soundness.sheet import Column
 from hdlss._utils.arrays import Floats, Indices, Mask, groups_of
+from hdlss._utils.findings import Finding, found
 from hdlss._utils.remarks import naming_samples
 from hdlss.stats._association import association
 from hdlss.stats._folds import class_counts_by_group

@@ -29,3 +29,5 @@ DEFAULT_NAMES = {
     "number": "HDLSSRegressor",
     "survival": "HDLSSSurvival",
 }
+# Statistics offices commonly withhold what is known of fewer than five people.
+SMALLEST_CELL = 5

@@ -11,11 +11,10 @@ import shutil
 import stat
 import uuid
 import zlib
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import BinaryIO
+from typing import TypeAlias
 
 # A PDF names its maker at its end, and the largest figure is far shorter than this.
 _MOST_READ = 10_000_000
@@ -43,6 +42,9 @@ class OutputKind:
         except (OSError, EOFError, zlib.error):
             return False
         return re.match(self.pattern, content, re.DOTALL) is not None
+
+
+Output: TypeAlias = tuple[Path, OutputKind]
 
 
 def _is_gzip(path: Path) -> bool:
@@ -96,28 +98,57 @@ def _is_protected(target: Path) -> bool:
     return False
 
 
-@contextmanager
-def replacing(path: str | os.PathLike[str], kind: OutputKind) -> Iterator[BinaryIO]:
-    """Open a file that takes the place of ``path`` only once it is complete."""
-    given = Path(path).expanduser()
-    check_output(given, kind)
-    if is_stream(given):
-        with given.open("wb") as file:
-            yield file
-        return
-    target = given.resolve()
-    draft = target.with_name(f".hdlss-{uuid.uuid4().hex}")
+def write_output(
+    path: str | os.PathLike[str], kind: OutputKind, content: bytes
+) -> None:
+    """Write a file that takes the place of ``path`` only once it is complete."""
+    write_together({(Path(path), kind): content})
+
+
+def write_together(
+    contents: Mapping[Output, bytes], stale: Iterable[Output] = ()
+) -> None:
+    """Write the files of one run: all of them or, if a write fails, none.
+
+    Each is first written beside its place, and then all are renamed. Those of the
+    ``stale`` paths that hold an earlier run's file of their kind are then removed.
+    """
+    for path, kind in contents:
+        check_output(path, kind)
+    leftovers = [
+        path
+        for path, kind in stale
+        if (path, kind) not in contents and path.is_file() and kind.describes(path)
+    ]
+    for path in filter(_is_protected, leftovers):
+        raise ValueError(f"{path} is an earlier run's, but is read-only. Move it away.")
+    drafts: dict[Path, Path] = {}
     try:
-        draft.touch(_OWNER_ONLY if kind.is_private else 0o666, exist_ok=False)
-        if target.exists() and not kind.is_private:
-            shutil.copymode(target, draft)
-        with draft.open("wb") as file:
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(target)
+        for (given, kind), content in contents.items():
+            path = given.expanduser()
+            if is_stream(path):
+                path.write_bytes(content)
+                continue
+            target = path.resolve()
+            drafts[target] = target.with_name(f".hdlss-{uuid.uuid4().hex}")
+            _write_draft(drafts[target], target, kind, content)
+        for path, draft in drafts.items():
+            draft.replace(path)
     except OSError as error:
-        error.filename = str(given)
+        error.filename = str(path)
         raise
     finally:
-        draft.unlink(missing_ok=True)
+        for draft in drafts.values():
+            draft.unlink(missing_ok=True)
+    for path in leftovers:
+        path.unlink()
+
+
+def _write_draft(draft: Path, target: Path, kind: OutputKind, content: bytes) -> None:
+    draft.touch(_OWNER_ONLY if kind.is_private else 0o666, exist_ok=False)
+    if target.exists() and not kind.is_private:
+        shutil.copymode(target, draft)
+    with draft.open("wb") as file:
+        file.write(content)
+        file.flush()
+        os.fsync(file.fileno())

@@ -22,14 +22,15 @@ def as_records(table: pd.DataFrame) -> list[dict[str, Any]]:
 
 
 def csv_text(table: pd.DataFrame, separator: str = ",") -> str:
-    """An apostrophe goes before text that a spreadsheet would run as a formula."""
+    """Write a table in which text stays text, as ``as_text`` makes it."""
     safe = table.copy()
     for name, column in table.select_dtypes(exclude=["number", "bool"]).items():
-        safe[name] = column.map(_as_text)
-    safe.columns = safe.columns.map(_as_text)
+        safe[name] = column.map(as_text)
+    safe.columns = safe.columns.map(as_text)
     # With this terminator, csv also quotes a cell that holds a lone CR.
     return safe.to_csv(index=False, sep=separator, lineterminator="\r\n")
 
 
-def _as_text(cell: object) -> object:
+def as_text(cell: object) -> object:
+    """Put an apostrophe before text that a spreadsheet would run as a formula."""
     return f"'{cell}" if isinstance(cell, str) and FORMULA.match(cell) else cell

@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator
-from sklearn.utils import check_array, check_scalar, check_X_y, column_or_1d
+from sklearn.utils import check_array, check_scalar, check_X_y
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import validate_data
 
 from hdlss._utils.arrays import Floats, Indices, Mask
 from hdlss._utils.chunks import is_large_single
-from hdlss._utils.labels import one_per_sample, plain_labels
+from hdlss._utils.labels import plain_labels
 
 _AS_FLOATS: dict[str, Any] = {
     "dtype": np.float64,
@@ -116,23 +116,6 @@ def validate_training_set(
             "nothing can be learnt of it. Check that X and y name the samples alike."
         )
     return values, classes, codes
-
-
-def validate_numbers(y: ArrayLike | None, X: object, shape: tuple[int, ...]) -> Floats:
-    """A finite number for each row of X, which has this shape. They must vary."""
-    if y is None:
-        raise ValueError("fit requires y to be passed, but the target y is None.")
-    if np.shape(y := np.asarray(y) if not hasattr(y, "shape") else y)[1:] == (1,):
-        column_or_1d(y, warn=True)
-    given = one_per_sample(y, "y", X, shape)
-    numbers = np.asarray(pd.to_numeric(given, errors="coerce"), dtype=np.float64)
-    if (bad := np.flatnonzero(~np.isfinite(numbers))).size:
-        raise ValueError(
-            f"y must be finite numbers, but row {bad[0]} is {given.tolist()[bad[0]]!r}."
-        )
-    if not np.ptp(numbers):
-        raise ValueError(f"y is the same in all {len(numbers)} sample(s).")
-    return numbers
 
 
 def refuse_missing(estimator: BaseEstimator, values: Floats) -> None:

@@ -2,7 +2,6 @@
 
 import json
 from argparse import Namespace
-from dataclasses import replace
 from functools import partial
 from importlib.metadata import version
 from pathlib import Path
@@ -13,7 +12,7 @@ from sklearn.base import is_classifier
 from tqdm import tqdm
 
 import hdlss
-from hdlss._core.assays import assays_among, check_kinds
+from hdlss._core.assays import check_kinds
 from hdlss._core.state import covariates_of, terms_of
 from hdlss._ext import _simd
 from hdlss._utils.choices import METHODS
@@ -68,13 +67,11 @@ from hdlss.cli._reading import (
 from hdlss.cohort import CohortPredictor
 from hdlss.cohort._predictor import accepted, calls_with_notes
 from hdlss.evaluation import Validations, evaluate, validate
-from hdlss.evaluation.running._assays import kinds_among
 from hdlss.evaluation.running._methods import standard_methods
 from hdlss.io import Dataset, join_assays
 from hdlss.io._feature_list import read_feature_list
 from hdlss.persistence import model_card, save
 from hdlss.persistence._archive import model_files
-from hdlss.preprocessing import select_features
 from hdlss.preprocessing.normalizing._kinds import by_assay
 from hdlss.report import write_figures
 from hdlss.report._figures import Result, figure_files
@@ -138,17 +135,10 @@ def run_fit(options: Namespace) -> None:
     if options.order is not None:
         model.set_params(order=order_of(dataset, options))
     check_kinds(normalize := normalize_of(options, dataset.assays), dataset.assays)
-    if (names := _listed(dataset, options)) is not None:
-        X = select_features(dataset.X, names, dataset.assays)
-        assays: Any = assays_among(dataset.assays, X.columns)
-        dataset = replace(dataset, X=X, assays=assays)
-        say(
-            "If they were chosen on these samples, the probabilities will be too "
-            "sure.\n"
-        )
+    features = _listed(dataset, options)
     model.set_params(
         assays=dataset.assays,
-        normalize=kinds_among(normalize, dataset.assays),
+        normalize=normalize,
         overrule=options.overrule,
         random_state=options.seed,
         n_jobs=options.jobs,
@@ -163,6 +153,7 @@ def run_fit(options: Namespace) -> None:
             groups=dataset.groups,
             cohorts=dataset.cohorts,
             sample_info=other_facts(dataset, options),
+            features=features,
         )
     if is_classifier(model):
         positive_code(
@@ -175,6 +166,8 @@ def run_fit(options: Namespace) -> None:
     save(model, options.output, reading=dataset.reading)
     covariates = list(covariates_of(model))
     inputs = counted(int(np.delete(model.support_, covariates).sum()), "feature")
+    if model.listed_ is not None and len(model.references_):
+        inputs += f", {len(model.references_):,} of them as references for normalising"
     if n_covariates := int(model.support_[covariates].sum()):
         inputs += f" and {counted(n_covariates, 'covariate')}"
     say(

@@ -11,7 +11,7 @@ import pandas as pd
 
 from hdlss._utils.arrays import Floats
 from hdlss._utils.choices import IN_ROWS
-from hdlss._utils.outputs import OutputKind, check_output, replacing
+from hdlss._utils.outputs import OutputKind, write_together
 from hdlss.datasets import (
     make_counts,
     make_latent_classification,
@@ -176,11 +176,7 @@ def _write(folder: Path, files: dict[str, str], commands: list[str]) -> str:
         name: OutputKind("this example", re.escape(text.encode()) + rb"\Z")
         for name, text in files.items()
     }
-    for name, kind in kinds.items():
-        check_output(folder / name, kind)
-    for name, text in files.items():
-        with replacing(folder / name, kinds[name]) as file:
-            file.write(text.encode())
+    write_together({(folder / n, kinds[n]): text.encode() for n, text in files.items()})
     quoted = f'"{folder}"' if os.name == "nt" else shlex.quote(str(folder))
     lines = [f"cd {quoted}", *(f"hdlss {command}" for command in commands)]
     return "\n  ".join([f"Wrote {', '.join(files)}. Try:\n", *lines])

@@ -14,8 +14,6 @@ from hdlss.cli._reading import (
 )
 from hdlss.io import read_dataset, read_gene_sets
 from hdlss.modules import Modules
-from hdlss.persistence import save
-from hdlss.persistence._archive import model_files
 from hdlss.preprocessing.normalizing._kinds import by_assay
 from hdlss.report import write_modules
 from hdlss.report._modules import MODULE_FILES, module_cells, modules_verdict
@@ -30,7 +28,7 @@ def run_modules(options: Namespace) -> None:
         inputs = input_files(options) + list(
             filter(None, [options.gene_sets, options.preserved_in])
         )
-        check_outputs([*outputs, model_files(folder / "modules.hdlss")[0]], inputs)
+        check_outputs(outputs, inputs)
     check_report_extra()
     if options.preserved_in and options.assay:
         raise ValueError("--preserved-in takes a study of one assay.")
@@ -69,10 +67,9 @@ def run_modules(options: Namespace) -> None:
         title=f"Modules in {listed([p.name for p in data_files(options)], show=str)}",
         notes=dataset.notices,
     )
-    save(modules, folder / "modules.hdlss")
     say(f"{by_assay(modules.normalizations_)}\n\n{modules_verdict(modules)}\n")
     for number, size, stability, _, hubs in module_cells(
         modules.summary(5).reset_index()
     )[1:]:
         say(f"Module {number}: {size} features, stability {stability}; {hubs}")
-    say(f"\nWrote {folder}: {', '.join(path.name for path in written)}, modules.hdlss.")
+    say(f"\nWrote {folder}: {', '.join(path.name for path in written)}.")

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from hdlss._utils.outputs import OutputKind, check_output, is_stream, replacing
+from hdlss._utils.outputs import OutputKind, check_output, is_stream, write_output
 from hdlss._utils.tables import csv_text
 from hdlss._utils.text import printable_lines
 from hdlss._utils.warnings import DataWarning
@@ -83,12 +83,18 @@ def write_json(content: object, path: Path, kind: OutputKind) -> None:
 
 
 def _write(text: str, path: Path, kind: OutputKind) -> None:
-    with replacing(path, kind) as file:
-        if file.isatty():
-            text = printable_lines(text.replace("\r\n", "\n"))
-        content = text.encode()
-        is_packed = path.suffix.lower() == ".gz"
-        file.write(gzip.compress(content, mtime=0) if is_packed else content)
+    if _is_terminal(path.expanduser()):
+        text = printable_lines(text.replace("\r\n", "\n"))
+    content = text.encode()
+    is_packed = path.suffix.lower() == ".gz"
+    write_output(path, kind, gzip.compress(content, mtime=0) if is_packed else content)
+
+
+def _is_terminal(path: Path) -> bool:
+    if not path.is_char_device():
+        return False
+    with path.open("wb") as device:
+        return device.isatty()
 
 
 @contextmanager

@@ -35,12 +35,22 @@ def parse(argv: Sequence[str] | None) -> Namespace:
     options, others = (parser := make_parser()).parse_known_args(argv)
     if "data" not in options or any(text.startswith("-") for text in others):
         return parser.parse_args(argv)
-    options.data += map(Path, others)
+    options.data += _files_after_time(options) + list(map(Path, others))
     if bool(options.data) == bool(options.assay):
         parser.error("give DATA, or else --assay NAME=FILE for each assay")
     if options.command == "predict" and len(options.data) > 1:
         parser.error("predict takes one DATA file")
     return options
+
+
+def _files_after_time(options: Namespace) -> list[Path]:
+    """Take back the data files that ``--time`` took for more of its columns."""
+    files = []
+    for name in (getattr(options, "time", None) or [])[1:]:
+        if Path(name).is_file() or (Path(name).is_dir() and not options.data):
+            files.append(Path(name))
+            options.time.remove(name)
+    return files
 
 
 def make_parser() -> ArgumentParser:
@@ -308,7 +318,16 @@ def _add_results(parser: ArgumentParser) -> None:
 def _add_labelled_data(parser: ArgumentParser) -> None:
     parser.add_argument("--label", metavar="COLUMN", help="the column of classes")
     parser.add_argument("--outcome", metavar="COLUMN", help="or a column of numbers")
-    parser.add_argument("--time", metavar="COLUMN", help="or the time to an event")
+    parser.add_argument(
+        "--time",
+        nargs="+",
+        action="extend",
+        metavar="COLUMN",
+        help="or the time to an event; of several columns, the first that is present",
+    )
+    parser.add_argument(
+        "--start", metavar="COLUMN", help="the date to subtract, if --time holds dates"
+    )
     parser.add_argument(
         "--event", metavar="COLUMN", help="with --time, whether it came"
     )
@@ -347,6 +366,9 @@ def _add_sheet(parser: ArgumentParser) -> None:
     )
     parser.add_argument(
         "--sheet-encoding", metavar="NAME", help="if the sheet has its own"
+    )
+    parser.add_argument(
+        "--sheet-decimal", choices=[".", ","], metavar="MARK", help="likewise"
     )
     parser.add_argument(
         "--samples",

@@ -21,7 +21,7 @@ from hdlss.io._names import is_missing, repeated
 from hdlss.persistence import load
 from hdlss.persistence._archive import require_predictor
 
-_OF_OUTCOMES = "outcome", "time", "event", "event_value"
+_OF_OUTCOMES = "outcome", "time", "start", "event", "event_value", "overrule"
 # The reading options that take one value, which may differ by assay.
 _DEFAULTS: dict[str, Any] = {
     **dict.fromkeys(["id_column", "feature_column", "dialect", "decimal", "part"]),
@@ -195,7 +195,8 @@ def _covariate_names(options: Namespace, model: AnyModel | None) -> list[str]:
     asked = list({name_key(name): name for name in options.covariate}.values())
     if model is None:
         for flag in ("label", "outcome", "time", "event"):
-            if name_key(getattr(options, flag) or "") in map(name_key, asked):
+            columns = np.atleast_1d(getattr(options, flag) or []).tolist()
+            if set(map(name_key, columns)).intersection(map(name_key, asked)):
                 raise ValueError(f"the {flag} cannot be a covariate.")
         return asked
     own = [str(feature_labels(model)[place]) for place in covariates_of(model)]
@@ -235,6 +236,7 @@ def _read_one(
         classes=getattr(options, "classes", None),
         rename=dict(getattr(options, "rename", ())),
         sheet_encoding=getattr(options, "sheet_encoding", None),
+        sheet_decimal=getattr(options, "sheet_decimal", None),
         ignore=values_for(options, "ignore", typed),
         verbose=shows_progress(options),
     )

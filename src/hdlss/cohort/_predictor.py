@@ -1,6 +1,5 @@
 """Matches a new cohort's features to a fitted model's, by name."""
 
-from collections import defaultdict
 from copy import copy
 from dataclasses import dataclass
 from typing import Any
@@ -29,8 +28,9 @@ from hdlss._core.state import (
 from hdlss._utils.arrays import Floats, Indices, Mask
 from hdlss._utils.choices import MIN_COVERAGE, UNLISTED_ATTRIBUTE
 from hdlss._utils.estimator import feature_labels
+from hdlss._utils.names import match_features
 from hdlss._utils.remarks import naming_samples
-from hdlss._utils.text import display_name, feature_key, listed
+from hdlss._utils.text import display_name, listed
 from hdlss._utils.validation import check_flag, check_number, plain_gaps
 from hdlss._utils.warnings import warn_of, without_data_warnings
 from hdlss.cohort._classes import Reference, Shares, class_shares, known_classes
@@ -192,7 +192,7 @@ class CohortPredictor:
                 f"X must be a DataFrame with named columns, not {type(X).__name__}."
             )
         given, wanted = list(map(str, X.columns)), self.weights_.index.tolist()
-        places = _places(wanted, given)
+        places = match_features(wanted, given)
         # A program that lists only what it detected has measured the other features
         # too.
         assays, unlisted = assays_of(self.model), np.full(len(wanted), None)
@@ -333,24 +333,6 @@ def _with_zeros(
         zeros[np.ix_(table.iloc[:, own].isna().all(axis=1).to_numpy(), own)] = np.nan
     filled = pd.DataFrame(zeros[:, is_zero], table.index, table.columns[is_zero])
     return pd.concat([table.loc[:, ~is_zero], filled], axis=1)[table.columns]
-
-
-def _places(wanted: list[str], given: list[str]) -> Indices:
-    """Where each wanted name is among the given, or -1."""
-    exact, loose, known = defaultdict(list), defaultdict(list), set(wanted)
-    for place, name in enumerate(given):
-        exact[name].append(place)
-        if name not in known:
-            loose[feature_key(name)].append(place)
-    places = np.full(len(wanted), -1)
-    for at, name in enumerate(wanted):
-        found = exact.get(name) or loose.pop(feature_key(name), [])
-        if len(found) > 1:
-            raise ValueError(
-                f"{len(found)} columns match the feature {name!r}; keep one."
-            )
-        places[at] = found[0] if found else -1
-    return places
 
 
 def calls_with_notes(

@@ -14,8 +14,8 @@ from hdlss._core.model import Fit
 from hdlss._core.outcomes.priors import Priors
 from hdlss._core.panel import swap_in_references
 from hdlss._core.training import Training
-from hdlss._soundness.findings import Overrule
 from hdlss._utils.arrays import Floats, Indices, Mask, Seed
+from hdlss._utils.findings import Overrule
 from hdlss._utils.validation import check_choice, check_count, check_number
 from hdlss.corex._inputs import Inputs
 from hdlss.corex._readout import Discriminant, StateVote, WithDirectPath, class_table
@@ -105,6 +105,8 @@ class CorExClassifier(RefittedClassifier[FactorRule], SupervisedLearner):
         "carriers",
     )
 
+    _has_panels = True
+
     def __init__(
         self,
         n_components: int | str = 20,
@@ -174,7 +176,7 @@ class CorExClassifier(RefittedClassifier[FactorRule], SupervisedLearner):
         relevance = _relevance(training.X[rows], codes, self._preparation.n_levels)
         ranked = varying[np.argsort(-relevance[varying], kind="stable")]
         markers, references = swap_in_references(
-            training, rows, ranked[: self.max_features]
+            training, rows, ranked[: training.limit(self.max_features)]
         )
         columns = varying[np.isin(varying, np.concatenate([markers, references]))]
         training = training.with_panel(columns)
@@ -218,7 +220,9 @@ class CorExClassifier(RefittedClassifier[FactorRule], SupervisedLearner):
         # The features were chosen with the labels, so each fold chooses its own.
         def inputs_for(rows: Mask) -> Inputs:
             relevance = _relevance(X[rows], codes[rows], n_levels)[varying]
-            best = np.argsort(-relevance, kind="stable")[: self.max_features]
+            best = np.argsort(-relevance, kind="stable")[
+                : training.limit(self.max_features)
+            ]
             return Inputs.of(X, n_levels, varying[np.sort(best)])
 
         self._adopt(rule.factors, X, training.rng, workers)

@@ -6,8 +6,8 @@ import numpy as np
 from scipy.special import ndtri
 from sklearn.utils import Bunch, check_random_state
 
+from hdlss._outcome_checks.events import survival_array
 from hdlss._utils.arrays import Floats, Seed
-from hdlss._utils.events import survival_array
 from hdlss._utils.validation import check_count, check_number
 
 # The features of each factor, and their correlation with it.

@@ -1,6 +1,6 @@
 """Honest estimates of accuracy."""
 
-from hdlss._soundness.findings import Finding
+from hdlss._utils.findings import Finding
 from hdlss.evaluation._evaluate import evaluate
 from hdlss.evaluation._result import Evaluation, Validation, Validations
 from hdlss.evaluation._validate import validate

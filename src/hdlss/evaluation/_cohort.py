@@ -5,7 +5,9 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
+from hdlss._core.marginals import Marginals
 from hdlss._core.outcomes.base import Answers, Outcome
 from hdlss._core.outcomes.classes import Classes
 from hdlss._core.outcomes.grades import Grades
@@ -16,13 +18,12 @@ from hdlss._core.state import (
     admitted_by,
     answer_table,
     answers_without_features,
-    covariates_of,
     get_state,
-    training_gaps,
+    marginals_of,
 )
 from hdlss._core.threshold import log_odds
-from hdlss._soundness.findings import Finding
 from hdlss._utils.arrays import Floats, Indices
+from hdlss._utils.findings import Finding
 from hdlss._utils.labels import positive_code
 from hdlss._utils.text import listed
 from hdlss.evaluation._design import one_test
@@ -34,8 +35,6 @@ from hdlss.evaluation.measuring._intervals import for_subjects
 from hdlss.evaluation.measuring._uncertainty import ENDS, Bootstrap
 from hdlss.evaluation.measuring._validation import Answered, effect_table
 from hdlss.evaluation.running._answers import scores_of
-
-_LONGEST_PANEL, _HEAVIEST = 100, 20
 
 
 @dataclass(frozen=True)
@@ -55,15 +54,12 @@ class Cohort:
             design, np.zeros((1, len(self.rows)), np.intp), self.confidence
         )
 
-    def markers(self) -> tuple[Indices, pd.DataFrame]:
-        """A panel's markers, or else the heaviest; and their names and weights."""
-        model, weights = self.model, self.weights.to_numpy()
-        others = [*model.references_, *covariates_of(model)]
-        markers = np.setdiff1d(np.flatnonzero(model.support_), others)
-        columns = markers[np.argsort(-weights[markers], kind="stable")]
-        columns = columns if len(columns) <= _LONGEST_PANEL else columns[:_HEAVIEST]
-        table = {"feature": self.weights.index[columns], "weight": weights[columns]}
-        return columns, pd.DataFrame(table)
+    def markers(self) -> tuple[Marginals, pd.DataFrame]:
+        """The leading markers' effects in training; and their names and weights."""
+        marginals = marginals_of(self.model)
+        weights = self.weights.iloc[marginals.columns]
+        table = {"feature": weights.index, "weight": weights.to_numpy()}
+        return marginals, pd.DataFrame(table)
 
 
 def absent_classes(outcome: Outcome) -> list[Finding]:
@@ -148,24 +144,46 @@ def _kappa(cohort: Cohort, called: Indices) -> tuple[float, ...]:
 def _class_directions(
     cohort: Cohort, codes: Indices, positive: int | None, confidence: float
 ) -> pd.DataFrame:
-    """The heaviest markers' directions in training, and their effects here."""
-    model, (columns, table) = cohort.model, cohort.markers()
-    gaps = training_gaps(model, columns)
-    farthest = np.abs(gaps).argmax(axis=0)
-    which = farthest if positive is None else np.full(len(columns), positive)
-    table["direction"] = np.where(
-        gaps[which, np.arange(len(columns))] > 0, "up", "down"
+    """Set each leading marker's effect here beside the same contrast in training.
+
+    The contrast is of one class with the rest, in this cohort's mix of the rest.
+    """
+    model, (marginals, table) = cohort.model, cohort.markers()
+    prepared = model.prepare(cohort.rows)[:, marginals.columns]
+    is_member = np.eye(len(model.classes_))[codes]
+    # As [class, marker]. A class that the cohort lacks counts only if all others do.
+    counts = is_member.T @ ~np.isnan(prepared) + 1e-9
+    means = marginals.effects
+    others = 1 - np.eye(len(means))
+    n_others = others @ (counts * ~np.isnan(means))
+    rest = (
+        others @ (counts * np.nan_to_num(means)) / np.where(n_others, n_others, np.nan)
     )
+    contrasts = means - rest
+    if positive is not None:
+        which = np.full(len(table), positive)
+    elif len(means) == 2:
+        which = np.ones(len(table), dtype=np.intp)
+    else:
+        which = np.abs(np.nan_to_num(contrasts)).argmax(axis=0)
+    table["direction"] = _directions(contrasts[which, np.arange(len(table))])
     table["class"] = model.classes_[which]
-    prepared = model.prepare(cohort.rows)[:, columns]
     return _with_effects(
         table, effect_table(prepared, codes[:, None] == which, confidence)
     )
 
 
+def _directions(effects: Floats) -> NDArray[Any]:
+    """Up or down; None where the effect is unknown."""
+    directions = np.where(effects > 0, "up", "down").astype(object)
+    directions[np.isnan(effects)] = None
+    return directions
+
+
 def _with_effects(table: pd.DataFrame, effects: pd.DataFrame) -> pd.DataFrame:
     kept = ((effects["effect"] > 0) == (table["direction"] == "up")).astype("boolean")
-    return table.join(effects).assign(kept=kept.mask(effects["effect"].isna()))
+    is_unknown = effects["effect"].isna() | table["direction"].isna()
+    return table.join(effects).assign(kept=kept.mask(is_unknown))
 
 
 def score_tables(cohort: Cohort) -> dict[str, Any]:
@@ -200,12 +218,10 @@ def score_tables(cohort: Cohort) -> dict[str, Any]:
 
 
 def _score_directions(cohort: Cohort) -> pd.DataFrame:
-    """The signs of the heaviest markers' weights, and their effects here."""
-    columns, table = cohort.markers()
-    table["direction"] = np.where(
-        cohort.model.feature_importances_[columns] > 0, "up", "down"
-    )
-    values = pd.DataFrame(cohort.model.prepare(cohort.rows)[:, columns])
+    """Set each leading marker's own effect here beside its own effect in training."""
+    marginals, table = cohort.markers()
+    table["direction"] = _directions(marginals.effects[0])
+    values = pd.DataFrame(cohort.model.prepare(cohort.rows)[:, marginals.columns])
     values = (values - values.mean()) / values.std()
     level = for_subjects(cohort.confidence, len(values) / cohort.samples.n_units)
     outcome = cohort.outcome.within(cohort.samples.studies)

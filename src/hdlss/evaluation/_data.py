@@ -19,10 +19,11 @@ from hdlss._core.outcomes.grades import Grades
 from hdlss._core.outcomes.numbers import Numbers
 from hdlss._core.outcomes.survival import Survival
 from hdlss._core.samples import Samples
+from hdlss._outcome_checks.events import is_survival, time_heading
+from hdlss._outcome_checks.validation import validate_numbers, validate_survival
 from hdlss._utils.arrays import Floats
-from hdlss._utils.events import is_survival, time_heading, validate_survival
 from hdlss._utils.labels import one_per_sample
-from hdlss._utils.validation import check_number, plain_gaps, validate_numbers
+from hdlss._utils.validation import check_number, plain_gaps
 
 # The checks of the data compare every pair of samples.
 MOST_SAMPLES = 20_000
@@ -72,6 +73,7 @@ def read_outcome(
     y: ArrayLike,
     X: Any,
     name: str,
+    overruled: frozenset[str],
     order: Sequence[Any] | None = None,
     horizon: float | None = None,
 ) -> Outcome:
@@ -81,13 +83,12 @@ def read_outcome(
     if horizon is not None and name != "survival":
         raise ValueError("`horizon=` is for a time to an event.")
     if name == "number":
-        return Numbers.of(validate_numbers(y, X, X.shape))
+        return Numbers.of(validate_numbers(y, X, X.shape, overruled))
     if name == "survival":
-        survival = Survival.of(*validate_survival(y, X, X.shape), horizon)
+        survival = Survival.of(*validate_survival(y, X, X.shape, overruled), horizon)
         survival = replace(survival, time_name=time_heading(y))
         if horizon is not None:
             check_number(horizon, "horizon", 0, closed="neither")
-            survival.require_judgeable_horizon()
         return survival
     classes = _read_classes(y, X, X.shape)
     return classes if order is None else Grades.of(classes, order)
@@ -103,6 +104,7 @@ def read_data(
     order: Sequence[Any] | None,
     horizon: float | None,
     assays: Assays,
+    overruled: frozenset[str],
 ) -> Data:
     """Check what was given, and part the covariates from the features."""
     if sparse.issparse(X):
@@ -133,7 +135,9 @@ def read_data(
             f"X has infinity in row {row}, column {features.tolist()[column]!r}. "
             "Only NaN can stand for a missing value."
         )
-    truth = read_outcome(y, X, outcome, order, horizon)
+    truth = read_outcome(y, X, outcome, overruled, order, horizon)
+    if horizon is not None and isinstance(truth, Survival):
+        truth.require_judgeable_horizon()
     samples = Samples.read(X, X.shape, truth, groups, cohorts)
     if assays and values is None:
         raise ValueError("With `assays=`, every feature must be a number.")

@@ -5,6 +5,7 @@ from dataclasses import replace
 from numbers import Integral
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import sparse
@@ -13,19 +14,20 @@ from sklearn.utils import check_random_state
 
 from hdlss._core.assays import Assays, Normalize, check_kinds
 from hdlss._core.levels import Covariates, as_frame
-from hdlss._core.study import SETTLED, worded_for
+from hdlss._core.listed import chosen_again, own_top, places_of
+from hdlss._core.study import worded_for
 from hdlss._core.threshold import requirement
 from hdlss._soundness.batches import uneven_studies
-from hdlss._soundness.findings import Overrule, overruled
 from hdlss._soundness.sheet import sheet_of
 from hdlss._utils.arrays import Seed
 from hdlss._utils.choices import MOST_REPEATS
+from hdlss._utils.findings import Overrule, overruled
 from hdlss._utils.threads import count_threads, worker_threads
 from hdlss._utils.validation import check_count
 from hdlss._utils.warnings import warn_of
 from hdlss.evaluation._data import Data, read_data
 from hdlss.evaluation._design import check_sizes, make_design
-from hdlss.evaluation._listed import narrowed, own_top, places_of
+from hdlss.evaluation._listed import WholeTable, narrowed
 from hdlss.evaluation._overview import Overview, overview_of
 from hdlss.evaluation._questions import Questions
 from hdlss.evaluation._result import SECTIONS, Evaluation
@@ -129,8 +131,8 @@ def evaluate(
         Other facts, with a row for each sample, to look for subjects, batches and
         confounders.
     features : list of column names, default=None
-        Use only these. False discovery rates are still over all of X. If they are
-        mostly this study's own best, as many are chosen inside each fold instead.
+        Use only these. Normalisation and false discovery rates are still by all of X.
+        If they are mostly this study's own best, as many are chosen in each fold.
     overrule : str or list of str, default=None
         The codes of findings whose checks to skip, here and in the estimators.
     positive : label, default=None
@@ -203,7 +205,10 @@ def evaluate(
     assays = given[0] if assays is None else assays
     if assays is not None or any(own is not None for own in given):
         X = X if sparse.issparse(X) else as_frame(X)  # Its columns keep their numbers.
-    data = read_data(X, y, outcome, groups, cohorts, covariates, order, horizon, assays)
+    skipped = overruled(overrule) | own_overrules(methods)
+    data = read_data(
+        X, y, outcome, groups, cohorts, covariates, order, horizon, assays, skipped
+    )
     check_kinds(normalize, data.assays)
     methods = with_order(methods, order)
     check_sizes(data.samples)
@@ -218,7 +223,7 @@ def evaluate(
         learning_curve,
         sheet_of(X, data.covariate_table, sample_info, [y, groups, cohorts]),
         features,
-        overruled(overrule) | own_overrules(methods),
+        skipped,
     )
     with worker_threads(None):
         plan, methods = _plan(data, questions, methods, n_folds, n_repeats, seed)
@@ -279,25 +284,34 @@ def _looked_at(
     data: Data, questions: Questions, methods: dict[str, BaseEstimator], seed: int
 ) -> tuple[Data, Overview, Background | None, dict[str, BaseEstimator]]:
     """Narrow the data to any listed features, unless the methods must choose them."""
-    asked = questions.sample_info, questions.normalize
+    asked = questions.sample_info, questions.normalize, questions.overruled, seed
     if questions.features is None:
-        return data, overview_of(data, *asked, questions.overruled, seed), None, methods
-    part = narrowed(data, places := places_of(questions.features, data))
-    overview = overview_of(part, *asked, questions.overruled, seed)
+        return data, overview_of(data, *asked), None, methods
+    if data.values is None:
+        raise ValueError("features must list some columns of a numeric X.")
+    places = places_of(questions.features, data.features)
+    whole = overview_of(data, *asked, listed=places)
+    prepared, unlabelled = whole.prepared, whole.unlabelled
+    assert prepared is not None
+    assert unlabelled is not None
+    cause = None
+    if "own-top-features" not in questions.overruled:
+        cause = own_top(prepared, data.samples.outcome, places)
+    if cause is not None:
+        whole = overview_of(data, *asked)
+        findings = [*whole.findings, chosen_again(cause, len(places))]
+        chooser = chooser_for(data, questions.normalize)
+        choosing = choosing_features(methods, len(places), chooser)
+        return data, replace(whole, findings=findings), None, choosing
+    part = narrowed(data, places)
     on_part = {name: on_features(own, part.features) for name, own in methods.items()}
-    if "own-top-features" in questions.overruled:
-        return part, overview, None, on_part
-    settled = replace(data, samples=overview.samples)
-    whole = overview_of(settled, *asked, questions.overruled | SETTLED, seed)
-    assert whole.prepared is not None
-    assert whole.unlabelled is not None
-    if (finding := own_top(whole.prepared, data.samples.outcome, places)) is None:
-        return part, overview, Background(whole.unlabelled, places), on_part
-    whole = overview_of(data, *asked, questions.overruled, seed)
-    whole = replace(whole, findings=[*whole.findings, finding])
-    return (
-        data,
+    overview = replace(
         whole,
-        None,
-        choosing_features(methods, len(places), chooser_for(data, questions.normalize)),
+        prepared=prepared[:, places],
+        unlabelled=unlabelled[:, places],
     )
+    background = Background(unlabelled, places, WholeTable.of(data, places))
+    if "own-top-features" in questions.overruled:  # No other could have been listed.
+        listed = np.arange(len(places))
+        background = Background(unlabelled[:, places], listed, background.table)
+    return part, overview, background, on_part

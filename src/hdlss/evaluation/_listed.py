@@ -1,59 +1,67 @@
-"""A user's own list of features, which may have been chosen on these very samples."""
+"""Narrows an evaluation to a user's features, normalised by the whole table."""
 
-from collections.abc import Sequence
-from dataclasses import replace
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
-from hdlss._core.assays import assays_among
-from hdlss._core.outcomes.base import Outcome
-from hdlss._soundness.findings import Finding, found
+from hdlss._core.assays import Assays, Normalize, assay_columns, assays_among
+from hdlss._core.preparing import Request, declare_assays, fit_normalization
+from hdlss._core.samples import Samples
 from hdlss._utils.arrays import Floats, Indices
-from hdlss._utils.text import listed
 from hdlss.evaluation._data import Data
-from hdlss.preprocessing import select_features
-from hdlss.stats._permutation import explained_shares
-
-# A lasso, or this package's signature, picks from about this many times as many of the
-# features with the best F scores.
-_BREADTH = 5
-
-
-def places_of(features: Sequence[Any], data: Data) -> Indices:
-    if isinstance(features, str) or not len(features) or data.values is None:
-        raise ValueError("features must list some columns of a numeric X.")
-    if absent := [name for name in features if name not in data.features]:
-        raise ValueError(f"features lists {listed(absent)}, which X lacks.")
-    return np.flatnonzero(data.features.isin(features))
+from hdlss.preprocessing.normalizing._kinds import stated_kinds
 
 
 def narrowed(data: Data, places: Indices) -> Data:
     """Keep these features, and the covariates."""
-    table = pd.DataFrame(data.values, data.samples.ids, data.features, copy=False)
-    table.attrs = getattr(data.X, "attrs", {})
-    whole = X = select_features(table, data.features[places].tolist(), data.assays)
-    if len(data.covariate_table.columns):
-        whole = pd.concat([X, data.covariate_table.set_axis(X.index)], axis=1)
-        whole.attrs = X.attrs
+    assert data.values is not None
+    X = pd.DataFrame(data.values[:, places], data.samples.ids, data.features[places])
+    whole = pd.concat([X, data.covariate_table.set_axis(X.index)], axis=1)
+    whole = whole if len(data.covariate_table.columns) else X
     part = replace(data, X=X, values=X.to_numpy(), features=X.columns, whole=whole)
     return replace(part, assays=assays_among(data.assays, X.columns))
 
 
-def own_top(prepared: Floats, outcome: Outcome, places: Indices) -> Finding | None:
-    """Tell whether the list is mostly this study's best: halfway from chance to all."""
-    constant, size = np.full((len(prepared), 1), len(prepared) ** -0.5), len(places)
-    contrasts = outcome.regressors().T[None]
-    (shares,) = explained_shares(np.nan_to_num(prepared), contrasts, constant)
-    n_best = min(_BREADTH * size, max(size, len(shares) // 4))
-    n_among = np.isin(places, np.argsort(-shares)[:n_best]).sum()
-    if n_among <= size * (1 + n_best / len(shares)) / 2:
-        return None
-    text = (
-        f"{n_among:,} of the {size:,} listed feature(s) are among this study's own "
-        f"best {n_best:,}, as if they had been chosen on it. The scores and the "
-        f"signature are therefore those of choosing {size:,} inside each training "
-        "fold."
-    )
-    return found("own-top-features", text)
+@dataclass(frozen=True)
+class WholeTable:
+    """The table that the listed features, at these ``places``, came from."""
+
+    values: Floats
+    features: "pd.Index[Any]"
+    assays: Assays
+    stated: Normalize
+    places: Indices
+
+    @classmethod
+    def of(cls, data: Data, places: Indices) -> Self:
+        assert data.values is not None
+        stated = stated_kinds(data.X)
+        return cls(data.values, data.features, data.assays, stated, places)
+
+    def normalized(
+        self,
+        samples: Samples,
+        train: Indices,
+        normalize: Normalize,
+        overruled: frozenset[str],
+        seed: int,
+    ) -> Floats:
+        """Normalise every row as the training rows teach, and keep the listed columns.
+
+        The training rows are evened out as in any fit, and the others are not.
+        """
+        named = assay_columns(pd.DataFrame(columns=self.features), self.assays, [])
+        declared = declare_assays(len(self.features), {}, (), named, squash=True)
+        request = Request(self.values[train], None, normalize, self.stated, overruled)
+        seen = samples.take(train)
+        rng = np.random.RandomState(seed)
+        preparation, evened, _ = fit_normalization(declared, request, seen, rng)
+        values = preparation.screen(self.values, samples.ids.tolist())[0].copy()
+        values[train] = evened
+        for assay in preparation.mains:
+            if assay.normalizer is not None:
+                own = assay.normalizer.apply(assay.own(values), samples.studies)
+                values[:, assay.columns] = own
+        return values[:, self.places]

@@ -10,8 +10,8 @@ from hdlss._core.levels import find_covariates, numbered_levels
 from hdlss._core.preparing import Request, declare_assays, fit_scaling
 from hdlss._core.samples import Samples
 from hdlss._core.study import Sheet, look_at_sheet, look_at_study
-from hdlss._soundness.findings import Finding
-from hdlss._utils.arrays import Floats, as_slice
+from hdlss._utils.arrays import Floats, Indices, as_slice
+from hdlss._utils.findings import Finding
 from hdlss.evaluation._data import Data, as_floats
 from hdlss.preprocessing.normalizing._kinds import Normalization, stated_kinds
 
@@ -37,8 +37,12 @@ def overview_of(
     normalize: Normalize,
     overruled: frozenset[str],
     seed: int,
+    listed: Indices | None = None,
 ) -> Overview:
-    """Look at the study as ``fit`` does; at its sheet alone, if X holds text."""
+    """Look at the study as ``fit`` does; at its sheet alone, if X holds text.
+
+    If only the ``listed`` features are to be used, no other can leak the outcome.
+    """
     if data.values is None:
         sheet = look_at_sheet(data.samples, facts, overruled)
         reason = Normalization(None, "X is not all numbers")
@@ -49,9 +53,11 @@ def overview_of(
     if names is not None and names.inferred_type != "string":
         names = None
     named = assay_columns(data.whole, data.assays, covariates)
+    features = np.delete(np.arange(raw.shape[1]), covariates)
+    in_use = None if listed is None else features[listed]
     study = look_at_study(
         declare_assays(raw.shape[1], levels, covariates, named, squash=True),
-        Request(raw, names, normalize, stated_kinds(data.X), overruled),
+        Request(raw, names, normalize, stated_kinds(data.X), overruled, in_use),
         data.samples,
         facts,
         np.random.RandomState(seed),
@@ -62,12 +68,11 @@ def overview_of(
         preparation = replace(study.preparation, assays=assays)
         as_one_study = replace(study.samples, studies=None)
         _, (unlabelled,) = fit_scaling(preparation, study.values, as_one_study)
-    features = as_slice(np.delete(np.arange(raw.shape[1]), covariates))
     return Overview(
         {main.name: main.normalization for main in study.preparation.mains},
         study.samples,
         study.sheet,
         study.findings,
-        prepared[:, features],
-        unlabelled[:, features],
+        prepared[:, as_slice(features)],
+        unlabelled[:, as_slice(features)],
     )

@@ -149,7 +149,8 @@ class Evaluation(Results):
         mean ``width``.
     risk_groups : DataFrame
         For survival, by ``risk_group`` and ``time``: the Kaplan-Meier ``survival``,
-        ``low``, ``high`` and the number ``at_risk``.
+        ``low`` and ``high``, and the numbers ``at_risk``, with ``events`` and
+        ``censored``. There is a row for each such time, for 0 and for the horizon.
     horizon, time_name, n_events
         For survival: the time of the AUC and the Brier score, the name of y's times,
         and the events in all.
@@ -214,10 +215,10 @@ class Validation(ValidationResults):
         By bin of ``predicted`` probability: the share ``observed``, ``low``, ``high``
         and ``n``. Without a positive class, all the classes are pooled.
     signature : DataFrame
-        A panel's markers, up to 100, or else the model's 20 heaviest. Each ``feature``
-        went in a ``direction`` in ``class`` in training. ``effect``, ``low`` and
-        ``high`` are its gap here, in deviations, and ``kept`` says whether the two
-        agree.
+        A panel's markers, up to 100, or else the model's 20 heaviest. Taken alone,
+        each ``feature`` went in a ``direction`` in ``class`` in training. ``effect``,
+        ``low`` and ``high`` are its own effect here, and ``kept`` says whether the two
+        agree in sign. A model of formats 1 to 3 has neither direction nor verdict.
     predictions : DataFrame
         By sample: its ``label``, the ``prediction`` and each ``probability_<class>``,
         for those scored. ``match.notes`` say why any other got no call.

@@ -17,15 +17,18 @@ from hdlss._core.state import (
     AnyModel,
     covariates_of,
     digest_of,
+    follow_up_of,
     in_training,
     outcome_of,
     require_fitted,
 )
-from hdlss._soundness.findings import Finding, Overrule, found, overruled, refusal
+from hdlss._outcome_checks.events import is_survival
+from hdlss._outcome_checks.validation import VALUE_CHECKS
 from hdlss._soundness.sheet import sheet_of
+from hdlss._soundness.units import refuse_other_units
 from hdlss._utils.arrays import Mask
 from hdlss._utils.choices import MIN_COVERAGE
-from hdlss._utils.events import is_survival
+from hdlss._utils.findings import Finding, Overrule, found, overruled, refusal
 from hdlss._utils.labels import class_codes, one_per_sample
 from hdlss._utils.remarks import naming_samples
 from hdlss._utils.validation import check_number
@@ -113,9 +116,13 @@ def validate(
     require_fitted(model, "validate")
     check_number(confidence, "confidence", 0, 1, "neither")
     named, table = by_position(model, X)
-    outcome = _outcome_of(model, y, X, table, horizon)
+    outcome = _outcome_of(model, y, X, table, horizon, overruled(overrule))
     if positive is not None and not isinstance(outcome, Classes):
         raise ValueError("A positive class is for a model of classes.")
+    if "time-units" not in overruled(overrule):
+        _refuse_other_units(model, outcome)
+    if horizon is not None and isinstance(outcome, Survival):
+        outcome.require_judgeable_horizon()
     predictor = CohortPredictor(
         named,
         min_coverage=min_coverage,
@@ -182,6 +189,7 @@ def _outcome_of(
     X: ArrayLike,
     table: pd.DataFrame,
     horizon: float | None,
+    skipped: frozenset[str],
 ) -> Outcome:
     """Read y as the outcome that the model predicts."""
     name = outcome_of(model)
@@ -192,7 +200,12 @@ def _outcome_of(
         raise ValueError(f"To validate this model, y must hold {wanted}.")
     if name != "class" or horizon is not None:
         outcome = read_outcome(
-            y, table if not isinstance(X, pd.DataFrame) else X, name, None, horizon
+            y,
+            table if not isinstance(X, pd.DataFrame) else X,
+            name,
+            skipped,
+            None,
+            horizon,
         )
         if isinstance(outcome, Survival) and horizon is None:
             return replace(outcome, horizon=min(outcome.horizon, model.follow_up_))
@@ -203,6 +216,12 @@ def _outcome_of(
         getattr(model, "order", None),
     )
     return classes if order is None else Grades.of(classes, order)
+
+
+def _refuse_other_units(model: AnyModel, outcome: Outcome) -> None:
+    then, now = follow_up_of(model), outcome.follow_up()
+    if then is not None and now is not None:
+        refuse_other_units({"the model's training set": then, "this cohort": now})
 
 
 def _overlap(
@@ -246,7 +265,7 @@ def _present(samples: Samples, rows: Mask) -> Samples:
         outcome = Classes(labels, codes, np.full(len(labels), 1 / len(labels)))
     elif not rows.all():
         outcome = read_outcome(
-            outcome.values(), np.empty((rows.sum(), 0)), outcome.name
+            outcome.values(), np.empty((rows.sum(), 0)), outcome.name, VALUE_CHECKS
         )
     groups = None if samples.groups is None else samples.groups[rows]
     part = Samples.read(None, (rows.sum(), 0), outcome, groups, None)

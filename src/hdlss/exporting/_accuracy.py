@@ -3,6 +3,7 @@
 import re
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from hdlss._core.state import (
@@ -60,6 +61,8 @@ def _evaluated(model: AnyModel, result: dict[str, Any]) -> list[str]:
     kind = type(model).__name__
     wanted = _settings(described(model))
     size = wanted.pop("max_features", None)
+    if any(finding.code == "own-top-features" for finding in model.findings_):
+        size = str(np.delete(model.support_, list(covariates_of(model))).sum())
     for method, typed in result["descriptions"].items():
         own = _settings(typed)
         own_size = own.pop("max_features", None)
@@ -103,7 +106,9 @@ def _require_same_study(model: AnyModel, result: dict[str, Any]) -> None:
         "number of samples": (result["n_samples"], training_size(model)),
         "number of features": (
             result["n_features"],
-            model.n_features_in_ - len(covariates),
+            model.n_features_in_ - len(covariates)
+            if model.listed_ is None
+            else len(model.listed_),
         ),
         "covariates": (sorted(result["covariates"]), sorted(covariates)),
     }

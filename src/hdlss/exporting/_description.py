@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
+from hdlss._core.levels import POOLED, has_pool
 from hdlss._core.preparation import Preparation
 from hdlss._core.state import (
     AnyModel,
@@ -73,6 +74,7 @@ def describe(
         **rule_constants(model, columns),
         **link_constants(model),
         "limits": LIMITS,
+        "pooled_level": POOLED,
     }
     size = training_size(model)
     return Description(
@@ -140,6 +142,8 @@ def _limits(model: AnyModel, preparation: Preparation) -> list[str]:
             "Enter raw values. Each sample is sized from the inputs here, so a change "
             "in one of them moves the others' contributions."
         )
+    if any(map(has_pool, preparation.levels.values())):
+        limits.append(f"The level {POOLED} stands for any that is not named here.")
     return limits + [f"In training: {finding}" for finding in model.findings_]
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from hdlss._core.state import AnyModel
-from hdlss._utils.outputs import OutputKind, check_output, replacing
+from hdlss._utils.outputs import OutputKind, check_output, write_output
 from hdlss.evaluation import Evaluation, Validation, Validations
 from hdlss.exporting._calculator import calculator_page
 from hdlss.exporting._description import Description, describe
@@ -69,8 +69,7 @@ def export(
     if isinstance(result, Evaluation | Validation | Validations):
         result = result.to_dict()
     text = _FORMS[path.suffix.lower()][1](describe(model, result, title))
-    with replacing(path, kind) as file:
-        file.write(text.encode())
+    write_output(path, kind, text.encode())
 
 
 def kind_of(path: Path) -> OutputKind:

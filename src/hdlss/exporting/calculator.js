@@ -122,7 +122,8 @@
     fill((_, j) => {
       const text = given.get(among([...given.keys()], model.inputs.name[j])) ?? "";
       const levels = model.inputs.levels[j];
-      return levels.length ? String(levels.indexOf(among(levels, text))).replace("-1", "") : text;
+      const level = among(levels, text) ?? (text && model.pooled_level);
+      return levels.length ? String(levels.indexOf(level)).replace("-1", "") : text;
     }, false);
   }
 

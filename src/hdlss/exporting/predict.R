@@ -378,7 +378,8 @@ hdlss_answer <- local({
     remarks <- c(
       remark("lacks", lacked_assays(z, model)),
       remark("set aside", named(c(screened$aside, checked$aside, new_levels))),
-      remark("capped", named(checked$capped))
+      remark("capped", named(checked$capped)),
+      remark("pooled", named(which(x + 1 == vapply(model$inputs$levels, match, 0L, x = model$pooled_level))))
     )
     c(answer, paste(remarks, collapse = "; "))
   }

@@ -66,14 +66,16 @@ hdlss_predict <- local({
     ifelse(is.finite(numbers), numbers, NA_real_)
   }
 
-  # Numbered from 0. A level that training did not have is missing.
+  # Numbered from 0. A level that is not named is the pooled one, or else is missing.
   as_levels <- function(cells, levels, model) {
     key <- function(text) {
       is_genotype <- grepl(model$text$genotype, trimws(text), perl = TRUE)
       ifelse(is_genotype, trimws(text), sub("^(-?[0-9]+)\\.0$", "\\1", name_key(text)))
     }
     exact <- match(text <- as.character(cells), levels)
-    ifelse(is.na(exact), match(key(text), key(levels)), exact) - 1
+    numbers <- ifelse(is.na(exact), match(key(text), key(levels)), exact)
+    pool <- match(model$pooled_level, levels)
+    ifelse(is.na(numbers) & !is_blank(text, model), pool, numbers) - 1
   }
 
   answer_names <- function(model, horizon) {

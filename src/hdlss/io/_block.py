@@ -1,7 +1,7 @@
 """Parses a table's block of numbers: in bulk where it can, and else cell by cell."""
 
 from collections.abc import Callable
-from contextlib import suppress
+from itertools import chain, islice
 from operator import itemgetter
 from typing import Literal
 
@@ -13,11 +13,13 @@ from hdlss._ext._parsing import short_numbers
 from hdlss._utils.arrays import Floats, Indices, Mask
 from hdlss._utils.progress import with_progress
 from hdlss._utils.threads import split_range
-from hdlss.io._numbers import JOINT, NumberParser
+from hdlss.io._numbers import JOINT, NumberParser, blank_codes, mark_shown
 from hdlss.io._request import Request
 from hdlss.io._table import Table
 
 _CELLS_AT_ONCE = 125_000
+# The cells that show a table's decimal mark, and the share of them that is no slip.
+_MOST_SEARCHED, _LEAST_SHOWING = 2000, 0.05
 _ONE_A_LINE = bytes.maketrans(JOINT.encode(), b"\n")
 
 
@@ -33,17 +35,26 @@ def parse_block(
         values, is_text = _parsed(table, rows, columns, request, in_rows)
     else:
         is_text = np.zeros(values.shape, dtype=bool)
-    for word in request.missing:
-        with suppress(ValueError):
-            values[values == float(word.replace(",", "."))] = np.nan
+    blank_codes(values, request.missing)
     return values, is_text
+
+
+def decimal_of(table: Table, request: Request) -> str | None:
+    """The table's decimal mark as given; None if it can only be the sample sheet's."""
+    if request.decimal is None or request.sheet is None:
+        return request.decimal
+    rows = (table.row(row)[1:] for row in range(len(table)))
+    cells = list(islice(chain.from_iterable(rows), _MOST_SEARCHED))
+    shown = [mark for mark in map(mark_shown, cells) if mark]
+    is_other = request.decimal not in shown and len(shown) > _LEAST_SHOWING * len(cells)
+    return None if is_other else request.decimal
 
 
 def _parsed(
     table: Table, rows: Indices, columns: Indices, request: Request, in_rows: bool
 ) -> tuple[Floats, Mask]:
     names = [table.names[c] for c in columns.tolist()]
-    parser = NumberParser(names, request.decimal, request.missing)
+    parser = NumberParser(names, decimal_of(table, request), request.missing)
     # Samples become rows in the end, and a transpose of this order needs no copy.
     order: Literal["C", "F"] = "C" if in_rows else "F"
     values = np.empty((len(rows), len(columns)), order=order)

@@ -12,7 +12,7 @@ from hdlss._utils.arrays import Floats, Indices, Mask
 from hdlss._utils.choices import IN_ROWS
 from hdlss._utils.remarks import listing_samples
 from hdlss._utils.text import feature_key, listed, name_key
-from hdlss.io._block import parse_block
+from hdlss.io._block import decimal_of, parse_block
 from hdlss.io._join import id_candidates
 from hdlss.io._layout import Layout, find_layout
 from hdlss.io._names import (
@@ -201,7 +201,7 @@ def _text_columns(
     table: Table, rows: Indices, known: set[int | None], request: Request, in_rows: bool
 ) -> set[int]:
     """Those of words, lists or flags. A stray word among numbers stays an error."""
-    parser = NumberParser(table.names, request.decimal, request.missing)
+    parser = NumberParser(table.names, decimal_of(table, request), request.missing)
     values, is_text = np.empty(len(table.names)), np.zeros(len(table.names), dtype=bool)
     suspects: set[int] = set()
     for row in rows[:: -(-len(rows) * len(values) // _MOST_SAMPLED) or 1].tolist():

@@ -18,7 +18,7 @@ from hdlss._utils.remarks import Remark, listing_samples
 from hdlss._utils.scales import look_like_logs
 from hdlss._utils.text import fits_pattern, label_key, listed, name_key, printable
 from hdlss.io._covariates import covariate_table
-from hdlss.io._features import is_total, tidy_features
+from hdlss.io._features import fill_above_limit, is_total, tidy_features
 from hdlss.io._join import join_sheet
 from hdlss.io._names import (
     find_name,
@@ -28,8 +28,8 @@ from hdlss.io._names import (
     repeated,
     require_name,
 )
-from hdlss.io._outcomes import describe_outcome, read_numbers, read_survival
-from hdlss.io._request import DataFileError, Matrix, Request
+from hdlss.io._outcomes import describe_outcome, read_measured
+from hdlss.io._request import DataFileError, Matrix, Request, naming
 from hdlss.io._strangers import find_strangers
 
 _MOST_KEPT = 100
@@ -108,6 +108,7 @@ class Dataset:
 def assemble(matrix: Matrix, request: Request) -> Dataset:
     """Join the sample sheet, and keep the samples that have values and a label."""
     ignored = _ignored(matrix, request)
+    fill_above_limit(matrix, request)
     matrix = tidy_features(matrix, request)
     if request.id_column is not None and request.sheet is None:
         matrix.samples = [
@@ -133,20 +134,19 @@ def assemble(matrix: Matrix, request: Request) -> Dataset:
     left_out = np.full(len(names), "not in the sample sheet", dtype=object)
 
     unusable = {"values": np.asarray(np.isnan(matrix.values).all(axis=1))[info.index]}
-    if request.label is not None:
-        what = (
-            "a time"
-            if request.event
-            else "an outcome"
-            if request.is_numeric
-            else "a label"
-        )
-        unusable[what] = _gaps(_column(info, request.label), request)
-    if request.event is not None:
-        unusable["a status"] = _gaps(_column(info, request.event), request)
+    measured = None
+    if request.is_numeric and not unusable["values"].all():
+        sheet = info.set_axis(pd.Index(names[info.index], name="sample"))
+        with naming(request.sheet_path):
+            measured = read_measured(sheet[~unusable["values"]], request)
+        for what, is_lacking in measured.lacking.items():
+            unusable[what] = sheet.index.isin(is_lacking.index[is_lacking])
+    elif request.label is not None:
+        unusable["a label"] = _gaps(_column(info, request.label), request)
     for what, marked in unusable.items():
         if marked.all():
-            raise DataFileError(f"no sample has {what}.")
+            with naming(None if what == "values" else request.sheet_path):
+                raise DataFileError(f"no sample has {what}.")
         if lacking := names[info.index[marked]].tolist():
             left_out[info.index[marked]] = f"without {what}"
             notices.append(
@@ -167,7 +167,8 @@ def assemble(matrix: Matrix, request: Request) -> Dataset:
         )
     if request.classes is not None:
         left_out[info.index] = "of another class"
-        info = info[_in_classes(info, request, notices)]
+        with naming(request.sheet_path):
+            info = info[_in_classes(info, request, notices)]
     left_out[info.index] = ""
 
     rows = info.index.to_numpy()
@@ -182,26 +183,29 @@ def assemble(matrix: Matrix, request: Request) -> Dataset:
     info = info.set_axis(samples)
     X = pd.DataFrame(np.ascontiguousarray(values), samples, features, copy=False)
     kind = _stated_kind(values, matrix.kind)
-    covariates = covariate_table(
-        info,
-        request.covariates,
-        request.missing,
-        notices,
-        matrix.categorical if request.sheet is None else (),
-    )
+    with naming(request.sheet_path):
+        categorical = matrix.categorical if request.sheet is None else ()
+        covariates = covariate_table(info, request, notices, categorical)
+        if measured is None:
+            y = _categories(info, request.label, "label", request, notices)
+        else:
+            y = measured.y.loc[samples]
+            notices += measured.notices
+        groups = _categories(info, request.group, "group", request, notices)
+        cohorts = _categories(info, request.cohort, "cohort", request, notices)
     if matrix.unlisted is not None:
         X.attrs[UNLISTED_ATTRIBUTE] = covariates.attrs[UNLISTED_ATTRIBUTE] = (
             matrix.unlisted
         )
     return Dataset(
         stating_kind(X, kind, len(features)),
-        _outcome(info, request, notices),
-        _categories(info, request.group, "group", request, notices),
-        info,
+        y,
+        groups,
+        info if measured is None else info.drop(columns=measured.merged),
         matrix.annotation[columns].set_axis(features),
         matrix.orientation,
         notices,
-        _categories(info, request.cohort, "cohort", request, notices),
+        cohorts,
         kind,
         {
             "part": matrix.part,
@@ -330,15 +334,6 @@ def _strangers(values: Floats, info: pd.DataFrame, request: Request) -> dict[int
 
 def _column(info: pd.DataFrame, name: str) -> "pd.Series[str]":
     return info.iloc[:, require_name(info.columns.tolist(), name)]
-
-
-def _outcome(info: pd.DataFrame, request: Request, notices: list[str]) -> Any:
-    if request.label is None or not request.is_numeric:
-        return _categories(info, request.label, "label", request, notices)
-    texts = _column(info, request.label)
-    if request.event is None:
-        return read_numbers(texts, request)
-    return read_survival(texts, _column(info, request.event), request, notices)
 
 
 def _categories(

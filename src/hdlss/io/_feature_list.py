@@ -1,9 +1,11 @@
 """Reads a user's own list of features."""
 
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
+from hdlss._utils.names import match_features
 from hdlss._utils.text import feature_key, listed
 from hdlss.io._delimited import delimited_rows, read_lines
 from hdlss.io._names import ANNOTATION
@@ -18,12 +20,9 @@ def read_feature_list(path: Path, features: Sequence[str], encoding: str) -> lis
 
     Headers and titles above the first known name are passed over.
     """
-    known = {feature_key(name): name for name in features}
-    exact = set(features)
-
-    def found(cell: str) -> str | None:
-        return cell.strip() if cell.strip() in exact else known.get(feature_key(cell))
-
+    spellings = defaultdict(list)
+    for name in features:
+        spellings[feature_key(name)].append(name)
     with naming(path):
         lines = [line for line in read_lines(path, encoding) if line.strip()]
         rows = [list(cells) for _, cells in delimited_rows(iter(lines), None)]
@@ -35,10 +34,10 @@ def read_feature_list(path: Path, features: Sequence[str], encoding: str) -> lis
             for at in range(min(max(map(len, rows), default=0), _MOST_COLUMNS))
         ]
         cells = max(
-            readings, key=lambda cells: sum(found(c) is not None for c in cells)
+            readings, key=lambda cells: sum(feature_key(c) in spellings for c in cells)
         )
-        cells = [cell for cell in cells if cell.strip()]
-        names = list(map(found, cells))
+        cells = [cell.strip() for cell in cells if cell.strip()]
+        names = [_named(cell, spellings.get(feature_key(cell), [])) for cell in cells]
         if not any(names):
             raise DataFileError(
                 f"it names none of the features, which are like {listed(features, 3)}."
@@ -52,6 +51,17 @@ def read_feature_list(path: Path, features: Sequence[str], encoding: str) -> lis
         if unknown:
             raise DataFileError(f"the data lack its feature(s) {listed(unknown, 10)}.")
     return list(dict.fromkeys(filter(None, names)))
+
+
+def _named(cell: str, spellings: list[str]) -> str | None:
+    """The feature that a cell names, among those that differ only in spelling."""
+    try:
+        (place,) = match_features([cell], spellings)
+    except ValueError:
+        raise DataFileError(
+            f"{cell!r} could be any of {listed(spellings)}. Spell it as the data do."
+        ) from None
+    return None if place < 0 else spellings[place]
 
 
 def _is_heading(cell: str) -> bool:

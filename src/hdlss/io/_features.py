@@ -9,8 +9,9 @@ import pandas as pd
 from hdlss._utils.arrays import Floats, groups_of
 from hdlss._utils.choices import IN_ROWS
 from hdlss._utils.scales import looks_like_counts
-from hdlss._utils.text import listed
+from hdlss._utils.text import feature_key, listed
 from hdlss.io._names import NO_NAME
+from hdlss.io._numbers import ABOVE_LIMIT
 from hdlss.io._request import DataFileError, Matrix, Request
 
 # The summary rows of HTSeq and STAR.
@@ -25,6 +26,29 @@ _DATE = re.compile(
     rf"\d\d?[-. ]+{_MONTH}([- ]\d+)?|{_MONTH}-\d\d|\d{{4}}-\d\d-\d\d.*|\d\d?/\d\d?/\d+",
     re.IGNORECASE,
 )
+
+
+def fill_above_limit(matrix: Matrix, request: Request) -> None:
+    """Give each value above the assay's range its feature's greatest measured one."""
+    values = matrix.values
+    if np.fmax.reduce(values, axis=None, initial=0) < ABOVE_LIMIT:
+        return
+    is_above = values == ABOVE_LIMIT
+    values[is_above] = np.nan
+    greatest = np.fmax.reduce(values)
+    unmeasured = np.flatnonzero(is_above.any(axis=0) & np.isnan(greatest))
+    wanted = set(map(feature_key, request.features or ()))
+    names = [matrix.features[column] for column in unmeasured]
+    if needed := [name for name in names if feature_key(name) in wanted]:
+        raise DataFileError(
+            f"{listed(needed)} is above the assay's limit, and no sample here has a "
+            "measured value to stand for that. Write the limit as a plain number."
+        )
+    np.copyto(values, greatest, where=is_above)
+    matrix.notices.append(
+        f"Took {is_above.sum():,} value(s) above the assay's limit for their feature's "
+        "greatest measured value."
+    )
 
 
 def tidy_features(matrix: Matrix, request: Request) -> Matrix:

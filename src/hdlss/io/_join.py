@@ -3,18 +3,18 @@
 import pandas as pd
 
 from hdlss._utils.remarks import Remark, listing_samples
-from hdlss._utils.text import listed, name_key
+from hdlss._utils.text import label_key, listed, name_key
 from hdlss.io._ids import Pairing, pair_ids
 from hdlss.io._names import (
     BATCH,
     SAMPLE_ID,
+    find_name,
     is_missing,
     is_row_counter,
-    repeated,
     require_name,
 )
 from hdlss.io._numbers import looks_numeric
-from hdlss.io._request import DataFileError, Request
+from hdlss.io._request import DataFileError, Request, naming
 
 _MOST_LISTED = 10
 _WELL = 0.7
@@ -64,17 +64,12 @@ def join_sheet(
     column, pairing = _joining_column(samples, sheet, request)
     places = {name_key(name): place for place, name in pairing.ids.items()}
 
-    cells = sheet.map(name_key)
-    distinct = ~cells.duplicated().to_numpy() & (cells.iloc[:, column] != "").to_numpy()
-    sheet = sheet[distinct]
-    ids = [cell.strip() for cell in sheet.iloc[:, column]]
-    matched = [name_key(name) in places for name in ids]
-    found = [name for name in ids if name_key(name) in places]
-    if twice := repeated(found):
-        raise DataFileError(
-            f"the sample sheet has differing rows for {listed(twice)}; keep one."
-        )
-    joined = sheet[matched].set_axis([places[name_key(name)] for name in found])
+    keys = sheet.iloc[:, column].map(name_key)
+    ids = [cell.strip() for cell in sheet.iloc[:, column][~keys.duplicated()]]
+    is_matched = keys.isin(places)
+    with naming(request.sheet_path):
+        joined = _one_row_each(sheet[is_matched], column, request)
+    joined = joined.set_axis([places[key] for key in keys[joined.index]])
 
     respelt = {at for changed in pairing.how.values() for at in changed}
     remarks = {
@@ -88,10 +83,15 @@ def join_sheet(
         ],
         "Not matched, as each fits several IDs": pairing.ambiguous,
         "In the sample sheet, but not in the data": [
-            name for name in ids if name_key(name) not in places
+            name for name in ids if name and name_key(name) not in places
         ],
     }
     notices = [f"Joined the sample sheet by its column {sheet.columns[column]!r}."]
+    if len(joined) < is_matched.sum():
+        notices.append(
+            f"Merged its {is_matched.sum():,} rows into one for each of "
+            f"{len(joined):,} samples. They agree in the columns that are used."
+        )
     notices += [
         Remark(
             f"Matched {len(changed):,} ID(s) despite {how}, such as "
@@ -105,6 +105,42 @@ def join_sheet(
         for what, names in remarks.items()
         if names
     ]
+
+
+def _one_row_each(sheet: pd.DataFrame, column: int, request: Request) -> pd.DataFrame:
+    """Merge the rows of each ID, as the GDC has one for each treatment.
+
+    A blank agrees with anything. Where the rows differ, a column that is used is an
+    error, and any other becomes blank.
+    """
+    ids = sheet.iloc[:, column].map(name_key)
+    if ids.is_unique:
+        return sheet
+    headings = sheet.columns.tolist()
+    asked = [*request.descriptors, *request.covariates]
+    used = {find_name(headings, name) for name in asked}
+    cells = sheet.set_axis(range(len(headings)), axis=1)
+    known = cells.mask(cells.map(lambda cell: is_missing(cell, request.missing)))
+    keys = known.map(_value_key, na_action="ignore")
+    differs = keys.groupby(ids, sort=False).nunique() > 1
+    for place in range(len(headings)):
+        if place in used and len(clashing := differs.index[differs[place]]):
+            names = cells[column][ids.isin(clashing) & ~ids.duplicated(keep="last")]
+            raise DataFileError(
+                f"the sample sheet has differing rows for {listed(names.tolist())}, in "
+                f"the column {headings[place]!r}; keep one."
+            )
+    firsts = known.groupby(ids, sort=False).first()
+    merged = firsts.where(firsts.notna() & ~differs, "")
+    return merged.set_axis(sheet.index[~ids.duplicated()]).set_axis(headings, axis=1)
+
+
+def _value_key(cell: str) -> str:
+    """What is left of a cell when its spelling does not count: 12.50 is 12.5."""
+    try:
+        return repr(float(cell))
+    except ValueError:
+        return label_key(cell)
 
 
 def pairings(samples: list[str], request: Request) -> dict[int, Pairing]:

@@ -1,7 +1,8 @@
 """Turns rows of cells into numbers, whichever decimal mark they use."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -22,6 +23,21 @@ _HUNDREDS = re.compile(r"\s*[1-9]\d\d\s*")
 _DOTTED_ROWS = 30
 # Gaps among numbers, that could be a class elsewhere.
 _MISSING_VALUES = {"filtered", "no data", "n. def.", "#div/0!", "#num!", "#value!"}
+# What assay software writes for a value above its range: Biocrates and Olink, Luminex,
+# pharmacokinetic reports, and plate readers. It is matched without spaces.
+_ABOVE_RANGE = re.compile(
+    r"(>|above)(ul?oq|ulq|ulod|max|range|limit)|oor>|>oor|alq|aql|overflow|ovrflw"
+)
+# Such a cell holds this until its feature's other values are known.
+ABOVE_LIMIT = np.finfo(np.float64).max
+# By decimal mark: a number that is well formed with it, and with any groups of three.
+_WELL_FORMED = {
+    mark: re.compile(
+        rf"[+{_MINUS}-]?(\d*|[1-9]\d{{0,2}}([{other}]\d{{3}})+)([{mark}]\d*)?"
+        r"(?<=[\d.,])([eE][+-]?\d+)?"
+    )
+    for mark, other in (".,", ",.")
+}
 _DATE = re.compile(r"\d+[-/]\d+[-/]\d+.*|\d+\.\d\d?\.\d+")
 
 
@@ -41,6 +57,11 @@ class Cell:
                 f"{self}, which seems to group thousands. Name the decimal mark with "
                 "`decimal=`."
             )
+        if self.text.lstrip().startswith(">"):
+            return DataFileError(
+                f"{self}, which seems to be above a limit. As a missing value it could "
+                "count as low: write the limit as a plain number, or '> ULOQ'."
+            )
         return DataFileError(
             f"{self}, which is not a finite number. Correct it, name it in `missing=` "
             "if it means a gap, or leave the column out with `ignore=`."
@@ -49,6 +70,40 @@ class Cell:
 
 def looks_numeric(cell: str) -> bool:
     return len(cell) < 100 and bool(_NUMBER.fullmatch(cell))
+
+
+def gap_words(missing: Sequence[str]) -> frozenset[str]:
+    """The keys of the words that stand for a missing number, with the user's own."""
+    return MISSING | _MISSING_VALUES | set(map(name_key, missing))
+
+
+def blank_codes(values: Floats, missing: Sequence[str]) -> None:
+    """Put NaN for the numbers that the user named as missing, in any spelling."""
+    for word in missing:
+        with suppress(ValueError):
+            values[values == float(word.replace(",", "."))] = np.nan
+
+
+def marks_shown(cells: Iterable[str]) -> dict[str, str]:
+    """Find the decimal marks that these cells prove, each with a cell that does."""
+    shown: dict[str, str] = {}
+    for cell in cells:
+        if (mark := mark_shown(cell)) is not None:
+            shown.setdefault(mark, cell)
+    return shown
+
+
+def mark_shown(cell: str) -> str | None:
+    """The decimal mark, if only one makes a number of this cell: 12.5 or 1,250.5."""
+    if len(cell := cell.strip()) > 100 or not any(map(str.isdigit, cell)):
+        return None
+    marks = [mark for mark, form in _WELL_FORMED.items() if form.fullmatch(cell)]
+    return marks[0] if len(marks) == 1 else None
+
+
+def has_grouped_look(cells: Iterable[str]) -> bool:
+    """Whether whole hundreds stand among the cells, as 836 does beside 1.230."""
+    return any(map(_HUNDREDS.fullmatch, cells))
 
 
 def is_word(text: str) -> bool:
@@ -68,7 +123,7 @@ class NumberParser:
     def __init__(
         self, names: list[str], decimal: str | None, missing: Sequence[str]
     ) -> None:
-        self.gaps = MISSING | _MISSING_VALUES | set(map(name_key, missing))
+        self.gaps = gap_words(missing)
         self._names = names
         self._dotted: list[tuple[int, list[str]]] = []
         self._decimal = decimal
@@ -106,7 +161,13 @@ class NumberParser:
                 # This loops in C, and keeps what it had read when a cell fails.
                 found.extend(numbers)
             except ValueError:
-                is_text[len(found)] = name_key(cells[len(found)]) not in self.gaps
+                key = name_key(cells[len(found)])
+                if key not in self.gaps and _ABOVE_RANGE.fullmatch(
+                    key.replace(" ", "")
+                ):
+                    found.append(ABOVE_LIMIT)
+                    continue
+                is_text[len(found)] = key not in self.gaps
                 found.append(np.nan)
         values[:] = np.fromiter(found, np.float64, len(found))
 
@@ -135,12 +196,12 @@ class NumberParser:
             ]
             if not all(_DOT_THOUSANDS.fullmatch(cells[c]) for c in dotted):
                 return
-            if dotted and mixed is None and any(map(_HUNDREDS.fullmatch, cells)):
+            if dotted and mixed is None and has_grouped_look(cells):
                 mixed = Cell(line, self._names[dotted[0]], cells[dotted[0]])
         table = [cells for _, cells in self._dotted]
         # A column of whole numbers, such as weights, beside decimals is no such case.
         if mixed and any(
-            any(map(_HUNDREDS.fullmatch, column)) and any("." in c for c in column)
+            has_grouped_look(column) and any("." in c for c in column)
             for column in zip(*table, strict=True)
         ) | (len(table) == 1 and len(self._names) > 5):
             raise DataFileError(

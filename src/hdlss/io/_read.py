@@ -11,6 +11,7 @@ from typing import Any
 import pandas as pd
 
 from hdlss._utils.choices import IN_COLUMNS, ORIENTATIONS
+from hdlss._utils.findings import Overrule, overruled
 from hdlss._utils.text import name_key
 from hdlss._utils.validation import check_choice
 from hdlss.io import _gct, _geo
@@ -21,7 +22,7 @@ from hdlss.io._delimited import delimited_rows, read_lines, unpacked_name
 from hdlss.io._exports import export_matrix, least_width
 from hdlss.io._folder import read_folder
 from hdlss.io._ids import file_stem
-from hdlss.io._names import require_name
+from hdlss.io._names import repeated, require_name
 from hdlss.io._numbers import looks_numeric
 from hdlss.io._parquet import ParquetTable
 from hdlss.io._recognition import recognise
@@ -46,7 +47,8 @@ def read_dataset(
     label: str | None = None,
     *,
     outcome: str | None = None,
-    time: str | None = None,
+    time: str | Iterable[str] | None = None,
+    start: str | None = None,
     event: str | None = None,
     event_value: str | None = None,
     samples: str | PathLike[str] | None = None,
@@ -61,12 +63,14 @@ def read_dataset(
     decimal: str | None = None,
     encoding: str = "utf-8-sig",
     sheet_encoding: str | None = None,
+    sheet_decimal: str | None = None,
     part: str | None = None,
     missing: str | Iterable[str] = (),
     dialect: str | None = None,
     classes: Iterable[str] | None = None,
     rename: Mapping[str, str] | None = None,
     like: Mapping[str, Any] | None = None,
+    overrule: Overrule = None,
     verbose: bool = False,
 ) -> Dataset:
     """Read a matrix of features, and its labels from a column or a sample sheet.
@@ -80,9 +84,14 @@ def read_dataset(
         The column of classes. A CLS file needs none, and for npz it defaults to "y".
     outcome : str, default=None
         In place of ``label``, a column of numbers to predict.
-    time, event : str, default=None
-        In place of ``label``, the columns of the time to an event and of whether it
-        came.
+    time : str or list of str, default=None
+        In place of ``label``, the column of the time to an event. Of several, such as
+        the days to death and to the last contact, each sample takes the first it has.
+    start : str, default=None
+        The column of the dates, or times, at which follow-up began. It is subtracted
+        from ``time``; dates give days.
+    event : str, default=None
+        With ``time``, the column that says whether the event came.
     event_value : str, default=None
         The value that marks an event. By default it is told from words such as "dead",
         or from a coding of 0 and 1, or 1 and 2; a doubtful one is refused.
@@ -110,8 +119,8 @@ def read_dataset(
         The decimal mark; the other may then group thousands. By default, the file's.
     encoding : str, default="utf-8-sig"
         Of the text files.
-    sheet_encoding : str, default=None
-        Of the sample sheet, if it has another.
+    sheet_encoding, sheet_decimal : str, default=None
+        Of the sample sheet, if it has others.
     part : str, default=None
         The worksheet of an xlsx file, layer or "raw" of an h5ad file, or array of an
         npz file; or a dialect's block or rank, such as "iBAQ" or "genus".
@@ -129,6 +138,8 @@ def read_dataset(
     like : mapping, default=None
         An earlier data set's ``reading``. Its part, words for a gap, annotation
         columns and new names hold here too, where this file has them.
+    overrule : str or list of str, default=None
+        The codes of checks to skip. Here "dates" and "outcome-code" count.
     verbose : bool, default=False
         Whether to show progress bars.
 
@@ -141,21 +152,16 @@ def read_dataset(
     DataFileError
         With the file and the cause.
     """
-    if (time is None) != (event is None) or (event_value is not None and event is None):
-        raise ValueError("Survival needs both `time=` and `event=`.")
-    if len(named := [name for name in (label, outcome, time) if name is not None]) > 1:
-        raise ValueError(
-            "Name one outcome: `label=`, `outcome=`, or `time=` and `event=`."
-        )
-    if is_numeric := bool(named and label is None):
-        label = named[0]
+    times = [] if time is None else _texts(time)
+    _check_outcome_columns(label, outcome, times, start, event, event_value)
+    if is_numeric := bool(times) or outcome is not None:
+        label = times[0] if times else outcome
         if classes is not None or rename:
             raise ValueError(f"`{'rename' if rename else 'classes'}=` needs `label=`.")
-        if name_key(label) == name_key(event or ""):
-            raise ValueError("`time=` and `event=` must be two columns.")
     check_choice(orientation, "orientation", ORIENTATIONS)
-    if decimal is not None:
-        check_choice(decimal, "decimal", (".", ","))
+    for name, mark in ("decimal", decimal), ("sheet_decimal", sheet_decimal):
+        if mark is not None:
+            check_choice(mark, name, (".", ","))
     dialect = None if dialect is None else dialect_key(str(dialect))
     if dialect is not None:
         check_choice(dialect, "dialect", (*NAMES, "plain"))
@@ -165,12 +171,16 @@ def read_dataset(
     request = Request(
         label=label,
         is_numeric=is_numeric,
+        later_times=times[1:],
+        start=start,
         event=event,
         event_value=None if event_value is None else str(event_value),
         group=group,
         cohort=cohort,
         covariates=_texts(covariates),
         sheet=None,
+        sheet_decimal=sheet_decimal,
+        overruled=overruled(overrule),
         id_column=id_column,
         feature_column=feature_column,
         orientation=orientation,
@@ -204,9 +214,13 @@ def read_dataset(
                 table, notices = _read_sheet(
                     sheet,
                     part_of_sheet,
-                    replace(request, encoding=sheet_encoding or encoding),
+                    replace(
+                        request,
+                        encoding=sheet_encoding or encoding,
+                        decimal=sheet_decimal or decimal,
+                    ),
                 )
-                request = replace(request, sheet=table)
+                request = replace(request, sheet=table, sheet_path=sheet)
     with naming(path):
         if path.is_dir():
             matrix = read_folder(
@@ -226,6 +240,27 @@ def read_dataset(
             request = replace(request, label=None if features is not None else "y")
         matrix.notices += notices
         return assemble(matrix, request)
+
+
+def _check_outcome_columns(
+    label: str | None,
+    outcome: str | None,
+    times: list[str],
+    start: str | None,
+    event: str | None,
+    event_value: str | None,
+) -> None:
+    is_survival = bool(times) or (start, event, event_value) != (None, None, None)
+    if is_survival and not (times and event is not None):
+        raise ValueError("Survival needs both `time=` and `event=`.")
+    if (label is not None) + (outcome is not None) + is_survival > 1:
+        raise ValueError(
+            "Name one outcome: `label=`, `outcome=`, or `time=` and `event=`."
+        )
+    if name_key(event or "") in map(name_key, times):
+        raise ValueError("`time=` and `event=` must be two columns.")
+    if twice := repeated([*times, *filter(None, [start, event])]):
+        raise ValueError(f"The column {twice[0]!r} is named twice for the outcome.")
 
 
 def _texts(given: str | Iterable[object]) -> list[str]:
@@ -328,7 +363,7 @@ def _read_sheet(
             from_header(rows, request.label, is_sheet=True), least=_least(request)
         )
         sheet = pd.DataFrame(map(table.row, range(len(table))), columns=table.names)
-    for name in filter(None, [request.label, request.event, request.id_column]):
+    for name in filter(None, [*request.outcome_columns, request.id_column]):
         require_name(sheet.columns.tolist(), name)
     return sheet, notices
 

@@ -17,6 +17,8 @@ MAX_CELLS = 250_000_000
 class DataFileError(ValueError):
     """A file that cannot be read as asked. The message is one line, for its user."""
 
+    names_its_file = False
+
 
 @dataclass(frozen=True)
 class Request:
@@ -46,13 +48,24 @@ class Request:
     covariates: Sequence[str] = ()
     # The label's column may hold numbers; with an event's column, they are times.
     is_numeric: bool = False
+    later_times: Sequence[str] = ()
+    start: str | None = None
     event: str | None = None
     event_value: str | None = None
+    sheet_path: Path | None = None
+    sheet_decimal: str | None = None
+    overruled: frozenset[str] = frozenset()
     rename: Mapping[str, str] = field(default_factory=dict)
     usual_rename: Mapping[str, str] = field(default_factory=dict)
 
     def ignores(self, name: str) -> bool:
         return any(fits_pattern(name, pattern) for pattern in self.ignore)
+
+    @property
+    def outcome_columns(self) -> list[str]:
+        """The columns from which the outcome is read, the label's or time's first."""
+        asked = self.label, *self.later_times, self.start, self.event
+        return [name for name in asked if name is not None]
 
     @property
     def descriptors(self) -> list[str]:
@@ -61,7 +74,7 @@ class Request:
             set() if self.sheet is None else set(map(name_key, self.sheet.columns))
         )
         own = [name for name in self.covariates if name_key(name) not in in_sheet]
-        asked = self.label, self.event, self.group, self.cohort
+        asked = *self.outcome_columns, self.group, self.cohort
         return [name for name in asked if name is not None] + own
 
 
@@ -96,15 +109,19 @@ def check_size(n_cells: int) -> None:
 
 
 @contextmanager
-def naming(path: Path) -> Iterator[None]:
-    """Put the file's name before the cause of a failure."""
+def naming(path: Path | None) -> Iterator[None]:
+    """Put the file's name before the cause of a failure, unless it names one."""
     try:
         yield
-    except DataFileError as error:
-        raise DataFileError(printable(f"{path}: {error}")) from None
-    except OSError as error:
-        cause = error.strerror or error
-        raise DataFileError(printable(f"{path}: cannot be read: {cause}.")) from None
+    except (DataFileError, OSError) as error:
+        if path is None or getattr(error, "names_its_file", False):
+            raise
+        cause = str(error)
+        if isinstance(error, OSError):
+            cause = f"cannot be read: {error.strerror or error}."
+        named = DataFileError(printable(f"{path}: {cause}"))
+        named.names_its_file = True
+        raise named from None
 
 
 @contextmanager

@@ -8,7 +8,7 @@ import pandas as pd
 
 from hdlss._utils.remarks import Remark, anonymous
 from hdlss._utils.text import feature_key, label_key, listed
-from hdlss.io._covariates import covariate_table
+from hdlss.io._covariates import joined_covariate
 from hdlss.io._dataset import Dataset, stating_kind
 from hdlss.io._names import merge_spellings
 from hdlss.io._request import DataFileError, check_size
@@ -87,13 +87,12 @@ def join_studies(studies: Mapping[str, Dataset]) -> Dataset:
         d.sample_info.loc[:, ~d.sample_info.columns.duplicated()]
         for d in studies.values()
     ]
-    facts = pd.concat([d.covariates for d in studies.values()]).astype(object)
-    texts = facts.map(lambda cell: "" if pd.isna(cell) else str(cell))
-    covariates = pd.DataFrame(index=samples)
-    if len(texts.columns):
-        covariates = covariate_table(
-            texts.set_axis(samples), texts.columns.tolist(), [], notices
-        )
+    facts = pd.concat([d.covariates.astype(object) for d in studies.values()])
+    facts = facts.set_axis(samples)
+    covariates = pd.DataFrame(
+        {name: joined_covariate(column, notices) for name, column in facts.items()},
+        samples,
+    )
     kinds = {d.kind for d in studies.values()}
     kind = kinds.pop() if len(kinds) == 1 else None
     X.attrs, covariates.attrs = {}, {}

@@ -25,11 +25,11 @@ from hdlss._core.preparing import Request, declare_assays
 from hdlss._core.samples import Samples
 from hdlss._core.study import Sheet, look_at_profiles
 from hdlss._core.unlabelled import Unlabelled, no_outcome
-from hdlss._soundness.findings import ACTIONS, Finding, Overrule, overruled
 from hdlss._utils.arrays import Floats, Indices, Seed, groups_of
 from hdlss._utils.estimator import feature_labels
+from hdlss._utils.findings import ACTIONS, Finding, Overrule, overruled
+from hdlss._utils.names import match_features
 from hdlss._utils.seeds import draw_generator
-from hdlss._utils.text import feature_key
 from hdlss._utils.threads import worker_threads
 from hdlss._utils.validation import check_count, check_sample_limit, validate_features
 from hdlss._utils.warnings import warn_of
@@ -293,9 +293,8 @@ class Modules(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         check_is_fitted(self)
         places = np.arange(self.n_features_in_)
         if isinstance(X, pd.DataFrame) and hasattr(self, "feature_names_in_"):
-            given = {feature_key(str(name)): at for at, name in enumerate(X.columns)}
-            places = np.array(
-                [given.get(feature_key(n), -1) for n in self.feature_names_in_]
+            places = match_features(
+                self.feature_names_in_.tolist(), list(map(str, X.columns))
             )
             if (places < 0).all():
                 raise ValueError("The study has none of the features; name them alike.")

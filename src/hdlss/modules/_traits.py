@@ -8,9 +8,10 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import stats
 
+from hdlss._outcome_checks.validation import validate_survival
 from hdlss._soundness.sheet import UNKNOWN, read_columns, sheet_of
 from hdlss._utils.arrays import Floats, Indices
-from hdlss._utils.events import validate_survival
+from hdlss._utils.findings import Overrule, overruled
 from hdlss._utils.labels import numbered
 from hdlss.stats._survival import deviance_residuals
 
@@ -26,6 +27,7 @@ def trait_associations(
     survival: ArrayLike | None = None,
     groups: ArrayLike | None = None,
     cohorts: ArrayLike | None = None,
+    overrule: Overrule = None,
 ) -> pd.DataFrame:
     """Correlate each module's score with each trait. No module has seen a trait.
 
@@ -46,6 +48,8 @@ def trait_associations(
         other, each subject's rows are averaged.
     cohorts : array-like of shape (n_samples,), default=None
         The studies, within which samples are compared.
+    overrule : str or list of str, default=None
+        The codes of the survival outcome's checks to skip.
 
     Returns
     -------
@@ -63,9 +67,12 @@ def trait_associations(
     subjects = np.arange(len(values)) if subjects is None else subjects
     studies = np.zeros(len(values), np.intp) if studies is None else studies
     empty = pd.DataFrame(index=range(len(values)))
-    terms = list(_terms(sheet_of(scores, empty, traits, [groups, cohorts, survival])))
+    sheet = sheet_of(scores, empty, traits, [groups, cohorts, survival])
+    terms = list(_terms(sheet, subjects))
     if survival is not None:
-        event, time = validate_survival(survival, scores, values.shape)
+        event, time = validate_survival(
+            survival, scores, values.shape, overruled(overrule)
+        )
         terms.insert(0, ("survival", "", deviance_residuals(time, event, studies)))
     rows = [
         (module, trait, level, *_tested(score, term, subjects, studies))
@@ -79,21 +86,26 @@ def trait_associations(
     )
 
 
-def _terms(sheet: pd.DataFrame) -> Iterator[tuple[Any, str, Floats]]:
-    """Each trait, or level of one, as numbers with NaN where it is unknown."""
+def _terms(sheet: pd.DataFrame, subjects: Indices) -> Iterator[tuple[Any, str, Floats]]:
+    """Each trait, or level of one, as numbers with NaN where it is unknown.
+
+    A level that few subjects have, or lack, would describe those people.
+    """
     for column in read_columns(sheet, sheet.index):
         if column.order is not None:
             yield column.name, "", column.order
-        elif (levels := column.levels) is not None:
-            counts = levels[levels != UNKNOWN].value_counts().sort_index()
-            shown = counts.index[1:] if len(counts) == 2 else counts.index
-            for level in shown if len(counts) <= _MOST_LEVELS else ():
-                if min(counts[level], counts.sum() - counts[level]) >= _LEAST_IN_LEVEL:
-                    yield (
-                        column.name,
-                        level,
-                        np.where(levels == UNKNOWN, np.nan, levels == level),
-                    )
+            continue
+        if column.levels is None:
+            continue
+        levels = column.levels.to_numpy()
+        is_known = levels != UNKNOWN
+        names = sorted(set(levels[is_known]))
+        shown = names[1:] if len(names) == 2 else names
+        for level in shown if len(names) <= _MOST_LEVELS else ():
+            has_it = levels == level
+            sides = subjects[has_it], subjects[is_known & ~has_it]
+            if min(len(set(side)) for side in sides) >= _LEAST_IN_LEVEL:
+                yield column.name, level, np.where(is_known, has_it, np.nan)
 
 
 def _means(pairs: Floats, units: Indices) -> Floats:

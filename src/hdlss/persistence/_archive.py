@@ -23,22 +23,22 @@ from numpy.typing import NDArray
 
 from hdlss._core.model import Model
 from hdlss._core.state import AnyModel, get_state, require_fitted, rule_scores
-from hdlss._utils.outputs import OutputKind, is_stream, replacing
+from hdlss._utils.outputs import OutputKind, is_stream, write_together
 from hdlss._utils.text import printable
 from hdlss.modules import Modules
-from hdlss.persistence import _version1, _version2
+from hdlss.persistence import _version1, _version2, _version3
 from hdlss.persistence._codec import Encoder, decode
 from hdlss.persistence._schema import MODELS, MODULES, tag_of
 from hdlss.persistence._sharing import check_subclass, shareable_modules, without_people
 
-FORMAT, FORMAT_VERSION = "hdlss-model", 3
+FORMAT, FORMAT_VERSION = "hdlss-model", 4
 MAX_BYTES = 4_000_000_000
 _MAX_DOCUMENT_BYTES = 200_000_000
 _DOCUMENT, _PRIVATE_DOCUMENT = "model.json", "private.json"
 _LIBRARIES = ("numpy", "scipy", "scikit-learn", "pandas")
 
 # A zip archive starts with 30 bytes of header, and its first member's name.
-_MODEL = OutputKind("a model", rb"PK.{28}model\.json")
+MODEL = OutputKind("a model", rb"PK.{28}model\.json")
 _PRIVATE = OutputKind(
     "a model's private file", rb"PK.{28}private\.json", is_private=True
 )
@@ -52,9 +52,9 @@ def model_files(path: str | PathLike[str]) -> list[tuple[Path, OutputKind]]:
     """The files that ``save`` writes: the model's and, but for a pipe, its private."""
     path = Path(path).expanduser()
     if is_stream(path):
-        return [(path, _MODEL)]
+        return [(path, MODEL)]
     target = path.resolve() if path.is_symlink() else path
-    return [(path, _MODEL), (Path(f"{target}.private"), _PRIVATE)]
+    return [(path, MODEL), (Path(f"{target}.private"), _PRIVATE)]
 
 
 def save(
@@ -92,9 +92,8 @@ def save(
     ...     load(f"{folder}/model.hdlss").predict([[7]]).tolist()
     ['b']
     """
-    if isinstance(model, Modules):  # They hold nothing private.
-        with replacing(path, _MODEL) as file:
-            file.write(_packed(shareable_modules(model), _DOCUMENT))
+    if isinstance(model, Modules):
+        write_together({(Path(path), MODEL): packed_modules(model)})
         return
     require_fitted(model, "save")
     if tag_of(model) is None:
@@ -110,13 +109,17 @@ def save(
     except ValueError as error:
         raise ValueError(f"The model would not load again: {error}.") from None
     shared = _packed(without_people(model), _DOCUMENT)
-    (own, *private) = model_files(path)
-    with replacing(*own) as file:
-        file.write(shared)
-        for beside in private:
-            digest = hashlib.sha256(shared).hexdigest()
-            with replacing(*beside) as other:
-                other.write(_packed(model, _PRIVATE_DOCUMENT, belongs_to=digest))
+    own, *private = model_files(path)
+    contents = {own: shared}
+    for beside in private:
+        digest = hashlib.sha256(shared).hexdigest()
+        contents[beside] = _packed(model, _PRIVATE_DOCUMENT, belongs_to=digest)
+    write_together(contents)
+
+
+def packed_modules(modules: Modules) -> bytes:
+    """The content of their model file. Modules hold nothing private."""
+    return _packed(shareable_modules(modules), _DOCUMENT)
 
 
 def _packed(model: AnyModel | Modules, name: str, **header: str) -> bytes:
@@ -148,7 +151,8 @@ def load(path: str | PathLike[str]) -> Any:
     Raises
     ------
     ModelFileError
-        If the file is damaged, is no model, or comes from a newer format.
+        If the file is damaged, is no model, or comes from a newer format; or if the
+        private file beside it is another model's.
     """
     model = load_with_header(path)[0]
     (own, _), *private = model_files(path)
@@ -160,8 +164,13 @@ def load(path: str | PathLike[str]) -> Any:
         except (ModelFileError, OSError) as error:
             warnings.warn(f"The model is loaded without {error}", stacklevel=2)
             continue
-        if header.get("belongs_to") == hashlib.sha256(own.read_bytes()).hexdigest():
-            return whole
+        if header.get("belongs_to") != hashlib.sha256(own.read_bytes()).hexdigest():
+            message = (
+                f"{beside} is the private file of another model than {own}. Put the "
+                "right one there, or move it away."
+            )
+            raise ModelFileError(printable(message))
+        return whole
     return model
 
 
@@ -229,9 +238,9 @@ def _read(file: BinaryIO, name: str) -> tuple[Any, dict[str, Any]]:
 
         stored = document.pop("model")
         stored = _version1.upgrade(stored) if found == 1 else stored
-        model = decode(
-            _version2.upgrade(stored, array) if found <= 2 else stored, array
-        )
+        stored = _version2.upgrade(stored, array) if found <= 2 else stored
+        stored = _version3.upgrade(stored) if found <= 3 else stored
+        model = decode(stored, array)
     if isinstance(model, Modules):
         MODULES.check(model, {})
     elif isinstance(model, Model):

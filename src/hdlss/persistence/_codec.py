@@ -12,7 +12,7 @@ from scipy import sparse
 
 from hdlss._core.model import Model
 from hdlss._core.state import set_state
-from hdlss._soundness.findings import Finding
+from hdlss._utils.findings import Finding
 from hdlss.persistence._layout import Layout
 from hdlss.persistence._schema import ESTIMATORS, PARTS, tag_of
 

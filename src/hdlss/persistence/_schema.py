@@ -1,4 +1,4 @@
-"""Format 3: every class that a model file can name, and what it stores.
+"""Format 4: every class that a model file can name, and what it stores.
 
 To change a released format, raise its version and add a module that upgrades the last.
 """
@@ -10,7 +10,8 @@ import pandas as pd
 
 from hdlss._core.assay import Assay
 from hdlss._core.expectation import Expectation
-from hdlss._core.fingerprints import Fingerprints
+from hdlss._core.fingerprints import Fingerprints, TableDigest
+from hdlss._core.marginals import Marginals
 from hdlss._core.model import CovariatesAlone, PrivateRecord
 from hdlss._core.outcomes.classes import Softmax
 from hdlss._core.outcomes.numbers import LEVELS, RisingLine
@@ -21,8 +22,8 @@ from hdlss._core.studies.profile import Profile, ScoreLaw
 from hdlss._core.studies.shift import Rescaling
 from hdlss._core.threshold import MEASURES, InnerAnswers, Threshold
 from hdlss._core.unlabelled import Unlabelled
-from hdlss._soundness.findings import Finding
 from hdlss._utils.choices import KINDS
+from hdlss._utils.findings import Finding
 from hdlss.classification import BayesianBlockClassifier, BlockLDA, HDLSSClassifier
 from hdlss.classification.blocks._base import SelectedRule
 from hdlss.classification.blocks._linear import BlockDiagonalRule, SparsePrecisionRule
@@ -263,6 +264,16 @@ PARTS: dict[str, Layout] = {
     "covariates_alone": Layout(
         CovariatesAlone,
         {"rule": _fallback, "link": _own_link},
+    ),
+    "marginals": Layout(
+        Marginals,
+        {
+            "columns": places("markers", among="features"),
+            "effects": array("classes", "markers", allowed=ANY),
+        },
+    ),
+    "table_digest": Layout(
+        TableDigest, {"columns": places("digested", among="features"), "digest": text}
     ),
     "private_record": Layout(
         PrivateRecord,
@@ -531,6 +542,9 @@ _MODEL = {
     "preparation": part("preparation"),
     "record": part("private_record"),
     "expectation": optional(part("expectation")),
+    "marginals": optional(part("marginals")),
+    "table_digest": optional(part("table_digest")),
+    "listed_": optional(places("listed", among="features")),
 }
 _CLASSIFIER = {
     "classes_": _classes,

@@ -9,7 +9,7 @@ from typing import Any
 from sklearn.utils.validation import check_is_fitted
 
 from hdlss._core.state import AnyModel, shareable
-from hdlss._soundness.findings import Finding
+from hdlss._utils.findings import Finding
 from hdlss.modules import Modules
 from hdlss.persistence._schema import MODELS, tag_of
 

@@ -8,15 +8,17 @@ import numpy as np
 import pandas as pd
 
 from hdlss._core.outcomes.survival import RISK_GROUPS
+from hdlss._utils.extras import require
 from hdlss._utils.text import shortened
 from hdlss.evaluation import Evaluation, Validation
-from hdlss.evaluation.measuring._curves import STEPS_A_TICK
 from hdlss.evaluation.wording._tables import with_interval
 from hdlss.plot._axes import BLUE, GREY, ORANGE, axes_or_new
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+# A journal's column has room for the numbers at risk at this many times.
+_MOST_TICKS = 6
 _COLOURS = dict(zip(RISK_GROUPS, (BLUE, GREY, ORANGE), strict=True))
 
 
@@ -49,17 +51,21 @@ def number_points(result: Evaluation | Validation) -> pd.DataFrame:
 def risk_group_curves(
     result: Evaluation | Validation, *, ax: Axes | None = None
 ) -> Axes:
-    """The Kaplan-Meier curve of each risk group, with the numbers at risk."""
+    """The Kaplan-Meier curve of each risk group, with the numbers at risk.
+
+    A mark on a curve is a censored sample.
+    """
     _require(result, "survival")
     ax, table = axes_or_new(ax, 6, 4.8), result.risk_groups
-    times = np.unique(table["time"])
-    steps = times / np.diff(times).max(initial=1e-300)
-    ticks = times[np.isclose((steps + 0.5) % STEPS_A_TICK, 0.5)]
+    longest = table["time"][table["at_risk"] > 0].max()
+    locator = require("matplotlib.ticker", "plot", "A plot").MaxNLocator
+    ticks = locator(_MOST_TICKS, steps=[1, 2, 5, 10]).tick_values(0, longest)
+    ticks = ticks[ticks <= longest]
     for line, (name, curve) in enumerate(table.groupby("risk_group", sort=False)):
-        colour = _COLOURS[str(name)]
+        colour, curve = _COLOURS[str(name)], curve[curve["at_risk"] > 0]
         ax.step(
-            curve["time"],
-            curve["survival"],
+            np.append(0, curve["time"]),
+            np.append(1, curve["survival"]),
             where="post",
             color=colour,
             linestyle=_DASHES[str(name)],
@@ -69,7 +75,9 @@ def risk_group_curves(
         ax.fill_between(
             curve["time"], *ends, step="post", color=colour, alpha=0.12, lw=0
         )
-        at_risk = curve.set_index("time")["at_risk"].reindex(ticks, fill_value=0)
+        censored = curve[curve["censored"] > 0]
+        ax.plot(censored["time"], censored["survival"], "|", color=colour, mew=0.8)
+        at_risk = np.append(curve["at_risk"], 0)[np.searchsorted(curve["time"], ticks)]
         for time, count in zip(ticks, at_risk, strict=True):
             _below(ax, f"{count:,}", time, line + 1, colour, "center")
         # Named, as a journal may print in grey.

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from hdlss._utils.arrays import Indices
 from hdlss._utils.validation import check_count
 from hdlss.evaluation import Evaluation
 from hdlss.plot._axes import BLUE, GREY, ORANGE, axes_or_new, legend, name_ticks
@@ -26,16 +25,18 @@ _SORTED_BY = {
 def signature_heatmap(
     result: Evaluation, *, n_features: int = 40, ax: Axes | None = None
 ) -> Axes:
-    """The squashed values of the first ``n_features``, with samples sorted by outcome.
+    """The scaled values of the first ``n_features``, with samples sorted by outcome.
 
-    The features were chosen on these samples, so noise would show a pattern too.
+    Each column is the mean of three subjects or more, so that it shows no one's own
+    profile. The features were chosen on these samples, so noise would show a pattern
+    too.
     """
     _require_signature(result)
     check_count(n_features, "n_features")
     table = result.signature.head(n_features)
     table = table.sort_values([name for name in ("class", "effect") if name in table])
-    samples = heat_map_order(result)
-    values = result.signature_values.to_numpy()[samples][:, table.index].T
+    means = result.signature_means()
+    values = means.to_numpy()[:, table.index].T
     ax = axes_or_new(ax, 7, 1.2 + 0.19 * len(table))
     image = ax.imshow(
         values, cmap="RdBu_r", vmin=-2.5, vmax=2.5, aspect="auto", interpolation="none"
@@ -50,7 +51,9 @@ def signature_heatmap(
         ax.set(xticks=[], xlabel=_SORTED_BY[result.outcome])
         return ax
     classes = result.confusion().index
-    counts = result.labels.value_counts().reindex(classes).to_numpy()
+    counts = (
+        means.index.get_level_values("label").value_counts().reindex(classes).to_numpy()
+    )
     ends = counts.cumsum() - 0.5
     ax.vlines(ends[:-1], -0.5, len(table) - 0.5, color="black")
     # A small class leaves its name little room.
@@ -60,17 +63,6 @@ def signature_heatmap(
     name_ticks(ax.xaxis, classes, ends - counts / 2)
     ax.tick_params("x", labelrotation=90 if longest > across * room else 0)
     return ax
-
-
-def heat_map_order(result: Evaluation) -> Indices:
-    """Order the samples by outcome and then by value, which hides the file's order."""
-    signs = np.sign(result.signature["effect"].to_numpy())
-    scores = np.nan_to_num(result.signature_values.to_numpy()) @ signs
-    if result.outcome == "class":
-        return np.lexsort((scores, result.confusion().index.get_indexer(result.labels)))
-    if result.outcome == "number":
-        return np.lexsort((scores, result.labels))
-    return np.lexsort((scores, result.labels["time"], ~result.labels["event"]))
 
 
 def marker_boxes(

@@ -2,6 +2,7 @@
 
 import base64
 import io
+import itertools
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -15,13 +16,13 @@ import pandas as pd
 
 import hdlss.plot as plot
 from hdlss._utils.extras import require
-from hdlss._utils.outputs import OutputKind, check_output, replacing
+from hdlss._utils.outputs import Output, OutputKind, write_together
 from hdlss._utils.tables import csv_text
 from hdlss._utils.validation import check_choice
 from hdlss.evaluation import Evaluation, Validation, Validations
 from hdlss.plot._outcomes import number_points
 from hdlss.plot._roc import roc_points
-from hdlss.plot._signature import heat_map_order, marker_values
+from hdlss.plot._signature import marker_values
 
 FORMATS = ("svg", "pdf")
 # Text stays text, so it can be edited and a browser can show any script. The salt
@@ -100,8 +101,9 @@ def write_figures(
     """Write each of the report's figures, and beside it its numbers as CSV.
 
     Each is 89 mm wide, for a journal's column. An evaluation's signature and panels are
-    written as tables too. None names a sample. Earlier figures are replaced; any other
-    file is refused.
+    written as tables too. None names a sample. The folder holds one result: an earlier
+    one's files are replaced or removed, once all the new ones are complete. Any other
+    file is left alone, or refused if it has one of these names.
 
     Parameters
     ----------
@@ -118,38 +120,55 @@ def write_figures(
     """
     check_choice(format, "format", FORMATS)
     folder = Path(folder).expanduser()
+    results: dict[Path, Result] = {folder: result}
     if isinstance(result, Validations):
-        return [
-            path
-            for number, own in enumerate(result.values(), 1)
-            for path in write_figures(own, folder / f"cohort_{number}", format)
-        ]
-    folder.mkdir(parents=True, exist_ok=True)
-    outputs = {}
+        numbered = enumerate(result.values(), 1)
+        results = {folder / f"cohort_{number}": own for number, own in numbered}
+    contents: dict[Output, bytes] = {}
+    for place, own in results.items():
+        assert not isinstance(own, Validations)
+        contents |= _contents(own, place, format)
+    earlier = [own for own in folder.glob("cohort_*") if own.name[7:].isdecimal()]
+    stale = [file for place in [folder, *earlier] for file in _stale(place, contents)]
+    for place in results:
+        place.mkdir(parents=True, exist_ok=True)
+    write_together(contents, stale)
+    for place in earlier:
+        if place.is_dir() and not place.is_symlink() and not any(place.iterdir()):
+            place.rmdir()
+    return [path for path, _ in contents]
+
+
+def _contents(
+    result: Evaluation | Validation, folder: Path, format: str
+) -> dict[Output, bytes]:
+    contents = {}
     for figure in _figures(result):
         image, table = _files(folder, figure.draw.__name__, format)
-        outputs[image] = _image(
-            partial(figure.draw, result), (_COLUMN, figure.height), format
-        )
-        outputs[table] = csv_text(figure.numbers()).encode(errors="replace")
+        size = _COLUMN, figure.height
+        contents[image] = _image(partial(figure.draw, result), size, format)
+        contents[table] = csv_text(figure.numbers()).encode(errors="replace")
     if isinstance(result, Evaluation) and len(result.signature):
         substitutes = [
             "; ".join(map(str, own)) for own in result.signature["substitutes"]
         ]
         tables = result.signature.assign(substitutes=substitutes), result.panels
         for output, numbers in zip(_table_files(folder), tables, strict=True):
-            outputs[output] = csv_text(numbers).encode(errors="replace")
-    for path, kind in outputs:
-        check_output(path, kind)
-    for (path, kind), content in outputs.items():
-        with replacing(path, kind) as file:
-            file.write(content)
-    return [path for path, _ in outputs]
+            contents[output] = csv_text(numbers).encode(errors="replace")
+    return contents
 
 
-def figure_files(
-    folder: Path, format: str, is_validation: bool
-) -> list[tuple[Path, OutputKind]]:
+def _stale(folder: Path, contents: dict[Output, bytes]) -> list[Output]:
+    """List what another result may have left. The same figure may be in each format."""
+    stale = _table_files(folder)
+    for name, format in itertools.product(_HEADERS, FORMATS):
+        image, table = _files(folder, name, format)
+        if not (table[0].is_file() and table[0].read_bytes() == contents.get(table)):
+            stale += [image, table]
+    return list(dict.fromkeys(stale))
+
+
+def figure_files(folder: Path, format: str, is_validation: bool) -> list[Output]:
     """List the files that ``write_figures`` may write, before there is a result."""
     names = [n for n in _HEADERS if n.startswith("validation") == is_validation]
     names += _OF_EITHER if is_validation else []
@@ -157,14 +176,14 @@ def figure_files(
     return files if is_validation else files + _table_files(folder)
 
 
-def _table_files(folder: Path) -> list[tuple[Path, OutputKind]]:
+def _table_files(folder: Path) -> list[Output]:
     return [
         (folder / f"{name}.csv", OutputKind(f"a table of the {name}", header))
         for name, header in _TABLES.items()
     ]
 
 
-def _files(folder: Path, name: str, format: str) -> list[tuple[Path, OutputKind]]:
+def _files(folder: Path, name: str, format: str) -> list[Output]:
     numbers = OutputKind("this figure's numbers", _HEADERS[name])
     return [(folder / f"{name}.{format}", _IMAGE), (folder / f"{name}.csv", numbers)]
 
@@ -234,19 +253,12 @@ def _of_one_score(result: Evaluation | Validation) -> list[_Figure]:
 
 
 def _heat_map(result: Evaluation) -> pd.DataFrame:
-    order = heat_map_order(result)
-    # A patient's own number or time, beside the values, could tell who it is.
-    is_class = result.outcome == "class"
-    labels = result.labels.to_numpy() if is_class else np.full(len(order), "")
-    values = result.signature_values.iloc[order, :_HEAT_MAP_ROWS]
-    return pd.DataFrame(
-        {
-            "column": np.arange(1, len(values) + 1).repeat(values.shape[1]),
-            "label": labels[order].repeat(values.shape[1]),
-            "feature": values.columns.tolist() * len(values),
-            "value": values.to_numpy().ravel(),
-        }
-    )
+    means = result.signature_means().iloc[:, :_HEAT_MAP_ROWS]
+    bins = means.index.to_frame(index=False)
+    table = bins.loc[bins.index.repeat(means.shape[1])]
+    table.insert(2, "feature", means.columns.tolist() * len(means))
+    table.insert(3, "value", means.to_numpy().ravel())
+    return table
 
 
 def _image(

@@ -11,13 +11,14 @@ from numpy.typing import ArrayLike
 
 import hdlss.plot as plot
 from hdlss._utils.estimator import feature_labels
-from hdlss._utils.outputs import OutputKind, check_output, replacing
+from hdlss._utils.outputs import OutputKind, write_together
 from hdlss._utils.remarks import anonymous
-from hdlss._utils.tables import csv_text
+from hdlss._utils.tables import as_text, csv_text
 from hdlss.evaluation.wording._paragraph import versions
 from hdlss.evaluation.wording._tables import Cells
 from hdlss.evaluation.wording._verdict import Verdict
 from hdlss.modules import Modules, enrichment, trait_associations
+from hdlss.persistence._archive import MODEL, packed_modules
 from hdlss.plot._modules import MOST_MODULES, MOST_TRAITS
 from hdlss.report._figures import data_uri
 from hdlss.report._page import REPORT, template
@@ -38,7 +39,7 @@ _OPENINGS = {
 MODULE_FILES = {
     name: OutputKind(f"the {name} of modules", opening)
     for name, opening in _OPENINGS.items()
-} | {"report.html": REPORT}
+} | {"report.html": REPORT, "modules.hdlss": MODEL}
 
 
 def write_modules(
@@ -56,9 +57,10 @@ def write_modules(
     title: str = "Modules",
     notes: Sequence[str] = (),
 ) -> list[Path]:
-    """Write the modules' tables, their gene sets, and a report that names no sample.
+    """Write the modules' tables, gene sets and model, and a report without IDs.
 
-    An earlier run's files are replaced or removed; any other file is refused.
+    An earlier run's files are replaced or removed, once all the new ones are complete.
+    Any other file is refused.
 
     Parameters
     ----------
@@ -96,7 +98,12 @@ def write_modules(
         tables["links"] = modules.direct_links(X, links, cohorts=cohorts)
         if traits is not None or survival is not None:
             tables["traits"] = trait_associations(
-                scores, traits, survival=survival, groups=groups, cohorts=cohorts
+                scores,
+                traits,
+                survival=survival,
+                groups=groups,
+                cohorts=cohorts,
+                overrule=modules.overrule,
             )
         if gene_sets is not None:
             tables["enrichment"] = enrichment(modules, gene_sets)
@@ -112,7 +119,9 @@ def write_modules(
     background = map(_one_cell, feature_labels(modules)[modules.background_])
     texts["background.txt"] = "\n".join(["background", *background, ""])
     texts["report.html"] = _page(modules, tables, links, title, notes)
-    return _write(Path(folder).expanduser(), texts)
+    contents = {name: text.encode(errors="replace") for name, text in texts.items()}
+    contents["modules.hdlss"] = packed_modules(modules)
+    return _write(Path(folder).expanduser(), contents)
 
 
 def _joined(cell: object) -> object:
@@ -120,20 +129,15 @@ def _joined(cell: object) -> object:
 
 
 def _one_cell(name: object) -> str:
-    return re.sub(r"[\t\r\n]", " ", str(name))
+    return str(as_text(re.sub(r"[\t\r\n]", " ", str(name))))
 
 
-def _write(folder: Path, texts: dict[str, str]) -> list[Path]:
+def _write(folder: Path, contents: dict[str, bytes]) -> list[Path]:
+    """An earlier run's tables go too, as their modules' numbers would mislead."""
     folder.mkdir(parents=True, exist_ok=True)
-    for name in texts:
-        check_output(folder / name, MODULE_FILES[name])
-    for name, kind in MODULE_FILES.items():
-        if name in texts:
-            with replacing(folder / name, kind) as file:
-                file.write(texts[name].encode(errors="replace"))
-        elif (folder / name).is_file() and kind.describes(folder / name):
-            (folder / name).unlink()  # Its modules' numbers would mislead.
-    return [folder / name for name in texts]
+    outputs = {name: (folder / name, kind) for name, kind in MODULE_FILES.items()}
+    write_together({outputs[n]: own for n, own in contents.items()}, outputs.values())
+    return [folder / name for name in contents]
 
 
 def modules_verdict(modules: Modules) -> Verdict:

@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from hdlss._utils.extras import require
-from hdlss._utils.outputs import OutputKind, replacing
+from hdlss._utils.outputs import OutputKind, write_output
 from hdlss._utils.remarks import anonymous
 from hdlss._utils.text import display_name
 from hdlss.evaluation import Evaluation, Validation, Validations
@@ -77,8 +77,7 @@ def write_report(
 
 
 def write_page(page: str, path: str | PathLike[str]) -> None:
-    with replacing(path, REPORT) as file:
-        file.write(page.encode(errors="replace"))
+    write_output(path, REPORT, page.encode(errors="replace"))
 
 
 def template(name: str, package: str = "hdlss.report") -> Any:  # noqa: ANN401
@@ -175,5 +174,6 @@ def _of_validation(result: Validation) -> dict[str, object]:
             ["Class", *(f"Called {name}" for name in counts)],
             *map(list, counts.itertuples()),
         ],
+        "replication_of": _validation.replication_of,
         "directions": _validation.directions_of(result),
     }

@@ -37,6 +37,7 @@ class StackedRidges(Model[RidgeRule]):
     max_features: int | None
     covariates: Covariates
     powers: Sequence[float]
+    _has_panels = True
 
     def fit_panels(
         self,
@@ -85,7 +86,8 @@ class StackedRidges(Model[RidgeRule]):
             check_number(power, "powers", 0, _LARGEST_POWER)
 
     def _train(self, training: Training) -> Fit[RidgeRule]:
-        (stack,) = self._stacks(training, [self.max_features or self.n_features_in_])
+        size = training.limit(self.max_features) or self.n_features_in_
+        (stack,) = self._stacks(training, [size])
         self.member_weights_ = stack.weights
         return stack.fit
 

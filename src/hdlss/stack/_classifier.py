@@ -14,8 +14,8 @@ from hdlss._core.outcomes.classes import Classes
 from hdlss._core.outcomes.grades import Grades
 from hdlss._core.outcomes.priors import Priors
 from hdlss._core.training import Training
-from hdlss._soundness.findings import Overrule
 from hdlss._utils.arrays import Floats, Indices, Seed
+from hdlss._utils.findings import Overrule
 from hdlss.stack._base import POWERS, StackedRidges
 from hdlss.stack._ordering import fit_ordering
 from hdlss.stack._ridge import Ridges

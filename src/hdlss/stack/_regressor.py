@@ -12,13 +12,13 @@ from hdlss._core.assays import Assays, Normalize
 from hdlss._core.levels import Covariates
 from hdlss._core.outcomes.numbers import USUAL_LEVEL, Numbers, RisingLine
 from hdlss._core.training import Training
-from hdlss._soundness.findings import Overrule
+from hdlss._outcome_checks.validation import validate_numbers
 from hdlss._utils.arrays import Floats, Indices, Seed
+from hdlss._utils.findings import Overrule, overruled
 from hdlss._utils.validation import (
     check_choice,
     check_number,
     validate_features,
-    validate_numbers,
 )
 from hdlss.stack._ridge import Ridges
 from hdlss.stack._scored import OneScore
@@ -142,7 +142,7 @@ class HDLSSRegressor(RegressorMixin, OneScore):
         self, X: ArrayLike, y: ArrayLike, is_plain: bool
     ) -> tuple[Floats, Numbers]:
         values = validate_features(self, X, reset=True)
-        numbers = validate_numbers(y, X, values.shape)
+        numbers = validate_numbers(y, X, values.shape, overruled(self.overrule))
         if len(numbers) < _LEAST_SAMPLES:
             raise ValueError(
                 f"It takes {_LEAST_SAMPLES} samples; X has {len(numbers)}."
@@ -151,5 +151,6 @@ class HDLSSRegressor(RegressorMixin, OneScore):
 
     def _tuned(self, training: Training, folds: Indices) -> tuple[Training, Ridges]:
         best = tune(training, folds, self.squash == "auto")
-        self._preparation = best.training.preparation
+        if self.listed_ is None:
+            self._preparation = best.training.preparation
         return best.training, Ridges(self.powers, best.penalty, growth=_GROWTH)

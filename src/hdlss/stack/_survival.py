@@ -11,10 +11,10 @@ from hdlss._core.assays import Assays, Normalize
 from hdlss._core.levels import Covariates
 from hdlss._core.outcomes.survival import RISK_GROUPS, Cox, Survival
 from hdlss._core.training import Training
-from hdlss._soundness.findings import Overrule
+from hdlss._outcome_checks.validation import VALUE_CHECKS, validate_survival
 from hdlss._utils.arrays import Floats, Indices, Seed
 from hdlss._utils.estimator import NeedsLabels
-from hdlss._utils.events import validate_survival
+from hdlss._utils.findings import Overrule, overruled
 from hdlss._utils.validation import validate_features
 from hdlss._utils.warnings import warn_of
 from hdlss.stack._base import POWERS
@@ -122,7 +122,9 @@ class HDLSSSurvival(NeedsLabels, OneScore):
     def score(self, X: ArrayLike, y: ArrayLike) -> float:
         """Harrell's concordance of the risks: 0.5 by chance, and 1 at best."""
         risks = self.predict(X)[None]
-        truth = Survival.of(*validate_survival(y, X, risks.shape[::-1], least_events=1))
+        # Only the times' order counts here, and a fold may hold few of them.
+        event, time = validate_survival(y, X, risks.shape[::-1], VALUE_CHECKS, 1)
+        truth = Survival.of(event, time)
         alike = np.ones(risks.shape)
         return truth.weighted_headlines(alike, risks, alike.astype(np.intp)).item()
 
@@ -185,7 +187,8 @@ class HDLSSSurvival(NeedsLabels, OneScore):
         self, X: ArrayLike, y: ArrayLike, is_plain: bool
     ) -> tuple[Floats, Survival]:
         values = validate_features(self, X, reset=True)
-        return values, Survival.of(*validate_survival(y, X, values.shape))
+        event, time = validate_survival(y, X, values.shape, overruled(self.overrule))
+        return values, Survival.of(event, time)
 
     def _tuned(self, training: Training, folds: Indices) -> tuple[Training, Ridges]:
         priors = spread_emphases(training)

@@ -75,7 +75,7 @@ def tune(training: Training, folds: Indices, may_be_linear: bool) -> Tuned:
         training.samples,
         training.workers,
     )
-    plain = replace(training, preparation=preparation, versions=versions)
+    plain = replace(training, preparation=preparation, versions=versions).widened()
     linear = _best_penalty(plain, folds)
     margin = _LINEAR_MARGIN if kurtosis < _HEAVY_TAILS else 1 / _LINEAR_MARGIN
     return linear if linear.error < margin * squashed.error else squashed

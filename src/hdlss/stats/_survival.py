@@ -48,18 +48,23 @@ def baseline_hazard(time: Floats, event: Mask, risks: Floats, at: Floats) -> Flo
     return _up_to(time, steps, at)
 
 
+def martingale_residuals(time: Floats, event: Mask, strata: Indices) -> Floats:
+    """Each sample's events, less the cumulative hazard of its stratum at its time."""
+    expected = np.empty(len(time))
+    for rows in groups_of(strata):
+        own = time[rows]
+        expected[rows] = cumulative_hazard(own, event[rows], np.zeros(len(own)), own)
+    return event - expected
+
+
 def deviance_residuals(time: Floats, event: Mask, strata: Indices) -> Floats:
     """How much earlier each event came than in its stratum (Therneau et al. 1990).
 
     With H the cumulative hazard, and the martingale residual ``M = event - H``, it is
     ``sign(M) sqrt(-2 (M + event log H))``.
     """
-    expected = np.empty(len(time))
-    for rows in groups_of(strata):
-        own = time[rows]
-        expected[rows] = cumulative_hazard(own, event[rows], np.zeros(len(own)), own)
-    martingale = event - expected
-    deviance = -2 * (martingale + np.log(np.where(event, expected, 1)))
+    martingale = martingale_residuals(time, event, strata)
+    deviance = -2 * (martingale + np.log(np.where(event, 1 - martingale, 1)))
     return np.sign(martingale) * np.sqrt(np.maximum(deviance, 0))
 
 

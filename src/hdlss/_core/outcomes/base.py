@@ -8,6 +8,7 @@ from typing import Any, ClassVar, Literal, Protocol, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from hdlss._soundness.units import FollowUp
 from hdlss._utils.arrays import Floats, Indices
 
 # Samples enough to have a spread of depths.
@@ -121,6 +122,10 @@ class Outcome(ABC):
         ranks = np.argsort(np.argsort(self.targets()[0][:, 0], kind="stable"))
         return ranks * max(len(ranks) // _FINE, 1) // len(ranks)
 
+    def rising_order(self, ties: Floats) -> list[Indices]:
+        """Sort the rows by outcome and ``ties``, in runs that a figure keeps apart."""
+        return [np.lexsort((ties, self.values()))]
+
     def can_teach(self) -> bool:
         """Whether a model of one score could be fitted to these samples."""
         return len(self.strata()) > 2 and bool(self.targets()[0].any())
@@ -132,6 +137,18 @@ class Outcome(ABC):
     def effects(self, X: Floats, confidence: float = 0.95) -> Floats:
         """Each standardised column's effect and its interval, as [column, 3]."""
         raise NotImplementedError
+
+    @abstractmethod
+    def marginal_effects(self, X: Floats) -> Floats:
+        """How each column, taken alone, goes with the outcome, as [target, column].
+
+        For classes, these are their means. Otherwise there is one row, which has the
+        signs of ``effects``. X may hold NaN, and so may the result.
+        """
+
+    def follow_up(self) -> FollowUp | None:
+        """The scale of its times, if it has any."""
+        return None
 
     @abstractmethod
     def fit_terms(self, scores: Floats, terms: Floats) -> tuple[float, Floats, Floats]:

@@ -13,6 +13,7 @@ from hdlss._utils.arrays import Floats, Indices, groups_of
 from hdlss._utils.text import listed
 from hdlss.stats._calibration import fit_softmax, fit_temperature
 from hdlss.stats._folds import independent_counts
+from hdlss.stats._moments import moments_by_class
 
 _LEAST_PROBABILITY = np.finfo(np.float64).eps
 # The prior SD of the log-odds that one SD of a term, or a level, adds. It is as weak as
@@ -200,6 +201,10 @@ class Classes(Outcome):
     def fine_strata(self) -> Indices:
         return self.codes
 
+    def rising_order(self, ties: Floats) -> list[Indices]:
+        order = np.argsort(ties, kind="stable")
+        return [order[self.codes[order] == code] for code in self.display_order]
+
     def stratum_names(self) -> list[str]:
         return [f"class {label!r}" for label in self.labels.tolist()]
 
@@ -211,6 +216,11 @@ class Classes(Outcome):
 
     def take(self, rows: NDArray[Any]) -> Self:
         return replace(self, codes=self.codes[rows])
+
+    def marginal_effects(self, X: Floats) -> Floats:
+        """A mean of one value would be that sample's own, and is left out."""
+        counts, means, _ = moments_by_class(X, self.codes)
+        return np.where(counts > 1, means, np.nan)
 
     def fit_terms(self, scores: Floats, terms: Floats) -> tuple[float, Floats, Floats]:
         """By a logistic regression under normal priors. The classes count equally."""

@@ -11,6 +11,7 @@ from hdlss._core.outcomes.base import Answers, Metric, Outcome
 from hdlss._core.outcomes.scalar import (
     believed_share,
     bin_names,
+    covariances,
     quantile_bins,
     rounded_up,
     standardised,
@@ -174,6 +175,9 @@ class Numbers(Outcome):
         z = np.arctanh(np.clip(y @ X / lengths, -1 + 1e-15, 1 - 1e-15))
         margin = stats.norm.isf((1 - confidence) / 2) / np.sqrt(max(len(y) - 3, 1))
         return np.tanh(z[:, None] + [0, -margin, margin])
+
+    def marginal_effects(self, X: Floats) -> Floats:
+        return covariances(self.centred(self.targets()[0][:, 0]), X)
 
     def fit_terms(self, scores: Floats, terms: Floats) -> tuple[float, Floats, Floats]:
         """By a linear regression of the standardised number."""

@@ -4,6 +4,7 @@ import numpy as np
 
 from hdlss._utils.arrays import Floats, Indices
 from hdlss.stats._calibration import FOLD_OVERLAP
+from hdlss.stats._moments import column_moments
 
 # A bin then has a sample for each of five folds.
 _LEAST_IN_BIN = 5
@@ -26,6 +27,12 @@ def standardised(values: Floats) -> tuple[Floats, Floats]:
     """As targets, in standard deviations from the mean; and equal weights."""
     centred = values - values.mean()
     return centred[:, None] / (centred.std() or 1.0), np.ones(len(values))
+
+
+def covariances(residuals: Floats, X: Floats) -> Floats:
+    """Of each column with an outcome's residuals. NaN is imputed with the mean."""
+    centred = np.nan_to_num(X - column_moments(X)[0])
+    return residuals[None] @ centred / len(X)
 
 
 def rounded_up(value: float, digits: int = 2) -> float:

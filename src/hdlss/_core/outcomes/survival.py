@@ -5,24 +5,28 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.integrate import trapezoid
 from scipy.stats import norm
 
 from hdlss._core.outcomes.base import Answers, Metric, Outcome
 from hdlss._core.outcomes.scalar import (
     believed_share,
     bin_names,
+    covariances,
     quantile_bins,
     rounded_up,
     standardised,
 )
+from hdlss._outcome_checks.events import survival_array
+from hdlss._soundness.units import FollowUp
 from hdlss._utils.arrays import Floats, Indices, Mask
-from hdlss._utils.events import survival_array
 from hdlss.stats._survival import (
     baseline_hazard,
     concordant_share,
     deviance_residuals,
     fit_cox,
     kaplan_meier,
+    martingale_residuals,
     uncensored_share,
 )
 
@@ -73,6 +77,15 @@ class Cox:
     def tempered(self, scores: Floats, trust: Floats) -> Floats:
         """The stack centres its scores, so zero is about the usual risk."""
         return scores * trust[:, None]
+
+    def follow_up(self, n_events: int) -> FollowUp:
+        """The training set's, by a typical sample's curve.
+
+        Its time at risk is the area under that curve.
+        """
+        survival = np.exp(-self.hazards)
+        time_per_event = trapezoid(survival, self.times) / max(1 - survival[-1], 1e-9)
+        return FollowUp(float(self.times[-1]), float(time_per_event), n_events)
 
     def survival(self, risks: Floats, times: Floats) -> Floats:
         """As [sample, time], and NaN after the follow-up."""
@@ -148,8 +161,8 @@ class Survival(Outcome):
         if min(n_cases, n_controls) < _LEAST_AT_HORIZON:
             raise ValueError(
                 f"By a time of {self.horizon:g} there are {n_cases:,} event(s), and "
-                f"{n_controls:,} sample(s) are followed for longer; each takes "
-                f"{_LEAST_AT_HORIZON}. The times run to {self.time.max():.3g}. Choose "
+                f"{n_controls:,} sample(s) are known to have had none; each takes "
+                f"{_LEAST_AT_HORIZON}. The times run to {self.time.max():g}. Choose "
                 "another `horizon=`, in their units."
             )
 
@@ -161,13 +174,19 @@ class Survival(Outcome):
         """Weight the cases and the controls at the horizon, for those censored before.
 
         A weight is one over the chance of having been followed so far; others are 0.
+        The controls are those followed for longer, as in R. Where follow-up mostly ends
+        at the horizon, those censored then are controls too: they have outlived it.
         """
         is_case = self.event & (self.time <= self.horizon)
+        is_control, side = self.time > self.horizon, "right"
+        ends_then = ~self.event & (self.time == self.horizon)
+        if ends_then.sum() > is_control.sum():
+            is_control, side = is_control | ends_then, "left"
         before = uncensored_share(self.time, self.event, self.time, "left")
-        after = uncensored_share(
-            self.time, self.event, np.array([self.horizon]), "right"
+        (then,) = uncensored_share(
+            self.time, self.event, np.array([self.horizon]), side
         )
-        return is_case / before, (self.time > self.horizon) / (after[0] or 1.0)
+        return is_case / before, is_control / (then or 1.0)
 
     def concordant(
         self,
@@ -202,6 +221,10 @@ class Survival(Outcome):
         censored = ["the censored"] * (len(np.unique(self.bins)) - len(names))
         return [f"the {name} events" for name in names] + censored
 
+    def rising_order(self, ties: Floats) -> list[Indices]:
+        """The events by time, and then the censored."""
+        return [np.lexsort((ties, self.time, ~self.event))]
+
     def can_teach(self) -> bool:
         return bool(self.event.sum() >= _LEAST_AT_HORIZON and self.targets()[0].any())
 
@@ -222,6 +245,13 @@ class Survival(Outcome):
         ends = norm.isf((1 - confidence) / 2) * np.array([0, -1, 1])
         fits = (self._cox(x[:, None], [_SCORE_DEVIATION]) for x in X.T)
         return np.reshape([b + ends / np.sqrt(own[0]) for b, own in fits], (-1, 3))
+
+    def marginal_effects(self, X: Floats) -> Floats:
+        """The score of Cox's model at zero, which has the sign of its coefficient."""
+        return covariances(martingale_residuals(self.time, self.event, self.cells), X)
+
+    def follow_up(self) -> FollowUp:
+        return FollowUp.of(self.event, self.time)
 
     def fit_terms(self, scores: Floats, terms: Floats) -> tuple[float, Floats, Floats]:
         """By a Cox model."""

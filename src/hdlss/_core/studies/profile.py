@@ -21,8 +21,10 @@ class Profile:
     @classmethod
     def fit(cls, Z: Floats, codes: Indices) -> Self:
         counts, means, squares = moments_by_class(Z, codes)
-        seen, dof = counts > 0, np.maximum(counts - 1, 0).sum(axis=0)
-        overall = means.sum(axis=0) / np.maximum(seen.sum(axis=0), 1)
+        # A mean of one value would be that sample's own, beside its outcome.
+        seen, dof = counts > 1, np.maximum(counts - 1, 0).sum(axis=0)
+        pooled = np.where(seen.any(axis=0), seen, counts > 0)
+        overall = (means * pooled).sum(axis=0) / np.maximum(pooled.sum(axis=0), 1)
         with np.errstate(over="ignore"):
             scatter = np.minimum(squares.sum(axis=0), np.finfo(np.float64).max)
         deviation = np.sqrt(scatter / np.maximum(dof, 1))

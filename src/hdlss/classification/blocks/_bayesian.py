@@ -13,8 +13,8 @@ from hdlss._core.assays import Assays, Normalize
 from hdlss._core.model import Fit
 from hdlss._core.outcomes.priors import Priors, prevalences, resolve_priors
 from hdlss._core.training import Training
-from hdlss._soundness.findings import Overrule
 from hdlss._utils.arrays import Floats, Indices, Mask, Seed
+from hdlss._utils.findings import Overrule
 from hdlss._utils.labels import one_per_sample
 from hdlss._utils.threads import worker_threads
 from hdlss._utils.validation import check_auto, check_choice, check_flag

@@ -7,8 +7,8 @@ import numpy as np
 from hdlss._core.assays import Assays, Normalize
 from hdlss._core.outcomes.priors import Priors
 from hdlss._core.training import Training
-from hdlss._soundness.findings import Overrule
 from hdlss._utils.arrays import Floats, Indices, Seed
+from hdlss._utils.findings import Overrule
 from hdlss._utils.validation import check_choice
 from hdlss.classification.blocks._base import BlockClassifier
 from hdlss.classification.blocks._linear import (

@@ -9,16 +9,15 @@ import pandas as pd
 
 from hdlss._core.samples import Samples
 from hdlss._soundness.batches import comparable
-from hdlss._soundness.findings import Finding
 from hdlss._soundness.sheet import screen
 from hdlss._soundness.subjects import LEAST_SUBJECTS
 from hdlss._utils.arrays import Indices, groups_of
+from hdlss._utils.choices import SMALLEST_CELL
+from hdlss._utils.findings import Finding
 from hdlss.evaluation.measuring._run import Run, Section
 
 # Fewer samples in levels of several classes give no accuracy worth printing.
 _LEAST_MIXED = 8
-# Statistics offices commonly withhold a table's cells of fewer than five people.
-_SMALLEST_CELL = 5
 _PERSONAL = re.compile(
     "name|patient|subject|person|donor|participant|family|initials|birth|address|post"
     "|phone|mail|doctor|physician|surgeon|clinician|pathologist|operator|technician"
@@ -116,11 +115,13 @@ def impersonal_levels(levels: pd.DataFrame, covariates: list[Any]) -> pd.DataFra
     """Drop the levels of any column that may name people, unless it is a covariate.
 
     A column may name people if its heading says so, or its levels are many or small.
+    A level of a few samples is dropped from any column.
     """
     sizes = levels.groupby("column", sort=False)["n"]
     may_name_people = (
         (sizes.transform("size") >= LEAST_SUBJECTS)
-        | (sizes.transform("median") < _SMALLEST_CELL)
+        | (sizes.transform("median") < SMALLEST_CELL)
         | levels["column"].map(lambda name: bool(_PERSONAL.search(str(name))))
     )
-    return levels[~may_name_people | levels["column"].isin(covariates)]
+    is_impersonal = ~may_name_people | levels["column"].isin(covariates)
+    return levels[is_impersonal & (levels["n"] >= SMALLEST_CELL)]

@@ -15,9 +15,6 @@ from hdlss.evaluation.measuring._run import Run, Section
 from hdlss.evaluation.measuring._uncertainty import Bootstrap
 from hdlss.stats._survival import kaplan_meier
 
-# A curve is given at this many times from one round time to the next, and so at no
-# patient's own. A plot has room for the numbers at risk at this many round times.
-STEPS_A_TICK, _MOST_TICKS = 20, 7
 # Samples enough for a point of the calibration.
 _LEAST_IN_BIN = 15
 
@@ -43,7 +40,11 @@ class Curves(Section):
 def risk_group_table(
     outcome: Survival, repeats: list[Answers], bootstrap: Bootstrap
 ) -> pd.DataFrame:
-    """Each group's Kaplan-Meier curve. A sample takes its repeats' median group."""
+    """Each group's Kaplan-Meier curve. A sample takes its repeats' median group.
+
+    A curve has a row at time 0, at each time of an event or a censoring, and at the
+    horizon if its value there is known.
+    """
     by_repeat = [own.scores[:, 1] for own in repeats]
     groups = np.quantile(by_repeat, 0.5, axis=0, method="nearest").astype(np.intp)
     if outcome.studies is not None:
@@ -52,18 +53,19 @@ def risk_group_table(
         risks = pd.Series(np.mean([own.predicted for own in repeats], axis=0))
         ranks = risks.groupby(outcome.studies).rank(pct=True).to_numpy()
         groups = np.searchsorted([1 / 3, 2 / 3], ranks - 1e-9)
-    steps = np.outer(
-        10.0 ** (np.floor(np.log10(outcome.time.max())) + np.array([-1, 0])), [1, 2, 5]
-    )
-    tick = steps[outcome.time.max() / steps < _MOST_TICKS].min()
-    times = np.arange(_MOST_TICKS * STEPS_A_TICK) * tick / STEPS_A_TICK
-    times, tables = np.union1d(times.round(12), outcome.horizon), []
+    tables = []
     for rows in groups_of(groups):
-        own = _observed(
-            outcome, rows, times[times <= outcome.time[rows].max()], bootstrap
-        )
-        own.insert(0, "risk_group", RISK_GROUPS[groups[rows[0]]])
-        tables.append(own)
+        time, event = outcome.time[rows], outcome.event[rows]
+        times = np.union1d(time, 0)
+        all_had_events = event[time == time.max()].all()
+        if outcome.horizon <= time.max() or all_had_events:
+            times = np.union1d(times, outcome.horizon)
+        curve = _observed(outcome, rows, times, bootstrap)
+        curve.insert(0, "risk_group", RISK_GROUPS[groups[rows[0]]])
+        places = np.searchsorted(times, time)
+        curve["events"] = np.bincount(places[event], minlength=len(times))
+        curve["censored"] = np.bincount(places[~event], minlength=len(times))
+        tables.append(curve)
     return pd.concat(tables, ignore_index=True)
 
 
@@ -92,10 +94,11 @@ def _observed(
     with np.errstate(all="ignore"):
         reach = np.exp(z * np.sqrt(curve.log_variance) / -np.log(curve.survival))
         ends = np.column_stack([curve.survival**reach, curve.survival ** (1 / reach)])
-    for share in (0, 1):
-        size = len(rows) / bootstrap.rows_a_unit
-        ends[curve.survival == share] = clopper_pearson(
-            share, size, bootstrap.confidence
-        )[1:]
+    confidence, n_units = bootstrap.confidence, len(rows) / bootstrap.rows_a_unit
+    ends[curve.survival == 0] = clopper_pearson(0, n_units, confidence)[1:]
+    # Before the first event, only those still at risk bear the curve out.
+    for row in np.flatnonzero(curve.survival == 1):
+        n_units = max(curve.at_risk[row] / bootstrap.rows_a_unit, 1)
+        ends[row] = clopper_pearson(1, n_units, confidence)[1:]
     table = {"time": times, "survival": curve.survival, "low": ends[:, 0]}
     return pd.DataFrame(table | {"high": ends[:, 1], "at_risk": curve.at_risk})

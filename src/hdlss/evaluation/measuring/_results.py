@@ -11,11 +11,12 @@ from sklearn.metrics import confusion_matrix
 
 from hdlss._core.outcomes.base import Answers, Metric
 from hdlss._core.outcomes.survival import Survival
-from hdlss._soundness.findings import Finding, findings_table
+from hdlss._utils.findings import Finding, findings_table
 from hdlss._utils.tables import as_records
 from hdlss._utils.validation import check_count
 from hdlss.evaluation._design import Design
 from hdlss.evaluation.measuring import _clinical
+from hdlss.evaluation.measuring._binning import binned_means
 from hdlss.evaluation.measuring._confounders import impersonal_levels
 from hdlss.evaluation.measuring._curves import survival_calibration
 from hdlss.evaluation.measuring._errors import beside
@@ -162,6 +163,15 @@ class Results:
         )
         table = _clinical.calibration_bins(*given, n_bins, rows_a_unit)
         return table.drop(columns="n")
+
+    def signature_means(self) -> pd.DataFrame:
+        """``signature_values`` for sharing: the means of three subjects or more.
+
+        The rows run in order of outcome. They are indexed by their ``column`` in the
+        heat map, their ``label`` if there are classes, and their ``n_samples``.
+        """
+        signs = np.sign(self.signature["effect"].to_numpy())
+        return binned_means(self.signature_values, signs, self._design.samples)
 
     def _bootstrap(self) -> Bootstrap:
         return Bootstrap(self._design, self.held_out().folds, self.confidence)

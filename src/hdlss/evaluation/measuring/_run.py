@@ -9,10 +9,11 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from hdlss._core.outcomes.base import Answers
-from hdlss._soundness.findings import Finding
 from hdlss._utils.arrays import Floats, Indices, Mask
+from hdlss._utils.findings import Finding
 from hdlss.evaluation._data import Data
 from hdlss.evaluation._design import Design, in_sample_order
+from hdlss.evaluation._listed import WholeTable
 from hdlss.evaluation._overview import Overview
 from hdlss.evaluation._questions import Questions
 from hdlss.evaluation.measuring._uncertainty import Bootstrap
@@ -98,6 +99,7 @@ class Background:
 
     unlabelled: Floats
     places: Indices
+    table: WholeTable | None = None
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from hdlss._core.feature_groups import feature_groups
-from hdlss._soundness.findings import Finding
 from hdlss._utils.arrays import Mask
+from hdlss._utils.findings import Finding
 from hdlss._utils.remarks import naming_samples
 from hdlss.evaluation._design import in_sample_order
 from hdlss.evaluation._questions import COVARIATES_ALONE

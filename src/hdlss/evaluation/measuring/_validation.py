@@ -12,8 +12,8 @@ from sklearn.metrics import roc_curve
 from hdlss._core.outcomes.classes import sample_losses
 from hdlss._core.threshold import log_odds
 from hdlss._soundness.batches import comparable
-from hdlss._soundness.findings import Finding, findings_table
 from hdlss._utils.arrays import Floats, Indices, Mask, groups_of
+from hdlss._utils.findings import Finding, findings_table
 from hdlss._utils.tables import as_records
 from hdlss.cohort import CohortMatch
 from hdlss.evaluation.measuring import _intervals as intervals

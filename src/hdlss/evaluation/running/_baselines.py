@@ -14,8 +14,8 @@ from hdlss._core.classifier import RefittedClassifier, RuleFitter
 from hdlss._core.model import Fit
 from hdlss._core.outcomes.priors import Priors
 from hdlss._core.training import Training
-from hdlss._soundness.findings import Overrule
 from hdlss._utils.arrays import Floats, Indices, Mask, Seed
+from hdlss._utils.findings import Overrule
 from hdlss._utils.threads import Workers
 from hdlss._utils.validation import check_choice
 from hdlss.stats._calibration import tempered_losses

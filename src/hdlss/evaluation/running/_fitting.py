@@ -33,6 +33,7 @@ from hdlss.evaluation._design import Design, each_fold, in_sample_order
 from hdlss.evaluation.measuring._run import FoldAnswers, Selection
 from hdlss.evaluation.running._answers import scores_of
 from hdlss.evaluation.running._assays import answers_by_subset
+from hdlss.evaluation.running._listing import Listing
 from hdlss.evaluation.running._methods import DEFAULTS
 from hdlss.evaluation.running._selection import Split, fit_with_panels, select
 from hdlss.stack._base import StackedRidges
@@ -56,12 +57,16 @@ class Job:
     method: BaseEstimator
     design: Design
     assays: tuple[str, ...] = ()
+    listing: Listing | None = None
 
     def split(self, X: Any, test: Mask, outcome: Outcome | None = None) -> Split:
         outcome = outcome or self.design.samples.outcome
         train = self.design.trains_with(test)
         y, metadata = outcome.values()[train], self.design.for_fit(outcome, train)
-        return Split(take_rows(X, train), take_rows(X, test), y, metadata)
+        if self.listing is not None:
+            samples = replace(self.design.samples, outcome=outcome)
+            X = self.listing.normalized(X, samples, train, self.design.seed)
+        return Split(take_rows(X, train), take_rows(X, test), y, metadata, X)
 
     @contextmanager
     def running(self) -> Iterator[None]:
@@ -103,6 +108,7 @@ class Job:
             for s in steps
             for own in getattr(s, "normalizations_", {}).values()
         }
+        kinds |= self.listing.kinds if self.listing else set()
         adapted = (
             None if self.design.cohorts is None else _adapted(model, rows, outcome)
         )
@@ -215,7 +221,8 @@ def predict_from_fewer(
 ) -> NDArray[Any] | None:
     """None if the method cannot be fitted to so few rows."""
     with suppress(ValueError), job.running():
-        return job.predict(job.fit(job.split(X, left_out)), take_rows(X, test))
+        split = job.split(X, left_out)
+        return job.predict(job.fit(split), take_rows(split.whole, test))
     return None
 
 
@@ -224,10 +231,13 @@ def train_on_one(X: Any, job: Job, source: int) -> dict[int, FoldAnswers]:
     studies, answers = job.design.folds(job.design.samples.outcome)[0], {}
     if job.design.samples.can_train_on(job.design.trains_with(studies != source)):
         with suppress(ValueError), job.running():
-            model = job.fit(job.split(X, studies != source))
+            split = job.split(X, studies != source)
+            model = job.fit(split)
             for target in set(range(job.design.n_folds)) - {source}:
                 with suppress(ValueError):  # such as logs, for a model of counts
-                    answers[target] = job.answer(model, take_rows(X, studies == target))
+                    answers[target] = job.answer(
+                        model, take_rows(split.whole, studies == target)
+                    )
     return answers
 
 

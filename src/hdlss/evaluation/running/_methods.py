@@ -11,7 +11,7 @@ from sklearn.utils import get_tags
 from hdlss._core.assays import Normalize
 from hdlss._core.model import Model
 from hdlss._core.study import SETTLED
-from hdlss._soundness.findings import OF_EACH_FIT, Finding, overruled
+from hdlss._utils.findings import OF_EACH_FIT, Finding, overruled
 from hdlss._utils.validation import check_choice
 from hdlss.classification import BayesianBlockClassifier, BlockLDA, HDLSSClassifier
 from hdlss.corex import CorExClassifier

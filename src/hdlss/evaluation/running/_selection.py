@@ -27,6 +27,7 @@ class Split:
     test: Any
     y: Any
     metadata: dict[str, Any]
+    whole: Any  # every row
 
 
 @dataclass(frozen=True)

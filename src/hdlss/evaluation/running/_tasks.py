@@ -12,10 +12,11 @@ from sklearn.base import BaseEstimator
 from hdlss._core.study import SETTLED
 from hdlss._utils.progress import with_progress
 from hdlss.evaluation._design import each_fold, in_sample_order
-from hdlss.evaluation._questions import TRAINING_SHARES
+from hdlss.evaluation._questions import COVARIATES_ALONE, TRAINING_SHARES
 from hdlss.evaluation.measuring._run import FoldAnswers, HeldOut, Plan, Run
 from hdlss.evaluation.running import _fitting
 from hdlss.evaluation.running._fitting import Job
+from hdlss.evaluation.running._listing import with_listing
 from hdlss.evaluation.running._methods import (
     chooser_for,
     described,
@@ -83,13 +84,21 @@ def _tasks(
         name: Job(name, overruling(method, SETTLED), design)
         for name, method in methods.items()
     }
+    chooser = chooser_for(plan.data, questions.normalize)
+    if plan.background and (table := plan.background.table):
+        kinds = {own.kind for own in plan.overview.normalizations.values()}
+        for name in jobs.keys() - {COVARIATES_ALONE}:
+            method, listing = with_listing(jobs[name].method, table, kinds)
+            jobs[name] = replace(jobs[name], method=method, listing=listing)
+        if jobs[first].listing:
+            chooser.set_params(normalize=None)
     if plan.combiner is not None:
         assays = tuple(plan.data.assays or ())
         jobs[plan.combiner] = replace(jobs[plan.combiner], assays=assays)
     tests = [plan.folds[repeat] == fold for repeat, fold in each_fold(plan.folds)]
     extras = _fitting.Extras(
         plan.sizes,
-        chooser_for(plan.data, questions.normalize),
+        chooser,
         questions.requirement,
         questions.positive,
     )

@@ -93,6 +93,8 @@ def direction_of(row: dict[Hashable, Any]) -> str:
     """Of a feature in the signature."""
     if row.get("reference"):
         return "reference"
+    if row["direction"] is None:
+        return "not recorded"
     return (
         f"{row['direction']} in {row['class']}" if "class" in row else row["direction"]
     )

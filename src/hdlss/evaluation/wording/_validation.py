@@ -1,8 +1,10 @@
 """A validation in words."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy.stats import spearmanr
 
 from hdlss._core.outcomes.grades import Grades
@@ -134,23 +136,42 @@ def class_cells(result: ValidationResults) -> Cells:
     return cells_by_class(result.by_class)
 
 
+def replication_of(row: Mapping[Any, Any]) -> str:
+    """Of a marker in the signature. It is reversed only if its whole interval is."""
+    if pd.isna(row["kept"]):
+        return "unknown"
+    if row["kept"]:
+        return "kept"
+    return "reversed" if row["low"] * row["high"] > 0 else "unclear"
+
+
 def directions_of(result: ValidationResults) -> str:
+    if len(result.signature) and result.signature["direction"].isna().all():
+        return (
+            "This model did not record its features' own effects in training, so their "
+            "directions are not compared. Fit it again for that."
+        )
     table = result.signature.dropna(subset="kept")
     if table.empty:
         return ""
-    kept = table["kept"].astype(bool)
+    verdicts = np.array(list(map(replication_of, table.to_dict("records"))))
     text = (
-        f"{kept.sum():,} of the {len(kept):,} heaviest features keep their direction."
+        f"{np.sum(verdicts == 'kept'):,} of the {len(table):,} leading features, each "
+        "taken alone, keep their direction."
     )
-    if turned := [display_name(name) for name in table["feature"][~kept]]:
-        text += f" These do not: {listed(turned, 10, str)}."
+    for verdict, words in (
+        ("reversed", "are reversed"),
+        ("unclear", "show no clear one"),
+    ):
+        if names := list(map(display_name, table["feature"][verdicts == verdict])):
+            text += f" These {words}: {listed(names, 10, str)}."
     return text
 
 
 def validation_verdict(result: ValidationResults) -> Verdict:
     if result.outcome != "class":
         return _of_one_score(result)
-    auc, auc_low, _ = result.summary.to_numpy()[0]
+    auc, auc_low, auc_high = result.summary.to_numpy()[0]
     accuracy, low, high = result.summary.to_numpy()[1]
     if np.isnan(accuracy):
         right = result.summary["estimate"]["accuracy"]
@@ -167,6 +188,8 @@ def validation_verdict(result: ValidationResults) -> Verdict:
     if result.order is not None:
         sentences.append(agreement(*result.summary.xs("weighted_kappa")))
     sentences += _provisos(result)
+    if auc_high < 0.5:
+        return _backwards(sentences, "the classes are named as in training")
     if auc_low <= 0.5:
         return Verdict(
             "This cohort does not show that the model works here.", sentences
@@ -217,7 +240,17 @@ def _of_one_score(result: ValidationResults) -> Verdict:
         if result.match.adaptation is None:
             sentences.append("Adapting it (`adapt=True`) may put the values right.")
         return Verdict("The ranking transfers, but the values do not.", sentences)
+    if high < chance and result.outcome == "survival":
+        return _backwards(sentences, "the event is coded as in training")
+    if high < chance:
+        sentences.append("It does clearly worse than guessing the mean.")
     return Verdict("This cohort does not show that the model works here.", sentences)
+
+
+def _backwards(sentences: list[str], what: str) -> Verdict:
+    """For a ranking whose whole interval lies under chance."""
+    headline = "In this cohort, the model ranks the samples the wrong way round."
+    return Verdict(headline, [*sentences, f"Check that {what}."])
 
 
 def _correlates(result: ValidationResults) -> bool:

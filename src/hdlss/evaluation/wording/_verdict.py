@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.stats import norm
 
-from hdlss._soundness.findings import Finding
+from hdlss._utils.findings import Finding
 from hdlss._utils.text import listed
 from hdlss.evaluation._questions import COVARIATES_ALONE
 from hdlss.evaluation.measuring._assays import ranking_metric
@@ -66,10 +66,7 @@ def verdict(result: Results, subject: str | None = None) -> Verdict:
     if (across := _across_groups(result)) is not None:
         return Verdict(across.headline, sentences + across.sentences)
     if low <= chance:
-        sentences.append(
-            "The interval does not rule out guessing, so the features listed below may "
-            "be noise. More samples could settle it."
-        )
+        sentences.append(_no_better_than_guessing(high, chance))
         return Verdict(
             "These data do not show that the classes can be told apart.", sentences
         )
@@ -89,16 +86,26 @@ def _of_one_score(result: Results, subject: str) -> Verdict:
         *qualifiers(result.warnings),
     ]
     if not low > chance:
-        sentences.append(
-            "The interval does not rule out guessing, so the features listed below may "
-            "be noise. More samples could settle it."
-        )
+        sentences.append(_no_better_than_guessing(high, chance))
         headline = "These data do not show that the outcome can be predicted."
         return Verdict(headline, sentences)
     sentences += filter(None, [added_value(result)])
     how = "well" if low >= chance + _WELL * (1 - chance) else "better than by guessing"
     good = Verdict(f"The outcome can be predicted {how}.", sentences, True)
     return doubted(result.warnings, sentences, result.outcome) or good
+
+
+def _no_better_than_guessing(high: float, chance: float) -> str:
+    if high < chance:
+        return (
+            "The whole interval lies below guessing, so the features listed below are "
+            "no markers. Do not turn the predictions round: where there is no signal, "
+            "a test fold tends to mirror the samples that were left to train on."
+        )
+    return (
+        "The interval does not rule out guessing, so the features listed below may "
+        "be noise. More samples could settle it."
+    )
 
 
 def score_sentence(outcome: str, estimate: float, low: float, high: float) -> str:

@@ -84,7 +84,7 @@ DIALECTS = [
         last_before_values="measurement.time",
         annotation=".+.status",
         kept_rows={"sample.type": r"sample\W*"},
-        gaps=("< LOD", "<LOD", "< LLOQ", "<LLOQ", "> ULOQ", ">ULOQ", "∞"),
+        gaps=("< LOD", "<LOD", "< LLOQ", "<LLOQ", "∞"),
     ),
     Dialect(
         "Nightingale",

@@ -29,21 +29,25 @@ ACTIONS = {
     "floor": "left out",
     "artefact": "reported",
     "confounder": "reported",
+    "outcome-code": "refused",
+    "dates": "refused",
+    "time-units": "refused",
     "leak": "refused",
     "possible-leak": "reported",
     "own-top-features": "chosen again",
     "odd-samples": "reported",
 }
 # These only pass on what happened, so there is nothing to overrule.
-_NOTICES = (
-    "faulty-samples",
-    "explained-by-column",
-    "uncorrected-method",
-    "cohort-fit",
-    "no-call",
-    "absent-class",
-    "interrupted",
-)
+_NOTICES = {
+    "faulty-samples": "reported",
+    "explained-by-column": "reported",
+    "uncorrected-method": "reported",
+    "cohort-fit": "reported",
+    "no-call": "reported",
+    "absent-class": "reported",
+    "interrupted": "reported",
+    "rare-levels": "pooled",
+}
 # Each fit evens out its own training rows. The rest is settled once for a whole study.
 OF_EACH_FIT = ("depth", "lost-values", "floor")
 _WITHOUT_CLASSES = {
@@ -76,7 +80,7 @@ class Finding(Remark):
 
     @property
     def action(self) -> str:
-        return ACTIONS.get(self.code, "reported")
+        return (ACTIONS | _NOTICES)[self.code]
 
     def about(self, assay: str) -> "Finding":
         """The same, with the name of the assay that it concerns."""

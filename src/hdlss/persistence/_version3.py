@@ -1,0 +1,16 @@
+"""Rewrites a version 3 document as version 4.
+
+It works on the JSON alone, and names no class of the code. Version 3 did not record the
+markers' marginal effects, the training table's digest, or a user's list of features.
+"""
+
+from typing import Any
+
+_ABSENT = {"marginals": None, "table_digest": None, "listed_": None}
+
+
+def upgrade(model: dict[str, Any]) -> dict[str, Any]:
+    ((tag, content),) = model.items()
+    if "rule" not in content["fitted"]:  # Modules are as they were.
+        return model
+    return {tag: content | {"fitted": content["fitted"] | _ABSENT}}
