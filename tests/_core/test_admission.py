@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.special import expit
 from sklearn.metrics import log_loss
 
 import hdlss
@@ -20,8 +21,8 @@ from studies import named, plain
 pytestmark = pytest.mark.filterwarnings("ignore::hdlss.DataWarning")
 
 
-def logs(n=160):
-    X, y, rng = plain(0, 1.2, n, 100)
+def logs(n=160, seed=0):
+    X, y, rng = plain(seed, 1.2, n, 100)
     return named(X * 0.7 + rng.uniform(7, 12, 100)), y
 
 
@@ -105,10 +106,14 @@ def test_counts_that_were_only_scaled_are_called_as_before():
 
 @pytest.mark.parametrize("factor", [np.log(2), np.log10(2)])
 def test_logs_to_another_base_are_never_surely_wrong(make, factor):
-    X, y, _ = plain(0, 1.2, 180, 400)
-    model = make().fit(X[:80] + 8, y[:80])
-    own = model.predict_proba((X[80:] + 8) * factor)[np.arange(100), y[80:]]
-    assert own.min() > 0.05
+    least = []
+    for seed in range(3):
+        X, y, _ = plain(seed, 1.2, 180, 400)
+        model = make().fit(X[:80] + 8, y[:80])
+        shares = model.predict_proba((X[80:] + 8) * factor)
+        least.append(shares[np.arange(100), y[80:]].min())
+    assert least[0] > 0.1
+    assert np.mean(least) > 0.1
 
 
 def test_text_in_a_column_of_numbers_is_named():
@@ -199,18 +204,18 @@ def test_a_panel_of_sparse_counts_may_be_all_zero():
 
 
 def test_a_shifted_sample_is_less_sure_and_a_usual_one_is_not(make):
-    X, y = logs(480)
-    model, losses = make().fit(X[:80], y[:80]), []
-    assert np.mean(model.trust(X[80:])) > 0.98
-    for seed in range(6):
-        shifted = X[80:] + np.random.default_rng(seed).normal(0, 2.5, 100)
-        odds, trust = model.decision_function(shifted), model.trust(shifted)
-        assert 0 < trust.min() < np.median(trust) < 0.6
-        losses.append(
-            [log_loss(y[80:], 1 / (1 + np.exp(-x))) for x in (odds, odds / trust)]
-        )
+    losses = []
+    for study in range(4):
+        X, y = logs(480, study)
+        model = make().fit(X[:80], y[:80])
+        assert np.mean(model.trust(X[80:])) > 0.98
+        for seed in range(6):
+            shifted = X[80:] + np.random.default_rng([study, seed]).normal(0, 2.5, 100)
+            odds, trust = model.decision_function(shifted), model.trust(shifted)
+            assert 0 < trust.min() < np.median(trust) < 0.6
+            losses.append([log_loss(y[80:], expit(x)) for x in (odds, odds / trust)])
     tempered, plain_loss = np.mean(losses, axis=0)
-    assert tempered < 0.85 * plain_loss
+    assert tempered < 0.8 * plain_loss
 
 
 def test_evaluate_counts_a_sample_without_a_call():

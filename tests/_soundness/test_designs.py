@@ -44,8 +44,8 @@ def test_a_real_signal_is_still_found(design):
 
 @pytest.mark.parametrize("design", DESIGNS)
 def test_noise_has_hardly_a_trusted_feature(design):
-    results = (run(*design(seed, 0), signature_size=20, n_folds=2) for seed in range(4))
-    assert sum(n_trusted(own) for own in results) <= 6
+    results = (run(*design(seed, 0), signature_size=20, n_folds=2) for seed in range(8))
+    assert np.mean([n_trusted(own) for own in results]) <= 3 / 4
 
 
 @pytest.mark.parametrize(

@@ -30,14 +30,14 @@ MODELS = {"number": HDLSSRegressor, "survival": HDLSSSurvival}
 either = pytest.mark.parametrize("outcome", MODELS)
 
 
-def study(outcome, n_samples=120, is_noise=False):
+def study(outcome, n_samples=120, is_noise=False, seed=1):
     if outcome == "number":
         X, y = make_latent_regression(
-            n_samples, 250, r2=0 if is_noise else 0.8, random_state=1
+            n_samples, 250, r2=0 if is_noise else 0.8, random_state=seed
         )
     else:
         X, y = make_latent_survival(
-            n_samples, 250, hazard_ratio=1 if is_noise else 5, random_state=1
+            n_samples, 250, hazard_ratio=1 if is_noise else 5, random_state=seed
         )
     names = [f"patient{row}x" for row in range(n_samples)]
     return pd.DataFrame(X, names).add_prefix("g"), y
@@ -90,17 +90,20 @@ def test_every_question_is_answered_and_reported(outcome, tmp_path):
 
 @either
 def test_a_batch_that_follows_the_outcome_earns_nothing(outcome):
-    X, y = study(outcome, is_noise=True)
-    rng = np.random.default_rng(0)
-    batch = pd.qcut(size_of(y) + 0.6 * rng.normal(size=120), 3, labels=False)
-    X += rng.normal(size=(3, 250))[batch]
-    naive = evaluate(X, y, outcome=outcome, **BARE)
-    assert naive.summary["low"].iloc[0] > naive.chance
-    info = pd.DataFrame({"batch": batch}, X.index)
-    with pytest.warns(DataWarning, match="processed"):
-        result = evaluate(X, y, outcome=outcome, sample_info=info, **BARE)
-    assert result.summary["low"].iloc[0] < result.chance
-    assert "do not show" in result.verdict
+    gains = []
+    for seed in range(5):
+        X, y = study(outcome, is_noise=True, seed=1 + seed)
+        rng = np.random.default_rng(seed)
+        batch = pd.qcut(size_of(y) + 0.6 * rng.normal(size=120), 3, labels=False)
+        X += rng.normal(size=(3, 250))[batch]
+        naive = evaluate(X, y, outcome=outcome, **BARE)
+        assert naive.summary["low"].iloc[0] > naive.chance
+        info = pd.DataFrame({"batch": batch}, X.index)
+        with pytest.warns(DataWarning, match="processed"):
+            result = evaluate(X, y, outcome=outcome, sample_info=info, **BARE)
+        assert "do not show" in result.verdict
+        gains.append(result.summary["estimate"].iloc[0] - result.chance)
+    assert np.mean(gains) < 0.08
 
 
 @either

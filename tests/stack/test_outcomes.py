@@ -155,13 +155,16 @@ def test_studies_are_strata_so_their_baselines_teach_nothing():
 
 
 def test_low_variance_noise_among_logs_costs_survival_little():
-    X, y, _ = study(HDLSSSurvival, 500)
-    noise = np.random.default_rng(0).normal(size=(500, 3000))
-    scores = [
-        HDLSSSurvival(powers=[0]).fit(own[OLD], y[OLD]).score(own[NEW], y[NEW])
-        for own in (np.hstack([X, 0.1 * noise]), np.hstack([X, noise]))
-    ]
-    assert scores[0] > scores[1] + 0.015
+    gains = []
+    for seed in range(4):
+        X, y, _ = study(HDLSSSurvival, 500, seed)
+        noise = np.random.default_rng(seed).normal(size=(500, 3000))
+        faint, loud = (
+            HDLSSSurvival(powers=[0]).fit(own[OLD], y[OLD]).score(own[NEW], y[NEW])
+            for own in (np.hstack([X, 0.1 * noise]), np.hstack([X, noise]))
+        )
+        gains.append(faint - loud)
+    assert np.mean(gains) > 0.02
 
 
 @pytest.mark.parametrize(
@@ -233,7 +236,7 @@ def test_the_line_bends_at_a_floor_and_not_without_one():
 
 def test_an_order_makes_far_misses_rarer_and_leaves_the_classes_sorted():
     order, gains = ["150", "50", "2000", "1500", "7", "90"], []
-    for seed in range(6):
+    for seed in range(24):
         X, ranks = make_latent_grades(460, 300, n_grades=6, r2=0.6, random_state=seed)
         y = np.array(order)[ranks]
         fits = [
@@ -248,7 +251,7 @@ def test_an_order_makes_far_misses_rarer_and_leaves_the_classes_sorted():
         ]
         gains.append(kappas[1] - kappas[0])
     assert fits[1].classes_.tolist() == sorted(order)
-    assert np.mean(gains) > 0.01
+    assert np.mean(gains) > 0.02
 
 
 def test_a_middle_grade_that_lies_elsewhere_is_still_found():

@@ -48,6 +48,10 @@ class Expectation:
     model that is not calibrated, and both for one that stored no ranges. ``levels``
     bound the mean of a sample's prepared features. ``may_be_zero`` says that all its
     raw ones can be zero.
+
+    Where the strata differ in level, as in a panel of markers that rise together, a
+    sample beyond the ``levels`` may have come from the far stratum. So its shift is
+    taken to be ``shift_factor`` times its distance from them.
     """
 
     columns: Indices
@@ -57,6 +61,7 @@ class Expectation:
     least_sizes: Floats | None
     levels: Floats | None = None
     may_be_zero: bool = True
+    shift_factor: float = 1.0
 
     @classmethod
     def fit(cls, training: Training, support: Mask, is_calibrated: bool) -> Self:
@@ -94,6 +99,7 @@ class Expectation:
             np.array(least_sizes),
             levels if is_calibrated and len(judged) >= _LEAST_FOR_LEVEL else None,
             _may_be_zero(raw),
+            float(1 + np.ptp(centres) / reach) if reach else 1.0,
         )
 
     @classmethod
@@ -145,11 +151,11 @@ class Expectation:
         return np.maximum(_mean_squares(squares) / self.usual, 1)
 
     def shifts(self, preparation: Preparation, rows: Floats) -> Floats:
-        """How far each prepared row's level lies outside the usual ones."""
+        """How far each prepared row's level may have shifted; 0 for a usual one."""
         if self.levels is None:
             return np.zeros(len(rows))
         means = _means(rows[:, self.columns[_judged(preparation, self.columns)]])
-        return means - np.clip(means, *self.levels)
+        return self.shift_factor * (means - np.clip(means, *self.levels))
 
 
 def _least_size(main: Assay, values: Floats) -> float:

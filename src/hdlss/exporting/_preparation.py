@@ -111,6 +111,7 @@ def step_constants(
         "may_be_zero": expected.may_be_zero,
         "usual_square": expected.usual,
         "usual_levels": expected.levels,
+        "shift_factor": expected.shift_factor,
     }
 
 

@@ -298,7 +298,7 @@ hdlss_answer <- local({
     }
     if (!is.null(steps$usual_levels)) {
       level <- sum(judged) / n_judged
-      shift <- level - min(max(level, steps$usual_levels[1]), steps$usual_levels[2])
+      shift <- steps$shift_factor * (level - min(max(level, steps$usual_levels[1]), steps$usual_levels[2]))
       moved_back <- scores_of(z - shift * inputs$is_measured, model)
       added <- apart(scores_of(z, model) - moved_back) / temperature
       trust <- trust / sqrt(1 + pi / 8 * added^2)

@@ -306,7 +306,7 @@ const hdlssAnswer = (() => {
       trust /= Math.max(square / steps.usual_square, 1) * Math.sqrt(1 + Math.PI / 8 * sum(unknown));
     }
     if (steps.usual_levels !== null) {
-      const level = sum(judged) / nJudged, shift = level - clip(level, ...steps.usual_levels);
+      const level = sum(judged) / nJudged, shift = steps.shift_factor * (level - clip(level, ...steps.usual_levels));
       const movedBack = scored(z.map((value, j) => value - shift * inputs.is_measured[j]), model).scores;
       const added = apart(scored(z, model).scores.map((value, c) => value - movedBack[c])) / temperature;
       trust /= Math.sqrt(1 + Math.PI / 8 * added ** 2);

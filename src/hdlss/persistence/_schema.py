@@ -231,6 +231,7 @@ PARTS: dict[str, Layout] = {
             "least_sizes": array("main assays", allowed=NOT_NEGATIVE),
             "levels": optional(array("ends")),
             "may_be_zero": flag,
+            "shift_factor": number(POSITIVE),
         },
     ),
     "rising_line": Layout(

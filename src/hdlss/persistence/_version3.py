@@ -2,6 +2,7 @@
 
 It works on the JSON alone, and names no class of the code. Version 3 did not record the
 markers' marginal effects, the training table's digest, or a user's list of features.
+It took a sample's shift in level for no more than its distance from the usual levels.
 """
 
 from typing import Any
@@ -13,4 +14,7 @@ def upgrade(model: dict[str, Any]) -> dict[str, Any]:
     ((tag, content),) = model.items()
     if "rule" not in content["fitted"]:  # Modules are as they were.
         return model
-    return {tag: content | {"fitted": content["fitted"] | _ABSENT}}
+    fitted = content["fitted"] | _ABSENT
+    if fitted["expectation"]:
+        fitted["expectation"]["expectation"]["shift_factor"] = 1.0
+    return {tag: content | {"fitted": fitted}}

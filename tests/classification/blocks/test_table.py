@@ -75,7 +75,7 @@ def test_published_structure_seeks_edges_beyond_groups_of_a_hundred(n_noise):
     X[:, :150] += 1.5 * rng.normal(size=(80, 1))
     whole = BlockStructure.published(n_bootstraps=0, ungrouped_size=200).fit(X)
     exact = hdlss.covariance.graphical_lasso(np.corrcoef(X.T), whole.alpha_).n_edges
-    assert whole.skeleton_.nnz / 2 == pytest.approx(exact, rel=0.05)
+    assert whole.skeleton_.nnz / 2 == pytest.approx(exact, rel=0.02)
     assert BlockStructure(n_bootstraps=0).fit(X).skeleton_.nnz / 2 < 0.9 * exact
 
 

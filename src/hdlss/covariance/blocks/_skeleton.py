@@ -19,8 +19,9 @@ from hdlss.stats._separation import class_means
 
 # Features in one task.
 _BATCH = 1024
-# A frequency needs the edges, not their last digits.
-_TOL = 5e-3
+# A frequency needs the edges, not their last digits. This tolerance misses 2% of them,
+# the weakest, so a lone fit to the rows as they are gets a finer one.
+_RESAMPLE_TOL, _LONE_TOL = 5e-3, 5e-4
 _MAX_ITER = 200
 
 
@@ -88,7 +89,7 @@ def bootstrap_edges(
     edges = _Edges.joined(
         [run.among(members) for run, (members, _) in zip(runs, batches, strict=True)]
     )
-    if edges.violation > _TOL:
+    if edges.violation > _tolerance(draws):
         warnings.warn(
             f"The graphical lasso stopped with a violation of {edges.violation:.2g} on "
             "a resample, so the blocks are unreliable. Raise alpha.",
@@ -102,6 +103,10 @@ def bootstrap_edges(
         return sparse.csr_array((entries, cells), shape=(len(features),) * 2)
 
     return mean(edges.counts), mean(edges.squares)
+
+
+def _tolerance(draws: Floats) -> float:
+    return _RESAMPLE_TOL if len(draws) > 1 else _LONE_TOL
 
 
 def _batches(groups: list[Indices]) -> list[tuple[Indices, Indices]]:
@@ -129,7 +134,7 @@ def _batch_edges(
     if bounds[1] > MAX_GROUP_SIZE:
         return _edges_one_by_one(features, codes, draws, alpha)
     ends, counts, squares, unsolved = resampled_edges(
-        features, bounds, codes, draws, alpha, _TOL
+        features, bounds, codes, draws, alpha, _tolerance(draws)
     )
     parts = [_Edges(ends, counts, squares)]
     for group in np.flatnonzero(unsolved):
@@ -153,7 +158,7 @@ def _edges_one_by_one(
         correlation = drawn @ drawn.T
         np.fill_diagonal(correlation, 1.0)
         component = Component(correlation, np.full((1, size), alpha))
-        solution = component.sketch(_TOL, _MAX_ITER, Event())
+        solution = component.sketch(_tolerance(draws), _MAX_ITER, Event())
         scale = solution.precision.diagonal() ** -0.5
         left, right, partial = solution.precision.scaled(scale).off_diagonal()
         counts[left, right] += 1
