@@ -148,3 +148,9 @@ def test_the_command_takes_several_times_a_start_and_then_the_data(tmp_path, cap
     assert (
         f"Events: 15, in a follow-up of up to {days.max()}" in capsys.readouterr().out
     )
+
+
+def test_a_status_is_read_as_a_number_is(tmp_path):
+    sheet = "id;days;dead\nA;5;1E+00\nB;7;0,0\nC;9;#DIV/0!\n"
+    y = read(tmp_path, sheet, time="days", event="dead").y
+    assert y.to_dict("list") == {"dead": [True, False], "days": [5, 7]}

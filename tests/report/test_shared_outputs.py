@@ -138,6 +138,17 @@ def test_a_class_mean_is_never_one_samples_value(tmp_path):
     assert not any((own == X.loc[first, "g0"]).any() for own in means if own.ndim == 2)
 
 
+@pytest.mark.parametrize("size", [1, 10])
+def test_a_study_of_one_patient_leaves_no_trace_in_the_filter(size):
+    X, y = study("number", 60)
+    X[:size] += 5 * np.random.default_rng(0).normal(size=200)
+    studies = np.where(np.arange(60) < size, 2, np.arange(60) % 2)
+    model = hdlss.HDLSSRegressor().fit(X, y, cohorts=studies)
+    directions = model._preparation.assays[0].study_filter.directions
+    likeness = np.corrcoef(X[:1], directions[1:] + 1e-9 * X[1:2].to_numpy())[0, 1:]
+    assert (np.abs(likeness).max() > 0.9) == (size > 1)
+
+
 def contents(folder):
     files = (path for path in folder.rglob("*") if path.is_file())
     return {path.relative_to(folder): path.read_bytes() for path in files}

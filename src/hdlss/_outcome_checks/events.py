@@ -68,7 +68,7 @@ def may_mark_no_event(heading: str) -> bool:
 
 
 def _key(value: object) -> str:
-    return re.sub(r"(?<=^\d)[.,]0+$", "", label_key(str(value)))
+    return re.sub(r"(?<=^\d)([.,]0+)?(e\+?0+)?$", "", label_key(str(value)))
 
 
 def _event_key(keys: set[str], heading: str) -> str | None:

@@ -76,7 +76,9 @@ def _read_survival(info: pd.DataFrame, request: Request) -> Measured:
     """The events and then the times."""
     assert request.event is not None
     status = _column(info, request.event)
-    status = status.mask(status.map(lambda text: is_missing(text, request.missing)))
+    status = without_gaps(status, request)
+    status = status[[not is_missing(text, request.missing) for text in status]]
+    status = status.reindex(info.index)
     time, notices = _read_times(info, request)
     lacking = {"a time": time.isna(), "a status": status.isna()}
     for what, is_lacking in lacking.items():

@@ -70,7 +70,8 @@ def align(Z: Floats, outcome: Outcome, studies: Indices) -> Aligned:
     explained = np.einsum("spk,pk->sp", mixes, effects) / gains
     locations = np.where(counts > 0, means - explained, np.nan)
     centre = mean_of_known(locations)
-    study_filter = StudyFilter.fit(locations, deviation)
+    # The filter is shared, and a location from one sample is that person's value.
+    study_filter = StudyFilter.fit(np.where(counts > 1, locations, np.nan), deviation)
 
     offsets = locations - centre
     noises = 1 / np.maximum(counts, 1)
