@@ -33,7 +33,7 @@ def main() -> None:
         counts.T.to_csv(data, sep="\t")
         pd.Series(y, counts.index, name="class").to_csv(sheet)
         command = [sys.executable, "-m", "hdlss", "evaluate", data, "--samples", sheet]
-        options = ["--label", "class", "--method", "hdlss", "--json", result]
+        options = ["--label", "class", "--json", result]
         ours, _ = timed(*command, *options, "--report", Path(name) / "r.html")
         found = json.loads(result.read_text("utf-8"))
         pd.DataFrame(found["predictions"]).to_csv(folds)

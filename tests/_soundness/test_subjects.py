@@ -8,6 +8,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from hdlss import HDLSSClassifier, validate
+from hdlss._core.matrix import Matrix
 from hdlss._soundness import profiles
 from hdlss.datasets import make_counts
 from hdlss.io import DataFileError, join_studies, read_dataset
@@ -62,7 +63,13 @@ def test_a_tight_class_is_no_subject(sizes):
 
 def test_rows_in_parts_give_the_same_links(monkeypatch):
     X, y, _ = triplicates(0, 0)
-    given = X.to_numpy(), np.arange(300), y, np.zeros(120, dtype=bool)
+    given = (
+        X.to_numpy(),
+        np.arange(300),
+        y,
+        np.zeros(120, dtype=bool),
+        Matrix(X.to_numpy()).gram,
+    )
     whole = profiles.Likeness.of(*given)
     monkeypatch.setattr(profiles, "_MOST_HELD", 10)
     assert_array_equal(profiles.Likeness.of(*given).replicates, whole.replicates)
@@ -72,7 +79,9 @@ def test_rows_in_parts_give_the_same_links(monkeypatch):
 def test_many_samples_are_never_all_compared_at_once():
     X = np.random.default_rng(0).normal(size=(4000, 60))
     tracemalloc.start()
-    profiles.Likeness.of(X, np.arange(60), np.arange(4000) % 2, np.zeros(4000, bool))
+    profiles.Likeness.of(
+        X, np.arange(60), np.arange(4000) % 2, np.zeros(4000, bool), Matrix(X).gram
+    )
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 4000**2

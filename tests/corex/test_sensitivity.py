@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose
 
 from hdlss import CorExClassifier
 from hdlss._core.rule import apart
-from hdlss._core.state import get_state
+from hdlss._core.state import fitted_of
 from hdlss.corex._inputs import Inputs
 from hdlss.datasets import make_latent_classification
 
@@ -18,7 +18,7 @@ def test_it_equals_moving_each_input_in_turn(rule):
     X = pd.DataFrame(X).add_prefix("g")
     X["g0"] = pd.qcut(X["g0"], 3, labels=list("abc"))
     y = y + (X["g15"] > X["g15"].median())
-    fitted = get_state(CorExClassifier(4, rule=rule).fit(X, y), "rule")
+    fitted = fitted_of(CorExClassifier(4, rule=rule).fit(X, y)).rule
     n_levels, centre = fitted.factors.n_levels[fitted.columns], fitted.reference()
     baseline = fitted.readout.scores(Inputs(centre[:, None], n_levels))
     expected = 0

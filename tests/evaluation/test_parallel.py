@@ -1,5 +1,4 @@
 import joblib
-import numpy as np
 import pytest
 from distributed import Client, LocalCluster
 from pandas.testing import assert_frame_equal
@@ -36,7 +35,7 @@ def test_dask_gets_the_data_once(problem, monkeypatch):
     sent, scatter = [], Client.scatter
 
     def counting(self, data, **options):
-        sent.append(np.shape(data))
+        sent.append(type(data).__name__)
         return scatter(self, data, **options)
 
     monkeypatch.setattr(Client, "scatter", counting)
@@ -48,7 +47,8 @@ def test_dask_gets_the_data_once(problem, monkeypatch):
         joblib.parallel_config(backend="dask"),
     ):
         assert_same(evaluate(X, y, METHODS, **OPTIONS), serial)
-    assert sent.count(X.shape) == 1
+    # The table for the tree; and for hdlss, the study and its rows to permute.
+    assert [sent.count(name) for name in ("ndarray", "Study", "Training")] == [1, 1, 1]
 
 
 def test_progress_is_shown_and_an_interrupt_stops_the_work(planted, capsys):

@@ -4,9 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
-from scipy.optimize import brentq
 from scipy.special import log_softmax, logit
-from scipy.stats import norm
 
 from hdlss._core.assay import Assay
 from hdlss._core.classifier import Classifier
@@ -72,8 +70,8 @@ class Adaptation:
 
 def shift_of(model: AnyModel, Z: Floats) -> Shift | None:
     """Measure how far normalised values have moved, in the features that are used."""
-    counts = model._stratum_counts()
-    profile = model._preparation.profile(len(counts))
+    counts = model._stratum_counts
+    profile = model._preparation.profile
     columns = _comparable(model, Z, profile)
     return measure_shift(Z[:, columns], take_features(profile, columns), counts)
 
@@ -113,8 +111,8 @@ def adapt(
             "adapted to an earlier cohort of this laboratory."
         )
     law = _law(model) if isinstance(model, Classifier) else None
-    Z, counts = preparation.normalize(values), model._stratum_counts()
-    profile = preparation.profile(len(counts))
+    Z, counts = preparation.normalize(values), model._stratum_counts
+    profile = preparation.profile
     shift, columns = shift_of(model, Z), _comparable(model, Z, profile)
     size = _UNKNOWN if shift is None else shift.beyond(_DOUBT)
     if not (size or converted) or not len(columns):
@@ -211,23 +209,9 @@ def _for_platform(assay: Assay, values: Floats) -> Assay | None:
 
 
 def _law(model: AnyClassifier) -> ScoreLaw:
-    """The stored law of the scores, or else one that is implied by the model's error.
-
-    Normal scores, of which the true class's leads by d, are right with a probability
-    of ``E[Phi(z + d) ** (n_classes - 1)]``. That is solved for d.
-    """
-    if (law := model._score_law) is not None:
-        return law
-    if np.isnan(model.estimated_error_):
+    if model._score_law is None:
         raise ValueError(
             "Adapting needs to know how well the classes separate on held-out samples. "
             "Fit the model with calibrate=True."
         )
-    n_classes = len(model.classes_)
-    grid = norm.ppf((np.arange(200) + 0.5) / 200)
-    right = np.clip(1 - model.estimated_error_, 1 / n_classes + 0.02, 0.99)
-    gap = brentq(
-        lambda d: np.mean(norm.cdf(grid + d) ** (n_classes - 1)) - right, 0, 20
-    )
-    centring, scale = np.eye(n_classes) - 1 / n_classes, gap * model.temperature_
-    return ScoreLaw(gap * scale * centring, scale**2 * centring, model.temperature_)
+    return model._score_law

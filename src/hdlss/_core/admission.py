@@ -4,12 +4,10 @@ An impossible value counts as missing, and a sample with too little left gets no
 An unusual sample gets a less confident answer.
 """
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from contextvars import ContextVar
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from itertools import compress
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -35,28 +33,24 @@ _EXPLAINED = {
 }
 # Of the model's weight. Real samples with missing values seldom have less.
 LEAST_COVERAGE = 0.15
-_may_guess: ContextVar[bool] = ContextVar("may_guess", default=False)
-
-
-@contextmanager
-def guessing() -> Iterator[None]:
-    """Let ``predict`` guess where it would raise, for a caller who counts those."""
-    token = _may_guess.set(True)
-    try:
-        yield
-    finally:
-        _may_guess.reset(token)
 
 
 @dataclass(frozen=True)
 class Admitted:
-    """Prepared rows, in which what cannot be is missing.
+    """A batch of new samples that has been read and checked. A model takes it as X.
+
+    ``given`` is the user's table, ``values`` its numbers, and ``sound`` those without
+    any that a fault spoils. In the prepared ``rows``, what cannot be is missing.
 
     ``trust`` is the factor on each row's evidence. ``reasons`` say why a row gets no
     call, and are empty if it does. ``set_aside``, ``capped`` and ``pooled`` name
-    columns by row, and ``lacks`` names assays.
+    columns by row, and ``lacks`` names assays. If the caller ``reports`` all that
+    itself, a model neither warns nor raises.
     """
 
+    given: ArrayLike
+    values: Floats
+    sound: Floats
     ids: Sequence[object]
     rows: Floats
     trust: Floats
@@ -66,6 +60,30 @@ class Admitted:
     pooled: dict[int, list[Any]]
     fault_messages: list[str]
     lacks: dict[int, list[Any]]
+    reports: bool = False
+
+    def reported(self) -> Self:
+        """The same, for a caller that tells of its faults, and counts its guesses."""
+        return replace(self, reports=True)
+
+    def take(self, rows: Mask) -> Self:
+        """These rows, for a caller that has told of all the rows' faults."""
+        kept = np.flatnonzero(rows)
+        return type(self)(
+            as_frame(self.given).iloc[kept],
+            self.values[kept],
+            self.sound[kept],
+            [self.ids[row] for row in kept.tolist()],
+            self.rows[kept],
+            self.trust[kept],
+            self.reasons[kept],
+            set_aside={},
+            capped={},
+            pooled={},
+            fault_messages=[],
+            lacks={},
+            reports=True,
+        )
 
     @property
     def is_withheld(self) -> Mask:
@@ -88,6 +106,8 @@ class Admitted:
         return notes
 
     def warnings(self) -> list[str]:
+        if self.reports:
+            return []
         messages = self.fault_messages + [
             self._about(reason, " They get no call.")
             for reason in _EXPLAINED
@@ -111,7 +131,7 @@ class Admitted:
 
         An error spoils a whole search, so one that merely has too little is guessed.
         """
-        for reason in () if _may_guess.get() else (EMPTY, OTHER_SCALE):
+        for reason in () if self.reports else (EMPTY, OTHER_SCALE):
             if reason in self.reasons:
                 advice = " Leave them out, or use CohortPredictor.predict_frame."
                 raise ValueError(
@@ -144,42 +164,49 @@ def admit(
     weighing: Weighing,
 ) -> Admitted:
     """Withhold the samples with too little left, and temper the unusual ones."""
-    rows, columns = preparation.scale(checked.normalized), weighing.rule.columns
-    trust, reasons = (
-        1 / expectation.unusualness(preparation, rows),
-        np.full(len(rows), "", object),
-    )
+    rows = preparation.scale(checked.normalized)
+    columns = weighing.rule.columns
+    is_used = np.zeros(preparation.n_features, dtype=bool)
+    is_used[columns] = True
+    trust = 1 / expectation.unusualness(preparation, rows)
     trust /= _blur_by_level(preparation, expectation, rows, weighing)
+    reasons = np.full(len(rows), "", object)
     set_aside = [checked.set_aside]
     assays = {
-        n: np.intersect1d(own, columns) for n, own in preparation.by_assay.items()
+        name: members[is_used[members]]
+        for name, members in preparation.by_assay.items()
+        if is_used[members].any()
     }
-    assays = {name: own for name, own in assays.items() if len(own)}
     lacks = lacking(rows, assays)
-    if (is_missing := np.isnan(rows)).any() and (
-        is_missing := is_missing[:, columns]
-    ).any():
-        slopes = weighing.rule.sensitivity() / weighing.temperature
-        weights = slopes if slopes.any() else np.ones(len(columns))
+    is_missing = np.isnan(rows)
+    is_missing &= is_used
+    if is_missing.any():
+        slopes = np.zeros(preparation.n_features)
+        slopes[columns] = weighing.rule.sensitivity() / weighing.temperature
+        weights = slopes if slopes.any() else 1.0 * is_used
         # A sample is judged on the assays that it has.
         wanted = np.full(len(rows), weights.sum())
-        for own, is_lacking in zip(assays.values(), lacks.T, strict=True):
-            wanted -= is_lacking * weights[np.isin(columns, own)].sum()
-        coverage = (~is_missing @ weights + 1e-9) / (wanted + 1e-9)
+        for members, is_lacking in zip(assays.values(), lacks.T, strict=True):
+            wanted -= is_lacking * weights[members].sum()
+        gappy = np.flatnonzero(is_missing.any(axis=0))
+        known = weights.sum() - is_missing[:, gappy] @ weights[gappy]
+        coverage = (np.maximum(known, 0) + 1e-9) / (wanted + 1e-9)
         reasons[lacks.all(axis=1) & bool(assays)] = TOO_LITTLE
         reasons[coverage < weighing.least_coverage] = TOO_LITTLE
-        reasons[is_missing.all(axis=1) & ~checked.is_shallow] = EMPTY
+        has_none = is_missing[:, gappy].sum(axis=1) == len(columns)
+        reasons[has_none & ~checked.is_shallow] = EMPTY
         if expectation.usual is not None:
-            trust /= _blur(preparation, columns, slopes, is_missing)
-        for column in np.intersect1d(list(preparation.levels), columns).tolist():
+            trust /= _blur(preparation, slopes, is_missing)
+        for column in gappy[preparation.n_levels[gappy] > 0].tolist():
             is_given = as_frame(X).iloc[:, column].notna().to_numpy()
-            new = np.flatnonzero(is_given & np.isnan(rows[:, column]))
+            new = np.flatnonzero(is_given & is_missing[:, column])
             set_aside.append(np.array([new, np.full_like(new, column)]))
     reasons[checked.is_empty] = EMPTY
     reasons[checked.is_other_scale] = OTHER_SCALE
 
     def named(cells: Indices) -> dict[int, list[Any]]:
-        if not (cells := cells[:, np.isin(cells[1], columns, kind="table")]).size:
+        cells = cells[:, is_used[cells[1]]]
+        if not cells.size:
             return {}
         by_row = groups_of(cells[0])
         return {
@@ -188,6 +215,9 @@ def admit(
         }
 
     return Admitted(
+        X,
+        checked.values,
+        checked.sound,
         sample_names(X, len(rows)),
         rows,
         np.where(reasons == "", trust, 0.0),
@@ -227,15 +257,13 @@ def _blur_by_level(
     return blur
 
 
-def _blur(
-    preparation: Preparation, columns: Indices, slopes: Floats, is_missing: Mask
-) -> Floats:
+def _blur(preparation: Preparation, slopes: Floats, is_missing: Mask) -> Floats:
     """Average over the missing covariates, by MacKay's (1992) rule for a logistic.
 
     The features were adjusted for those, so not knowing one adds noise to the score.
     """
-    places = np.flatnonzero(np.isin(columns, preparation.covariates, kind="table"))
-    variances = np.where(preparation.n_levels[columns[places]] == 2, 1 / 4, 1)
+    places = preparation.covariates
+    variances = np.where(preparation.n_levels[places] == 2, 1 / 4, 1)
     return np.sqrt(
         1 + np.pi / 8 * is_missing[:, places] @ (variances * slopes[places] ** 2)
     )

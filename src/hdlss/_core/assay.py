@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -43,7 +44,7 @@ class Assay:
         """Whether a laboratory could shift it, unlike an age or a category."""
         return not (self.is_covariates or self.is_discrete.any())
 
-    @property
+    @cached_property
     def shared(self) -> Mask:
         """The columns that have a say in the others' prepared values."""
         shared = np.zeros(len(self.columns), dtype=bool)
@@ -52,6 +53,10 @@ class Assay:
         if self.study_filter is not None:
             shared |= self.study_filter.weights > 0
         return shared
+
+    @cached_property
+    def n_shared(self) -> int:
+        return int(np.count_nonzero(self.shared))
 
     def own(self, table: Floats) -> Floats:
         """Its columns of a table; a view, if they are adjacent."""
@@ -71,7 +76,8 @@ class Assay:
     def scale(self, values: Floats) -> Floats:
         """Take its normalised columns through the squash."""
         prepared = self.squash.apply(values)
-        prepared[:, self.is_discrete] = values[:, self.is_discrete]
+        if self.is_discrete.any():
+            prepared[:, self.is_discrete] = values[:, self.is_discrete]
         return prepared
 
     def undo(self, normalized: Floats) -> Floats:
@@ -88,12 +94,19 @@ class Assay:
             self.own(table), ids, self.normalization, self.normalizer, False
         )
 
-    def subset(self, columns: Indices) -> Self:
-        """Keep those of these rising columns that it has, and nothing of the others."""
+    def places_of(self, columns: Indices) -> Indices:
+        """The places, among its own, of those of these distinct columns that it has."""
+        span = as_slice(self.columns)
+        if isinstance(span, slice):
+            return columns[(columns >= span.start) & (columns < span.stop)] - span.start
         places = np.searchsorted(self.columns, columns)
         is_inside = places < len(self.columns)
         places = places[is_inside]
-        places = places[self.columns[places] == columns[is_inside]]
+        return places[self.columns[places] == columns[is_inside]]
+
+    def subset(self, columns: Indices) -> Self:
+        """Keep those of these rising columns that it has, and nothing of the others."""
+        places = self.places_of(columns)
         if len(places) == len(self.columns):
             return self
         steps: dict[str, Any] = {
@@ -102,7 +115,13 @@ class Assay:
             if (step := getattr(self, name)) is not None
         }
         normalizer = self.normalizer and self.normalizer.subset(places)
-        return replace(take_features(self, places), normalizer=normalizer, **steps)
+        return replace(
+            self,
+            columns=self.columns[places],
+            is_discrete=self.is_discrete[places],
+            normalizer=normalizer,
+            **steps,
+        )
 
     def describe(self) -> list[str]:
         """Its steps before the squash, as sentences."""

@@ -4,7 +4,7 @@ from abc import abstractmethod
 from collections.abc import Callable
 from copy import copy
 from dataclasses import replace
-from typing import Any, ClassVar, Self, TypeAlias
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -14,7 +14,9 @@ from sklearn.utils.validation import check_is_fitted
 
 from hdlss._core.admission import Admitted
 from hdlss._core.explanation import Explanation
-from hdlss._core.model import Fit, FittedRule, Model
+from hdlss._core.fitted import Fit, FittedRule
+from hdlss._core.model import Model
+from hdlss._core.outcomes.base import Outcome
 from hdlss._core.outcomes.classes import Classes, Softmax
 from hdlss._core.outcomes.priors import Priors, prevalences, resolve_priors
 from hdlss._core.studies.profile import ScoreLaw
@@ -34,9 +36,6 @@ from hdlss._utils.validation import check_flag, validate_training_set
 from hdlss._utils.warnings import warn_of
 from hdlss.stats._calibration import fit_temperature
 
-# For a model of format 1, which did not record its classes' sizes.
-_USUAL_CLASS_SIZE = 20
-
 # Fits a rule to the rows of a training set that a mask marks.
 RuleFitter: TypeAlias = Callable[[Training, Mask], Fit[FittedRule]]
 
@@ -48,28 +47,23 @@ class Classifier(CheckedScore, Model[FittedRule]):
     _link: Softmax
     _outcome = "class"
 
-    _state: ClassVar[tuple[str, ...]] = (*Model._state, "score_law")
-    # Whether the rule can be fitted to a large table in single precision.
-    _works_in_chunks: ClassVar[bool] = False
-
     def _read(
-        self, X: ArrayLike, y: ArrayLike, is_plain: bool
-    ) -> tuple[Floats, Classes]:
+        self, X: ArrayLike, y: ArrayLike, may_stay_single: bool
+    ) -> tuple[Floats, Outcome]:
         values, self.classes_, codes = validate_training_set(
-            self, X, y, may_stay_single=self._works_in_chunks and is_plain
+            self, X, y, may_stay_single=may_stay_single
         )
-        self.class_counts_ = np.bincount(codes)
+        equal = np.full(len(self.classes_), 1 / len(self.classes_))
+        return values, self._weighed(Classes(self.classes_, codes, equal))
+
+    def _weighed(self, outcome: Outcome) -> Classes:
+        self.class_counts_ = np.bincount(outcome.strata())
         priors = resolve_priors(self.priors, self.classes_, self.class_counts_)
-        return values, Classes(self.classes_, codes, priors)
+        return Classes(self.classes_, outcome.strata(), priors)
 
-    def _stratum_counts(self) -> Indices:
-        if self.class_counts_ is None:
-            return np.full(len(self.classes_), _USUAL_CLASS_SIZE)
-        return self.class_counts_
-
-    def _keep(self, fit: Fit[FittedRule], raw: Floats) -> None:
+    def _keep(self, fit: Fit[FittedRule]) -> None:
         """Also keep what the inner folds showed, for thresholds and for adapting."""
-        super()._keep(fit, raw)
+        super()._keep(fit)
         self._link = replace(
             self._link, shares=prevalences(self.priors, self.class_counts_)
         )
@@ -155,7 +149,7 @@ class Classifier(CheckedScore, Model[FittedRule]):
 
         It raises for a sample that is empty, or on another scale than training was.
         """
-        (admitted := self._admit(X)).require_answers()
+        admitted = self._admit_to_call(X)
         return self.classes_[self._calls(self._link.answer(self._scores(admitted)))]
 
     def with_threshold(
@@ -216,7 +210,7 @@ class Classifier(CheckedScore, Model[FittedRule]):
         else:
             shares -= shares.mean(axis=2, keepdims=True)
             base -= logsumexp(base + shares.sum(axis=1), axis=1, keepdims=True)
-        return self._explanation(X, shares, base, self.classes_)
+        return self._explanation(admitted, shares, base, self.classes_)
 
 
 class RefittedClassifier(Classifier[FittedRule]):
@@ -228,15 +222,10 @@ class RefittedClassifier(Classifier[FittedRule]):
     def _rule_fitter(self, training: Training) -> RuleFitter[FittedRule]:
         """Do the work that the folds share, and return what is left for each."""
 
-    @abstractmethod
-    def _describe(self, rule: FittedRule, training: Training) -> None:
-        """Set the public attributes that come from the final rule."""
-
     def _train(self, training: Training) -> Fit[FittedRule]:
         check_flag(self.calibrate, "calibrate")
         fit_rule = self._rule_fitter(training)
         final = fit_rule(training, np.ones(len(training.X), dtype=bool))
-        self._describe(final.rule, final.training)
         if not self.calibrate:
             return final
         folds = training.samples.inner_folds(training.rng)

@@ -9,7 +9,7 @@ import numpy as np
 from hdlss._core.assay import Assay
 from hdlss._core.preparation import Preparation
 from hdlss._core.training import Training
-from hdlss._utils.arrays import Floats, Indices, Mask, take_features
+from hdlss._utils.arrays import Floats, Indices, Mask, as_slice, take_features
 from hdlss.preprocessing._squash import Squash
 from hdlss.preprocessing.normalizing._counts import CountNormalizer
 
@@ -22,8 +22,6 @@ _MOST_FACTOR = 30
 # The ranges are rounded outward to this step of the squashed scale, so that they hold
 # no sample's own value.
 _STEP = 0.2
-# The range, in standard deviations, that is assumed for a model that stored none.
-_GUESSED = 4
 # A sample is unusual beyond this share of the training samples.
 _USUAL_SHARE = 0.95
 # A mean square is as sure from this many features as from all. No one of them counts
@@ -66,23 +64,23 @@ class Expectation:
     @classmethod
     def fit(cls, training: Training, support: Mask, is_calibrated: bool) -> Self:
         """Take it from the training rows, as each would look if it were new."""
-        preparation, X = training.preparation, training.versions[-1]
-        columns = places = _continuous(preparation, support)
+        preparation = training.preparation
+        matrix = training.matrices[-1]
+        X = matrix.values
+        columns = places = continuous_columns(preparation, support)
         if X.shape[1] < preparation.n_features:
-            places = np.searchsorted(np.flatnonzero(preparation.is_covered), columns)
-        # A panel's columns are quicker to copy, and a whole table's to leave in place.
-        own, kept = (
-            (X[:, places], slice(None)) if 2 * len(places) < X.shape[1] else (X, places)
-        )
-        ends = np.array([np.fmin.reduce(own), np.fmax.reduce(own)], dtype=float)[
-            :, kept
-        ]
-        low, high = _rounded_range(take_features(preparation.squash, columns), ends)
+            places = np.searchsorted(preparation.covered, columns)
+        squash = take_features(preparation.squash, as_slice(columns))
+        if matrix.extremes is not None:
+            extremes = matrix.extremes[:, as_slice(places)]
+        else:
+            ends = np.array([np.fmin.reduce(X), np.fmax.reduce(X)], dtype=float)
+            extremes = squash.undo(np.nan_to_num(ends[:, places]))
+        low, high = _rounded_range(squash, extremes)
         judged = _judged(preparation, columns)
-        means, squares = (
-            _means(X[:, places[judged]]),
-            np.square(X[:, places[judged]], dtype=float),
-        )
+        sampled = X.take(places[judged], axis=1).astype(np.float64, copy=False)
+        means = _means(sampled)
+        squares = np.square(sampled)
         centres = np.bincount(training.strata, means) / np.bincount(training.strata)
         reach = _LEVEL_DEVIATIONS * np.std(means - centres[training.strata])
         levels = np.array([centres.min() - reach, centres.max() + reach])
@@ -100,19 +98,6 @@ class Expectation:
             levels if is_calibrated and len(judged) >= _LEAST_FOR_LEVEL else None,
             _may_be_zero(raw),
             float(1 + np.ptp(centres) / reach) if reach else 1.0,
-        )
-
-    @classmethod
-    def guessed(cls, preparation: Preparation, support: Mask, n_strata: int) -> Self:
-        """Guess generous ranges, from the moments that every model has."""
-        columns = _continuous(preparation, support)
-        squash = take_features(preparation.squash, columns)
-        profile = take_features(preparation.profile(n_strata), columns)
-        ends = np.array([[-_GUESSED], [_GUESSED]])
-        low, high = squash.undo(ends)
-        wide = profile.means.mean(axis=0) + ends * profile.total_deviation
-        return cls(
-            columns, np.minimum(low, wide[0]), np.maximum(high, wide[1]), None, None
         )
 
     @cached_property
@@ -164,7 +149,9 @@ def _least_size(main: Assay, values: Floats) -> float:
     ):
         return 0.0
     own = main.own(values)
-    has_values = ~np.isnan(np.fmax.reduce(own, axis=1, initial=np.nan))
+    has_values = ~np.isnan(own[:, :1]).all(axis=1)
+    if not has_values.all():
+        has_values = ~np.isnan(own).all(axis=1)
     return (
         float(np.fmin.reduce(main.normalizer.sizes(own)[has_values], initial=np.nan))
         if has_values.any()
@@ -173,6 +160,9 @@ def _least_size(main: Assay, values: Floats) -> float:
 
 
 def _means(rows: Floats) -> Floats:
+    means = rows.sum(axis=1) / max(rows.shape[1], 1)
+    if not np.isnan(means).any():
+        return means
     return np.nansum(rows, axis=1) / np.maximum((~np.isnan(rows)).sum(axis=1), 1)
 
 
@@ -184,7 +174,8 @@ def _may_be_zero(raw: Floats) -> bool:
     return bool(is_signed or is_zero.all(axis=1).any() or rates.prod() > _NEVER)
 
 
-def _continuous(preparation: Preparation, support: Mask) -> Indices:
+def continuous_columns(preparation: Preparation, support: Mask) -> Indices:
+    """Those in use that are continuous, and vary."""
     return np.flatnonzero(support & (preparation.n_levels == 0) & ~preparation.constant)
 
 
@@ -195,18 +186,14 @@ def _judged(preparation: Preparation, columns: Indices) -> Indices:
 
 
 def _mean_squares(squares: Floats) -> Floats:
-    n_known = np.maximum((~np.isnan(squares)).sum(axis=1), 1)
-    return np.fmax(np.minimum(squares, LARGEST_SQUARE), 0).sum(axis=1) / n_known
+    return _means(np.minimum(squares, LARGEST_SQUARE))
 
 
-def _rounded_range(squash: Squash, ends: Floats) -> tuple[Floats, Floats]:
-    """Take prepared extremes back to the values' own units, and round them outward."""
-    ends = np.nan_to_num(ends)
-    steps = (ends * squash.deviation + squash.mean) / _STEP
-    rounded = _STEP * np.array([np.floor(steps[0]), np.ceil(steps[1])])
-    low, high = squash.undo((rounded - squash.mean) / squash.deviation)
+def _rounded_range(squash: Squash, extremes: Floats) -> tuple[Floats, Floats]:
+    """Round each column's least and greatest value outward."""
+    low, high = squash.rounded_outward(extremes, _STEP)
     # Rounding must not make an amount signed, nor lose how far from zero it lies.
-    least = squash.undo(ends[0])
+    least = extremes[0]
     is_amount = least > -1e-6 * squash.spread
     fraction, exponent = np.frexp(least)
     coarse = np.ldexp(np.floor(8 * fraction) / 8, exponent)

@@ -22,8 +22,13 @@ SHRUNK, LEAST_COMPARED, MOST_COMPARED = 10, 3, 200
 
 @dataclass(frozen=True)
 class Checked:
-    """Normalised values, the cells set aside and capped, and the unfit rows."""
+    """New samples' values, the cells set aside and capped, and the unfit rows.
 
+    ``sound`` has the raw ``values`` without those that a fault spoils.
+    """
+
+    values: Floats
+    sound: Floats
     normalized: Floats
     set_aside: Indices  # [row and column, cell]
     capped: Indices
@@ -65,9 +70,7 @@ def check_values(
     own, (floor, ceiling) = Z[:, as_slice(columns)], expectation.caps
     is_other_scale |= _are_shrunk(preparation, expectation, own)
     # No real covariate is negative where all in training were not; it is a code.
-    is_amount = np.isin(columns, preparation.covariates, kind="table") & (
-        expectation.low >= 0
-    )
+    is_amount = preparation.is_covariate[columns] & (expectation.low >= 0)
     floor = np.where(is_amount, np.maximum(floor, 0), floor)
     rows, places = np.divmod(
         np.flatnonzero((own < floor) | (own > ceiling)), own.shape[1] or 1
@@ -98,7 +101,15 @@ def check_values(
         capped = np.array([rows, at])[:, is_capped]
     messages = [fault.message for fault in faults]
     return Checked(
-        Z, np.hstack(set_aside), capped, is_other_scale, is_empty, is_shallow, messages
+        values,
+        sound,
+        Z,
+        np.hstack(set_aside),
+        capped,
+        is_other_scale,
+        is_empty,
+        is_shallow,
+        messages,
     )
 
 

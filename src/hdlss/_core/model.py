@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from copy import copy
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar, Generic, Self, TypeVar
+from typing import Any, ClassVar, Generic, Self
 
 import numpy as np
 import pandas as pd
@@ -16,15 +16,11 @@ from sklearn.utils.validation import check_is_fitted, has_fit_parameter
 from hdlss._core.admission import (
     LEAST_COVERAGE,
     Admitted,
-    Weighing,
-    admit,
 )
 from hdlss._core.assays import (
     Assays,
     Normalize,
-    assay_columns,
     assay_names,
-    check_kinds,
 )
 from hdlss._core.expectation import Expectation
 from hdlss._core.explanation import Explanation
@@ -34,17 +30,18 @@ from hdlss._core.fingerprints import (
     digest_table,
     fit_fingerprints,
 )
-from hdlss._core.impossible import Checked, check_values
+from hdlss._core.fitted import Fit, Fitted, FittedRule
+from hdlss._core.impossible import check_values
 from hdlss._core.levels import Levels, as_frame, numbered_levels
 from hdlss._core.listed import chosen_again, own_top, places_of
 from hdlss._core.marginals import Marginals, leading_markers
+from hdlss._core.measurements import Measurements
 from hdlss._core.outcomes.base import Link, Outcome
 from hdlss._core.panel import references_to_add
 from hdlss._core.preparation import Preparation
-from hdlss._core.preparing import Request, declare_assays
 from hdlss._core.rule import Rule
 from hdlss._core.samples import Samples
-from hdlss._core.study import look_at_study
+from hdlss._core.study import Study
 from hdlss._core.threshold import InnerAnswers
 from hdlss._core.training import Training
 from hdlss._soundness.sheet import sheet_of
@@ -57,24 +54,7 @@ from hdlss._utils.warnings import warn_of
 from hdlss.preprocessing.normalizing._faults import sample_names
 from hdlss.preprocessing.normalizing._kinds import (
     Normalization,
-    stated_kinds,
 )
-
-FittedRule = TypeVar("FittedRule", bound=Rule)
-
-
-@dataclass(frozen=True)
-class Fit(Generic[FittedRule]):
-    """A rule, the training set as it expects it, and its inner folds' scores.
-
-    ``references`` are the rule's columns that are there to size a sample. The scores
-    are [version, sample, target].
-    """
-
-    rule: FittedRule
-    training: Training
-    references: Indices
-    held_out: Floats | None = None
 
 
 @dataclass(frozen=True)
@@ -110,24 +90,13 @@ class Model(BaseEstimator, ABC, Generic[FittedRule]):
     findings_: list[Finding]
     listed_: Indices | None
 
-    # The private state, which a model file knows by these names without the underscore.
-    _state: ClassVar[tuple[str, ...]] = (
-        "preparation",
-        "rule",
-        "link",
-        "record",
-        "expectation",
-        "covariates_alone",
-        "marginals",
-        "table_digest",
-    )
     # The name of its kind of outcome.
     _outcome: ClassVar[str]
     # Whether its rule can keep a given number of features.
     _has_panels: ClassVar[bool] = False
-    _least_coverage = LEAST_COVERAGE
+    # From this many features, its rule is fitted in single precision.
+    _single_from: ClassVar[float] = np.inf
     _covariates_alone: CovariatesAlone | None = None
-    _last_admitted: tuple[object, Admitted] | None = None
     # Groups that are routed to a splitter must be respected by the inner folds too.
     __metadata_request__fit: ClassVar[dict[str, bool]] = {
         "groups": True,
@@ -146,21 +115,24 @@ class Model(BaseEstimator, ABC, Generic[FittedRule]):
 
     @abstractmethod
     def _read(
-        self, X: ArrayLike, y: ArrayLike, is_plain: bool
+        self, X: ArrayLike, y: ArrayLike, may_stay_single: bool
     ) -> tuple[Floats, Outcome]:
-        """Check X and y. ``is_plain`` says that X is one assay, of one study."""
+        """Check X and y. A large table in single precision may be left so."""
 
     @abstractmethod
     def _train(self, training: Training) -> Fit[FittedRule]:
-        """Fit the rule, and set the attributes that describe it."""
+        """Fit the rule."""
+
+    def _weighed(self, outcome: Outcome) -> Outcome:
+        """A training set's outcome under this model's parameters, such as priors."""
+        return outcome
+
+    def _describe(self, rule: FittedRule, training: Training) -> None:
+        """Set the public attributes that describe the rule, and predict nothing."""
 
     def _squashes(self) -> bool:
         check_flag(self.squash, "squash")
         return bool(self.squash)
-
-    def _stratum_counts(self) -> Indices:
-        """The training rows in each stratum of the outcome."""
-        return np.asarray(self.stratum_counts_)
 
     def _declare(self, X: ArrayLike) -> tuple[Levels, list[int]]:
         """The discrete columns' levels, and the covariates' positions."""
@@ -199,11 +171,71 @@ class Model(BaseEstimator, ABC, Generic[FittedRule]):
             chosen afresh instead, so that the model is not too sure.
         """
         with worker_threads(self.n_jobs) as workers:
-            training, raw = self._training(
-                X, y, groups, cohorts, sample_info, workers, features
+            study, training = self._open(
+                X, y, groups, cohorts, sample_info, features, workers
             )
-            self._keep(self._train(training), raw)
+            fit = self._fit_to(training)
+            self._document(fit, study.measurements.raw)
         return self
+
+    def _measure(
+        self, X: ArrayLike, y: ArrayLike, is_one_study: bool
+    ) -> tuple[Measurements, Outcome]:
+        """Check the parameters, X and y, and say how X is to be prepared."""
+        self._check_parameters()
+        squash = self._squashes()
+        skipped = overruled(self.overrule)
+        # A fit that fails must not leave the last rule beside new feature names.
+        self.__dict__.pop("_rule", None)
+        levels, covariates = self._declare(X)
+        has_single = bool(np.isfinite(self._single_from))
+        may_stay_single = has_single and is_one_study and not (levels or covariates)
+        raw, outcome = self._read(numbered_levels(levels, X), y, may_stay_single)
+        measurements = Measurements.of(
+            X,
+            raw,
+            getattr(self, "feature_names_in_", None),
+            levels=levels,
+            covariates=covariates,
+            assays=self.assays,
+            normalize=self.normalize,
+            squash=squash,
+            overruled=skipped,
+        )
+        self.listed_ = None
+        return replace(measurements, single=raw.shape[1] >= self._single_from), outcome
+
+    def _open(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        groups: ArrayLike | None,
+        cohorts: ArrayLike | None,
+        sample_info: pd.DataFrame | None,
+        features: Sequence[Any] | None,
+        workers: Workers,
+    ) -> tuple[Study, Training]:
+        """Check the study, warn of what is found, and prepare all its rows."""
+        is_one_study = cohorts is None and sample_info is None
+        measurements, outcome = self._measure(X, y, is_one_study)
+        raw = measurements.raw
+        samples = Samples.read(X, raw.shape, outcome, groups, cohorts)
+        if features is not None:
+            listed = places_of(features, pd.Index(feature_labels(self)))
+            measurements = replace(measurements, listed=listed)
+        covariates = measurements.declared.covariates
+        facts = as_frame(X if len(covariates) else raw[:, :0]).iloc[:, covariates]
+        facts = sheet_of(X, facts, sample_info, [y, groups, cohorts])
+        rng = check_random_state(self.random_state)
+        opened = Study.open(measurements, samples, facts, rng, workers)
+        warn_of(opened.findings, depth=2)
+        self.findings_ = opened.findings
+        self.cohorts_ = samples.study_names
+        self.n_constant_features_ = int(opened.training.preparation.constant.sum())
+        self._preparation = opened.training.preparation
+        if measurements.listed is None:
+            return opened.study, opened.training
+        return opened.study, self._on_listed(opened.training, measurements.listed)
 
     def _on_listed(self, training: Training, listed: Indices) -> Training:
         """Narrow the training set to a user's features, unless they saw its outcome."""
@@ -231,98 +263,68 @@ class Model(BaseEstimator, ABC, Generic[FittedRule]):
         references = references_to_add(training, markers)
         return training.narrowed(np.concatenate([markers, references]))
 
-    def _training(
-        self,
-        X: ArrayLike,
-        y: ArrayLike,
-        groups: ArrayLike | None,
-        cohorts: ArrayLike | None,
-        sample_info: pd.DataFrame | None,
-        workers: Workers,
-        features: Sequence[Any] | None = None,
-    ) -> tuple[Training, Floats]:
-        """Check and prepare the training set. Also return X as plain numbers."""
-        self._check_parameters()
-        squash = self._squashes()
-        skipped = overruled(self.overrule)
-        # A fit that fails must not leave the last rule beside new feature names.
-        for name in self._state:
-            self.__dict__.pop(f"_{name}", None)
-        levels, covariates = self._declare(X)
-        is_plain = (
-            cohorts is None and sample_info is None and not (levels or covariates)
+    def _fit_rule_to(self, training: Training) -> Fit[FittedRule]:
+        """Fit the rule alone, to a training set that other methods may share."""
+        outcome = self._weighed(training.samples.outcome)
+        samples = replace(training.samples, outcome=outcome)
+        if self.listed_ is None:
+            self._preparation = training.preparation
+        return self._train(
+            replace(training, samples=samples, verbose=bool(self.verbose))
         )
-        raw, outcome = self._read(numbered_levels(levels, X), y, is_plain)
-        named = assay_columns(X, self.assays, covariates)
-        check_kinds(self.normalize, named)
-        samples = Samples.read(X, raw.shape, outcome, groups, cohorts)
-        rng, names = (
-            check_random_state(self.random_state),
-            getattr(self, "feature_names_in_", None),
-        )
-        facts = as_frame(X if covariates else raw[:, :0]).iloc[:, covariates]
-        listed = None
-        if features is not None:
-            listed = places_of(features, pd.Index(feature_labels(self)))
-        study = look_at_study(
-            declare_assays(raw.shape[1], levels, covariates, named, squash=squash),
-            Request(raw, names, self.normalize, stated_kinds(X), skipped, listed),
-            samples,
-            sheet_of(X, facts, sample_info, [y, groups, cohorts]),
-            rng,
-            workers,
-        )
-        warn_of(study.findings, depth=2)
-        self._preparation, self.findings_ = study.preparation, study.findings
-        self.cohorts_ = samples.study_names
-        self.listed_ = None
-        self.n_constant_features_ = int(study.preparation.constant.sum())
-        prepared = study.preparation, study.values, study.versions, study.samples
-        training = Training(*prepared, rng, workers, bool(self.verbose))
-        return training if listed is None else self._on_listed(training, listed), raw
 
-    def _keep(self, fit: Fit[FittedRule], raw: Floats) -> None:
+    def _fit_to(self, training: Training) -> Fit[FittedRule]:
+        """Fit all that a prediction needs."""
+        fit = self._fit_rule_to(training)
+        self._keep(fit)
+        return fit
+
+    def _keep(self, fit: Fit[FittedRule]) -> None:
         """Fit the link, and keep of the preparation what the rule needs."""
-        whole, samples = self._preparation, fit.training.samples
+        whole = self._preparation
+        samples = fit.training.samples
         self.support_ = np.zeros(self.n_features_in_, dtype=bool)
         self.support_[fit.rule.columns] = True
         self.references_ = np.sort(fit.references)
         if self.listed_ is not None:
-            unlisted = np.setdiff1d(
-                fit.rule.columns, [*self.listed_, *whole.covariates]
-            )
+            asked_for = np.append(self.listed_, whole.covariates)
+            unlisted = np.setdiff1d(fit.rule.columns, asked_for)
             self.references_ = np.union1d(fit.references, unlisted)
-        # A later cohort will have the features in use, so those are sketched if enough.
-        used = whole.varying[self.support_[whole.varying]]
-        sketches = None
-        main = max(whole.mains, key=lambda assay: self.support_[assay.columns].sum())
-        for columns in (
-            ()
-            if "training-overlap" in overruled(self.overrule)
-            else (used, whole.varying)
-        ):
-            sketches = sketches or fit_fingerprints(raw, columns, main, samples)
-        self._table_digest: TableDigest | None = None
-        if "training-overlap" not in overruled(self.overrule):
-            choices = [own[whole.n_levels[own] == 0] for own in (used, whole.varying)]
-            self._table_digest = digest_table(raw, choices)
-        markers = leading_markers(
-            fit.rule, np.append(self.references_, whole.covariates)
-        )
-        self._marginals: Marginals | None = Marginals.fit(
-            markers, fit.training.columns(markers), samples.outcome
-        )
-        is_panel = len(used) < len(whole.varying)
-        self._record = PrivateRecord(sketches, None, whole if is_panel else None)
+        is_panel = not self.support_[whole.varying].all()
+        self._record = PrivateRecord(whole_table=whole if is_panel else None)
         self._preparation = fit.training.preparation
         if is_panel:
             self._preparation = self._preparation.subset(np.flatnonzero(self.support_))
-        self._expectation: Expectation | None = Expectation.fit(
-            fit.training, self.support_, fit.held_out is not None
-        )
+        is_calibrated = fit.held_out is not None
+        self._expectation = Expectation.fit(fit.training, self.support_, is_calibrated)
+        self._stratum_counts: Indices = np.bincount(samples.strata)
         scores = None if fit.held_out is None else fit.held_out[-1]
         self._link: Link = samples.outcome.fit_link(scores, samples.groups)
         self._rule = fit.rule
+
+    def _document(self, fit: Fit[FittedRule], raw: Floats) -> None:
+        """Describe the model, and record what a later validation needs."""
+        self._describe(fit.rule, fit.training)
+        whole = self._record.whole_table or self._preparation
+        samples = fit.training.samples
+        others = np.append(self.references_, whole.covariates)
+        markers = leading_markers(fit.rule, others)
+        prepared = fit.training.columns(markers)
+        self._marginals = Marginals.fit(markers, prepared, samples.outcome)
+        self._table_digest: TableDigest | None = None
+        if "training-overlap" in overruled(self.overrule):
+            return
+        # A later cohort will have the features in use, so those are sketched if enough.
+        used = whole.varying[self.support_[whole.varying]]
+        main = max(whole.mains, key=lambda assay: self.support_[assay.columns].sum())
+        fingerprints = fit_fingerprints(raw, used, main, samples)
+        if fingerprints is None:
+            fingerprints = fit_fingerprints(raw, whole.varying, main, samples)
+        self._record = replace(self._record, fingerprints=fingerprints)
+        choices = [
+            columns[whole.n_levels[columns] == 0] for columns in (used, whole.varying)
+        ]
+        self._table_digest = digest_table(raw, choices)
 
     def _shareable(self) -> Self:
         """A copy that holds nothing of a single sample, or of a feature not in use."""
@@ -353,7 +355,9 @@ class Model(BaseEstimator, ABC, Generic[FittedRule]):
         check_is_fitted(self)
         own, whole = self._preparation, self._record.whole_table
         is_raw = own.assays[0].squash.linear
-        checked = self._check(X)
+        values = own.read(self, X)
+        ids = sample_names(X, len(values))
+        checked = check_values(own, self._expectation, values, ids)
         warn_of(checked.fault_messages)
         prepared = checked.normalized if is_raw else own.scale(checked.normalized)
         steps = Preparation.normalize if is_raw else Preparation.apply
@@ -377,9 +381,14 @@ class Model(BaseEstimator, ABC, Generic[FittedRule]):
         raise NotImplementedError
 
     def _explanation(
-        self, X: ArrayLike, shares: Floats, base: Floats, classes: NDArray[Any] | None
+        self,
+        batch: Admitted,
+        shares: Floats,
+        base: Floats,
+        classes: NDArray[Any] | None,
     ) -> Explanation:
         """From the contributions of the rule's columns, as [sample, column, ...]."""
+        X = batch.given
         values = np.zeros((len(shares), self.n_features_in_, *shares.shape[2:]))
         values[:, self._rule.columns] = shares
         names = getattr(self, "feature_names_in_", None)
@@ -388,7 +397,7 @@ class Model(BaseEstimator, ABC, Generic[FittedRule]):
             base,
             np.array(plain_gaps(X), object)
             if self._preparation.levels
-            else self._preparation.read(self, X).copy(),
+            else batch.values.copy(),
             [f"x{i}" for i in range(values.shape[1])] if names is None else list(names),
             X.index if isinstance(X, pd.DataFrame) else pd.RangeIndex(len(values)),
             classes,
@@ -398,42 +407,34 @@ class Model(BaseEstimator, ABC, Generic[FittedRule]):
             else None,
         )
 
-    def _expecting(self) -> Expectation:
-        n_strata = len(self._stratum_counts())
-        return self._expectation or Expectation.guessed(
-            self._preparation, self.support_, n_strata
+    @property
+    def _fitted(self) -> Fitted:
+        names = feature_labels(self)
+        return Fitted(
+            self._preparation, self._expectation, self._rule, self._link, names
         )
 
-    def _check(self, X: ArrayLike) -> Checked:
-        values = self._preparation.read(self, X)
-        return check_values(
-            self._preparation, self._expecting(), values, sample_names(X, len(values))
-        )
-
-    def _admit(self, X: ArrayLike) -> Admitted:
-        """Prepare new samples, and settle how far each can be trusted."""
+    def _admit(
+        self, X: ArrayLike | Admitted, least_coverage: float = LEAST_COVERAGE
+    ) -> Admitted:
+        """Read and check new samples, unless that has been done."""
         check_is_fitted(self)
-        if self._last_admitted and self._last_admitted[0] is X:
-            return self._last_admitted[1]
-        return admit(
-            self._preparation,
-            self._expecting(),
-            self._check(X),
-            X,
-            Weighing(
-                self._rule,
-                getattr(self, "temperature_", 1.0),
-                self._least_coverage,
-                feature_labels(self),
-            ),
-        )
+        if isinstance(X, Admitted):
+            return X
+        return self._fitted.admit(X, self._preparation.read(self, X), least_coverage)
 
-    def _scores(self, admitted: Admitted) -> Floats:
+    def _admit_to_call(self, X: ArrayLike) -> Admitted:
+        """As ``_admit``, but raise for a sample of which nothing can be said."""
+        batch = self._admit(X)
+        if "no-call" not in overruled(self.overrule):
+            batch.require_answers()
+        return batch
+
+    def _scores(self, batch: Admitted) -> Floats:
         """The rule's scores, as far as they can be trusted."""
-        warn_of(admitted.warnings(), depth=2)
+        warn_of(batch.warnings(), depth=2)
         with worker_threads(self.n_jobs) as workers:
-            scores = self._rule.scores(admitted.rows, workers)
-        return self._link.tempered(scores, admitted.trust)
+            return self._fitted.scores(batch, workers)
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_rule")

@@ -24,14 +24,25 @@ def swap_in_references(
 ) -> tuple[Indices, Indices]:
     """Replace the last markers by references, while these rows then separate better."""
     candidates = _candidates(training, ranked)[: len(ranked) // 2]
-    best, most = 0, -1.0
+    best = 0
+    most = -1.0
     for count in _counts(candidates):
         columns = np.concatenate([ranked[: len(ranked) - count], candidates[:count]])
-        X = np.nan_to_num(training.panel(np.sort(columns)).X[rows], copy=False)
-        if (separation := _separation(X, training.strata[rows])) <= most:
+        X = training.panel(np.sort(columns)).matrices[0].filled(np.arange(len(columns)))
+        separation = _separation(X[rows], training.strata[rows])
+        if separation <= most:
             break
-        best, most = count, separation
+        best = count
+        most = separation
     return ranked[: len(ranked) - best], candidates[:best]
+
+
+def with_references(
+    training: Training, ranked: Indices, count: int
+) -> tuple[Indices, Indices]:
+    """The markers and the references, if this many replace the last markers."""
+    references = _candidates(training, ranked)[:count] if count else ranked[:0]
+    return ranked[: len(ranked) - len(references)], references
 
 
 def references_to_add(training: Training, markers: Indices) -> Indices:
@@ -43,15 +54,33 @@ def references_to_add(training: Training, markers: Indices) -> Indices:
     return candidates
 
 
+def keeps_its_values(training: Training, columns: Indices) -> bool:
+    """Whether these rising columns, prepared alone, look as in the whole table.
+
+    Small errors that the features share add up, so their joint score must agree too.
+    """
+    every = np.arange(len(columns))
+    narrow = training.panel(columns).matrices[0].filled(every)
+    full = training.matrices[0].filled(columns)
+    slopes = full.T @ training.samples.outcome.regressors()
+    errors = narrow - full
+    return all(
+        np.vdot(error, error) <= (1 - _FAITHFUL) * np.vdot(values, values)
+        for error, values in [(errors, full), (errors @ slopes, full @ slopes)]
+    )
+
+
 def _candidates(training: Training, markers: Indices) -> Indices:
-    if not training.reads_beyond(markers):
+    if not training.preparation.reads_beyond(markers):
         return markers[:0]
     ranked = training.preparation.references
     for columns in training.preparation.by_assay.values():
         if not np.isin(markers, columns).any():
             ranked = ranked[~np.isin(ranked, columns)]
     ranked = ranked[: len(markers) + _COUNTS[-1]]
-    return ranked[~np.isin(ranked, markers)][: _COUNTS[-1]]
+    is_marker = np.zeros(training.preparation.n_features, dtype=bool)
+    is_marker[markers] = True
+    return ranked[~is_marker[ranked]][: _COUNTS[-1]]
 
 
 def _counts(candidates: Indices) -> list[int]:

@@ -25,6 +25,9 @@ from hdlss.preprocessing.normalizing._faults import (
 )
 from hdlss.preprocessing.normalizing._kinds import Normalization
 
+# Of an assay, so that some are left beside a panel of a thousand markers.
+_MOST_REFERENCES = 1100
+
 
 @dataclass(frozen=True)
 class Preparation:
@@ -67,7 +70,7 @@ class Preparation:
         assays = {name: own[~self.constant[own]] for name, own in self.by_assay.items()}
         return {name: own for name, own in assays.items() if len(own)}
 
-    @property
+    @cached_property
     def n_levels(self) -> NDArray[np.int32]:
         """Of each column; zero for a continuous one."""
         n_levels = np.zeros(self.n_features, dtype=np.int32)
@@ -79,6 +82,13 @@ class Preparation:
         return self._mark(lambda _: True)
 
     @cached_property
+    def covered(self) -> Indices:
+        """The columns that are in an assay, in rising order."""
+        if len(self.assays) == 1:
+            return self.assays[0].columns
+        return np.sort(np.concatenate([assay.columns for assay in self.assays]))
+
+    @cached_property
     def is_measured(self) -> Mask:
         return self._mark(lambda assay: assay.is_measured)
 
@@ -87,8 +97,12 @@ class Preparation:
         return self._mark(lambda assay: assay.normalization.kind is not None)
 
     @cached_property
+    def is_covariate(self) -> Mask:
+        return self._mark(lambda assay: assay.is_covariates)
+
+    @cached_property
     def covariates(self) -> Indices:
-        return np.flatnonzero(self._mark(lambda assay: assay.is_covariates))
+        return np.flatnonzero(self.is_covariate)
 
     @cached_property
     def constant(self) -> Mask:
@@ -99,13 +113,17 @@ class Preparation:
         """The features that vary, the continuous ones first. A covariate is none."""
         is_feature = self._mark(lambda assay: not assay.is_covariates)
         columns = np.flatnonzero(is_feature & ~self.constant)
+        if not self.levels:
+            return columns
         return columns[np.argsort(self.n_levels[columns] > 0, kind="stable")]
 
     @cached_property
     def references(self) -> Indices:
         """The columns that could size a panel's samples: each assay's best first."""
         parts = [
-            a.columns[a.normalizer.references()] for a in self.assays if a.normalizer
+            a.columns[a.normalizer.references(_MOST_REFERENCES)]
+            for a in self.assays
+            if a.normalizer
         ]
         places = np.concatenate([np.arange(0), *(np.arange(len(own)) for own in parts)])
         ranked = np.concatenate([np.arange(0), *parts])[
@@ -125,11 +143,25 @@ class Preparation:
             self.assays[0].squash.linear,
         )
 
-    def profile(self, n_strata: int) -> Profile:
-        """The assays' profiles as one; a guess, for a model that stored none."""
-        parts = [a.profile or Profile.guessed(a.squash, n_strata) for a in self.assays]
+    @cached_property
+    def profile(self) -> Profile:
+        """The assays' profiles as one."""
+        parts = [assay.profile for assay in self.assays if assay.profile is not None]
         means = self._join([part.means for part in parts], 0.0)
         return Profile(means, self._join([part.deviation for part in parts], 0.0))
+
+    @cached_property
+    def has_shared_steps(self) -> bool:
+        """Whether some column has a say in another's prepared values."""
+        return any(assay.n_shared for assay in self.assays)
+
+    def reads_beyond(self, columns: Indices) -> bool:
+        """Whether other columns have a say in the prepared values of these ones."""
+        for assay in self.assays if self.has_shared_steps else ():
+            is_shared = assay.shared[assay.places_of(columns)]
+            if len(is_shared) and is_shared.sum() < assay.n_shared:
+                return True
+        return False
 
     def read(self, estimator: BaseEstimator, X: ArrayLike) -> Floats:
         """X as checked numbers, still in its own units."""
@@ -166,6 +198,14 @@ class Preparation:
         """Take what ``normalize`` gives through the squash."""
         return self._join([a.scale(a.own(normalized)) for a in self.assays], np.nan)
 
+    def apply_to_covered(self, values: Floats) -> Floats:
+        """As ``apply``, with the ``covered`` columns alone in the result."""
+        prepared = np.empty((len(values), len(self.covered)))
+        for assay in self.assays:
+            places = as_slice(np.searchsorted(self.covered, assay.columns))
+            prepared[:, places] = assay.apply(values)
+        return prepared
+
     def prepare(self, estimator: BaseEstimator, X: ArrayLike) -> Floats:
         return self.apply(self.read(estimator, X))
 
@@ -177,6 +217,15 @@ class Preparation:
         }
         assays = tuple(assay.subset(columns) for assay in self.assays)
         return replace(self, levels=levels, assays=assays)
+
+    def for_panel(self, columns: Indices) -> Self:
+        """As ``subset``, for columns that are to be measured without the others."""
+        part = self.subset(columns)
+        assays = tuple(
+            replace(assay, normalizer=assay.normalizer and assay.normalizer.for_panel())
+            for assay in part.assays
+        )
+        return replace(part, assays=assays)
 
     @property
     def is_rescaled(self) -> bool:

@@ -38,4 +38,6 @@ def apart(changes: Floats, axis: int = -1) -> Floats:
     """The size of changes in the class scores, less what the classes share."""
     if changes.shape[axis] == 1:  # An outcome of one score has nothing to share.
         return np.abs(changes).sum(axis=axis)
-    return np.abs(changes - changes.mean(axis=axis, keepdims=True)).sum(axis=axis)
+    # With the short axis first, NumPy's loops are long ones.
+    by_class = np.ascontiguousarray(np.moveaxis(changes, axis, 0))
+    return np.abs(by_class - by_class.mean(axis=0)).sum(axis=0)

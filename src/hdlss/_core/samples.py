@@ -19,6 +19,7 @@ from hdlss.stats._folds import (
     N_INNER_FOLDS,
     class_counts_by_group,
     grouped_folds,
+    groups_by_class,
     independent_counts,
     inner_folds,
 )
@@ -88,6 +89,25 @@ class Samples:
             self.ids[kept], self.outcome.take(kept), None, [], studies, []
         )
 
+    def for_training(self, rows: Mask) -> Self:
+        """These samples as a training set of their own, with strata of their own.
+
+        Their groups are dropped if a stratum is left with only one.
+        """
+        outcome = self.outcome.take(rows)
+        if not self.can_train_on(rows):
+            raise ValueError(
+                "its samples are too few, too alike in outcome, or confounded with "
+                "their studies."
+            )
+        outcome = outcome.restratified()
+        groups = None if self.groups is None else self.groups[rows]
+        if groups is not None and 1 in groups_by_class(outcome.strata(), groups):
+            groups = None
+        studies = None if self.studies is None else self.studies[rows]
+        part = self.read(None, (int(rows.sum()), 0), outcome, groups, studies)
+        return replace(part, ids=self.ids[rows])
+
     def with_subjects(self, groups: Indices | None) -> Self:
         """Take these for the groups; a group for each row is none."""
         if groups is None or groups.max() + 1 == len(groups):
@@ -129,7 +149,9 @@ class Samples:
 
     def _links(self, rows: Mask) -> Indices:
         """A number for each stratum, shared by those that the studies connect."""
-        studies = np.zeros_like(self.strata) if self.studies is None else self.studies
+        studies = self.studies
+        if studies is None:
+            return np.zeros(self.strata.max() + 1, dtype=np.intp)
         present = np.zeros((studies.max() + 1, self.strata.max() + 1))
         present[studies[rows], self.strata[rows]] = 1
         return connected_components(present.T @ present)[1]

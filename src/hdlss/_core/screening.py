@@ -8,11 +8,12 @@ import numpy as np
 import pandas as pd
 
 from hdlss._core.adaptation import LEAST_TO_ADAPT, shift_of
-from hdlss._core.admission import Admitted
-from hdlss._core.preparing import Request
+from hdlss._core.admission import LEAST_COVERAGE, Admitted
+from hdlss._core.checks import look_at_profiles, look_at_sheet
+from hdlss._core.matrix import Matrix
+from hdlss._core.measurements import Measurements
 from hdlss._core.samples import Samples
 from hdlss._core.state import AnyModel, with_state
-from hdlss._core.study import look_at_profiles, look_at_sheet, with_assays_measured
 from hdlss._utils.arrays import Floats, Mask, take_features
 from hdlss._utils.findings import Finding
 from hdlss._utils.remarks import naming_samples
@@ -39,12 +40,17 @@ def measuring_only(model: AnyModel, is_present: Mask) -> AnyModel:
 
 
 def screen_cohort(
-    model: AnyModel, X: pd.DataFrame, is_adapted: bool
+    model: AnyModel, X: pd.DataFrame, is_adapted: bool, min_coverage: float
 ) -> tuple[Admitted, list[str]]:
-    """Admit the samples, and list the reasons to doubt its predictions."""
-    preparation, ids, admitted = model._preparation, X.index.tolist(), model._admit(X)
-    values = preparation.read(model, X)
-    Z = preparation.normalize(preparation.screen(values, ids)[0])
+    """Admit the samples, and list the reasons to doubt its predictions.
+
+    A low ``min_coverage`` also lowers the share of the weight that a call needs.
+    """
+    preparation = model._preparation
+    ids = X.index.tolist()
+    admitted = model._admit(X, min(min_coverage, LEAST_COVERAGE))
+    values = admitted.values
+    Z = preparation.normalize(admitted.sound)
     if admitted.is_withheld.any():  # Those have been told of already.
         Z = np.where(admitted.is_withheld[:, None], np.nan, Z)
     compared = np.flatnonzero(model.support_ & preparation.is_measured)
@@ -71,21 +77,20 @@ def screen_cohort(
 
 def look_at_cohort(
     model: AnyModel,
-    X: pd.DataFrame,
+    batch: Admitted,
     samples: Samples,
     facts: pd.DataFrame,
     skipped: frozenset[str],
 ) -> tuple[Samples, list[Finding]]:
     """Check a labelled cohort as a study, under the model's own preparation."""
     preparation = model._preparation
-    raw = preparation.read(model, X)
-    prepared = model._admit(X).rows
     if model.support_.mean() < 0.5:  # A panel's total follows the class by design.
         skipped |= {"artefact"}
-    sheet = look_at_sheet(samples, facts, skipped)
-    request = Request(raw, X.columns, "auto", None, skipped)
-    sheet = with_assays_measured(sheet, preparation, request)
-    return look_at_profiles(preparation, request, prepared, samples, sheet)
+    names = model.feature_names_in_
+    measurements = Measurements(batch.values, names, preparation, overruled=skipped)
+    sheet = look_at_sheet(samples, facts, skipped).with_assays_measured(measurements)
+    prepared = Matrix(batch.rows)
+    return look_at_profiles(preparation, measurements, prepared, samples, sheet)
 
 
 def _shift_warnings(model: AnyModel, Z: Floats) -> list[str]:

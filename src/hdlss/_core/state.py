@@ -14,8 +14,9 @@ from sklearn.utils.validation import check_is_fitted
 from hdlss._core.admission import Admitted
 from hdlss._core.assays import AssayColumns
 from hdlss._core.classifier import Classifier
-from hdlss._core.expectation import Expectation
-from hdlss._core.marginals import Marginals, leading_markers
+from hdlss._core.fitted import Fitted
+from hdlss._core.levels import as_frame
+from hdlss._core.marginals import Marginals
 from hdlss._core.model import Model
 from hdlss._core.outcomes.survival import Cox
 from hdlss._soundness.units import FollowUp
@@ -61,16 +62,16 @@ def digest_of(model: AnyModel) -> str:
     return hashlib.sha256(numbers.tobytes()).hexdigest()[:12]
 
 
-def expectation_of(model: AnyModel) -> Expectation:
-    """What a new sample's values can be; a guess, for a model that stored none."""
-    return model._expecting()
+def fitted_of(model: AnyModel) -> Fitted:
+    """Its preparation, what it expects of a sample, its rule and its link."""
+    return model._fitted
 
 
 def training_size(model: AnyModel) -> int | None:
     """The number of training samples, if the model records it."""
     if getattr(model, "class_counts_", ()) is None:
         return None
-    return int(model._stratum_counts().sum())
+    return int(model._stratum_counts.sum())
 
 
 def covariates_of(model: AnyModel) -> "dict[int, pd.Index[Any] | None]":
@@ -111,13 +112,8 @@ def rule_scores(model: AnyModel, prepared: Floats) -> Floats:
 
 
 def marginals_of(model: AnyModel) -> Marginals:
-    """The leading markers' effects in training; NaN, for a model that stored none."""
-    if model._marginals is not None:
-        return model._marginals
-    others = np.append(model.references_, model._preparation.covariates)
-    columns = leading_markers(model._rule, others)
-    n_targets = len(getattr(model, "classes_", [0]))
-    return Marginals(columns, np.full((n_targets, len(columns)), np.nan))
+    """The leading markers' effects in training; NaN, if they were not stored."""
+    return model._marginals
 
 
 def follow_up_of(model: AnyModel) -> FollowUp | None:
@@ -125,14 +121,13 @@ def follow_up_of(model: AnyModel) -> FollowUp | None:
     if not isinstance(model._link, Cox):
         return None
     # The last stratum is as a rule the censored.
-    return model._link.follow_up(max(model._stratum_counts()[:-1].sum(), 1))
+    return model._link.follow_up(max(model._stratum_counts[:-1].sum(), 1))
 
 
 def in_training(
-    model: AnyModel, X: pd.DataFrame, subjects: list[Any] | None, strata: Indices
+    model: AnyModel, values: Floats, subjects: list[Any] | None, strata: Indices
 ) -> Mask | None:
     """Mark the rows, or subjects, that were in training; None if it cannot tell."""
-    values = model._preparation.read(model, X)
     if model._table_digest is not None and model._table_digest.describes(values):
         return np.ones(len(values), dtype=bool)
     if (fingerprints := model._record.fingerprints) is None:
@@ -148,15 +143,6 @@ def in_training(
 def admitted_by(model: AnyModel, X: ArrayLike) -> Admitted:
     """How the model takes these samples."""
     return model._admit(X)
-
-
-def admitting_once(model: Any, X: ArrayLike) -> Any:  # noqa: ANN401
-    """A copy that has prepared these rows, for several questions about them."""
-    if not isinstance(model, Model):
-        return model
-    ready = copy(model)
-    ready._last_admitted = X, model._admit(X)
-    return ready
 
 
 def calls_of(model: AnyClassifier, log_probabilities: Floats) -> Indices:
@@ -179,18 +165,11 @@ def terms_of(model: AnyModel) -> str:
 
 
 def answer_table(
-    model: AnyModel, X: pd.DataFrame, horizon: float | None = None
+    model: AnyModel, batch: Admitted, horizon: float | None = None
 ) -> pd.DataFrame:
     """By sample: the ``prediction``, and what goes with it."""
-    table = model._answers(model._admit(X), horizon)
-    return table.set_axis(X.index.to_flat_index()).rename_axis("sample")
-
-
-def needing(model: AnyModel, coverage: float) -> AnyModel:
-    """A copy that calls a sample from this share of its weight up, if that is less."""
-    lenient = copy(model)
-    lenient._least_coverage = min(coverage, model._least_coverage)
-    return lenient if coverage < model._least_coverage else model
+    ids = as_frame(batch.given).index.to_flat_index()
+    return model._answers(batch, horizon).set_axis(ids).rename_axis("sample")
 
 
 def shareable(model: AnyModel) -> AnyModel:
@@ -198,18 +177,9 @@ def shareable(model: AnyModel) -> AnyModel:
     return model._shareable()
 
 
-def get_state(model: AnyModel, name: str) -> Any:  # noqa: ANN401
-    """A public attribute, or private state by its declared name."""
-    return getattr(model, f"_{name}" if name in model._state else name)
-
-
-def set_state(model: AnyModel, name: str, value: object) -> None:
-    setattr(model, f"_{name}" if name in model._state else name, value)
-
-
 def with_state(model: SomeModel, **state: object) -> SomeModel:
-    """A copy in which these parts are replaced."""
+    """A copy in which these public attributes, or private parts, are replaced."""
     changed = copy(model)
     for name, value in state.items():
-        set_state(changed, name, value)
+        setattr(changed, name if name.endswith("_") else f"_{name}", value)
     return changed

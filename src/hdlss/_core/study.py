@@ -1,310 +1,164 @@
-"""The one step that looks at a study, for ``fit``, ``evaluate`` and ``validate``.
+"""A study: checked once, and then split into as many training sets as are needed.
 
-The sheet is read first, since its batches change the preparation. The prepared profiles
-then show the replicates, and any leak.
+``fit``, ``evaluate`` and ``Modules`` all open one. ``validate`` runs the same checks
+under a model's own preparation.
 """
 
-from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Self
 
 import numpy as np
 import pandas as pd
 
-from hdlss._core.assays import for_assay, lacking
-from hdlss._core.outcomes.base import Outcome
+from hdlss._core.checks import Sheet, look_at_profiles, look_at_sheet
+from hdlss._core.measurements import Measurements
 from hdlss._core.preparation import Preparation
-from hdlss._core.preparing import Request, fit_normalization, fit_scaling
+from hdlss._core.preparing import fit_normalization, fit_scaling
 from hdlss._core.rare_levels import pool_rare_levels
 from hdlss._core.samples import Samples
-from hdlss._soundness import quality, subjects
-from hdlss._soundness.batches import Batches, by_assays_measured, find_batches
-from hdlss._soundness.headings import names_processing, names_sources
-from hdlss._soundness.leak import Suspects, check_for_leak
-from hdlss._soundness.profiles import Likeness
-from hdlss._soundness.sheet import Column, confounders, read_columns, screen
-from hdlss._soundness.units import LEAST_FOLLOWED, refuse_other_units
-from hdlss._utils.arrays import Floats, Indices, groups_of
-from hdlss._utils.findings import ACTIONS, OF_EACH_FIT, Finding, without_classes
+from hdlss._core.training import Training
+from hdlss._utils.arrays import Floats, Mask, groups_of
+from hdlss._utils.findings import Finding
 from hdlss._utils.threads import Workers
 from hdlss.preprocessing._squash import refuse_constant
-from hdlss.preprocessing.normalizing._kinds import choose_kind
-
-# What a fold's fit skips, once the whole study has been looked at. To skip the check of
-# recurring groups would part them.
-SETTLED = frozenset(ACTIONS) - {*OF_EACH_FIT, "recurring-groups"}
-# Of a table's columns, as a share.
-_FEW = 0.05
+from hdlss.stats._moments import column_moments
 
 
 @dataclass(frozen=True)
-class Sheet:
-    """The samples as their sheet shows them. ``explained`` columns were acted on."""
+class Opened:
+    """A study that has just been checked, all its rows prepared, and the findings."""
 
-    samples: Samples
+    study: "Study"
+    training: Training
+    sheet: Sheet
     findings: list[Finding]
-    columns: list[Column]
-    explained: list[Any]
 
 
 @dataclass(frozen=True)
 class Study:
-    """A study that is fit to learn from. ``Training`` describes the first four."""
+    """Measurements, and samples whose subjects and batches have been settled."""
 
-    preparation: Preparation
-    values: Floats
-    versions: list[Floats]
+    measurements: Measurements
     samples: Samples
-    findings: list[Finding]
-    sheet: Sheet
 
+    def __sizeof__(self) -> int:
+        """Dask sends an argument to its workers only once if it is large."""
+        return self.measurements.raw.nbytes
 
-def look_at_study(
-    declared: Preparation,
-    request: Request,
-    samples: Samples,
-    facts: pd.DataFrame,
-    rng: np.random.RandomState,
-    workers: Workers | None = None,
-) -> Study:
-    """Prepare a study, mend what can be mended, and refuse what cannot."""
-    samples.refuse_confounded_studies()
-    sheet = look_at_sheet(samples, facts, request.overruled)
-    sheet = with_assays_measured(sheet, declared, request)
-    normalized, values, evened = fit_normalization(
-        declared, request, sheet.samples, rng
-    )
-    preparation, versions = fit_scaling(normalized, values, sheet.samples, workers)
-    refuse_constant(preparation.constant, len(values))
-    settled, findings = look_at_profiles(
-        preparation, request, versions[0], samples, sheet, evened
-    )
-    normalized, values, pooled = pool_rare_levels(
-        normalized, values, settled.groups, request.names
-    )
-    if pooled:
-        preparation, versions = fit_scaling(normalized, values, sheet.samples, workers)
+    @classmethod
+    def open(
+        cls,
+        measurements: Measurements,
+        declared: Samples,
+        facts: pd.DataFrame,
+        rng: np.random.RandomState,
+        workers: Workers | None = None,
+    ) -> Opened:
+        """Prepare a study, mend what can be mended, and refuse what cannot.
+
+        The sheet of other ``facts`` is read first, since its batches change the
+        preparation. The prepared profiles then show the replicates, and any leak.
+        """
+        declared.refuse_confounded_studies()
+        sheet = look_at_sheet(declared, facts, measurements.overruled)
+        sheet = sheet.with_assays_measured(measurements)
+        study = cls.settled(measurements, sheet.samples)
+        normalized, values, evened = fit_normalization(
+            study.measurements, sheet.samples, rng
+        )
+        training = study._scaled(normalized, values, rng, workers)
+        samples, findings = look_at_profiles(
+            training.preparation,
+            measurements,
+            training.matrices[0],
+            declared,
+            sheet,
+            evened,
+            workers,
+        )
+        study = replace(study, samples=samples)
+        normalized, values, pooled = pool_rare_levels(
+            normalized, values, samples.groups, measurements.names
+        )
+        if pooled:
+            training = study._scaled(normalized, values, rng, workers)
+        training = replace(training, samples=samples)
+        return Opened(study, training, sheet, findings + pooled)
+
+    @classmethod
+    def settled(cls, measurements: Measurements, samples: Samples) -> Self:
+        """A study of samples that have been checked, as another method measures them.
+
+        The kind of measurement is decided here, without labels. Studies may differ in
+        kind, so with those it is left to each training set.
+        """
+        if samples.studies is None:
+            measurements = measurements.with_kinds()
+        return cls(measurements, samples)
+
+    def split(
+        self,
+        train: Mask,
+        rng: np.random.RandomState,
+        workers: Workers | None = None,
+        *,
+        with_profile: bool = False,
+    ) -> Training:
+        """Prepare the rows that ``train`` marks, as if there were no others.
+
+        The profile is what adapting to a new cohort needs.
+        """
+        measurements = self.measurements
+        if not train.all():
+            measurements = measurements.take(train)
+        part = Study(measurements, self.samples.for_training(train))
+        normalized, values = part._normalized(rng)
+        return part._scaled(normalized, values, rng, workers, with_profile)
+
+    def without_labels(
+        self, rng: np.random.RandomState, workers: Workers | None = None
+    ) -> Training:
+        """Prepare all rows as one study, for a permutation test.
+
+        Aligning studies sees the outcome, so each is only centred, and the outcome must
+        be shuffled within them. Any downsampling has seen it too. That makes the
+        classes alike in depth, so the test is conditional on it.
+        """
+        normalized, values = self._normalized(rng)
+        as_one = replace(self.samples, studies=None, study_names=[])
+        training = replace(self, samples=as_one)._scaled(
+            normalized, values, rng, workers, with_profile=False
+        )
+        if self.samples.studies is not None:
+            for rows in groups_of(self.samples.studies):
+                means = column_moments(training.X[rows])[0]
+                training.X[rows] -= means * training.preparation.is_measured
+        return training
+
+    def _normalized(self, rng: np.random.RandomState) -> tuple[Preparation, Floats]:
+        normalized, values, _ = fit_normalization(self.measurements, self.samples, rng)
+        normalized, values, _ = pool_rare_levels(
+            normalized, values, self.samples.groups, self.measurements.names
+        )
+        return normalized, values
+
+    def _scaled(
+        self,
+        normalized: Preparation,
+        values: Floats,
+        rng: np.random.RandomState,
+        workers: Workers | None,
+        with_profile: bool = True,
+    ) -> Training:
+        preparation, matrices = fit_scaling(
+            normalized,
+            values,
+            self.samples if self.samples.outcome.is_given else None,
+            workers,
+            single=self.measurements.single,
+            with_profile=with_profile,
+        )
         refuse_constant(preparation.constant, len(values))
-    return Study(preparation, values, versions, settled, findings + pooled, sheet)
-
-
-def look_at_sheet(
-    samples: Samples, facts: pd.DataFrame, overruled: frozenset[str]
-) -> Sheet:
-    """Find the subjects and the batches among the other facts about the samples."""
-    if overruled >= SETTLED:
-        return Sheet(samples, [], [], [])
-    columns, findings, explained = read_columns(facts, samples.ids), [], []
-    if "time-units" not in overruled:
-        _refuse_other_units(samples, columns)
-    if facts.empty:
-        return Sheet(samples, [], [], [])
-    candidates = columns
-    may_group = samples.groups is None and "subject-column" not in overruled
-    if may_group and (named := subjects.subjects_by_column(columns, samples.strata)):
-        samples = samples.with_subjects(named[0])
-        findings.append(named[1])
-    if samples.groups is not None:
-        # A run for each subject is dealt with by holding the subjects out.
-        explained = [c.name for c in columns if _is_one_each(c, samples)]
-        candidates = [
-            replace(c, values=np.arange(len(c.values))) if c.name in explained else c
-            for c in columns
-            if c.name not in explained
-            or (c.order is not None and names_processing(c.name))
-        ]
-    if "batch" not in overruled and (
-        batches := find_batches(candidates, samples.strata, samples.studies)
-    ):
-        samples = _in_batches(samples, batches)
-        findings.append(batches.finding)
-        explained += batches.columns
-    return Sheet(samples, findings, columns, explained)
-
-
-def _refuse_other_units(samples: Samples, columns: list[Column]) -> None:
-    """Compare the declared studies' times, and those of any centres in the sheet."""
-    if samples.outcome.follow_up() is None:
-        return
-    sources = [
-        [f"{column.name} {level!r}" for level in column.levels]
-        for column in columns
-        if column.levels is not None and names_sources(column.name)
-    ]
-    if samples.studies is not None:
-        names = samples.study_names
-        sources.insert(0, [f"the study {names[own]!r}" for own in samples.studies])
-    for source in sources:
-        numbers, distinct = pd.factorize(np.array(source, dtype=object))
-        follow_ups = {
-            name: follow_up
-            for name, rows in zip(distinct, groups_of(numbers), strict=True)
-            if len(rows) >= LEAST_FOLLOWED
-            and (follow_up := samples.outcome.take(rows).follow_up())
-        }
-        refuse_other_units(follow_ups)
-
-
-def _in_batches(samples: Samples, batches: Batches) -> Samples:
-    names = [f"batch {number + 1}" for number in range(batches.cells.max() + 1)]
-    samples = replace(samples, studies=batches.cells, study_names=names)
-    samples.refuse_confounded_studies()
-    return samples
-
-
-def with_assays_measured(
-    sheet: Sheet, declared: Preparation, request: Request
-) -> Sheet:
-    """Which assays a sample has may follow the outcome, as a batch does."""
-    samples, assays = sheet.samples, declared.by_assay
-    if not assays or "lacking-assay" in request.overruled:
-        return sheet
-    lacks = lacking(request.raw, assays)
-    batches = by_assays_measured(lacks, list(assays), samples.strata, samples.studies)
-    if batches is None:
-        return sheet
-    findings = [*sheet.findings, batches.finding]
-    return replace(sheet, samples=_in_batches(samples, batches), findings=findings)
-
-
-def _is_one_each(column: Column, samples: Samples) -> bool:
-    """Whether the column gives each group a value of its own."""
-    assert samples.groups is not None
-    return np.array_equal(
-        pd.factorize(column.values)[0], pd.factorize(samples.groups)[0]
-    )
-
-
-def look_at_profiles(
-    preparation: Preparation,
-    request: Request,
-    prepared: Floats,
-    declared: Samples,
-    sheet: Sheet,
-    evened: Sequence[Finding] = (),
-) -> tuple[Samples, list[Finding]]:
-    """Settle the subjects, refuse a leak, and list all that has been found."""
-    samples, overruled = sheet.samples, request.overruled
-    findings = [*sheet.findings, *evened]
-    if overruled >= SETTLED:
-        return samples, worded_for(samples.outcome, findings)
-    strata, features = samples.strata, np.sort(preparation.varying)
-    if "leak" not in overruled and strata.any():
-        quantities = samples.outcome.quantities()
-        for suspects in _suspects(preparation, request):
-            findings += check_for_leak(suspects, prepared, strata, quantities)
-    is_empty, measured = (
-        np.zeros(len(strata), dtype=bool),
-        _measured(preparation, request, samples),
-    )
-    for own in measured:
-        is_empty[own.rows] |= quality.nearly_empty(own.raw, own.kind, own.layout)
-    likeness = Likeness.of(prepared, features, strata, is_empty)
-    if (groups := declared.groups) is not None:
-        findings += subjects.doubts_about_groups(groups, likeness, strata, samples.ids)
-        if declared.studies is not None:
-            groups, recurring = subjects.subjects_across_studies(
-                groups, declared.studies, strata, prepared, features, overruled
-            )
-            findings += recurring
-            samples = (
-                samples if groups is declared.groups else samples.with_subjects(groups)
-            )
-    else:
-        groups, alike = subjects.subjects_by_profile(
-            likeness, samples.groups, strata, declared.studies, samples.ids, overruled
-        )
-        findings += alike
-        samples = samples.with_subjects(groups) if alike else samples
-    if not any(finding.code in OF_EACH_FIT for finding in findings):
-        for own in measured:
-            groups = (
-                None
-                if samples.groups is None
-                else pd.factorize(samples.groups[own.rows])[0]
-            )
-            artefacts = quality.artefacts(own.raw, own.kind, own.layout, groups)
-            findings += [
-                f.about(own.name) if preparation.by_assay else f for f in artefacts
-            ]
-    findings += quality.odd_samples(samples.ids, is_empty, likeness.is_far)
-    if sheet.columns and strata.any():
-        covariates = preparation.covariates
-        names = (
-            covariates
-            if request.names is None
-            else np.array(request.names, object)[covariates]
-        )
-        screened = screen(sheet.columns, strata, samples.groups)
-        findings += confounders(screened, [*sheet.explained, *names])
-    findings = [finding for finding in findings if finding.code not in overruled]
-    return samples, worded_for(samples.outcome, findings)
-
-
-def worded_for(outcome: Outcome, findings: list[Finding]) -> list[Finding]:
-    return findings if outcome.name == "class" else list(map(without_classes, findings))
-
-
-@dataclass(frozen=True)
-class _Measured:
-    """A main assay's raw values, in the rows that have it."""
-
-    name: str
-    rows: Indices | slice
-    raw: Floats
-    kind: str | None
-    layout: quality.Layout
-
-
-def _measured(
-    preparation: Preparation, request: Request, samples: Samples
-) -> list[_Measured]:
-    parts = []
-    for main in preparation.mains:
-        raw, kind, layout = (
-            main.own(request.raw),
-            main.normalization.kind,
-            samples.layout,
-        )
-        rows: Indices | slice = slice(None)
-        if preparation.by_assay and (lacks := np.isnan(raw).all(axis=1)).any():
-            rows = np.flatnonzero(~lacks)
-            if len(np.unique(samples.strata[rows])) <= samples.strata.max():
-                continue
-            raw, layout = raw[rows], samples.take(rows).layout
-        if not raw.size:
-            continue
-        is_off = for_assay(request.normalize, main.name, "auto") is None
-        if is_off or (kind is None and main.squash.linear):
-            # The checks normalise in no way, but need to know what the values are.
-            kind = choose_kind(quality.some_columns(raw))[0].kind
-        parts.append(_Measured(main.name, rows, raw, kind, layout))
-    return parts
-
-
-def _suspects(preparation: Preparation, request: Request) -> Iterator[Suspects]:
-    """Each main assay is the yardstick for its columns, and the first for the rest."""
-    is_covariate, is_main = np.zeros((2, preparation.n_features), dtype=bool)
-    is_covariate[preparation.covariates] = True
-    for main in preparation.mains:
-        is_main[main.columns] = True
-    for number, main in enumerate(preparation.mains):
-        is_measured = ~preparation.is_covered & (number == 0)
-        is_measured[main.columns] = True
-        is_judged = is_measured | (~is_main & (number == 0))
-        if not is_measured.any() or np.mean(preparation.n_levels > 0) > _FEW:
-            is_measured = (
-                is_judged & ~is_covariate
-            )  # Genotypes as text are an assay too.
-        if request.listed is not None:
-            is_listed = np.isin(np.arange(preparation.n_features), request.listed)
-            is_judged = is_judged & (is_listed | is_covariate)
-        yield Suspects(
-            request.raw,
-            None if request.names is None else pd.Index(request.names, dtype=object),
-            is_judged,
-            is_measured,
-            is_covariate,
-            preparation.n_levels > 0,
-            main.normalizer is not None,
+        return Training(
+            preparation, values, matrices, self.samples, rng, workers or Workers()
         )

@@ -1,24 +1,29 @@
 """Prepares raw values for a search for features that move together."""
 
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 
 from hdlss._core.assay import Assay
+from hdlss._core.measurements import Measurements
 from hdlss._core.outcomes.classes import Classes
 from hdlss._core.preparation import Preparation
-from hdlss._core.preparing import Request, fit_normalization, fit_scaling
+from hdlss._core.preparing import fit_normalization, fit_scaling
 from hdlss._core.samples import Samples
-from hdlss._utils.arrays import Floats, as_slice
+from hdlss._utils.arrays import Floats, Indices, as_slice
 from hdlss._utils.findings import OF_EACH_FIT, Finding
 from hdlss.preprocessing._depth_trend import DepthTrend, detected
 from hdlss.preprocessing._squash import refuse_constant
 
 
+class _NoOutcome(Classes):
+    is_given: ClassVar[bool] = False
+
+
 def no_outcome(n_samples: int) -> Classes:
     """One class, for steps that would compare the classes."""
-    return Classes(np.zeros(1), np.zeros(n_samples, np.intp), np.ones(1))
+    return _NoOutcome(np.zeros(1), np.zeros(n_samples, np.intp), np.ones(1))
 
 
 @dataclass(frozen=True)
@@ -33,32 +38,50 @@ class Unlabelled:
 
     @classmethod
     def fit(
+        cls, X: object, measurements: Measurements
+    ) -> tuple[Self, Floats, list[Finding]]:
+        """Prepare a table without checking it as a study, and keep its rare features.
+
+        It also returns the prepared rows.
+        """
+        skipped = measurements.overruled | {*OF_EACH_FIT}
+        measurements = replace(measurements, overruled=skipped)
+        shape = measurements.raw.shape
+        samples = Samples.read(X, shape, no_outcome(shape[0]), None, None)
+        rng = np.random.RandomState(0)  # Nothing is drawn without classes to even out.
+        normalized, values, findings = fit_normalization(measurements, samples, rng)
+        preparation, (matrix,) = fit_scaling(normalized, values)
+        refuse_constant(preparation.constant, len(values))
+        fitted, prepared = cls.of(
+            preparation, values, matrix.values, None, keeps_rare=True
+        )
+        return fitted, prepared, findings
+
+    @classmethod
+    def of(
         cls,
-        declared: Preparation,
-        request: Request,
-        samples: Samples,
+        preparation: Preparation,
+        values: Floats,
+        prepared: Floats,
+        studies: Indices | None,
         *,
         keeps_rare: bool,
-    ) -> tuple[Self, Floats, list[Finding]]:
-        """It also returns the prepared rows. Rare counts are never kept."""
-        request = replace(request, overruled=request.overruled | {*OF_EACH_FIT})
-        rng = np.random.RandomState(0)  # Nothing is drawn without classes to even out.
-        normalized, values, findings = fit_normalization(
-            declared, request, samples, rng
-        )
-        preparation, (prepared,) = fit_scaling(normalized, values)
-        refuse_constant(preparation.constant, len(values))
+    ) -> tuple[Self, Floats]:
+        """Add the trends to a preparation, and remove them from its prepared rows.
+
+        Rare counts are never kept.
+        """
         assays, trends = list(preparation.assays), []
         for number, main in enumerate(preparation.mains):
             are_counts, raw = main.normalization.kind == "counts", main.own(values)
             if are_counts or not keeps_rare:
                 assays[number] = _without_rare(main, raw)
-            given = main.normalizer, raw, main.own(prepared), samples.studies
+            given = main.normalizer, raw, main.own(prepared), studies
             trends.append(DepthTrend.fit(*given) if are_counts else None)
         fitted = cls(replace(preparation, assays=tuple(assays)), tuple(trends))
         if fitted.preparation.constant.all():
             raise ValueError("No feature is detected in a fifth of the samples.")
-        return fitted, fitted._detrended(values, prepared), findings
+        return fitted, fitted._detrended(values, prepared)
 
     def apply(self, values: Floats) -> Floats:
         """Take raw values through every step."""

@@ -4,8 +4,9 @@ Each single dimension must fit a 32-bit integer; products of them need not.
 """
 
 from _blas_int cimport blas_int
+from cython cimport floating
 from libc.math cimport NAN, log
-from scipy.linalg.cython_blas cimport ddot, dgemm, sgemm
+from scipy.linalg.cython_blas cimport ddot, dgemm, dgemv, dsyrk, sgemm, sgemv, ssyrk
 from scipy.linalg.cython_lapack cimport dposv, dpotrf, dpotri
 
 
@@ -67,9 +68,59 @@ cdef bint solve_positive(
     Py_ssize_t size, double* matrix, double* vector
 ) noexcept nogil:
     """vector = solve(matrix, vector), overwriting matrix. False if it is indefinite."""
-    cdef blas_int order = size, one = 1, info = 0
-    dposv("L", &order, &one, matrix, &order, vector, &order, &info)
+    return solve_positive_many(size, 1, matrix, vector)
+
+
+cdef bint solve_positive_many(
+    Py_ssize_t size, Py_ssize_t n_vectors, double* matrix, double* vectors
+) noexcept nogil:
+    """The same for each row of vectors. Only triu(matrix) is read."""
+    cdef blas_int order = size, count = n_vectors, info = 0
+    dposv("L", &order, &count, matrix, &order, vectors, &order, &info)
     return info == 0
+
+
+cdef void add_gram(
+    bint of_rows,
+    Py_ssize_t n_rows,
+    Py_ssize_t n_columns,
+    const floating* matrix,
+    bint keeps,
+    floating* out,
+) noexcept nogil:
+    """triu(out) = keeps * out + (matrix @ matrix.T if of_rows else matrix.T @ matrix)"""
+    cdef blas_int size = n_rows if of_rows else n_columns, stride = n_columns
+    cdef blas_int inner = n_columns if of_rows else n_rows
+    cdef floating one = 1.0, kept = keeps
+    cdef char how = b"T" if of_rows else b"N"
+    if floating is float:
+        ssyrk("L", &how, &size, &inner, &one, <float*>matrix, &stride, &kept, out, &size)
+    else:
+        dsyrk(
+            "L", &how, &size, &inner, &one, <double*>matrix, &stride, &kept, out, &size
+        )
+
+
+cdef void multiply_vector(
+    Py_ssize_t n_rows,
+    Py_ssize_t n_columns,
+    const floating* matrix,
+    const floating* vector,
+    floating* out,
+) noexcept nogil:
+    """out = matrix @ vector"""
+    cdef blas_int rows = n_columns, columns = n_rows, step = 1
+    cdef floating one = 1.0, zero = 0.0
+    if floating is float:
+        sgemv(
+            "T", &rows, &columns, &one, <float*>matrix, &rows, <float*>vector, &step,
+            &zero, out, &step,
+        )
+    else:
+        dgemv(
+            "T", &rows, &columns, &one, <double*>matrix, &rows, <double*>vector, &step,
+            &zero, out, &step,
+        )
 
 
 cdef double invert_positive(Py_ssize_t size, double* matrix) noexcept nogil:

@@ -7,7 +7,10 @@ cdef extern from "loops.h" nogil:
         PADDING "HDLSS_PADDING"
         LANES "HDLSS_LANES"
         RESAMPLES "HDLSS_RESAMPLES"
+        SORTED "HDLSS_SORTED"
         TILE "HDLSS_TILE"
+
+    void prefetch "hdlss_prefetch"(const char* start, Py_ssize_t n_bytes)
 
     ctypedef struct Moments "hdlss_moments":
         double count, sum, squares
@@ -107,7 +110,28 @@ cdef extern from "loops.h" nogil:
             const double*, double*
         ) noexcept nogil
         void (*add_known)(
-            Py_ssize_t, const double*, const double*, double*, double*, double*
+            Py_ssize_t, const double*, double, const double*, double*, double*, double*
+        ) noexcept nogil
+        void (*log_row)(
+            Py_ssize_t, const double*, double, double, double*
+        ) noexcept nogil
+        void (*find_quartiles)(
+            Py_ssize_t, Py_ssize_t, const double*, Py_ssize_t, double*, double*
+        ) noexcept nogil
+        void (*add_distances)(
+            Py_ssize_t, const double*, const double*, double*, double*
+        ) noexcept nogil
+        void (*squash_row_single)(
+            Py_ssize_t, const double*, const double*, const double*, double*
+        ) noexcept nogil
+        void (*standardise_row)(
+            Py_ssize_t, const double*, const double*, const double*, double*
+        ) noexcept nogil
+        void (*standardise_row_single)(
+            Py_ssize_t, const double*, const double*, const double*, float*
+        ) noexcept nogil
+        void (*centre_row)(
+            Py_ssize_t, const double*, const double*, const double*, double, double*
         ) noexcept nogil
         void (*squash_row)(
             Py_ssize_t, const double*, const double*, const double*, double, double*

@@ -1,6 +1,6 @@
 """Compares every pair of samples, to find those that are alike or far from all."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -48,8 +48,17 @@ class Likeness:
     is_far: Mask
 
     @classmethod
-    def of(cls, X: Floats, columns: Indices, strata: Indices, is_empty: Mask) -> Self:
+    def of(
+        cls,
+        X: Floats,
+        columns: Indices,
+        strata: Indices,
+        is_empty: Mask,
+        gram_of: Callable[[Indices], Floats],
+    ) -> Self:
         """Compare the rows of a prepared table, in these rising columns.
+
+        ``gram_of`` gives the products of all its rows, in some columns.
 
         Two rows are replicates if the Fisher z of their correlation is an outlier among
         the pairs within a stratum, and also among each row's own pairs. No leading
@@ -63,7 +72,8 @@ class Likeness:
         bound = norm.isf(_LEVEL / n_pairs)
         compared = np.random.default_rng(0).permutation(len(rows))[:_MOST_COMPARED]
         links, usual, nearest, has_copies = [], [], [], False
-        for own, correlations, distances in _comparisons(X, rows, columns, compared):
+        comparisons = _comparisons(X, rows, columns, compared, gram_of)
+        for own, correlations, distances in comparisons:
             some = _fisher(correlations[:, compared])
             is_alike = strata[rows[own], None] == strata[rows[compared]]
             is_pair = (
@@ -154,7 +164,11 @@ def _equal_rows(X: Floats, rows: Indices, columns: Indices) -> Indices:
 
 
 def _comparisons(
-    X: Floats, rows: Indices, columns: Indices, compared: Indices
+    X: Floats,
+    rows: Indices,
+    columns: Indices,
+    compared: Indices,
+    gram_of: Callable[[Indices], Floats],
 ) -> Iterator[tuple[Indices, NDArray[Any], Floats]]:
     """For some rows at a time: the correlation with each row, and the least distance.
 
@@ -162,17 +176,16 @@ def _comparisons(
     """
 
     def singles(own: Indices) -> NDArray[np.float32]:
-        chunk = X[:, as_slice(own)][as_slice(rows)].astype(np.float32)
-        return np.nan_to_num(chunk, copy=False) if np.isnan(chunk.sum()) else chunk
+        chunk = X[:, as_slice(own)][as_slice(rows)].astype(np.float32, copy=False)
+        return np.nan_to_num(chunk) if np.isnan(chunk.min()) else chunk
 
     n = len(rows)
     columns = columns[:: 1 + int(n * n * len(columns) / _MOST_PRODUCTS)]
     if n <= _MOST_HELD:
-        gram, sums = np.zeros((n, n)), np.zeros(n)
+        gram = gram_of(columns)[np.ix_(rows, rows)]
+        sums = np.zeros(n)
         for part in column_chunks(n, len(columns)):
-            chunk = singles(columns[part])
-            gram += chunk @ chunk.T
-            sums += chunk.sum(axis=1)
+            sums += singles(columns[part]).sum(axis=1)
         squares = np.diag(gram)
         blocks: Iterator[tuple[Indices, NDArray[Any]]] = iter([(np.arange(n), gram)])
     else:

@@ -22,7 +22,7 @@ def groups_of(labels: NDArray[np.integer]) -> list[Indices]:
     return [order[start:stop] for start, stop in itertools.pairwise(bounds)]
 
 
-def take_features(step: Step, columns: Indices) -> Step:
+def take_features(step: Step, columns: Indices | slice) -> Step:
     """Copy a dataclass whose arrays all end in an axis of features, keeping these."""
     arrays = {
         name: value[..., columns]
@@ -45,3 +45,15 @@ def by_gaps(X: Floats) -> list[tuple[Mask, Indices]]:
     for row, pattern in enumerate(np.packbits(gaps, axis=1)):
         rows[pattern.tobytes()].append(row)
     return [(gaps[same[0]], np.array(same)) for same in rows.values()]
+
+
+def largest(strengths: Floats, count: int) -> Indices:
+    """The places of the ``count`` largest, from the largest down; ties by place."""
+    places = np.arange(len(strengths))
+    if count < len(strengths):
+        least = np.partition(strengths, -count)[-count]
+        places = np.flatnonzero(strengths >= least)
+    order = np.argsort(-strengths[places])
+    if not np.diff(strengths[places[order]]).all():  # A stable sort is far slower.
+        order = np.argsort(-strengths[places], kind="stable")
+    return places[order[:count]]

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hdlss._utils.arrays import Floats
-from hdlss._utils.threads import Workers, split_range
+from hdlss._utils.threads import SERIAL, Workers, split_range
 
 _NUMBERS = 65_536
 _LEAST_COLUMNS = 256
@@ -26,13 +26,13 @@ def is_large_single(X: object) -> bool:
     return getattr(X, "size", 0) >= _LARGE and set(dtypes) == {np.dtype(np.float32)}
 
 
-def empty_as(X: NDArray[Any]) -> Floats:
+def empty_as(X: NDArray[Any], single: bool = False) -> Floats:
     """Of X's shape, to hold what is computed from it.
 
-    If X is large and mapped from a file, so is this: from a temporary one, with no
-    name.
+    It is in single precision if that is asked for, or if X is so and is large. If X is
+    large and mapped from a file, so is this: from a temporary one, with no name.
     """
-    dtype = np.dtype(np.float32 if is_large_single(X) else np.float64)
+    dtype = np.dtype(np.float32 if single or is_large_single(X) else np.float64)
     if X.size < _LARGE or not _is_mapped(X):
         return np.empty(X.shape, dtype)
     with tempfile.TemporaryFile() as file:
@@ -53,17 +53,17 @@ def doubles(X: NDArray[Any]) -> Floats:
     return np.ascontiguousarray(X, dtype=np.float64)
 
 
-def column_chunks(n_rows: int, n_columns: int) -> list[slice]:
-    return split_range(n_columns, max(_NUMBERS // max(n_rows, 1), _LEAST_COLUMNS)) or [
-        slice(0)
-    ]
+def column_chunks(n_rows: int, n_columns: int, size: int = _NUMBERS) -> list[slice]:
+    """Runs of columns that hold about ``size`` values; at least one run."""
+    width = max(size // max(n_rows, 1), _LEAST_COLUMNS)
+    return split_range(n_columns, width) or [slice(0)]
 
 
 def over_columns(
     function: Callable[[Floats, slice], Any], X: Floats, workers: Workers | None = None
 ) -> Floats:
     """Joins on the last axis what the function gives for each chunk and its place."""
-    parts = (workers or Workers()).map(
+    parts = (workers or SERIAL).map(
         lambda part: function(doubles(X[:, part]), part), column_chunks(*X.shape)
     )
     return np.concatenate(list(parts), axis=-1)
@@ -75,4 +75,16 @@ def row_chunks(X: NDArray[Any]) -> list[slice]:
 
 def over_rows(function: Callable[[Floats], Floats], X: Floats) -> Floats:
     """Joins what the function gives for each chunk of rows."""
+    if X.size <= 4 * _NUMBERS:
+        return function(doubles(X))
     return np.concatenate([function(doubles(X[part])) for part in row_chunks(X)])
+
+
+def map_rows(function: Callable[[Floats], Floats], X: Floats) -> Floats:
+    """A new table of X's shape, from a function that treats each row by itself."""
+    if X.size < _LARGE:
+        return function(doubles(X))
+    mapped = empty_as(X)
+    for rows in row_chunks(X):
+        mapped[rows] = function(doubles(X[rows]))
+    return mapped

@@ -36,6 +36,7 @@ ACTIONS = {
     "possible-leak": "reported",
     "own-top-features": "chosen again",
     "odd-samples": "reported",
+    "no-call": "reported",
 }
 # These only pass on what happened, so there is nothing to overrule.
 _NOTICES = {
@@ -43,13 +44,14 @@ _NOTICES = {
     "explained-by-column": "reported",
     "uncorrected-method": "reported",
     "cohort-fit": "reported",
-    "no-call": "reported",
     "absent-class": "reported",
     "interrupted": "reported",
     "rare-levels": "pooled",
 }
 # Each fit evens out its own training rows. The rest is settled once for a whole study.
 OF_EACH_FIT = ("depth", "lost-values", "floor")
+# To skip the check of recurring groups would part them.
+OF_WHOLE_STUDY = frozenset(ACTIONS) - {*OF_EACH_FIT, "recurring-groups"}
 _WITHOUT_CLASSES = {
     r" That number alone has a balanced accuracy of \S+": "",
     r", so a study of one class has no part in them": "",

@@ -30,6 +30,10 @@ class Workers:
         self.stopping = threading.Event()
         self._pool = pool
 
+    def __reduce__(self) -> tuple[type, tuple[()]]:
+        """In another process, the work is done without threads."""
+        return Workers, ()
+
     def map(
         self, function: Callable[[Item], Result], items: Iterable[Item]
     ) -> Iterator[Result]:
@@ -54,6 +58,10 @@ class Workers:
         finally:
             aside.shutdown(wait=False)
         return task.result()
+
+
+# For work that is too small to share out, or is already on a thread of its own.
+SERIAL = Workers()
 
 
 def count_threads(n_jobs: int | None) -> int:

@@ -66,13 +66,29 @@ def _check_names(estimator: BaseEstimator, X: Any, *, reset: bool) -> None:
         validate_data(estimator, X, reset=reset, skip_check_array=True)
 
 
-def validate_features(estimator: BaseEstimator, X: ArrayLike, *, reset: bool) -> Floats:
-    """X as a float64 matrix that may hold NaN, but not infinity."""
+def _form_for(X: ArrayLike, may_stay_single: bool) -> dict[str, Any]:
+    if may_stay_single and is_large_single(X):
+        return _AS_FLOATS | {"dtype": np.float32, "order": None}
+    return _AS_FLOATS
+
+
+def validate_features(
+    estimator: BaseEstimator,
+    X: ArrayLike,
+    *,
+    reset: bool,
+    may_stay_single: bool = False,
+) -> Floats:
+    """X as a float64 matrix that may hold NaN, but not infinity.
+
+    With ``may_stay_single``, a large table in single precision is not copied.
+    """
+    form = _form_for(X, may_stay_single)
     if _is_numeric_frame(X):
         _check_names(estimator, X, reset=reset)
-        values: Floats = check_array(np.asarray(X), estimator=estimator, **_AS_FLOATS)
+        values: Floats = check_array(np.asarray(X), estimator=estimator, **form)
     else:
-        values = validate_data(estimator, plain_gaps(X), reset=reset, **_AS_FLOATS)
+        values = validate_data(estimator, plain_gaps(X), reset=reset, **form)
     _refuse_infinity(estimator, values)
     return values
 
@@ -87,9 +103,7 @@ def validate_training_set(
 ) -> tuple[Floats, NDArray[Any], Indices]:
     """X as in ``validate_features``, the sorted classes, and each row's class."""
     y = plain_labels(y, "y", X, "label (NaN)")
-    form = _AS_FLOATS
-    if may_stay_single and is_large_single(X):
-        form = form | {"dtype": np.float32, "order": None}
+    form = _form_for(X, may_stay_single)
     if _is_numeric_frame(X) and y is not None:
         _check_names(estimator, X, reset=True)
         values, labels = check_X_y(np.asarray(X), y, estimator=estimator, **form)

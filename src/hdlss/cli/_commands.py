@@ -109,6 +109,7 @@ def run_demo(options: Namespace) -> None:
     dataset = join_assays(two_assays(options.seed)) if options.two_assays else dataset
     say(f"{dataset}\n")
     options.order = GRADES if options.simulated == "grades" else None
+    options.method = options.method or ["all"]
     _evaluate(dataset, options, "Simulated data")
     say(f"SIMD path: {_simd.active_path()}.")
 
@@ -199,8 +200,10 @@ def run_predict(options: Namespace) -> None:
         raise ValueError("--save-adapted needs --adapt.")
     predictor = CohortPredictor(load_predictor(options.model), **_matching(options))
     dataset = read_data(options, predictor.model)
-    match, model = accepted(predictor, inputs_of(dataset))
-    table = calls_with_notes(model, match, options.horizon)
+    matched = accepted(predictor, inputs_of(dataset))
+    match = matched.match
+    model = matched.model
+    table = calls_with_notes(matched, options.horizon)
     table = table.astype({"prediction": object}) if is_classifier(model) else table
     table = table.reindex(dataset.left_out.index)
     table["note"] = table["note"].fillna(dataset.left_out)

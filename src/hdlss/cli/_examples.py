@@ -78,7 +78,7 @@ def write_two_assays(folder: Path, seed: int) -> str:
     assays = "--assay rna=rna.tsv --assay proteins=proteins.csv"
     study = f"{assays} --samples samples.csv --label diagnosis"
     commands = [
-        f"evaluate {study} --method hdlss --report report.html",
+        f"evaluate {study} --report report.html",
         f"fit {study} -o model.hdlss",
         f"predict model.hdlss {assays} -o predictions.csv",
     ]
@@ -159,8 +159,7 @@ def write_two_labs(folder: Path, seed: int) -> str:
     }
     study_options = "counts.tsv --samples samples.csv --label diagnosis"
     commands = [
-        f"evaluate {study_options} --positive tumour --method hdlss "
-        "--report report.html",
+        f"evaluate {study_options} --positive tumour --report report.html",
         f"fit {study_options} -o model.hdlss",
         "validate model.hdlss other_lab.tsv --samples other_samples.csv "
         "--label diagnosis --positive tumour --adapt",

@@ -104,22 +104,25 @@ def order_of(dataset: Dataset, options: Namespace) -> list[str] | None:
 def methods_for(
     dataset: Dataset, options: Namespace, names: list[str] | None
 ) -> dict[str, BaseEstimator]:
-    """The methods of these names, or else the usual ones for the outcome."""
-    if (kind := kind_of(dataset)) != "class":
+    """The methods of these names; by default, the outcome's default model."""
+    names = names or ["hdlss"]
+    kind = kind_of(dataset)
+    if kind != "class":
         for name in _FOR_CLASSES:
             if getattr(options, name, None) is not None:
                 raise ValueError(f"--{name} is for classes, which --label names.")
-        if others := [name for name in names or () if name != "hdlss"]:
+        if others := [name for name in names if name not in ("hdlss", "all")]:
             raise ValueError(f"{others[0]} predicts classes only. Use --method hdlss.")
         return {DEFAULT_NAMES[kind]: DEFAULTS[kind]()}
-    methods = standard_methods()
-    if names:
-        methods = {
-            METHODS[name]: baseline(name)
-            if name in BASELINES
-            else methods[METHODS[name]]
-            for name in names
-        }
+    standard = standard_methods()
+    methods: dict[str, BaseEstimator] = {}
+    for name in names:
+        if name == "all":
+            methods |= standard
+        elif name in BASELINES:
+            methods[METHODS[name]] = baseline(name)
+        else:
+            methods[METHODS[name]] = standard[METHODS[name]]
     for method in methods.values():
         method.set_params(priors=options.priors or "auto")
     return methods

@@ -434,8 +434,8 @@ def _add_evaluation(parser: ArgumentParser) -> None:
         "--method",
         action="append",
         type=str.lower,
-        choices=METHODS,
-        help="may be repeated (default: all but the last two)",
+        choices=[*METHODS, "all"],
+        help="may be repeated; all is the first five (default: hdlss)",
     )
     _add_decision(parser)
     parser.add_argument(

@@ -11,7 +11,9 @@ from scipy import sparse
 from sklearn.base import is_classifier
 
 from hdlss._core.adaptation import Adaptation, adapt
+from hdlss._core.admission import Admitted
 from hdlss._core.assays import for_assay
+from hdlss._core.engine import is_own_model
 from hdlss._core.explanation import Explanation
 from hdlss._core.screening import measuring_only, screen_cohort
 from hdlss._core.state import (
@@ -20,7 +22,6 @@ from hdlss._core.state import (
     assays_of,
     covariates_of,
     feature_weights,
-    needing,
     outcome_of,
     require_fitted,
     terms_of,
@@ -97,6 +98,23 @@ class CohortMatch:
         return "\n".join(self.describe() + warnings)
 
 
+@dataclass(frozen=True)
+class Matched:
+    """A match, the model for this cohort, and the samples as that model has read them.
+
+    The model knows what was not measured, and may be adapted.
+    """
+
+    match: CohortMatch
+    model: AnyModel
+    batch: Admitted
+
+    @property
+    def inputs(self) -> Any:  # noqa: ANN401
+        """What to pass as X. A user's subclass may expect a table."""
+        return self.batch if is_own_model(self.model) else self.match.X
+
+
 class CohortPredictor:
     """Predict from features that are in another order, partly missing or extra.
 
@@ -171,7 +189,7 @@ class CohortPredictor:
 
     def match(self, X: pd.DataFrame) -> CohortMatch:
         """Align X and describe the fit, without predicting or requiring coverage."""
-        return self._matched(X)[0]
+        return self._matched(X).match
 
     def adapted(self, X: pd.DataFrame) -> AnyModel:
         """A copy of the model that is adapted to this cohort.
@@ -181,12 +199,11 @@ class CohortPredictor:
         """
         adapting = copy(self)
         adapting.adapt = True
-        match, model = accepted(adapting, X)
-        warn_of(match.warnings)
-        return model
+        matched = accepted(adapting, X)
+        warn_of(matched.match.warnings)
+        return matched.model
 
-    def _matched(self, X: pd.DataFrame) -> tuple[CohortMatch, AnyModel]:
-        """With the model for this cohort, which knows what was not measured."""
+    def _matched(self, X: pd.DataFrame) -> Matched:
         if not isinstance(X, pd.DataFrame):
             raise TypeError(
                 f"X must be a DataFrame with named columns, not {type(X).__name__}."
@@ -212,8 +229,9 @@ class CohortPredictor:
             known = known_classes(self.reference, X.index, self.classes_)
             adaptation = adapt(model, aligned, known, self._shares)
             model = adaptation.model
-        model = needing(model, self.min_coverage)
-        admitted, warnings = screen_cohort(model, aligned, self.adapt)
+        admitted, warnings = screen_cohort(
+            model, aligned, self.adapt, self.min_coverage
+        )
         # Lacking nothing, it is exactly one.
         shares = np.clip(1 - np.isnan(admitted.rows) @ self.weights_.to_numpy(), 0, 1)
         lacking = self.weights_[~is_present & self.model.support_]
@@ -248,7 +266,7 @@ class CohortPredictor:
             pd.Series(~admitted.is_withheld, X.index, name="is_called"),
             terms_of(model),
         )
-        return match, model
+        return Matched(match, model, admitted)
 
     def predict(self, X: pd.DataFrame) -> NDArray[Any]:
         """Each row's class, number or risk, as the model's ``predict`` gives it."""
@@ -278,27 +296,27 @@ class CohortPredictor:
         A sample that cannot be called has no prediction, and its note says why. The
         note also names any values that were set aside or capped.
         """
-        match, model = accepted(self, X)
-        warn_of(match.warnings)
-        return calls_with_notes(model, match, horizon)
+        matched = accepted(self, X)
+        warn_of(matched.match.warnings)
+        return calls_with_notes(matched, horizon)
 
     def explain(self, X: pd.DataFrame) -> Explanation:
         """Each feature's contribution to each prediction, in the model's columns."""
         return self._ask("explain", X)
 
     def _ask(self, method: str, X: pd.DataFrame, *more: object) -> Any:  # noqa: ANN401
-        match, model = accepted(self, X)
+        matched = accepted(self, X)
         with without_data_warnings():  # the match lists them
-            answer = getattr(model, method)(match.X, *more)
-        warn_of(match.warnings, depth=2)
+            answer = getattr(matched.model, method)(matched.inputs, *more)
+        warn_of(matched.match.warnings, depth=2)
         return answer
 
 
-def accepted(
-    predictor: CohortPredictor, X: pd.DataFrame
-) -> tuple[CohortMatch, AnyModel]:
-    """The match, and the model to give its ``X`` to; low coverage is refused."""
-    match, model = predictor._matched(X)
+def accepted(predictor: CohortPredictor, X: pd.DataFrame) -> Matched:
+    """Match a cohort, and refuse it if its coverage is low."""
+    matched = predictor._matched(X)
+    match = matched.match
+    model = matched.model
     needed = predictor.weights_.index[list(covariates_of(model))]
     if absent := [name for name in needed if name in match.missing]:
         raise ValueError(
@@ -321,7 +339,7 @@ def accepted(
             "features alike (`feature_column=`); fit again on those they share; or "
             "lower `min_coverage=`."
         )
-    return match, model
+    return matched
 
 
 def _with_zeros(
@@ -335,14 +353,13 @@ def _with_zeros(
     return pd.concat([table.loc[:, ~is_zero], filled], axis=1)[table.columns]
 
 
-def calls_with_notes(
-    model: AnyModel, match: CohortMatch, horizon: float | None = None
-) -> pd.DataFrame:
+def calls_with_notes(matched: Matched, horizon: float | None = None) -> pd.DataFrame:
     """The table of ``predict_frame``, from what ``accepted`` gives."""
+    match = matched.match
+    model = matched.model
     if horizon is not None and outcome_of(model) != "survival":
         raise ValueError("`horizon=` is for a model of survival.")
-    with without_data_warnings():  # the match lists them
-        table = answer_table(model, match.X, horizon)
+    table = answer_table(model, matched.batch.reported(), horizon)
     if (is_withheld := ~match.is_called.to_numpy()).any():
         if is_classifier(model):
             table = table.astype({"prediction": object})

@@ -1,7 +1,7 @@
 """Classification from CorEx-C's latent factors."""
 
 from dataclasses import replace
-from typing import ClassVar, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -9,8 +9,8 @@ from scipy.special import betainccinv
 
 from hdlss._core.assays import Assays, Normalize
 from hdlss._core.classifier import RefittedClassifier, RuleFitter
+from hdlss._core.fitted import Fit
 from hdlss._core.levels import Levels, Marginals, find_levels
-from hdlss._core.model import Fit
 from hdlss._core.outcomes.priors import Priors
 from hdlss._core.panel import swap_in_references
 from hdlss._core.training import Training
@@ -96,14 +96,6 @@ class CorExClassifier(RefittedClassifier[FactorRule], SupervisedLearner):
     >>> model.alpha_.shape, model.score(X[80:], y[80:]) > 0.8
     ((20, 100), True)
     """
-
-    _state: ClassVar[tuple[str, ...]] = (
-        *RefittedClassifier._state,
-        "factors",
-        "state_means",
-        "favoured_classes",
-        "carriers",
-    )
 
     _has_panels = True
 

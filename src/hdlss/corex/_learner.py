@@ -12,9 +12,8 @@ from sklearn.utils.validation import check_is_fitted
 
 from hdlss._core.assays import Normalize, check_kinds
 from hdlss._core.levels import Marginals, find_levels, kinds_of, numbered_levels
-from hdlss._core.preparing import Request, declare_assays
-from hdlss._core.samples import Samples
-from hdlss._core.unlabelled import Unlabelled, no_outcome
+from hdlss._core.measurements import Measurements
+from hdlss._core.unlabelled import Unlabelled
 from hdlss._utils.arrays import Floats, Indices, Seed
 from hdlss._utils.estimator import feature_labels
 from hdlss._utils.threads import Workers
@@ -32,7 +31,7 @@ from hdlss.corex._iteration import Structure, mutual_information
 from hdlss.corex._sizing import LAST_SIZE, choose_n_factors
 from hdlss.corex._solver import DUPLICATE, SPARSE_DUPLICATE, Settings, Solution, solve
 from hdlss.corex._zeros import ZeroLevels
-from hdlss.preprocessing.normalizing._kinds import Normalization, stated_kind
+from hdlss.preprocessing.normalizing._kinds import Normalization
 
 MAX_STATES = 20
 MAX_FACTOR_STATES = 4_000
@@ -198,15 +197,16 @@ class FactorLearner(BaseEstimator):
         self.__dict__.pop("_factors", None)
         levels = find_levels(X, self.marginals)
         values, codes = self._validate(numbered_levels(levels, X), y)
-        declared = declare_assays(values.shape[1], levels, squash=self.squash)
         check_kinds(self.normalize, None)
-        labels = getattr(self, "feature_names_in_", None)
-        self._unlabelled, prepared, findings = Unlabelled.fit(
-            declared,
-            Request(values, labels, self.normalize, stated_kind(X), frozenset()),
-            Samples.read(X, values.shape, no_outcome(len(values)), None, None),
-            keeps_rare=True,
+        measurements = Measurements.of(
+            X,
+            values,
+            getattr(self, "feature_names_in_", None),
+            levels=levels,
+            normalize=self.normalize,
+            squash=self.squash,
         )
+        self._unlabelled, prepared, findings = Unlabelled.fit(X, measurements)
         warn_of(findings, depth=2)
         self._preparation = self._unlabelled.preparation
         self.n_constant_features_ = int(self._preparation.constant.sum())

@@ -14,14 +14,12 @@ from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from hdlss._core.assays import check_kinds
-from hdlss._core.preparing import Request, declare_assays
-from hdlss._core.samples import Samples
-from hdlss._core.unlabelled import Unlabelled, no_outcome
+from hdlss._core.measurements import Measurements
+from hdlss._core.unlabelled import Unlabelled
 from hdlss._utils.arrays import Floats, Seed
 from hdlss._utils.threads import worker_threads
 from hdlss._utils.validation import check_count, validate_features
 from hdlss._utils.warnings import warn_of
-from hdlss.preprocessing.normalizing._kinds import stated_kind
 
 # The paper's schedule for the noise that is mixed into the features.
 _NOISES = (*(0.6 ** np.arange(1, 7)), 0.0)
@@ -125,12 +123,8 @@ class LinearCorEx(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
         values = validate_features(self, X, reset=True)
         most = min(max(_MOST_WEIGHTS // values.shape[1], 1), 1000)
         check_count(self.n_components, "n_components", 1, most)
-        self._unlabelled, prepared, findings = Unlabelled.fit(
-            declare_assays(values.shape[1], {}, squash=True),
-            Request(values, None, self.normalize, stated_kind(X), frozenset()),
-            Samples.read(X, values.shape, no_outcome(len(values)), None, None),
-            keeps_rare=True,
-        )
+        measurements = Measurements.of(X, values, None, normalize=self.normalize)
+        self._unlabelled, prepared, findings = Unlabelled.fit(X, measurements)
         warn_of(findings)
         varying = self._unlabelled.preparation.varying
         self.n_constant_features_ = values.shape[1] - len(varying)

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from hdlss._core.admission import Admitted
 from hdlss._core.marginals import Marginals
 from hdlss._core.outcomes.base import Answers, Outcome
 from hdlss._core.outcomes.classes import Classes
@@ -15,10 +16,9 @@ from hdlss._core.outcomes.numbers import Numbers
 from hdlss._core.outcomes.survival import Survival
 from hdlss._core.samples import Samples
 from hdlss._core.state import (
-    admitted_by,
     answer_table,
     answers_without_features,
-    get_state,
+    fitted_of,
     marginals_of,
 )
 from hdlss._core.threshold import log_odds
@@ -42,7 +42,7 @@ class Cohort:
     """The rows that are scored, their outcome, and their subjects and batches."""
 
     model: Any
-    rows: pd.DataFrame
+    batch: Admitted
     outcome: Outcome
     samples: Samples
     weights: "pd.Series[float]"
@@ -51,7 +51,7 @@ class Cohort:
     def bootstrap(self) -> Bootstrap:
         design = one_test(self.outcome, self.samples.groups, self.samples.studies)
         return Bootstrap(
-            design, np.zeros((1, len(self.rows)), np.intp), self.confidence
+            design, np.zeros((1, len(self.batch.rows)), np.intp), self.confidence
         )
 
     def markers(self) -> tuple[Marginals, pd.DataFrame]:
@@ -76,8 +76,8 @@ def absent_classes(outcome: Outcome) -> list[Finding]:
 def against_covariates(cohort: Cohort) -> dict[str, Any]:
     """The fields that set the model's ranking beside that of its covariates alone."""
     model, outcome = cohort.model, cohort.outcome
-    admitted = admitted_by(model, cohort.rows)
-    if (alone := answers_without_features(model, admitted)) is None:
+    alone = answers_without_features(model, cohort.batch)
+    if alone is None:
         return {}
     bootstrap, batches = cohort.bootstrap(), cohort.samples.studies
     metric = ranking_metric(outcome.name, bootstrap.headline_name)
@@ -85,11 +85,11 @@ def against_covariates(cohort: Cohort) -> dict[str, Any]:
     if isinstance(outcome, Classes):
         # The AUC compares the samples of one fold, so a batch stands for a fold.
         within = bootstrap.folds[0] if batches is None else batches
-        logs = model.predict_log_proba(cohort.rows), alone
+        logs = fitted_of(model).answer(cohort.batch), alone
         both = [Answers(within, log_odds(own), within, False) for own in logs]
         fields["covariate_log_odds"] = both[1].scores
     else:
-        values = answer_table(model, cohort.rows)["prediction"].to_numpy(), alone
+        values = answer_table(model, cohort.batch)["prediction"].to_numpy(), alone
         both = [Answers(own, np.empty(0), bootstrap.folds[0], False) for own in values]
     whole, part = (bootstrap.metric_draws(metric, [own]) for own in both)
     if np.isnan(whole[0, 0]):  # The cohort lacks a class.
@@ -108,8 +108,8 @@ def class_tables(cohort: Cohort, positive: object) -> dict[str, Any]:
     chosen = positive_code(positive, outcome.labels)
     if positive is None and model.threshold_ is not None:
         chosen = model.threshold_.positive
-    log_probabilities = model.predict_log_proba(cohort.rows)
-    predictions = answer_table(model, cohort.rows)
+    log_probabilities = fitted_of(model).answer(cohort.batch)
+    predictions = answer_table(model, cohort.batch)
     called = outcome.encode(predictions["prediction"].to_numpy())
     predictions.insert(0, "label", outcome.values())
     level = for_subjects(cohort.confidence, len(codes) / cohort.samples.n_units)
@@ -149,7 +149,7 @@ def _class_directions(
     The contrast is of one class with the rest, in this cohort's mix of the rest.
     """
     model, (marginals, table) = cohort.model, cohort.markers()
-    prepared = model.prepare(cohort.rows)[:, marginals.columns]
+    prepared = cohort.batch.rows[:, marginals.columns]
     is_member = np.eye(len(model.classes_))[codes]
     # As [class, marker]. A class that the cohort lacks counts only if all others do.
     counts = is_member.T @ ~np.isnan(prepared) + 1e-9
@@ -190,9 +190,9 @@ def score_tables(cohort: Cohort) -> dict[str, Any]:
     """The same, for a number or for survival."""
     model, outcome, bootstrap = cohort.model, cohort.outcome, cohort.bootstrap()
     horizon = outcome.horizon if isinstance(outcome, Survival) else None
-    predictions = answer_table(model, cohort.rows, horizon)
+    predictions = answer_table(model, cohort.batch, horizon)
     predicted = predictions["prediction"].to_numpy()
-    scores = scores_of(model, cohort.rows, predicted, outcome)
+    scores = scores_of(model, cohort.batch, predicted, outcome)
     repeats = [Answers(predicted, scores, bootstrap.folds[0], has_probabilities=False)]
     truth = pd.DataFrame(outcome.columns(), predictions.index)
     tables: dict[str, Any] = {
@@ -209,7 +209,7 @@ def score_tables(cohort: Cohort) -> dict[str, Any]:
         tables["intervals"] = interval_table(outcome, repeats, bootstrap)
     if isinstance(outcome, Survival):
         tables["time_name"] = outcome.time_name
-        tables["only_ranks"] = get_state(model, "link").is_flat
+        tables["only_ranks"] = fitted_of(model).link.is_flat
         tables["risk_groups"] = risk_group_table(
             outcome.within(cohort.samples.studies), repeats, bootstrap
         )
@@ -221,7 +221,7 @@ def _score_directions(cohort: Cohort) -> pd.DataFrame:
     """Set each leading marker's own effect here beside its own effect in training."""
     marginals, table = cohort.markers()
     table["direction"] = _directions(marginals.effects[0])
-    values = pd.DataFrame(cohort.model.prepare(cohort.rows)[:, marginals.columns])
+    values = pd.DataFrame(cohort.batch.rows[:, marginals.columns])
     values = (values - values.mean()) / values.std()
     level = for_subjects(cohort.confidence, len(values) / cohort.samples.n_units)
     outcome = cohort.outcome.within(cohort.samples.studies)

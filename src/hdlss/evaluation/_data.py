@@ -129,8 +129,8 @@ def read_data(
         table = pd.DataFrame(take_columns(X, places)).set_axis(features[places], axis=1)
         X, features = take_columns(X, others), features[others]
     values = _numbers(X)
-    if values is not None and (infinite := np.argwhere(np.isinf(values))).size:
-        row, column = infinite[0]
+    if values is not None and np.isinf(values).any():
+        row, column = np.argwhere(np.isinf(values))[0]
         raise ValueError(
             f"X has infinity in row {row}, column {features.tolist()[column]!r}. "
             "Only NaN can stand for a missing value."
@@ -144,7 +144,7 @@ def read_data(
     return Data(X, values, features, samples, whole, table, assays)
 
 
-def take_rows(X: Any, rows: NDArray[Any]) -> Any:
+def take_rows(X: Any, rows: NDArray[Any] | slice) -> Any:
     return X.iloc[rows] if isinstance(X, pd.DataFrame) else X[rows]
 
 

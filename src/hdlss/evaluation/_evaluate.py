@@ -13,16 +13,16 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import check_random_state
 
 from hdlss._core.assays import Assays, Normalize, check_kinds
+from hdlss._core.checks import worded_for
 from hdlss._core.levels import Covariates, as_frame
 from hdlss._core.listed import chosen_again, own_top, places_of
-from hdlss._core.study import worded_for
 from hdlss._core.threshold import requirement
 from hdlss._soundness.batches import uneven_studies
 from hdlss._soundness.sheet import sheet_of
 from hdlss._utils.arrays import Seed
 from hdlss._utils.choices import MOST_REPEATS
 from hdlss._utils.findings import Overrule, overruled
-from hdlss._utils.threads import count_threads, worker_threads
+from hdlss._utils.threads import Workers, count_threads, worker_threads
 from hdlss._utils.validation import check_count
 from hdlss._utils.warnings import warn_of
 from hdlss.evaluation._data import Data, read_data
@@ -155,8 +155,9 @@ def evaluate(
     n_repeats : int, default=3
         Repeats of the cross-validation, on other folds.
     n_permutations : int, default=0
-        Reruns of the whole cross-validation with shuffled labels, for a p-value.
-        Ctrl-C during them keeps those that have finished.
+        Cross-validations with a shuffled outcome, for a p-value. Each is one repeat,
+        as is the observed score that they are compared with. Ctrl-C during them keeps
+        those that have finished.
     signature_size : int or None, default=20
         Features in the signature, which are the first method's heaviest. None skips
         it, as does an X that is not dense and numeric.
@@ -165,7 +166,8 @@ def evaluate(
     random_state : int, RandomState or None, default=0
         Draws the folds, the permutations and the bootstrap.
     n_jobs : int, default=None
-        Fits to run at once, through joblib. Results do not depend on it.
+        Fits to run at once, through joblib: on threads, if all the methods are this
+        package's models. Results do not depend on it.
     verbose : bool, default=True
         Whether to show a progress bar.
     on_score : callable, default=None
@@ -225,8 +227,10 @@ def evaluate(
         features,
         skipped,
     )
-    with worker_threads(None):
-        plan, methods = _plan(data, questions, methods, n_folds, n_repeats, seed)
+    with worker_threads(n_jobs) as workers:
+        plan, methods = _plan(
+            data, questions, methods, n_folds, n_repeats, seed, workers
+        )
     warn_of(plan.findings)
     run = cross_validate(plan, methods, n_jobs, verbose, on_score)
     with worker_threads(None):
@@ -242,13 +246,16 @@ def _plan(
     n_folds: int,
     n_repeats: int,
     seed: int,
+    workers: Workers,
 ) -> tuple[Plan, dict[str, BaseEstimator]]:
     """Look at the study; then settle the methods, the folds and the signatures."""
     positive, declared = questions.positive_in(data), data.samples
     methods, joint = with_covariates(
         methods, data, questions.normalize, questions.overruled
     )
-    data, overview, background, methods = _looked_at(data, questions, methods, seed)
+    data, overview, background, methods = _looked_at(
+        data, questions, methods, seed, workers
+    )
     questions = replace(
         questions, normalize=kinds_among(questions.normalize, data.assays)
     )
@@ -281,10 +288,20 @@ def _plan(
 
 
 def _looked_at(
-    data: Data, questions: Questions, methods: dict[str, BaseEstimator], seed: int
+    data: Data,
+    questions: Questions,
+    methods: dict[str, BaseEstimator],
+    seed: int,
+    workers: Workers,
 ) -> tuple[Data, Overview, Background | None, dict[str, BaseEstimator]]:
     """Narrow the data to any listed features, unless the methods must choose them."""
-    asked = questions.sample_info, questions.normalize, questions.overruled, seed
+    asked = (
+        questions.sample_info,
+        questions.normalize,
+        questions.overruled,
+        seed,
+        workers,
+    )
     if questions.features is None:
         return data, overview_of(data, *asked), None, methods
     if data.values is None:

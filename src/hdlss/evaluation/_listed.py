@@ -6,8 +6,9 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from hdlss._core.assays import Assays, Normalize, assay_columns, assays_among
-from hdlss._core.preparing import Request, declare_assays, fit_normalization
+from hdlss._core.assays import Assays, Normalize, assays_among
+from hdlss._core.measurements import Measurements
+from hdlss._core.preparing import fit_normalization
 from hdlss._core.samples import Samples
 from hdlss._utils.arrays import Floats, Indices
 from hdlss.evaluation._data import Data
@@ -52,12 +53,16 @@ class WholeTable:
 
         The training rows are evened out as in any fit, and the others are not.
         """
-        named = assay_columns(pd.DataFrame(columns=self.features), self.assays, [])
-        declared = declare_assays(len(self.features), {}, (), named, squash=True)
-        request = Request(self.values[train], None, normalize, self.stated, overruled)
+        header = pd.DataFrame(columns=self.features)
+        measurements = Measurements.of(
+            header, self.values[train], None, assays=self.assays
+        )
+        measurements = replace(
+            measurements, normalize=normalize, stated=self.stated, overruled=overruled
+        )
         seen = samples.take(train)
         rng = np.random.RandomState(seed)
-        preparation, evened, _ = fit_normalization(declared, request, seen, rng)
+        preparation, evened, _ = fit_normalization(measurements, seen, rng)
         values = preparation.screen(self.values, samples.ids.tolist())[0].copy()
         values[train] = evened
         for assay in preparation.mains:

@@ -5,15 +5,19 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from hdlss._core.assays import Normalize, assay_columns
+from hdlss._core.assays import Normalize
+from hdlss._core.checks import Sheet, look_at_sheet
 from hdlss._core.levels import find_covariates, numbered_levels
-from hdlss._core.preparing import Request, declare_assays, fit_scaling
+from hdlss._core.measurements import Measurements
+from hdlss._core.preparing import fit_scaling
 from hdlss._core.samples import Samples
-from hdlss._core.study import Sheet, look_at_sheet, look_at_study
+from hdlss._core.study import Study
 from hdlss._utils.arrays import Floats, Indices, as_slice
 from hdlss._utils.findings import Finding
+from hdlss._utils.threads import Workers
 from hdlss.evaluation._data import Data, as_floats
 from hdlss.preprocessing.normalizing._kinds import Normalization, stated_kinds
+from hdlss.stack._ridge import SHORTLIST
 
 
 @dataclass(frozen=True)
@@ -37,6 +41,7 @@ def overview_of(
     normalize: Normalize,
     overruled: frozenset[str],
     seed: int,
+    workers: Workers,
     listed: Indices | None = None,
 ) -> Overview:
     """Look at the study as ``fit`` does; at its sheet alone, if X holds text.
@@ -52,27 +57,35 @@ def overview_of(
     names = getattr(data.whole, "columns", None)
     if names is not None and names.inferred_type != "string":
         names = None
-    named = assay_columns(data.whole, data.assays, covariates)
     features = np.delete(np.arange(raw.shape[1]), covariates)
-    in_use = None if listed is None else features[listed]
-    study = look_at_study(
-        declare_assays(raw.shape[1], levels, covariates, named, squash=True),
-        Request(raw, names, normalize, stated_kinds(data.X), overruled, in_use),
-        data.samples,
-        facts,
-        np.random.RandomState(seed),
+    measurements = Measurements.of(
+        data.whole,
+        raw,
+        names,
+        levels=levels,
+        covariates=covariates,
+        assays=data.assays,
+        normalize=normalize,
+        overruled=overruled,
     )
-    prepared = unlabelled = study.versions[0]
-    if study.samples.studies is not None:
-        assays = tuple(replace(a, study_filter=None) for a in study.preparation.assays)
-        preparation = replace(study.preparation, assays=assays)
-        as_one_study = replace(study.samples, studies=None)
-        _, (unlabelled,) = fit_scaling(preparation, study.values, as_one_study)
+    measurements = replace(
+        measurements,
+        stated=stated_kinds(data.X),
+        listed=None if listed is None else features[listed],
+        single=raw.shape[1] > SHORTLIST,
+    )
+    rng = np.random.RandomState(seed)
+    opened = Study.open(measurements, data.samples, facts, rng, workers)
+    training = opened.training
+    unlabelled = training.X
+    if training.samples.studies is not None:
+        _, (matrix,) = fit_scaling(training.preparation, training.values)
+        unlabelled = matrix.values
     return Overview(
-        {main.name: main.normalization for main in study.preparation.mains},
-        study.samples,
-        study.sheet,
-        study.findings,
-        prepared[:, as_slice(features)],
+        {main.name: main.normalization for main in training.preparation.mains},
+        training.samples,
+        opened.sheet,
+        opened.findings,
+        training.X[:, as_slice(features)],
         unlabelled[:, as_slice(features)],
     )

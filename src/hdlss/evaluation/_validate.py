@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from hdlss._core.admission import Admitted
 from hdlss._core.outcomes.base import Outcome
 from hdlss._core.outcomes.classes import Classes
 from hdlss._core.outcomes.grades import Grades
@@ -130,7 +131,8 @@ def validate(
         shares=shares,
         reference=reference,
     )
-    match, ready = accepted(predictor, table)
+    matched = accepted(predictor, table)
+    match = matched.match
     samples = Samples.read(X, table.shape, outcome, groups, None)
     samples = replace(samples, ids=table.index)
     skipped = overruled(overrule) | (
@@ -139,7 +141,7 @@ def validate(
     is_scored = known_classes(reference, table.index, predictor.classes_) < 0
     if not is_scored.any():
         raise ValueError("Every sample is a reference, so none is left to score.")
-    is_seen, findings = _overlap(named, match.X, samples, is_scored, skipped)
+    is_seen, findings = _overlap(named, matched.batch, samples, is_scored, skipped)
     seen = [] if is_seen is None else table.index[is_seen].tolist()
     is_scored &= is_seen is None or ~is_seen
     if (is_withheld := is_scored & ~match.is_called.to_numpy()).any():
@@ -151,15 +153,22 @@ def validate(
             ". The figures are of the others, and flatter the model if these would "
             "fail.",
         )
-        findings.append(Finding("no-call", text))
-    rows, samples = match.X[is_scored], _present(samples, is_scored)
+        if "no-call" not in skipped:
+            findings.append(Finding("no-call", text))
+    batch = matched.batch.take(is_scored)
+    samples = _present(samples, is_scored)
     facts = sheet_of(X, table.iloc[:, :0], sample_info, [y, groups])[is_scored]
-    settled, later = look_at_cohort(ready, rows, samples, facts, skipped)
+    settled, later = look_at_cohort(matched.model, batch, samples, facts, skipped)
     findings = (
         [Finding("cohort-fit", text) for text in match.warnings] + findings + later
     )
     cohort = Cohort(
-        ready, rows, outcome.take(is_scored), settled, predictor.weights_, confidence
+        matched.model,
+        batch,
+        outcome.take(is_scored),
+        settled,
+        predictor.weights_,
+        confidence,
     )
     with without_data_warnings():  # the match lists them
         tables = (
@@ -226,7 +235,7 @@ def _refuse_other_units(model: AnyModel, outcome: Outcome) -> None:
 
 def _overlap(
     model: AnyModel,
-    X: pd.DataFrame,
+    batch: Admitted,
     samples: Samples,
     is_scored: Mask,
     skipped: frozenset[str],
@@ -239,7 +248,7 @@ def _overlap(
     )
     if "training-overlap" in skipped:
         return None, []
-    is_seen = in_training(model, X, names, samples.strata)
+    is_seen = in_training(model, batch.values, names, samples.strata)
     if is_seen is None or not (is_seen := is_seen & is_scored).any():
         return is_seen, []
     if is_seen.sum() == is_scored.sum():
@@ -251,7 +260,7 @@ def _overlap(
     text = naming_samples(
         f"{is_seen.sum():,} sample(s) were in the training set, exactly or nearly, or "
         "their subjects were",
-        X.index[is_seen].tolist(),
+        samples.ids[is_seen].tolist(),
         ". They were left out of every figure.",
     )
     return is_seen, [found("training-overlap", text)]

@@ -17,7 +17,7 @@ from hdlss._core.preparation import Preparation
 from hdlss._core.state import (
     AnyModel,
     digest_of,
-    get_state,
+    fitted_of,
     outcome_of,
     shareable,
     terms_of,
@@ -65,7 +65,7 @@ def describe(
     _require_linear(model)
     model = shareable(model)
     columns = _needed(model)
-    preparation: Preparation = get_state(model, "preparation").subset(columns)
+    preparation: Preparation = fitted_of(model).preparation.subset(columns)
     inputs = input_constants(model, preparation, columns)
     constants = {
         "outcome": outcome_of(model),
@@ -102,7 +102,7 @@ def _require_linear(model: object) -> None:
 
 def _needed(model: AnyModel) -> Indices:
     """The columns in use, and those that have a say in their prepared values."""
-    preparation, is_needed = get_state(model, "preparation"), model.support_.copy()
+    preparation, is_needed = fitted_of(model).preparation, model.support_.copy()
     for assay in preparation.assays:
         is_needed[assay.columns[assay.shared]] = True
     columns = np.flatnonzero(is_needed)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from hdlss._core.outcomes.scalar import rounded_up
 from hdlss._core.preparation import Preparation
-from hdlss._core.state import AnyModel, admitted_by, answer_table, expectation_of
+from hdlss._core.state import AnyModel, admitted_by, answer_table, fitted_of
 from hdlss._utils.arrays import Floats, Indices
 from hdlss._utils.estimator import feature_labels
 from hdlss._utils.warnings import without_data_warnings
@@ -40,7 +40,7 @@ def worked_example(
     model: AnyModel, preparation: Preparation, columns: Indices
 ) -> Example:
     """Make up a usual sample, and let the model itself answer it."""
-    expected, squash = expectation_of(model), preparation.squash
+    expected, squash = fitted_of(model).expectation, preparation.squash
     ends = np.full((2, preparation.n_features), np.nan)
     ends[:, expected.columns] = expected.low, expected.high
     low, high = _raw(preparation, ends)[:, columns]
@@ -57,8 +57,9 @@ def worked_example(
     table = values.to_frame().T.infer_objects()
     table.columns = getattr(model, "feature_names_in_", table.columns)
     with without_data_warnings():
-        prepared = admitted_by(model, table).rows[0, columns]
-        answer = answer_table(model, table).to_dict("records")[0]
+        batch = admitted_by(model, table)
+        prepared = batch.rows[0, columns]
+        answer = answer_table(model, batch).to_dict("records")[0]
     inputs = {
         "name": input_names(model)[columns],
         "low": [

@@ -10,7 +10,7 @@ from hdlss._core.assay import Assay
 from hdlss._core.assays import assay_names
 from hdlss._core.outcomes.numbers import LEAST_WHOLE_TRUST
 from hdlss._core.preparation import Preparation
-from hdlss._core.state import AnyModel, expectation_of, get_state
+from hdlss._core.state import AnyModel, fitted_of
 from hdlss._utils import scales
 from hdlss._utils.arrays import Indices
 from hdlss._utils.choices import MIN_COVERAGE
@@ -82,7 +82,7 @@ def input_constants(
         },
         columns,
     )
-    expected = expectation_of(model)
+    expected = fitted_of(model).expectation
     ranges = {
         "low": expected.low,
         "cap_low": expected.caps[0],
@@ -98,7 +98,7 @@ def step_constants(
     model: AnyModel, preparation: Preparation, columns: Indices
 ) -> dict[str, Any]:
     """Each assay's steps, and what a whole sample was like in training."""
-    expected = expectation_of(model)
+    expected = fitted_of(model).expectation
     sizes = iter([] if expected.least_sizes is None else expected.least_sizes)
     assays: list[dict[str, Any]] = [
         _assay(assay, columns) | {"least_size": assay.is_main and next(sizes, 0.0)}
@@ -106,7 +106,7 @@ def step_constants(
     ]
     return {
         "assays": [own for own in assays if len(own["members"])],
-        "is_linear": get_state(model, "preparation").squash.linear,
+        "is_linear": fitted_of(model).preparation.squash.linear,
         "caps_extremes": expected.least_sizes is not None,
         "may_be_zero": expected.may_be_zero,
         "usual_square": expected.usual,

@@ -8,7 +8,7 @@ from scipy.sparse.csgraph import connected_components
 
 from hdlss._core.outcomes.numbers import USUAL_LEVEL, RisingLine
 from hdlss._core.outcomes.survival import RISK_GROUPS, Cox
-from hdlss._core.state import AnyModel, get_state
+from hdlss._core.state import AnyModel, fitted_of
 from hdlss._utils.arrays import Floats, Indices, groups_of
 from hdlss.classification.blocks._base import SelectedRule
 from hdlss.classification.blocks._linear import LinearRule
@@ -17,7 +17,7 @@ from hdlss.stack._rule import RidgeRule
 
 def rule_constants(model: AnyModel, columns: Indices) -> dict[str, Any]:
     """The main rule, then any for a sample that lacks an assay; and any blocks."""
-    rule = get_state(model, "rule")
+    rule = fitted_of(model).rule
     constants = {"sensitivity": _by_input(rule.sensitivity(), rule.columns, columns)}
     if isinstance(rule, RidgeRule):
         rules = [_ridge(own, columns) for own in (rule, *rule.fallbacks)]
@@ -69,7 +69,7 @@ def _discriminant(
 
 def link_constants(model: AnyModel) -> dict[str, Any]:
     """The map from the scores to probabilities, a number or a survival curve."""
-    link = get_state(model, "link")
+    link = fitted_of(model).link
     if isinstance(link, RisingLine):
         usual, unexplained = link.half_widths(USUAL_LEVEL)
         own = _fields(link, "slope", "intercept", "knots", "bends")

@@ -18,12 +18,11 @@ from hdlss._core.assays import (
     Normalize,
     assay_columns,
     assay_names,
-    check_kinds,
     lacking,
 )
-from hdlss._core.preparing import Request, declare_assays
+from hdlss._core.measurements import Measurements
 from hdlss._core.samples import Samples
-from hdlss._core.study import Sheet, look_at_profiles
+from hdlss._core.study import Study
 from hdlss._core.unlabelled import Unlabelled, no_outcome
 from hdlss._utils.arrays import Floats, Indices, Seed, groups_of
 from hdlss._utils.estimator import feature_labels
@@ -38,7 +37,7 @@ from hdlss.modules._links import direct_links
 from hdlss.modules._membership import summarise
 from hdlss.modules._preservation import preservation
 from hdlss.modules._search import Rows, search
-from hdlss.preprocessing.normalizing._kinds import Normalization, stated_kinds
+from hdlss.preprocessing.normalizing._kinds import Normalization
 
 # The checks that need no outcome.
 _CHECKS = {"copies", "replicates"}
@@ -171,31 +170,32 @@ class Modules(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         """Fit the preparation, and find who is who among the rows."""
         raw = validate_features(self, X, reset=True)
         check_sample_limit(len(raw), _MOST_SAMPLES, "Modules")
-        assays = assay_columns(X, self.assays, [])
-        check_kinds(self.normalize, assays)
-        samples = Samples.read(X, raw.shape, no_outcome(len(raw)), groups, cohorts)
-        skipped = overruled(self.overrule) | (ACTIONS.keys() - _CHECKS)
-        names = getattr(self, "feature_names_in_", None)
-        request = Request(
-            raw, names, self.normalize, stated_kinds(X), frozenset(skipped)
+        measurements = Measurements.of(
+            X,
+            raw,
+            getattr(self, "feature_names_in_", None),
+            assays=self.assays,
+            normalize=self.normalize,
+            overruled=overruled(self.overrule) | (ACTIONS.keys() - _CHECKS),
         )
-        self._unlabelled, prepared, findings = Unlabelled.fit(
-            declare_assays(raw.shape[1], {}, (), assays, squash=True),
-            request,
-            samples,
+        declared = Samples.read(X, raw.shape, no_outcome(len(raw)), groups, cohorts)
+        rng = np.random.RandomState(0)  # Nothing is drawn without classes to even out.
+        opened = Study.open(measurements, declared, pd.DataFrame(), rng)
+        training = opened.training
+        samples = opened.study.samples
+        self._unlabelled, prepared = Unlabelled.of(
+            training.preparation,
+            training.values,
+            training.X,
+            samples.studies,
             keeps_rare=False,
         )
-        preparation = self._unlabelled.preparation
-        self.background_ = ~preparation.constant
-        self.n_constant_features_ = int(preparation.constant.sum())
-        sheet = Sheet(samples, [], [], [])
-        samples, alike = look_at_profiles(
-            preparation, request, prepared, samples, sheet
-        )
-        self.findings_: list[Finding] = findings + [
-            f for f in alike if f.code in _CHECKS
-        ]
+        constant = self._unlabelled.preparation.constant
+        self.background_ = ~constant
+        self.n_constant_features_ = int(constant.sum())
+        self.findings_: list[Finding] = opened.findings
         warn_of(self.findings_, depth=2)
+        assays = assay_columns(X, self.assays, [])
         studies = (
             np.zeros(len(raw), np.intp) if samples.studies is None else samples.studies
         )

@@ -22,12 +22,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hdlss._core.model import Model
-from hdlss._core.state import AnyModel, get_state, require_fitted, rule_scores
+from hdlss._core.state import AnyModel, fitted_of, require_fitted, rule_scores
 from hdlss._utils.outputs import OutputKind, is_stream, write_together
 from hdlss._utils.text import printable
 from hdlss.modules import Modules
 from hdlss.persistence import _version1, _version2, _version3
 from hdlss.persistence._codec import Encoder, decode
+from hdlss.persistence._completion import completed
 from hdlss.persistence._schema import MODELS, MODULES, tag_of
 from hdlss.persistence._sharing import check_subclass, shareable_modules, without_people
 
@@ -245,6 +246,7 @@ def _read(file: BinaryIO, name: str) -> tuple[Any, dict[str, Any]]:
         MODULES.check(model, {})
     elif isinstance(model, Model):
         _check_whole(model)
+        model = completed(model)
     else:
         raise foreign
     return model, document
@@ -253,7 +255,7 @@ def _read(file: BinaryIO, name: str) -> tuple[Any, dict[str, Any]]:
 def _check_whole(model: AnyModel) -> None:
     """Parts that do not fit together fail here, rather than in the middle of a job."""
     MODELS[str(tag_of(model))].check(model, {})
-    columns = get_state(model, "rule").columns
+    columns = fitted_of(model).rule.columns
     if not np.array_equal(np.sort(columns), np.flatnonzero(model.support_)):
         raise ValueError("support_ is not the features that the rule uses")
     probes = np.zeros((2, model.n_features_in_))

@@ -10,8 +10,6 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
 
-from hdlss._core.model import Model
-from hdlss._core.state import set_state
 from hdlss._utils.findings import Finding
 from hdlss.persistence._layout import Layout
 from hdlss.persistence._schema import ESTIMATORS, PARTS, tag_of
@@ -113,7 +111,11 @@ def decode(value: Any, array: Callable[[int], NDArray[Any]]) -> Any:
         return {name: decode(item, array) for name, item in fields.items()}
 
     if tag in PARTS:
-        return PARTS[tag].kind(**named(content))
+        layout = PARTS[tag]
+        if unknown := content.keys() - layout.fields.keys():
+            raise ValueError(f"{unknown.pop()!r} is no field of a {tag}")
+        fields = named(content)
+        return layout.kind(**{layout.attribute(name): fields[name] for name in fields})
     if tag in ESTIMATORS:
         return _estimator(
             ESTIMATORS[tag], named(content["parameters"]), named(content["fitted"])
@@ -147,8 +149,8 @@ def _estimator(
         raise ValueError(f"the parameter {odd.pop()!r} is unknown or absent")
     estimator = layout.kind(**parameters)
     for name in sorted(fitted, key=lambda name: name not in layout.fields):
-        if name in layout.fields and isinstance(estimator, Model):
-            set_state(estimator, name, fitted[name])
+        if name in layout.fields:
+            setattr(estimator, layout.attribute(name), fitted[name])
         elif name.startswith("_") != name.endswith("_") and not hasattr(
             estimator, name
         ):

@@ -4,8 +4,6 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
-from hdlss._core.model import Model
-from hdlss._core.state import get_state
 from hdlss.persistence._checks import Check, Sizes, require
 
 
@@ -13,18 +11,23 @@ from hdlss.persistence._checks import Check, Sizes, require
 class Layout:
     """A class, and a check for each field that a file stores of it.
 
-    ``rules`` pairs a complaint with a test of the whole object.
+    ``rules`` pairs a complaint with a test of the whole object. The fields' names are
+    the format's own. ``attributes`` gives the code's name for any that differs, so that
+    renaming an attribute leaves the format as it is.
     """
 
     kind: type
     fields: dict[str, Check]
     rules: dict[str, Callable[[Any], Any]] = field(default_factory=dict)
+    attributes: dict[str, str] = field(default_factory=dict)
+
+    def attribute(self, name: str) -> str:
+        return self.attributes.get(name, name)
 
     def values(self, value: Any) -> dict[str, Any]:
         """By stored name. Feature names and a reading may be absent."""
-        read: Any = get_state if isinstance(value, Model) else getattr
         return {
-            name: read(value, name)
+            name: getattr(value, self.attribute(name))
             for name in self.fields
             if name not in ("feature_names_in_", "reading_") or hasattr(value, name)
         }

@@ -228,7 +228,7 @@ PARTS: dict[str, Layout] = {
             "low": array("ranged"),
             "high": array("ranged"),
             "usual": optional(number(POSITIVE)),
-            "least_sizes": array("main assays", allowed=NOT_NEGATIVE),
+            "least_sizes": optional(array("main assays", allowed=NOT_NEGATIVE)),
             "levels": optional(array("ends")),
             "may_be_zero": flag,
             "shift_factor": number(POSITIVE),
@@ -576,17 +576,38 @@ _BLOCKS = {
 }
 
 
+# Where a model keeps the fields that are no public attribute.
+_PRIVATE = {
+    "preparation": "_preparation",
+    "rule": "_rule",
+    "link": "_link",
+    "record": "_record",
+    "expectation": "_expectation",
+    "covariates_alone": "_covariates_alone",
+    "marginals": "_marginals",
+    "table_digest": "_table_digest",
+    "score_law": "_score_law",
+    "factors": "_factors",
+    "state_means": "_state_means",
+    "favoured_classes": "_favoured_classes",
+    "carriers": "_carriers",
+    "unlabelled": "_unlabelled",
+}
+
+
+def _one_score(kind: type, link: str) -> Layout:
+    return Layout(kind, _ONE_SCORE | {"link": part(link)}, attributes=_PRIVATE)
+
+
 def _classifier(kind: type, fields: dict[str, Check]) -> Layout:
     rules = {"classes_ must be distinct": lambda m: pd.Index(m.classes_).is_unique}
-    return Layout(kind, _CLASSIFIER | fields, rules)
+    return Layout(kind, _CLASSIFIER | fields, rules, _PRIVATE)
 
 
 MODELS = {
     "HDLSSClassifier": _classifier(HDLSSClassifier, _STACK),
-    "HDLSSRegressor": Layout(
-        HDLSSRegressor, _ONE_SCORE | {"link": part("rising_line")}
-    ),
-    "HDLSSSurvival": Layout(HDLSSSurvival, _ONE_SCORE | {"link": part("cox")}),
+    "HDLSSRegressor": _one_score(HDLSSRegressor, "rising_line"),
+    "HDLSSSurvival": _one_score(HDLSSSurvival, "cox"),
     "BlockLDA": _classifier(BlockLDA, _BLOCKS),
     "BayesianBlockClassifier": _classifier(
         BayesianBlockClassifier,
@@ -626,7 +647,7 @@ MODULES = Layout(
     {
         "n_features_in_": size("features"),
         "feature_names_in_": names("features"),
-        "_unlabelled": part("unlabelled"),
+        "unlabelled": part("unlabelled"),
         "n_modules_": number(NOT_NEGATIVE),
         "labels_": array("features", kinds="i"),
         "loadings_": array("features"),
@@ -644,6 +665,7 @@ MODULES = Layout(
             and m.n_modules_ == len(m.stability_)
         )
     },
+    attributes=_PRIVATE,
 )
 # It may be an unfitted parameter. All its state is public, and none of it predicts.
 ESTIMATORS = MODELS | {"BlockStructure": Layout(BlockStructure, {}), "Modules": MODULES}

@@ -12,7 +12,8 @@ _ABSENT = {"marginals": None, "table_digest": None, "listed_": None}
 
 def upgrade(model: dict[str, Any]) -> dict[str, Any]:
     ((tag, content),) = model.items()
-    if "rule" not in content["fitted"]:  # Modules are as they were.
+    if tag == "Modules":
+        content["fitted"]["unlabelled"] = content["fitted"].pop("_unlabelled")
         return model
     fitted = content["fitted"] | _ABSENT
     if fitted["expectation"]:

@@ -9,21 +9,17 @@ from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from hdlss._ext._columns import squashed
+from hdlss._ext._preparing import fit_columns, squashed
 from hdlss._utils.arrays import Floats, Mask
-from hdlss._utils.chunks import doubles, empty_as, over_columns, row_chunks
-from hdlss._utils.threads import Workers
+from hdlss._utils.chunks import column_chunks, doubles, empty_as, row_chunks
+from hdlss._utils.threads import SERIAL, Workers
 from hdlss._utils.validation import check_flag, validate_features
-from hdlss.stats._moments import column_moments
 
-_NORMAL_IQR = 1.349
-_NORMAL_MEAN_DEVIATION = np.sqrt(2 / np.pi)
-# A spread this small beside the values themselves is rounding error.
-_ROUNDING = 8 * np.finfo(np.float64).eps
 # Spreads from the median, at most: squares of this are still finite.
 FARTHEST = 1e100
 _LARGEST = 1e300
-_QUARTERS = np.linspace(0, 1, 5)[:, None]
+# Values in a thread's task. The kernel keeps to the cache by itself.
+_CHUNK_SIZE = 262_144
 
 
 @dataclass(frozen=True)
@@ -59,6 +55,20 @@ class Squash:
             )
         return np.clip(values, -_LARGEST, _LARGEST)
 
+    def rounded_outward(self, extremes: Floats, step: float) -> Floats:
+        """Widen ranges, as [2, column], to whole steps of the scale before the mean."""
+        zeros, ones = np.zeros_like(self.median), np.ones_like(self.median)
+        terms = doubles(self.median), doubles(self.spread), zeros, ones / step
+        steps = squashed(doubles(extremes), *terms, self.linear, FARTHEST)
+        np.floor(steps[0], out=steps[0])
+        np.ceil(steps[1], out=steps[1])
+        steps *= step
+        with np.errstate(over="ignore"):
+            if not self.linear:  # NumPy's exp is vectorised, and its sinh is not.
+                growth = np.exp(steps)
+                steps = (growth - 1 / growth) / 2
+            return np.clip(self.median + self.spread * steps, -_LARGEST, _LARGEST)
+
     def overwrite(self, X: Floats) -> Floats:
         """As ``apply``, in place."""
         for rows in row_chunks(X):
@@ -66,10 +76,12 @@ class Squash:
         return X
 
     def apply(self, X: Floats) -> Floats:
-        scaled = _squashed(X, self.median, self.spread, self.linear)
-        scaled -= self.mean
-        scaled *= np.where(self.constant, 0.0, 1 / self.deviation)
-        return scaled
+        gain = np.where(self.constant, 0.0, 1 / self.deviation)
+        terms = map(doubles, [self.median, self.spread, self.mean, gain])
+        median, spread, mean, gain = terms
+        rows = doubles(np.atleast_2d(X))
+        scaled = squashed(rows, median, spread, mean, gain, self.linear, FARTHEST)
+        return scaled.reshape(X.shape)
 
 
 def refuse_huge(X: Floats) -> None:
@@ -97,36 +109,30 @@ def fit_squash(
     may_be_constant: bool = False,
     least_spread: Floats | float = 0.0,
     out: Floats | None = None,
+    extremes: Floats | None = None,
     workers: Workers | None = None,
 ) -> tuple[Squash, Floats]:
-    """The map for X, and X under it, in ``out`` if given. NaN is ignored, and stays."""
+    """The map for X, and X under it, in ``out`` if given. NaN is ignored, and stays.
+
+    If ``out`` is in single precision, so is the arcsinh. X's least and greatest
+    values are written to ``extremes``, as [2, column].
+    """
     scaled = empty_as(X) if out is None else out
     least = np.broadcast_to(least_spread, X.shape[1])
 
-    def fit(chunk: Floats, part: slice) -> Floats:
-        # One sort puts every NaN last; np.nanquantile would loop in Python.
-        ordered = chunk.T.copy()
-        ordered.sort()
-        lowest, lower, median, upper, highest = _quartiles(ordered)
-        if max(-lowest.min(initial=0), highest.max(initial=0)) > _LARGEST:
-            refuse_huge(X)
-        spread, rounding = (upper - lower) / _NORMAL_IQR, _ROUNDING * np.abs(median)
-        if (tied := spread <= rounding).any():
-            # Mostly equal values have no quartile range, but may still vary.
-            distances = np.abs(chunk[:, tied] - median[tied])
-            spread[tied] = column_moments(distances)[0] / _NORMAL_MEAN_DEVIATION
-        constant = spread <= rounding
-        spread = np.where(constant, 1.0, np.maximum(spread, least[part]))
-        values = _squashed(chunk, median, spread, linear)
-        mean, variance, _ = column_moments(values)
-        deviation = np.where(constant, 1.0, np.sqrt(variance))
-        values -= mean
-        np.multiply(
-            values, ~constant / deviation, out=scaled[:, part], casting="same_kind"
-        )
-        return np.array([median, spread, mean, deviation, constant])
+    def fit(part: slice) -> Floats:
+        chunk = X[:, part]
+        if chunk.dtype != np.float64 or chunk.strides[1] != chunk.itemsize:
+            chunk = doubles(chunk)
+        return fit_columns(chunk, least[part], linear, FARTHEST, scaled[:, part])
 
-    median, spread, mean, deviation, constant = over_columns(fit, X, workers)
+    parts = (workers or SERIAL).map(fit, column_chunks(len(X), X.shape[1], _CHUNK_SIZE))
+    statistics = np.hstack(list(parts))
+    median, spread, mean, deviation, constant = statistics[:5].copy()
+    if np.abs(statistics[5:]).max(initial=0) > _LARGEST:
+        refuse_huge(X)
+    if extremes is not None:
+        extremes[:] = statistics[5:]
     if not may_be_constant:
         refuse_constant(constant > 0, len(X))
     return Squash(median, spread, mean, deviation, constant > 0, linear), scaled
@@ -140,34 +146,6 @@ def fit_centring(X: Floats, standardize: bool) -> tuple[Squash, Floats]:
         return squash, scaled
     scaled *= squash.spread * squash.deviation
     return replace(squash, deviation=1 / squash.spread), scaled
-
-
-def _squashed(X: Floats, median: Floats, spread: Floats, linear: bool) -> Floats:
-    if not linear:
-        rows = doubles(np.atleast_2d(X))
-        return squashed(rows, doubles(median), doubles(spread), FARTHEST).reshape(
-            X.shape
-        )
-    with np.errstate(over="ignore"):
-        scaled = X - median
-        scaled /= spread
-    return np.clip(scaled, -FARTHEST, FARTHEST, out=scaled)
-
-
-def _quartiles(ordered: Floats) -> Floats:
-    """Of each sorted row, with its least and greatest; zero if it has no value."""
-    last = np.full(len(ordered), ordered.shape[1] - 1)
-    if (gappy := np.isnan(ordered[:, -1])).any():
-        last[gappy] = np.maximum(last[gappy] - np.isnan(ordered[gappy]).sum(axis=1), 0)
-    position = _QUARTERS * last
-    place = position.astype(np.intp)
-    position -= place
-    place += np.arange(0, ordered.size, ordered.shape[1])
-    below, above = ordered.take(place), ordered.take(place + (position > 0))
-    with np.errstate(over="ignore", invalid="ignore"):
-        found = np.where(position > 0, below + position * (above - below), below)
-    found[:, np.isnan(below[0])] = 0
-    return found
 
 
 class RobustSquash(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):

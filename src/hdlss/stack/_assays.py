@@ -13,11 +13,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from hdlss._core.assays import AssayColumns
-from hdlss._core.training import Training
-from hdlss._utils.arrays import Floats, Indices
+from hdlss._utils.arrays import Floats
+from hdlss.stack._panels import fit_whole
 from hdlss.stack._ridge import Ridges
 from hdlss.stack._rule import RidgeRule
-from hdlss.stack._stacking import Stack, blend, fit_stacks
+from hdlss.stack._stacking import Posed, Stack, blend
 
 # How many rows' worth of evidence holds the assays' weights equal.
 _PULL_TO_EQUAL = 10
@@ -39,28 +39,19 @@ class Combined:
 
 
 def combine(
-    training: Training,
-    folds: Indices,
-    covariates: Floats,
-    ridges: Ridges,
-    assays: AssayColumns,
+    posed: Posed, covariates: Floats, ridges: Ridges, assays: AssayColumns
 ) -> Combined:
-    """``assays`` has the features of each that vary."""
-
-    def stack_of(features: Indices, members: Ridges) -> Stack:
-        (stack,) = fit_stacks(
-            training, folds, covariates, members, [len(features)], features
-        )
-        return stack
-
-    alone = [stack_of(features, ridges) for features in assays.values()]
+    """``posed`` is of all the features, and ``assays`` has those of each that vary."""
+    training = posed.training
+    alone = [
+        fit_whole(Posed(training, posed.folds, covariates, features), ridges)
+        for features in assays.values()
+    ]
     weights = _weights(alone)
     priors = np.zeros(training.preparation.n_features)
     for weight, features in zip(weights, assays.values(), strict=True):
         priors[features] = np.sqrt(max(weight, _LEAST_WEIGHT) / np.sqrt(len(features)))
-    joint = stack_of(
-        training.preparation.varying, replace(ridges, scales=priors / priors.max())
-    )
+    joint = fit_whole(posed, replace(ridges, scales=priors / priors.max()))
     whole = _summed(
         [joint, _summed(alone, weights)], np.array([_JOINT_SHARE, 1 - _JOINT_SHARE])
     )

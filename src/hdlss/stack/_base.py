@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from copy import copy
+from dataclasses import replace
 from typing import Self
 
 import numpy as np
@@ -9,22 +10,17 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import clone
 
+from hdlss._core.fitted import Fit
 from hdlss._core.levels import Covariates, Levels, find_covariates
-from hdlss._core.model import Fit, Model
+from hdlss._core.model import Model
 from hdlss._core.training import Training
 from hdlss._utils.arrays import Indices
 from hdlss._utils.threads import worker_threads
 from hdlss._utils.validation import check_count, check_number
-from hdlss.stack._assays import combine, with_fallbacks
-from hdlss.stack._covariates import (
-    Terms,
-    covariates_alone,
-    with_covariates,
-    without_features,
-)
-from hdlss.stack._ridge import Ridges
+from hdlss.stack._ridge import SHORTLIST, Ridges
 from hdlss.stack._rule import RidgeRule
-from hdlss.stack._stacking import Stack, fit_stacks
+from hdlss.stack._stacker import Stacker
+from hdlss.stack._stacking import Stack
 
 # From all features alike to the best few. The benchmarks gain nothing from a fourth.
 POWERS = (0.0, 0.5, 2.0)
@@ -38,6 +34,7 @@ class StackedRidges(Model[RidgeRule]):
     covariates: Covariates
     powers: Sequence[float]
     _has_panels = True
+    _single_from = SHORTLIST + 1
 
     def fit_panels(
         self,
@@ -58,19 +55,19 @@ class StackedRidges(Model[RidgeRule]):
             raise ValueError(f"sizes must be a list of counts, not {sizes!r}.")
         for size in sizes:
             check_count(size, "sizes")
-        template, panels = clone(self), []
+        template = clone(self)
+        panels = []
         with worker_threads(self.n_jobs) as workers:
-            training, raw = template._training(
-                X, y, groups, cohorts, sample_info, workers
+            study, training = template._open(
+                X, y, groups, cohorts, sample_info, None, workers
             )
-            for size, stack in zip(
-                sizes, template._stacks(training, sizes), strict=True
-            ):
+            stacker = template._stacker(training)
+            for size, stack in zip(sizes, stacker.stacks(sizes), strict=True):
                 panel = copy(template)
-                panel.max_features, panel.member_weights_ = size, stack.weights
-                if not stack.rule.fallbacks:
-                    panel.assay_weights_ = None
-                panel._keep(stack.fit, raw)
+                panel.max_features = size
+                panel._keep_weights(stacker, stack)
+                panel._keep(stack.fit)
+                panel._document(stack.fit, study.measurements.raw)
                 panels.append(panel)
         return panels
 
@@ -86,43 +83,23 @@ class StackedRidges(Model[RidgeRule]):
             check_number(power, "powers", 0, _LARGEST_POWER)
 
     def _train(self, training: Training) -> Fit[RidgeRule]:
+        stacker = self._stacker(training)
         size = training.limit(self.max_features) or self.n_features_in_
-        (stack,) = self._stacks(training, [size])
+        (stack,) = stacker.stacks([size])
+        self._keep_weights(stacker, stack)
+        return replace(stack.fit, panels=stacker.fits)
+
+    def _stacker(self, training: Training) -> Stacker:
+        folds = training.samples.inner_folds(training.rng)
+        ridges = Ridges(self.powers)
+        if len(training.preparation.varying):
+            training, ridges = self._tuned(training, folds)
+        return Stacker(training, folds, ridges, self._refined)
+
+    def _keep_weights(self, stacker: Stacker, stack: Stack) -> None:
         self.member_weights_ = stack.weights
-        return stack.fit
-
-    def _stacks(self, training: Training, sizes: Sequence[int]) -> list[Stack]:
-        folds, features = (
-            training.samples.inner_folds(training.rng),
-            training.preparation.varying,
-        )
-        self.assay_weights_: dict[str, float] | None = None
-        if not len(features):
-            terms = Terms.of(training)
-            empty = without_features(training, terms, len(self.powers))
-            return [with_covariates(empty, terms, folds)] * len(sizes)
-        training, ridges = self._tuned(training, folds)
-        terms, assays = Terms.of(training), training.preparation.varying_by_assay
-        self._covariates_alone = covariates_alone(training, terms, folds)
-
-        def finished(stack: Stack) -> Stack:
-            stack = self._refined(stack, folds)
-            return with_covariates(stack, terms, folds) if len(terms.columns) else stack
-
-        plain = [size for size in sizes if len(assays) < 2 or size < len(features)]
-        fits = (
-            fit_stacks(training, folds, terms.values, ridges, plain, features)
-            if plain
-            else []
-        )
-        stacks = dict(zip(plain, map(finished, fits), strict=True))
-        if len(plain) < len(sizes):
-            combined = combine(training, folds, terms.values, ridges, assays)
-            subsets = {key: finished(own) for key, own in combined.subsets.items()}
-            whole = with_fallbacks(finished(combined.whole), subsets, assays)
-            self.assay_weights_ = combined.weights
-            stacks = dict.fromkeys(sizes, whole) | stacks
-        return [stacks[size] for size in sizes]
+        self.assay_weights_ = stacker.combined.weights if stack.rule.fallbacks else None
+        self._covariates_alone = stacker.covariates_alone
 
     def _tuned(self, training: Training, folds: Indices) -> tuple[Training, Ridges]:
         """The members that suit the outcome, and the training set as they take it."""

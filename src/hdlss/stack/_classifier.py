@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 from functools import partial
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from hdlss._core.assays import Assays, Normalize
 from hdlss._core.classifier import Classifier
 from hdlss._core.levels import Covariates
+from hdlss._core.outcomes.base import Outcome
 from hdlss._core.outcomes.classes import Classes
 from hdlss._core.outcomes.grades import Grades
 from hdlss._core.outcomes.priors import Priors
@@ -130,8 +130,6 @@ class HDLSSClassifier(Classifier[RidgeRule], StackedRidges):
     (10, True)
     """
 
-    _works_in_chunks: ClassVar[bool] = True
-
     def __init__(
         self,
         *,
@@ -176,11 +174,9 @@ class HDLSSClassifier(Classifier[RidgeRule], StackedRidges):
         signed = slopes[1] if len(slopes) == 2 else slopes
         return signed / (np.abs(signed).sum() or 1.0)
 
-    def _read(
-        self, X: ArrayLike, y: ArrayLike, is_plain: bool
-    ) -> tuple[Floats, Classes]:
-        values, classes = super()._read(X, y, is_plain)
-        return values, classes if self.order is None else Grades.of(classes, self.order)
+    def _weighed(self, outcome: Outcome) -> Classes:
+        classes = super()._weighed(outcome)
+        return classes if self.order is None else Grades.of(classes, self.order)
 
     def _tuned(self, training: Training, folds: Indices) -> tuple[Training, Ridges]:
         if self.order is None or len(self.classes_) == 2:

@@ -36,7 +36,7 @@ class Terms:
                 x = np.where(np.isnan(x), np.nan, x == np.arange(n_levels))
             parts.append(x)
             columns += [column] * x.shape[1]
-        values = np.hstack([training.X[:, :0], *parts])
+        values = np.hstack([training.X[:, :0], *parts], dtype=np.float64)
         centres = np.nanmean(values, axis=0)
         return cls(np.nan_to_num(values - centres), np.array(columns, np.intp), centres)
 

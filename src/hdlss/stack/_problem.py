@@ -4,16 +4,20 @@ All that a fold learns here is a linear function of its rows, or a sum of square
 one pass over the table serves every fold, and no fold copies its rows.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import Self
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 import numpy as np
+from numpy.typing import DTypeLike, NDArray
 
+from hdlss._core.matrix import Matrix
 from hdlss._core.training import Training
-from hdlss._utils.arrays import Floats, Indices, Mask, as_slice
+from hdlss._ext._ridges import adjusted_rows
+from hdlss._utils.arrays import Floats, Indices, Mask
 from hdlss._utils.chunks import column_chunks
-from hdlss._utils.threads import Workers, split_range
+from hdlss._utils.threads import Workers
 from hdlss.stats._separation import f_scores
 
 # The degrees of freedom that the typical variance lends to each feature's own; limma
@@ -23,146 +27,232 @@ _PRIOR_DOF = 4
 _LEAST_F = 1e-6
 # A feature is adjusted for a covariate only beyond this squared t statistic.
 _LEAST_EVIDENCE = 4.0
-# Chunks whose sums are reduced together; those of a whole table would outweigh it.
-_AT_ONCE = 8
+# Values in a chunk: in single precision, it and its squares fit the cache.
+_CHUNK_SIZE = 262_144
 
 
 @dataclass(frozen=True)
 class Table:
-    """Some rising columns of the prepared versions, with zero for a missing value."""
+    """Some rising columns of one or two prepared matrices, which are its versions."""
 
-    versions: list[Floats]
+    matrices: list[Matrix]
     columns: Indices
-    has_gaps: bool
 
-    @classmethod
-    def of(cls, versions: list[Floats], columns: Indices | None = None) -> Self:
-        columns = np.arange(versions[0].shape[1]) if columns is None else columns
-        return cls(versions, columns, bool(np.isnan(versions[0].sum())))
+    @property
+    def n_samples(self) -> int:
+        return len(self.matrices[0].values)
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        return self.matrices[0].values.dtype
 
     def chunks(self) -> list[slice]:
-        return column_chunks(len(self.versions[0]), len(self.columns))
+        return column_chunks(self.n_samples, len(self.columns), _CHUNK_SIZE)
 
     def chunk(self, places: slice | Indices, version: int = 0) -> Floats:
-        """It may be a view."""
-        X, columns = self.versions[version], as_slice(self.columns[places])
-        chunk = X[:, columns] if isinstance(columns, slice) else X.take(columns, axis=1)
-        return np.where(np.isnan(chunk), 0, chunk) if self.has_gaps else chunk
+        """As [sample, place], with 0 for a missing value. It may be a view."""
+        return self._readers[version](places)
 
-    def take(self, places: Indices) -> "Table":
-        copies = [self.chunk(places, version) for version in range(len(self.versions))]
-        return Table(copies, np.arange(len(places)), has_gaps=False)
+    @cached_property
+    def _readers(self) -> list[Callable[[slice | Indices], Floats]]:
+        return [matrix.reader(self.columns) for matrix in self.matrices]
+
+    def transposed(self, places: Indices, dtype: DTypeLike) -> NDArray[Any]:
+        """These rising places as [place, sample]; each version's samples in turn."""
+        n = self.n_samples
+        block = np.empty((len(places), len(self.matrices) * n), dtype)
+        for version in range(len(self.matrices)):
+            block[:, version * n : (version + 1) * n] = self.chunk(places, version).T
+        return block
+
+    def times(self, vectors: Floats) -> Floats:
+        """``X @ vectors.T`` for vectors as [k, column]; each version's rows in turn."""
+        vectors = vectors.astype(self.dtype, copy=False)
+        products = np.zeros((len(self.matrices), self.n_samples, len(vectors)))
+        for part in self.chunks():
+            for version, total in enumerate(products):
+                total += self.chunk(part, version) @ vectors[:, part].T
+        return products.reshape(-1, len(vectors))
 
 
 class Fold:
-    """The rows of one fit, and the linear functions of them that it needs.
+    """The ``rows`` of one fit, and the linear functions of them that it needs.
 
-    Its ``terms`` are a constant, the covariates and, in an inner fold, the studies.
+    Its ``terms`` are a constant, the covariates and, in an inner fold, the studies. The
+    ``targets`` are [target, row], times the roots of the rows' weights.
+
+    ``train`` and ``test`` number the rows of a table's versions, one version after the
+    other. Training reads the first version, and the rows left out are scored in each.
     """
 
     def __init__(self, training: Training, rows: Mask, covariates: Floats) -> None:
         outcome = training.samples.outcome.take(rows)
         targets, weights = outcome.targets()
-        self.rows, self.n_covariates = rows, covariates.shape[1]
-        self.root_weights = np.sqrt(weights)[:, None]
         regressors = outcome.regressors()
-        self.targets, self.n_targets = regressors * self.root_weights, targets.shape[1]
+        self.rows = rows
+        self.n_covariates = covariates.shape[1]
+        self.n_targets = targets.shape[1]
+        self.root_weights = np.sqrt(weights)
+        self.targets = np.ascontiguousarray(regressors.T * self.root_weights)
+
         offsets = training.offsets_for(rows)
         studies = covariates[:, :0] if offsets is None else offsets.members
-        self.terms = np.column_stack([np.ones(len(rows)), covariates, studies])
+        terms = np.column_stack([np.ones(len(rows)), covariates, studies])
+        self.train = np.flatnonzero(rows)
+        self.test = np.flatnonzero(~rows)
+        self.train_terms = terms[rows]
+        self.test_terms = terms[~rows]
+        self.n_versions = 1 if offsets is None else 2
+        if offsets is not None:  # A lone sample's study is unknown.
+            lone_terms = self.test_terms.copy()
+            lone_terms[:, 1 + self.n_covariates :] = 0
+            self.test = np.append(self.test, self.test + len(rows))
+            self.test_terms = np.vstack([self.test_terms, lone_terms])
 
-        nuisance = self.terms[rows, 1:]
+        # An orthonormal basis of what the outcome explains, and the nuisance beside it.
+        nuisance = self.train_terms[:, 1:]
         basis = np.linalg.qr(np.column_stack([np.ones(len(weights)), regressors]))[0]
         within = nuisance - basis @ (basis.T @ nuisance)
         # The weighted mean, and then each class mean's distance from it.
-        averages = np.vstack([np.ones(len(weights)), targets.T * targets.shape[1]])
+        averages = np.vstack([np.ones(len(weights)), targets.T * self.n_targets])
         averages *= weights / len(weights)
         self._dof = max(len(weights) - basis.shape[1], 1)
-        self._gram, self._averaged = within.T @ within, averages @ nuisance
-        own = [basis.T, averages, within.T]
-        self._ends = np.cumsum([len(part) for part in own])
-        self.functions = np.zeros((self._ends[-1] + studies.shape[1], len(rows)))
-        self.functions[: self._ends[-1], rows] = np.vstack(own)
+        self._nuisance_gram = within.T @ within
+        self._nuisance_averages = averages @ nuisance
+        # The averages lie in the span of the basis, so they need no pass of their own.
+        self._averages = averages @ basis
+        n_functions = basis.shape[1] + within.shape[1]
+        self.functions = np.zeros((n_functions + studies.shape[1], len(rows)))
+        self.functions[:n_functions, rows] = np.vstack([basis.T, within.T])
         if offsets is not None:
-            self.functions[self._ends[-1] :] = offsets.estimator
+            self.functions[n_functions:] = offsets.estimator
+
+    @property
+    def has_implied_target(self) -> bool:
+        """Whether ``targets`` leaves out a last one, which is minus the others' sum."""
+        return len(self.targets) < self.n_targets
 
     def completed(self, fitted: Floats) -> Floats:
-        """Add, on the last axis, any target that ``targets`` left out as implied."""
-        if fitted.shape[-1] == self.n_targets:
+        """Move the targets from the last axis but one to the last; add any implied."""
+        fitted = fitted.swapaxes(-1, -2)
+        if not self.has_implied_target:
             return fitted
         return np.concatenate([fitted, -fitted.sum(axis=-1, keepdims=True)], axis=-1)
 
-    def summarise(self, products: Floats, squares: Floats) -> Floats:
-        """Each column's coefficients, and its scatter between and within the classes.
+    def by_version(self, scores: Floats) -> Floats:
+        """From scores as [..., target, test] to [version, ..., row, target]."""
+        split = scores.reshape(*scores.shape[:-1], self.n_versions, -1)
+        return self.completed(split.transpose(-2, *range(split.ndim - 2), -1))
 
-        They come from ``functions @ X``, and X's sums of squares over the fold's rows.
+    def pose(self, products: Floats, squares: Floats) -> "Problem":
+        """Adjust and score each column of X.
+
+        ``products`` is ``functions @ X``, and ``squares`` has the columns' sums of
+        squares over the fold's rows.
         """
-        explained, averages, along, offsets = np.split(products, self._ends)
-        scatter = squares - np.square(explained).sum(axis=0)
-        slopes = np.vstack([np.zeros((self.n_covariates, len(squares))), offsets])
+        n_basis = self._averages.shape[1]
+        explained = products[:n_basis]
+        averages = self._averages.astype(products.dtype) @ explained
+        scatter = squares - np.einsum("ij,ij->j", explained, explained)
+        slopes = products[:0]
+        if len(self._nuisance_gram):
+            slopes, scatter = self._adjustments(products[n_basis:], scatter)
+            averages = averages - self._nuisance_averages @ slopes
+        between = np.einsum("ij,ij->j", averages[1:], averages[1:])
+        scores = f_scores(between, np.maximum(scatter, 0), self._dof, _PRIOR_DOF)
+        coefficients = np.vstack([averages[:1], slopes], dtype=products.dtype)
+        return Problem(self, coefficients, scores + _LEAST_F)
+
+    def _adjustments(self, products: Floats, scatter: Floats) -> tuple[Floats, Floats]:
+        """Each column's slopes on the covariates and studies, and the scatter left.
+
+        The regression on the covariates is beside the outcome. A slope is shrunk by
+        ``1 - 4 / t^2``, so that thousands of noisy slopes add no noise.
+        """
+        gram = self._nuisance_gram
+        n = self.n_covariates
+        along, offsets = np.split(products, [len(gram)])
+        slopes = np.vstack([np.zeros((n, len(scatter))), offsets])
 
         def scatter_left() -> Floats:
-            removed = (slopes * (2 * along - self._gram @ slopes)).sum(axis=0)
+            removed = (slopes * (2 * along - gram @ slopes)).sum(axis=0)
             return np.maximum(scatter - removed, 0)
 
-        if n := self.n_covariates:
-            # Each feature's regression on the covariates, beside the outcome. It is
-            # shrunk by 1 - 4 / t^2, so that thousands of noisy slopes add no noise.
-            inverse = np.linalg.inv(self._gram[:n, :n] + np.eye(n))
-            slopes[:n] = inverse @ (along[:n] - self._gram[:n, n:] @ offsets)
+        if n:
+            inverse = np.linalg.inv(gram[:n, :n] + np.eye(n))
+            slopes[:n] = inverse @ (along[:n] - gram[:n, n:] @ offsets)
             noise = scatter_left() / max(self._dof - n, 1)
             variances = np.outer(np.diag(inverse), noise)
             doubt = _LEAST_EVIDENCE * variances / (np.square(slopes[:n]) + 1e-300)
             slopes[:n] *= np.maximum(1 - doubt, 0)
-        if len(slopes):
-            averages, scatter = averages - self._averaged @ slopes, scatter_left()
-        between = np.square(averages[1:]).sum(axis=0)
-        return np.vstack([averages[:1], slopes, between, np.maximum(scatter, 0)])
-
-    def pose(self, summary: Floats) -> "Problem":
-        """The F scores need every column's scatter, to moderate each one's."""
-        scores = f_scores(summary[-2], summary[-1], self._dof, _PRIOR_DOF)
-        return Problem(self, summary[:-2].copy(), scores + _LEAST_F)
+        return slopes, scatter_left()
 
 
 @dataclass(frozen=True)
 class Problem:
-    """A fold's regression of its targets on ``X - fold.terms @ coefficients``."""
+    """A fold's regression of its targets on ``X - terms @ coefficients``."""
 
     fold: Fold
     coefficients: Floats  # [term, column]
     f_scores: Floats
 
-    def take(self, places: Indices) -> Self:
-        coefficients, scores = self.coefficients[:, places], self.f_scores[places]
-        return replace(self, coefficients=coefficients, f_scores=scores)
+    def adjusted(
+        self, block: NDArray[Any], lines: Indices, places: Indices
+    ) -> tuple[NDArray[Any], NDArray[Any]]:
+        """The training and the test rows of some places, each as [place, row].
+
+        The places are at these ``lines`` of a block from ``Table.transposed``. The
+        training rows are multiplied by the roots of their weights.
+        """
+        fold = self.fold
+        coefficients = self.coefficients.T[places].astype(np.float64, order="C")
+        train = adjusted_rows(
+            block, lines, fold.train, coefficients, fold.train_terms, fold.root_weights
+        )
+        test = adjusted_rows(
+            block,
+            lines,
+            fold.test,
+            coefficients,
+            fold.test_terms,
+            np.ones(len(fold.test)),
+        )
+        return train, test
 
 
 def pose(table: Table, folds: Sequence[Fold], workers: Workers) -> list[Problem]:
     """Each fold's problem, from one pass over the table."""
-    functions = np.vstack([fold.functions for fold in folds])
-    rows = np.array([fold.rows for fold in folds], dtype=np.float64)
+    functions = np.vstack([fold.functions for fold in folds], dtype=table.dtype)
+    rows = np.array([fold.rows for fold in folds], dtype=table.dtype)
+    products = np.empty((len(functions), len(table.columns)), table.dtype)
+    squares = np.empty((len(folds), len(table.columns)), table.dtype)
 
-    ends = np.cumsum([len(fold.functions) for fold in folds])
-    summaries = [
-        np.empty((fold.terms.shape[1] + 2, len(table.columns))) for fold in folds
-    ]
+    def add_up(part: slice) -> None:
+        chunk = table.chunk(part)
+        np.matmul(functions, chunk, out=products[:, part])
+        np.matmul(rows, np.square(chunk), out=squares[:, part])
 
-    def sums_of(part: slice) -> Floats:
-        chunk = table.chunk(part).astype(np.float64, copy=False)
-        return np.vstack([functions @ chunk, rows @ np.square(chunk)])
+    list(workers.map(add_up, table.chunks()))
+    problems = []
+    first = 0
+    for fold, fold_squares in zip(folds, squares, strict=True):
+        last = first + len(fold.functions)
+        problems.append(fold.pose(products[first:last], fold_squares))
+        first = last
+    return problems
 
-    def summarise(parts: list[slice]) -> None:
-        *products, squares = np.split(np.hstack(list(map(sums_of, parts))), ends)
-        for fold, summary, *sums in zip(
-            folds, summaries, products, squares, strict=True
-        ):
-            summary[:, parts[0].start : parts[-1].stop] = fold.summarise(*sums)
 
-    chunks = table.chunks()
-    list(
-        workers.map(
-            summarise, [chunks[own] for own in split_range(len(chunks), _AT_ONCE)]
-        )
-    )
-    return list(map(Fold.pose, folds, summaries))
+def gathered(
+    table: Table, lists: Sequence[Indices], dtype: DTypeLike
+) -> tuple[NDArray[Any], list[Indices]]:
+    """A transposed block that holds all these lists of places, and each list's lines.
+
+    The folds' lists overlap, so the table is read once.
+    """
+    is_listed = np.zeros(len(table.columns), dtype=bool)
+    for places in lists:
+        is_listed[places] = True
+    union = np.flatnonzero(is_listed)
+    line_of = np.empty(len(is_listed), dtype=np.intp)
+    line_of[union] = np.arange(len(union))
+    return table.transposed(union, dtype), [line_of[places] for places in lists]

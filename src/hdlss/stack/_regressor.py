@@ -139,9 +139,9 @@ class HDLSSRegressor(RegressorMixin, OneScore):
         return super()._squashes()
 
     def _read(
-        self, X: ArrayLike, y: ArrayLike, is_plain: bool
+        self, X: ArrayLike, y: ArrayLike, may_stay_single: bool
     ) -> tuple[Floats, Numbers]:
-        values = validate_features(self, X, reset=True)
+        values = validate_features(self, X, reset=True, may_stay_single=may_stay_single)
         numbers = validate_numbers(y, X, values.shape, overruled(self.overrule))
         if len(numbers) < _LEAST_SAMPLES:
             raise ValueError(

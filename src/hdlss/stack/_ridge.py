@@ -1,44 +1,50 @@
-"""The one ridge regression, on features multiplied by a power of their F score.
+"""Ridge regressions on features that are weighted by a power of their F score.
 
 With Z those features, centred and adjusted, and W the rows' weights, the slopes solve
-``(Z'WZ + penalty * trace * I) b = Z'W targets`` (Hoerl and Kennard 1970). With more
-features than rows, that is solved through the rows' Gram matrix.
+``(Z'WZ + penalty * trace * I) b = Z'W targets`` (Hoerl and Kennard 1970).
+
+In a wide table, only a shortlist of the best features keep their own weights. The rest
+all get their root mean square weight. A ridge's Gram matrix is then a small product,
+plus a multiple of one Gram matrix that sees no label, and that all folds share.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import reduce
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from hdlss._utils.arrays import Floats, Indices
-from hdlss._utils.threads import Workers
-from hdlss.stack._problem import Problem, Table
-from hdlss.stats._span import solve_dual, solve_ridge
+from hdlss._ext._ridges import nested_ridges, shortlist_duals
+from hdlss._utils.arrays import Floats, Indices, largest
+from hdlss._utils.threads import SERIAL, Workers
+from hdlss.stack._member import MemberFits
+from hdlss.stack._problem import Fold, Problem, Table, gathered
 
-# Features for each sample, from which a table is wide. Its Gram matrices are then in
-# single precision, at twice the speed, if the penalty is hundreds of times the
-# rounding.
-WIDE, _LEAST_FOR_SINGLE = 4, 0.01
-# Sums of Gram matrices are split into this many, whatever the number of threads.
-_N_SUMS = 4
-# The square of such an emphasis adds nothing, and may be a slow subnormal number.
-_NEGLIGIBLE = 1e-10
-# Among more features than this, the slopes rank them much as the F scores do.
-_MOST_REGRESSED = 4096
+# On 54 real sets, a shortlist of this many moved each metric by about 0.001 or less.
+SHORTLIST = 1024
+# From this power, a quarter of the shortlist holds nearly all the weight.
+_STEEP_POWER = 2
+# Under this penalty, the rounding of products in single precision would show.
+LEAST_FOR_SINGLE = 0.01
+# The log of the least squared weight; smaller ones would be slow subnormal numbers.
+_LEAST_LOG = -60
+
+
+def shortlist_length(table: Table) -> int:
+    """A table of more columns than this is wide. It is no less than the samples."""
+    return max(SHORTLIST, table.n_samples)
 
 
 @dataclass(frozen=True)
 class Ridges:
-    """The stack's members: one for each of the ``powers``.
+    """A member of the stack: a ridge for each of the ``powers``.
 
     ``penalty`` is that of power 0, as a share of a row's sum of squares; by power 1 it
-    has grown by ``growth`` times as much. ``priors`` are emphases that saw no outcome,
-    for each column; they fade out by power 2.
-    ``scales`` are the assays' own, which do not. ``pull`` is how many rows' worth of
-    evidence holds the members' weights equal.
+    has grown by ``growth`` times as much. ``priors`` are weights that saw no outcome,
+    for each of X's columns; they fade out by power 2. ``scales`` are the assays' own
+    weights, which do not. ``pull`` is how many rows' worth of evidence holds the
+    ridges' shares of the stack equal.
     """
 
     powers: Sequence[float]
@@ -48,221 +54,224 @@ class Ridges:
     scales: Floats | None = None
     growth: float = 9
 
-    def of(self, columns: Indices) -> Self:
-        priors, scales = (
-            own if own is None else own[columns] for own in (self.priors, self.scales)
-        )
+    def among(self, columns: Indices) -> Self:
+        """The same, for a table of these columns alone."""
+        priors = None if self.priors is None else self.priors[columns]
+        scales = None if self.scales is None else self.scales[columns]
         return replace(self, priors=priors, scales=scales)
 
-    def penalty_at(self, power: float, n_rows: int) -> float:
+    def penalties(self, fold: Fold) -> Floats:
         """F scores have seen the labels and overfit, so they need a stronger one."""
-        return self.penalty * (1 + self.growth * min(power, 1)) / n_rows
+        growth = 1 + self.growth * np.minimum(self.powers, 1.0)
+        return self.penalty * growth / len(fold.train)
 
-    def emphases(self, f_scores: Floats) -> Floats:
-        """What each member multiplies each column by."""
-        relative = f_scores / f_scores.max()
-        emphases = np.array([relative**power for power in self.powers])
+    def weights(self, f_scores: Floats, columns: Indices) -> Floats:
+        """What each ridge multiplies each of these columns by, as [power, column]."""
+        relative = f_scores.astype(np.float64) / f_scores.max()
+        weights = np.array([relative**power for power in self.powers])
         if self.priors is not None:
-            emphases *= [self.priors ** max(1 - power / 2, 0) for power in self.powers]
-        return emphases if self.scales is None else emphases * self.scales
+            priors = self.priors[columns]
+            weights *= [priors ** max(1 - power / 2, 0) for power in self.powers]
+        if self.scales is not None:
+            weights *= self.scales[columns]
+        return weights
 
-
-def fit_ridges(
-    table: Table, problems: Sequence[Problem], ridges: Ridges, workers: Workers
-) -> tuple[list[Floats], Floats]:
-    """Fit a ridge for each problem and power.
-
-    Returns each problem's scores of the rows that it leaves out, as [version, power,
-    row, target]; and the last problem's slopes, as [power, column, target].
-    """
-    powers = ridges.powers
-    shape = len(problems), len(powers), len(table.columns)
-    emphases = np.empty(shape, table.versions[0].dtype)
-    for own, problem in zip(emphases, problems, strict=True):
-        own[:] = ridges.emphases(problem.f_scores)
-    if len(table.columns) > WIDE * len(table.versions[0]):
-        slopes_in = _without_copies(table, problems, emphases, ridges, workers)
-    else:
-        every = []
-        for problem, own in zip(problems, emphases, strict=True):
-            Z, targets = _adjusted(table, problem), problem.fold.targets
-            for emphasis, power in zip(own, powers, strict=True):
-                every.append(
-                    _slopes(
-                        Z, targets, emphasis, ridges.penalty_at(power, len(targets))
-                    )
-                )
-        slopes_in = np.hstack(every).__getitem__
-    coefficients = np.vstack([problem.coefficients for problem in problems])
-    n_versions, shape = len(table.versions), (len(problems), len(powers), -1)
-
-    def score(part: slice) -> tuple[Floats, Floats]:
-        slopes = slopes_in(part)
-        rows = [table.chunk(part, version) for version in range(n_versions)]
-        products = [own @ slopes for own in [*rows, coefficients[:, part]]]
-        return np.vstack(products), slopes.reshape(len(slopes), *shape)[:, -1].copy()
-
-    sums: Floats = np.zeros(1)
-    parts = table.chunks()
-    last = problems[-1].fold
-    slopes = np.empty((len(powers), len(table.columns), last.n_targets))
-    for part, (products, own) in zip(parts, workers.map(score, parts), strict=True):
-        sums, slopes[:, part] = sums + products, last.completed(own.swapaxes(0, 1))
-    sums = sums.reshape(len(sums), *shape)
-    scores, of_terms = np.split(sums, [len(sums) - len(coefficients)])
-    scores, held_out = scores.reshape(n_versions, -1, *sums.shape[1:]), []
-    for number, problem in enumerate(problems):
-        fold = problem.fold
-        own, of_terms = np.split(of_terms, [fold.terms.shape[1]])
-        terms = np.array([fold.terms[~fold.rows]] * n_versions)
-        terms[1:, :, 1 + fold.n_covariates :] = 0  # A lone sample's study is unknown.
-        explained = np.tensordot(terms, own[:, number], 1)
-        adjusted = scores[:, ~fold.rows, number] - explained
-        held_out.append(fold.completed(adjusted.swapaxes(1, 2)))
-    return held_out, slopes
-
-
-def _adjusted(table: Table, problem: Problem) -> Floats:
-    """A fold's weighted rows, centred and adjusted, as [column, row]."""
-    fold = problem.fold
-    explained = problem.coefficients.T @ fold.terms[fold.rows].T
-    Z = table.chunk(slice(None))[fold.rows].T - explained
-    return np.multiply(Z, fold.root_weights.T, order="C")
-
-
-def _slopes(
-    Z: NDArray[Any], targets: Floats, emphasis: Floats, penalty: float
-) -> Floats:
-    """One ridge's slopes, from rows that are few enough to have been copied."""
-    emphasis = emphasis[:, None].astype(Z.dtype)
-    return emphasis * solve_ridge((Z * emphasis).T, targets, penalty)
-
-
-def _without_copies(
-    table: Table,
-    problems: Sequence[Problem],
-    emphases: Floats,
-    ridges: Ridges,
-    workers: Workers,
-) -> Callable[[slice], Floats]:
-    """Solve the ridges of a wide table; return what gives a chunk of their slopes.
-
-    The terms' coefficients join the table as further rows. A fold's adjusted rows are
-    then linear in these, and the adjustment is made to the small Gram matrix.
-    """
-    coefficients = np.vstack([problem.coefficients for problem in problems])
-    n_samples, members, first = len(table.versions[0]), [], len(table.versions[0])
-    for problem in problems:
-        last = first + len(problem.coefficients)
-        members.append(np.r_[np.flatnonzero(problem.fold.rows), first:last])
-        first = last
-    grams = _grams(table, coefficients, members, emphases, ridges, workers)
-
-    n_targets = problems[0].fold.targets.shape[1]
-    duals = np.zeros((first, *emphases.shape[:2], n_targets))
-    for (number, at), gram in grams.items():
-        fold, n = problems[number].fold, len(problems[number].fold.targets)
-        terms, weights = fold.terms[fold.rows], fold.root_weights
-        mixed = gram[:n] - terms @ gram[n:]
-        mixed = (mixed[:, :n] - mixed[:, n:] @ terms.T) * weights * weights.T
-        own = weights * solve_dual(
-            mixed, fold.targets, ridges.penalty_at(ridges.powers[at], n)
+    def dtype(self, table: Table) -> type[np.floating[Any]]:
+        """Single precision is twice as fast, which matters only in a wide table."""
+        is_wide = len(table.columns) > shortlist_length(table)
+        return (
+            np.float32 if is_wide and self.penalty >= LEAST_FOR_SINGLE else np.float64
         )
-        duals[members[number], number, at] = np.vstack([own, -terms.T @ own])
-    duals = duals.reshape(first, -1)
 
-    def slopes_in(part: slice) -> Floats:
-        slopes = duals[:n_samples].T @ table.chunk(part)
-        slopes += duals[n_samples:].T @ coefficients[:, part]
-        by_ridge = slopes.reshape(*emphases.shape[:2], n_targets, -1)
-        by_ridge *= np.square(emphases[:, :, None, part])
-        return slopes.T
+    def fit(
+        self, table: Table, problems: Sequence[Problem], workers: Workers
+    ) -> MemberFits:
+        if len(table.columns) > shortlist_length(table):
+            return _Shortlisted(self, table, problems, workers).fit()
+        places = np.arange(len(table.columns))
+        block = table.transposed(places, np.float64)
 
-    return slopes_in
+        def fit_one(problem: Problem) -> tuple[Floats, Floats]:
+            rows = problem.adjusted(block, places, places)
+            weights = self.weights(problem.f_scores, table.columns)
+            return self.fit_nested(problem.fold, *rows, weights, [len(places)])
+
+        fits = list((workers if len(problems) > 1 else SERIAL).map(fit_one, problems))
+        slopes = problems[-1].fold.completed(fits[-1][1][0])
+        return MemberFits([held_out[:, 0] for held_out, _ in fits], slopes)
+
+    def fit_nested(
+        self,
+        fold: Fold,
+        train: NDArray[Any],
+        test: NDArray[Any],
+        weights: Floats,
+        sizes: Sequence[int],
+    ) -> tuple[Floats, Floats]:
+        """Fit the ridges to the first features of adjusted rows, for rising sizes.
+
+        Returns the test rows' scores as [version, size, power, row, target], and the
+        slopes as [size, power, target, feature].
+        """
+        slopes = nested_ridges(
+            train, fold.targets, weights, self.penalties(fold), np.array(sizes, np.intp)
+        )
+        scores = slopes.reshape(-1, len(test)) @ test
+        scores = scores.reshape(*slopes.shape[:-1], test.shape[1])
+        return fold.by_version(scores), slopes
 
 
-def _grams(
-    table: Table,
-    coefficients: Floats,
-    members: list[Indices],
-    emphases: Floats,
-    ridges: Ridges,
-    workers: Workers,
-) -> dict[tuple[int, int], Floats]:
-    """The Gram matrix of each problem's ``members`` under each emphasis.
+class _Shortlisted:
+    """The ridges of a wide table, solved through the Gram matrices of its rows.
 
-    Power 0 sees no outcome, so all problems take theirs from one matrix.
+    A column's weight is ``base * ratio``, where the base is its prior times its scale.
+    Outside the shortlist, the squared ratio is replaced by its mean, the ``multiple``.
+    So a ridge's Gram matrix is ``Z diag(extra) Z' + multiple * Z diag(base^2) Z'``,
+    where ``extra = base^2 * (ratio^2 - multiple)`` is zero outside the shortlist.
     """
-    parts, powers = table.chunks(), ridges.powers
-    dtype = np.float32 if ridges.penalty >= _LEAST_FOR_SINGLE else np.float64
-    weighted = [at for at, power in enumerate(powers) if power]
 
-    def add_up(start: int) -> dict[object, Floats]:
-        sums: dict[object, Floats] = {}
+    def __init__(
+        self,
+        ridges: Ridges,
+        table: Table,
+        problems: Sequence[Problem],
+        workers: Workers,
+    ) -> None:
+        self.ridges = ridges
+        self.table = table
+        self.problems = problems
+        self.workers = workers
+        self.dtype = ridges.dtype(table)
+        self.priors = None if ridges.priors is None else ridges.priors[table.columns]
+        self.scales = None if ridges.scales is None else ridges.scales[table.columns]
+        self.base_squares = np.ones(len(table.columns), table.dtype)
+        for factors in self.priors, self.scales:
+            if factors is not None:
+                self.base_squares *= np.square(factors)
+        self.log_priors = None
+        if self.priors is not None:
+            self.log_priors = np.log(self.priors.astype(table.dtype))
 
-        def add(key: object, rows: NDArray[Any]) -> None:
-            gram = rows @ rows.T
-            sums[key] = (
-                np.add(sums[key], gram, out=sums[key])
-                if key in sums
-                else gram.astype(float)
-            )
+    def fit(self) -> MemberFits:
+        table, problems = self.table, self.problems
+        weighed = list(self.workers.map(self._weigh, problems))
+        block, lines = gathered(table, [places for places, *_ in weighed], self.dtype)
+        gram = self._base_gram()
+        scaled = [problem.coefficients * self.base_squares for problem in problems]
+        ends = np.cumsum([len(coefficients) for coefficients in scaled])
+        crosses = np.split(table.times(np.vstack(scaled)), ends[:-1], axis=1)
 
-        for part in parts[start::_N_SUMS]:
-            if workers.stopping.is_set():
-                break
-            pieces = [table.chunk(part), coefficients[:, part]]
-            joined: NDArray[Any] = np.vstack(pieces, dtype=dtype)
-            factors = emphases[..., part]
-            factors = np.where(factors > _NEGLIGIBLE, factors, 0).astype(dtype)
-            if len(weighted) < len(powers):
-                plain = factors[0, list(powers).index(0)]
-                add("plain", joined if (plain == 1).all() else joined * plain)
-            for number, rows in enumerate(members):
-                own = joined[rows]
-                for at in weighted:
-                    add((number, at), own * factors[number, at])
-        return sums
-
-    sums = reduce(
-        lambda total, more: {key: total[key] + more[key] for key in total},
-        workers.map(add_up, range(min(_N_SUMS, len(parts)))),
-    )
-    return {
-        (number, at): sums[number, at] if power else sums["plain"][np.ix_(rows, rows)]
-        for number, rows in enumerate(members)
-        for at, power in enumerate(powers)
-    }
-
-
-def shortlist(f_scores: Floats, least: int) -> Indices:
-    """The columns that ``ranking`` keeps on their F scores alone; ``least`` or more."""
-    size = len(f_scores)
-    while size > _MOST_REGRESSED and size // 2 >= least:
-        size //= 2
-    return np.sort(np.argpartition(-f_scores, size - 1)[:size])
-
-
-def ranking(table: Table, problem: Problem, least: int) -> Indices:
-    """Order the columns, best first, until ``least`` are left.
-
-    It is recursive feature elimination (Guyon et al. 2002), which drops the half with
-    the least slopes in turn. Unlike the F scores, it passes over features that repeat
-    one another.
-    """
-    order, fold = np.arange(size := len(table.columns)), problem.fold
-    Z = _adjusted(table, problem).astype(np.float32) if size > least else np.empty(0)
-    while size > least:
-        places = np.sort(order[:size])
-        strengths = problem.f_scores[places]
-        if size <= _MOST_REGRESSED:
-            slopes = _slopes(
-                Z[places],
+        def fit_one(number: int) -> tuple[Floats, Floats]:
+            problem, fold = problems[number], problems[number].fold
+            places, extra, multiples = weighed[number]
+            train, test = problem.adjusted(block, lines[number], places)
+            of_terms = scaled[number] @ problem.coefficients.T
+            shared, shared_test = _adjusted_gram(fold, gram, crosses[number], of_terms)
+            duals = shortlist_duals(
+                train,
                 fold.targets,
-                strengths / strengths.max(),
-                1 / len(fold.targets),
+                np.sqrt(extra),
+                self.ridges.penalties(fold),
+                shared,
+                multiples,
             )
-            strengths = np.square(fold.completed(slopes)).sum(axis=1)
-        order[:size] = places[np.argsort(-strengths, kind="stable")]
-        size //= 2
-    return order
+            slopes = (duals.astype(self.dtype) @ train.T) * extra[:, None]
+            scores = slopes @ test + multiples[:, None, None] * (duals @ shared_test.T)
+            return fold.by_version(scores), duals
+
+        fits = list(self.workers.map(fit_one, range(len(problems))))
+        slopes = self._slopes(problems[-1], fits[-1][1], *weighed[-1])
+        return MemberFits([held_out for held_out, _ in fits], slopes)
+
+    def _weigh(self, problem: Problem) -> tuple[Indices, Floats, Floats]:
+        """The shortlist, best first; its ``extra`` as [power, place]; the multiples."""
+        logs = np.log(problem.f_scores / problem.f_scores.max())
+        strengths = logs if self.log_priors is None else logs - self.log_priors / 2
+        places = largest(strengths, shortlist_length(self.table))
+        extra = np.zeros((len(self.ridges.powers), len(places)))
+        multiples = np.ones(len(extra))
+        for number, power in enumerate(map(float, self.ridges.powers)):
+            if power == 0:
+                continue
+            exponents = 2 * power * logs
+            if self.log_priors is not None:
+                exponents -= min(power, 2) * self.log_priors
+            ratio_squares = np.exp(np.maximum(exponents, _LEAST_LOG))
+            best = places[: len(places) // 4] if power >= _STEEP_POWER else places
+            of_best = ratio_squares[best]
+            ratio_squares[best] = 0
+            rest = self.base_squares.copy()
+            rest[best] = 0
+            multiple = ratio_squares @ rest / rest.sum()
+            excess = np.maximum(of_best - multiple, 0)
+            extra[number, : len(best)] = self.base_squares[best] * excess
+            multiples[number] = multiple
+        return places, extra, multiples
+
+    def _base_gram(self) -> Floats:
+        """``X diag(base^2) X'`` of each version's rows with those of the first.
+
+        The scales may have seen labels, and each is a whole assay's. So they multiply
+        the assays' own Gram matrices, which are remembered.
+        """
+        if self.scales is None:
+            return self._gram_of(slice(None))
+        scales = np.unique(self.scales)
+        parts = [scale**2 * self._gram_of(self.scales == scale) for scale in scales]
+        return np.sum(parts, axis=0)
+
+    def _gram_of(self, places: slice | NDArray[np.bool_]) -> Floats:
+        first, *others = self.table.matrices
+        columns = self.table.columns[places]
+        priors = None if self.priors is None else self.priors[places]
+        grams = [first.gram(columns, priors, self.dtype, self.workers)]
+        for other in others:
+            grams.append(
+                other.products(first, columns, priors, self.dtype, self.workers)
+            )
+        return np.vstack(grams) if others else grams[0]
+
+    def _slopes(
+        self,
+        problem: Problem,
+        duals: Floats,
+        places: Indices,
+        extra: Floats,
+        multiples: Floats,
+    ) -> Floats:
+        """``diag(weight^2) Z' duals`` for every column, as [power, column, target]."""
+        table, fold = self.table, problem.fold
+        weighted = duals.reshape(-1, len(fold.train)) * fold.root_weights
+        # Small penalties make large duals, whose sums cancel.
+        dtype = table.dtype if self.dtype is np.float32 else np.float64
+        by_sample = np.zeros((len(weighted), table.n_samples), dtype)
+        by_sample[:, fold.train] = weighted
+        products = np.hstack([by_sample @ table.chunk(part) for part in table.chunks()])
+        products = products - np.dot(weighted @ fold.train_terms, problem.coefficients)
+        squared_weights = np.outer(multiples, self.base_squares)
+        squared_weights[:, places] += extra
+        slopes = products.reshape(*duals.shape[:2], -1) * squared_weights[:, None]
+        return fold.completed(slopes)
+
+
+def _adjusted_gram(
+    fold: Fold, gram: Floats, cross: Floats, of_terms: Floats
+) -> tuple[Floats, Floats]:
+    """The base Gram matrix of a fold's training rows, and of its test rows with those.
+
+    With ``Z = X - T C`` and D the squared base weights, ``Z D Z'`` is
+    ``X D X' - T (X D C')' - (X D C') T' + T (C D C') T'``. ``gram`` is ``X D X'``,
+    ``cross`` is ``X D C'`` and ``of_terms`` is ``C D C'``.
+    """
+    rows = np.append(fold.train, fold.test)
+    terms = np.vstack([fold.train_terms, fold.test_terms])
+    left = np.hstack([terms, cross[rows]])
+    right = np.hstack(
+        [cross[fold.train] - fold.train_terms @ of_terms, fold.train_terms]
+    )
+    adjusted = gram.take(rows, axis=0).take(fold.train, axis=1)
+    adjusted -= left @ right.T
+    adjusted *= fold.root_weights
+    train, test = np.split(adjusted, [len(fold.train)])
+    train *= fold.root_weights[:, None]
+    return train, test

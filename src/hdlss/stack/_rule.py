@@ -50,7 +50,8 @@ class RidgeRule:
         own = X[:, as_slice(self.columns)] if self._is_rising else X[:, self.columns]
         scores = own @ self.slopes + (self.intercept - self.centre @ self.slopes)
         if (has_gaps := np.isnan(scores[:, 0])).any():
-            centred = np.nan_to_num(own[has_gaps] - self.centre, copy=False)
+            centred = own[has_gaps] - self.centre
+            centred[np.isnan(centred)] = 0
             scores[has_gaps] = centred @ self.slopes + self.intercept
         for table in self.tables:
             scores += table.look_up(X[:, self.columns[table.place]])

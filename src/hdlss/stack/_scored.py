@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from hdlss._core.explanation import Explanation
-from hdlss._core.model import Fit
+from hdlss._core.fitted import Fit
 from hdlss._utils.arrays import Floats
 from hdlss._utils.threads import Workers
 from hdlss._utils.warnings import warn_of
@@ -24,7 +24,7 @@ class OneScore(StackedRidges):
 
         It raises for a sample that is empty, or on another scale than training was.
         """
-        (admitted := self._admit(X)).require_answers()
+        admitted = self._admit_to_call(X)
         return self._link.answer(self._scores(admitted))
 
     def explain(self, X: ArrayLike) -> Explanation:
@@ -47,7 +47,7 @@ class OneScore(StackedRidges):
         # Where the link bends, the features share its mean slope along the way.
         slopes = trust * self._link.slope
         np.divide(whole - base, total, out=slopes, where=np.abs(total) > 1e-9)
-        return self._explanation(X, shares * slopes[:, None], base, None)
+        return self._explanation(admitted, shares * slopes[:, None], base, None)
 
     @property
     def feature_importances_(self) -> Floats:
@@ -55,6 +55,6 @@ class OneScore(StackedRidges):
         slopes[self._rule.columns] = self._rule.slopes[:, 0]
         return slopes / (np.abs(slopes).sum() or 1.0)
 
-    def _keep(self, fit: Fit[RidgeRule], raw: Floats) -> None:
-        super()._keep(fit, raw)
-        self.stratum_counts_ = np.bincount(fit.training.strata)
+    def _keep(self, fit: Fit[RidgeRule]) -> None:
+        super()._keep(fit)
+        self.stratum_counts_ = self._stratum_counts

@@ -1,19 +1,18 @@
-"""Weights the ridges by how they did in the inner folds (Breiman 1996)."""
+"""Weights the members by how they did in the inner folds (Breiman 1996)."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.optimize import nnls
 
-from hdlss._core.model import Fit
+from hdlss._core.fitted import Fit
 from hdlss._core.outcomes.base import Outcome
-from hdlss._core.panel import swap_in_references
 from hdlss._core.training import Training
 from hdlss._utils.arrays import Floats, Indices, Mask
-from hdlss._utils.threads import Workers
+from hdlss._utils.threads import SERIAL
+from hdlss.stack._member import Member
 from hdlss.stack._problem import Fold, Problem, Table, pose
-from hdlss.stack._ridge import WIDE, Ridges, fit_ridges, ranking, shortlist
 from hdlss.stack._rule import RidgeRule
 
 # Which member carries over best varies from study to study, so each counts for few.
@@ -22,7 +21,7 @@ _ROWS_A_STUDY = 4
 
 @dataclass(frozen=True)
 class Stack:
-    """The stacked ridges of one size. The ``weights`` of the members sum to one.
+    """The stacked members of one size. Their ``weights`` sum to one.
 
     The scores also gain ``covariates @ adjustment``, for what these explain.
     """
@@ -40,108 +39,85 @@ class Stack:
 
 
 @dataclass(frozen=True)
-class _Members:
-    """The ridges of one fold, on one choice of columns."""
+class FinalFit:
+    """The members as fitted to every training row, on some rising columns."""
 
     training: Training
     columns: Indices
     references: Indices
-    problem: Problem
-    held_out: Floats  # [version, member, row, target]
+    coefficients: Floats  # [term, column]
     slopes: Floats  # [member, column, target]
 
 
-def fit_stacks(
-    training: Training,
-    folds: Indices,
-    covariates: Floats,
-    ridges: Ridges,
-    sizes: Sequence[int],
-    features: Indices,
-) -> list[Stack]:
-    """Fit a stack for each size, which is how many of the features it keeps."""
-    is_wide = len(features) > WIDE * len(folds) and not training.reads_beyond(features)
-    whole = [size for size in sizes if is_wide and size >= len(features)]
-    panels = [size for size in sizes if size not in whole]
-    masks = [folds != fold for fold in range(folds.max() + 2)]  # the last has every row
-    # The folds that see one table are posed together and, if it is wide, fitted so.
-    teams = [masks] if training.samples.studies is None else [masks[:-1], masks[-1:]]
-    posed: list[tuple[Table, Problem]] = []
-    on_all: list[_Members] = []
-    for team in teams:
-        table = Table.of(training.seen_by(team[0]), features)
-        own_folds = [Fold(training, rows, covariates) for rows in team]
-        problems = pose(table, own_folds, training.workers)
-        posed += [(table, problem) for problem in problems]
-        if whole:
-            scores, slopes = fit_ridges(
-                table, problems, ridges.of(features), training.workers
-            )
-            on_all += [
-                _Members(training, features, features[:0], own, held_out, slopes)
-                for own, held_out in zip(problems, scores, strict=True)
+class Posed:
+    """The problems of the inner folds, and then that of all rows, on some features.
+
+    Those that see one table form a team. With studies, the last problem sees another
+    table than the inner folds do.
+    """
+
+    def __init__(
+        self, training: Training, folds: Indices, covariates: Floats, features: Indices
+    ) -> None:
+        self.training = training
+        self.folds = folds
+        self.features = features
+        masks = [folds != fold for fold in range(folds.max() + 2)]
+        has_studies = training.samples.studies is not None
+        self.teams: list[tuple[Table, list[Problem]]] = []
+        for team in [masks[:-1], masks[-1:]] if has_studies else [masks]:
+            table = Table(training.seen_by(team[0]), features)
+            fits = [Fold(training, rows, covariates) for rows in team]
+            self.teams.append((table, pose(table, fits, training.workers)))
+
+    def in_sample_order(self, by_fold: Sequence[Floats]) -> Floats:
+        """Join the inner folds' scores, each as [version, ..., row, target]."""
+
+        def of_fold(test: Mask) -> Floats:
+            return by_fold[self.folds[test][0]]
+
+        return self.training.held_out_scores(self.folds, of_fold, SERIAL)
+
+    def stack(self, members: Sequence[Member], pull: float) -> Stack:
+        """Fit the members to all the features, and stack them."""
+        held_out, slopes = [], []
+        for member in members:
+            fits = [
+                member.fit(table, problems, self.training.workers)
+                for table, problems in self.teams
             ]
-
-    def fit_fold(number: int) -> list[_Members]:
-        members = _fit_panels(training, *posed[number], ridges, panels)
-        return [on_all[number] if size in whole else members[size] for size in sizes]
-
-    def score(test: Mask) -> Floats:
-        return np.stack([own.held_out for own in fit_fold(folds[test][0])], axis=1)
-
-    by_size = training.held_out_scores(folds, score, training.workers).swapaxes(0, 1)
-    return [
-        _stacked(*pair, ridges.pull) for pair in zip(fit_fold(-1), by_size, strict=True)
-    ]
-
-
-def _fit_panels(
-    training: Training,
-    table: Table,
-    problem: Problem,
-    ridges: Ridges,
-    sizes: Sequence[int],
-) -> dict[int, _Members]:
-    """Choose one fold's panel of each size, and fit its ridges."""
-    if not sizes:
-        return {}
-    n_features, places = len(table.columns), shortlist(problem.f_scores, max(sizes) + 1)
-    listed = table.columns[places]
-    table = table.take(places)
-    problem = problem.take(places)
-    order, fold, panels = ranking(table, problem, min(sizes)), problem.fold, {}
-    for size in sizes:
-        best = listed[order[:size]]
-        markers, references = swap_in_references(training, fold.rows, best)
-        columns, panel = np.union1d(markers, references), training
-        if training.reads_beyond(columns):
-            kept = np.union1d(columns, training.preparation.covariates)
-            panel = training.panel(kept)
-            own = Table.of(panel.seen_by(fold.rows), np.searchsorted(kept, columns))
-            (posed,) = pose(own, [fold], Workers())
-        else:
-            own, posed = table.take(kept := np.sort(order[:size])), problem.take(kept)
-        # A panel's features have all been chosen, whatever their prior.
-        is_whole = size >= n_features
-        members = ridges.of(columns) if is_whole else replace(ridges, priors=None)
-        (scores,), slopes = fit_ridges(own, [posed], members, Workers())
-        panels[size] = _Members(panel, columns, references, posed, scores, slopes)
-    return panels
+            by_fold = [scores for fit in fits for scores in fit.held_out]
+            held_out.append(self.in_sample_order(by_fold))
+            slopes.append(fits[-1].slopes)
+        coefficients = self.teams[-1][1][-1].coefficients
+        final = FinalFit(
+            self.training,
+            self.features,
+            self.features[:0],
+            coefficients,
+            np.concatenate(slopes),
+        )
+        return stacked(final, np.concatenate(held_out, axis=1), pull)
 
 
-def _stacked(members: _Members, held_out: Floats, pull: float) -> Stack:
-    samples = members.training.samples
+def stacked(final: FinalFit, held_out: Floats, pull: float) -> Stack:
+    """Join the members, whose held-out scores are [version, member, sample, target].
+
+    ``pull`` is how many rows' worth of evidence holds their weights equal.
+    """
+    samples = final.training.samples
     evidence = len(samples.ids)
     if samples.studies is not None:
         evidence = min(evidence, _ROWS_A_STUDY * len(samples.study_names))
     weights, scales, means = blend(held_out[0], samples.outcome, evidence / pull)
     factors = weights / scales
-    slopes, intercept = np.tensordot(factors, members.slopes, 1), -factors @ means
-    centre, of_covariates = np.split(members.problem.coefficients, [1])
-    rule = RidgeRule(members.columns, centre[0], slopes, intercept)
-    held_out = np.tensordot(factors, held_out, (0, 1)) + intercept
-    fit = rule, members.training, members.references, held_out
-    return Stack(*fit, weights, -of_covariates @ slopes)
+    slopes = np.einsum("m,mct->ct", factors, final.slopes, order="C")
+    intercept = -factors @ means
+    coefficients = final.coefficients.astype(np.float64)
+    rule = RidgeRule(final.columns, coefficients[0], slopes, intercept)
+    scores = np.einsum("m,vmst->vst", factors, held_out) + intercept
+    adjustment = -coefficients[1:] @ slopes
+    return Stack(rule, final.training, final.references, scores, weights, adjustment)
 
 
 def blend(

@@ -184,9 +184,9 @@ class HDLSSSurvival(NeedsLabels, OneScore):
         )
 
     def _read(
-        self, X: ArrayLike, y: ArrayLike, is_plain: bool
+        self, X: ArrayLike, y: ArrayLike, may_stay_single: bool
     ) -> tuple[Floats, Survival]:
-        values = validate_features(self, X, reset=True)
+        values = validate_features(self, X, reset=True, may_stay_single=may_stay_single)
         event, time = validate_survival(y, X, values.shape, overruled(self.overrule))
         return values, Survival.of(event, time)
 

@@ -1,28 +1,28 @@
-"""Chooses a number's penalty, and whether to squash, on the inner folds.
+"""Chooses a continuous outcome's penalty, and whether to apply the arcsinh scaling.
 
 A class is predicted about as well under any penalty. A concentration from a spectrum
-follows a linear law almost exactly, which a heavy penalty or a squash would bend.
+follows a linear law almost exactly, which a heavy penalty or an arcsinh would bend.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
+from numpy.typing import DTypeLike
 
-from hdlss._core.assay import Assay
-from hdlss._core.preparing import fit_scaling
 from hdlss._core.training import Training
-from hdlss._utils.arrays import Floats, Indices, groups_of
-from hdlss.preprocessing.normalizing._kinds import Normalization
+from hdlss._utils.arrays import Floats, Indices, Mask, groups_of
 from hdlss.stack._problem import Table
-from hdlss.stats._moments import column_moments
+from hdlss.stack._ridge import LEAST_FOR_SINGLE, shortlist_length
+from hdlss.stats._span import ridge_path
 
 # As shares of a row's sum of squares: from all but none, to far too much.
 _PENALTIES = np.logspace(-7, 1, 17)
 # Only the standardised values carry a linear law beyond the training range, so they are
-# taken unless their error is more than this many times the squashed values'.
+# taken unless their error is more than this many times the scaled values'.
 _LINEAR_MARGIN = 1.2
-# From this mean kurtosis, twice a normal law's, a new outlier is the greater risk, and
-# the margin is on the other side.
+# From this mean kurtosis, twice a normal distribution's, a new outlier is the greater
+# risk, and the margin is on the other side.
 _HEAVY_TAILS = 6
 # From this one, a single sample would rule a linear fit.
 _WILD_TAILS = 15
@@ -30,9 +30,6 @@ _WILD_TAILS = 15
 # what is explained. The plain ridge of a wide table needs none, but the members that
 # listen to few features do.
 _AS_GOOD = 0.01
-_AS_MEASURED = Normalization(None, "the outcome is linear in them as they are")
-# Features enough to tell the tails.
-_MOST_JUDGED = 500
 
 
 @dataclass(frozen=True)
@@ -45,60 +42,48 @@ class Tuned:
 
 
 def tune(training: Training, folds: Indices, may_be_linear: bool) -> Tuned:
-    """Take the better of the squashed values and, if allowed, the standardised ones.
+    """Take the better of the arcsinh-scaled values and, if allowed, standardised ones.
 
     The second are not normalised, unless a kind was asked for.
     """
-    squashed, mains = _best_penalty(training, folds), training.preparation.mains
-    columns = np.concatenate([main.columns for main in mains])
-    if not may_be_linear or any(
-        m.normalization.kind not in (None, "spectra") for m in mains
-    ):
-        return squashed
-    values = training.values[:, columns[:: 1 + len(columns) // _MOST_JUDGED]]
-    means, variances, _ = column_moments(values)
-    standardised = (values - means) / np.sqrt(
-        np.where(variances > 0, variances, np.inf)
-    )
-    if (kurtosis := np.nan_to_num(standardised**4).mean()) > _WILD_TAILS:
-        return squashed
-
-    def as_measured(assay: Assay) -> Assay:
-        if assay.normalization.kind and not assay.normalization.requested:
-            assay = replace(assay, normalizer=None, normalization=_AS_MEASURED)
-        return replace(assay, squash=replace(assay.squash, linear=True))
-
-    assays = tuple(map(as_measured, training.preparation.assays))
-    preparation, versions = fit_scaling(
-        replace(training.preparation, assays=assays),
-        training.values,
-        training.samples,
-        training.workers,
-    )
-    plain = replace(training, preparation=preparation, versions=versions).widened()
-    linear = _best_penalty(plain, folds)
-    margin = _LINEAR_MARGIN if kurtosis < _HEAVY_TAILS else 1 / _LINEAR_MARGIN
-    return linear if linear.error < margin * squashed.error else squashed
+    scaled = _best_penalty(training, folds)
+    kinds = {main.normalization.kind for main in training.preparation.mains}
+    if not may_be_linear or kinds - {None, "spectra"}:
+        return scaled
+    if training.kurtosis > _WILD_TAILS:
+        return scaled
+    linear = _best_penalty(training.standardised, folds)
+    margin = _LINEAR_MARGIN if training.kurtosis < _HEAVY_TAILS else 1 / _LINEAR_MARGIN
+    return linear if linear.error < margin * scaled.error else scaled
 
 
 def _best_penalty(training: Training, folds: Indices) -> Tuned:
-    """Cross-validate the plain ridge along all the penalties, from one Gram matrix."""
-    rows = _in_own_span(training)
+    """Cross-validate the plain ridge along all the penalties."""
+    table = Table(training.matrices[-2:], np.sort(training.preparation.varying))
+    if len(table.columns) > shortlist_length(table):
+        tuned = _cross_validated(training, table, folds, np.float32)
+        if tuned.penalty >= LEAST_FOR_SINGLE:
+            return tuned
+    return _cross_validated(training, table, folds, np.float64)
+
+
+def _cross_validated(
+    training: Training, table: Table, folds: Indices, dtype: DTypeLike
+) -> Tuned:
     studies = training.samples.studies
-    target = training.samples.outcome.targets()[0][:, 0].copy()
-    for own in [] if studies is None else groups_of(studies):
-        rows[own] -= rows[own].mean(axis=0)
-        target[own] -= target[own].mean()
-    held_out = np.empty((len(rows), len(_PENALTIES)))
-    for fold in np.unique(folds):
-        test = folds == fold
-        centre, mean = rows[~test].mean(axis=0), target[~test].mean()
-        seen = rows[~test] - centre
-        squares, axes = np.linalg.eigh(seen.T @ seen)
-        penalties = _PENALTIES * squares.sum() / len(seen) + 1e-12
-        products = axes.T @ (seen.T @ (target[~test] - mean))
-        slopes = axes @ (products[:, None] / (np.abs(squares)[:, None] + penalties))
-        held_out[test] = (rows[test] - centre) @ slopes
+    target = _within(training.samples.outcome.targets()[0][:, 0], studies)
+    if len(table.columns) > table.n_samples:
+        gram = table.matrices[0].gram(table.columns, None, dtype, training.workers)
+        products = _within(_within(gram, studies).T, studies)
+        predict = partial(_predict_by_rows, products, target)
+    else:
+        X = _within(table.chunk(slice(None)).astype(np.float64), studies)
+        predict = partial(_predict_by_columns, X, target)
+    tests = [folds == fold for fold in np.unique(folds)]
+    parts = training.workers.map(predict, tests)
+    held_out = np.empty((len(target), len(_PENALTIES)))
+    for test, predictions in zip(tests, parts, strict=True):
+        held_out[test] = predictions
     # The link sets the scale, so only the correlation counts.
     held_out -= held_out.mean(axis=0)
     lengths = np.linalg.norm(held_out, axis=0) * np.linalg.norm(target)
@@ -109,11 +94,32 @@ def _best_penalty(training: Training, folds: Indices) -> Tuned:
     return Tuned(training, float(_PENALTIES[best]), float(errors.min()))
 
 
-def _in_own_span(training: Training) -> Floats:
-    """Rows with the features' own inner products, in no more columns than rows."""
-    table = Table.of(training.versions[-2:], training.preparation.varying)
-    if len(table.columns) <= len(training.X):
-        return table.chunk(slice(None)).copy()
-    gram = sum(chunk @ chunk.T for chunk in map(table.chunk, table.chunks()))
-    squares, axes = np.linalg.eigh(gram)
-    return axes * np.sqrt(np.maximum(squares, 0))
+def _within(values: Floats, studies: Indices | None) -> Floats:
+    """Subtract each study's mean row."""
+    if studies is None:
+        return values
+    centred = values.copy()
+    for rows in groups_of(studies):
+        centred[rows] -= centred[rows].mean(axis=0)
+    return centred
+
+
+def _predict_by_rows(gram: Floats, target: Floats, test: Mask) -> Floats:
+    """A fold's predictions as [row, penalty], from the Gram matrix of all rows."""
+    train = np.flatnonzero(~test)
+    centred = gram.take(train, axis=1)
+    centred -= centred.mean(axis=1, keepdims=True)
+    centred -= centred[train].mean(axis=0)
+    system = centred[train]
+    penalties = _PENALTIES * system.trace() / len(train) + 1e-12
+    duals = ridge_path(system, target[train] - target[train].mean(), penalties)
+    return centred[test] @ duals
+
+
+def _predict_by_columns(X: Floats, target: Floats, test: Mask) -> Floats:
+    """The same from X itself, which has no more columns than rows."""
+    centred = X - X[~test].mean(axis=0)
+    seen = centred[~test]
+    system = seen.T @ seen
+    penalties = _PENALTIES * system.trace() / len(seen) + 1e-12
+    return centred[test] @ ridge_path(system, seen.T @ target[~test], penalties)

@@ -67,5 +67,6 @@ def explained_shares(X: Floats, contrasts: Floats, basis: Floats) -> Floats:
     contrasts = contrasts - contrasts @ basis @ basis.T
     _, sizes, directions = np.linalg.svd(contrasts, full_matrices=False)
     directions *= (sizes > 1e-8)[..., None]
-    along = directions.reshape(-1, len(X)) @ X
-    return np.square(along, out=along).reshape(*directions.shape[:2], -1).sum(axis=1)
+    along = directions.reshape(-1, len(X)).astype(X.dtype) @ X
+    squares = np.square(along, out=along).reshape(*directions.shape[:2], -1)
+    return squares[:, 0] if squares.shape[1] == 1 else squares.sum(axis=1)

@@ -37,9 +37,17 @@ def f_scores(
     ``(within + prior_dof * typical) / (dof + prior_dof)``. Unlike limma, the typical
     variance is the median, and its degrees of freedom are not estimated.
     """
-    typical = np.median(within) / dof if prior_dof else 0.0
+    typical = _median(within) / dof if prior_dof else 0.0
     variances = (within + prior_dof * typical) / (dof + prior_dof)
     return between / (variances + _LEAST_VARIANCE)
+
+
+def _median(values: Floats) -> float:
+    """As ``np.median``, whose partition at several ranks is ten times slower."""
+    middle = len(values) // 2
+    parted = np.partition(values, middle)
+    upper = float(parted[middle])
+    return upper if len(values) % 2 else (upper + float(parted[:middle].max())) / 2
 
 
 def unbiased_strengths(within: Floats, means: Floats, counts: Indices) -> Floats:

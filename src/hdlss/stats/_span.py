@@ -1,13 +1,15 @@
 """The span of the samples, in which a linear method has at most n unknowns."""
 
 import numpy as np
-from scipy.linalg.lapack import dposv
+from scipy.linalg.lapack import dgtsv, dormqr, dposv, dsytrd
 
 from hdlss._utils.arrays import Floats
 
 # Eigenvalues of a Gram matrix under this share of the largest are rounding error.
 _RANK_TOLERANCE = 1e-12
 _LEAST_PENALTY = 1e-12
+# Columns that LAPACK may work on at once.
+_BLOCK_SIZE = 64
 
 
 def smaller_gram(X: Floats) -> Floats:
@@ -19,15 +21,42 @@ def solve_ridge(X: Floats, targets: Floats, penalty: float) -> Floats:
     """Ridge slopes. The penalty is a share of X's sum of squares, so it has no unit."""
     gram = smaller_gram(X).astype(np.float64, copy=False)
     if len(X) <= X.shape[1]:
-        return X.T @ solve_dual(gram, targets, penalty).astype(X.dtype, copy=False)
-    return solve_dual(gram, X.T @ targets, penalty)
+        return X.T @ _solve_penalised(gram, targets, penalty).astype(
+            X.dtype, copy=False
+        )
+    return _solve_penalised(gram, X.T @ targets, penalty)
 
 
-def solve_dual(gram: Floats, targets: Floats, penalty: float) -> Floats:
+def _solve_penalised(gram: Floats, targets: Floats, penalty: float) -> Floats:
     """The system of ``solve_ridge``. It overwrites the Gram matrix."""
     gram.flat[:: len(gram) + 1] += penalty * gram.trace() + _LEAST_PENALTY
     _, solution, failure = dposv(gram.T, targets, lower=True)
     return np.asarray(np.linalg.solve(gram, targets) if failure else solution, float)
+
+
+def ridge_path(gram: Floats, vector: Floats, penalties: Floats) -> Floats:
+    """``solve(gram + penalty * I, vector)`` for each penalty, as [unknown, penalty].
+
+    With ``gram = Q T Q'`` for a tridiagonal T, each is ``Q solve(T + penalty * I,
+    Q' vector)`` (Elden 1977). That takes a quarter of the time of an
+    eigendecomposition. It overwrites the Gram matrix.
+    """
+    size = len(gram)
+    if size == 1:
+        return vector[:, None] / (gram + penalties)
+    room = _BLOCK_SIZE * max(size, len(penalties))
+    packed, diagonal, beside, scales, _ = dsytrd(
+        gram.T, lower=True, lwork=room, overwrite_a=True
+    )
+    # Q leaves the first unknown alone.
+    reflectors = np.asfortranarray(packed[1:, :-1])
+    rotated = vector[:, None].copy()
+    rotated[1:] = dormqr("L", "T", reflectors, scales, rotated[1:], room)[0]
+    solutions = np.hstack(
+        [dgtsv(beside, diagonal + penalty, beside, rotated)[3] for penalty in penalties]
+    )
+    solutions[1:] = dormqr("L", "N", reflectors, scales, solutions[1:], room)[0]
+    return solutions
 
 
 def principal_axes(X: Floats) -> tuple[Floats, Floats, Floats]:

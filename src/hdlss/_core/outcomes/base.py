@@ -75,6 +75,7 @@ class Outcome(ABC):
     """
 
     name: ClassVar[str]
+    is_given: ClassVar[bool] = True
     metrics: ClassVar[dict[str, Metric]]
     added_value: ClassVar[tuple[str, ...]]
 
@@ -117,6 +118,10 @@ class Outcome(ABC):
     def take(self, rows: NDArray[Any]) -> Self:
         """The outcome of these rows, with the same strata."""
 
+    def restratified(self) -> Self:
+        """With the strata that these samples would have as a study of their own."""
+        return self
+
     def fine_strata(self) -> Indices:
         """Strata so narrow that little of the outcome varies within one."""
         ranks = np.argsort(np.argsort(self.targets()[0][:, 0], kind="stable"))
@@ -157,6 +162,12 @@ class Outcome(ABC):
     @abstractmethod
     def fit_link(self, held_out: Floats | None, groups: Indices | None) -> Link:
         """Fit the link to held-out scores. ``groups`` are the rows' subjects."""
+
+    def predictions(
+        self, scores: Floats, held_out: Floats | None, groups: Indices | None
+    ) -> Floats:
+        """What the first metric reads of new samples' scores, under ``fit_link``."""
+        return self.fit_link(held_out, groups).answer(scores)
 
     def permuted(self, order: Indices) -> Self:
         """Give each row the outcome of the row of its study that ``order`` names."""

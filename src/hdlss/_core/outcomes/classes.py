@@ -1,6 +1,7 @@
 """An outcome that is one of several classes."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -175,7 +176,7 @@ class Classes(Outcome):
         ),
     }
 
-    @property
+    @cached_property
     def shares(self) -> Floats:
         return np.bincount(self.codes, minlength=len(self.labels)) / len(self.codes)
 
@@ -249,3 +250,11 @@ class Classes(Outcome):
             n_units = int(independent_counts(self.codes, groups).sum())
             temperature = fit_temperature(held_out, self.codes, self.priors, n_units)
         return Softmax(temperature, self.priors, np.zeros(len(self.labels)))
+
+    def predictions(
+        self, scores: Floats, held_out: Floats | None, groups: Indices | None
+    ) -> Floats:
+        """Class numbers. Under equal priors, no temperature changes them."""
+        if np.ptp(self.priors):
+            scores = self.fit_link(held_out, groups).logits(scores)
+        return scores.argmax(axis=1).astype(np.float64)

@@ -6,6 +6,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import NDArray
 from scipy import stats
+from scipy.special import stdtrit
 
 from hdlss._core.outcomes.base import Answers, Metric, Outcome
 from hdlss._core.outcomes.scalar import (
@@ -78,7 +79,7 @@ class RisingLine:
 
     def half_width(self, level: float) -> float:
         """Interpolate the stored errors, in units of a t law's."""
-        units = stats.t.isf((1 - np.append(LEVELS, level)) / 2, _TAIL_DOF)
+        units = stdtrit(_TAIL_DOF, (1 + np.append(LEVELS, level)) / 2)
         beyond = max(units[-1] / units[-2], 1)
         return beyond * np.interp(units[-1], [0, *units[:-1]], [0, *self.errors])
 
@@ -140,6 +141,8 @@ class Numbers(Outcome):
     def centred(self, values: Floats) -> Floats:
         """Less their study's mean."""
         centred = values.astype(np.float64)
+        if self.studies is None:
+            return centred - centred.mean(axis=0)
         for rows in groups_of(self.cells):
             centred[rows] -= centred[rows].mean(axis=0)
         return centred
@@ -164,6 +167,9 @@ class Numbers(Outcome):
         studies = None if self.studies is None else self.studies[rows]
         own = {"numbers": self.numbers[rows], "bins": self.bins[rows]}
         return replace(self, studies=studies, **own)
+
+    def restratified(self) -> Self:
+        return self.of(self.numbers)
 
     def within(self, studies: Indices | None) -> Self:
         return replace(self, studies=studies)
@@ -235,7 +241,7 @@ def _conformal_widths(errors: Floats, groups: Indices | None) -> Floats:
     subjects = order if groups is None else groups[order]
     counts = (1 / np.bincount(subjects)[subjects]).cumsum()
     covered = counts / (counts[-1] + 1)
-    beyond = stats.t.isf((1 - np.append(LEVELS, covered[-1])) / 2, _TAIL_DOF)
+    beyond = stdtrit(_TAIL_DOF, (1 + np.append(LEVELS, covered[-1])) / 2)
     widths = np.interp(LEVELS, covered, errors[order])
     widths *= np.sqrt(counts[-1] / max(counts[-1] - _N_FITTED, 1))
     widths *= np.maximum(beyond[:-1] / beyond[-1], 1)

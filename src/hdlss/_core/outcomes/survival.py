@@ -1,6 +1,7 @@
 """An outcome that is the time to an event, which some samples have not had."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -230,12 +231,19 @@ class Survival(Outcome):
 
     def targets(self) -> tuple[Floats, Floats]:
         """The deviance residuals of a model without features (Segal 2006)."""
-        return standardised(deviance_residuals(self.time, self.event, self.cells))
+        return standardised(self._residuals)
+
+    @cached_property
+    def _residuals(self) -> Floats:
+        return deviance_residuals(self.time, self.event, self.cells)
 
     def take(self, rows: NDArray[Any]) -> Self:
         studies = None if self.studies is None else self.studies[rows]
         own = {"event": self.event[rows], "time": self.time[rows]}
         return replace(self, bins=self.bins[rows], studies=studies, **own)
+
+    def restratified(self) -> Self:
+        return self.of(self.event, self.time)
 
     def within(self, studies: Indices | None) -> Self:
         return replace(self, studies=studies)
@@ -277,6 +285,12 @@ class Survival(Outcome):
         hazards = baseline_hazard(self.time, self.event, risks, times)
         cuts = np.quantile(risks, [1 / 3, 2 / 3], method="midpoint")
         return Cox(slope, -slope * centre, times, hazards, cuts, self.horizon)
+
+    def predictions(
+        self, scores: Floats, held_out: Floats | None, groups: Indices | None
+    ) -> Floats:
+        """Concordance reads only the order of the risks, which the link keeps."""
+        return scores[:, 0]
 
     def _grid(self) -> Floats:
         """Times that are no one patient's, and the steps at which many events came."""

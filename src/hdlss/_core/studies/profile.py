@@ -6,7 +6,6 @@ from typing import Self
 import numpy as np
 
 from hdlss._utils.arrays import Floats, Indices
-from hdlss.preprocessing._squash import Squash
 from hdlss.stats._moments import moments_by_class
 from hdlss.stats._separation import class_means
 
@@ -29,20 +28,6 @@ class Profile:
             scatter = np.minimum(squares.sum(axis=0), np.finfo(np.float64).max)
         deviation = np.sqrt(scatter / np.maximum(dof, 1))
         return cls(np.where(seen, means, overall), deviation)
-
-    @classmethod
-    def guessed(cls, squash: Squash, n_classes: int) -> Self:
-        """Guess it for a model that stored none, as if its squashed values were normal.
-
-        The raw values then follow Johnson's SU law, whose moments these are.
-        """
-        mean, deviation = squash.mean, squash.deviation
-        if not squash.linear:
-            growth = np.exp(np.minimum(deviation**2, 4))
-            deviation = np.sqrt((growth - 1) * (growth * np.cosh(2 * mean) + 1) / 2)
-            mean = np.sinh(mean) * np.sqrt(growth)
-        centre = squash.median + squash.spread * mean
-        return cls(np.tile(centre, (n_classes, 1)), squash.spread * deviation)
 
     @property
     def total_deviation(self) -> Floats:

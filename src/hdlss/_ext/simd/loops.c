@@ -9,6 +9,7 @@
 #include "predictive_loops.h"
 #include "resample_loops.h"
 #include "seeding_loops.h"
+#include "squash_loops.h"
 
 #define QUOTE(word) #word
 #define NAME_OF(path) QUOTE(path)
@@ -45,6 +46,13 @@ const hdlss_loops TABLE_OF(HDLSS_PATH) = {
     .add_student_term = add_student_term,
     .add_cell_terms = add_cell_terms,
     .add_known = add_known,
-    .squash_row = squash_row,
     .reaches_bar = reaches_bar,
+    .log_row = log_row,
+    .find_quartiles = find_quartiles,
+    .add_distances = add_distances,
+    .centre_row = centre_row,
+    .squash_row = squash_row,
+    .squash_row_single = squash_row_single,
+    .standardise_row = standardise_row,
+    .standardise_row_single = standardise_row_single,
 };

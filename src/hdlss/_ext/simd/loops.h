@@ -9,7 +9,17 @@
 #define HDLSS_PADDING 8   /* the graphical lasso pads rows to whole cache lines */
 #define HDLSS_LANES 32    /* test rows that add_student_term scores at once */
 #define HDLSS_RESAMPLES 16 /* resamples that update_resampled_column solves at once */
+#define HDLSS_SORTED 16   /* columns that find_quartiles sorts at once */
 #define HDLSS_TILE 1024   /* the most features that add_cell_terms takes */
+
+/* Starts to load these bytes into the cache, where the compiler can ask for that. */
+static inline void hdlss_prefetch(const char *start, ptrdiff_t n_bytes)
+{
+#if defined(__GNUC__) || defined(__clang__)
+    for (ptrdiff_t byte = 0; byte < n_bytes; byte += 64)
+        __builtin_prefetch(start + byte, 0, 2);
+#endif
+}
 
 /* Sums of 1, x and x^2 over a feature's observed samples: over all of them, and
  * weighted by each factor's posterior, as [state - 1][factor]. */
@@ -94,11 +104,26 @@ typedef struct {
                            int n_bins, ptrdiff_t n_rows, const ptrdiff_t *rows,
                            const double *xlogx, double *sums);
 
-    void (*add_known)(ptrdiff_t size, const double *x, const double *centre,
+    void (*add_known)(ptrdiff_t size, const double *x, double factor, const double *centre,
                       double *counts, double *sums, double *squares);
+    int (*reaches_bar)(ptrdiff_t size, const float *x, const float *bars, float shared);
+
+    void (*log_row)(ptrdiff_t size, const double *x, double factor, double offset,
+                    double *out);
+    void (*find_quartiles)(ptrdiff_t n_rows, ptrdiff_t width, const double *X,
+                           ptrdiff_t stride, double *tile, double *out);
+    void (*add_distances)(ptrdiff_t size, const double *x, const double *centre,
+                          double *counts, double *sums);
+    void (*centre_row)(ptrdiff_t size, const double *x, const double *median,
+                       const double *spread, double farthest, double *out);
     void (*squash_row)(ptrdiff_t size, const double *x, const double *median,
                        const double *spread, double farthest, double *out);
-    int (*reaches_bar)(ptrdiff_t size, const float *x, const float *bars, float shared);
+    void (*squash_row_single)(ptrdiff_t size, const double *x, const double *median,
+                              const double *gain, double *out);
+    void (*standardise_row)(ptrdiff_t size, const double *x, const double *mean,
+                            const double *gain, double *out);
+    void (*standardise_row_single)(ptrdiff_t size, const double *x, const double *mean,
+                                   const double *gain, float *out);
 } hdlss_loops;
 
 /* The paths that this build and this CPU can run, fastest first; NULL past the last. */

@@ -101,4 +101,18 @@ static inline double log_of_positive(double x)
     return log_from_ratio(x, (m - 1.0) / (m + 1.0));
 }
 
+/* The same in single precision. 0x3f3504f3 is the root of a half. */
+static inline float log_of_single(float x)
+{
+    uint32_t bits;
+    float m;
+    memcpy(&bits, &x, sizeof bits);
+    bits -= 0x3f3504f3;
+    const uint32_t mantissa = (bits & 0x007fffff) + 0x3f3504f3;
+    memcpy(&m, &mantissa, sizeof m);
+    float s = (m - 1.0f) / (m + 1.0f), z = s * s;
+    float series = 2.0f + z * (2.0f / 3 + z * (2.0f / 5 + z * (2.0f / 7 + z * (2.0f / 9))));
+    return (float)((int32_t)bits >> 23) * (float)LN2 + s * series;
+}
+
 #endif

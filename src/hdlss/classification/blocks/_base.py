@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
 from hdlss._core.classifier import RefittedClassifier, RuleFitter
-from hdlss._core.model import Fit
+from hdlss._core.fitted import Fit
 from hdlss._core.panel import references_to_add
 from hdlss._core.training import Training
 from hdlss._utils.arrays import Floats, Indices, Mask
@@ -234,7 +234,7 @@ class BlockClassifier(RefittedClassifier[SelectedRule[Additive]]):
         learn = partial(find_partition, *inputs, training.rng, corrected=corrected)
         if not isinstance(blocks, BlockStructure):
             return learn()
-        return shared(learn, (inputs, corrected), training.rng)
+        return shared(training.learnt, learn, (inputs, corrected), training.rng)
 
     def _select_and_fit(
         self, rows: Mask, partition: Partition, training: Training
@@ -267,7 +267,7 @@ class BlockClassifier(RefittedClassifier[SelectedRule[Additive]]):
     ) -> tuple[list[Stack], Training, Indices]:
         """The selected blocks, prepared from their own columns and any references."""
         references = np.arange(0)
-        if training.reads_beyond(partition.columns(selected)):
+        if training.preparation.reads_beyond(partition.columns(selected)):
             selected, references = self._with_references(
                 selected, pvalues, partition, training
             )

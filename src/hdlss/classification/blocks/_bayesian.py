@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.special import softmax
 
 from hdlss._core.assays import Assays, Normalize
-from hdlss._core.model import Fit
+from hdlss._core.fitted import Fit
 from hdlss._core.outcomes.priors import Priors, prevalences, resolve_priors
 from hdlss._core.training import Training
 from hdlss._utils.arrays import Floats, Indices, Mask, Seed
@@ -174,6 +174,7 @@ class BayesianBlockClassifier(BlockClassifier[BayesianRule]):
                 codes, minlength=len(self.classes_)
             )
             self.class_counts_ = counts
+            self._stratum_counts = counts
             priors = resolve_priors(self.priors, self.classes_, counts)
             shares = prevalences(self.priors, counts)
             self._link = replace(self._link, priors=priors, shares=shares)
@@ -192,7 +193,7 @@ class BayesianBlockClassifier(BlockClassifier[BayesianRule]):
         training rows and these. It is exact for up to 256 labellings. Beyond that it
         changes one label at a time, from those of ``predict``, while that helps.
         """
-        (admitted := self._admit(X)).require_answers()
+        admitted = self._admit_to_call(X)
         scaled, rule = admitted.rows, self._rule.rule
         weights = self._rule.weights / self.temperature_
         log_priors = self._link.bias
@@ -224,7 +225,7 @@ class BayesianBlockClassifier(BlockClassifier[BayesianRule]):
         return softmax(scores + np.log(self.priors_), axis=1)
 
     def _labelled(self, X: ArrayLike, y: ArrayLike) -> tuple[Floats, Indices]:
-        (admitted := self._admit(X)).require_answers()
+        admitted = self._admit_to_call(X)
         scaled = admitted.rows
         labels = one_per_sample(y, "y", X, scaled.shape).tolist()
         numbers = {name: number for number, name in enumerate(self.classes_.tolist())}
@@ -277,7 +278,6 @@ class BayesianBlockClassifier(BlockClassifier[BayesianRule]):
                 self.selection_ = "evidence"
         scores = by_evidence if self.selection_ == "evidence" else by_means
         final = fit_rule(self.selection_, training, np.ones(len(codes), dtype=bool))
-        self._describe(final.rule, final.training)
         return replace(final, held_out=scores)
 
     def _lead(self, first: Floats, second: Floats, codes: Indices) -> float:

@@ -1,8 +1,6 @@
 """Lets classifiers that are fitted in turn to the same rows learn their blocks once."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from contextvars import ContextVar
+from collections.abc import Callable
 from typing import Any, TypeVar
 
 import joblib
@@ -10,25 +8,18 @@ import numpy as np
 
 Learnt = TypeVar("Learnt")
 
-_learnt: ContextVar[dict[str, tuple[Any, Any]] | None] = ContextVar(
-    "learnt", default=None
-)
-
-
-@contextmanager
-def sharing_blocks() -> Iterator[None]:
-    token = _learnt.set({})
-    try:
-        yield
-    finally:
-        _learnt.reset(token)
-
 
 def shared(
-    learn: Callable[[], Learnt], inputs: object, rng: np.random.RandomState
+    learnt: dict[str, Any] | None,
+    learn: Callable[[], Learnt],
+    inputs: object,
+    rng: np.random.RandomState,
 ) -> Learnt:
-    """What ``learn`` gives, with ``rng`` as it leaves it. It reads those two alone."""
-    if (learnt := _learnt.get()) is None:
+    """What ``learn`` gives, with ``rng`` as it leaves it. It reads those two alone.
+
+    The result is taken from ``learnt`` or kept there, unless that is None.
+    """
+    if learnt is None:
         return learn()
     key = joblib.hash((inputs, rng.get_state(legacy=False)))
     if key not in learnt:

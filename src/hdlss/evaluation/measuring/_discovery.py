@@ -22,18 +22,21 @@ def false_discovery_rates(
     under those labels. Studies and covariates are regressed out first.
     """
     basis = nuisance_basis(data.covariate_table, data.samples.studies)
-    X = np.nan_to_num(X)
-    X -= basis @ (basis.T @ X)
-    X /= np.maximum(np.linalg.norm(X, axis=0), 1e-6)
+    axes = basis.astype(X.dtype)
+    X = np.where(np.isnan(X), 0, X)
+    X -= np.dot(axes, axes.T @ X)
+    X /= np.maximum(np.sqrt(np.einsum("ij,ij->j", X, X)), 1e-6)
     contrasts = data.samples.outcome.regressors().T[None]
     observed = explained_shares(X[:, columns], contrasts, basis)[0]
+    # A shuffle may equal the real outcome, and then differs by rounding alone.
+    observed *= 1 - 100 * np.finfo(X.dtype).eps
     order = np.argsort(observed)
     rng, reached = np.random.default_rng([design.seed, 0, 0, 1]), np.ones(len(columns))
     for _ in range(N_SHUFFLES // _AT_ONCE):
         shuffled = np.array(
             [design.permuted(rng).regressors().T for _ in range(_AT_ONCE)]
         )
-        null = explained_shares(X, shuffled, basis) + 1e-12
+        null = explained_shares(X, shuffled, basis)
         null = np.sort(null[null >= observed.min()])
         reached += len(null) - np.searchsorted(null, observed[order])
     rates = reached / (N_SHUFFLES + 1) / np.arange(len(columns), 0, -1)

@@ -129,6 +129,7 @@ class Run(Plan):
     by_fold: dict[str, list[FoldAnswers]]
     descriptions: dict[str, str]
     null_scores: dict[str, list[float]]
+    observed_scores: dict[str, float]  # computed as the null scores are
     groups: dict[str, pd.DataFrame]  # on all the rows
     selection: Selection | None  # on all the rows
     transfer: list[dict[int, FoldAnswers]]

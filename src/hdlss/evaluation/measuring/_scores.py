@@ -72,7 +72,11 @@ class Setup(Section):
             ", as they are empty, on another scale or have too few values. They are "
             "scored as guesses.",
         )
-        return [Finding("no-call", text)] if self.n_guessed else []
+        return (
+            [Finding("no-call", text)]
+            if self.n_guessed and "no-call" not in self.overruled
+            else []
+        )
 
 
 def _guessed(run: Run) -> Mask:
@@ -107,8 +111,7 @@ class Permutations(Section):
     def measure(cls, run: Run) -> Self:
         null = pd.DataFrame(run.null_scores, dtype=float)
         metric = run.bootstrap.headline_name
-        means = {name: own[metric][:, 0].mean() for name, own in run.draws.items()}
-        observed = pd.Series(means)
+        observed = pd.Series(run.observed_scores, null.columns, dtype=float)
         # Equal scores differ in their last digits, as they are summed in other orders.
         pvalues = ((null >= observed - 1e-12).sum() + 1) / (len(null) + 1)
         table = pd.DataFrame({metric: observed, "null_mean": null.mean()})

@@ -78,11 +78,13 @@ class Signature(Section):
         tables = _tables(run, prepared, columns, references, chosen[at])
         method = run.first if final.is_own else DEFAULT_NAMES[run.design.outcome.name]
         members = [
-            (size, run.data.features[column], column in sizing)
+            (size, name, is_reference)
             for size, own, sizing in zip(
                 sizes, final.columns, final.references, strict=True
             )
-            for column in own.tolist()
+            for name, is_reference in zip(
+                run.data.features[own], np.isin(own, sizing).tolist(), strict=True
+            )
         ]
         panels = pd.DataFrame(members, columns=["size", "feature", "reference"])
         return cls(*tables, curve, panels, stabilities[at], panel, method)
@@ -120,12 +122,12 @@ def _tables(
     tested = whole.unlabelled, whole.places[markers]
     rates[markers] = false_discovery_rates(data, run.design, *tested)
     labels, effects = _directions(
-        prepared[:, columns], data.samples.outcome, run.positive
+        prepared[:, columns].astype(np.float64), data.samples.outcome, run.positive
     )
     is_reference = np.isin(columns, references)
     order = np.lexsort((-np.abs(effects), -frequencies[columns], is_reference))
     columns, effects = columns[order], effects[order]
-    substitutes = _substitutes(np.nan_to_num(prepared), columns)
+    substitutes = _substitutes(np.where(np.isnan(prepared), 0, prepared), columns)
     table = {
         "feature": data.features[columns].tolist(),
         "direction": np.where(effects > 0, "up", "down"),
@@ -138,7 +140,7 @@ def _tables(
     }
     if data.assays:
         table["assay"] = assay_names(data.assay_places, len(data.features))[columns]
-    values = pd.DataFrame(prepared[:, columns], data.samples.ids)
+    values = pd.DataFrame(prepared[:, columns], data.samples.ids, dtype=np.float64)
     values.columns = data.features[columns]
     return pd.DataFrame(table), values
 
@@ -168,10 +170,10 @@ def _effects(X: Floats, codes: Indices) -> tuple[Indices, Floats]:
 
 
 def _substitutes(X: Floats, columns: Indices) -> list[Indices]:
-    lengths = np.maximum(np.linalg.norm(X, axis=0), 1e-12)
+    lengths = np.maximum(np.sqrt(np.einsum("ij,ij->j", X, X)), 1e-12)
     substitutes = []
-    for column in columns:
-        strengths = np.abs(X[:, column] @ X) / (lengths * lengths[column])
+    for column, products in zip(columns, X[:, columns].T @ X, strict=True):
+        strengths = np.abs(products) / (lengths * lengths[column])
         strengths[columns] = 0
         close = np.flatnonzero(strengths >= _LEAST_CORRELATION)
         substitutes.append(close[np.argsort(-strengths[close])][:_MOST_SUBSTITUTES])

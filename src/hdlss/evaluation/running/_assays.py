@@ -3,15 +3,12 @@
 from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, clone, is_classifier
+from sklearn.base import BaseEstimator, clone
 from sklearn.pipeline import Pipeline
 
 from hdlss._core.assays import LEFT_OVER, Assays, Normalize, assays_among
-from hdlss._core.state import admitted_by, answers_from, calls_of
 from hdlss.evaluation._data import Data
-from hdlss.evaluation.measuring._run import SubsetAnswers
 from hdlss.evaluation.running._methods import DEFAULTS, overruling, own_keys
 from hdlss.stack._base import StackedRidges
 
@@ -86,18 +83,3 @@ def with_combiner(
         raise ValueError(f"With assays, no method may be named {_ADDED_METHOD!r}.")
     model = DEFAULTS[data.samples.outcome.name](assays=data.assays, normalize=normalize)
     return methods | {_ADDED_METHOD: overruling(model, skipped)}, _ADDED_METHOD
-
-
-def answers_by_subset(model: Any, rows: Any, names: list[str]) -> SubsetAnswers:
-    """The predictions and probabilities from each assay alone, and without each."""
-    admitted, answers = admitted_by(model, rows), SubsetAnswers()
-    for name in names:
-        others = [other for other in names if other != name]
-        for how, kept in ("alone", [name]), ("without", others):
-            answer = answers_from(model, admitted, kept)
-            answers[how, name] = (
-                (calls_of(model, answer), np.exp(answer))
-                if is_classifier(model)
-                else (answer, np.full((len(answer), 2), np.nan))
-            )
-    return answers

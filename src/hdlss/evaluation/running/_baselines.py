@@ -11,7 +11,7 @@ from sklearn.svm import SVC
 
 from hdlss._core.assays import Assays, Normalize
 from hdlss._core.classifier import RefittedClassifier, RuleFitter
-from hdlss._core.model import Fit
+from hdlss._core.fitted import Fit
 from hdlss._core.outcomes.priors import Priors
 from hdlss._core.training import Training
 from hdlss._utils.arrays import Floats, Indices, Mask, Seed

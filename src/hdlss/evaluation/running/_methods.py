@@ -10,8 +10,7 @@ from sklearn.utils import get_tags
 
 from hdlss._core.assays import Normalize
 from hdlss._core.model import Model
-from hdlss._core.study import SETTLED
-from hdlss._utils.findings import OF_EACH_FIT, Finding, overruled
+from hdlss._utils.findings import OF_EACH_FIT, OF_WHOLE_STUDY, Finding, overruled
 from hdlss._utils.validation import check_choice
 from hdlss.classification import BayesianBlockClassifier, BlockLDA, HDLSSClassifier
 from hdlss.corex import CorExClassifier
@@ -112,7 +111,9 @@ def with_order(
 def chooser_for(data: Data, normalize: Normalize) -> StackedRidges:
     """The model that chooses features for a method that cannot."""
     kind = DEFAULTS[data.samples.outcome.name]
-    return kind(assays=data.assays, normalize=normalize, overrule=sorted(SETTLED))
+    return kind(
+        assays=data.assays, normalize=normalize, overrule=sorted(OF_WHOLE_STUDY)
+    )
 
 
 def with_covariates(
@@ -145,15 +146,6 @@ def input_of(name: str, method: BaseEstimator, data: Data) -> Any:
         return data.covariate_table
     has_some = isinstance(method, StackedRidges) and method.covariates is not None
     return data.whole if has_some else data.X
-
-
-def fitted_together(methods: dict[str, BaseEstimator]) -> list[list[str]]:
-    """The block classifiers as one team, and every other method alone."""
-    teams: dict[str | None, list[str]] = {}
-    for name, method in methods.items():
-        has_blocks = isinstance(method, BlockLDA | BayesianBlockClassifier)
-        teams.setdefault(None if has_blocks else name, []).append(name)
-    return list(teams.values())
 
 
 def described(method: BaseEstimator) -> str:

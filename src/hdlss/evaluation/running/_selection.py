@@ -10,24 +10,27 @@ from sklearn.base import BaseEstimator, OneToOneFeatureMixin, clone, is_classifi
 from sklearn.impute import SimpleImputer
 from sklearn.pipeline import Pipeline
 
-from hdlss._core.levels import covariate_places
+from hdlss._core.admission import Admitted
+from hdlss._core.engine import Learner, Learnt
 from hdlss._core.model import Model
-from hdlss._core.state import feature_weights
-from hdlss._utils.arrays import Floats, Indices
-from hdlss.evaluation._data import as_floats
+from hdlss._core.state import feature_weights, fitted_of
+from hdlss._utils.arrays import Floats, Indices, Mask
+from hdlss._utils.findings import OF_WHOLE_STUDY
+from hdlss.evaluation._data import as_floats, take_rows
 from hdlss.evaluation.measuring._run import Selection
+from hdlss.evaluation.running._jobs import Trained
+from hdlss.evaluation.running._methods import overruling
 from hdlss.stack._base import StackedRidges
+from hdlss.stack._panel_answers import panel_predictions
 
 
 @dataclass(frozen=True)
 class Split:
-    """A fold's rows, the training labels, and what else ``fit`` may take."""
+    """A fold's rows, and the training labels."""
 
     train: Any
     test: Any
     y: Any
-    metadata: dict[str, Any]
-    whole: Any  # every row
 
 
 @dataclass(frozen=True)
@@ -41,40 +44,56 @@ class _LastStep:
 
 
 def select(
-    model: BaseEstimator, split: Split, sizes: list[int], chooser: StackedRidges
+    trained: Trained, test: Mask, inputs: Any, sizes: list[int], chooser: StackedRidges
 ) -> Selection:
-    """By the model's own weights; if it has none, by the ``chooser``."""
+    """By the model's own weights; if it has none, by the ``chooser``.
+
+    ``inputs`` are the ``test`` rows as the model takes them, or None without any.
+    """
+    if trained.learnt is not None and trained.learnt.fit.panels is not None:
+        return _panels(trained.learnt, inputs, sizes)
+    model = trained.model
     if isinstance(model, StackedRidges):
-        return _panels(model, split, sizes)
-    if (last := _last_step(model, split, np.arange(split.train.shape[1]))) is not None:
+        return _chosen_by(model, trained, trained.table(), test, sizes)
+    y = trained.job.design.samples.outcome.values()[trained.train]
+    split = Split(trained.table(trained.train), trained.table(test), y)
+    last = _last_step(model, split, np.arange(split.train.shape[1]))
+    if last is not None:
         return _heaviest(last, sizes)
-    numeric = split if chooser.assays else _through(as_floats, split)
-    return replace(_panels(chooser, numeric, sizes), is_own=False)
+    table = trained.table() if chooser.assays else as_floats(trained.table())
+    return replace(_chosen_by(chooser, trained, table, test, sizes), is_own=False)
 
 
-def fit_with_panels(
-    method: StackedRidges, split: Split, sizes: list[int]
-) -> tuple[StackedRidges, Selection]:
-    """The fitted method and its signatures, which share most of their work."""
-    own = method.max_features or split.train.shape[1]
-    sizes = [*sizes, own]
-    *panels, model = method.fit_panels(split.train, split.y, sizes, **split.metadata)
-    return model, _selection(panels, split)
+def _chosen_by(
+    model: StackedRidges, trained: Trained, table: Any, test: Mask, sizes: list[int]
+) -> Selection:
+    """Fit a stack to the rows that another method was trained on."""
+    samples = trained.job.design.samples.for_training(trained.train)
+    learner, study = Learner.read(model, take_rows(table, trained.train), samples)
+    every_row = np.ones(len(samples.ids), dtype=bool)
+    learnt = learner.learn(study.split(every_row, learner.rng()))
+    batch = learnt.admit(take_rows(table, test)) if test.any() else None
+    return _panels(learnt, batch, sizes)
 
 
-def _panels(model: StackedRidges, split: Split, sizes: list[int]) -> Selection:
-    panels = model.fit_panels(split.train, split.y, sizes, **split.metadata)
-    return _selection(panels, split)
-
-
-def _selection(panels: list[StackedRidges], split: Split) -> Selection:
+def _panels(learnt: Learnt, batch: Admitted | None, sizes: list[int]) -> Selection:
+    assert learnt.fit.panels is not None
+    panels = learnt.fit.panels(sizes)
+    fitted = fitted_of(learnt.model)
+    predicted = np.empty((0, len(sizes)))
+    if batch is not None:
+        predicted = panel_predictions(panels, fitted, batch)
     # The signature numbers the features alone.
-    covariates = covariate_places(split.train, panels[0].covariates)
-    features = np.delete(np.arange(split.train.shape[1]), covariates)
+    covariates = fitted.preparation.covariates
+
+    def among_features(columns: Indices) -> Indices:
+        features = np.sort(columns[~np.isin(columns, covariates)])
+        return features - np.searchsorted(covariates, features)
+
     return Selection(
-        [np.flatnonzero(panel.support_[features]) for panel in panels],
-        [np.searchsorted(features, panel.references_) for panel in panels],
-        np.column_stack([_predicted(panel, split.test) for panel in panels]),
+        [among_features(panel.rule.columns) for panel in panels],
+        [among_features(panel.references) for panel in panels],
+        predicted,
         is_own=True,
     )
 
@@ -127,7 +146,7 @@ def _last_step(
             if split.train.shape[1] != len(origins):
                 return None
         return _last_step(model[-1], split, origins)
-    template = clone(model)
+    template = clone(overruling(model, OF_WHOLE_STUDY))
     if isinstance(model, Model):
         weights, split = feature_weights(model), _through(model.prepare, split)
         plain = {"normalize": None, "assays": None, "calibrate": False}

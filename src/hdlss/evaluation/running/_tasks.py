@@ -9,23 +9,23 @@ import numpy as np
 from joblib import Parallel, delayed
 from sklearn.base import BaseEstimator
 
-from hdlss._core.study import SETTLED
 from hdlss._utils.progress import with_progress
+from hdlss._utils.warnings import without_data_warnings
 from hdlss.evaluation._design import each_fold, in_sample_order
 from hdlss.evaluation._questions import COVARIATES_ALONE, TRAINING_SHARES
 from hdlss.evaluation.measuring._run import FoldAnswers, HeldOut, Plan, Run
 from hdlss.evaluation.running import _fitting
-from hdlss.evaluation.running._fitting import Job
+from hdlss.evaluation.running._jobs import Job
 from hdlss.evaluation.running._listing import with_listing
 from hdlss.evaluation.running._methods import (
     chooser_for,
     described,
-    fitted_together,
     input_of,
-    overruling,
 )
+from hdlss.evaluation.running._permuting import headline_under, ready_to_permute
 
 Tasks = dict[tuple[str, object], list[Any]]
+_OF_PERMUTING = ("observed", "null")
 
 
 def cross_validate(
@@ -36,24 +36,36 @@ def cross_validate(
     on_score: Callable[[str, float], object] | None,
 ) -> Run:
     """Run every fit. Ctrl-C during the permutations keeps those that have finished."""
-    tasks, training_sizes = _tasks(plan, methods)
+    jobs = _jobs(plan, methods)
+    sources, teams = _read_once(plan, jobs)
+    tasks, training_sizes = _tasks(plan, jobs, sources, teams)
+    # Our fits leave the interpreter free, and take less time than a process to start.
+    prefer = "threads" if all(job.is_own for job in jobs.values()) else None
     done = Tasks()
     by_fold: dict[str, list[FoldAnswers]] = {}
     try:
-        with closing(run_all(tasks, n_jobs, verbose)) as running:
+        # Threads share the warning filters, which must be put back once, at the end.
+        with (
+            without_data_warnings(),
+            closing(run_all(tasks, n_jobs, verbose, prefer)) as running,
+        ):
             for key, results in running:
                 done[key] = results
                 for name in results[0] if key[0] == "folds" else ():
                     by_fold[name] = [answers[name] for answers in results]
                     if on_score is not None:
-                        held_out = HeldOut.join(by_fold[name], plan.design, plan.folds)
-                        on_score(
-                            name, plan.design.headline(held_out.predicted, plan.folds)
-                        )
+                        on_score(name, _headline(plan, by_fold[name]))
     except KeyboardInterrupt:
-        if not all(key in done for key in tasks if key[0] != "null"):
+        if not all(key in done for key in tasks if key[0] not in _OF_PERMUTING):
             raise
     null = [results for key, results in done.items() if key[0] == "null"]
+    observed = {
+        name: done["observed", name][0]
+        if job.is_own
+        else _headline(plan, by_fold[name], n_repeats=1)
+        for name, job in jobs.items()
+        if null
+    }
     return Run(
         **vars(plan),
         by_fold={name: by_fold[name] for name in methods},
@@ -63,6 +75,7 @@ def cross_validate(
         null_scores={
             name: [row[at] for row in null] for at, name in enumerate(methods)
         },
+        observed_scores=observed,
         transfer=done["transfer", ""],
         from_fewer={
             size: in_sample_order(done["fewer", share], plan.folds)
@@ -72,78 +85,131 @@ def cross_validate(
     )
 
 
-def _tasks(
-    plan: Plan, methods: dict[str, BaseEstimator]
-) -> tuple[Tasks, dict[float, int]]:
-    """List the tasks, the permutations last; and the learning curve's sizes."""
-    design, questions, first = plan.design, plan.questions, next(iter(methods))
-    inputs = {
-        name: input_of(name, method, plan.data) for name, method in methods.items()
-    }
-    jobs = {
-        name: Job(name, overruling(method, SETTLED), design)
-        for name, method in methods.items()
-    }
-    chooser = chooser_for(plan.data, questions.normalize)
-    if plan.background and (table := plan.background.table):
-        kinds = {own.kind for own in plan.overview.normalizations.values()}
+def _headline(
+    plan: Plan, by_fold: list[FoldAnswers], n_repeats: int | None = None
+) -> float:
+    """A method's headline over the first repeats; by default, over all."""
+    predicted = HeldOut.join(by_fold, plan.design, plan.folds).predicted
+    return plan.design.headline(predicted[:n_repeats], plan.folds[:n_repeats])
+
+
+def _jobs(plan: Plan, methods: dict[str, BaseEstimator]) -> dict[str, Job]:
+    jobs = {name: Job(name, method, plan.design) for name, method in methods.items()}
+    if plan.background and plan.background.table:
+        kinds = {choice.kind for choice in plan.overview.normalizations.values()}
         for name in jobs.keys() - {COVARIATES_ALONE}:
-            method, listing = with_listing(jobs[name].method, table, kinds)
+            method, listing = with_listing(methods[name], plan.background.table, kinds)
             jobs[name] = replace(jobs[name], method=method, listing=listing)
-        if jobs[first].listing:
-            chooser.set_params(normalize=None)
     if plan.combiner is not None:
         assays = tuple(plan.data.assays or ())
         jobs[plan.combiner] = replace(jobs[plan.combiner], assays=assays)
-    tests = [plan.folds[repeat] == fold for repeat, fold in each_fold(plan.folds)]
+    return jobs
+
+
+def _read_once(
+    plan: Plan, jobs: dict[str, Job]
+) -> tuple[dict[str, Any], list[list[str]]]:
+    """Each job's source, and the teams that prepare a fold alike. It updates the jobs.
+
+    A training fold must find a discrete column's levels for itself, and normalise
+    listed features for itself. Such a job reads each fold from X.
+    """
+    every_row = np.ones(len(plan.design.samples.ids), dtype=bool)
+    sources = {}
+    teams: dict[object, list[str]] = {}
+    for name, job in jobs.items():
+        sources[name] = X = input_of(name, job.method, plan.data)
+        recipe: object = name
+        if job.is_own and job.listing is None:
+            with job.running():
+                reader, study = job.read(X, every_row)
+            assert reader.learner is not None
+            if not study.measurements.declared.levels:
+                jobs[name] = reader
+                if len(jobs) > 1:
+                    recipe = id(X), reader.learner.recipe(study)
+                sources[name] = sources[teams[recipe][0]] if recipe in teams else study
+        teams.setdefault(recipe, []).append(name)
+    return sources, list(teams.values())
+
+
+def _tasks(
+    plan: Plan, jobs: dict[str, Job], sources: dict[str, Any], teams: list[list[str]]
+) -> tuple[Tasks, dict[float, int]]:
+    """List the tasks, the permutations last; and the learning curve's sizes."""
+    design = plan.design
+    questions = plan.questions
+    first = next(iter(jobs.values()))
+    source = sources[first.name]
+    chooser = chooser_for(plan.data, None if first.listing else questions.normalize)
     extras = _fitting.Extras(
-        plan.sizes,
-        chooser,
-        questions.requirement,
-        questions.positive,
+        plan.sizes, chooser, questions.requirement, questions.positive
     )
-    tasks, training_sizes = Tasks(), {}
-    for team in fitted_together(methods):
-        own, asked = [jobs[name] for name in team], extras if team[0] == first else None
-        tasks["folds", team[0]] = [
+    tests = [plan.folds[repeat] == fold for repeat, fold in each_fold(plan.folds)]
+    tasks = Tasks()
+    for names in teams:
+        team = [jobs[name] for name in names]
+        asked = extras if team[0] is first else None
+        tasks["folds", names[0]] = [
             delayed(_fitting.predict_fold)(
-                inputs[team[0]], own, test, asked, number == 0
+                sources[names[0]], team, test, asked, number == 0
             )
             for number, test in enumerate(tests)
         ]
-    X, job = inputs[first], jobs[first]
-    tasks["signature", ""] = (
-        [delayed(_fitting.select_on_all)(X, job, extras)] if plan.sizes else []
-    )
-    tasks["groups", ""] = [
-        delayed(_fitting.groups_on_all)(inputs[team[0]], [jobs[name] for name in team])
-        for team in fitted_together(methods)
-        if plan.sizes and {"factor_table", "block_table"} & set(dir(methods[team[0]]))
-    ]
+    tasks["signature", ""] = []
+    tasks["groups", ""] = []
+    if plan.sizes:
+        tasks["signature", ""] = [
+            delayed(_fitting.select_on_all)(source, first, extras)
+        ]
+        for names in teams:
+            team = [jobs[name] for name in names if _has_groups(jobs[name].method)]
+            if team:
+                task = delayed(_fitting.groups_on_all)(sources[names[0]], team)
+                tasks["groups", ""].append(task)
+    training_sizes = {}
     for share in TRAINING_SHARES if questions.learning_curve else ():
         left_out = [design.left_out(test, share, n) for n, test in enumerate(tests)]
         training_sizes[share] = round((~np.array(left_out)).sum(axis=1).mean())
         tasks["fewer", share] = [
-            delayed(_fitting.predict_from_fewer)(X, job, *masks)
+            delayed(_fitting.predict_from_fewer)(source, first, *masks)
             for masks in zip(tests, left_out, strict=True)
         ]
-    studies = range(len(design.cohort_names))
-    tasks["transfer", ""] = [delayed(_fitting.train_on_one)(X, job, s) for s in studies]
-    for number in range(questions.n_permutations):
-        tasks["null", number] = [
-            delayed(_fitting.permuted_headline)(inputs[name], jobs[name], number)
-            for name in methods
-        ]
+    tasks["transfer", ""] = [
+        delayed(_fitting.train_on_one)(source, first, study)
+        for study in range(len(design.cohort_names))
+    ]
+    if questions.n_permutations:
+        tasks |= _permutations(jobs, sources, questions.n_permutations)
     return tasks, training_sizes
 
 
+def _has_groups(method: BaseEstimator) -> bool:
+    return hasattr(method, "factor_table") or hasattr(method, "block_table")
+
+
+def _permutations(jobs: dict[str, Job], sources: dict[str, Any], count: int) -> Tasks:
+    """Another library's observed score is that of its first repeat."""
+    ready = [ready_to_permute(sources[name], job) for name, job in jobs.items()]
+    tasks = Tasks()
+    for source, job in ready:
+        if job.is_own:
+            tasks["observed", job.name] = [delayed(headline_under)(source, job, None)]
+    for number in range(count):
+        tasks["null", number] = [
+            delayed(headline_under)(source, job, number) for source, job in ready
+        ]
+    return tasks
+
+
 def run_all(
-    tasks: Tasks, n_jobs: int | None, verbose: bool
+    tasks: Tasks, n_jobs: int | None, verbose: bool, prefer: str | None = None
 ) -> Generator[tuple[tuple[str, object], list[Any]], None, None]:
     """Yield each list's results, as soon as they are all there."""
     # One call for all of them: Dask sends the data once for each call.
     flat = [task for listed in tasks.values() for task in listed]
-    with closing(Parallel(n_jobs, return_as="generator")(flat)) as running:
+    parallel = Parallel(n_jobs, return_as="generator", prefer=prefer)
+    with closing(parallel(flat)) as running:
         bar = with_progress(running, "Cross-validating", total=len(flat), show=verbose)
         results = iter(bar)
         for key, listed in tasks.items():

@@ -6,8 +6,8 @@ from typing import Self
 
 import numpy as np
 
-from hdlss._utils.arrays import Floats, Indices, Mask, groups_of, take_features
-from hdlss._utils.chunks import doubles, empty_as, row_chunks
+from hdlss._utils.arrays import Floats, Indices, Mask, groups_of, largest, take_features
+from hdlss._utils.chunks import empty_as, map_rows
 
 TINY = 1e-12
 
@@ -46,28 +46,33 @@ class Normalizer(ABC):
 
     def apply(self, X: Floats, studies: Indices | None = None) -> Floats:
         """Normalise each row. A feature that a whole study lacks was not measured."""
-        normalized = empty_as(X)
         if studies is not None and np.isnan(X.sum()):
+            normalized = empty_as(X)
             for rows in groups_of(studies):
                 is_measured = ~np.isnan(X[rows]).all(axis=0)
                 own = replace(self, used=self.used & is_measured)
                 normalized[rows] = own.apply(X[rows])
             return normalized
-        for chunk in row_chunks(X):
-            normalized[chunk] = self._normalized(doubles(X[chunk]))
-        fixed = np.flatnonzero(~self.varying)
-        normalized[:, fixed] = 0 * X[:, fixed]
-        return normalized
 
-    def references(self) -> Indices:
-        """The used features, from the best for sizing a panel to the worst."""
+        def of_rows(rows: Floats) -> Floats:
+            values = self._normalized(rows)
+            if not self.varying.all():
+                values *= self.varying.astype(np.float64)
+            return values
+
+        return map_rows(of_rows, X)
+
+    def references(self, count: int) -> Indices:
+        """Up to so many used features, from the best for sizing a panel down."""
         columns = np.flatnonzero(self.used)
-        return columns[np.argsort(-self.precision[columns], kind="stable")]
+        return columns[largest(self.precision[columns], count)]
 
     def subset(self, columns: Indices) -> Self:
         """The same for a table of these columns, which alone then size a sample."""
         part = take_features(self, columns)
-        is_part = self.is_part or part.varying.sum() < self.varying.sum()
+        is_part = self.is_part or np.count_nonzero(part.varying) < np.count_nonzero(
+            self.varying
+        )
         return replace(part, is_part=bool(is_part))
 
     def for_panel(self) -> Self:

@@ -5,10 +5,11 @@ from typing import Self
 
 import numpy as np
 
+from hdlss._ext._preparing import logs_of_rows
 from hdlss._utils.arrays import Floats, Mask
-from hdlss._utils.chunks import over_columns, over_rows
+from hdlss._utils.chunks import over_rows
 from hdlss.preprocessing.normalizing._base import TINY, Normalizer, weighted_sums
-from hdlss.stats._moments import column_moments
+from hdlss.stats._moments import column_means, column_moments
 
 # Half of voom's pseudo-count, which did a little better on the benchmark's counts.
 _PSEUDO_READS = 0.25
@@ -45,11 +46,9 @@ class CountNormalizer(Normalizer):
         X = _without_dropouts(X, drops_out)
         ones = varying.astype(np.float64)
         # By the features that each sample has, as some may lack many.
-        sizes = _sizes(X, ones, column_moments(X)[0])
-        factors = (np.median(sizes) / sizes)[:, None]
-        profile, variance = over_columns(
-            lambda chunk, _: column_moments(chunk * factors)[:2], X
-        )
+        sizes = _sizes(X, ones, column_means(X))
+        factors = np.median(sizes) / sizes
+        profile, variance, _ = column_moments(X, factors)
         # Halfway between a total, which a few features rule, and an equal vote.
         weights = ones / np.sqrt(profile / one_read + 1)
         sampling = one_read * profile * factors.mean()
@@ -86,10 +85,11 @@ class CountNormalizer(Normalizer):
         return self.pseudo_count * np.expm1(np.maximum(normalized, 0))
 
     def _normalized(self, X: Floats) -> Floats:
-        scaled = _without_dropouts(np.maximum(X, 0.0), self.drops_out)
-        scaled /= (self.sizes(scaled) * self.pseudo_count)[:, None]
-        scaled += 1  # NumPy's log is vectorised, and its log1p is not.
-        return np.log(scaled, out=scaled)
+        counted = _without_dropouts(X, self.drops_out)
+        if np.fmin.reduce(X, axis=None, initial=0) < 0:
+            counted = _without_dropouts(np.maximum(X, 0.0), self.drops_out)
+        factors = 1 / (self.sizes(counted) * self.pseudo_count)
+        return logs_of_rows(counted, factors, 1.0)
 
     def describe(self) -> str:
         text = "Each sample is scaled to the typical depth, and its log is taken."
@@ -115,7 +115,7 @@ def _sizes(X: Floats, weights: Floats, profile: Floats) -> Floats:
 
 def _is_steady(dispersion: Floats, say: Floats) -> Mask:
     """Mark all but the most dispersed features, which hold a share of the say."""
-    order = np.argsort(-dispersion, kind="stable")
+    order = np.argsort(-dispersion)
     shares = np.cumsum(say[order]) / (say.sum() or 1.0)
     trimmed, typical = dispersion[order][np.searchsorted(shares[:-1], [_TRIMMED, 0.5])]
     return (dispersion <= trimmed) | (typical > _UNSTEADY)

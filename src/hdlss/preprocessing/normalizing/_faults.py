@@ -50,7 +50,9 @@ def find_faults(
     choice = replace(choice, requested=choice.requested and is_strict)
     if choice.kind in (None, "spectra"):
         return []
-    read = X if fitted is None or fitted.used.all() else X[:, fitted.used]
+    read = X
+    if fitted is not None and not fitted.used.all():
+        read = X.take(np.flatnonzero(fitted.used), axis=1)
     if not read.size:
         return []
     lowest, highest = np.fmin.reduce(read, axis=1), np.fmax.reduce(read, axis=1)

@@ -6,8 +6,9 @@ from typing import Self
 import numpy as np
 from sklearn.isotonic import isotonic_regression
 
+from hdlss._ext._preparing import logs_of_rows
 from hdlss._utils.arrays import Floats, Indices, Mask, groups_of
-from hdlss._utils.chunks import doubles, empty_as, over_rows
+from hdlss._utils.chunks import doubles, map_rows, over_rows
 from hdlss.preprocessing.normalizing._base import (
     TINY,
     Normalizer,
@@ -93,12 +94,8 @@ class IntensityNormalizer(Normalizer):
 
 
 def log_of_positive(X: Floats) -> Floats:
-    logs = empty_as(X)
-    with np.errstate(divide="ignore", invalid="ignore"):
-        np.log(X, out=logs, dtype=logs.dtype)
-    if not X.min(initial=1) > 0:
-        logs[X == 0] = np.nan
-    return logs
+    """The log of each positive value, and NaN for any other."""
+    return map_rows(lambda rows: logs_of_rows(rows, np.ones(len(rows)), 0.0), X)
 
 
 def _log_sizes(logs: Floats, weights: Floats, profile: Floats) -> Floats:

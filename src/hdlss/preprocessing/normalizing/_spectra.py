@@ -35,12 +35,12 @@ class SpectrumNormalizer(Normalizer):
         profile, variance, _ = column_moments(plain.apply(X))
         return replace(plain, profile=profile, variance=variance)
 
-    def references(self) -> Indices:
+    def references(self, count: int) -> Indices:
         """Spread along the spectrum, since they must trace its baseline."""
         columns = np.flatnonzero(self.used)
         places = Halton(1, scramble=False).random(len(columns))[:, 0] * len(columns)
         places = places.astype(np.intp)
-        return columns[places[np.sort(np.unique(places, return_index=True)[1])]]
+        return columns[places[np.sort(np.unique(places, return_index=True)[1])[:count]]]
 
     def _normalized(self, X: Floats) -> Floats:
         if self.used.sum() < LEAST_CHANNELS:

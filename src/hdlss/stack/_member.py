@@ -1,0 +1,29 @@
+"""What the stack asks of its members."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from hdlss._utils.arrays import Floats
+from hdlss._utils.threads import Workers
+from hdlss.stack._problem import Problem, Table
+
+
+@dataclass(frozen=True)
+class MemberFits:
+    """The scores of the rows that each problem leaves out, and the last one's slopes.
+
+    A member may give several scores, such as one for each power of the F scores.
+    """
+
+    held_out: list[Floats]  # each [version, score, row, target]
+    slopes: Floats  # [score, column, target]
+
+
+class Member(Protocol):
+    """A linear method that the stack can weigh against others."""
+
+    def fit(
+        self, table: Table, problems: Sequence[Problem], workers: Workers
+    ) -> MemberFits:
+        """Fit each problem: a fold's rows of a prepared table, and their targets."""
