@@ -91,7 +91,7 @@ def time_jobs(path: Path, job: str, names: list[str]) -> list[float]:
             model = (DEFAULTS | THESES)[name]()
             seconds.append(cpu_seconds(partial(model.fit, X, y), 1))
         elif job == "evaluate":
-            seconds.append(cpu_seconds(whole, 3))
+            seconds.append(cpu_seconds(whole, 2.5))
         else:
             bare = partial(whole, signature_size=None)
             few = cpu_seconds(partial(bare, n_permutations=1), 1)

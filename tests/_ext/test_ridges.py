@@ -38,7 +38,7 @@ def assert_close(found, expected, dtype):
 
 
 @given(**PROBLEMS)
-def test_nested_ridges_are_those_of_each_size(shape, seed, dtype):
+def test_nested_ridges_are_those_of_each_size(simd_path, shape, seed, dtype):
     Z, targets, weights = drawn(shape, seed, dtype)
     sizes = np.unique(np.minimum([1, 2, 9, 20, 30, 60], len(Z))).astype(np.intp)
     found = nested_ridges(Z, targets, weights, PENALTIES, sizes)
@@ -47,6 +47,13 @@ def test_nested_ridges_are_those_of_each_size(shape, seed, dtype):
         for slopes, own, penalty in zip(of_size, weights, PENALTIES, strict=True):
             expected = slopes_of(Z[:size], targets, own[:size], penalty)
             assert_close(slopes[:, :size], expected, dtype)
+
+
+@pytest.mark.parametrize("shape", [(128, 140, 2), (129, 140, 2), (400, 140, 1)])
+def test_large_systems_are_solved_alike(shape):
+    Z, targets, weights = drawn(shape, 0, np.float64)
+    found = nested_ridges(Z, targets, weights, PENALTIES, np.array([len(Z)], np.intp))
+    assert_close(found[0, 1], slopes_of(Z, targets, weights[1], 0.1), np.float64)
 
 
 @given(**PROBLEMS)

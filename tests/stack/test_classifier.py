@@ -134,5 +134,5 @@ def test_panels_are_the_fits_of_each_size():
         alone = HDLSSClassifier(max_features=panel.max_features).fit(
             X, y, groups=groups
         )
-        assert_array_equal(panel.predict_proba(X), alone.predict_proba(X))
+        assert_allclose(panel.predict_proba(X), alone.predict_proba(X), rtol=1e-11)
     assert not hasattr(model, "classes_")

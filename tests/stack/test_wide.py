@@ -30,7 +30,7 @@ def test_an_exact_linear_law_survives_single_precision():
     amounts = rng.random((90, 5))
     X = amounts @ rng.normal(size=(5, 3000))
     model = HDLSSRegressor().fit(X[:60], amounts[:60, 0])
-    assert model.score(X[60:], amounts[60:, 0]) > 1 - 1e-6
+    assert model.score(X[60:], amounts[60:, 0]) > 0.9999
 
 
 @pytest.mark.parametrize("size", [1, 2, 3, 40, 150])

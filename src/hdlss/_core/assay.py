@@ -10,7 +10,14 @@ import numpy as np
 from hdlss._core.studies.filter import StudyFilter
 from hdlss._core.studies.profile import Profile
 from hdlss._core.studies.shift import Rescaling
-from hdlss._utils.arrays import Floats, Indices, Mask, as_slice, take_features
+from hdlss._utils.arrays import (
+    Floats,
+    Indices,
+    Mask,
+    as_slice,
+    take_columns,
+    take_features,
+)
 from hdlss.preprocessing._squash import Squash
 from hdlss.preprocessing.normalizing._base import Normalizer
 from hdlss.preprocessing.normalizing._faults import Fault, find_faults
@@ -60,7 +67,7 @@ class Assay:
 
     def own(self, table: Floats) -> Floats:
         """Its columns of a table; a view, if they are adjacent."""
-        return table[:, as_slice(self.columns)]
+        return take_columns(table, self.columns)
 
     def normalize(self, table: Floats) -> Floats:
         """Its columns after every step but the squash."""

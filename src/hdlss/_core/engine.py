@@ -3,6 +3,7 @@
 The model reads and checks X once. Each fold then costs its preparation and its rule.
 """
 
+from collections.abc import Sequence
 from copy import copy, deepcopy
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -83,4 +84,10 @@ class Learner:
 
     def fit_rule(self, training: Training) -> Fit[Any]:
         """Fit the rule alone, which is enough to score rows that are prepared."""
-        return copy(self.template)._fit_rule_to(training)
+        model = copy(self.template)
+        return model._train(model._adopted(training))
+
+    def fit_panels(self, training: Training, sizes: Sequence[int]) -> list[Fit[Any]]:
+        """Fit only the rules on so many features, for a model that has ``panels``."""
+        model = copy(self.template)
+        return model._fit_panels(model._adopted(training), sizes)

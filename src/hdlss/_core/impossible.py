@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
 from hdlss._core.assay import Assay
 from hdlss._core.expectation import Expectation
 from hdlss._core.preparation import Preparation
-from hdlss._utils.arrays import Floats, Indices, Mask, as_slice
+from hdlss._utils.arrays import Floats, Indices, Mask, take_columns
 from hdlss._utils.scales import LARGEST_LOG
 from hdlss.preprocessing.normalizing._counts import CountNormalizer
 
@@ -46,8 +47,9 @@ def check_values(
 ) -> Checked:
     """Normalise raw values, with what cannot be as missing and extremes capped."""
     sound, faults = preparation.screen(values, ids)
-    is_other_scale, is_empty, has_negatives = np.zeros((3, len(values)), dtype=bool)
-    set_aside = [capped := np.empty((2, 0), dtype=np.intp)]
+    is_other_scale, is_empty, has_negatives, is_shallow = np.zeros(
+        (4, len(values)), bool
+    )
     for fault in faults:
         if fault.is_other_scale:
             is_other_scale |= fault.rows
@@ -56,61 +58,97 @@ def check_values(
             is_empty |= fault.rows & (not preparation.by_assay)
         else:
             has_negatives |= fault.rows
+    set_aside = capped = np.empty((2, 0), dtype=np.intp)
     if has_negatives.any():
-        set_aside.append(np.argwhere(np.isnan(sound) & (values < 0)).T)
+        set_aside = np.argwhere(np.isnan(sound) & (values < 0)).T
     is_empty |= _are_all_zero(preparation, expectation, sound)
-    is_shallow, sizes = np.zeros(len(values), dtype=bool), expectation.least_sizes
+    least_sizes = expectation.least_sizes
     for number, main in enumerate(preparation.mains):
         is_other_scale |= _are_logs_for_a_panel(main, sound)
-        sound, has_few = _with_enough_reads(
-            main, 0 if sizes is None else sizes[number], sound
-        )
-        is_shallow |= has_few
-    Z, columns = preparation.normalize(sound), expectation.columns
-    own, (floor, ceiling) = Z[:, as_slice(columns)], expectation.caps
-    is_other_scale |= _are_shrunk(preparation, expectation, own)
-    # No real covariate is negative where all in training were not; it is a code.
-    is_amount = preparation.is_covariate[columns] & (expectation.low >= 0)
-    floor = np.where(is_amount, np.maximum(floor, 0), floor)
-    rows, places = np.divmod(
-        np.flatnonzero((own < floor) | (own > ceiling)), own.shape[1] or 1
-    )
-    if len(rows):
-        cells, at = own[rows, places], columns[places]
-        is_far = expectation.is_far(cells, places) & preparation.is_measured[at]
-        measured = np.flatnonzero(preparation.is_measured)
-        for assay in preparation.by_assay.values() or [measured]:
-            is_own = np.isin(columns, assay, kind="table")
-            n_far = np.bincount(rows[is_far & is_own[places]], minlength=len(own))
-            several = np.flatnonzero(n_far > 1)
-            n_seen = (~np.isnan(own[several]) & is_own).sum(axis=1)
-            is_other_scale[several] |= 2 * n_far[several] > n_seen
-        # A normaliser's logs can reach any value, and a fault has found what they
-        # cannot.
-        is_impossible = (
-            expectation.is_impossible(cells, places) & ~preparation.is_normalized[at]
-        )
-        is_impossible |= is_amount[places] & (cells < 0)
-        is_capped = ~is_impossible & (sizes is not None)
-        cells = np.where(
-            is_capped, np.clip(cells, floor[places], ceiling[places]), cells
-        )
-        Z = Z.copy() if np.may_share_memory(Z, values) else Z
-        Z[rows, at] = np.where(is_impossible, np.nan, cells)
-        set_aside.append(np.array([rows, at])[:, is_impossible])
-        capped = np.array([rows, at])[:, is_capped]
-    messages = [fault.message for fault in faults]
+        least_size = 0 if least_sizes is None else least_sizes[number]
+        sound, has_few_reads = _with_enough_reads(main, least_size, sound)
+        is_shallow |= has_few_reads
+
+    normalized = preparation.normalize(sound)
+    in_use = take_columns(normalized, expectation.columns)
+    is_other_scale |= _are_shrunk(preparation, expectation, in_use)
+    outside = _Outside.of(preparation, expectation, in_use)
+    if len(outside.rows):
+        is_other_scale |= outside.are_mostly_far(preparation, expectation, in_use)
+        is_impossible = outside.is_impossible(preparation, expectation)
+        # A model that stored no ranges has only guesses, and caps nothing by those.
+        is_capped = ~is_impossible & (least_sizes is not None)
+        mended = np.where(is_capped, outside.capped, outside.values)
+        if np.may_share_memory(normalized, values):
+            normalized = normalized.copy()
+        cells = np.array([outside.rows, expectation.columns[outside.places]])
+        normalized[tuple(cells)] = np.where(is_impossible, np.nan, mended)
+        set_aside = np.hstack([set_aside, cells[:, is_impossible]])
+        capped = cells[:, is_capped]
     return Checked(
         values,
         sound,
-        Z,
-        np.hstack(set_aside),
+        normalized,
+        set_aside,
         capped,
         is_other_scale,
         is_empty,
         is_shallow,
-        messages,
+        [fault.message for fault in faults],
     )
+
+
+@dataclass(frozen=True)
+class _Outside:
+    """The cells beyond their caps, by row and by place among the expected columns."""
+
+    rows: Indices
+    places: Indices
+    values: Floats
+    capped: Floats
+    is_code: Mask
+
+    @classmethod
+    def of(
+        cls, preparation: Preparation, expectation: Expectation, in_use: Floats
+    ) -> Self:
+        floor, ceiling = expectation.caps
+        # No real covariate is negative where all in training were not; it is a code.
+        is_amount = preparation.is_covariate[expectation.columns] & (
+            expectation.low >= 0
+        )
+        floor = np.where(is_amount, np.maximum(floor, 0), floor)
+        cells = np.flatnonzero((in_use < floor) | (in_use > ceiling))
+        rows, places = np.divmod(cells, in_use.shape[1] or 1)
+        values = in_use[rows, places]
+        capped = np.clip(values, floor[places], ceiling[places])
+        return cls(rows, places, values, capped, is_amount[places] & (values < 0))
+
+    def is_impossible(self, preparation: Preparation, expectation: Expectation) -> Mask:
+        """A normaliser's logs can reach any value; a fault has found what they cannot."""
+        is_normalized = preparation.is_normalized[expectation.columns[self.places]]
+        is_beyond = expectation.is_impossible(self.values, self.places)
+        return (is_beyond & ~is_normalized) | self.is_code
+
+    def are_mostly_far(
+        self, preparation: Preparation, expectation: Expectation, in_use: Floats
+    ) -> Mask:
+        """Mark the samples in which most values of some assay are far out."""
+        columns = expectation.columns
+        is_far = expectation.is_far(self.values, self.places)
+        is_far &= preparation.is_measured[columns[self.places]]
+        are_far = np.zeros(len(in_use), dtype=bool)
+        measured = np.flatnonzero(preparation.is_measured)
+        for assay in preparation.by_assay.values() or [measured]:
+            is_member = np.zeros(preparation.n_features, dtype=bool)
+            is_member[assay] = True
+            is_member = is_member[columns]
+            far_rows = self.rows[is_far & is_member[self.places]]
+            n_far = np.bincount(far_rows, minlength=len(in_use))
+            several = np.flatnonzero(n_far > 1)
+            n_seen = np.count_nonzero(~np.isnan(in_use[several]) & is_member, axis=1)
+            are_far[several] |= 2 * n_far[several] > n_seen
+        return are_far
 
 
 def _are_all_zero(

@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from hdlss._utils.arrays import Floats, Indices, as_slice
+from hdlss._utils.arrays import Floats, Indices, as_slice, take_columns
 from hdlss._utils.chunks import column_chunks
 from hdlss._utils.threads import SERIAL, Workers
 
@@ -49,11 +49,7 @@ class Matrix:
 
     def filled(self, columns: Indices) -> Floats:
         """These rising columns, with 0 for a missing value. It may be a view."""
-        adjacent = as_slice(columns)
-        if isinstance(adjacent, slice):
-            chunk = self.values[:, adjacent]
-        else:
-            chunk = self.values.take(columns, axis=1)
+        chunk = take_columns(self.values, columns)
         return np.where(np.isnan(chunk), 0, chunk) if self.has_missing else chunk
 
     def reader(self, columns: Indices) -> Callable[[slice | Indices], Floats]:

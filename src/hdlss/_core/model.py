@@ -123,6 +123,12 @@ class Model(BaseEstimator, ABC, Generic[FittedRule]):
     def _train(self, training: Training) -> Fit[FittedRule]:
         """Fit the rule."""
 
+    def _fit_panels(
+        self, training: Training, sizes: Sequence[int]
+    ) -> list[Fit[FittedRule]]:
+        """What ``_train(training).panels(sizes)`` gives, without the first rule."""
+        raise NotImplementedError
+
     def _weighed(self, outcome: Outcome) -> Outcome:
         """A training set's outcome under this model's parameters, such as priors."""
         return outcome
@@ -263,19 +269,17 @@ class Model(BaseEstimator, ABC, Generic[FittedRule]):
         references = references_to_add(training, markers)
         return training.narrowed(np.concatenate([markers, references]))
 
-    def _fit_rule_to(self, training: Training) -> Fit[FittedRule]:
-        """Fit the rule alone, to a training set that other methods may share."""
+    def _adopted(self, training: Training) -> Training:
+        """A training set that other methods may share, under this one's parameters."""
         outcome = self._weighed(training.samples.outcome)
         samples = replace(training.samples, outcome=outcome)
         if self.listed_ is None:
             self._preparation = training.preparation
-        return self._train(
-            replace(training, samples=samples, verbose=bool(self.verbose))
-        )
+        return replace(training, samples=samples, verbose=bool(self.verbose))
 
     def _fit_to(self, training: Training) -> Fit[FittedRule]:
         """Fit all that a prediction needs."""
-        fit = self._fit_rule_to(training)
+        fit = self._train(self._adopted(training))
         self._keep(fit)
         return fit
 

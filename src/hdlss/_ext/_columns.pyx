@@ -11,7 +11,7 @@ cdef Py_ssize_t WIDTH = 512
 
 
 def class_moments(
-    const double[:, ::1] X not None,
+    const double[:, :] X not None,
     const Py_ssize_t[::1] codes not None,
     Py_ssize_t n_classes,
     const double[::1] factors not None,
@@ -24,6 +24,8 @@ def class_moments(
     cdef Py_ssize_t n = X.shape[0], p = X.shape[1], first = 0, width, i, j, c, _
     if codes.shape[0] != n or factors.shape[0] != n:
         raise ValueError("Each row needs a class and a factor.")
+    if p > 1 and X.strides[1] != sizeof(double):
+        raise ValueError("The values of a row must be adjacent.")
     for i in range(n):
         if not 0 <= codes[i] < n_classes:
             raise ValueError("codes must give each row a class.")

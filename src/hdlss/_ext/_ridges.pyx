@@ -15,7 +15,10 @@ from libc.stdlib cimport qsort
 from libc.string cimport memcpy, memset
 
 from hdlss._ext._blas cimport add_gram, multiply_vector, solve_positive_many
+from hdlss._ext._simd cimport active_loops
 
+# Up to this many unknowns, a plain Cholesky factorisation is faster than LAPACK's.
+cdef Py_ssize_t MOST_SMALL = 128
 # Keeps a system of zeros solvable.
 cdef double LEAST_PENALTY = 1e-12
 # The square of such a weight adds nothing, and may be a slow subnormal number.
@@ -50,14 +53,19 @@ cdef class Workspace:
     cdef void solve(self, Py_ssize_t size, double penalty) noexcept nogil:
         """solution = solve(system + penalty * trace(system) * I, solution)"""
         cdef double* system = &self.system[0]
+        cdef double* vectors = &self.solution[0]
+        cdef bint is_solved
         cdef double trace = 0.0
         cdef Py_ssize_t i
         for i in range(size):
             trace += system[i * size + i]
         for i in range(size):
             system[i * size + i] += penalty * trace + LEAST_PENALTY
-        if not solve_positive_many(size, self.n_targets, system, &self.solution[0]):
-            self.has_failed = True
+        if size <= MOST_SMALL:
+            is_solved = active_loops().solve_small(size, system, self.n_targets, vectors)
+        else:
+            is_solved = solve_positive_many(size, self.n_targets, system, vectors)
+        self.has_failed |= not is_solved
 
     def require_success(self):
         if self.has_failed:
@@ -165,8 +173,8 @@ def adjusted_rows(
     cdef Py_ssize_t p = lines.shape[0], n = rows.shape[0], i, j, term
     if coefficients.shape[0] != p or terms.shape[0] != n or factors.shape[0] != n:
         raise ValueError("The coefficients, terms and factors must suit the result.")
-    if coefficients.shape[1] != terms.shape[1]:
-        raise ValueError("Each term needs a coefficient.")
+    if not 0 < coefficients.shape[1] == terms.shape[1]:
+        raise ValueError("It takes a term, and each needs a coefficient.")
     if not (are_inside(lines, block.shape[0]) and are_inside(rows, block.shape[1])):
         raise ValueError("The lines and rows must be in the block.")
     result = np.empty((p, n), np.float32 if floating is float else np.float64)
@@ -178,6 +186,13 @@ def adjusted_rows(
     with nogil:
         for j in range(p if n else 0):
             line = &block[lines[j], 0]
+            coefficient = coefficients[j, 0]
+            if by_term.shape[0] == 1:  # The usual case takes one pass.
+                for i in range(n):
+                    out[j, i] = <floating>(
+                        (line[rows[i]] - coefficient * by_term[0, i]) * factors[i]
+                    )
+                continue
             for i in range(n):
                 room[i] = line[rows[i]]
             for term in range(by_term.shape[0]):

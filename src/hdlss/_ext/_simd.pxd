@@ -112,6 +112,7 @@ cdef extern from "loops.h" nogil:
         void (*add_known)(
             Py_ssize_t, const double*, double, const double*, double*, double*, double*
         ) noexcept nogil
+        int (*solve_small)(Py_ssize_t, double*, Py_ssize_t, double*) noexcept nogil
         void (*log_row)(
             Py_ssize_t, const double*, double, double, double*
         ) noexcept nogil

@@ -17,6 +17,8 @@ Step = TypeVar("Step")
 
 def groups_of(labels: NDArray[np.integer]) -> list[Indices]:
     """The positions that hold each label, in order of label."""
+    if not labels.any():
+        return [np.arange(len(labels))]
     order = np.argsort(labels, kind="stable")
     bounds = [0, *(np.flatnonzero(np.diff(labels[order])) + 1).tolist(), len(labels)]
     return [order[start:stop] for start, stop in itertools.pairwise(bounds)]
@@ -37,6 +39,12 @@ def as_slice(columns: Indices) -> Indices | slice:
     if len(columns) and columns[-1] - columns[0] + 1 == len(columns):
         return slice(columns[0], columns[-1] + 1)
     return columns
+
+
+def take_columns(X: Floats, columns: Indices) -> Floats:
+    """``X[:, columns]`` for rising columns; a view, if they are adjacent."""
+    span = as_slice(columns)
+    return X[:, span] if isinstance(span, slice) else X.take(columns, axis=1)
 
 
 def by_gaps(X: Floats) -> list[tuple[Mask, Indices]]:

@@ -53,6 +53,12 @@ def doubles(X: NDArray[Any]) -> Floats:
     return np.ascontiguousarray(X, dtype=np.float64)
 
 
+def rows_of_doubles(X: NDArray[Any]) -> Floats:
+    """As ``doubles``, for a kernel that only needs each row's values to be adjacent."""
+    has_rows = X.dtype == np.float64 and X.strides[1] == X.itemsize and X.flags.aligned
+    return X if has_rows else doubles(X)
+
+
 def column_chunks(n_rows: int, n_columns: int, size: int = _NUMBERS) -> list[slice]:
     """Runs of columns that hold about ``size`` values; at least one run."""
     width = max(size // max(n_rows, 1), _LEAST_COLUMNS)

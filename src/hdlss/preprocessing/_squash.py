@@ -11,7 +11,13 @@ from sklearn.utils.validation import check_is_fitted
 
 from hdlss._ext._preparing import fit_columns, squashed
 from hdlss._utils.arrays import Floats, Mask
-from hdlss._utils.chunks import column_chunks, doubles, empty_as, row_chunks
+from hdlss._utils.chunks import (
+    column_chunks,
+    doubles,
+    empty_as,
+    row_chunks,
+    rows_of_doubles,
+)
 from hdlss._utils.threads import SERIAL, Workers
 from hdlss._utils.validation import check_flag, validate_features
 
@@ -121,9 +127,7 @@ def fit_squash(
     least = np.broadcast_to(least_spread, X.shape[1])
 
     def fit(part: slice) -> Floats:
-        chunk = X[:, part]
-        if chunk.dtype != np.float64 or chunk.strides[1] != chunk.itemsize:
-            chunk = doubles(chunk)
+        chunk = rows_of_doubles(X[:, part])
         return fit_columns(chunk, least[part], linear, FARTHEST, scaled[:, part])
 
     parts = (workers or SERIAL).map(fit, column_chunks(len(X), X.shape[1], _CHUNK_SIZE))

@@ -61,7 +61,7 @@ class StackedRidges(Model[RidgeRule]):
             study, training = template._open(
                 X, y, groups, cohorts, sample_info, None, workers
             )
-            stacker = template._stacker(training)
+            stacker = template._stacker(template._adopted(training))
             for size, stack in zip(sizes, stacker.stacks(sizes), strict=True):
                 panel = copy(template)
                 panel.max_features = size
@@ -88,6 +88,11 @@ class StackedRidges(Model[RidgeRule]):
         (stack,) = stacker.stacks([size])
         self._keep_weights(stacker, stack)
         return replace(stack.fit, panels=stacker.fits)
+
+    def _fit_panels(
+        self, training: Training, sizes: Sequence[int]
+    ) -> list[Fit[RidgeRule]]:
+        return self._stacker(training).fits(sizes)
 
     def _stacker(self, training: Training) -> Stacker:
         folds = training.samples.inner_folds(training.rng)

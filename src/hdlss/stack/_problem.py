@@ -126,6 +126,8 @@ class Fold:
         self.functions[:n_functions, rows] = np.vstack([basis.T, within.T])
         if offsets is not None:
             self.functions[n_functions:] = offsets.estimator
+        # Without nuisance terms, the only coefficient is ``centring @ X[train]``.
+        self.centring = None if nuisance.size else averages[0]
 
     @property
     def has_implied_target(self) -> bool:
@@ -134,10 +136,10 @@ class Fold:
 
     def completed(self, fitted: Floats) -> Floats:
         """Move the targets from the last axis but one to the last; add any implied."""
-        fitted = fitted.swapaxes(-1, -2)
-        if not self.has_implied_target:
-            return fitted
-        return np.concatenate([fitted, -fitted.sum(axis=-1, keepdims=True)], axis=-1)
+        if self.has_implied_target:
+            implied = -fitted.sum(axis=-2, keepdims=True)
+            fitted = np.concatenate([fitted, implied], axis=-2)
+        return fitted.swapaxes(-1, -2)
 
     def by_version(self, scores: Floats) -> Floats:
         """From scores as [..., target, test] to [version, ..., row, target]."""

@@ -148,6 +148,7 @@ class _Shortlisted:
         for factors in self.priors, self.scales:
             if factors is not None:
                 self.base_squares *= np.square(factors)
+        self.base_total = self.base_squares.sum(dtype=np.float64)
         self.log_priors = None
         if self.priors is not None:
             self.log_priors = np.log(self.priors.astype(table.dtype))
@@ -157,16 +158,13 @@ class _Shortlisted:
         weighed = list(self.workers.map(self._weigh, problems))
         block, lines = gathered(table, [places for places, *_ in weighed], self.dtype)
         gram = self._base_gram()
-        scaled = [problem.coefficients * self.base_squares for problem in problems]
-        ends = np.cumsum([len(coefficients) for coefficients in scaled])
-        crosses = np.split(table.times(np.vstack(scaled)), ends[:-1], axis=1)
+        of_terms = self._products_of_terms(gram)
 
         def fit_one(number: int) -> tuple[Floats, Floats]:
             problem, fold = problems[number], problems[number].fold
             places, extra, multiples = weighed[number]
             train, test = problem.adjusted(block, lines[number], places)
-            of_terms = scaled[number] @ problem.coefficients.T
-            shared, shared_test = _adjusted_gram(fold, gram, crosses[number], of_terms)
+            shared, shared_test = _adjusted_gram(fold, gram, *of_terms[number])
             duals = shortlist_duals(
                 train,
                 fold.targets,
@@ -200,13 +198,32 @@ class _Shortlisted:
             best = places[: len(places) // 4] if power >= _STEEP_POWER else places
             of_best = ratio_squares[best]
             ratio_squares[best] = 0
-            rest = self.base_squares.copy()
-            rest[best] = 0
-            multiple = ratio_squares @ rest / rest.sum()
+            of_rest = self.base_total - self.base_squares[best].sum(dtype=np.float64)
+            multiple = ratio_squares @ self.base_squares / of_rest
             excess = np.maximum(of_best - multiple, 0)
             extra[number, : len(best)] = self.base_squares[best] * excess
             multiples[number] = multiple
         return places, extra, multiples
+
+    def _products_of_terms(self, gram: Floats) -> list[tuple[Floats, Floats]]:
+        """Each problem's ``X D C'`` and ``C D C'``, as ``_adjusted_gram`` takes them."""
+        products = []
+        for problem in self.problems:
+            fold = problem.fold
+            if fold.centring is not None:
+                cross = gram.take(fold.train, axis=1) @ fold.centring[:, None]
+                products.append((cross, fold.centring[None] @ cross[fold.train]))
+        if products:
+            return products
+        scaled = [problem.coefficients * self.base_squares for problem in self.problems]
+        ends = np.cumsum([len(coefficients) for coefficients in scaled])
+        crosses = np.split(self.table.times(np.vstack(scaled)), ends[:-1], axis=1)
+        return [
+            (cross, coefficients @ problem.coefficients.T)
+            for cross, coefficients, problem in zip(
+                crosses, scaled, self.problems, strict=True
+            )
+        ]
 
     def _base_gram(self) -> Floats:
         """``X diag(base^2) X'`` of each version's rows with those of the first.
@@ -248,9 +265,11 @@ class _Shortlisted:
         by_sample[:, fold.train] = weighted
         products = np.hstack([by_sample @ table.chunk(part) for part in table.chunks()])
         products = products - np.dot(weighted @ fold.train_terms, problem.coefficients)
-        squared_weights = np.outer(multiples, self.base_squares)
-        squared_weights[:, places] += extra
-        slopes = products.reshape(*duals.shape[:2], -1) * squared_weights[:, None]
+        slopes = products.reshape(*duals.shape[:2], -1)
+        for ridge, ridge_extra, multiple in zip(slopes, extra, multiples, strict=True):
+            squared_weights = multiple * self.base_squares
+            squared_weights[places] += ridge_extra
+            ridge *= squared_weights
         return fold.completed(slopes)
 
 

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from hdlss._core.assays import lacking
 from hdlss._core.rule import apart
-from hdlss._utils.arrays import Floats, Indices, Mask, as_slice
+from hdlss._utils.arrays import Floats, Indices, Mask, take_columns
 from hdlss._utils.threads import Workers
 
 
@@ -42,17 +43,20 @@ class RidgeRule:
     owners: Indices | None = None
     fallbacks: tuple["RidgeRule", ...] = ()
 
-    @property
+    @cached_property
     def _is_rising(self) -> bool:
         return bool((np.diff(self.columns) > 0).all())
 
     def scores(self, X: Floats, workers: Workers) -> Floats:
-        own = X[:, as_slice(self.columns)] if self._is_rising else X[:, self.columns]
-        scores = own @ self.slopes + (self.intercept - self.centre @ self.slopes)
-        if (has_gaps := np.isnan(scores[:, 0])).any():
-            centred = own[has_gaps] - self.centre
-            centred[np.isnan(centred)] = 0
-            scores[has_gaps] = centred @ self.slopes + self.intercept
+        own = take_columns(X, self.columns) if self._is_rising else X[:, self.columns]
+        scores = own @ self.slopes
+        has_gaps = np.isnan(scores[:, 0])
+        if has_gaps.any():
+            gappy = own[has_gaps]
+            scores[has_gaps] = (
+                np.where(np.isnan(gappy), self.centre, gappy) @ self.slopes
+            )
+        scores += self.intercept - self.centre @ self.slopes
         for table in self.tables:
             scores += table.look_up(X[:, self.columns[table.place]])
         for rule, rows in self._fallbacks_for(X):

@@ -30,9 +30,11 @@ def _of_assay(main: Assay, n_samples: int) -> Floats | float:
     spreads, varying = main.squash.spread * main.squash.deviation, ~main.squash.constant
     if not varying.any():
         return 1.0
-    narrow, wide = np.quantile(spreads[varying], [1 - _WIDEST, _WIDEST])
+    ordered = np.sort(spreads[varying])
+    ranks = np.array([1 - _WIDEST, _WIDEST]) * (len(ordered) - 1)
+    narrow, wide = np.interp(ranks, np.arange(len(ordered)), ordered)
     # By chance, the log of a standard deviation has a variance of about 1 / (2 n).
-    by_chance = np.log(spreads[varying]).var() < 3 / (2 * n_samples)
+    by_chance = np.log(ordered).var() < 3 / (2 * n_samples)
     if by_chance or (wide > _MOST_RATIO * narrow and main.normalizer is None):
         return 1.0
     return np.clip(np.square(np.minimum(spreads / wide, 1)), _LEAST_EMPHASIS, 1)

@@ -95,7 +95,7 @@ class Posed:
             self.features,
             self.features[:0],
             coefficients,
-            np.concatenate(slopes),
+            np.concatenate(slopes) if len(slopes) > 1 else slopes[0],
         )
         return stacked(final, np.concatenate(held_out, axis=1), pull)
 
@@ -111,7 +111,7 @@ def stacked(final: FinalFit, held_out: Floats, pull: float) -> Stack:
         evidence = min(evidence, _ROWS_A_STUDY * len(samples.study_names))
     weights, scales, means = blend(held_out[0], samples.outcome, evidence / pull)
     factors = weights / scales
-    slopes = np.einsum("m,mct->ct", factors, final.slopes, order="C")
+    slopes = np.ascontiguousarray((factors @ final.slopes.transpose(2, 0, 1)).T)
     intercept = -factors @ means
     coefficients = final.coefficients.astype(np.float64)
     rule = RidgeRule(final.columns, coefficients[0], slopes, intercept)

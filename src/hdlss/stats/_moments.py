@@ -4,7 +4,7 @@ import numpy as np
 
 from hdlss._ext._columns import class_moments
 from hdlss._utils.arrays import Floats, Indices
-from hdlss._utils.chunks import doubles, over_columns
+from hdlss._utils.chunks import doubles, over_columns, rows_of_doubles
 
 
 def moments_by_class(
@@ -18,7 +18,7 @@ def moments_by_class(
     n_classes = int(codes.max(initial=0)) + 1
     factors = np.ones(len(X)) if factors is None else doubles(factors)
     if X.dtype == np.float64:
-        return class_moments(doubles(X), codes, n_classes, factors)
+        return class_moments(rows_of_doubles(X), codes, n_classes, factors)
     return over_columns(lambda x, _: class_moments(x, codes, n_classes, factors), X)
 
 

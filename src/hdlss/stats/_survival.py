@@ -118,15 +118,20 @@ def concordant_share(
     ``weights``, which are [draw, sample].
     """
     wins, pairs = np.zeros((2, len(weights)))
+    by_sample = np.ascontiguousarray(weights.T)
     for rows in groups_of(cells):
-        firsts, later = rows[cases[rows] > 0], weights[:, rows] * controls[rows]
+        firsts = np.flatnonzero(cases[rows] > 0)
+        of_cell = by_sample[rows]
         for part in split_range(len(firsts), 1 + _PAIRS_AT_ONCE // len(rows)):
-            own = firsts[part]
-            is_pair = ranks[rows, None] > ranks[own]
-            scores = is_pair * (np.sign(risks[own] - risks[rows, None]) + 1) / 2
-            earlier = weights[:, own] * cases[own]
-            wins += (later @ scores * earlier).sum(axis=1)
-            pairs += (later @ (1.0 * is_pair) * earlier).sum(axis=1)
+            own = rows[firsts[part]]
+            # As [case, control].
+            counted = (
+                (ranks[rows] > ranks[own, None]) * controls[rows] * cases[own, None]
+            )
+            won = counted * (np.sign(risks[own, None] - risks[rows]) + 1) / 2
+            earlier = of_cell[firsts[part]]
+            wins += np.einsum("cd,cd->d", won @ of_cell, earlier)
+            pairs += np.einsum("cd,cd->d", counted @ of_cell, earlier)
     return wins / np.where(pairs > 0, pairs, np.nan)
 
 

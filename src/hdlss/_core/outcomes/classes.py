@@ -211,6 +211,10 @@ class Classes(Outcome):
 
     def targets(self) -> tuple[Floats, Floats]:
         """Centred class indicators, and weights that make the classes count equally."""
+        return self._targets
+
+    @cached_property
+    def _targets(self) -> tuple[Floats, Floats]:
         n_classes = len(self.labels)
         indicators = np.eye(n_classes)[self.codes]
         return indicators - 1 / n_classes, 1 / (n_classes * self.shares[self.codes])

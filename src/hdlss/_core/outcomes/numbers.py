@@ -1,6 +1,7 @@
 """An outcome that is a number."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -161,6 +162,10 @@ class Numbers(Outcome):
         return [f"the {name} values" for name in names]
 
     def targets(self) -> tuple[Floats, Floats]:
+        return self._targets
+
+    @cached_property
+    def _targets(self) -> tuple[Floats, Floats]:
         return standardised(self.numbers)
 
     def take(self, rows: NDArray[Any]) -> Self:

@@ -231,11 +231,11 @@ class Survival(Outcome):
 
     def targets(self) -> tuple[Floats, Floats]:
         """The deviance residuals of a model without features (Segal 2006)."""
-        return standardised(self._residuals)
+        return self._targets
 
     @cached_property
-    def _residuals(self) -> Floats:
-        return deviance_residuals(self.time, self.event, self.cells)
+    def _targets(self) -> tuple[Floats, Floats]:
+        return standardised(deviance_residuals(self.time, self.event, self.cells))
 
     def take(self, rows: NDArray[Any]) -> Self:
         studies = None if self.studies is None else self.studies[rows]

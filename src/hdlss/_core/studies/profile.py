@@ -6,8 +6,12 @@ from typing import Self
 import numpy as np
 
 from hdlss._utils.arrays import Floats, Indices
+from hdlss._utils.chunks import column_chunks
 from hdlss.stats._moments import moments_by_class
 from hdlss.stats._separation import class_means
+
+# Values in a chunk. The moments of a whole wide table would outweigh it.
+_CHUNK_SIZE = 262_144
 
 
 @dataclass(frozen=True)
@@ -19,6 +23,13 @@ class Profile:
 
     @classmethod
     def fit(cls, Z: Floats, codes: Indices) -> Self:
+        parts = column_chunks(len(Z), Z.shape[1], _CHUNK_SIZE)
+        joined = np.hstack([cls._of_chunk(Z[:, part], codes) for part in parts])
+        return cls(joined[:-1], joined[-1])
+
+    @staticmethod
+    def _of_chunk(Z: Floats, codes: Indices) -> Floats:
+        """The means, and under them the standard deviation."""
         counts, means, squares = moments_by_class(Z, codes)
         # A mean of one value would be that sample's own, beside its outcome.
         seen, dof = counts > 1, np.maximum(counts - 1, 0).sum(axis=0)
@@ -27,7 +38,7 @@ class Profile:
         with np.errstate(over="ignore"):
             scatter = np.minimum(squares.sum(axis=0), np.finfo(np.float64).max)
         deviation = np.sqrt(scatter / np.maximum(dof, 1))
-        return cls(np.where(seen, means, overall), deviation)
+        return np.vstack([np.where(seen, means, overall), deviation])
 
     @property
     def total_deviation(self) -> Floats:

@@ -8,6 +8,7 @@
 #include "glasso_loops.h"
 #include "predictive_loops.h"
 #include "resample_loops.h"
+#include "ridge_loops.h"
 #include "seeding_loops.h"
 #include "squash_loops.h"
 
@@ -47,6 +48,7 @@ const hdlss_loops TABLE_OF(HDLSS_PATH) = {
     .add_cell_terms = add_cell_terms,
     .add_known = add_known,
     .reaches_bar = reaches_bar,
+    .solve_small = solve_small,
     .log_row = log_row,
     .find_quartiles = find_quartiles,
     .add_distances = add_distances,

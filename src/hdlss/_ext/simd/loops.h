@@ -108,6 +108,8 @@ typedef struct {
                       double *counts, double *sums, double *squares);
     int (*reaches_bar)(ptrdiff_t size, const float *x, const float *bars, float shared);
 
+    int (*solve_small)(ptrdiff_t size, double *A, ptrdiff_t n_vectors, double *vectors);
+
     void (*log_row)(ptrdiff_t size, const double *x, double factor, double offset,
                     double *out);
     void (*find_quartiles)(ptrdiff_t n_rows, ptrdiff_t width, const double *X,

@@ -20,7 +20,7 @@ static inline void order_lanes(double *restrict lower, double *restrict upper)
     for (int lane = 0; lane < HDLSS_SORTED; lane++) {
         double a = lower[lane], b = upper[lane];
         lower[lane] = a < b ? a : b;
-        upper[lane] = b < a ? a : b;
+        upper[lane] = a > b ? a : b;
     }
 }
 

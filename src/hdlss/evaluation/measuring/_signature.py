@@ -26,7 +26,7 @@ _LEAST_CORRELATION, _MOST_SUBSTITUTES = 0.7, 3
 
 def _count_varying(prepared: Floats) -> int:
     """A constant feature is never chosen, so it must not count as left out."""
-    return int((np.abs(prepared) > 0).any(axis=0).sum())
+    return int((np.fmax.reduce(prepared) > 0).sum())
 
 
 def sizes_to_try(signature_size: int | None, overview: Overview) -> list[int]:

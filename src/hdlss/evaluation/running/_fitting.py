@@ -9,11 +9,12 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from hdlss._core.feature_groups import feature_groups
+from hdlss._core.study import Study
 from hdlss._utils.arrays import Mask
 from hdlss.evaluation.measuring._run import FoldAnswers, Selection
 from hdlss.evaluation.running._answers import answers_of, predictions_of
 from hdlss.evaluation.running._jobs import Job, train_team
-from hdlss.evaluation.running._selection import select
+from hdlss.evaluation.running._selection import select, selection_of
 from hdlss.stack._base import StackedRidges
 
 
@@ -59,6 +60,11 @@ def predict_fold(
 def select_on_all(source: Any, job: Job, extras: Extras) -> Selection:
     """Choose the signature. It holds nothing out, and is never scored."""
     every_row = np.ones(len(job.design.samples.ids), dtype=bool)
+    if isinstance(source, Study) and isinstance(job.method, StackedRidges):
+        assert job.learner is not None
+        with job.running():
+            training = source.split(every_row, job.learner.rng())
+            return selection_of(job.learner.fit_panels(training, extras.sizes), None)
     (trained,) = train_team(source, [job], every_row)
     with job.running():
         return select(trained, ~every_row, None, extras.sizes, extras.chooser)

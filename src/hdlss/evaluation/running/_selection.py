@@ -12,6 +12,7 @@ from sklearn.pipeline import Pipeline
 
 from hdlss._core.admission import Admitted
 from hdlss._core.engine import Learner, Learnt
+from hdlss._core.fitted import Fit
 from hdlss._core.model import Model
 from hdlss._core.state import feature_weights, fitted_of
 from hdlss._utils.arrays import Floats, Indices, Mask
@@ -79,21 +80,26 @@ def _chosen_by(
 def _panels(learnt: Learnt, batch: Admitted | None, sizes: list[int]) -> Selection:
     assert learnt.fit.panels is not None
     panels = learnt.fit.panels(sizes)
-    fitted = fitted_of(learnt.model)
-    predicted = np.empty((0, len(sizes)))
-    if batch is not None:
-        predicted = panel_predictions(panels, fitted, batch)
-    # The signature numbers the features alone.
-    covariates = fitted.preparation.covariates
+    if batch is None:
+        return selection_of(panels, None)
+    return selection_of(
+        panels, panel_predictions(panels, fitted_of(learnt.model), batch)
+    )
+
+
+def selection_of(panels: list[Fit[Any]], predicted: Floats | None) -> Selection:
+    """The panels' columns, numbered among the features alone."""
+    is_covariate = panels[0].training.preparation.is_covariate
+    covariates = np.flatnonzero(is_covariate)
 
     def among_features(columns: Indices) -> Indices:
-        features = np.sort(columns[~np.isin(columns, covariates)])
+        features = np.sort(columns[~is_covariate[columns]])
         return features - np.searchsorted(covariates, features)
 
     return Selection(
         [among_features(panel.rule.columns) for panel in panels],
         [among_features(panel.references) for panel in panels],
-        predicted,
+        np.empty((0, len(panels))) if predicted is None else predicted,
         is_own=True,
     )
 

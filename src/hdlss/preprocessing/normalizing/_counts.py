@@ -106,9 +106,12 @@ def least_positive(X: Floats) -> Floats:
 
 
 def _sizes(X: Floats, weights: Floats, profile: Floats) -> Floats:
-    observed, expected = over_rows(
-        lambda rows: np.column_stack(weighted_sums(rows, weights, profile)), X
-    ).T
+    if X.dtype == np.float64:
+        observed, expected = weighted_sums(X, weights, profile)
+    else:
+        observed, expected = over_rows(
+            lambda rows: np.column_stack(weighted_sums(rows, weights, profile)), X
+        ).T
     known = (observed > 0) & (expected > 0)
     return np.divide(observed, expected, out=np.ones(len(X)), where=known)
 
