@@ -125,7 +125,7 @@ class _Outside:
         return cls(rows, places, values, capped, is_amount[places] & (values < 0))
 
     def is_impossible(self, preparation: Preparation, expectation: Expectation) -> Mask:
-        """A normaliser's logs can reach any value; a fault has found what they cannot."""
+        """Normalised logs can reach any value; a fault has found what they cannot."""
         is_normalized = preparation.is_normalized[expectation.columns[self.places]]
         is_beyond = expectation.is_impossible(self.values, self.places)
         return (is_beyond & ~is_normalized) | self.is_code

@@ -1,14 +1,30 @@
 """Runs a command, and turns failures into one line each."""
 
+import gc
 import io
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 
 from hdlss._utils.text import printable
 from hdlss.cli._flags import as_flags
 from hdlss.cli._parser import parse
 
 _INTERRUPTED = 130
+
+
+@contextmanager
+def _uncollected() -> Iterator[None]:
+    """Keep the garbage collector from ever searching what is made here.
+
+    Imports make no garbage, and searching them would take a fifth of a short command.
+    """
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -19,8 +35,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         # These take a second to import, which --help and a bad option are spared.
-        from hdlss._utils.warnings import without_data_warnings
-        from hdlss.cli import _commands, _export, _modules
+        with _uncollected() if argv is None else nullcontext():
+            from hdlss._utils.warnings import without_data_warnings
+            from hdlss.cli import _commands, _export, _modules
 
         # The commands print these with their results.
         with without_data_warnings():

@@ -17,7 +17,7 @@ from hdlss._utils.findings import Finding
 from hdlss._utils.threads import Workers
 from hdlss.evaluation._data import Data, as_floats
 from hdlss.preprocessing.normalizing._kinds import Normalization, stated_kinds
-from hdlss.stack._ridge import SHORTLIST
+from hdlss.stack._problem import SHORTLIST
 
 
 @dataclass(frozen=True)

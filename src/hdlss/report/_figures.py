@@ -265,14 +265,20 @@ def _image(
     draw: Callable[..., object], size: tuple[float, float], format: str
 ) -> bytes:
     new_figure = require("matplotlib.figure", "plot", "The report").Figure
+    backend = require("matplotlib.backend_bases", "plot", "The report")
     style = require("matplotlib.style", "plot", "The report")
     with style.context(["default", _STYLE]), warnings.catch_warnings():
         if format == "svg":
             warnings.filterwarnings(
                 "ignore", "Glyph .* missing|Matplotlib currently does not"
             )
-        canvas, image = new_figure(size, layout="constrained"), io.BytesIO()
+        canvas = new_figure(size, layout="constrained")
+        backend.get_registered_canvas_class(format)(canvas)
+        image = io.BytesIO()
         draw(ax=canvas.add_subplot())
+        # Otherwise savefig would draw the whole figure once more, to lay it out.
+        canvas.get_layout_engine().execute(canvas)
+        canvas.set_layout_engine(None)
         undated = {"Date" if format == "svg" else "CreationDate": None}
         canvas.savefig(image, format=format, metadata=undated)
     return image.getvalue()

@@ -17,7 +17,8 @@ from hdlss._core.training import Training
 from hdlss._utils.arrays import Indices
 from hdlss._utils.threads import worker_threads
 from hdlss._utils.validation import check_count, check_number
-from hdlss.stack._ridge import SHORTLIST, Ridges
+from hdlss.stack._problem import SHORTLIST
+from hdlss.stack._ridge import Ridges
 from hdlss.stack._rule import RidgeRule
 from hdlss.stack._stacker import Stacker
 from hdlss.stack._stacking import Stack

@@ -13,10 +13,10 @@ from numpy.typing import NDArray
 
 from hdlss._core.panel import keeps_its_values, swap_in_references, with_references
 from hdlss._ext._ridges import eliminate
-from hdlss._utils.arrays import Floats, Indices, largest
+from hdlss._utils.arrays import Floats, Indices
 from hdlss._utils.threads import SERIAL, Workers
-from hdlss.stack._problem import Problem, Table, gathered, pose
-from hdlss.stack._ridge import SHORTLIST, Ridges
+from hdlss.stack._problem import SHORTLIST, Problem, Table, gathered, pose
+from hdlss.stack._ridge import Ridges
 from hdlss.stack._stacking import FinalFit, Posed, Stack, stacked
 
 
@@ -77,7 +77,7 @@ def _rank(
     workers: Workers,
 ) -> list[_Ranked]:
     """Rank the ``most`` best of each problem. Beyond the shortlist, F scores decide."""
-    lists = [largest(problem.f_scores, max(SHORTLIST, most)) for problem in problems]
+    lists = [problem.best(max(SHORTLIST, most)) for problem in problems]
     block, lines = gathered(table, lists, ridges.dtype(table))
 
     def rank(number: int) -> _Ranked:

@@ -15,11 +15,13 @@ from numpy.typing import DTypeLike, NDArray
 from hdlss._core.matrix import Matrix
 from hdlss._core.training import Training
 from hdlss._ext._ridges import adjusted_rows
-from hdlss._utils.arrays import Floats, Indices, Mask
+from hdlss._utils.arrays import Floats, Indices, Mask, largest
 from hdlss._utils.chunks import column_chunks
 from hdlss._utils.threads import Workers
 from hdlss.stats._separation import f_scores
 
+# On 54 real sets, a shortlist of this many moved each metric by about 0.001 or less.
+SHORTLIST = 1024
 # The degrees of freedom that the typical variance lends to each feature's own; limma
 # commonly estimates about this many.
 _PRIOR_DOF = 4
@@ -197,6 +199,15 @@ class Problem:
     fold: Fold
     coefficients: Floats  # [term, column]
     f_scores: Floats
+
+    @cached_property
+    def by_f_score(self) -> Indices:
+        """The shortlist of the best F scores' places, best first."""
+        return largest(self.f_scores, SHORTLIST)
+
+    def best(self, count: int) -> Indices:
+        """The places of so many of the best F scores, best first."""
+        return self.by_f_score if count == SHORTLIST else largest(self.f_scores, count)
 
     def adjusted(
         self, block: NDArray[Any], lines: Indices, places: Indices

@@ -19,10 +19,8 @@ from hdlss._ext._ridges import nested_ridges, shortlist_duals
 from hdlss._utils.arrays import Floats, Indices, largest
 from hdlss._utils.threads import SERIAL, Workers
 from hdlss.stack._member import MemberFits
-from hdlss.stack._problem import Fold, Problem, Table, gathered
+from hdlss.stack._problem import SHORTLIST, Fold, Problem, Table, gathered
 
-# On 54 real sets, a shortlist of this many moved each metric by about 0.001 or less.
-SHORTLIST = 1024
 # From this power, a quarter of the shortlist holds nearly all the weight.
 _STEEP_POWER = 2
 # Under this penalty, the rounding of products in single precision would show.
@@ -184,8 +182,11 @@ class _Shortlisted:
     def _weigh(self, problem: Problem) -> tuple[Indices, Floats, Floats]:
         """The shortlist, best first; its ``extra`` as [power, place]; the multiples."""
         logs = np.log(problem.f_scores / problem.f_scores.max())
-        strengths = logs if self.log_priors is None else logs - self.log_priors / 2
-        places = largest(strengths, shortlist_length(self.table))
+        length = shortlist_length(self.table)
+        if self.log_priors is None:
+            places = problem.best(length)
+        else:
+            places = largest(logs - self.log_priors / 2, length)
         extra = np.zeros((len(self.ridges.powers), len(places)))
         multiples = np.ones(len(extra))
         for number, power in enumerate(map(float, self.ridges.powers)):
@@ -206,7 +207,7 @@ class _Shortlisted:
         return places, extra, multiples
 
     def _products_of_terms(self, gram: Floats) -> list[tuple[Floats, Floats]]:
-        """Each problem's ``X D C'`` and ``C D C'``, as ``_adjusted_gram`` takes them."""
+        """Each problem's ``X D C'`` and ``C D C'``, for ``_adjusted_gram``."""
         products = []
         for problem in self.problems:
             fold = problem.fold

@@ -1,7 +1,7 @@
 """Lists every fit of an evaluation, and runs them through joblib."""
 
 from collections.abc import Callable, Generator
-from contextlib import closing
+from contextlib import closing, nullcontext
 from dataclasses import replace
 from typing import Any
 
@@ -10,6 +10,7 @@ from joblib import Parallel, delayed
 from sklearn.base import BaseEstimator
 
 from hdlss._utils.progress import with_progress
+from hdlss._utils.threads import worker_threads
 from hdlss._utils.warnings import without_data_warnings
 from hdlss.evaluation._design import each_fold, in_sample_order
 from hdlss.evaluation._questions import COVARIATES_ALONE, TRAINING_SHARES
@@ -47,6 +48,7 @@ def cross_validate(
         # Threads share the warning filters, which must be put back once, at the end.
         with (
             without_data_warnings(),
+            worker_threads(None) if prefer else nullcontext(),
             closing(run_all(tasks, n_jobs, verbose, prefer)) as running,
         ):
             for key, results in running:
