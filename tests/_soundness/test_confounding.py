@@ -7,8 +7,8 @@ from sklearn.linear_model import LogisticRegression
 
 import hdlss
 from hdlss import HDLSSClassifier, validate
-from hdlss._soundness.batches import comparable
 from hdlss._soundness.headings import names_processing
+from hdlss._soundness.targets import comparable
 from hdlss.cli import main
 from hdlss.datasets import make_studies
 from hdlss.evaluation import baseline
@@ -99,7 +99,11 @@ def test_knowing_the_cell_is_of_no_use_under_the_weights():
 def test_chance_allows_for_batches_that_lack_a_class():
     rng, y = np.random.default_rng(0), np.repeat([0, 1, 1, 2], 15)
     info = pd.DataFrame({"batch": np.arange(60) // 30})
-    result = run(rng.normal(size=(60, 100)), y, {"sample_info": info})
+    result = run(
+        rng.normal(size=(60, 100)) + rng.normal(size=(2, 100))[info["batch"]],
+        y,
+        {"sample_info": info},
+    )
     assert result.summary["chance"].iloc[0] == pytest.approx(2 / 3)
 
 

@@ -65,7 +65,7 @@ def test_fit_finds_what_evaluate_does(design):
     X, y, options = design(0, 0)
     with pytest.warns(hdlss.DataWarning, match=f"`overrule='{DESIGNS[design]}'`"):
         model = hdlss.HDLSSClassifier().fit(X, y, **options)
-    assert model.findings_ == run(X, y, options).warnings[: len(model.findings_)]
+    assert model.findings_ == run(X, y, options).all_findings[: len(model.findings_)]
     assert model.estimated_error_ > 0.25
 
 
@@ -75,7 +75,7 @@ def test_a_sound_study_is_left_alone():
         X, y, rng = studies.plain(seed, 1)
         sheet = {"batch": np.arange(60) // 20, "age": rng.integers(30, 80, 60)}
         options = {"sample_info": studies.pd.DataFrame(sheet)}
-        n_findings += len(run(studies.named(X), y, options).warnings)
+        n_findings += len(run(studies.named(X), y, options).all_findings)
     assert n_findings <= 1
 
 

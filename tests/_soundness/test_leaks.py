@@ -55,7 +55,7 @@ def test_a_perfect_gene_is_a_result(form, level):
     counts = np.column_stack([ASSAYS["counts"], Y * (1 + RNG.poisson(level, 60))])
     X = named(form(counts)).rename(columns={"g300": "RPS4Y1"})
     result = run(X, Y, {})
-    assert not result.warnings
+    assert not result.all_findings
     assert headline(result) > 0.95
 
 

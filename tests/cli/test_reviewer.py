@@ -45,7 +45,7 @@ def test_one_command_answers_the_reviewer(run, tmp_path):
         "--json r.json --figures out/figures"
     )
     assert "at a prevalence of 5%" in text
-    assert "The column '<i>site' follows the class" in text
+    assert "The column '<i>site' is associated with the outcome" in text
     found = json.loads((tmp_path / "r.json").read_text())
     assert (found["covariates"], found["positive"]) == (["age", "sex"], EVIL)
     assert len(found["added_value"]) == 3

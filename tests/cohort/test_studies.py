@@ -147,7 +147,7 @@ def test_an_unshifted_cohort_is_left_alone_and_a_shifted_one_is_warned_of(seed):
         model.predict_proba(new),
         atol=0.02,
     )
-    assert not CohortPredictor(model).match(new).warnings
+    assert not CohortPredictor(model).match(new).all_findings
     moved = new + np.random.default_rng(seed).normal(0, 0.7, 300)
     with pytest.warns(DataWarning, match=r"shifted.*`adapt=True`"):
         CohortPredictor(model).predict(moved)
@@ -214,4 +214,4 @@ def test_a_version_1_model_adapts_and_validates():
     result = hdlss.validate(model, X, model.classes_[y], adapt=True)
     assert result.summary.loc["balanced_accuracy", "estimate"] > 0.9
     assert result.signature["kept"].isna().all()  # It stored no marginal effects.
-    assert result.warnings == []
+    assert result.all_findings == []

@@ -46,9 +46,9 @@ def test_groups_undo_the_leak_of_replicates(planted):
 
 def test_batches_that_follow_the_label_are_reported(planted):
     X, y = planted((24, 24))
-    evaluate(X, y, GaussianNB(), groups=np.arange(48) % 6, **QUICK)
-    with pytest.warns(DataWarning, match="confounded.*6 of 6 groups"):
-        evaluate(X, y, GaussianNB(), groups=np.arange(48) // 8, **QUICK)
+    assert not evaluate(X, y, GaussianNB(), groups=np.arange(48) % 6, **QUICK).notes
+    (note,) = evaluate(X, y, GaussianNB(), groups=np.arange(48) // 8, **QUICK).notes
+    assert "confounded with the outcome (strength 1.00" in note
 
 
 def test_permutations_respect_groups():
@@ -106,4 +106,4 @@ def test_permutations_that_leave_nothing_to_train_on_are_drawn_again(planted):
 
 def test_a_few_coarse_features_are_no_duplicates(planted):
     X, y = planted(n_features=3)
-    assert not evaluate(X > 0, y, GaussianNB(), **QUICK).warnings
+    assert not evaluate(X > 0, y, GaussianNB(), **QUICK).all_findings

@@ -52,17 +52,17 @@ def test_every_question_is_answered_and_reported(outcome, tmp_path):
     X, y = study(outcome)
     rng = np.random.default_rng(0)
     info = pd.DataFrame({"stage": size_of(y) + rng.normal(size=120)}, X.index)
-    with pytest.warns(DataWarning, match="'stage' follows the outcome"):
-        result = evaluate(
-            X.assign(age=rng.normal(60, 9, 120)),
-            y,
-            outcome=outcome,
-            covariates=["age"],
-            sample_info=info,
-            learning_curve=True,
-            n_permutations=2,
-            **QUICK,
-        )
+    result = evaluate(
+        X.assign(age=rng.normal(60, 9, 120)),
+        y,
+        outcome=outcome,
+        covariates=["age"],
+        sample_info=info,
+        learning_curve=True,
+        n_permutations=2,
+        **QUICK,
+    )
+    assert "'stage' is associated with the outcome" in result.notes[0]
     scores = result.summary.xs(result.methods[0])
     assert (scores["low"] < scores["estimate"]).all()
     assert (scores["estimate"] < scores["high"]).all()
@@ -214,10 +214,10 @@ def test_studies_whose_outcomes_hardly_overlap_are_compared_within(outcome):
         y = y + 6 * studies
     else:
         y["time"] *= 5.0**studies
-    with pytest.warns(DataWarning, match="differ in their outcomes"):
-        result = evaluate(
-            X, y, outcome=outcome, cohorts=studies, overrule="time-units", **BARE
-        )
+    result = evaluate(
+        X, y, outcome=outcome, cohorts=studies, overrule="time-units", **BARE
+    )
+    assert "differ in their mix of outcomes" in result.notes[-1]
     if outcome == "number":
         assert result.summary["low"].iloc[0] > 0.2
     else:

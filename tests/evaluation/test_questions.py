@@ -81,7 +81,7 @@ def test_a_confounded_site_is_found_and_explains_the_accuracy():
             "outcome": y,
         }
     )
-    with pytest.warns(DataWarning, match="follows the class"):
+    with pytest.warns(DataWarning, match="Within the levels of .site."):
         result = hdlss.evaluate(X, info["outcome"], sample_info=info, **BARE)
     table = result.confounders
     assert table["follows"].to_dict() == {

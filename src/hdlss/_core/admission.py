@@ -20,7 +20,7 @@ from hdlss._core.preparation import Preparation
 from hdlss._core.rule import Rule, apart
 from hdlss._utils.arrays import Floats, Indices, Mask, groups_of
 from hdlss._utils.remarks import naming_samples
-from hdlss._utils.text import listed
+from hdlss._utils.text import identified
 from hdlss._utils.threads import Workers
 from hdlss.preprocessing.normalizing._faults import sample_names
 
@@ -101,7 +101,7 @@ class Admitted:
         for what, by_row in remarks.items():
             for row, names in by_row.items():
                 if not self.reasons[row]:
-                    own = f"{what}: {listed(names, show=str)}"
+                    own = f"{what}: {identified(names, show=str)}"
                     notes[row] = f"{notes[row]}; {own}" if notes[row] else own
         return notes
 
@@ -119,9 +119,9 @@ class Admitted:
                 naming_samples(
                     f"{len(rows):,} sample(s)",
                     [self.ids[row] for row in rows],
-                    f" have values of {listed(list(names))} that training rules out, "
-                    "such as other units, a code or a new level. Those count as "
-                    "missing.",
+                    " have values that training rules out, such as other units, a code "
+                    f"or a new level, in the feature(s) {identified(list(names))}. "
+                    "Those count as missing.",
                 )
             )
         return messages

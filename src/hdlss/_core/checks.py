@@ -1,8 +1,8 @@
 """The checks of a study: of its sample sheet, and of its prepared profiles."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache, partial
 from typing import Any, Self
 
 import numpy as np
@@ -11,13 +11,18 @@ import pandas as pd
 from hdlss._core.assays import for_assay, lacking
 from hdlss._core.matrix import Matrix
 from hdlss._core.measurements import Measurements
-from hdlss._core.outcomes.base import Outcome
 from hdlss._core.preparation import Preparation
 from hdlss._core.samples import Samples
 from hdlss._soundness import quality, subjects
-from hdlss._soundness.batches import Batches, by_assays_measured, find_batches
-from hdlss._soundness.headings import names_processing, names_sources
+from hdlss._soundness.batches import (
+    Batches,
+    by_assays_measured,
+    by_association,
+    find_batches,
+)
+from hdlss._soundness.headings import names_sources
 from hdlss._soundness.leak import Suspects, check_for_leak
+from hdlss._soundness.processing import Step, processing_steps
 from hdlss._soundness.profiles import Likeness
 from hdlss._soundness.sheet import Column, confounders, read_columns, screen
 from hdlss._soundness.units import LEAST_FOLLOWED, refuse_other_units
@@ -26,7 +31,6 @@ from hdlss._utils.findings import (
     OF_EACH_FIT,
     OF_WHOLE_STUDY,
     Finding,
-    without_classes,
 )
 from hdlss._utils.threads import Workers
 from hdlss.preprocessing.normalizing._kinds import choose_kind
@@ -37,12 +41,24 @@ _FEW = 0.05
 
 @dataclass(frozen=True)
 class Sheet:
-    """The samples as their sheet shows them. ``explained`` columns were acted on."""
+    """The samples as their sheet shows them. ``explained`` columns were acted on.
+
+    ``steps`` are the columns of processing, from the most strongly associated with the
+    outcome down. ``covariates`` are the columns that the user declared as such.
+    """
 
     samples: Samples
     findings: list[Finding]
     columns: list[Column]
     explained: list[Any]
+    steps: list[Step]
+    covariates: pd.DataFrame
+
+    def screened(self, samples: Samples) -> pd.DataFrame:
+        """Test the other columns, for these samples with their subjects settled."""
+        return screen(
+            self.columns, self.covariates, samples.outcome.target(), samples.groups
+        )
 
     def with_assays_measured(self, measurements: Measurements) -> Self:
         """Which assays a sample has may go with the outcome, as a batch does."""
@@ -52,7 +68,7 @@ class Sheet:
             return self
         lacks = lacking(measurements.raw, assays)
         batches = by_assays_measured(
-            lacks, list(assays), samples.strata, samples.studies
+            lacks, list(assays), samples.outcome.target(), samples.studies
         )
         if batches is None:
             return self
@@ -61,35 +77,45 @@ class Sheet:
 
 
 def look_at_sheet(
-    samples: Samples, facts: pd.DataFrame, overruled: frozenset[str]
+    samples: Samples,
+    facts: pd.DataFrame,
+    n_covariates: int,
+    overruled: frozenset[str],
+    prepared: Callable[[], Floats | None],
 ) -> Sheet:
-    """Find the subjects and the batches among the other facts about the samples."""
-    columns, findings, explained = read_columns(facts, samples.ids), [], []
+    """Find the subjects and the batches among the other facts about the samples.
+
+    The first columns of the ``facts`` are the covariates. ``prepared`` gives the
+    features, and is called only if a batch is in question.
+    """
+    columns = read_columns(facts, samples.ids)
+    covariates = facts.iloc[:, :n_covariates]
     if "time-units" not in overruled:
         _refuse_other_units(samples, columns)
-    if facts.empty:
-        return Sheet(samples, [], [], [])
-    candidates = columns
-    may_group = samples.groups is None and "subject-column" not in overruled
-    if may_group and (named := subjects.subjects_by_column(columns, samples.strata)):
-        samples = samples.with_subjects(named[0])
-        findings.append(named[1])
-    if samples.groups is not None:
-        # A run for each subject is dealt with by holding the subjects out.
-        explained = [c.name for c in columns if _is_one_each(c, samples)]
-        candidates = [
-            replace(c, values=np.arange(len(c.values))) if c.name in explained else c
-            for c in columns
-            if c.name not in explained
-            or (c.order is not None and names_processing(c.name))
-        ]
-    if "batch" not in overruled and (
-        batches := find_batches(candidates, samples.strata, samples.studies)
-    ):
+    if not columns:
+        return Sheet(samples, [], [], [], [], covariates)
+    target = samples.outcome.target()
+    findings = []
+    if samples.groups is None and "subject-column" not in overruled:
+        named = subjects.subjects_by_column(columns, target)
+        if named is not None:
+            samples = samples.with_subjects(named[0])
+            findings.append(named[1])
+    groups = samples.groups
+    explained = [
+        column.name
+        for column in columns
+        if groups is not None and column.is_one_for_each(groups)
+    ]
+    steps = [] if "batch" in overruled else processing_steps(columns, groups)
+    tested = target if samples.outcome.is_given else None
+    steps = by_association(steps, tested, np.zeros(len(samples.ids), np.intp))
+    batches = find_batches(steps, tested, samples.studies, groups, cache(prepared))
+    if batches is not None:
         samples = _in_batches(samples, batches)
         findings.append(batches.finding)
         explained += batches.columns
-    return Sheet(samples, findings, columns, explained)
+    return Sheet(samples, findings, columns, explained, steps, covariates)
 
 
 def _refuse_other_units(samples: Samples, columns: list[Column]) -> None:
@@ -122,14 +148,6 @@ def _in_batches(samples: Samples, batches: Batches) -> Samples:
     return samples
 
 
-def _is_one_each(column: Column, samples: Samples) -> bool:
-    """Whether the column gives each group a value of its own."""
-    assert samples.groups is not None
-    return np.array_equal(
-        pd.factorize(column.values)[0], pd.factorize(samples.groups)[0]
-    )
-
-
 def look_at_profiles(
     preparation: Preparation,
     measurements: Measurements,
@@ -140,69 +158,86 @@ def look_at_profiles(
     workers: Workers | None = None,
 ) -> tuple[Samples, list[Finding]]:
     """Settle the subjects, refuse a leak, and list all that has been found."""
-    samples, overruled = sheet.samples, measurements.overruled
+    samples = sheet.samples
+    overruled = measurements.overruled
     findings = [*sheet.findings, *evened]
     if overruled >= OF_WHOLE_STUDY:
-        return samples, worded_for(samples.outcome, findings)
-    prepared = matrix.values
-    strata = samples.strata
-    features = np.sort(preparation.varying)
-    if "leak" not in overruled and strata.any():
+        return samples, findings
+    target = samples.outcome.target()
+    if "leak" not in overruled:
         quantities = samples.outcome.quantities()
         for suspects in _suspects(preparation, measurements):
-            findings += check_for_leak(suspects, prepared, strata, quantities)
-    is_empty, measured = (
-        np.zeros(len(strata), dtype=bool),
-        _measured(preparation, measurements, samples),
-    )
-    for own in measured:
-        is_empty[own.rows] |= quality.nearly_empty(own.raw, own.kind, own.layout)
-    likeness = Likeness.of(
-        prepared, features, strata, is_empty, partial(matrix.gram, workers=workers)
-    )
-    if (groups := declared.groups) is not None:
-        findings += subjects.doubts_about_groups(groups, likeness, strata, samples.ids)
-        if declared.studies is not None:
-            groups, recurring = subjects.subjects_across_studies(
-                groups, declared.studies, strata, prepared, features, overruled
-            )
-            findings += recurring
-            samples = (
-                samples if groups is declared.groups else samples.with_subjects(groups)
-            )
-    else:
-        groups, alike = subjects.subjects_by_profile(
-            likeness, samples.groups, strata, declared.studies, samples.ids, overruled
+            findings += check_for_leak(suspects, matrix.values, target, quantities)
+
+    measured = _measured(preparation, measurements, samples)
+    is_empty = np.zeros(len(samples.ids), dtype=bool)
+    for assay in measured:
+        is_empty[assay.rows] |= quality.nearly_empty(
+            assay.raw, assay.kind, assay.layout
         )
-        findings += alike
-        samples = samples.with_subjects(groups) if alike else samples
-    if not any(finding.code in OF_EACH_FIT for finding in findings):
-        for own in measured:
-            groups = (
-                None
-                if samples.groups is None
-                else pd.factorize(samples.groups[own.rows])[0]
+    features = np.sort(preparation.varying)
+    gram_of = partial(matrix.gram, workers=workers)
+    likeness = Likeness.of(matrix.values, features, samples.strata, is_empty, gram_of)
+    samples, of_subjects = _with_subjects(
+        samples, declared, likeness, matrix.values, features, overruled
+    )
+    findings += of_subjects
+
+    is_evened = any(finding.code in OF_EACH_FIT for finding in findings)
+    for assay in () if is_evened or "artefact" in overruled else measured:
+        groups = None if samples.groups is None else samples.groups[assay.rows]
+        for artefact in quality.artefacts(assay.raw, assay.kind, assay.layout, groups):
+            findings.append(
+                artefact.about(assay.name) if preparation.by_assay else artefact
             )
-            artefacts = quality.artefacts(own.raw, own.kind, own.layout, groups)
-            findings += [
-                f.about(own.name) if preparation.by_assay else f for f in artefacts
-            ]
     findings += quality.odd_samples(samples.ids, is_empty, likeness.is_far)
-    if sheet.columns and strata.any():
-        covariates = preparation.covariates
-        names = (
-            covariates
-            if measurements.names is None
-            else np.array(measurements.names, object)[covariates]
+    if sheet.columns and "confounder" not in overruled:
+        findings += confounders(sheet.screened(samples), sheet.explained)
+    return samples, [finding for finding in findings if finding.code not in overruled]
+
+
+def _with_subjects(
+    samples: Samples,
+    declared: Samples,
+    likeness: Likeness,
+    prepared: Floats,
+    features: Indices,
+    overruled: frozenset[str],
+) -> tuple[Samples, list[Finding]]:
+    """Declared groups win. Without them, rows that are alike are one subject's."""
+    target = samples.outcome.target()
+    if declared.groups is None:
+        quantities = samples.outcome.quantities()
+        sharing = subjects.sharing_an_outcome(quantities, prepared, features)
+        linked = subjects.subjects_by_profile(
+            likeness,
+            sharing,
+            samples.groups,
+            target,
+            declared.studies,
+            samples.ids,
+            overruled,
         )
-        screened = screen(sheet.columns, strata, samples.groups)
-        findings += confounders(screened, [*sheet.explained, *names])
-    findings = [finding for finding in findings if finding.code not in overruled]
-    return samples, worded_for(samples.outcome, findings)
-
-
-def worded_for(outcome: Outcome, findings: list[Finding]) -> list[Finding]:
-    return findings if outcome.name == "class" else list(map(without_classes, findings))
+        if linked.findings:
+            samples = samples.with_subjects(linked.groups)
+            samples = replace(samples, without_relatives=linked.apart)
+        return samples, linked.findings
+    findings = subjects.doubts_about_groups(
+        declared.groups, likeness, target, samples.ids
+    )
+    if declared.studies is not None:
+        groups, recurring = subjects.subjects_across_studies(
+            declared.groups,
+            declared.studies,
+            samples.strata,
+            prepared,
+            features,
+            overruled,
+        )
+        findings += recurring
+        if groups is not declared.groups:
+            samples = samples.with_subjects(groups)
+    return samples, findings
 
 
 @dataclass(frozen=True)
@@ -229,7 +264,7 @@ def _measured(
         rows: Indices | slice = slice(None)
         if preparation.by_assay and (lacks := np.isnan(raw).all(axis=1)).any():
             rows = np.flatnonzero(~lacks)
-            if len(np.unique(samples.strata[rows])) <= samples.strata.max():
+            if not samples.can_teach_on(rows):
                 continue
             raw, layout = raw[rows], samples.take(rows).layout
         if not raw.size:

@@ -47,7 +47,7 @@ from hdlss._core.training import Training
 from hdlss._soundness.sheet import sheet_of
 from hdlss._utils.arrays import Floats, Indices, Seed
 from hdlss._utils.estimator import feature_labels
-from hdlss._utils.findings import Finding, Overrule, overruled, refusal
+from hdlss._utils.findings import Finding, Overrule, overruled, refusal, warnings_among
 from hdlss._utils.threads import Workers, worker_threads
 from hdlss._utils.validation import check_flag, plain_gaps
 from hdlss._utils.warnings import warn_of
@@ -156,7 +156,7 @@ class Model(BaseEstimator, ABC, Generic[FittedRule]):
     ) -> Self:
         """Fit to raw features X, which may hold NaN, and the outcome y.
 
-        The study is first checked. What is found is in ``findings_``, and is warned of.
+        The study is first checked. All that is found is in ``findings_``.
 
         Parameters
         ----------
@@ -234,7 +234,7 @@ class Model(BaseEstimator, ABC, Generic[FittedRule]):
         facts = sheet_of(X, facts, sample_info, [y, groups, cohorts])
         rng = check_random_state(self.random_state)
         opened = Study.open(measurements, samples, facts, rng, workers)
-        warn_of(opened.findings, depth=2)
+        warn_of(warnings_among(opened.findings), depth=2)
         self.findings_ = opened.findings
         self.cohorts_ = samples.study_names
         self.n_constant_features_ = int(opened.training.preparation.constant.sum())
@@ -334,7 +334,7 @@ class Model(BaseEstimator, ABC, Generic[FittedRule]):
         """A copy that holds nothing of a single sample, or of a feature not in use."""
         shared = copy(self)
         shared._record = PrivateRecord()
-        shared.findings_ = [Finding(own.code, own.anonymous) for own in self.findings_]
+        shared.findings_ = [finding.without_names() for finding in self.findings_]
         if not self.support_[self._preparation.varying].all():
             used = np.flatnonzero(self.support_)
             shared._preparation = self._preparation.subset(used)

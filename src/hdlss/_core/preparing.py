@@ -54,7 +54,7 @@ def fit_normalization(
         rows = measurements.rows_with(main)
         measured = samples
         if is_one_of_several:
-            _require_every_stratum(main, rows, samples)
+            _require_enough(main, rows, samples)
             measured = samples.take(rows)
         fit = _normalized(main, rows, measurements, measured, rng)
         if fit.findings or fit.main.normalization is _MIXED:
@@ -72,13 +72,19 @@ def fit_normalization(
     return replace(declared, assays=(*mains, *others, *strays)), values, findings
 
 
-def _require_every_stratum(
-    assay: Assay, rows: Indices | slice, samples: Samples
-) -> None:
-    """The rows that have an assay must include some of every class."""
+def _require_enough(assay: Assay, rows: Indices | slice, samples: Samples) -> None:
+    """The rows that have an assay must be able to teach a model."""
     if isinstance(rows, slice):
         return
-    counts = np.bincount(samples.strata[rows], minlength=samples.strata.max() + 1)
+    classes = samples.outcome.target().classes
+    if not classes.any() and samples.outcome.is_given:
+        if not samples.can_teach_on(rows):
+            raise ValueError(
+                f"The {len(rows)} sample(s) that have the assay {assay.name!r} are too "
+                "few, or too alike in outcome, to learn from. Leave that assay out."
+            )
+        return
+    counts = np.bincount(classes[rows], minlength=classes.max() + 1)
     if counts.min() < _LEAST_WITH_ASSAY:
         raise ValueError(
             f"Only {counts.min()} sample(s) of "

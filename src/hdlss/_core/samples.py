@@ -1,6 +1,7 @@
 """What is known of each sample besides its features, and the folds that follow."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -44,6 +45,8 @@ class Samples:
     studies: Indices | None
     study_names: list[Any]
     are_named: bool = True  # False if the subjects go by their first samples' IDs
+    # The subjects, were relatives not grouped; None unless there seem to be many.
+    without_relatives: Indices | None = None
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "outcome", self.outcome.within(self.studies))
@@ -72,21 +75,30 @@ class Samples:
     def strata(self) -> Indices:
         return self.outcome.strata()
 
+    @cached_property
+    def fold_strata(self) -> Indices:
+        return self.outcome.fold_strata(self.groups)
+
     @property
     def layout(self) -> Layout:
         return Layout(
-            self.strata,
+            self.outcome.target(),
             self.studies,
             self.outcome.stratum_names(),
             self.outcome.fine_strata(),
         )
 
     def take(self, rows: Indices | slice) -> Self:
-        """These samples, which must hold every stratum, without their groups."""
+        """These samples, which must hold every class, without their groups."""
         kept = np.arange(len(self.ids))[rows]
         studies = None if self.studies is None else pd.factorize(self.studies[kept])[0]
         return type(self)(
-            self.ids[kept], self.outcome.take(kept), None, [], studies, []
+            self.ids[kept],
+            self.outcome.take(kept).restratified(),
+            None,
+            [],
+            studies,
+            [],
         )
 
     def for_training(self, rows: Mask) -> Self:
@@ -102,7 +114,9 @@ class Samples:
             )
         outcome = outcome.restratified()
         groups = None if self.groups is None else self.groups[rows]
-        if groups is not None and 1 in groups_by_class(outcome.strata(), groups):
+        if groups is not None and 1 in groups_by_class(
+            outcome.fold_strata(groups), groups
+        ):
             groups = None
         studies = None if self.studies is None else self.studies[rows]
         part = self.read(None, (int(rows.sum()), 0), outcome, groups, studies)
@@ -147,6 +161,13 @@ class Samples:
         counts = np.bincount(self.strata[rows], minlength=self.strata.max() + 1)
         return bool(counts.min() >= 2 and not self._links(rows).max())
 
+    def can_teach_on(self, rows: Indices) -> bool:
+        """Whether these rows have every class, or outcomes that differ enough."""
+        classes = self.outcome.target().classes
+        if classes.any() or not self.outcome.is_given:
+            return len(np.unique(classes[rows])) > classes.max()
+        return bool(len(rows)) and self.outcome.take(rows).can_teach()
+
     def _links(self, rows: Mask) -> Indices:
         """A number for each stratum, shared by those that the studies connect."""
         studies = self.studies
@@ -160,11 +181,12 @@ class Samples:
         """Count each stratum's groups, or rows. A single group cannot be held out."""
         if self.groups is None:
             return np.bincount(self.strata)
-        present = class_counts_by_group(self.strata, self.groups) > 0
+        present = class_counts_by_group(self.fold_strata, self.groups) > 0
         if (counts := present.sum(axis=0)).min() == 1:
+            stratum = self.outcome.fold_stratum_names(self.groups)[counts.argmin()]
             group = self.group_names[present[:, counts.argmin()].argmax()]
             raise ValueError(
-                f"All of {self.outcome.stratum_names()[counts.argmin()]} is in group "
+                f"All of {stratum} is in group "
                 f"{group!r}, so the two are confounded, and nothing is left to train "
                 "on when that group is held out. It needs at least two groups."
             )
@@ -183,13 +205,15 @@ class Samples:
                 for rows in left
             ):
                 return folds
-        plain = inner_folds(self.strata, rng)
+        plain = inner_folds(self.fold_strata, rng)
         if self.groups is None or len(self.group_names) == len(self.ids):
             return plain
         self.units_by_stratum()
         n_folds = min(N_INNER_FOLDS, len(self.group_names))
-        names = self.outcome.stratum_names()
-        return grouped_folds(self.strata, names, self.groups, plain % n_folds, 1, rng)
+        names = self.outcome.fold_stratum_names(self.groups)
+        return grouped_folds(
+            self.fold_strata, names, self.groups, plain % n_folds, 1, rng
+        )
 
     def _study_folds(self, studies: Indices) -> Indices:
         """Deal the studies out, largest first. Those that share a subject go as one."""

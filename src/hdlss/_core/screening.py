@@ -88,7 +88,9 @@ def look_at_cohort(
         skipped |= {"artefact"}
     names = model.feature_names_in_
     measurements = Measurements(batch.values, names, preparation, overruled=skipped)
-    sheet = look_at_sheet(samples, facts, skipped).with_assays_measured(measurements)
+    is_feature = model.support_ & ~preparation.is_covariate
+    sheet = look_at_sheet(samples, facts, 0, skipped, lambda: batch.rows[:, is_feature])
+    sheet = sheet.with_assays_measured(measurements)
     prepared = Matrix(batch.rows)
     return look_at_profiles(preparation, measurements, prepared, samples, sheet)
 

@@ -17,11 +17,11 @@ from hdlss._core.preparing import fit_normalization, fit_scaling
 from hdlss._core.rare_levels import pool_rare_levels
 from hdlss._core.samples import Samples
 from hdlss._core.training import Training
-from hdlss._utils.arrays import Floats, Mask, groups_of
-from hdlss._utils.findings import Finding
+from hdlss._utils.arrays import Floats, Mask, take_columns
+from hdlss._utils.findings import OF_EACH_FIT, Finding
 from hdlss._utils.threads import Workers
 from hdlss.preprocessing._squash import refuse_constant
-from hdlss.stats._moments import column_moments
+from hdlss.stats._permutation import nuisance_basis
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,13 @@ class Study:
         preparation. The prepared profiles then show the replicates, and any leak.
         """
         declared.refuse_confounded_studies()
-        sheet = look_at_sheet(declared, facts, measurements.overruled)
+        sheet = look_at_sheet(
+            declared,
+            facts,
+            len(measurements.declared.covariates),
+            measurements.overruled,
+            lambda: cls(measurements, declared)._features(workers),
+        )
         sheet = sheet.with_assays_measured(measurements)
         study = cls.settled(measurements, sheet.samples)
         normalized, values, evened = fit_normalization(
@@ -116,24 +122,40 @@ class Study:
         return part._scaled(normalized, values, rng, workers, with_profile)
 
     def without_labels(
-        self, rng: np.random.RandomState, workers: Workers | None = None
+        self,
+        rng: np.random.RandomState,
+        workers: Workers | None = None,
+        nuisance: Floats | None = None,
     ) -> Training:
         """Prepare all rows as one study, for a permutation test.
 
         Aligning studies sees the outcome, so each is only centred, and the outcome must
         be shuffled within them. Any downsampling has seen it too. That makes the
-        classes alike in depth, so the test is conditional on it.
+        classes alike in depth, so the test is conditional on it. The features also lose
+        what any ``nuisance`` terms explain, which are [sample, term].
         """
         normalized, values = self._normalized(rng)
         as_one = replace(self.samples, studies=None, study_names=[])
         training = replace(self, samples=as_one)._scaled(
             normalized, values, rng, workers, with_profile=False
         )
-        if self.samples.studies is not None:
-            for rows in groups_of(self.samples.studies):
-                means = column_moments(training.X[rows])[0]
-                training.X[rows] -= means * training.preparation.is_measured
+        has_nuisance = nuisance is not None and nuisance.size
+        if self.samples.studies is not None or has_nuisance:
+            no_covariates = pd.DataFrame(index=range(len(values)))
+            basis = nuisance_basis(no_covariates, self.samples.studies, nuisance)
+            X = training.X
+            along = basis.T @ np.nan_to_num(X) * training.preparation.is_measured
+            X -= (basis @ along).astype(X.dtype)
         return training
+
+    def _features(self, workers: Workers | None) -> Floats:
+        """The features as they are before any remedy, centred in each study."""
+        skipped = self.measurements.overruled | {*OF_EACH_FIT}
+        study = replace(
+            self, measurements=replace(self.measurements, overruled=skipped)
+        )
+        training = study.without_labels(np.random.RandomState(0), workers)
+        return take_columns(training.X, np.sort(training.preparation.varying))
 
     def _normalized(self, rng: np.random.RandomState) -> tuple[Preparation, Floats]:
         normalized, values, _ = fit_normalization(self.measurements, self.samples, rng)

@@ -1,25 +1,35 @@
-"""Finds how the samples were processed, where that follows the outcome."""
+"""Finds the batches that could pass for the outcome.
 
-from collections.abc import Hashable, Sequence
+That takes two things: a batch must be associated with the outcome, and the features
+must carry it beyond what the outcome explains. Only then is the model changed.
+"""
+
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy import stats
 
-from hdlss._soundness.headings import names_processing
-from hdlss._soundness.sheet import LEAST_STRENGTH, LEVEL, Column
-from hdlss._utils.arrays import Floats, Indices, Mask, groups_of
+from hdlss._soundness.processing import Step, crossed
+from hdlss._soundness.sheet import LEAST_STRENGTH, LEVEL
+from hdlss._soundness.targets import Target
+from hdlss._utils.arrays import Floats, Indices, Mask
 from hdlss._utils.findings import Finding, found, refusal
 from hdlss._utils.text import listed
-from hdlss.stats._association import Association, association
+from hdlss.stats._association import Association, indicators
+from hdlss.stats._carrying import carrying_pvalue
 from hdlss.stats._folds import class_counts_by_group
 
-# With less than this many samples' worth of each class to compare within the batches,
-# an accuracy's interval would span nearly everything.
+# With less than this many samples' worth on each side to compare within the batches, an
+# accuracy's interval would span nearly everything.
 _LEAST_COMPARED = 4
-# Samples that were run one after another count as a batch of this many.
-_RUN_LENGTH = 8
+# Of the test of the features. With the outcome's at 5%, a randomised sheet of four
+# columns changes one model in 500.
+_FEATURES_LEVEL = 0.01
+# A study is refused only for an association that randomising hardly ever gives.
+_SURE = 0.001
+# Which assays a sample has always shows in the features, so this test stands alone.
+_LACKING_LEVEL = 0.01
 
 
 @dataclass(frozen=True)
@@ -31,71 +41,103 @@ class Batches:
     finding: Finding
 
 
-def comparable(strata: Indices, cells: Indices) -> Floats:
-    """Weight each sample, so that within a cell its strata count equally.
-
-    A cell counts by the harmonic mean of its strata's sizes, as in Mantel and
-    Haenszel's test, and a cell of one stratum not at all. Knowing the cell is then of
-    no use. A stratum's weights sum to its samples' worth of comparisons.
-    """
-    counts = class_counts_by_group(strata, cells)
-    n_present = np.count_nonzero(counts, axis=1)
-    inverses = np.divide(1, counts, where=counts > 0, out=np.zeros(counts.shape))
-    sizes = n_present * (n_present > 1) / np.maximum(inverses.sum(axis=1), 1e-12)
-    return sizes[cells] * inverses[cells, strata]
-
-
 def find_batches(
-    columns: Sequence[Column], strata: Indices, studies: Indices | None
+    steps: Sequence[Step],
+    target: Target | None,
+    studies: Indices | None,
+    groups: Indices | None,
+    prepared: Callable[[], Floats | None],
 ) -> Batches | None:
-    """Split the studies by each column of processing that still follows the outcome.
+    """Split the studies by each step of processing that could pass for the outcome.
 
-    No correction is made for their number: a chance imbalance inflates the accuracy as
-    much as a planned one.
+    Without a ``target``, it is each step that the features carry. ``prepared`` gives
+    the features, or None if they are not numbers; it is called only if they matter.
     """
-    cells = np.zeros_like(strata) if studies is None else studies
-    left = [c for c in columns if c.levels is not None and names_processing(c.name)]
+    if not steps:
+        return None
+    cells = np.zeros(len(steps[0].batches), np.intp) if studies is None else studies
     taken: list[Hashable] = []
-    while tests := [
-        (test.strength, at, codes)
-        for at, column in enumerate(left)
-        for codes in _readings(column)
-        if follows(test := _within(codes, strata, cells))
-    ]:
-        _, at, codes = max(tests, key=lambda test: test[0])
-        cells = pd.factorize(cells * (codes.max() + 1) + codes)[0]
-        taken.append(left.pop(at).name)
-        if np.bincount(strata, comparable(strata, cells)).min() < _LEAST_COMPARED:
-            raise refusal(
-                "batch",
-                f"The column(s) {listed(taken)} and the outcome are confounded: "
-                "hardly any samples of different outcomes were processed together, so "
-                "no method can tell the outcome from the batch. Process a mix of "
-                "samples together.",
+    for step in by_association(steps, target, cells):
+        finer = crossed(cells, step.batches)
+        if finer.max() == cells.max():
+            continue
+        given = indicators(cells)
+        if target is not None:
+            pvalue = _association(step, target, cells).pvalue
+            can_compare = all(
+                target.n_compared(crossed(cells, batches)) >= _LEAST_COMPARED
+                for batches in step.partitions()
             )
+            if pvalue < _SURE and not can_compare:
+                raise _confounded([*taken, step.name])
+            if pvalue >= LEVEL or not can_compare:
+                continue
+            given = np.hstack([given, target.terms()])
+        X = prepared()
+        if (
+            X is None
+            or carrying_pvalue(X, step.terms, given, groups) <= _FEATURES_LEVEL
+        ):
+            cells = finer
+            taken.append(step.name)
     if not taken:
         return None
+    cause = "and show in the features"
+    done = "for the modules"
+    if target is not None:
+        cause = "are associated with the outcome, and show in the features"
+        done = "for the model and its accuracy"
     text = (
-        f"The column(s) {listed(taken)} tell how the samples were processed, and "
-        "follow the class. Classes were compared only within those "
-        f"{cells.max() + 1:,} batches, for the model, the accuracy and the false "
-        "discovery rates."
+        f"The column(s) {listed(taken)} tell how the samples were processed, {cause}. "
+        f"Samples were compared only within those {cells.max() + 1:,} batches, {done}."
     )
     return Batches(cells, taken, found("batch", text))
 
 
+def by_association(
+    steps: Sequence[Step], target: Target | None, cells: Indices
+) -> list[Step]:
+    """The steps, from the most strongly associated with the outcome down."""
+    if target is None:
+        return list(steps)
+    return sorted(steps, key=lambda step: _association(step, target, cells).pvalue)
+
+
+def _association(step: Step, target: Target, cells: Indices) -> Association:
+    """Within the cells. Numbered batches differ one by one, and may also drift.
+
+    Replicates are not merged: a chance imbalance among few subjects inflates the
+    accuracy as much as a planned one.
+    """
+    given = indicators(cells) if cells.any() else None
+    readings = [step.batches] if step.order is None else [step.batches, step.order]
+    return Association.best_of([target.test(own, None, given) for own in readings])
+
+
+def _confounded(columns: list[Hashable]) -> ValueError:
+    return refusal(
+        "batch",
+        f"The column(s) {listed(columns)} and the outcome are confounded: hardly any "
+        "samples of different outcomes were processed together, so no method can tell "
+        "the outcome from the batch. Process a mix of samples together.",
+    )
+
+
 def by_assays_measured(
-    lacks: Mask, names: list[str], strata: Indices, studies: Indices | None
+    lacks: Mask, names: list[str], target: Target, studies: Indices | None
 ) -> Batches | None:
-    """Split the studies by which assays a sample has, if that follows the outcome."""
-    cells, taken = np.zeros_like(strata) if studies is None else studies, list[str]()
-    for name, own in zip(names, lacks.T, strict=True):
-        if own.any() and follows(_within(own.astype(np.intp), strata, cells)):
-            cells, taken = pd.factorize(2 * cells + own)[0], [*taken, name]
+    """Split the studies by which assays a sample has, if that goes with the outcome."""
+    cells = np.zeros(len(lacks), np.intp) if studies is None else studies
+    taken: list[str] = []
+    for name, is_lacking in zip(names, lacks.T, strict=True):
+        given = indicators(cells) if cells.any() else None
+        if target.test(is_lacking.astype(np.intp), None, given).pvalue < _LACKING_LEVEL:
+            cells = pd.factorize(2 * cells + is_lacking)[0]
+            taken.append(name)
     if not taken:
         return None
-    cause = f"Lacking the assay(s) {listed(taken)} follows the class"
-    if np.bincount(strata, comparable(strata, cells)).min() < _LEAST_COMPARED:
+    cause = f"Lacking the assay(s) {listed(taken)} is associated with the outcome"
+    if target.n_compared(cells) < _LEAST_COMPARED:
         raise refusal(
             "lacking-assay",
             f"{cause} so closely that no method can tell the two apart. Leave out the "
@@ -108,40 +150,14 @@ def by_assays_measured(
     return Batches(cells, list(taken), found("lacking-assay", text))
 
 
-def uneven_studies(strata: Indices, studies: Indices) -> Finding | None:
+def uneven_studies(target: Target, studies: Indices) -> Finding | None:
     """A study's shift moves all its calls one way, which pays if its mix is uneven."""
-    counts = class_counts_by_group(strata, studies)
-    if counts.all() and not follows(association(studies, strata)):
+    test = target.test(studies)
+    is_uneven = test.pvalue < LEVEL and test.strength >= LEAST_STRENGTH
+    if not is_uneven and class_counts_by_group(target.classes, studies).all():
         return None
     text = (
-        "The studies differ in their mix of classes. The overall scores compare "
-        "classes only within a study, so a study of one class has no part in them."
+        "The studies differ in their mix of outcomes. The overall scores compare "
+        "samples only within a study, so a study of one outcome has no part in them."
     )
     return found("study-mix", text)
-
-
-def follows(test: Association) -> bool:
-    return test.pvalue < LEVEL and test.strength >= LEAST_STRENGTH
-
-
-def _readings(column: Column) -> list[Indices]:
-    """Numbered plates are batches one by one, and may also drift in their order."""
-    is_repeated = 3 * (column.values.max() + 1) <= len(column.values)
-    if column.order is None:
-        return [column.codes]
-    if is_repeated:
-        return [column.codes, column.values]
-    return [
-        column.codes,
-        pd.factorize(np.nan_to_num(column.order, nan=-1) // _RUN_LENGTH)[0],
-    ]
-
-
-def _within(codes: Indices, strata: Indices, cells: Indices) -> Association:
-    """Test in each cell of several strata, and combine by Fisher's method."""
-    mixed = [rows for rows in groups_of(cells) if np.ptp(strata[rows])]
-    tests = [association(codes[rows], strata[rows]) for rows in mixed]
-    pvalues = [max(test.pvalue, 1e-300) for test in tests if test.pvalue < 1] or [1.0]
-    squares = [len(r) * test.strength**2 for r, test in zip(mixed, tests, strict=True)]
-    strength = np.sqrt(sum(squares) / len(strata))
-    return Association(stats.combine_pvalues(pvalues).pvalue, float(strength))

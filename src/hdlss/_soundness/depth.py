@@ -1,7 +1,7 @@
-"""Keeps a model from learning how well each class was measured.
+"""Keeps a model from learning how well each sample was measured.
 
 Scaling cannot undo depth: a shallow sample has more zeros, and a dim one more missing
-values. So where that follows the outcome, the better training samples are made as poor
+values. So where that goes with the outcome, the better samples are made as poor
 as the others. Where that cannot be done, the features that it reaches are left out.
 """
 
@@ -12,6 +12,7 @@ import pandas as pd
 from scipy.stats import rankdata
 
 from hdlss._soundness.quality import Layout, size_of, some_columns
+from hdlss._soundness.targets import Target
 from hdlss._utils.arrays import Floats, Indices, groups_of
 from hdlss._utils.choices import LEAST_FEATURES
 from hdlss._utils.chunks import over_rows
@@ -30,7 +31,7 @@ from hdlss.stats._moments import column_moments
 
 # Evening out loses information, so it takes a difference that is both clear and large:
 # a ratio of sizes, or a share of the values.
-_LEVEL, _LEAST_RATIO, _LEAST_SHARE = 0.02, 1.25, 0.03
+_LEVEL, _LEAST_RATIO, _LEAST_SHARE = 0.01, 1.25, 0.03
 # The limits tried cut off up to 60% of the values, in steps of 2%.
 _CUT_SHARES = np.linspace(0, 0.6, 31)
 # A p-value at which nothing is left of a difference.
@@ -45,6 +46,8 @@ _MOST_LOST = 0.15
 _MOST_AT_FLOOR = 0.1
 # Features enough to tell logs, and a sample's level.
 _MOST_SAMPLED = 500
+# Logs of amounts have more values than this. Of imputed genotypes, so many are whole.
+_MOST_CODES, _LEAST_CALLED = 12, 0.5
 
 
 @dataclass(frozen=True)
@@ -84,24 +87,36 @@ def _evened_logs(
     some = raw.values[:, :: 1 + raw.values.shape[1] // _MOST_SAMPLED]
     if some.shape[1] < LEAST_FEATURES or not look_like_logs(some):
         return raw
+    if _are_discrete(some):
+        return raw
     levels, variances, counts = column_moments(some)
     is_positive = np.fmin.reduce(some, axis=None) >= 0
     are_amounts = levels[counts > 0].var() > np.median(variances[counts > 0]) / 2
     if are_amounts and is_positive and "lost-values" not in overruled:
         raw = _with_equal_losses(raw, None, layout, rng)
-    if "floor" not in overruled:
+    # Log ratios lie on both sides of zero, and have no floor.
+    if "floor" not in overruled and (are_amounts or is_positive):
         raw = _without_floors(raw, layout, bool(are_amounts))
     if not are_amounts or "depth" in overruled:
         return raw
     ratios = np.where(some == np.fmin.reduce(some, axis=None), np.nan, some - levels)
     sizes = pd.DataFrame(ratios).median(axis=1).to_numpy()
     if not _differs(
-        layout.within_studies(sizes), None, layout.strata, np.log(_LEAST_RATIO)
+        layout.within_studies(sizes), None, layout.target, np.log(_LEAST_RATIO)
     ):
         return raw
     cause = layout.describe("The level of a sample's logs", sizes, "+.2f")
     finding = found("depth", f"{cause} Each sample is shifted to the typical level.")
     return Evened(raw.values, LogNormalizer.fit(raw.values), (*raw.findings, finding))
+
+
+def _are_discrete(values: Floats) -> bool:
+    """Whether they are codes such as genotypes, of which a few may be imputed."""
+    some = values[: _MOST_SAMPLED // 10]
+    some = some[~np.isnan(some)]
+    if len(np.unique(some)) <= _MOST_CODES:
+        return True
+    return bool(np.ptp(some) <= 2 and np.mean(some == np.round(some)) >= _LEAST_CALLED)
 
 
 def _at_equal_depth(
@@ -116,7 +131,7 @@ def _at_equal_depth(
     # Passing over dropouts would pass over a shallow sample's true zeros too.
     plain = replace(normalizer, drops_out=np.zeros_like(normalizer.drops_out))
     log_depths = layout.within_studies(np.log(plain.sizes(X) / one_read))
-    if not _differs(log_depths, X, layout.strata, np.log(_LEAST_RATIO)):
+    if not _differs(log_depths, X, layout.target, np.log(_LEAST_RATIO)):
         return raw
     fewer = _downsampled(X, one_read, _rates(log_depths, layout.fine_strata), rng)
     done = "For training, the deeper samples were downsampled to match."
@@ -131,12 +146,12 @@ def _above_one_limit(
         return raw
     log_sizes = over_rows(lambda x: normalizer.log_sizes(log_of_positive(x)), X)
     relative = layout.within_studies(log_sizes)
-    if not _differs(relative, X, layout.strata, np.log(_LEAST_RATIO)):
+    if not _differs(relative, X, layout.target, np.log(_LEAST_RATIO)):
         return raw
     levels = log_of_positive(X) - log_sizes[:, None]
     if (limit := _common_limit(levels, layout.strata, relative)) is None:
         return raw
-    done = "Faint values are cut off at a level that every class could detect."
+    done = "Faint values are cut off at a level that every sample could detect."
     finding = found("depth", f"{layout.describe(*size_of(X, 'intensities'))} {done}")
     return Evened(X, replace(normalizer, limit=limit), (*raw.findings, finding))
 
@@ -159,14 +174,14 @@ def _with_equal_losses(
         return raw
     kept = (bright > 0).mean(axis=1)
     log_kept = layout.within_studies(np.log(np.maximum(kept, 1 / bright.shape[1])))
-    if not _differs(log_kept, X, layout.strata, _LEAST_SHARE):
+    if not _differs(log_kept, X, layout.target, _LEAST_SHARE):
         return raw
     as_lost = np.nan if np.isnan(bright).sum() > (bright == 0).sum() else 0.0
     fewer, generator = X.copy(), np.random.default_rng(rng.randint(2**31))
     for row, rate in enumerate(_rates(log_kept, layout.fine_strata)):
         fewer[row, (generator.random(X.shape[1]) > rate) & (X[row] > 0)] = as_lost
     lost = layout.describe(
-        "The share of gaps in the brightest features", 1 - kept, ".1%"
+        "The share of missing values in the brightest features", 1 - kept, ".1%"
     )
     text = f"{lost} For training, the other samples lost as many values at random."
     normalizer = fit_normalizer(fewer, kind, layout.studies)
@@ -188,7 +203,7 @@ def _without_floors(raw: Evened, layout: Layout, gaps_are_low: bool) -> Evened:
     levels = above / np.maximum((~at_floor & ~np.isnan(some)).sum(axis=0), 1)
     shares = at_floor[:, levels <= np.median(levels)].mean(axis=1)
     if not _differs(
-        layout.within_studies(shares), None, layout.strata, _LEAST_SHARE / 3
+        layout.within_studies(shares), None, layout.target, _LEAST_SHARE / 3
     ):
         return raw
     at_floor = (np.fmin.reduce(X, axis=1)[:, None] == X) & is_tied[:, None]
@@ -210,18 +225,17 @@ def _without_floors(raw: Evened, layout: Layout, gaps_are_low: bool) -> Evened:
     )
 
 
-def _differs(numbers: Floats, X: Floats | None, strata: Indices, least: float) -> bool:
+def _differs(numbers: Floats, X: Floats | None, target: Target, least: float) -> bool:
     """Whether the strata's medians clearly differ by ``least``; empty samples aside."""
     known = ~np.isnan(numbers)
     if X is not None:
         known &= np.fmax.reduce(some_columns(X), axis=1) > 0
-    numbers, strata = numbers[known], strata[known]
-    if not len(numbers):
+    if not known.any():
         return False
-    medians = [np.median(numbers[rows]) for rows in groups_of(strata)]
-    return bool(
-        np.ptp(medians) > least and association(numbers, strata).pvalue < _LEVEL
-    )
+    numbers = numbers[known]
+    target = target.take(known)
+    medians = [np.median(numbers[rows]) for rows in groups_of(target.strata)]
+    return bool(np.ptp(medians) > least and target.test(numbers).pvalue < _LEVEL)
 
 
 def _rates(log_depths: Floats, strata: Indices) -> Floats:

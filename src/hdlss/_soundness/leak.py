@@ -9,21 +9,23 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from scipy.linalg import orth
 from scipy.stats import rankdata
 
+from hdlss._soundness.targets import ScoreTarget, Target
 from hdlss._utils.arrays import Floats, Indices, Mask
 from hdlss._utils.choices import LEAST_FEATURES
 from hdlss._utils.chunks import column_chunks
 from hdlss._utils.findings import Finding, found, refusal
-from hdlss._utils.text import listed, words_of
-from hdlss.stats._association import association
+from hdlss._utils.text import identified, words_of
 
 # A leak that so many features beat adds nothing to the accuracy.
 _MOST_SUSPECTS = 100
 _LEVEL = 0.001
-# The ROC AUC from which a column restates the outcome. A covariate was given on
-# purpose, and age may truly reach the first.
-_RESTATES, _COVARIATE_RESTATES = 0.95, 0.99
+# The ROC AUC from which a column restates the outcome.
+_RESTATES = 0.95
+# A code that was cut from a continuous outcome has this share of the rows on each side.
+_LEAST_SIDE = 0.05
 # The rank correlation of a copy, in any units, rounded or not. No assay is so exact.
 _SAME_ORDER = 0.9999
 # Even a hazard ratio of 6 for one standard deviation gives a correlation under this.
@@ -78,7 +80,7 @@ class Suspects:
 def check_for_leak(
     table: Suspects,
     prepared: Floats,
-    strata: Indices,
+    target: Target,
     quantities: Sequence[Floats] = (),
 ) -> list[Finding]:
     """Refuse a named column that restates the outcome; report one that only may.
@@ -86,10 +88,10 @@ def check_for_leak(
     ``quantities`` are the outcome's own numbers, if it has any.
     """
     measured = np.flatnonzero(table.is_measured)
-    rows = np.argsort(strata, kind="stable")[:: 1 + len(strata) // _MOST_ROWS]
+    rows = np.argsort(target.strata, kind="stable")[:: 1 + len(prepared) // _MOST_ROWS]
     assay = table.values[rows[:, None], measured[:: 1 + len(measured) // _MOST_JUDGED]]
     assay = assay[:, np.fmax.reduce(assay) > np.fmin.reduce(assay)]
-    separations = _separations(prepared, strata) * table.is_judged
+    separations = _separations(prepared, target.terms()) * table.is_judged
     best = np.argsort(-separations)[
         : min(np.count_nonzero(separations), _MOST_SUSPECTS)
     ]
@@ -101,33 +103,52 @@ def check_for_leak(
     # That a sample lacks the whole assay is no trait of one column.
     has_assay = ~np.isnan(assay).all(axis=1) | (assay.shape[1] == 0)
     rows, assay = rows[has_assay], assay[has_assay]
-    values, strata = table.values[np.ix_(rows, columns)], pd.factorize(strata[rows])[0]
-    if not strata.any():
+    values = table.values[np.ix_(rows, columns)]
+    target = target.take(rows)
+    if not np.ptp(target.terms(), axis=0).any():
         return []
-    areas = _areas(values, table.is_discrete[columns], strata)
+    n_levels = _count_levels(values)
+    if isinstance(target, ScoreTarget):
+        areas = _areas_of_cuts(values, n_levels, target.scores)
+        is_copy = areas == 1
+    else:
+        classes = pd.factorize(target.strata)[0]
+        areas = _areas(values, table.is_discrete[columns], classes)
+        is_copy = (areas == 1) & (n_levels <= classes.max() + 1)
     agreements = _agreements(values, [own[rows] for own in quantities])
     # Where one column rises with another, this is the ROC AUC of that relation.
-    areas = np.maximum(areas, (1 + agreements) / 2)
+    restates = np.maximum(areas, (1 + agreements) / 2) >= _RESTATES
     is_unlike = ~table.is_measured[columns]
-    if assay.shape[1] >= LEAST_FEATURES and (areas >= _RESTATES).any():
+    if assay.shape[1] >= LEAST_FEATURES and restates.any():
         is_unlike |= _are_unlike(values, assay, table.is_normalized)
-    least = np.where(table.is_covariate[columns], _COVARIATE_RESTATES, _RESTATES)
-    is_copy = (areas == 1) & (_count_levels(values) <= strata.max() + 1)
     is_same_order = agreements > _SAME_ORDER
-    if is_survival := len(quantities) > 1:
+    is_exact = is_copy | is_same_order
+    is_survival = len(quantities) > 1
+    if is_survival:
         is_same_order |= _are_other_times(values, quantities[0][rows], agreements)
         is_copy |= agreements > _TOO_CLOSE_TO_TIME
-    leaks = (is_unlike & (areas >= least)) | is_same_order
+    leaks = (is_unlike & restates) | is_same_order
     if table.names is not None:
         for at, name in enumerate(table.names[columns]):
             words = set(words_of(name))
             if words and words <= _AFTERWARDS | _OF_OUTCOMES | _QUALIFIERS:
-                is_later = words & _AFTERWARDS and not table.is_covariate[columns[at]]
-                leaks[at] |= bool(is_later) or areas[at] >= least[at]
+                leaks[at] |= bool(words & _AFTERWARDS) or restates[at]
+    # A covariate was given on purpose, and a baseline value may truly come close.
+    is_covariate = table.is_covariate[columns]
+    is_copy |= is_covariate & ((areas == 1) | is_same_order)
+    leaks = np.where(is_covariate, is_exact, leaks)
+    # Among thousands of rare counts, some would part the outcomes by chance.
+    share_of_codes = np.mean(_count_levels(assay) <= _MOST_GRADES) if assay.size else 0
+    n_codes = np.where(n_levels <= _MOST_GRADES, share_of_codes * len(measured), 0)
+    n_tried = (
+        np.maximum(n_codes, 1)
+        if isinstance(target, ScoreTarget)
+        else np.ones(len(columns))
+    )
     suspects = [
         at
         for at in np.flatnonzero(leaks | is_copy)
-        if association(values[:, at].astype(float), strata).pvalue < _LEVEL
+        if target.test(values[:, at].astype(float)).pvalue * n_tried[at] < _LEVEL
     ]
     # An array's columns are often made up, but none is a patient's time by chance.
     is_sure = leaks if table.names is not None else is_same_order & is_survival
@@ -135,16 +156,16 @@ def check_for_leak(
     if sure := [at for at in suspects if is_sure[at]]:
         raise refusal(
             "leak",
-            f"The column(s) {listed(labels[sure].tolist())} restate the "
+            f"The column(s) {identified(labels[sure].tolist())} restate the "
             "outcome, and are unlike the other features. They would give the answer "
             "away. Leave them out, as the reader's `ignore=` does.",
         )
     if not suspects:
         return []
     text = (
-        f"The feature(s) {listed(labels[suspects].tolist())} alone separate the "
-        "classes, as a copy of the outcome would. One that was derived from the "
-        "label, or measured because of it, leaks the answer: leave it out."
+        f"The feature(s) {identified(labels[suspects].tolist())} alone give the "
+        "outcome, as a copy of it would. One that was derived from the outcome, or "
+        "measured because of it, leaks the answer: leave it out."
     )
     return [found("possible-leak", text)]
 
@@ -172,10 +193,11 @@ def _agreements(values: Floats, quantities: Sequence[Floats]) -> Floats:
     return best
 
 
-def _separations(prepared: Floats, strata: Indices) -> Floats:
-    """The variance between the strata, of standardised columns."""
-    counts = np.bincount(strata)
-    members = (strata == np.arange(len(counts))[:, None]) / np.sqrt(counts)[:, None]
+def _separations(prepared: Floats, terms: Floats) -> Floats:
+    """The variance that the outcome's terms explain, of standardised columns."""
+    members = orth(terms - terms.mean(axis=0)).T if np.ptp(terms) else 0 * terms.T
+    if not len(members):
+        return np.zeros(prepared.shape[1])
     sums = members.astype(prepared.dtype) @ prepared
     gappy = np.flatnonzero(np.isnan(sums[0]))
     for part in column_chunks(len(prepared), len(gappy)):
@@ -202,6 +224,28 @@ def _areas(values: Floats, is_discrete: Mask, strata: Indices) -> Floats:
             ~own
         ).sum()
         best = np.maximum(best, np.maximum(areas, 1 - areas))
+    return best
+
+
+def _areas_of_cuts(values: Floats, n_levels: Indices, scores: Floats) -> Floats:
+    """For a column of few levels, how well the outcome's scores part them at a cut.
+
+    It is the best ROC AUC, and 1 for a code such as "over 130". Other columns get 0.
+    """
+    best = np.zeros(values.shape[1])
+    for at in np.flatnonzero(n_levels <= _MOST_GRADES):
+        is_known = ~np.isnan(values[:, at])
+        column = values[is_known, at]
+        ranks = rankdata(scores[is_known])
+        for level in np.unique(column)[:-1]:
+            is_low = column <= level
+            n_low = is_low.sum()
+            n_high = len(column) - n_low
+            if min(n_low, n_high) >= _LEAST_SIDE * len(scores):
+                area = (ranks[is_low].sum() - n_low * (n_low + 1) / 2) / (
+                    n_low * n_high
+                )
+                best[at] = max(best[at], area, 1 - area)
     return best
 
 

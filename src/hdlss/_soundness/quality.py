@@ -1,12 +1,12 @@
-"""Samples that were measured badly, and summaries of a sample that follow its class."""
+"""Badly measured samples, and summaries of a sample that go with its outcome."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.stats import rankdata
 
+from hdlss._soundness.targets import Target
 from hdlss._utils.arrays import Floats, Indices, Mask, groups_of
 from hdlss._utils.choices import LEAST_FEATURES
 from hdlss._utils.chunks import over_rows
@@ -14,10 +14,9 @@ from hdlss._utils.findings import Finding, found
 from hdlss._utils.remarks import naming_samples
 from hdlss._utils.text import listed
 from hdlss.preprocessing.normalizing._counts import least_positive
-from hdlss.stats._association import association
 
-# A summary is reported if it is clearly related, and predicts ten points above chance.
-_LEVEL, _LEAST_ACCURACY_GAIN = 0.01, 0.1
+# A summary is reported if it is clearly associated, and predicts the outcome.
+_LEVEL = 0.01
 # Shares of the median sample's total, and of its number of values.
 _LEAST_TOTAL, _LEAST_FOUND = 1 / 30, 1 / 5
 # A share of the features is known to about a hundredth from this many.
@@ -26,15 +25,19 @@ MOST_JUDGED = 2000
 
 @dataclass(frozen=True)
 class Layout:
-    """Each sample's stratum and study, and the strata as a message would call them.
+    """Each sample's outcome and study, and the strata as a message would call them.
 
     Depth is matched among the ``fine_strata``: classes, or narrow ranges of an outcome.
     """
 
-    strata: Indices
+    target: Target
     studies: Indices | None
     names: Sequence[str]
     fine_strata: Indices
+
+    @property
+    def strata(self) -> Indices:
+        return self.target.strata
 
     def within_studies(self, numbers: Floats) -> Floats:
         """Subtract each study's median, as aligning deals with what a study shares."""
@@ -45,26 +48,17 @@ class Layout:
                 relative[rows] -= np.median(relative[known])
         return relative
 
-    def accuracy_of(self, numbers: Floats) -> float:
-        """The balanced accuracy of the nearest mean rank, leaving each sample out."""
-        ranks, counts = rankdata(np.nan_to_num(numbers)), np.bincount(self.strata)
-        is_own = self.strata[:, None] == np.arange(len(counts))
-        sums = np.bincount(self.strata, ranks) - is_own * ranks[:, None]
-        means = sums / np.maximum(counts - is_own, 1)
-        is_right = np.abs(means - ranks[:, None]).argmin(axis=1) == self.strata
-        return float((np.bincount(self.strata, is_right) / counts).mean())
-
     def describe(self, name: str, numbers: Floats, form: str) -> str:
-        """Say how a summary of each sample follows the class."""
+        """Say how a summary of each sample goes with the outcome."""
         medians = [
             f"{np.median(np.nan_to_num(numbers[rows])):{form}} in "
             + stratum.removeprefix("class ")
             for stratum, rows in zip(self.names, groups_of(self.strata), strict=True)
         ]
-        accuracy = self.accuracy_of(self.within_studies(numbers))
+        strength = self.target.describe_strength(self.within_studies(numbers))
         return (
-            f"{name} follows the class (median {listed(medians, show=str)}). That "
-            f"number alone has a balanced accuracy of {accuracy:.2f}."
+            f"{name} is associated with the outcome (median "
+            f"{listed(medians, show=str)}). {strength}"
         )
 
 
@@ -93,25 +87,24 @@ def size_of(X: Floats, kind: str) -> tuple[str, Floats, str]:
 def artefacts(
     X: Floats, kind: str | None, layout: Layout, groups: Indices | None
 ) -> list[Finding]:
-    """Report each summary of a sample that predicts its class."""
+    """Report each summary of a sample that predicts its outcome."""
     some, findings = some_columns(X), []
     is_missing = ~(some > 0) if kind == "intensities" else np.isnan(some)
     summaries = [size_of(X, kind)] if kind else []
     for name, numbers, form in [
         *summaries,
-        ("The share of gaps", is_missing.mean(axis=1), ".1%"),
+        ("The share of missing values", is_missing.mean(axis=1), ".1%"),
     ]:
         if not np.ptp(numbers):
             continue
         relative = layout.within_studies(numbers)
-        gain = layout.accuracy_of(relative) - 1 / len(layout.names)
         if (
-            gain >= _LEAST_ACCURACY_GAIN
-            and association(relative, layout.strata, groups).pvalue < _LEVEL
+            layout.target.is_predicted_by(relative)
+            and layout.target.test(relative, groups).pvalue < _LEVEL
         ):
             text = (
                 f"{layout.describe(name, numbers, form)} Unless biology explains it, "
-                "the classes were processed differently, which may reach the features "
+                "the samples were processed differently, which may reach the features "
                 "in ways that no normalisation removes."
             )
             findings.append(found("artefact", text))

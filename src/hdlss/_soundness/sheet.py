@@ -1,4 +1,4 @@
-"""Reads the sample sheet's columns, and tests whether each follows the outcome."""
+"""Reads the sample sheet's columns, and tests each against the outcome."""
 
 import itertools
 import re
@@ -11,11 +11,13 @@ import pandas as pd
 
 from hdlss._outcome_checks.dates import WRITTEN_FORMATS
 from hdlss._soundness.headings import names_processing
-from hdlss._utils.arrays import Floats, Indices, groups_of
+from hdlss._soundness.targets import Target
+from hdlss._utils.arrays import Floats, Indices, Mask, groups_of
 from hdlss._utils.findings import Finding, found
 from hdlss._utils.labels import refuse_other_order
 from hdlss._utils.text import listed, words_of
-from hdlss.stats._association import Association, association
+from hdlss.stats._association import Association
+from hdlss.stats._permutation import nuisance_basis
 from hdlss.stats._selection import holm
 
 MOST_COLUMNS = 2000
@@ -51,18 +53,32 @@ class Column:
         assert self.levels is not None
         return pd.factorize(self.levels)[0]
 
-    def association(self, strata: Indices, subjects: Indices | None) -> Association:
-        """Test its levels. Ordered values also get a rank test, with Bonferroni."""
-        codes = self.codes
+    @property
+    def is_known(self) -> Mask:
+        assert self.levels is not None
+        return np.asarray(self.levels != UNKNOWN)
+
+    def is_one_for_each(self, groups: Indices) -> bool:
+        """Whether it gives each group a value of its own."""
+        return np.array_equal(pd.factorize(self.values)[0], pd.factorize(groups)[0])
+
+    def association(
+        self, target: Target, subjects: Indices | None, given: Floats | None
+    ) -> Association:
+        """Test its levels, where they are known; and any order that it has."""
+        rows = np.flatnonzero(self.is_known)
+        codes = self.codes[rows]
+        target = target.take(rows)
+        given = None if given is None else given[rows]
         if subjects is not None:
-            units = groups_of(subjects * (strata.max() + 1) + strata)
-            if np.mean([np.ptp(codes[rows]) > 0 for rows in units]) >= _MOST_VARYING:
+            subjects = subjects[rows]
+            units = groups_of(subjects * (target.strata.max() + 1) + target.strata)
+            if np.mean([np.ptp(codes[unit]) > 0 for unit in units]) >= _MOST_VARYING:
                 subjects = None
-        test = association(codes, strata, subjects)
-        if self.order is None:
-            return test
-        least = min(test.pvalue, association(self.order, strata, subjects).pvalue)
-        return Association(min(2 * least, 1), test.strength)
+        readings = [codes] if self.order is None else [codes, self.order[rows]]
+        return Association.best_of(
+            [target.test(own, subjects, given) for own in readings]
+        )
 
 
 def sheet_of(
@@ -150,13 +166,17 @@ def _ordered(texts: "pd.Series[str]") -> "pd.Series[Any] | None":
 
 
 def screen(
-    columns: Sequence[Column], strata: Indices, subjects: Indices | None
+    columns: Sequence[Column],
+    covariates: pd.DataFrame,
+    target: Target,
+    subjects: Indices | None,
 ) -> pd.DataFrame:
-    """Test each column that has levels; a row for each, strongest first."""
+    """Test each other column that has levels, given the covariates; strongest first."""
+    given = nuisance_basis(covariates, None) if covariates.shape[1] else None
     tests = {
-        column.name: column.association(strata, subjects)
+        column.name: column.association(target, subjects, given)
         for column in columns
-        if column.levels is not None
+        if column.levels is not None and column.name not in covariates.columns
     }
     pvalues = np.array([test.pvalue for test in tests.values()], dtype=float)
     strengths = np.array([test.strength for test in tests.values()], dtype=float)
@@ -172,17 +192,18 @@ def screen(
 
 
 def confounders(screened: pd.DataFrame, allowed_for: list[Any]) -> list[Finding]:
-    """Report the other columns that follow the class. The disease may cause them."""
+    """Report the other columns that go with the outcome. The disease may cause them."""
     suspects = screened[screened["follows"] & ~screened.index.isin(allowed_for)]
     if suspects.empty:
         return []
-    (name, *rest), first = suspects.index.tolist(), suspects.iloc[0]
-    others = f" These follow it too: {listed(rest, 10)}." if rest else ""
+    name, *rest = suspects.index.tolist()
+    first = suspects.iloc[0]
+    others = f" These are too: {listed(rest, 10)}." if rest else ""
     text = (
-        f"The column {name!r} follows the class (Cramer's V {first['strength']:.2f}, "
-        f"p = {first['adjusted_pvalue']:.2g}), and may be a confounder.{others} "
-        "Nothing was done, as the class may be the cause. To allow for a column, name "
-        "it in `covariates=`, or in `cohorts=` if it tells how the samples were "
-        "processed."
+        f"The column {name!r} is associated with the outcome (strength "
+        f"{first['strength']:.2f}, p = {first['adjusted_pvalue']:.2g}), and may be a "
+        f"confounder.{others} Nothing was done, as the outcome may be the cause. To "
+        "allow for a column, name it in `covariates=`, or in `cohorts=` if it tells "
+        "how the samples were processed."
     )
     return [found("confounder", text)]

@@ -1,6 +1,7 @@
 """Which rows are one subject? They must stay in one fold."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -15,10 +16,10 @@ from hdlss._soundness.profiles import (
     pair_correlations,
 )
 from hdlss._soundness.sheet import Column
+from hdlss._soundness.targets import Target
 from hdlss._utils.arrays import Floats, Indices, Mask, groups_of
 from hdlss._utils.findings import Finding, found
 from hdlss._utils.remarks import naming_samples
-from hdlss.stats._association import association
 from hdlss.stats._folds import class_counts_by_group
 
 # Subtypes or stages also lie within the classes, but are not this many.
@@ -32,15 +33,24 @@ _LEAST_LINKED_ACROSS = 0.1
 _LEAST_BATCH = 4
 # A Cramer's V that is conventionally "relatively strong".
 _STRONG = 0.4
+# With fewer of the rows linked to relatives, holding those out changes no figure.
+_MANY = 0.1
+_LIKENESSES = {
+    "copies": "duplicate another, exactly or nearly",
+    "replicates": "are as like another as a subject's replicates or relatives would be",
+    "shared-outcome": "have exactly another's outcome, and a similar profile, as a "
+    "subject's replicates would",
+}
 
 
 def subjects_by_column(
-    columns: Sequence[Column], strata: Indices
+    columns: Sequence[Column], target: Target
 ) -> tuple[Indices, Finding] | None:
     """Find the finest column that names subjects, by its heading or by its values.
 
     A subject's repeated values each go with one stratum.
     """
+    strata = target.strata
     shares = np.bincount(strata) / len(strata)
     for column in sorted(columns, key=lambda own: -own.values.max()):
         table = class_counts_by_group(strata, column.values)
@@ -59,7 +69,7 @@ def subjects_by_column(
             and pvalue * len(columns) < _COLUMN_LEVEL
         )
         if (is_named or is_pure) and not _swallows_a_stratum(
-            column.values, strata
+            column.values, target.classes
         ).any():
             return column.values, found(
                 "subject-column",
@@ -70,38 +80,101 @@ def subjects_by_column(
     return None
 
 
+@dataclass(frozen=True)
+class Linked:
+    """Each row's subject, and what was found.
+
+    If the rows that were taken for replicates differ in outcome, they may be relatives.
+    ``apart`` then has the subjects without those links.
+    """
+
+    groups: Indices
+    findings: list[Finding]
+    apart: Indices | None = None
+
+
 def subjects_by_profile(
     likeness: Likeness,
+    sharing: Indices,
     known: Indices | None,
-    strata: Indices,
+    target: Target,
     studies: Indices | None,
     ids: pd.Index,
     overruled: frozenset[str],
-) -> tuple[Indices, list[Finding]]:
-    """Group the copies and the replicates, beside any subjects that are ``known``."""
-    n, replicates = len(strata), likeness.replicates
+) -> Linked:
+    """Group the copies and the replicates, beside any subjects that are ``known``.
+
+    ``sharing`` links the rows that are alike and share an exact outcome.
+    """
+    n = len(ids)
+    replicates = likeness.replicates
     known = np.arange(n) if known is None else known
-    if not (replicates.size or likeness.copies.size):
-        return known, []
+    if not (replicates.size or likeness.copies.size or sharing.size):
+        return Linked(known, [])
     if studies is not None:
         is_across = np.not_equal(*studies[replicates])
         if len(np.unique(replicates[:, is_across])) < _LEAST_LINKED_ACROSS * n:
             replicates = replicates[:, ~is_across]
     findings = []
+    apart = None
     kept = np.array([np.unique(known, return_index=True)[1][known], np.arange(n)])
-    for code, links in ("copies", likeness.copies), ("replicates", replicates):
+    kinds = {
+        "copies": likeness.copies,
+        "replicates": replicates,
+        "shared-outcome": sharing,
+    }
+    for code, links in kinds.items():
         if code in overruled or not links.size:
             continue
         joined = linked(n, np.hstack([kept, links]))
-        is_too_large = _swallows_a_stratum(joined, strata)
-        if code == "replicates":
+        is_too_large = _swallows_a_stratum(joined, target.classes)
+        if code != "copies":
             is_too_large |= np.bincount(joined) > MOST_REPLICATES
         before = linked(n, kept)
         links = links[:, ~is_too_large[joined[links[0]]] & np.not_equal(*before[links])]
-        if links.size:
-            kept = np.hstack([kept, links])
-            findings.append(_grouped(code, links, strata, ids))
-    return linked(n, kept), findings
+        if not links.size:
+            continue
+        kept = np.hstack([kept, links])
+        terms = target.terms()
+        differs = (terms[links[0]] != terms[links[1]]).any(axis=1)
+        findings.append(_grouped(code, links, differs, ids))
+        if code == "replicates" and len(np.unique(links[:, differs])) >= _MANY * n:
+            apart = before
+    return Linked(linked(n, kept), findings, apart)
+
+
+def sharing_an_outcome(
+    quantities: Sequence[Floats], X: Floats, columns: Indices
+) -> Indices:
+    """Link the rows with exactly one outcome, if it does not explain their likeness.
+
+    A subject's samples share its value or its time. So do strangers, if the outcome is
+    coarse, and a real signal makes those alike too. But it makes them nearly as like
+    the rows of the next outcome: a smooth likeness falls more from that one to the one
+    after. The links are [2, link].
+    """
+    none = np.empty((2, 0), dtype=np.intp)
+    if not quantities:
+        return none
+    values = np.unique(np.column_stack(quantities), axis=0, return_inverse=True)[1]
+    sets = groups_of(values.ravel())
+    tied = [at for at, rows in enumerate(sets) if 1 < len(rows) <= MOST_REPLICATES]
+    if len(tied) < LEAST_SUBJECTS:
+        return none
+    pairs = []
+    for at in tied:
+        step = 1 if at + 2 < len(sets) else -1
+        others = [sets[at][1], sets[at + step][0], sets[at + 2 * step][0]]
+        pairs += [(sets[at][0], other) for other in others]
+    likeness = pair_correlations(X, columns, np.array(pairs).T).reshape(-1, 3)
+    same, near, farther = likeness.T
+    excess = same - near - max(float(np.mean(near - farther)), 0.0)
+    if not np.ptp(excess):
+        return none
+    if not stats.ttest_1samp(excess, 0, alternative="greater").pvalue < _COLUMN_LEVEL:
+        return none
+    links = [(sets[at][0], row) for at in tied for row in sets[at][1:]]
+    return np.array(links, dtype=np.intp).T
 
 
 def _swallows_a_stratum(groups: Indices, strata: Indices) -> Mask:
@@ -116,24 +189,29 @@ def _pairs_by_name(links: Indices, ids: pd.Index) -> list[str]:
     names = zip(
         ids[later].tolist(), ids[links.min(axis=0)[first]].tolist(), strict=True
     )
-    return [f"{own!r} of {other!r}" for own, other in names]
+    pairs = [f"{own!r} of {other!r}" for own, other in names]
+    if ids.inferred_type == "integer":
+        pairs[0] = f"numbered {pairs[0]}"
+    return pairs
 
 
-def _grouped(code: str, links: Indices, strata: Indices, ids: pd.Index) -> Finding:
+def _grouped(code: str, links: Indices, differs: Mask, ids: pd.Index) -> Finding:
+    """``differs`` marks the links between rows of different outcomes."""
     pairs = _pairs_by_name(links, ids)
-    what = "duplicate another, exactly or nearly"
     after = ". Each was kept in one fold with its like."
-    if code == "replicates":
-        what = "are as like another as a subject's replicates or relatives would be"
+    n_conflicts = len(np.unique(links.max(axis=0)[differs]))
+    if n_conflicts:
+        after += f" {n_conflicts:,} of them have a different outcome."
+    if code != "copies":
         after += " If the subjects are known, pass them as `groups=`."
-    elif n_conflicts := len(np.unique(links.max(axis=0)[np.not_equal(*strata[links])])):
-        after += f" {n_conflicts:,} of them carry a different label."
-    before = f"{len(pairs):,} sample(s) {what}"
-    return found(code, naming_samples(before, pairs, after, show=str))
+    before = f"{len(pairs):,} sample(s) {_LIKENESSES[code]}"
+    # Where most rows have a like, the user has subjects to declare.
+    level = "warning" if 2 * len(np.unique(links)) > len(ids) else None
+    return found(code, naming_samples(before, pairs, after, show=str), level)
 
 
 def doubts_about_groups(
-    groups: Indices, likeness: Likeness, strata: Indices, ids: pd.Index
+    groups: Indices, likeness: Likeness, target: Target, ids: pd.Index
 ) -> list[Finding]:
     """Declared groups win, so what speaks against them is only reported."""
     findings = []
@@ -147,17 +225,14 @@ def doubts_about_groups(
             show=str,
         )
         findings.append(found("copies-across-groups", text))
-    table = class_counts_by_group(strata, groups)
-    if len(groups) >= _LEAST_BATCH * len(table):
-        test = association(groups, strata)
+    if len(groups) >= _LEAST_BATCH * (groups.max() + 1):
+        test = target.test(groups)
         if test.pvalue < _LEVEL and test.strength >= _STRONG:
-            n_pure = (np.count_nonzero(table, axis=1) == 1).sum()
             text = (
-                "The groups are confounded with the label (Cramer's V "
-                f"{test.strength:.2f}; {n_pure:,} of {len(table):,} groups hold one "
-                "class only). That is expected if they are patients. If they are "
-                "batches or sites, a method may be recognising those rather than the "
-                "classes."
+                "The groups are confounded with the outcome (strength "
+                f"{test.strength:.2f}, from 0 to 1). That is expected if they are "
+                "patients. If they are batches or sites, a method may be recognising "
+                "those rather than the outcome."
             )
             findings.append(found("groups-follow-class", text))
     return findings

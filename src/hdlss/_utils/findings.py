@@ -1,7 +1,6 @@
 """What the checks can find, what is done about each, and how a user overrules that."""
 
-import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import Self, TypeAlias
 
 import pandas as pd
@@ -15,6 +14,7 @@ Overrule: TypeAlias = str | Sequence[str] | None
 ACTIONS = {
     "copies": "grouped",
     "replicates": "grouped",
+    "shared-outcome": "grouped",
     "subject-column": "grouped",
     "recurring-groups": "grouped",
     "own-numbering": "separated",
@@ -52,29 +52,39 @@ _NOTICES = {
 OF_EACH_FIT = ("depth", "lost-values", "floor")
 # To skip the check of recurring groups would part them.
 OF_WHOLE_STUDY = frozenset(ACTIONS) - {*OF_EACH_FIT, "recurring-groups"}
-_WITHOUT_CLASSES = {
-    r" That number alone has a balanced accuracy of \S+": "",
-    r", so a study of one class has no part in them": "",
-    r"separate the classes": "give the outcome",
-    r"the (class|label)\b": "the outcome",
-    r"mix of classes": "outcomes",
-    r"Classes were": "Samples were",
-    r"classes (were|only)": r"samples \1",
-    r"(one|every) class\b": r"\1 range",
+# The user must act on these, or must know that the figures answer another question than
+# was asked. All others are notes.
+_WARNINGS = {
+    *("copies", "copies-across-groups", "own-numbering", "training-overlap"),
+    *("batch", "lacking-assay", "floor", "explained-by-column", "uncorrected-method"),
+    *("possible-leak", "own-top-features", "faulty-samples", "no-call"),
+    *("cohort-fit", "absent-class", "interrupted"),
+    *("subject-column", "shared-outcome", "depth", "lost-values"),
 }
 
 
 class Finding(Remark):
-    """A message about a study, with a stable ``code`` and the ``action`` taken."""
+    """A message about a study, with a stable ``code`` and the ``action`` taken.
+
+    Its ``level`` is "warning" if the user must act on it, and otherwise "note".
+    """
 
     code: str
+    level: str
 
-    def __new__(cls, code: str, text: str, without_names: str | None = None) -> Self:
+    def __new__(
+        cls,
+        code: str,
+        text: str,
+        without_names: str | None = None,
+        level: str | None = None,
+    ) -> Self:
         if code not in ACTIONS and code not in _NOTICES:
             raise ValueError(f"{code!r} is no finding")
         without_names = anonymous(text) if without_names is None else without_names
         finding = super().__new__(cls, text, without_names)
         finding.code = code
+        finding.level = level or ("warning" if code in _WARNINGS else "note")
         return finding
 
     def __getnewargs__(self) -> tuple[str, str, str]:  # type: ignore[override]
@@ -86,13 +96,23 @@ class Finding(Remark):
 
     def about(self, assay: str) -> "Finding":
         """The same, with the name of the assay that it concerns."""
-        return Finding(self.code, f"{assay}: {self}", f"{assay}: {self.anonymous}")
+        return Finding(
+            self.code, f"{assay}: {self}", f"{assay}: {self.anonymous}", self.level
+        )
+
+    def without_names(self) -> "Finding":
+        return Finding(self.code, self.anonymous, level=self.level)
 
     def to_dict(self) -> dict[str, str]:
-        return {"code": self.code, "action": self.action, "text": str(self)}
+        return {
+            "code": self.code,
+            "action": self.action,
+            "text": str(self),
+            "level": self.level,
+        }
 
 
-def found(code: str, text: str) -> Finding:
+def found(code: str, text: str, level: str | None = None) -> Finding:
     """Make a finding that ends with the option that undoes it."""
     how = (
         "If that is as it should be,"
@@ -100,18 +120,15 @@ def found(code: str, text: str) -> Finding:
         else "To undo this,"
     )
     undo = f" {how} pass `overrule='{code}'`."
-    return Finding(code, text + undo, anonymous(text) + undo)
+    return Finding(code, text + undo, anonymous(text) + undo, level)
 
 
-def without_classes(finding: Finding) -> Finding:
-    """Word it for a number or a time, whose ranges the checks took for classes."""
+def warnings_among(findings: Iterable[Finding]) -> list[Finding]:
+    return [finding for finding in findings if finding.level == "warning"]
 
-    def reworded(text: str) -> str:
-        for pattern, words in _WITHOUT_CLASSES.items():
-            text = re.sub(pattern, words, text)
-        return text
 
-    return Finding(finding.code, reworded(finding), reworded(finding.anonymous))
+def notes_among(findings: Iterable[Finding]) -> list[Finding]:
+    return [finding for finding in findings if finding.level == "note"]
 
 
 def refusal(code: str, text: str) -> ValueError:
@@ -135,4 +152,4 @@ def overruled(overrule: Overrule) -> frozenset[str]:
 
 def findings_table(findings: Sequence[Finding]) -> pd.DataFrame:
     rows = [finding.to_dict() for finding in findings]
-    return pd.DataFrame(rows, columns=["code", "action", "text"])
+    return pd.DataFrame(rows, columns=["code", "action", "text", "level"])

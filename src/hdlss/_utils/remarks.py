@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any, Self
 
-from hdlss._utils.text import listed
+from hdlss._utils.text import identified
 
 
 class Remark(str):
@@ -28,12 +28,12 @@ def naming_samples(
     show: Callable[[Any], str] = repr,
 ) -> Remark:
     """Put the first few names, in brackets, between two parts of a message."""
-    return Remark(f"{before} ({listed(names, most, show)}){after}", before + after)
+    return Remark(f"{before} ({identified(names, most, show)}){after}", before + after)
 
 
 def listing_samples(what: str, names: Sequence[Any], most: int = 5) -> Remark:
     """List the names after a heading. The anonymous version counts them."""
-    return Remark(f"{what}: {listed(names, most)}.", f"{what}: {len(names):,}.")
+    return Remark(f"{what}: {identified(names, most)}.", f"{what}: {len(names):,}.")
 
 
 def anonymous(message: str) -> str:

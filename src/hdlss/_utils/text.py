@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Callable, Sequence
 from fnmatch import fnmatchcase
 from functools import lru_cache
+from numbers import Integral
 from typing import Any
 
 GENOTYPE = re.compile(r"(?:([a-z])[/|]?\1 ?){1,4}", re.IGNORECASE)
@@ -112,3 +113,17 @@ def in_prose(items: Sequence[object]) -> str:
 def counted(count: int, noun: str) -> str:
     """As in "1 feature" and "2,000 features"."""
     return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def identified(
+    names: Sequence[Any], most: int = 5, show: Callable[[Any], str] = repr
+) -> str:
+    """As ``listed``, for features or samples: a bare number would read as a value."""
+    are_numbers = len(names) and all(
+        isinstance(name, Integral) for name in names[:most]
+    )
+    return (
+        f"numbered {listed(names, most, str)}"
+        if are_numbers
+        else listed(names, most, show)
+    )

@@ -49,6 +49,7 @@ from hdlss.cli._output import (
     check_outputs,
     printed_data_warnings,
     say,
+    say_notes,
     shows_progress,
     write_csv,
     write_json,
@@ -156,6 +157,7 @@ def run_fit(options: Namespace) -> None:
             sample_info=other_facts(dataset, options),
             features=features,
         )
+    say_notes(model.findings_)
     if is_classifier(model):
         positive_code(
             positive_of(dataset, options), model.classes_

@@ -3,7 +3,13 @@
 from argparse import Namespace
 
 from hdlss._utils.text import listed, name_key
-from hdlss.cli._output import check_folder, check_outputs, printed_data_warnings, say
+from hdlss.cli._output import (
+    check_folder,
+    check_outputs,
+    printed_data_warnings,
+    say,
+    say_notes,
+)
 from hdlss.cli._reading import (
     data_files,
     encoding_of,
@@ -43,15 +49,22 @@ def run_modules(options: Namespace) -> None:
         random_state=options.seed,
         n_jobs=options.jobs,
     )
-    with printed_data_warnings():
-        modules.fit(dataset.X, groups=dataset.groups, cohorts=dataset.cohorts)
-    traits = other_facts(dataset, options)
+    facts = other_facts(dataset, options)
     designs = [name_key(name or "") for name in (options.group, options.cohort)]
+    traits = facts.loc[:, ~facts.columns.map(name_key).isin(designs)]
+    with printed_data_warnings():
+        modules.fit(
+            dataset.X,
+            groups=dataset.groups,
+            cohorts=dataset.cohorts,
+            sample_info=traits,
+        )
+    say_notes(modules.findings_)
     written = write_modules(
         modules,
         dataset.X,
         folder,
-        traits=traits.loc[:, ~traits.columns.map(name_key).isin(designs)],
+        traits=traits,
         survival=dataset.y if options.time else None,
         groups=dataset.groups,
         cohorts=dataset.cohorts,

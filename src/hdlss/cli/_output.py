@@ -7,12 +7,13 @@ import os
 import sys
 import warnings
 from argparse import Namespace
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
 import pandas as pd
 
+from hdlss._utils.findings import Finding, notes_among
 from hdlss._utils.outputs import OutputKind, check_output, is_stream, write_output
 from hdlss._utils.tables import csv_text
 from hdlss._utils.text import printable_lines
@@ -106,3 +107,8 @@ def printed_data_warnings() -> Iterator[None]:
         yield
     for warning in met or []:
         say(f"Warning: {warning.message}")
+
+
+def say_notes(findings: Sequence[Finding]) -> None:
+    for note in notes_among(findings):
+        say(f"Note: {note}")

@@ -27,7 +27,6 @@ from hdlss._utils.findings import Finding
 from hdlss._utils.labels import positive_code
 from hdlss._utils.text import listed
 from hdlss.evaluation._design import one_test
-from hdlss.evaluation.measuring._assays import ranking_metric
 from hdlss.evaluation.measuring._clinical import calibration_bins
 from hdlss.evaluation.measuring._curves import risk_group_table, survival_calibration
 from hdlss.evaluation.measuring._errors import interval_table
@@ -80,7 +79,7 @@ def against_covariates(cohort: Cohort) -> dict[str, Any]:
     if alone is None:
         return {}
     bootstrap, batches = cohort.bootstrap(), cohort.samples.studies
-    metric = ranking_metric(outcome.name, bootstrap.headline_name)
+    metric = outcome.words.ranking
     fields: dict[str, Any] = {}
     if isinstance(outcome, Classes):
         # The AUC compares the samples of one fold, so a batch stands for a fold.

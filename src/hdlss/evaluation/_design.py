@@ -1,9 +1,10 @@
 """Which samples are held out together, and which may swap outcomes."""
 
+from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -12,11 +13,10 @@ from sklearn.model_selection import StratifiedKFold
 
 from hdlss._core.outcomes.base import Outcome
 from hdlss._core.samples import Samples
-from hdlss._soundness.batches import comparable
+from hdlss._soundness.processing import Step, blocks_of, patterns_of, terms_of
 from hdlss._utils.arrays import Floats, Indices, Mask, groups_of
 from hdlss.stats._folds import (
     ATTEMPTS,
-    class_counts_by_group,
     grouped_folds,
     groups_by_class,
     inner_folds,
@@ -32,7 +32,7 @@ class Design:
     """Repeated stratified folds of whole groups, or each of the ``cohorts`` in turn.
 
     If it ``is_within``, outcomes are compared only within the samples' studies or
-    batches.
+    batches. Inference allows for the ``steps`` of processing in any case.
     """
 
     samples: Samples
@@ -42,6 +42,7 @@ class Design:
     is_within: bool
     cohorts: Indices | None = None
     cohort_names: tuple[Any, ...] = ()
+    steps: tuple[Step, ...] = ()
 
     @cached_property
     def outcome(self) -> Outcome:
@@ -51,11 +52,18 @@ class Design:
     def _scored(self, outcome: Outcome) -> Outcome:
         return outcome if self.is_within else outcome.within(None)
 
-    @property
-    def _batches_to_balance(self) -> Indices | None:
-        """Classes are balanced by weights; other outcomes' metrics work within."""
-        is_weighted = self.is_within and self.samples.outcome.name == "class"
-        return self.samples.studies if is_weighted else None
+    @cached_property
+    def processing_terms(self) -> Floats:
+        """The steps of processing as regressors, as [sample, term]."""
+        return terms_of(self.steps, len(self.samples.ids))
+
+    def with_relatives_apart(self) -> Self | None:
+        """The design in which relatives may be parted, if the samples have any."""
+        if self.samples.without_relatives is None or self.cohorts is not None:
+            return None
+        return replace(
+            self, samples=self.samples.with_subjects(self.samples.without_relatives)
+        )
 
     def folds(self, outcome: Outcome) -> Indices:
         """The fold that tests each sample, as [repeat, sample].
@@ -67,7 +75,7 @@ class Design:
         groups, batches, strata = (
             self.samples.groups,
             self.samples.studies,
-            outcome.strata(),
+            outcome.fold_strata(self.samples.groups),
         )
         rng, other_rng = (
             np.random.RandomState(self.seed),
@@ -82,7 +90,7 @@ class Design:
                 cells = strata * (batches.max() + 1) + batches
                 fold_of[:] = inner_folds(cells, other_rng, self.n_folds)
             if groups is not None:
-                names = outcome.stratum_names()
+                names = outcome.fold_stratum_names(groups)
                 fold_of[:] = grouped_folds(
                     strata, names, groups, fold_of, _LEAST_TO_TRAIN, other_rng
                 )
@@ -94,12 +102,8 @@ class Design:
         return ~test if groups is None else ~np.isin(groups, groups[test])
 
     def weights(self, outcome: Outcome) -> Floats:
-        """What each sample counts for in a score. Each stratum keeps its total."""
-        strata = outcome.strata()
-        if (batches := self._batches_to_balance) is None:
-            return np.ones(len(strata))
-        weights = comparable(strata, batches)
-        return weights * (np.bincount(strata) / np.bincount(strata, weights))[strata]
+        """What each sample counts for in a score."""
+        return self._scored(outcome).weights()
 
     def headline(
         self, predicted: NDArray[Any], folds: Indices, outcome: Outcome | None = None
@@ -108,16 +112,6 @@ class Design:
         outcome = self._scored(outcome or self.samples.outcome)
         weights = self.weights(outcome)[None]
         return float(outcome.weighted_headlines(weights, predicted, folds).mean())
-
-    def best_by_batch(self) -> float:
-        """The balanced accuracy from knowing the batch. It passes chance if one has
-        several classes, but not all."""
-        if (batches := self._batches_to_balance) is None:
-            return 0.0
-        strata = self.samples.strata
-        shares = np.zeros((batches.max() + 1, strata.max() + 1))
-        np.add.at(shares, (batches, strata), self.weights(self.samples.outcome))
-        return float((shares / shares.sum(axis=0)).max(axis=1).sum() / shares.shape[1])
 
     def shuffled(self, number: int) -> tuple[Outcome, Indices]:
         """One permutation's outcome and folds; like the real one, it has folds."""
@@ -130,18 +124,14 @@ class Design:
 
     @cached_property
     def _exchangeable(self) -> list[Indices]:
-        studies, groups = self.samples.studies, self.samples.groups
-        if studies is None or groups is None:
-            return groups_of(
-                np.zeros_like(self.samples.strata) if studies is None else studies
-            )
-        is_in = class_counts_by_group(studies, groups) > 0
-        return groups_of(
-            np.unique(is_in, axis=0, return_inverse=True)[1].ravel()[groups]
-        )
+        groups = self.samples.groups
+        blocks = blocks_of(self.steps, self.samples.studies, groups)
+        if blocks is None:
+            return [np.arange(len(self.samples.ids))]
+        return groups_of(patterns_of(blocks, groups))
 
     def permuted(self, rng: np.random.Generator) -> Outcome:
-        """Shuffle the outcome among the subjects that are in the same studies."""
+        """Shuffle the outcome among the subjects of the same studies and batches."""
         samples, order = self.samples, np.arange(len(self.samples.ids))
         for rows in self._exchangeable:
             groups = None if samples.groups is None else samples.groups[rows]
@@ -152,7 +142,7 @@ class Design:
         """The rows left out when a share of each stratum's training groups is kept."""
         groups = self.samples.groups
         studies = self.samples.studies
-        strata = self.samples.strata
+        strata = self.samples.fold_strata
         units = np.arange(len(test)) if groups is None else groups
         names, first = np.unique(units[~test], return_index=True)
         cells = strata if studies is None else studies * (strata.max() + 1) + strata
@@ -170,7 +160,7 @@ class Design:
         groups, studies = self.samples.groups, self.samples.studies
         metadata = {} if studies is None else {"cohorts": studies[train]}
         if groups is not None and 1 not in groups_by_class(
-            outcome.strata()[train], groups[train]
+            outcome.take(train).fold_strata(groups[train]), groups[train]
         ):
             metadata["groups"] = groups[train]
         return metadata
@@ -220,6 +210,7 @@ def make_design(
     n_repeats: int,
     seed: int,
     is_within: bool,
+    steps: Sequence[Step] = (),
 ) -> Design:
     """Leave out each declared study, unless they mostly hold the same subjects.
 
@@ -228,7 +219,9 @@ def make_design(
     smallest = int(samples.units_by_stratum().min())
     # Two folds would leave a class of three with one row to train on.
     n_folds = smallest if smallest == _LEAST_TO_TRAIN + 1 else min(n_folds, smallest)
-    by_subject = Design(samples, int(n_folds), int(n_repeats), seed, is_within)
+    by_subject = Design(
+        samples, int(n_folds), int(n_repeats), seed, is_within, steps=tuple(steps)
+    )
     if (studies := declared.studies) is None:
         return by_subject
     names = tuple(declared.study_names)
@@ -247,4 +240,4 @@ def make_design(
                 "class has under two samples, so it cannot be left out. Two studies "
                 "must hold each class beside another."
             )
-    return Design(samples, len(names), 1, seed, is_within, studies, names)
+    return Design(samples, len(names), 1, seed, is_within, studies, names, tuple(steps))

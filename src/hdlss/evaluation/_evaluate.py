@@ -13,7 +13,6 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import check_random_state
 
 from hdlss._core.assays import Assays, Normalize, check_kinds
-from hdlss._core.checks import worded_for
 from hdlss._core.levels import Covariates, as_frame
 from hdlss._core.listed import chosen_again, own_top, places_of
 from hdlss._core.threshold import requirement
@@ -21,7 +20,7 @@ from hdlss._soundness.batches import uneven_studies
 from hdlss._soundness.sheet import sheet_of
 from hdlss._utils.arrays import Seed
 from hdlss._utils.choices import MOST_REPEATS
-from hdlss._utils.findings import Overrule, overruled
+from hdlss._utils.findings import Overrule, overruled, warnings_among
 from hdlss._utils.threads import Workers, count_threads, worker_threads
 from hdlss._utils.validation import check_count
 from hdlss._utils.warnings import warn_of
@@ -180,7 +179,7 @@ def evaluate(
     Warns
     -----
     DataWarning
-        For each finding about the study, as ``warnings`` lists them.
+        For each finding that you must act on, as ``warnings`` lists them.
 
     Examples
     --------
@@ -231,11 +230,12 @@ def evaluate(
         plan, methods = _plan(
             data, questions, methods, n_folds, n_repeats, seed, workers
         )
-    warn_of(plan.findings)
+    warn_of(warnings_among(plan.findings))
     run = cross_validate(plan, methods, n_jobs, verbose, on_score)
     with worker_threads(None):
         sections = [kind.measure(run) for kind in SECTIONS[outcome]]
-    warn_of(later := [text for section in sections for text in section.warnings(run)])
+    later = [finding for section in sections for finding in section.warnings(run)]
+    warn_of(warnings_among(later))
     return Evaluation(sections, plan.findings + later, run.held_out, plan.design)
 
 
@@ -273,11 +273,18 @@ def _plan(
     findings = overview.findings + uncorrected(methods, overview.findings)
     sizes = sizes_to_try(questions.signature_size, overview)
     if declared.studies is not None and "study-mix" not in questions.overruled:
-        findings += filter(None, [uneven_studies(declared.strata, declared.studies)])
-    findings = worded_for(declared.outcome, findings)
+        findings += filter(
+            None, [uneven_studies(declared.outcome.target(), declared.studies)]
+        )
     is_within = any(finding.code in _COMPARED_WITHIN for finding in findings)
     design = make_design(
-        declared, overview.samples, n_folds, n_repeats, seed, is_within
+        declared,
+        overview.samples,
+        n_folds,
+        n_repeats,
+        seed,
+        is_within,
+        overview.sheet.steps,
     )
     data, folds = (
         replace(data, samples=overview.samples),

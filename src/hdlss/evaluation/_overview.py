@@ -49,7 +49,9 @@ def overview_of(
     If only the ``listed`` features are to be used, no other can leak the outcome.
     """
     if data.values is None:
-        sheet = look_at_sheet(data.samples, facts, overruled)
+        sheet = look_at_sheet(
+            data.samples, facts, data.covariate_table.shape[1], overruled, lambda: None
+        )
         reason = Normalization(None, "X is not all numbers")
         return Overview({"measurements": reason}, sheet.samples, sheet, sheet.findings)
     levels, covariates = find_covariates(data.whole, list(data.covariate_table))

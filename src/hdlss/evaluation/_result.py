@@ -13,6 +13,7 @@ from hdlss.evaluation.measuring._clinical import Clinical
 from hdlss.evaluation.measuring._confounders import Confounders
 from hdlss.evaluation.measuring._curves import Curves
 from hdlss.evaluation.measuring._errors import Intervals
+from hdlss.evaluation.measuring._relatives import Relatives
 from hdlss.evaluation.measuring._results import Results
 from hdlss.evaluation.measuring._run import Section
 from hdlss.evaluation.measuring._scores import (
@@ -36,10 +37,18 @@ from hdlss.evaluation.wording._validation import (
 from hdlss.evaluation.wording._verdict import verdict
 
 # What is measured for each kind of outcome, in the order in which it is printed.
-_OF_ONE_SCORE = Setup, StudyScores, Scores, Permutations, AddedValue, AssayValue
+_OF_ONE_SCORE = (
+    Setup,
+    StudyScores,
+    Scores,
+    Relatives,
+    Permutations,
+    AddedValue,
+    AssayValue,
+)
 SECTIONS: dict[str, list[type[Section]]] = {
     "class": [
-        *(Setup, Studies, Scores, Permutations, AddedValue, AssayValue),
+        *(Setup, Studies, Scores, Relatives, Permutations, AddedValue, AssayValue),
         *(Clinical, Confounders, Signature, FeatureGroups, LearningCurve, Calls),
     ],
     "number": [*_OF_ONE_SCORE, Intervals, Confounders, Signature, LearningCurve],
@@ -92,6 +101,9 @@ class Evaluation(Results):
         whether it is a ``reference``.
     panel : Panel or None
         The recommended size, with an accuracy that allows for choosing it.
+    relatives : DataFrame
+        If many samples that are alike differ in outcome: the headline on ``strangers``,
+        as in ``summary``, and on ``relatives`` of the training samples.
     auc_comparisons : DataFrame
         As ``comparisons``, for the ROC AUC.
     added_value : DataFrame
@@ -135,10 +147,11 @@ class Evaluation(Results):
         Each method's time for one fit.
     descriptions : dict
         Each method as it would be typed.
-    warnings : list of Finding
-        What the checks found, and what was done. Each is text, with a ``code``.
+    warnings, notes : list of Finding
+        What the checks found that you must act on; and the rest. Each is text, with a
+        ``code``.
     findings : DataFrame
-        The same as a table: ``code``, ``action`` and ``text``.
+        Both as a table: ``code``, ``action``, ``text`` and ``level``.
     normalization : Normalization
         The kind of measurement, and why it was chosen. ``normalizations`` has each
         assay's.
@@ -232,10 +245,11 @@ class Validation(ValidationResults):
         The samples, or subjects' samples, that were in training. They are not scored.
     checked_overlap : bool
         Whether it could tell. A saved model needs its private file for that.
-    warnings : list of Finding
-        What the checks found, and what was done. Each is text, with a ``code``.
+    warnings, notes : list of Finding
+        What the checks found that you must act on; and the rest. Each is text, with a
+        ``code``.
     findings : DataFrame
-        The same as a table: ``code``, ``action`` and ``text``.
+        Both as a table: ``code``, ``action``, ``text`` and ``level``.
     outcome, horizon, time_name, intervals, risk_groups
         As in :class:`Evaluation`. For a number or survival, ``summary`` has that
         class's measures, ``calibration`` is of the survival at the horizon, and what is

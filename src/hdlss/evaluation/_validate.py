@@ -29,7 +29,14 @@ from hdlss._soundness.sheet import sheet_of
 from hdlss._soundness.units import refuse_other_units
 from hdlss._utils.arrays import Mask
 from hdlss._utils.choices import MIN_COVERAGE
-from hdlss._utils.findings import Finding, Overrule, found, overruled, refusal
+from hdlss._utils.findings import (
+    Finding,
+    Overrule,
+    found,
+    overruled,
+    refusal,
+    warnings_among,
+)
 from hdlss._utils.labels import class_codes, one_per_sample
 from hdlss._utils.remarks import naming_samples
 from hdlss._utils.validation import check_number
@@ -103,7 +110,7 @@ def validate(
     Warns
     -----
     DataWarning
-        For each finding about the cohort, as ``warnings`` lists them.
+        For each finding that you must act on, as ``warnings`` lists them.
 
     Examples
     --------
@@ -177,12 +184,13 @@ def validate(
             else score_tables(cohort)
         )
         tables |= against_covariates(cohort)
-    warn_of(findings := findings + absent_classes(cohort.outcome))
+    findings += absent_classes(cohort.outcome)
+    warn_of(warnings_among(findings))
     return Validation(
         match=match,
         in_training=seen,
         checked_overlap=is_seen is not None,
-        warnings=findings,
+        all_findings=findings,
         method=type(model).__name__,
         model_digest=digest_of(model),
         covariates=[str(named.feature_names_in_[c]) for c in covariates_of(model)],

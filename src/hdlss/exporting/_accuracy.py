@@ -158,7 +158,7 @@ def _scores(rows: list[dict[str, Any]], confidence: float) -> str:
 def _findings(result: dict[str, Any]) -> list[str]:
     """By their codes, since their texts may name samples."""
     codes = ", ".join(dict.fromkeys(row["code"] for row in result["findings"]))
-    return [f"Its report has warnings ({codes}): read them."] if codes else []
+    return [f"Its report has findings ({codes}): read them."] if codes else []
 
 
 def _refusal(cause: str) -> ValueError:

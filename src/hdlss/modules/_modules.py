@@ -20,18 +20,17 @@ from hdlss._core.assays import (
     assay_names,
     lacking,
 )
-from hdlss._core.measurements import Measurements
 from hdlss._core.samples import Samples
-from hdlss._core.study import Study
 from hdlss._core.unlabelled import Unlabelled, no_outcome
 from hdlss._utils.arrays import Floats, Indices, Seed, groups_of
 from hdlss._utils.estimator import feature_labels
-from hdlss._utils.findings import ACTIONS, Finding, Overrule, overruled
+from hdlss._utils.findings import Finding, Overrule, warnings_among
 from hdlss._utils.names import match_features
 from hdlss._utils.seeds import draw_generator
 from hdlss._utils.threads import worker_threads
 from hdlss._utils.validation import check_count, check_sample_limit, validate_features
 from hdlss._utils.warnings import warn_of
+from hdlss.modules._design import CHECKS, open_study
 from hdlss.modules._graph import unit_profiles
 from hdlss.modules._links import direct_links
 from hdlss.modules._membership import summarise
@@ -39,8 +38,6 @@ from hdlss.modules._preservation import preservation
 from hdlss.modules._search import Rows, search
 from hdlss.preprocessing.normalizing._kinds import Normalization
 
-# The checks that need no outcome.
-_CHECKS = {"copies", "replicates"}
 # Every pair of samples is compared.
 _MOST_SAMPLES = 20_000
 # Of a module's weight, as for a cohort's prediction.
@@ -120,6 +117,7 @@ class Modules(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         *,
         groups: ArrayLike | None = None,
         cohorts: ArrayLike | None = None,
+        sample_info: pd.DataFrame | None = None,
     ) -> Self:
         """Find the modules. ``y`` is ignored.
 
@@ -131,8 +129,11 @@ class Modules(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
             Each row's subject, whose rows count as one against chance.
         cohorts : array-like of shape (n_samples,), default=None
             Each row's study or batch. Features are compared only within those.
+        sample_info : DataFrame, default=None
+            Other facts, with a row for each sample, among which to look for the subject
+            and for batches that show in the features.
         """
-        self.fit_transform(X, groups=groups, cohorts=cohorts)
+        self.fit_transform(X, groups=groups, cohorts=cohorts, sample_info=sample_info)
         return self
 
     def fit_transform(
@@ -142,13 +143,14 @@ class Modules(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         *,
         groups: ArrayLike | None = None,
         cohorts: ArrayLike | None = None,
+        sample_info: pd.DataFrame | None = None,
     ) -> Floats:
         """Find the modules as ``fit`` does, and return these rows' scores."""
         self.__dict__.pop("labels_", None)
         check_count(self.min_size, "min_size", 3)
         rng = draw_generator(check_random_state(self.random_state))
         with worker_threads(self.n_jobs) as workers:
-            prepared, rows = self._prepare(X, groups, cohorts)
+            prepared, rows = self._prepare(X, groups, cohorts, sample_info)
             columns = np.flatnonzero(self.background_)
             profiles = unit_profiles(prepared, rows.studies)[columns]
             found, self.stability_, self.threshold_ = search(
@@ -165,22 +167,16 @@ class Modules(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         return scores / self.score_scales_
 
     def _prepare(
-        self, X: ArrayLike, groups: ArrayLike | None, cohorts: ArrayLike | None
+        self,
+        X: ArrayLike,
+        groups: ArrayLike | None,
+        cohorts: ArrayLike | None,
+        sample_info: pd.DataFrame | None,
     ) -> tuple[Floats, Rows]:
         """Fit the preparation, and find who is who among the rows."""
         raw = validate_features(self, X, reset=True)
         check_sample_limit(len(raw), _MOST_SAMPLES, "Modules")
-        measurements = Measurements.of(
-            X,
-            raw,
-            getattr(self, "feature_names_in_", None),
-            assays=self.assays,
-            normalize=self.normalize,
-            overruled=overruled(self.overrule) | (ACTIONS.keys() - _CHECKS),
-        )
-        declared = Samples.read(X, raw.shape, no_outcome(len(raw)), groups, cohorts)
-        rng = np.random.RandomState(0)  # Nothing is drawn without classes to even out.
-        opened = Study.open(measurements, declared, pd.DataFrame(), rng)
+        opened = open_study(self, X, raw, groups, cohorts, sample_info)
         training = opened.training
         samples = opened.study.samples
         self._unlabelled, prepared = Unlabelled.of(
@@ -194,7 +190,7 @@ class Modules(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         self.background_ = ~constant
         self.n_constant_features_ = int(constant.sum())
         self.findings_: list[Finding] = opened.findings
-        warn_of(self.findings_, depth=2)
+        warn_of(warnings_among(self.findings_), depth=2)
         assays = assay_columns(X, self.assays, [])
         studies = (
             np.zeros(len(raw), np.intp) if samples.studies is None else samples.studies
@@ -308,9 +304,9 @@ class Modules(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
             for name, own in self._unlabelled.preparation.by_assay.items()
             if (places[own] >= 0).any()
         }
-        other = Modules(assays=assays or None, overrule=sorted(_CHECKS))
+        other = Modules(assays=assays or None, overrule=sorted(CHECKS))
         with worker_threads(self.n_jobs):
-            prepared, rows = other._prepare(X, None, cohorts)
+            prepared, rows = other._prepare(X, None, cohorts, None)
             shared = np.flatnonzero(
                 (places >= 0) & other.background_[places] & self.background_
             )

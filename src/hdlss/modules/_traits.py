@@ -9,7 +9,10 @@ from numpy.typing import ArrayLike
 from scipy import stats
 
 from hdlss._outcome_checks.validation import validate_survival
-from hdlss._soundness.sheet import UNKNOWN, read_columns, sheet_of
+from hdlss._soundness.processing import processing_steps, terms_of
+from hdlss._soundness.sheet import UNKNOWN, Column, read_columns, sheet_of
+from hdlss._soundness.subjects import subjects_by_column
+from hdlss._soundness.targets import ClassTarget
 from hdlss._utils.arrays import Floats, Indices
 from hdlss._utils.findings import Overrule, overruled
 from hdlss._utils.labels import numbered
@@ -35,6 +38,9 @@ def trait_associations(
     and survival by its deviance residuals, so that a positive correlation means an
     earlier event. A column with more than nine levels of text is skipped.
 
+    A column headed as the patient gives the subjects, if ``groups`` does not. Every
+    other trait is tested given the columns that say how the samples were processed.
+
     Parameters
     ----------
     scores : array-like of shape (n_samples, n_modules)
@@ -49,7 +55,7 @@ def trait_associations(
     cohorts : array-like of shape (n_samples,), default=None
         The studies, within which samples are compared.
     overrule : str or list of str, default=None
-        The codes of the survival outcome's checks to skip.
+        The codes of checks to skip, such as "batch" or "subject-column".
 
     Returns
     -------
@@ -64,21 +70,30 @@ def trait_associations(
         numbered(given, name, scores, values.shape)[0]
         for given, name in ((groups, "groups"), (cohorts, "cohorts"))
     )
-    subjects = np.arange(len(values)) if subjects is None else subjects
     studies = np.zeros(len(values), np.intp) if studies is None else studies
     empty = pd.DataFrame(index=range(len(values)))
     sheet = sheet_of(scores, empty, traits, [groups, cohorts, survival])
-    terms = list(_terms(sheet, subjects))
+    columns = read_columns(sheet, sheet.index)
+    skipped = overruled(overrule)
+    if subjects is None and "subject-column" not in skipped:
+        named = subjects_by_column(columns, ClassTarget(np.zeros_like(studies)))
+        subjects = None if named is None else named[0]
+    steps = [] if "batch" in skipped else processing_steps(columns, subjects)
+    processing = terms_of(steps, len(values))
+    of_processing = [step.name for step in steps]
+    subjects = np.arange(len(values)) if subjects is None else subjects
+    terms = list(_terms(columns, subjects))
     if survival is not None:
         event, time = validate_survival(
             survival, scores, values.shape, overruled(overrule)
         )
         terms.insert(0, ("survival", "", deviance_residuals(time, event, studies)))
-    rows = [
-        (module, trait, level, *_tested(score, term, subjects, studies))
-        for trait, level, term in terms
-        for module, score in enumerate(values.T)
-    ]
+    rows = []
+    for trait, level, term in terms:
+        given = processing[:, :0] if trait in of_processing else processing
+        for module, score in enumerate(values.T):
+            test = _tested(score, term, subjects, studies, given)
+            rows.append((module, trait, level, *test))
     table = pd.DataFrame(rows, columns=_COLUMNS).dropna().reset_index(drop=True)
     pvalues = table["pvalue"].to_numpy(float)
     return table.assign(
@@ -86,12 +101,14 @@ def trait_associations(
     )
 
 
-def _terms(sheet: pd.DataFrame, subjects: Indices) -> Iterator[tuple[Any, str, Floats]]:
+def _terms(
+    columns: list[Column], subjects: Indices
+) -> Iterator[tuple[Any, str, Floats]]:
     """Each trait, or level of one, as numbers with NaN where it is unknown.
 
     A level that few subjects have, or lack, would describe those people.
     """
-    for column in read_columns(sheet, sheet.index):
+    for column in columns:
         if column.order is not None:
             yield column.name, "", column.order
             continue
@@ -114,13 +131,13 @@ def _means(pairs: Floats, units: Indices) -> Floats:
 
 
 def _tested(
-    score: Floats, term: Floats, subjects: Indices, studies: Indices
+    score: Floats, term: Floats, subjects: Indices, studies: Indices, given: Floats
 ) -> tuple[int, float, float]:
     """The samples with both, their partial correlation, and its p-value."""
     is_known = ~np.isnan(score + term)
     if is_known.sum() < 2 * _LEAST_IN_LEVEL:
         return 0, np.nan, np.nan
-    pairs = np.column_stack([score, term])[is_known]
+    pairs = np.column_stack([score, term, given])[is_known]
     subjects, within = (pd.factorize(own[is_known])[0] for own in (subjects, studies))
     by_subject = _means(pairs, subjects)
     # The comparison is made where most of the trait's variance lies.
@@ -129,8 +146,15 @@ def _tested(
     else:
         pairs = by_subject
         within = pd.factorize(within[np.unique(subjects, return_index=True)[1]])[0]
-    left, right = (pairs - _means(pairs, within)[within]).T
-    dof, scale = len(pairs) - within.max() - 2, np.sqrt(left @ left * (right @ right))
+    centred = pairs - _means(pairs, within)[within]
+    dof = len(pairs) - within.max() - 2
+    if given.size:
+        axes, sizes, _ = np.linalg.svd(centred[:, 2:], full_matrices=False)
+        axes = axes[:, sizes > 1e-8]
+        centred -= axes @ (axes.T @ centred)
+        dof -= axes.shape[1]
+    left, right = centred[:, :2].T
+    scale = np.sqrt(left @ left * (right @ right))
     if dof < 1 or scale < 1e-9:
         return 0, np.nan, np.nan
     correlation = float(np.clip(left @ right / scale, -1, 1))

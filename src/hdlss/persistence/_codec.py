@@ -28,7 +28,7 @@ class Encoder:
         if isinstance(value, float) and not math.isfinite(value):
             return {"float": repr(value)}
         if isinstance(value, Finding):
-            return {"finding": [value.code, str(value), value.anonymous]}
+            return {"finding": [value.code, str(value), value.anonymous, value.level]}
         if value is pd.NA:
             return None
         if value is None or isinstance(value, bool | int | float | str):

@@ -9,7 +9,6 @@ from typing import Any
 from sklearn.utils.validation import check_is_fitted
 
 from hdlss._core.state import AnyModel, shareable
-from hdlss._utils.findings import Finding
 from hdlss.modules import Modules
 from hdlss.persistence._schema import MODELS, tag_of
 
@@ -38,7 +37,7 @@ def shareable_modules(modules: Modules) -> Modules:
     """A copy that names no sample."""
     check_is_fitted(modules)
     shared = copy(modules)
-    shared.findings_ = [Finding(own.code, own.anonymous) for own in modules.findings_]
+    shared.findings_ = [finding.without_names() for finding in modules.findings_]
     return shared
 
 

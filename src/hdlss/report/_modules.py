@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 
 import hdlss.plot as plot
 from hdlss._utils.estimator import feature_labels
+from hdlss._utils.findings import notes_among, warnings_among
 from hdlss._utils.outputs import OutputKind, write_together
 from hdlss._utils.remarks import anonymous
 from hdlss._utils.tables import as_text, csv_text
@@ -18,6 +19,7 @@ from hdlss.evaluation.wording._paragraph import versions
 from hdlss.evaluation.wording._tables import Cells
 from hdlss.evaluation.wording._verdict import Verdict
 from hdlss.modules import Modules, enrichment, trait_associations
+from hdlss.modules._design import settled_design
 from hdlss.persistence._archive import MODEL, packed_modules
 from hdlss.plot._modules import MOST_MODULES, MOST_TRAITS
 from hdlss.report._figures import data_uri
@@ -95,13 +97,14 @@ def write_modules(
         "scores": scores.reset_index(),
     }
     if modules.n_modules_:
-        tables["links"] = modules.direct_links(X, links, cohorts=cohorts)
+        subjects, batches = settled_design(modules, X, groups, cohorts, traits)
+        tables["links"] = modules.direct_links(X, links, cohorts=batches)
         if traits is not None or survival is not None:
             tables["traits"] = trait_associations(
                 scores,
                 traits,
                 survival=survival,
-                groups=groups,
+                groups=subjects if groups is None else groups,
                 cohorts=cohorts,
                 overrule=modules.overrule,
             )
@@ -221,8 +224,8 @@ def _page(
         )
     return template("modules.html.jinja").render(
         title=title,
-        notes=list(map(anonymous, notes)),
-        warnings=list(map(anonymous, modules.findings_)),
+        notes=list(map(anonymous, [*notes_among(modules.findings_), *notes])),
+        warnings=list(map(anonymous, warnings_among(modules.findings_))),
         verdict=modules_verdict(modules),
         n_samples=len(tables["scores"]),
         n_features=modules.n_features_in_,

@@ -23,7 +23,6 @@ from hdlss.evaluation.wording import (
 )
 from hdlss.evaluation.wording._text import (
     direction_of,
-    effect_of,
     feature_of,
     normalization_of,
     score_cells,
@@ -114,14 +113,14 @@ def report_page(
         content,
         title=title,
         is_part=is_part,
-        notes=notes,
+        notes=[*map(anonymous, result.notes), *notes],
         warnings=list(map(anonymous, result.warnings)),
         result=result,
         signature=result.signature.to_dict("records"),
         direction_of=direction_of,
         feature_of=feature_of,
         display_name=display_name,
-        effect=effect_of(result.outcome),
+        effect=result.words.effect,
         words=_one_score,
         figures=data_uris(result),
     )

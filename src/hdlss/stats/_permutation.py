@@ -31,9 +31,16 @@ def permutation(
     return order
 
 
-def nuisance_basis(covariates: pd.DataFrame, studies: Indices | None) -> Floats:
-    """Orthonormal columns that span a constant, the studies and the covariates."""
+def nuisance_basis(
+    covariates: pd.DataFrame, studies: Indices | None, others: Floats | None = None
+) -> Floats:
+    """Orthonormal columns that span a constant, the studies and the covariates.
+
+    ``others`` are further terms, as [sample, term].
+    """
     parts = [np.ones((len(covariates), 1))]
+    if others is not None:
+        parts.append(others)
     if studies is not None:
         parts.append(np.eye(studies.max() + 1)[studies])
     if covariates.shape[1]:

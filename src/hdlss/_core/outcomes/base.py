@@ -8,6 +8,9 @@ from typing import Any, ClassVar, Literal, Protocol, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from hdlss._core.outcomes.scalar import quantile_bins
+from hdlss._core.outcomes.words import Words
+from hdlss._soundness.targets import ScoreTarget, Target
 from hdlss._soundness.units import FollowUp
 from hdlss._utils.arrays import Floats, Indices
 
@@ -75,6 +78,7 @@ class Outcome(ABC):
     """
 
     name: ClassVar[str]
+    words: ClassVar[Words]
     is_given: ClassVar[bool] = True
     metrics: ClassVar[dict[str, Metric]]
     added_value: ClassVar[tuple[str, ...]]
@@ -117,6 +121,28 @@ class Outcome(ABC):
     @abstractmethod
     def take(self, rows: NDArray[Any]) -> Self:
         """The outcome of these rows, with the same strata."""
+
+    def target(self) -> Target:
+        """The outcome as the checks test it."""
+        return ScoreTarget(self.strata(), self.within(None).targets()[0][:, 0])
+
+    def fold_strata(self, groups: Indices | None) -> Indices:
+        """What the folds share out. A subject is in one, and each has some subjects."""
+        if groups is None:
+            return self.strata()
+        subjects = np.unique(groups, return_inverse=True)[1]
+        means = np.bincount(subjects, self.targets()[0][:, 0]) / np.bincount(subjects)
+        return quantile_bins(means)[subjects]
+
+    def fold_stratum_names(self, groups: Indices | None) -> list[str]:
+        """Each of those, as a message would call it."""
+        if groups is None:
+            return self.stratum_names()
+        return ["the outcome's range"] * (self.fold_strata(groups).max() + 1)
+
+    def weights(self) -> Floats:
+        """What each sample counts for in a metric."""
+        return np.ones(len(self.strata()))
 
     def restratified(self) -> Self:
         """With the strata that these samples would have as a study of their own."""

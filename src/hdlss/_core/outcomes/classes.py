@@ -1,19 +1,21 @@
 """An outcome that is one of several classes."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy.special import log_softmax, softmax
+from scipy.special import entr, log_softmax, softmax
 
 from hdlss._core.outcomes.base import Answers, Metric, Outcome
+from hdlss._core.outcomes.words import OF_CLASSES, Words
+from hdlss._soundness.targets import ClassTarget, Target, comparable
 from hdlss._utils.arrays import Floats, Indices, groups_of
 from hdlss._utils.text import listed
 from hdlss.stats._calibration import fit_softmax, fit_temperature
-from hdlss.stats._folds import independent_counts
+from hdlss.stats._folds import class_counts_by_group, independent_counts
 from hdlss.stats._moments import moments_by_class
 
 _LEAST_PROBABILITY = np.finfo(np.float64).eps
@@ -110,10 +112,17 @@ def _mcc(weights: Floats, truth: "Classes", answers: Answers) -> Floats:
     if not np.ptp(answers.predicted):
         return np.zeros(len(weights))
     shares, identity = weights / weights.sum(axis=1)[:, None], np.eye(len(truth.labels))
-    true, called = shares @ identity[truth.codes], shares @ identity[answers.predicted]
-    spreads = (1 - np.square(true).sum(axis=1)) * (1 - np.square(called).sum(axis=1))
-    by_chance = (true * called).sum(axis=1)
-    return (_accuracy(weights, truth, answers) - by_chance) / np.sqrt(spreads)
+    spreads = np.zeros((2, len(weights)))
+    by_chance = np.zeros(len(weights))
+    for rows in groups_of(truth.cells):
+        size = np.maximum(shares[:, rows].sum(axis=1), 1e-300)
+        true = shares[:, rows] @ identity[truth.codes[rows]]
+        called = shares[:, rows] @ identity[answers.predicted[rows]]
+        by_chance += (true * called).sum(axis=1) / size
+        spreads += size - np.square([true, called]).sum(axis=2) / size
+    scale = np.sqrt(np.maximum(spreads.prod(axis=0), 0))
+    gain = _accuracy(weights, truth, answers) - by_chance
+    return np.divide(gain, scale, out=np.zeros(len(weights)), where=scale > 1e-12)
 
 
 def _roc_auc(weights: Floats, truth: "Classes", answers: Answers) -> Floats:
@@ -124,7 +133,7 @@ def _roc_auc(weights: Floats, truth: "Classes", answers: Answers) -> Floats:
     if np.isnan(answers.scores).any():
         return np.full(len(weights), np.nan)
     wins, pairs = np.zeros((2, len(truth.labels), len(weights)))
-    for rows in groups_of(answers.folds):
+    for rows in groups_of(truth.compared_within(answers.folds)):
         for code, score in enumerate(answers.scores.T):
             own, rest = rows[truth.codes[rows] == code], rows[truth.codes[rows] != code]
             rest = rest[np.argsort(score[rest])]
@@ -143,18 +152,36 @@ def _log_loss(weights: Floats, truth: "Classes", answers: Answers) -> Floats:
     return weights @ sample_losses(truth.codes, answers.scores) / weights.sum(axis=1)
 
 
+def _balanced_accuracy_by_chance(truth: "Classes") -> float:
+    """Knowing the study beats guessing, if one has several classes but not all."""
+    if not truth.cells.any():
+        return 1 / len(truth.labels)
+    shares = truth.shares_by_cell()
+    shares = shares[:, shares.any(axis=0)]
+    return float((shares / shares.sum(axis=0)).max(axis=1).sum() / shares.shape[1])
+
+
+def _log_loss_by_chance(truth: "Classes") -> float:
+    """The entropy of the class, given the study."""
+    shares = truth.shares_by_cell()
+    return float(entr(shares).sum() - entr(shares.sum(axis=1)).sum())
+
+
 @dataclass(frozen=True)
 class Classes(Outcome):
     """Each sample's class, as its place in the sorted ``labels``.
 
-    ``priors`` are the classes' shares that probabilities are to assume.
+    ``priors`` are the classes' shares that probabilities are to assume. With
+    ``studies``, every metric compares the classes only within each.
     """
 
     labels: NDArray[Any]
     codes: Indices
     priors: Floats
+    studies: Indices | None = field(default=None, kw_only=True)
 
     name: ClassVar[str] = "class"
+    words: ClassVar[Words] = OF_CLASSES
     # Log loss is the one of these that is a proper score.
     added_value: ClassVar[tuple[str, ...]] = (
         "roc_auc",
@@ -165,15 +192,18 @@ class Classes(Outcome):
         "balanced_accuracy": Metric(
             "Balanced accuracy",
             _balanced_accuracy,
-            lambda truth: 1 / len(truth.labels),
+            _balanced_accuracy_by_chance,
             "balanced share",
         ),
-        "accuracy": Metric("Accuracy", _accuracy, lambda t: t.shares.max(), "share"),
+        "accuracy": Metric(
+            "Accuracy",
+            _accuracy,
+            lambda t: t.shares_by_cell().max(axis=1).sum(),
+            "share",
+        ),
         "mcc": Metric("MCC", _mcc, lambda _: 0.0, "correlation"),
         "roc_auc": Metric("ROC AUC", _roc_auc, lambda _: 0.5, "balanced share"),
-        "log_loss": Metric(
-            "Log loss", _log_loss, lambda t: -t.shares @ np.log(t.shares), "loss"
-        ),
+        "log_loss": Metric("Log loss", _log_loss, _log_loss_by_chance, "loss"),
     }
 
     @cached_property
@@ -220,7 +250,52 @@ class Classes(Outcome):
         return indicators - 1 / n_classes, 1 / (n_classes * self.shares[self.codes])
 
     def take(self, rows: NDArray[Any]) -> Self:
-        return replace(self, codes=self.codes[rows])
+        studies = None if self.studies is None else self.studies[rows]
+        return replace(self, codes=self.codes[rows], studies=studies)
+
+    def within(self, studies: Indices | None) -> Self:
+        return self if studies is self.studies else replace(self, studies=studies)
+
+    def target(self) -> Target:
+        return ClassTarget(self.codes)
+
+    def fold_strata(self, groups: Indices | None) -> Indices:
+        return self.codes
+
+    def fold_stratum_names(self, groups: Indices | None) -> list[str]:
+        return self.stratum_names()
+
+    def weights(self) -> Floats:
+        """Within a study the classes count equally, and each class keeps its total."""
+        if self.studies is None:
+            return super().weights()
+        weights = comparable(self.codes, self.studies)
+        totals = np.bincount(self.codes, weights)[self.codes]
+        sizes = np.bincount(self.codes)[self.codes]
+        return np.divide(weights * sizes, totals, out=0 * weights, where=totals > 0)
+
+    @cached_property
+    def cells(self) -> Indices:
+        """The studies, where the ``weights`` do not make them alike; else all zeros.
+
+        That is where one has several classes, but not all.
+        """
+        if self.studies is not None:
+            counts = class_counts_by_group(self.codes, self.studies)
+            n_classes = np.count_nonzero(counts, axis=1)
+            if ((n_classes > 1) & (n_classes < len(np.unique(self.codes)))).any():
+                return self.studies
+        return np.zeros_like(self.codes)
+
+    def compared_within(self, folds: Indices) -> Indices:
+        """Number the sets of samples whose scores may be ranked together."""
+        return folds * (self.cells.max() + 1) + self.cells
+
+    def shares_by_cell(self) -> Floats:
+        """The weighted shares of the samples, as [cell, class]."""
+        shares = np.zeros((self.cells.max() + 1, len(self.labels)))
+        np.add.at(shares, (self.cells, self.codes), self.weights())
+        return shares / (shares.sum() or 1.0)
 
     def marginal_effects(self, X: Floats) -> Floats:
         """A mean of one value would be that sample's own, and is left out."""

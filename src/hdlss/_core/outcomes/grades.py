@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 
 from hdlss._core.outcomes.base import Answers, Metric
 from hdlss._core.outcomes.classes import Classes
-from hdlss._utils.arrays import Floats, Indices
+from hdlss._soundness.targets import GradeTarget, Target
+from hdlss._utils.arrays import Floats, Indices, groups_of
 from hdlss._utils.labels import class_codes
 from hdlss._utils.text import listed
 
@@ -31,10 +32,17 @@ def ranks_of(order: Sequence[Any], labels: NDArray[Any]) -> Indices:
 
 
 def _kappa(weights: Floats, truth: "Grades", answers: Answers) -> Floats:
-    """Cohen's (1968) kappa, in which a miss counts by its squared number of grades."""
+    """Cohen's (1968) kappa, in which a miss counts by its squared number of grades.
+
+    Chance pairs a call with the grade of another sample of the same study.
+    """
     shares = weights / weights.sum(axis=1, keepdims=True)
     true, called = truth.ranks[truth.codes], truth.ranks[answers.predicted]
-    by_chance = shares @ (true**2 + called**2) - 2 * (shares @ true) * (shares @ called)
+    by_chance = shares @ (true**2 + called**2)
+    for rows in groups_of(truth.cells):
+        part = shares[:, rows]
+        size = np.maximum(part.sum(axis=1), 1e-300)
+        by_chance -= 2 * (part @ true[rows]) * (part @ called[rows]) / size
     by_chance = np.where(by_chance > 1e-12, by_chance, np.nan)
     return 1 - shares @ np.square(true - called) / by_chance
 
@@ -55,8 +63,17 @@ class Grades(Classes):
     @classmethod
     def of(cls, classes: Classes, order: Sequence[Any]) -> Self:
         ranks = ranks_of(order, classes.labels)
-        return cls(classes.labels, classes.codes, classes.priors, ranks)
+        return cls(
+            classes.labels,
+            classes.codes,
+            classes.priors,
+            ranks,
+            studies=classes.studies,
+        )
 
     @property
     def display_order(self) -> Indices:
         return np.argsort(self.ranks)
+
+    def target(self) -> Target:
+        return GradeTarget(self.codes, self.ranks)

@@ -18,6 +18,7 @@ from hdlss._core.outcomes.scalar import (
     rounded_up,
     standardised,
 )
+from hdlss._core.outcomes.words import OF_NUMBERS, Words
 from hdlss._utils.arrays import Floats, Indices, groups_of
 
 # The coverages at which the errors' sizes are stored; no single error is.
@@ -100,7 +101,8 @@ def _r2(weights: Floats, truth: "Numbers", answers: Answers) -> Floats:
     def scatter(values: Floats) -> Floats:
         centred = truth.centred(values)
         of_means = sum(
-            np.square(weights[:, rows] @ centred[rows]) / weights[:, rows].sum(axis=1)
+            np.square(weights[:, rows] @ centred[rows])
+            / np.maximum(weights[:, rows].sum(axis=1), 1e-300)
             for rows in groups_of(truth.cells)
         )
         return weights @ np.square(centred) - of_means
@@ -122,6 +124,7 @@ class Numbers(Outcome):
     studies: Indices | None = None
 
     name: ClassVar[str] = "number"
+    words: ClassVar[Words] = OF_NUMBERS
     metrics: ClassVar[dict[str, Metric]] = {
         "r2": Metric("R squared", _r2, lambda _: 0.0, "explained"),
         "mae": Metric(

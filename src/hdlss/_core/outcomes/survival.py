@@ -18,6 +18,7 @@ from hdlss._core.outcomes.scalar import (
     rounded_up,
     standardised,
 )
+from hdlss._core.outcomes.words import OF_SURVIVAL, Words
 from hdlss._outcome_checks.events import survival_array
 from hdlss._soundness.units import FollowUp
 from hdlss._utils.arrays import Floats, Indices, Mask
@@ -137,6 +138,7 @@ class Survival(Outcome):
     time_name: str = "time"
 
     name: ClassVar[str] = "survival"
+    words: ClassVar[Words] = OF_SURVIVAL
     metrics: ClassVar[dict[str, Metric]] = {
         "concordance": Metric("Concordance", _harrell, lambda _: 0.5, "share of pairs"),
         "uno_concordance": Metric("Uno's C", _uno, lambda _: 0.5, "share of pairs"),

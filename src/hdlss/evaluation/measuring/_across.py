@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.stats import norm
 
-from hdlss._core.outcomes.classes import sample_losses
+from hdlss._core.outcomes.classes import Classes, sample_losses
 from hdlss._utils.arrays import Floats, Indices
 from hdlss.evaluation.measuring import _intervals as intervals
 from hdlss.evaluation.measuring._run import FoldAnswers, Run, Section
@@ -68,9 +68,11 @@ def _transfer_table(run: Run) -> pd.DataFrame:
 
 def _ranking_pvalue(run: Run) -> float:
     """Van Elteren's (1960) rank test within the folds, widened for their overlap."""
+    outcome = run.design.outcome
+    assert isinstance(outcome, Classes)
     variances = []
     for fold_of in run.folds:
-        counts = class_counts_by_group(run.data.samples.strata, fold_of)
+        counts = class_counts_by_group(outcome.codes, outcome.compared_within(fold_of))
         sizes = counts.sum(axis=1, keepdims=True)
         pairs = counts * (sizes - counts)
         # Mann and Whitney's variance, summed over the folds, on the scale of an AUC.

@@ -16,11 +16,6 @@ _LEAST_IN_STRATUM = 3
 _DIFFERENCE = ["difference", "difference_low", "difference_high", "pvalue"]
 
 
-def ranking_metric(outcome: str, headline: str) -> str:
-    """The measure by which models are compared. Calls would waste evidence."""
-    return "roc_auc" if outcome == "class" else headline
-
-
 @dataclass(frozen=True)
 class AssayValue(Section):
     """All the assays, each alone, and all without each, on the same folds.
@@ -35,7 +30,7 @@ class AssayValue(Section):
     @classmethod
     def measure(cls, run: Run) -> Self:
         headline = run.bootstrap.headline_name
-        metric = ranking_metric(run.design.outcome.name, headline)
+        metric = run.design.outcome.words.ranking
         columns = ["n", metric, "low", "high", *_DIFFERENCE]
         columns += [headline] * (metric != headline)
         if run.combiner is None or run.data.values is None:

@@ -1,4 +1,4 @@
-"""What else is known of the samples, and whether it follows their class."""
+"""What else is known of the samples, and whether it goes with their outcome."""
 
 import re
 from dataclasses import dataclass
@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 
 from hdlss._core.samples import Samples
-from hdlss._soundness.batches import comparable
-from hdlss._soundness.sheet import screen
+from hdlss._soundness.processing import crossed
+from hdlss._soundness.sheet import Column
 from hdlss._soundness.subjects import LEAST_SUBJECTS
+from hdlss._soundness.targets import comparable
 from hdlss._utils.arrays import Indices, groups_of
 from hdlss._utils.choices import SMALLEST_CELL
 from hdlss._utils.findings import Finding
@@ -45,8 +46,8 @@ class Confounders(Section):
     def measure(cls, run: Run) -> Self:
         samples, predicted = run.data.samples, run.held_out[run.first].predicted
         columns = {column.name: column for column in run.overview.sheet.columns}
-        table = screen(list(columns.values()), samples.strata, samples.groups)
-        within = [_within(columns[name].codes, run) for name in table.index]
+        table = run.overview.sheet.screened(samples)
+        within = [_within(columns[name], run) for name in table.index]
         headings = ["n_mixed", run.bootstrap.headline_name, "low", "high"]
         table = table.join(pd.DataFrame(within, table.index, headings, float))
         by_level = [
@@ -55,6 +56,7 @@ class Confounders(Section):
             if samples.outcome.name == "class"
             and (levels := columns[name].levels) is not None
             for members in groups_of(pd.factorize(levels, sort=True)[0])
+            if columns[name].is_known[members[0]]
         ]
         by_level_table = pd.DataFrame(by_level, columns=_LEVEL_COLUMNS)
         return cls(table.astype({"n_mixed": int}), by_level_table)
@@ -64,7 +66,7 @@ class Confounders(Section):
         summary = run.bootstrap.summary(run.draws[run.first])
         estimate, low, _, chance = summary.iloc[0]
         metric = run.bootstrap.headline_name
-        allowed_for = [*run.overview.sheet.explained, *run.data.covariate_table]
+        allowed_for = run.overview.sheet.explained
         table = self.confounders[~self.confounders.index.isin(allowed_for)]
         is_lost = table[metric] < (estimate + chance) / 2
         lost = table[table["follows"] & is_lost & (table["low"] <= chance)]
@@ -80,20 +82,23 @@ class Confounders(Section):
         return [Finding("explained-by-column", text)]
 
 
-def _within(levels: Indices, run: Run) -> tuple[float, ...]:
-    """The samples in levels of several classes, and the headline within those."""
-    strata, studies = run.data.samples.strata, run.data.samples.studies
-    if run.design.is_within and studies is not None:
-        levels = pd.factorize(levels * (studies.max() + 1) + studies)[0]
+def _within(column: Column, run: Run) -> tuple[float, ...]:
+    """The samples that its levels let be compared, and the headline within those."""
+    samples = run.data.samples
+    predicted = run.held_out[run.first].predicted
+    levels = column.codes
+    if run.design.is_within and samples.studies is not None:
+        levels = crossed(levels, samples.studies)
     if run.design.outcome.name != "class":
-        return len(levels), *run.bootstrap.headline(
-            run.held_out[run.first].predicted, levels
-        )
-    importance = comparable(strata, levels)
-    if (n_mixed := int(np.count_nonzero(importance))) < _LEAST_MIXED:
+        bootstrap = run.bootstrap.among(column.is_known)
+        return column.is_known.sum(), *bootstrap.headline(predicted, levels)
+    importance = comparable(samples.strata, levels) * column.is_known
+    n_mixed = int(np.count_nonzero(importance))
+    if n_mixed < _LEAST_MIXED:
         return n_mixed, np.nan, np.nan, np.nan
-    is_right = run.held_out[run.first].predicted == strata
-    return n_mixed, *run.bootstrap.weighted_share(is_right, importance)
+    return n_mixed, *run.bootstrap.weighted_share(
+        predicted == samples.strata, importance
+    )
 
 
 def _of_level(rows: Indices, samples: Samples, predicted: Indices) -> tuple[Any, ...]:

@@ -19,9 +19,11 @@ def false_discovery_rates(
 
     Of the listed features that follow the outcome at least as well, it is the share
     to expect under shuffled labels. Any feature could have been listed, so all count
-    under those labels. Studies and covariates are regressed out first.
+    under those labels. Studies, processing and covariates are regressed out first.
     """
-    basis = nuisance_basis(data.covariate_table, data.samples.studies)
+    basis = nuisance_basis(
+        data.covariate_table, data.samples.studies, design.processing_terms
+    )
     axes = basis.astype(X.dtype)
     X = np.where(np.isnan(X), 0, X)
     X -= np.dot(axes, axes.T @ X)

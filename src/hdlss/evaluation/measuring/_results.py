@@ -11,7 +11,8 @@ from sklearn.metrics import confusion_matrix
 
 from hdlss._core.outcomes.base import Answers, Metric
 from hdlss._core.outcomes.survival import Survival
-from hdlss._utils.findings import Finding, findings_table
+from hdlss._core.outcomes.words import WORDS, Words
+from hdlss._utils.findings import Finding, findings_table, notes_among, warnings_among
 from hdlss._utils.tables import as_records
 from hdlss._utils.validation import check_count
 from hdlss.evaluation._design import Design
@@ -39,7 +40,7 @@ class Results:
     """A list of sections, whose fields read as its own attributes."""
 
     sections: list[Section]
-    warnings: list[Finding]
+    all_findings: list[Finding]
     _held_out: dict[str, HeldOut]
     _design: Design
 
@@ -58,9 +59,24 @@ class Results:
         return list(self._held_out)
 
     @property
+    def warnings(self) -> list[Finding]:
+        """What the checks found that you must act on."""
+        return warnings_among(self.all_findings)
+
+    @property
+    def notes(self) -> list[Finding]:
+        """What else they found, and have dealt with."""
+        return notes_among(self.all_findings)
+
+    @property
+    def words(self) -> Words:
+        """How to speak of this kind of outcome."""
+        return WORDS[self.outcome]
+
+    @property
     def findings(self) -> pd.DataFrame:
-        """Each warning's ``code``, the ``action`` taken, and its ``text``."""
-        return findings_table(self.warnings)
+        """Each finding's ``code``, the ``action`` taken, its ``text`` and ``level``."""
+        return findings_table(self.all_findings)
 
     @property
     def metrics(self) -> dict[str, Metric]:
@@ -210,7 +226,7 @@ class Results:
 
     def to_dict(self) -> dict[str, Any]:
         """The design, warnings and tables as plain values that ``json`` can write."""
-        fields = self._exported() | {"warnings": self.warnings}
+        fields = self._exported() | {"warnings": self.warnings, "notes": self.notes}
         if "classes" in fields:
             # A class may itself be called "method" or "sample".
             fields["probabilities"] = self.probabilities.add_prefix("probability_")

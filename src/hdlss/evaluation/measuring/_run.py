@@ -124,7 +124,7 @@ class Plan:
 
 @dataclass(frozen=True)
 class Run(Plan):
-    """A plan, and what its fits gave. The last three are of the first method alone."""
+    """A plan, and what its fits gave. The last four are of the first method alone."""
 
     by_fold: dict[str, list[FoldAnswers]]
     descriptions: dict[str, str]
@@ -132,6 +132,7 @@ class Run(Plan):
     observed_scores: dict[str, float]  # computed as the null scores are
     groups: dict[str, pd.DataFrame]  # on all the rows
     selection: Selection | None  # on all the rows
+    on_relatives: NDArray[Any] | None
     transfer: list[dict[int, FoldAnswers]]
     from_fewer: dict[int, NDArray[Any]]  # by training size
 

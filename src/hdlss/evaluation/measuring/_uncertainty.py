@@ -47,7 +47,6 @@ class Bootstrap:
             ]
         )
         self._weights = self._draws * design.weights(self._outcome)
-        self._best_by_batch = design.best_by_batch()
         self.rows_a_unit = len(codes) / counts.sum()
         # Unequal weights make the samples count for fewer (Kish 1965).
         self.weighting_effect = float(np.square(self._weights[0]).mean())
@@ -95,12 +94,7 @@ class Bootstrap:
             )
             for name, metric in self._outcome.metrics.items()
         }
-        table = pd.DataFrame.from_dict(rows, orient="index", columns=[*ENDS, "chance"])
-        chance = table["chance"].iloc[0]
-        table.iloc[0, -1] = (
-            chance if self._best_by_batch < chance + 1e-9 else self._best_by_batch
-        )
-        return table
+        return pd.DataFrame.from_dict(rows, orient="index", columns=[*ENDS, "chance"])
 
     def headline_draws(
         self, predicted: NDArray[Any], within: Indices | None = None

@@ -10,10 +10,11 @@ from scipy import stats
 from sklearn.metrics import roc_curve
 
 from hdlss._core.outcomes.classes import sample_losses
+from hdlss._core.outcomes.words import WORDS, Words
 from hdlss._core.threshold import log_odds
-from hdlss._soundness.batches import comparable
+from hdlss._soundness.targets import comparable
 from hdlss._utils.arrays import Floats, Indices, Mask, groups_of
-from hdlss._utils.findings import Finding, findings_table
+from hdlss._utils.findings import Finding, findings_table, notes_among, warnings_among
 from hdlss._utils.tables import as_records
 from hdlss.cohort import CohortMatch
 from hdlss.evaluation.measuring import _intervals as intervals
@@ -33,7 +34,7 @@ class ValidationResults:
     match: CohortMatch
     in_training: list[Any]
     checked_overlap: bool
-    warnings: list[Finding]
+    all_findings: list[Finding]
     method: str
     model_digest: str
     covariates: list[str]
@@ -61,9 +62,24 @@ class ValidationResults:
         return int((~self.match.is_called).sum())
 
     @property
+    def warnings(self) -> list[Finding]:
+        """What the checks found that you must act on."""
+        return warnings_among(self.all_findings)
+
+    @property
+    def notes(self) -> list[Finding]:
+        """What else they found, and have dealt with."""
+        return notes_among(self.all_findings)
+
+    @property
+    def words(self) -> Words:
+        """How to speak of this kind of outcome."""
+        return WORDS[self.outcome]
+
+    @property
     def findings(self) -> pd.DataFrame:
-        """Each warning's ``code``, the ``action`` taken, and its ``text``."""
-        return findings_table(self.warnings)
+        """Each finding's ``code``, the ``action`` taken, its ``text`` and ``level``."""
+        return findings_table(self.all_findings)
 
     def confusion(self) -> pd.DataFrame:
         """Counts by true class (rows) and prediction."""
@@ -132,6 +148,7 @@ class ValidationResults:
             "in_training": list(map(str, self.in_training)),
             "checked_overlap": self.checked_overlap,
             "warnings": self.warnings,
+            "notes": self.notes,
         } | {name: as_records(table) for name, table in self.to_frames().items()}
 
 

@@ -30,7 +30,9 @@ def ready_to_permute(source: Any, job: Job) -> tuple[Any, Job]:
             every_row = np.ones(len(job.design.samples.ids), dtype=bool)
             job, source = job.read(job.table_for(source, every_row), every_row)
         assert job.learner is not None
-        return source.without_labels(job.learner.rng()), replace(job, listing=None)
+        nuisance = job.design.processing_terms
+        whole = source.without_labels(job.learner.rng(), nuisance=nuisance)
+        return whole, replace(job, listing=None)
 
 
 def headline_under(source: Any, job: Job, number: int | None) -> float:

@@ -9,6 +9,7 @@ import numpy as np
 from joblib import Parallel, delayed
 from sklearn.base import BaseEstimator
 
+from hdlss._core.study import Study
 from hdlss._utils.progress import with_progress
 from hdlss._utils.threads import worker_threads
 from hdlss._utils.warnings import without_data_warnings
@@ -78,6 +79,7 @@ def cross_validate(
             name: [row[at] for row in null] for at, name in enumerate(methods)
         },
         observed_scores=observed,
+        on_relatives=_on_relatives(plan, done.get(("relatives", ""), [None])),
         transfer=done["transfer", ""],
         from_fewer={
             size: in_sample_order(done["fewer", share], plan.folds)
@@ -93,6 +95,14 @@ def _headline(
     """A method's headline over the first repeats; by default, over all."""
     predicted = HeldOut.join(by_fold, plan.design, plan.folds).predicted
     return plan.design.headline(predicted[:n_repeats], plan.folds[:n_repeats])
+
+
+def _on_relatives(plan: Plan, by_fold: list[Any]) -> Any:
+    """The predictions under folds that part relatives; None if there are none."""
+    apart = plan.design.with_relatives_apart()
+    if apart is None or any(part is None for part in by_fold):
+        return None
+    return in_sample_order(by_fold, apart.folds(apart.samples.outcome))
 
 
 def _jobs(plan: Plan, methods: dict[str, BaseEstimator]) -> dict[str, Job]:
@@ -174,8 +184,22 @@ def _tasks(
         left_out = [design.left_out(test, share, n) for n, test in enumerate(tests)]
         training_sizes[share] = round((~np.array(left_out)).sum(axis=1).mean())
         tasks["fewer", share] = [
-            delayed(_fitting.predict_from_fewer)(source, first, *masks)
-            for masks in zip(tests, left_out, strict=True)
+            delayed(_fitting.predict_from_fewer)(source, first, *pair)
+            for pair in zip(tests, left_out, strict=True)
+        ]
+    apart = design.with_relatives_apart()
+    if apart is not None:
+        job = replace(first, design=apart)
+        parted = (
+            replace(source, samples=apart.samples)
+            if isinstance(source, Study)
+            else source
+        )
+        folds = apart.folds(apart.samples.outcome)
+        masks = [folds[repeat] == fold for repeat, fold in each_fold(folds)]
+        tasks["relatives", ""] = [
+            delayed(_fitting.predict_from_fewer)(parted, job, test, test)
+            for test in masks
         ]
     tasks["transfer", ""] = [
         delayed(_fitting.train_on_one)(source, first, study)

@@ -3,7 +3,6 @@
 import numpy as np
 
 from hdlss._utils.text import listed
-from hdlss.evaluation.measuring._assays import ranking_metric
 from hdlss.evaluation.measuring._results import Results
 from hdlss.evaluation.wording._tables import Cells, with_interval
 from hdlss.stats._selection import holm
@@ -13,7 +12,7 @@ _TITLES = {"all": "All together", "alone": "{} alone", "without": "Without {}"}
 
 def assay_cells(result: Results) -> Cells:
     """The assays' table, as rows of text under a header."""
-    metric = ranking_metric(result.outcome, result.headline)
+    metric = result.words.ranking
     rows = [
         [
             _TITLES[how].format(name),
@@ -33,7 +32,7 @@ def assay_verdict(result: Results) -> str:
     """Combining helped if it beat every single assay, which needs no correction."""
     if result.assay_method is None:
         return ""
-    metric = ranking_metric(result.outcome, result.headline)
+    metric = result.words.ranking
     alone, without = result.assays.xs("alone"), result.assays.xs("without")
     if alone[metric].isna().all():
         return "Too few samples have each assay to tell what it adds."

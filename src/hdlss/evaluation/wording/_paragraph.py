@@ -35,6 +35,7 @@ _WORD_START = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
 _REMEDIES = {
     "copies": "Duplicated samples were found from their profiles.",
     "replicates": "Replicates were inferred from the samples' correlations.",
+    "shared-outcome": "Similar samples of one exact outcome were taken for replicates.",
     "batch": "Batches were aligned, and samples were compared within each.",
     "lacking-assay": "Samples were compared with those that had the same assays.",
     "study-mix": "Samples were compared within each study.",
@@ -171,7 +172,7 @@ def _design(result: Results) -> list[str]:
         f"The {100 * result.confidence:g}% intervals come from a Bayesian bootstrap "
         "(Rubin 1981), corrected for the folds' overlap (Nadeau and Bengio 2003).",
     ]
-    codes = {finding.code for finding in result.warnings}
+    codes = {finding.code for finding in result.all_findings}
     sentences += [text for code, text in _REMEDIES.items() if code in codes]
     if result.overruled:
         sentences.append(
@@ -184,7 +185,8 @@ def _design(result: Results) -> list[str]:
         )
     if n_runs := len(result.null_scores):
         sentences.append(
-            f"The whole procedure was rerun on {n_runs:,} permutations of the labels."
+            f"One repeat of the cross-validation, on features prepared without the "
+            f"outcome, was compared with {n_runs:,} permutations of the outcome."
         )
     return sentences
 
@@ -208,14 +210,13 @@ def _questions(result: Results) -> list[str]:
         sentences.append(
             f"We tested {counted(n_columns, 'other variable')} "
             f"({listed(result.confounders.index.tolist(), 10, str)}) for association "
-            f"with the {'class' if result.outcome == 'class' else 'outcome'}."
+            f"with the {result.words.noun}."
         )
     if result.outcome == "survival":
         sentences.append(
             "The concordance (Harrell et al. 1982) compares samples within a test "
             f"fold. {_at_horizon(result.horizon, result.time_name)} Risk groups were "
-            "cut within each training fold, and their curves are drawn on a grid of "
-            "times."
+            "cut within each training fold."
         )
     if "weighted_kappa" in result.metrics:
         sentences.append(

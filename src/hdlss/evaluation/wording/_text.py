@@ -17,6 +17,7 @@ from hdlss.evaluation.measuring._clinical import Clinical
 from hdlss.evaluation.measuring._confounders import Confounders
 from hdlss.evaluation.measuring._curves import Curves
 from hdlss.evaluation.measuring._errors import Intervals
+from hdlss.evaluation.measuring._relatives import Relatives
 from hdlss.evaluation.measuring._results import Results
 from hdlss.evaluation.measuring._scores import (
     AddedValue,
@@ -48,18 +49,13 @@ from hdlss.preprocessing.normalizing._kinds import by_assay
 _WIDTH = 88
 IN_UNITS = ("mae", "rmse")
 _FEATURES_SHOWN = 10
-_EFFECTS = {
-    "class": "The effect is the gap between the classes in standard deviations.",
-    "number": "The effect is the correlation with the outcome.",
-    "survival": "The effect is the log hazard ratio for one standard deviation, so up "
-    "means an earlier event.",
-}
 
 
 def describe(result: Results) -> str:
     """Each section's paragraphs and tables, and then the warnings."""
     parts = [part(result) for own in result.sections for part in _PARTS[type(own)]]
     parts += [wrapped(f"Warning: {warning}") for warning in result.warnings]
+    parts += [wrapped(f"Note: {note}") for note in result.notes]
     return printable_lines("\n\n".join(filter(None, parts)))
 
 
@@ -98,11 +94,6 @@ def direction_of(row: dict[Hashable, Any]) -> str:
     return (
         f"{row['direction']} in {row['class']}" if "class" in row else row["direction"]
     )
-
-
-def effect_of(outcome: str) -> str:
-    """What a signature's effect is."""
-    return _EFFECTS[outcome]
 
 
 def number(value: float) -> str:
@@ -199,7 +190,7 @@ def _signature(result: Results) -> str:
         for r in result.signature.head(_FEATURES_SHOWN).to_dict("records")
     ]
     cut = f" The first {_FEATURES_SHOWN}:" if size > _FEATURES_SHOWN else ""
-    effect = "" if result.outcome == "class" else f" {effect_of(result.outcome)}"
+    effect = f" {result.words.effect}"
     return _titled(wrapped(signature(result) + effect + cut), rows)
 
 
@@ -230,6 +221,7 @@ _PARTS: dict[type, list[Callable[[Results], str]]] = {
         lambda r: wrapped(str(verdict(r))),
         lambda r: _titled(f"{r.methods[0]}, less the others:", comparison_cells(r)),
     ],
+    Relatives: [],
     Permutations: [_permutation],
     AddedValue: [lambda r: _titled(wrapped(added_value(r)), added_value_cells(r))],
     AssayValue: [lambda r: _titled(wrapped(assay_verdict(r)), assay_cells(r))],

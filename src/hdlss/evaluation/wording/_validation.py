@@ -32,7 +32,6 @@ from hdlss.evaluation.wording._verdict import (
     doubted,
     loses_threshold,
     qualifiers,
-    score_sentence,
 )
 
 _METRICS = Grades.metrics | Numbers.metrics | Survival.metrics
@@ -54,6 +53,7 @@ def describe_validation(result: ValidationResults) -> str:
         "\n".join(map(wrapped, result.match.describe())),
         wrapped(directions_of(result)),
         *(wrapped(f"Warning: {warning}") for warning in result.warnings),
+        *(wrapped(f"Note: {note}") for note in result.notes),
     ]
     return "\n\n".join(filter(None, sections))
 
@@ -203,13 +203,15 @@ def validation_verdict(result: ValidationResults) -> Verdict:
     if low <= 1 / n_classes:
         return Verdict(UNCERTAIN, sentences)
     good = "The model tells the classes apart in this cohort."
-    return doubted(result.warnings, sentences) or Verdict(good, sentences, True)
+    return doubted(result.all_findings, sentences, result.words) or Verdict(
+        good, sentences, True
+    )
 
 
 def _of_one_score(result: ValidationResults) -> Verdict:
     estimate, low, high, chance = result.summary.to_numpy()[0]
     sentences = [
-        f"The model {score_sentence(result.outcome, estimate, low, high)}",
+        f"The model {result.words.headline(estimate, low, high)}",
         *filter(None, [coverage_of(result.intervals)]),
         *_provisos(result),
     ]
@@ -235,7 +237,7 @@ def _of_one_score(result: ValidationResults) -> Verdict:
         good = Verdict(
             "The model predicts the outcome in this cohort.", sentences, True
         )
-        return doubted(result.warnings, sentences, result.outcome) or good
+        return doubted(result.all_findings, sentences, result.words) or good
     if result.outcome == "number" and _correlates(result):
         if result.match.adaptation is None:
             sentences.append("Adapting it (`adapt=True`) may put the values right.")
@@ -276,4 +278,4 @@ def _provisos(result: ValidationResults) -> list[str]:
         )
     if result.n_withheld:
         sentences.append(f"Another {result.n_withheld:,} sample(s) got no call.")
-    return sentences + qualifiers(result.warnings)
+    return sentences + qualifiers(result.all_findings)

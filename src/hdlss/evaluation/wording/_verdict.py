@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.stats import norm
 
-from hdlss._utils.findings import Finding
+from hdlss._core.outcomes.words import Words
+from hdlss._utils.findings import Finding, warnings_among
 from hdlss._utils.text import listed
 from hdlss.evaluation._questions import COVARIATES_ALONE
-from hdlss.evaluation.measuring._assays import ranking_metric
 from hdlss.evaluation.measuring._discovery import TRUSTED_FDR
 from hdlss.evaluation.measuring._results import Results
 
@@ -23,8 +23,8 @@ _STABLE, _UNSTABLE = 0.75, 0.4
 _DOUBTS = {
     "possible-leak": "The outcome may have leaked into the features.",
     "copies-across-groups": "The samples may not be independent.",
-    "uncorrected-method": "The classes differ, but an artefact may explain that.",
-    "explained-by-column": "The classes differ, but a confounder may explain that.",
+    "uncorrected-method": "{has_signal}, but an artefact may explain that.",
+    "explained-by-column": "{has_signal}, but a confounder may explain that.",
 }
 # What a figure is of, after a finding's action.
 _QUALIFIERS = {
@@ -50,49 +50,45 @@ def verdict(result: Results, subject: str | None = None) -> Verdict:
     It calls that the ``subject``, or else by its name.
     """
     method = result.methods[0]
-    estimate, low, high, chance = result.summary.xs(method).iloc[0]
-    if result.outcome != "class":
-        return _of_one_score(result, subject or method)
+    words = result.words
+    scores = result.summary.xs(method)
+    estimate, low, high, chance = scores.iloc[0]
     sentences = [
-        f"On samples that it had not seen, {subject or method} was right "
-        f"{estimate:.0%} of the time, counting every class equally.",
-        f"The {100 * result.confidence:g}% interval runs from {low:.0%} to {high:.0%}. "
-        f"Guessing would score {chance:.0%}.",
+        f"On samples that it had not seen, {subject or method} "
+        + words.headline(estimate, low, high)
     ]
-    if "weighted_kappa" in result.metrics:
-        kappa = result.summary.xs(method).xs("weighted_kappa")
-        sentences.append(agreement(*kappa.iloc[:3]))
-    sentences += [*_against_shuffles(result), *qualifiers(result.warnings)]
-    if (across := _across_groups(result)) is not None:
-        return Verdict(across.headline, sentences + across.sentences)
-    if low <= chance:
-        sentences.append(_no_better_than_guessing(high, chance))
-        return Verdict(
-            "These data do not show that the classes can be told apart.", sentences
+    if "balanced_accuracy" in result.metrics:
+        sentences.append(
+            f"The {100 * result.confidence:g}% interval runs from {low:.0%} to "
+            f"{high:.0%}. Guessing would score {chance:.0%}."
         )
-    sentences += filter(None, [added_value(result)])
-    if (doubt := doubted(result.warnings, sentences)) is not None:
-        return doubt
-    how = "well" if low >= chance + _WELL * (1 - chance) else "better than by guessing"
-    return Verdict(f"The classes can be told apart {how}.", sentences, True)
-
-
-def _of_one_score(result: Results, subject: str) -> Verdict:
-    estimate, low, high, chance = result.summary.iloc[0]
-    sentences = [
-        f"On samples that it had not seen, {subject} "
-        + score_sentence(result.outcome, estimate, low, high),
-        *_against_shuffles(result),
-        *qualifiers(result.warnings),
-    ]
+    if "weighted_kappa" in result.metrics:
+        sentences.append(agreement(*scores.xs("weighted_kappa").iloc[:3]))
+    sentences += _against_shuffles(result)
+    sentences += qualifiers(result.all_findings)
+    sentences += _on_relatives(result)
+    across = _across_groups(result) if "roc_auc" in result.metrics else None
+    if across is not None:
+        return Verdict(across.headline, sentences + across.sentences)
     if not low > chance:
         sentences.append(_no_better_than_guessing(high, chance))
-        headline = "These data do not show that the outcome can be predicted."
-        return Verdict(headline, sentences)
+        return Verdict(
+            f"These data do not show that {words.can_be_predicted}.", sentences
+        )
     sentences += filter(None, [added_value(result)])
     how = "well" if low >= chance + _WELL * (1 - chance) else "better than by guessing"
-    good = Verdict(f"The outcome can be predicted {how}.", sentences, True)
-    return doubted(result.warnings, sentences, result.outcome) or good
+    good = Verdict(f"{words.can_be_predicted.capitalize()} {how}.", sentences, True)
+    return doubted(result.all_findings, sentences, words) or good
+
+
+def _on_relatives(result: Results) -> list[str]:
+    if result.relatives.empty:
+        return []
+    figure = result.words.figure(*result.relatives.loc["relatives"])
+    return [
+        "That is for strangers: samples that are much alike were held out together. "
+        f"For new relatives of the training samples, expect {figure}."
+    ]
 
 
 def _no_better_than_guessing(high: float, chance: float) -> str:
@@ -105,17 +101,6 @@ def _no_better_than_guessing(high: float, chance: float) -> str:
     return (
         "The interval does not rule out guessing, so the features listed below may "
         "be noise. More samples could settle it."
-    )
-
-
-def score_sentence(outcome: str, estimate: float, low: float, high: float) -> str:
-    """What a model of a number, or of survival, scored; it follows the model's name."""
-    score = f"{estimate:.2f} ({low:.2f} to {high:.2f})"
-    if outcome == "number":
-        return f"had an R squared of {score}. Guessing the mean scores 0."
-    return (
-        f"had a concordance of {score}: of two samples, that is how often it told "
-        "which would have the event first. Guessing scores 0.5."
     )
 
 
@@ -140,16 +125,17 @@ def qualifiers(findings: list[Finding]) -> list[str]:
 
 
 def doubted(
-    findings: list[Finding], sentences: list[str], outcome: str = "class"
+    findings: list[Finding], sentences: list[str], words: Words
 ) -> Verdict | None:
     """The verdict on a good score that a finding undermines. Others add a caution."""
-    for code, headline in _DOUBTS.items():
+    for code, doubt in _DOUBTS.items():
         if any(finding.code == code for finding in findings):
-            if outcome != "class":
-                headline = headline.replace("The classes differ", "There is a signal")
+            headline = doubt.format(has_signal=words.has_signal)
             return Verdict(headline, [*sentences, "Read the warnings."])
-    if any(finding.action == "reported" for finding in findings):
-        sentences.append("Read the warnings: they may make this figure too good.")
+    reported = [finding for finding in findings if finding.action == "reported"]
+    if reported:
+        which = "warnings" if warnings_among(reported) else "notes"
+        sentences.append(f"Read the {which}: they may make this figure too good.")
     return None
 
 
@@ -165,7 +151,7 @@ def has_added_value(result: Results) -> bool:
 def added_value(result: Results) -> str:
     if result.joint_method is None:
         return ""
-    metric = ranking_metric(result.outcome, result.headline)
+    metric = result.words.ranking
     scores = result.summary["estimate"].xs(metric, level="metric")
     names = listed(result.covariates, show=str)
     claim = (
@@ -274,15 +260,11 @@ def signature(result: Results) -> str:
             f"{result.methods[0]} has no weight for each feature, so "
             f"{result.signature_method} chose them."
         )
-    are_classes, name = result.outcome == "class", result.metrics[result.headline].name
-    form = (
-        "{:.0%}{} ({:.0%} to {:.0%})" if are_classes else "{:.2f}{} ({:.2f} to {:.2f})"
-    )
+    name = result.metrics[result.headline].name
     for score, low, high, _ in curve[curve.index >= size].head(1).to_numpy():
-        did = "was right" if are_classes else f"scored a held-out {name} of"
         sentences.append(
-            f"A signature of this size, chosen afresh in each fold, {did} "
-            f"{form.format(score, ' of the time' * are_classes, low, high)}."
+            "A signature of this size, chosen afresh in each fold, scored a held-out "
+            f"{name} of {result.words.figure(score, low, high)}."
         )
     # The folds share rows, so they agree on noise too.
     if n_trusted and not np.isnan(result.stability):
@@ -303,6 +285,6 @@ def signature(result: Results) -> str:
         sentences.append(
             f"The smallest panel that is not clearly worse than the best has "
             f"{panel.size:,} feature(s){besides}. Allowing for that choice, expect "
-            f"{form.format(panel.estimate, '', panel.low, panel.high)}."
+            f"{result.words.figure(panel.estimate, panel.low, panel.high)}."
         )
     return " ".join(sentences)

@@ -1,0 +1,61 @@
+"""The words in which results speak of each kind of outcome."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Words:
+    """Phrases and sentences. ``score`` has fields for an estimate and its interval.
+
+    ``form`` is the format of the headline metric, and ``ranking`` is the metric that
+    no shift of all predictions changes.
+    """
+
+    noun: str
+    can_be_predicted: str
+    has_signal: str
+    score: str
+    form: str
+    ranking: str
+    effect: str
+
+    def headline(self, estimate: float, low: float, high: float) -> str:
+        """What a model scored; it follows the model's name."""
+        return self.score.format(estimate=estimate, low=low, high=high)
+
+    def figure(self, estimate: float, low: float, high: float) -> str:
+        form = self.form
+        return f"{estimate:{form}} ({low:{form}} to {high:{form}})"
+
+
+_INTERVAL = "{estimate:.2f} ({low:.2f} to {high:.2f})"
+OF_CLASSES = Words(
+    noun="class",
+    can_be_predicted="the classes can be told apart",
+    has_signal="The classes differ",
+    score="was right {estimate:.0%} of the time, counting every class equally.",
+    form=".0%",
+    ranking="roc_auc",
+    effect="The effect is the difference between the classes, in standard deviations.",
+)
+OF_NUMBERS = Words(
+    noun="outcome",
+    can_be_predicted="the outcome can be predicted",
+    has_signal="There is a signal",
+    score=f"had an R squared of {_INTERVAL}. Guessing the mean scores 0.",
+    form=".2f",
+    ranking="r2",
+    effect="The effect is the correlation with the outcome.",
+)
+OF_SURVIVAL = Words(
+    noun="outcome",
+    can_be_predicted="the outcome can be predicted",
+    has_signal="There is a signal",
+    score=f"had a concordance of {_INTERVAL}: of two samples, that is how often it "
+    "told which would have the event first. Guessing scores 0.5.",
+    form=".2f",
+    ranking="concordance",
+    effect="The effect is the log hazard ratio for one standard deviation, so up means "
+    "an earlier event.",
+)
+WORDS = {"class": OF_CLASSES, "number": OF_NUMBERS, "survival": OF_SURVIVAL}
