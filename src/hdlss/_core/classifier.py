@@ -116,10 +116,10 @@ class Classifier(CheckedScore, Model[FittedRule]):
         table.insert(0, "prediction", self.classes_[self._calls(log_probabilities)])
         return table
 
-    def _terms(self) -> str:
+    def _terms(self, positive: int | None = None) -> str:
         labels = self.classes_.tolist()
         cut_off = None if self.threshold_ is None else self.threshold_.describe(labels)
-        return self._link.describe(labels, cut_off)
+        return self._link.describe(labels, cut_off, positive)
 
     def predict_log_proba(self, X: ArrayLike) -> Floats:
         """Log probabilities, with a column for each of ``classes_``."""

@@ -380,7 +380,7 @@ class Model(BaseEstimator, ABC, Generic[FittedRule]):
         """The ``prediction`` for each row, and what goes with it."""
         raise NotImplementedError
 
-    def _terms(self) -> str:
+    def _terms(self, positive: int | None = None) -> str:
         """How to read its answers, as sentences."""
         raise NotImplementedError
 

@@ -159,9 +159,9 @@ def outcome_of(model: AnyModel) -> str:
     return model._outcome
 
 
-def terms_of(model: AnyModel) -> str:
+def terms_of(model: AnyModel, positive: int | None = None) -> str:
     """How to read its answers, such as their prevalences and cut-off, as sentences."""
-    return model._terms()
+    return model._terms(positive)
 
 
 def answer_table(

@@ -11,8 +11,9 @@ from hdlss._core.outcomes.classes import Classes
 from hdlss._core.preparation import Preparation
 from hdlss._core.preparing import fit_normalization, fit_scaling
 from hdlss._core.samples import Samples
-from hdlss._utils.arrays import Floats, Indices, as_slice
+from hdlss._utils.arrays import Floats, Indices, Mask, as_slice
 from hdlss._utils.findings import OF_EACH_FIT, Finding
+from hdlss._utils.scales import look_like_logs
 from hdlss.preprocessing._depth_trend import DepthTrend, detected
 from hdlss.preprocessing._squash import refuse_constant
 
@@ -96,6 +97,28 @@ class Unlabelled:
                 )
         prepared[:, self.preparation.constant & self.preparation.is_measured] *= 0
         return prepared
+
+    def is_faint(self) -> Mask:
+        """Mark the quarter of each assay's features with the lowest median.
+
+        Only amounts have such levels. Their medians differ more than their values vary.
+        """
+        is_faint = np.zeros(self.preparation.n_features, dtype=bool)
+        for main in self.preparation.mains:
+            squash = main.squash
+            varies = ~squash.constant
+            medians = squash.median[varies]
+            if main.normalization.kind == "spectra" or not varies.any():
+                continue
+            is_log = main.normalizer is not None or look_like_logs(medians)
+            are_betas = main.normalizer is None and medians.max() <= 1
+            if (
+                is_log
+                and not are_betas
+                and medians.std() > np.median(squash.spread[varies])
+            ):
+                is_faint[main.columns] = squash.median < np.quantile(medians, 0.25)
+        return is_faint
 
     def describe(self) -> list[str]:
         """Each step, as a sentence."""

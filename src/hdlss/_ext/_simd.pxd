@@ -7,6 +7,7 @@ cdef extern from "loops.h" nogil:
         PADDING "HDLSS_PADDING"
         LANES "HDLSS_LANES"
         RESAMPLES "HDLSS_RESAMPLES"
+        COX "HDLSS_COX"
         SORTED "HDLSS_SORTED"
         TILE "HDLSS_TILE"
 
@@ -113,6 +114,10 @@ cdef extern from "loops.h" nogil:
             Py_ssize_t, const double*, double, const double*, double*, double*, double*
         ) noexcept nogil
         int (*solve_small)(Py_ssize_t, double*, Py_ssize_t, double*) noexcept nogil
+        void (*cox_sums)(
+            Py_ssize_t, const double*, const double*, const uint8_t*, const double*, int,
+            double*
+        ) noexcept nogil
         void (*log_row)(
             Py_ssize_t, const double*, double, double, double*
         ) noexcept nogil

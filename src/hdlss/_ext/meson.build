@@ -40,6 +40,7 @@ kernels = [
   '_corex',
   '_corex_discrete',
   '_corex_gaussian',
+  '_cox',
   '_glasso',
   '_information',
   '_intervals',

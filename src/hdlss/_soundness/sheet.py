@@ -202,8 +202,10 @@ def confounders(screened: pd.DataFrame, allowed_for: list[Any]) -> list[Finding]
     text = (
         f"The column {name!r} is associated with the outcome (strength "
         f"{first['strength']:.2f}, p = {first['adjusted_pvalue']:.2g}), and may be a "
-        f"confounder.{others} Nothing was done, as the outcome may be the cause. To "
-        "allow for a column, name it in `covariates=`, or in `cohorts=` if it tells "
-        "how the samples were processed."
+        f"confounder.{others} Nothing was done, as the outcome may be the cause."
     )
-    return [found("confounder", text)]
+    advice = (
+        " To allow for a column, name it in `covariates=`, or in `cohorts=` if it "
+        "tells how the samples were processed."
+    )
+    return [found("confounder", text, advice=advice)]

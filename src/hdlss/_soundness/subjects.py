@@ -202,12 +202,11 @@ def _grouped(code: str, links: Indices, differs: Mask, ids: pd.Index) -> Finding
     n_conflicts = len(np.unique(links.max(axis=0)[differs]))
     if n_conflicts:
         after += f" {n_conflicts:,} of them have a different outcome."
-    if code != "copies":
-        after += " If the subjects are known, pass them as `groups=`."
+    advice = " If the subjects are known, pass them as `groups=`." * (code != "copies")
     before = f"{len(pairs):,} sample(s) {_LIKENESSES[code]}"
     # Where most rows have a like, the user has subjects to declare.
     level = "warning" if 2 * len(np.unique(links)) > len(ids) else None
-    return found(code, naming_samples(before, pairs, after, show=str), level)
+    return found(code, naming_samples(before, pairs, after, show=str), level, advice)
 
 
 def doubts_about_groups(

@@ -112,15 +112,18 @@ class Finding(Remark):
         }
 
 
-def found(code: str, text: str, level: str | None = None) -> Finding:
-    """Make a finding that ends with the option that undoes it."""
+def found(code: str, text: str, level: str | None = None, advice: str = "") -> Finding:
+    """Make a finding that ends with the option that undoes it.
+
+    That, and any other ``advice`` on options, is left out of a report.
+    """
     how = (
         "If that is as it should be,"
         if ACTIONS[code] == "reported"
         else "To undo this,"
     )
     undo = f" {how} pass `overrule='{code}'`."
-    return Finding(code, text + undo, anonymous(text) + undo, level)
+    return Finding(code, text + advice + undo, anonymous(text), level)
 
 
 def warnings_among(findings: Iterable[Finding]) -> list[Finding]:

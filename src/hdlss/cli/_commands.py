@@ -43,6 +43,7 @@ from hdlss.cli._outcome import (
 from hdlss.cli._output import (
     CARD,
     CONTRIBUTIONS,
+    FEATURE_TABLE,
     PREDICTIONS,
     RESULTS,
     check_folder,
@@ -69,7 +70,7 @@ from hdlss.cohort import CohortPredictor
 from hdlss.cohort._predictor import accepted, calls_with_notes
 from hdlss.evaluation import Validations, evaluate, validate
 from hdlss.evaluation.running._methods import standard_methods
-from hdlss.io import Dataset, join_assays
+from hdlss.io import Dataset, join_assays, read_gene_sets
 from hdlss.io._feature_list import read_feature_list
 from hdlss.persistence import model_card, save
 from hdlss.persistence._archive import model_files
@@ -89,10 +90,10 @@ def run_demo(options: Namespace) -> None:
     if options.two_assays and (options.two_labs or options.simulated != "class"):
         raise ValueError("--two-assays takes neither --two-labs nor --outcome.")
     if options.write is not None:
-        if options.report or options.json or options.figures:
+        if options.report or options.json or options.figures or options.feature_table:
             raise ValueError(
-                "--write evaluates nothing, so it takes no --report, --json or "
-                "--figures."
+                "--write evaluates nothing, so it takes no --report, --json, "
+                "--figures or --feature-table."
             )
         if options.two_assays:
             say(write_two_assays(options.write, options.seed))
@@ -158,13 +159,12 @@ def run_fit(options: Namespace) -> None:
             features=features,
         )
     say_notes(model.findings_)
+    positive = None
     if is_classifier(model):
-        positive_code(
-            positive_of(dataset, options), model.classes_
-        )  # refuses an unknown one
+        positive = positive_code(positive_of(dataset, options), model.classes_)
         model = model.with_threshold(**_decision(dataset, options))
     say(by_assay(model.normalizations_))
-    say(terms_of(model))
+    say(terms_of(model, positive))
     model.set_params(n_jobs=None, verbose=False)
     save(model, options.output, reading=dataset.reading)
     covariates = list(covariates_of(model))
@@ -323,6 +323,7 @@ def _model_outputs(path: Path | None) -> list[tuple[Path | None, OutputKind]]:
 
 def _prepare_evaluation(options: Namespace, inputs: list[Path]) -> None:
     outputs = [(options.report, REPORT), (options.json, RESULTS)]
+    outputs.append((getattr(options, "feature_table", None), FEATURE_TABLE))
     if options.figures:
         check_folder(options.figures)
         if options.figures.expanduser().is_dir():
@@ -351,6 +352,8 @@ def _evaluate(dataset: Dataset, options: Namespace, title: str) -> None:
         covariates=dataset.covariates.columns.tolist(),
         sample_info=other_facts(dataset, options),
         features=_listed(dataset, options),
+        gene_sets=options.gene_sets
+        and read_gene_sets(options.gene_sets, encoding_of(options)),
         overrule=getattr(options, "overrule", None),
         prevalence=options.prevalence,
         **_decision(dataset, options),
@@ -373,6 +376,9 @@ def _evaluate(dataset: Dataset, options: Namespace, title: str) -> None:
             f"Using {result.n_folds} folds, to fit the smallest "
             f"{'class' if kind == 'class' else 'stratum'}."
         )
+    if options.feature_table:
+        table = result.feature_table.sort_values("p_value", kind="stable")
+        write_csv(table.reset_index(), options.feature_table, FEATURE_TABLE)
     _publish(result, dataset.notices, options, title)
 
 

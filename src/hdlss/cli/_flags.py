@@ -12,7 +12,7 @@ _ALIKE = {
     *("max_features", "min_coverage", "missing", "normalize", "order", "orientation"),
     *("outcome", "overrule", "part", "positive", "reference", "rename", "result"),
     *("samples", "shares", "sheet_encoding", "signature_size", "time"),
-    *("sheet_decimal", "start"),
+    *("sheet_decimal", "start", "gene_sets"),
 }
 
 

@@ -31,9 +31,7 @@ def run_modules(options: Namespace) -> None:
     check_folder(folder)
     if folder.is_dir():
         outputs = [(folder / name, kind) for name, kind in MODULE_FILES.items()]
-        inputs = input_files(options) + list(
-            filter(None, [options.gene_sets, options.preserved_in])
-        )
+        inputs = input_files(options) + list(filter(None, [options.preserved_in]))
         check_outputs(outputs, inputs)
     check_report_extra()
     if options.preserved_in and options.assay:

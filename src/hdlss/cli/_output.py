@@ -28,6 +28,7 @@ CONTRIBUTIONS = OutputKind(
     "a table of contributions",
     rb"sample.(class.)?feature.value.contribution(.assay)?\s",
 )
+FEATURE_TABLE = OutputKind("a table of features", rb"feature[,\t]effect[,\t]low[,\t]")
 RESULTS = OutputKind("the JSON of a result", rb'{\s*"hdlss_version":')
 CARD = OutputKind("the JSON of a model", rb'{\s*"method": "\w+",\s*"parameters":')
 

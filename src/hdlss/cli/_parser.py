@@ -428,6 +428,15 @@ def _add_data(parser: ArgumentParser) -> None:
 
 
 def _add_evaluation(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--feature-table",
+        type=Path,
+        metavar="FILE",
+        help="write every feature's effect, p-value and false discovery rate",
+    )
+    parser.add_argument(
+        "--gene-sets", type=Path, metavar="GMT", help="test these sets for enrichment"
+    )
     _add_results(parser)
     _add_horizon(parser)
     parser.add_argument(

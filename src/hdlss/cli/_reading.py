@@ -31,7 +31,9 @@ _DEFAULTS: dict[str, Any] = {
 
 
 def input_files(options: Namespace) -> list[Path]:
-    others = [getattr(options, name, None) for name in ("model", "features")]
+    others = [
+        getattr(options, name, None) for name in ("model", "features", "gene_sets")
+    ]
     return [*data_files(options), *options.samples, *filter(None, others)]
 
 

@@ -5,7 +5,6 @@ from dataclasses import replace
 from numbers import Integral
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import sparse
@@ -28,9 +27,9 @@ from hdlss.evaluation._data import Data, read_data
 from hdlss.evaluation._design import check_sizes, make_design
 from hdlss.evaluation._listed import WholeTable, narrowed
 from hdlss.evaluation._overview import Overview, overview_of
-from hdlss.evaluation._questions import Questions
+from hdlss.evaluation._questions import Questions, checked_sets
 from hdlss.evaluation._result import SECTIONS, Evaluation
-from hdlss.evaluation.measuring._run import Background, Plan
+from hdlss.evaluation.measuring._run import Plan
 from hdlss.evaluation.measuring._signature import sizes_to_try
 from hdlss.evaluation.running._assays import (
     kinds_among,
@@ -52,6 +51,7 @@ from hdlss.evaluation.running._methods import (
 )
 from hdlss.evaluation.running._tasks import cross_validate
 from hdlss.stack._base import StackedRidges
+from hdlss.stats.evidence._gene_sets import GeneSets
 
 _COMPARED_WITHIN = ("batch", "lacking-assay", "study-mix")
 
@@ -70,6 +70,7 @@ def evaluate(
     assays: Assays = None,
     sample_info: pd.DataFrame | None = None,
     features: Sequence[Any] | None = None,
+    gene_sets: GeneSets | None = None,
     overrule: Overrule = None,
     positive: object = None,
     prevalence: float | None = None,
@@ -132,6 +133,8 @@ def evaluate(
     features : list of column names, default=None
         Use only these. Normalisation and false discovery rates are still by all of X.
         If they are mostly this study's own best, as many are chosen in each fold.
+    gene_sets : mapping from names to lists of features, default=None
+        Sets to test for ``enrichment`` among the features' own statistics.
     overrule : str or list of str, default=None
         The codes of findings whose checks to skip, here and in the estimators.
     positive : label, default=None
@@ -225,6 +228,7 @@ def evaluate(
         sheet_of(X, data.covariate_table, sample_info, [y, groups, cohorts]),
         features,
         skipped,
+        checked_sets(gene_sets, data),
     )
     with worker_threads(n_jobs) as workers:
         plan, methods = _plan(
@@ -253,7 +257,7 @@ def _plan(
     methods, joint = with_covariates(
         methods, data, questions.normalize, questions.overruled
     )
-    data, overview, background, methods = _looked_at(
+    data, overview, whole_table, methods = _looked_at(
         data, questions, methods, seed, workers
     )
     questions = replace(
@@ -290,7 +294,7 @@ def _plan(
         replace(data, samples=overview.samples),
         design.folds(declared.outcome),
     )
-    parts = overview, background, findings, questions, positive, sizes, joint, combiner
+    parts = overview, whole_table, findings, questions, positive, sizes, joint, combiner
     return Plan(data, design, folds, *parts), methods
 
 
@@ -300,7 +304,7 @@ def _looked_at(
     methods: dict[str, BaseEstimator],
     seed: int,
     workers: Workers,
-) -> tuple[Data, Overview, Background | None, dict[str, BaseEstimator]]:
+) -> tuple[Data, Overview, WholeTable | None, dict[str, BaseEstimator]]:
     """Narrow the data to any listed features, unless the methods must choose them."""
     asked = (
         questions.sample_info,
@@ -334,8 +338,7 @@ def _looked_at(
         prepared=prepared[:, places],
         unlabelled=unlabelled[:, places],
     )
-    background = Background(unlabelled, places, WholeTable.of(data, places))
-    if "own-top-features" in questions.overruled:  # No other could have been listed.
-        listed = np.arange(len(places))
-        background = Background(unlabelled[:, places], listed, background.table)
-    return part, overview, background, on_part
+    if "own-top-features" in questions.overruled and whole.tested is not None:
+        # No other feature could have been listed.
+        overview = replace(overview, tested=whole.tested.among(places))
+    return part, overview, WholeTable.of(data, places), on_part

@@ -16,6 +16,7 @@ from hdlss._utils.arrays import Floats, Indices, as_slice
 from hdlss._utils.findings import Finding
 from hdlss._utils.threads import Workers
 from hdlss.evaluation._data import Data, as_floats
+from hdlss.evaluation._values import TestedValues
 from hdlss.preprocessing.normalizing._kinds import Normalization, stated_kinds
 from hdlss.stack._problem import SHORTLIST
 
@@ -33,6 +34,7 @@ class Overview:
     findings: list[Finding]
     prepared: Floats | None = None
     unlabelled: Floats | None = None
+    tested: TestedValues | None = None
 
 
 def overview_of(
@@ -90,4 +92,5 @@ def overview_of(
         opened.findings,
         training.X[:, as_slice(features)],
         unlabelled[:, as_slice(features)],
+        TestedValues.of(data.features, training),
     )

@@ -1,9 +1,10 @@
 """What an evaluation is asked, beyond its headline."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from hdlss._core.assays import Normalize
@@ -12,6 +13,7 @@ from hdlss._utils.choices import LONGEST_SIGNATURE, MOST_PERMUTATIONS
 from hdlss._utils.labels import positive_code, require_positive
 from hdlss._utils.validation import check_count, check_flag, check_number
 from hdlss.evaluation._data import Data
+from hdlss.stats.evidence._gene_sets import GeneSets, MatchedSets
 
 COVARIATES_ALONE, FEATURES_ALONE = "Covariates alone", "Features alone"
 # Of each training fold, for the learning curve.
@@ -33,6 +35,7 @@ class Questions:
     sample_info: pd.DataFrame
     features: Sequence[Any] | None
     overruled: frozenset[str]
+    gene_sets: GeneSets | None = None
 
     def __post_init__(self) -> None:
         if self.signature_size is not None:
@@ -56,3 +59,19 @@ class Questions:
                 "A positive class, a prevalence and a threshold are for classes only."
             )
         return None
+
+
+def checked_sets(gene_sets: GeneSets | None, data: Data) -> GeneSets | None:
+    """Refuse sets that match no features, before any model is fitted."""
+    if gene_sets is None:
+        return None
+    if data.values is None:
+        raise ValueError("With `gene_sets=`, every feature must be a number.")
+    if isinstance(gene_sets, Mapping):  # A set may be an iterator.
+        gene_sets = {
+            name: genes if isinstance(genes, str) else list(genes)
+            for name, genes in gene_sets.items()
+        }
+    every = np.arange(len(data.features))
+    MatchedSets.of(gene_sets, data.features.to_numpy(), every, data.assays or ())
+    return gene_sets

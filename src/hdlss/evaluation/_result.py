@@ -13,6 +13,8 @@ from hdlss.evaluation.measuring._clinical import Clinical
 from hdlss.evaluation.measuring._confounders import Confounders
 from hdlss.evaluation.measuring._curves import Curves
 from hdlss.evaluation.measuring._errors import Intervals
+from hdlss.evaluation.measuring._features import Features
+from hdlss.evaluation.measuring._layout import Layout
 from hdlss.evaluation.measuring._relatives import Relatives
 from hdlss.evaluation.measuring._results import Results
 from hdlss.evaluation.measuring._run import Section
@@ -49,10 +51,35 @@ _OF_ONE_SCORE = (
 SECTIONS: dict[str, list[type[Section]]] = {
     "class": [
         *(Setup, Studies, Scores, Relatives, Permutations, AddedValue, AssayValue),
-        *(Clinical, Confounders, Signature, FeatureGroups, LearningCurve, Calls),
+        *(
+            Clinical,
+            Confounders,
+            Features,
+            Layout,
+            Signature,
+            FeatureGroups,
+            LearningCurve,
+            Calls,
+        ),
     ],
-    "number": [*_OF_ONE_SCORE, Intervals, Confounders, Signature, LearningCurve],
-    "survival": [*_OF_ONE_SCORE, Curves, Confounders, Signature, LearningCurve],
+    "number": [
+        *_OF_ONE_SCORE,
+        Intervals,
+        Confounders,
+        Features,
+        Layout,
+        Signature,
+        LearningCurve,
+    ],
+    "survival": [
+        *_OF_ONE_SCORE,
+        Curves,
+        Confounders,
+        Features,
+        Layout,
+        Signature,
+        LearningCurve,
+    ],
 }
 
 
@@ -101,6 +128,16 @@ class Evaluation(Results):
         whether it is a ``reference``.
     panel : Panel or None
         The recommended size, with an accuracy that allows for choosing it.
+    feature_table : DataFrame
+        By feature: its own ``effect`` in the stated ``unit``, with ``low`` and
+        ``high``; and its ``statistic``, ``p_value`` and ``fdr``. They allow for the
+        covariates, batches and subjects. With classes, ``class`` is the effect's.
+    enrichment : DataFrame
+        With ``gene_sets``, best first: each ``set``, its ``size``, ``direction``, mean
+        ``correlation``, ``p_value``, ``fdr`` and leading ``genes``.
+    components, component_shares, coefficients
+        The samples' first two principal components, and their shares of the variance.
+        For spectra, the first method's weights along the channels.
     relatives : DataFrame
         If many samples that are alike differ in outcome: the headline on ``strangers``,
         as in ``summary``, and on ``relatives`` of the training samples.

@@ -1,19 +1,16 @@
 """Which known sets of genes each module holds more of than chance would give it."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
 import numpy as np
 import pandas as pd
-from scipy import sparse, stats
+from scipy import stats
 from sklearn.utils.validation import check_is_fitted
 
 from hdlss._utils.estimator import feature_labels
-from hdlss._utils.text import feature_key, listed
 from hdlss.modules._modules import Modules
+from hdlss.stats.evidence._gene_sets import MatchedSets, marks
 
-# Of the background's features. Smaller sets have no power, and larger ones no meaning.
-_SMALLEST_SET, _LARGEST_SET = 5, 500
 _SHOWN_FDR = 0.1
 
 
@@ -40,35 +37,21 @@ def enrichment(
         ``genes``.
     """
     check_is_fitted(modules)
-    sets = {name: set(map(feature_key, genes)) for name, genes in gene_sets.items()}
-    known, names = set().union(*sets.values()), feature_labels(modules)
-    prefixes = tuple(f"{assay}:" for assay in modules.assays or ())
-    spelt, modules_of = dict[str, str](), defaultdict[str, set[int]](set)
-    for column in np.flatnonzero(modules.background_):
-        name = str(names[column])
-        name = name.partition(":")[2] if name.startswith(prefixes) else name
-        if (key := feature_key(name)) in known:
-            spelt[key] = name
-            modules_of[key] |= {modules.labels_[column]} - {-1}
-    places, genes = (
-        {key: at for at, key in enumerate(spelt)},
-        np.array([*spelt.values()]),
+    sets = MatchedSets.of(
+        gene_sets,
+        feature_labels(modules),
+        np.flatnonzero(modules.background_),
+        modules.assays or (),
     )
-    found = {
-        name: sorted(places[g] for g in own if g in places)
-        for name, own in sets.items()
-    }
-    found = {
-        n: own for n, own in found.items() if _SMALLEST_SET <= len(own) <= _LARGEST_SET
-    }
-    if not found:
-        raise ValueError(
-            f"No gene set has {_SMALLEST_SET} to {_LARGEST_SET} of the features. Those "
-            f"are named like {listed(names.tolist(), 3)}, and the sets' genes like "
-            f"{listed(sorted(known), 3)}. Name them alike (`feature_column=`)."
-        )
-    in_set = _marks(list(found.values()), len(genes))
-    in_module = _marks([sorted(modules_of[key]) for key in spelt], modules.n_modules_)
+    genes = sets.genes
+    in_set = sets.members
+    modules_of = [
+        sorted(set(modules.labels_[columns]) - {-1}) for columns in sets.columns
+    ]
+    in_module = marks(modules_of, modules.n_modules_)
+    found = dict(
+        zip(sets.names, np.split(in_set.indices, in_set.indptr[1:-1]), strict=True)
+    )
     overlaps = (in_set @ in_module).toarray()
     own_set, module = np.indices(overlaps.shape).reshape(2, -1)
     overlap, set_size = overlaps.ravel(), in_set.sum(axis=1)[own_set]
@@ -103,12 +86,3 @@ def enrichment(
         for number, name in zip(table["module"], table["set"], strict=True)
     ]
     return table
-
-
-def _marks(lists: list[list[int]], width: int) -> sparse.csr_array:
-    """A row for each list, with a one in each of its columns."""
-    starts = np.cumsum([0, *map(len, lists)])
-    columns = np.array([column for own in lists for column in own], np.intp)
-    return sparse.csr_array(
-        (np.ones(len(columns), int), columns, starts), (len(lists), width)
-    )

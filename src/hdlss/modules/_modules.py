@@ -257,16 +257,20 @@ class Modules(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     def summary(self, n_hubs: int = 10) -> pd.DataFrame:
         """By ``module``: its ``size``, ``stability`` and ``hubs``.
 
-        ``explained`` is the share of the members' variance that its score has.
+        ``explained`` is the share of the members' variance that its score has. A module
+        is ``barely_expressed`` if most members are in the faintest quarter of an assay
+        of amounts, where an array's probes show only its background.
         """
         check_is_fitted(self)
         check_count(n_hubs, "n_hubs")
         names, modules = feature_labels(self), self._members()
+        is_faint = self._unlabelled.is_faint()
         table = {
             "size": [len(members) for members in modules],
             "stability": self.stability_,
             "explained": [np.mean(self.loadings_[members] ** 2) for members in modules],
             "hubs": [names[members[:n_hubs]].tolist() for members in modules],
+            "barely_expressed": [is_faint[members].mean() > 0.5 for members in modules],
         }
         return pd.DataFrame(table).rename_axis("module")
 

@@ -3,11 +3,19 @@
 from hdlss.plot._clinical import decision_curve, learning_curve, precision_recall_curve
 from hdlss.plot._corex import alpha_heatmap, convergence, factor_count, top_features
 from hdlss.plot._covariance import penalty_path, skeleton
+from hdlss.plot._data import (
+    assay_value,
+    components_by_batch,
+    components_by_outcome,
+    spectrum_coefficients,
+    volcano,
+)
 from hdlss.plot._diagnostics import eigenvalues
 from hdlss.plot._explanation import cohort_contributions, sample_contributions
 from hdlss.plot._modules import module_links, module_traits
 from hdlss.plot._outcomes import (
     predicted_against_observed,
+    residuals,
     risk_group_curves,
     survival_calibration,
 )
@@ -28,10 +36,13 @@ from hdlss.plot._tree import factor_tree
 
 __all__ = [
     "alpha_heatmap",
+    "assay_value",
     "block_strengths",
     "calibration_curve",
     "cohort_contributions",
     "cohort_forest",
+    "components_by_batch",
+    "components_by_outcome",
     "confusion_matrix",
     "convergence",
     "decision_curve",
@@ -48,15 +59,18 @@ __all__ = [
     "phase_diagram",
     "precision_recall_curve",
     "predicted_against_observed",
+    "residuals",
     "risk_group_curves",
     "roc_curve",
     "sample_contributions",
     "signature_heatmap",
     "size_curve",
     "skeleton",
+    "spectrum_coefficients",
     "survival_calibration",
     "top_features",
     "transfer_matrix",
     "validation_calibration",
     "validation_roc",
+    "volcano",
 ]

@@ -13,7 +13,7 @@ from hdlss.plot._axes import BLUE, GREY, ORANGE, axes_or_new, name_ticks
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-MOST_TRAITS, MOST_MODULES = 20, 40
+MOST_TRAITS, MOST_MODULES = 14, 30
 _MARKED_FDR = 0.05
 
 
@@ -21,8 +21,8 @@ def module_traits(associations: pd.DataFrame, *, ax: Axes | None = None) -> Axes
     """A heat map of each module's correlation with each trait.
 
     ``associations`` is from :func:`~hdlss.modules.trait_associations`. A cell shows its
-    false discovery rate if that is at most 0.05. The 40 largest modules are drawn, and
-    the 20 traits with the lowest rates.
+    false discovery rate if that is at most 0.05. The 30 largest modules are drawn, and
+    the 14 traits with the lowest rates.
     """
     if associations.empty:
         raise ValueError("There is no trait to draw.")

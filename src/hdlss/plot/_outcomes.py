@@ -35,6 +35,24 @@ def predicted_against_observed(
     return ax
 
 
+def residuals(result: Evaluation | Validation, *, ax: Axes | None = None) -> Axes:
+    """Each sample's observed value less its held-out prediction, against that."""
+    _require(result, "number")
+    table = residual_points(result)
+    ax = axes_or_new(ax, 4.4, 4.2)
+    ax.axhline(0, color=GREY, linestyle=":")
+    ax.scatter(table["predicted"], table["residual"], 12, BLUE)
+    ax.set(xlabel="Predicted", ylabel="Observed less predicted")
+    return ax
+
+
+def residual_points(result: Evaluation | Validation) -> pd.DataFrame:
+    points = number_points(result)
+    return points[["predicted"]].assign(
+        residual=points["observed"] - points["predicted"]
+    )
+
+
 _DASHES = {"low": "-", "middle": ":", "high": "--"}
 
 

@@ -74,7 +74,5 @@ def confusion_matrix(
         for (row, column), count in np.ndenumerate(counts):
             ink = "white" if shares[row, column] > 0.6 else "black"
             text, size = f"{count:,}", "medium" if len(counts) < 5 else "small"
-            if len(counts) < 4:
-                text += f"\n({shares[row, column]:.0%})"
             ax.text(column, row, text, ha="center", va="center", color=ink, size=size)
     return ax

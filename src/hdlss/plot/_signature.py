@@ -47,7 +47,12 @@ def signature_heatmap(
     )
     name_ticks(ax.yaxis, table["feature"])
     ax.tick_params("y", labelsize="small", length=0)
+    bar = ax.inset_axes((0, 1.01, 1, 0.035))
+    bar.set(xticks=[], yticks=[0], yticklabels=["Outcome"])
+    bar.tick_params("y", labelsize="small", length=0)
+    bar.spines[:].set_visible(False)
     if result.outcome != "class":
+        bar.imshow([result.signature_outcomes()], aspect="auto", interpolation="none")
         ax.set(xticks=[], xlabel=_SORTED_BY[result.outcome])
         return ax
     classes = result.confusion().index
@@ -55,6 +60,9 @@ def signature_heatmap(
         means.index.get_level_values("label").value_counts().reindex(classes).to_numpy()
     )
     ends = counts.cumsum() - 0.5
+    colours = [_colour_of(result, place, label) for place, label in enumerate(classes)]
+    bar.barh(0, counts, 1, ends - counts, color=colours)
+    bar.set(xlim=(-0.5, ends[-1]), ylim=(-0.5, 0.5))
     ax.vlines(ends[:-1], -0.5, len(table) - 0.5, color="black")
     # A small class leaves its name little room.
     longest = max(len(str(name)) + 2 for name in classes)
@@ -63,6 +71,13 @@ def signature_heatmap(
     name_ticks(ax.xaxis, classes, ends - counts / 2)
     ax.tick_params("x", labelrotation=90 if longest > across * room else 0)
     return ax
+
+
+def _colour_of(result: Evaluation, place: int, label: object) -> str:
+    if len(result.classes) != 2:
+        return f"C{place}"
+    is_case = place if result.positive is None else label == result.positive
+    return ORANGE if is_case else BLUE
 
 
 def marker_boxes(
@@ -79,10 +94,7 @@ def marker_boxes(
     ax.use_sticky_edges = False
     width, rng, boxes = 0.8 / len(classes), np.random.default_rng(0), []
     for place, label in enumerate(classes):
-        colour = f"C{place}"
-        if len(classes) == 2:
-            is_case = place if result.positive is None else label == result.positive
-            colour = ORANGE if is_case else BLUE
+        colour = _colour_of(result, place, label)
         rows = np.arange(len(markers)) - 0.4 + (place + 0.5) * width
         own = table[table["label"] == label]
         for row, marker in zip(rows, markers, strict=True):

@@ -20,7 +20,8 @@ from hdlss._utils.outputs import Output, OutputKind, write_together
 from hdlss._utils.tables import csv_text
 from hdlss._utils.validation import check_choice
 from hdlss.evaluation import Evaluation, Validation, Validations
-from hdlss.plot._outcomes import number_points
+from hdlss.plot._data import component_points, volcano_points
+from hdlss.plot._outcomes import number_points, residual_points
 from hdlss.plot._roc import roc_points
 from hdlss.plot._signature import marker_values
 
@@ -40,7 +41,12 @@ _HEAT_MAP_ROWS = 40
 # Matplotlib has ten colours.
 _MOST_BOXES = 10
 _SQUARE = 3.3
-_OF_EITHER = ["predicted_against_observed", "risk_group_curves", "survival_calibration"]
+_OF_EITHER = [
+    "predicted_against_observed",
+    "residuals",
+    "risk_group_curves",
+    "survival_calibration",
+]
 
 # Matplotlib dates a user's own figures; these are undated, so that reruns are equal.
 _IMAGE = OutputKind(
@@ -56,6 +62,12 @@ _HEADERS = {
     "decision_curve": b"class,threshold,net_benefit,",
     "signature_heatmap": b"(column|sample),label,feature,value",
     "marker_boxes": b"feature,label,value",
+    "components_by_outcome": b"pc1,pc2,outcome",
+    "components_by_batch": b"pc1,pc2,batch",
+    "volcano": b"feature,effect,p_value,",
+    "assay_value": b"model,assay,n,",
+    "spectrum_coefficients": b"channel,",
+    "residuals": b"predicted,residual",
     "size_curve": rb"size,\w+,low,",
     "learning_curve": rb"n_training,\w+,low,",
     "cohort_forest": b"method,cohort,adapted,",
@@ -199,6 +211,7 @@ def _figures(result: Evaluation | Validation) -> list[_Figure]:
     n_classes = len(getattr(result, "classes", ()))
     extra = 0.25 * min(max(n_classes - 3, 0), 12)
     figures += _of_one_score(result) or _of_classes(result)
+    figures += _of_the_data(result)
     if n_features := min(len(result.signature), _HEAT_MAP_ROWS):
         height = max(0.6 + 0.14 * n_features, 2.4) + extra
         figures.append(
@@ -222,6 +235,27 @@ def _figures(result: Evaluation | Validation) -> list[_Figure]:
     return figures
 
 
+def _of_the_data(result: Evaluation) -> list[_Figure]:
+    colourings = {
+        "outcome": plot.components_by_outcome,
+        "batch": plot.components_by_batch,
+    }
+    figures = [
+        _Figure(draw, _SQUARE, partial(component_points, result, by))
+        for by, draw in colourings.items()
+        if by in result.components
+    ]
+    if result.feature_table["p_value"].notna().any():
+        figures.append(_Figure(plot.volcano, _SQUARE, partial(volcano_points, result)))
+    if len(result.assays):
+        height = 0.8 + 0.25 * len(result.assays)
+        figures.append(_Figure(plot.assay_value, height, result.assays.reset_index))
+    if len(result.coefficients):
+        table = result.coefficients.reset_index
+        figures.append(_Figure(plot.spectrum_coefficients, 2.4, table))
+    return figures
+
+
 def _of_classes(result: Evaluation) -> list[_Figure]:
     held_out, counts = result.held_out(), result.confusion().add_prefix("called_")
     figures = [_Figure(plot.confusion_matrix, _SQUARE, counts.reset_index)]
@@ -240,7 +274,10 @@ def _of_one_score(result: Evaluation | Validation) -> list[_Figure]:
     """None for classes."""
     if result.outcome == "number":
         points = number_points(result)
-        return [_Figure(plot.predicted_against_observed, _SQUARE, points.copy)]
+        return [
+            _Figure(plot.predicted_against_observed, _SQUARE, points.copy),
+            _Figure(plot.residuals, _SQUARE, partial(residual_points, result)),
+        ]
     if result.outcome == "class":
         return []
     figures = [_Figure(plot.risk_group_curves, 3.8, result.risk_groups.copy)]

@@ -15,6 +15,7 @@ from hdlss._utils.findings import notes_among, warnings_among
 from hdlss._utils.outputs import OutputKind, write_together
 from hdlss._utils.remarks import anonymous
 from hdlss._utils.tables import as_text, csv_text
+from hdlss._utils.text import counted
 from hdlss.evaluation.wording._paragraph import versions
 from hdlss.evaluation.wording._tables import Cells
 from hdlss.evaluation.wording._verdict import Verdict
@@ -160,7 +161,9 @@ def modules_verdict(modules: Modules) -> Verdict:
         f"them would be found again in a study of half the size (stability {_STABLE} "
         "or more)."
     )
-    return Verdict(f"{modules.n_modules_:,} module(s) were found.", [sentence], True)
+    return Verdict(
+        f"We found {counted(modules.n_modules_, 'module')}.", [sentence], True
+    )
 
 
 def module_cells(summary: pd.DataFrame) -> Cells:
@@ -170,9 +173,9 @@ def module_cells(summary: pd.DataFrame) -> Cells:
             f"{size:,}",
             f"{stability:.2f}",
             f"{explained:.0%}",
-            ", ".join(map(str, hubs)),
+            "Barely expressed: " * is_faint + ", ".join(map(str, hubs)),
         ]
-        for number, size, stability, explained, hubs in summary.to_numpy()
+        for number, size, stability, explained, hubs, is_faint in summary.to_numpy()
     ]
     return [["Module", "Size", "Stability", "Explained", "Hubs"], *rows] if rows else []
 
@@ -216,7 +219,7 @@ def _page(
     figures, traits = {}, tables.get("traits", pd.DataFrame(columns=["fdr"]))
     if len(traits):
         width = min(len(traits.groupby(["trait", "level"], sort=False)), MOST_TRAITS)
-        size = 3.5 + 0.45 * width, 1.8 + 0.25 * min(modules.n_modules_, MOST_MODULES)
+        size = 2.6 + 0.36 * width, 1.8 + 0.2 * min(modules.n_modules_, MOST_MODULES)
         figures["module_traits"] = data_uri(partial(plot.module_traits, traits), size)
     if len(tables.get("links", ())):
         figures["module_links"] = data_uri(

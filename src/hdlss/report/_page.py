@@ -10,10 +10,11 @@ import pandas as pd
 from hdlss._utils.extras import require
 from hdlss._utils.outputs import OutputKind, write_output
 from hdlss._utils.remarks import anonymous
-from hdlss._utils.text import display_name
+from hdlss._utils.text import counted, display_name
 from hdlss.evaluation import Evaluation, Validation, Validations
 from hdlss.evaluation.wording import (
     _assays,
+    _features,
     _first_screen,
     _one_score,
     _paragraph,
@@ -110,7 +111,7 @@ def report_page(
     else:
         name, content = "one_score.html.jinja", _of_scores(result)
     return template(name).render(
-        content,
+        {"effect": result.words.validated_effect} | content,
         title=title,
         is_part=is_part,
         notes=[*map(anonymous, result.notes), *notes],
@@ -120,7 +121,8 @@ def report_page(
         direction_of=direction_of,
         feature_of=feature_of,
         display_name=display_name,
-        effect=result.words.effect,
+        numbers=_features,
+        counted=counted,
         words=_one_score,
         figures=data_uris(result),
     )
@@ -144,6 +146,10 @@ def _of_scores(result: Evaluation) -> dict[str, object]:
         "assay_verdict": _assays.assay_verdict(result),
         "assay_cells": _assays.assay_cells(result),
         "confounder_cells": _tables.confounder_cells(result),
+        "features_found": _features.features_found(result),
+        "effect": _features.effect_units(result),
+        "sets_found": _features.sets_found(result),
+        "enrichment_cells": _features.enrichment_cells(result),
         "learning": _verdict.learning(result),
     }
 

@@ -126,7 +126,7 @@ class HDLSSRegressor(RegressorMixin, OneScore):
         table = self._intervals(admitted, USUAL_LEVEL)
         return pd.DataFrame(table, columns=["prediction", "low", "high"])
 
-    def _terms(self) -> str:
+    def _terms(self, positive: int | None = None) -> str:
         return (
             f"The {USUAL_LEVEL:.0%} interval of a usual sample is its prediction, "
             f"give or take {self._link.half_width(USUAL_LEVEL):.3g}."

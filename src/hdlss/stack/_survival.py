@@ -171,7 +171,7 @@ class HDLSSSurvival(NeedsLabels, OneScore):
             }
         )
 
-    def _terms(self) -> str:
+    def _terms(self, positive: int | None = None) -> str:
         flat = (
             "In training, the inner folds showed no more signal than chance gives. So "
             "everyone gets nearly the same survival, and the risks only rank them. "

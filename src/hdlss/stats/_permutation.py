@@ -9,6 +9,8 @@ from hdlss._utils.arrays import Floats, Indices, groups_of
 
 # A cubic is the usual allowance for a confounder, and ten rows a term the usual limit.
 _MOST_POWERS, _ROWS_A_TERM = 3, 10
+# A skewness beyond this is conventionally high.
+_SKEWED = 1
 
 
 def permutation(
@@ -43,21 +45,36 @@ def nuisance_basis(
         parts.append(others)
     if studies is not None:
         parts.append(np.eye(studies.max() + 1)[studies])
-    if covariates.shape[1]:
-        terms = pd.get_dummies(covariates.infer_objects()).astype(float)
-        terms = pd.concat([terms, *_curves(terms)], axis=1, ignore_index=True)
-        parts.append(((terms - terms.mean()) / terms.std()).fillna(0).to_numpy())
+    parts += covariate_terms(covariates)[:2]
     return orth(np.hstack(parts))
 
 
-def _curves(terms: pd.DataFrame) -> list[pd.DataFrame]:
+def covariate_terms(covariates: pd.DataFrame) -> tuple[Floats, Floats, bool]:
+    """The covariates as standardised terms, their curves, and whether one is skewed.
+
+    A missing value is imputed with the mean.
+    """
+    if not covariates.shape[1]:
+        none = np.empty((len(covariates), 0))
+        return none, none, False
+    lines = pd.get_dummies(covariates.infer_objects()).astype(float)
+    numbers = lines.loc[:, lines.nunique() > _MOST_POWERS + 1]
+    curves = pd.concat(_curves(numbers), axis=1, ignore_index=True)
+
+    def standardised(terms: pd.DataFrame) -> Floats:
+        return ((terms - terms.mean()) / terms.std()).fillna(0).to_numpy(float)
+
+    is_skewed = bool((numbers.skew().abs() > _SKEWED).any())
+    return standardised(lines), standardised(curves), is_skewed
+
+
+def _curves(numbers: pd.DataFrame) -> list[pd.DataFrame]:
     """Powers of each number's normal scores, as far as the rows leave room.
 
     A feature may follow a skewed covariate such as CRP, or its log, or level off.
     """
-    numbers = terms.loc[:, terms.nunique() > _MOST_POWERS + 1]
     scores = ndtri((numbers.rank() - 0.5) / numbers.count())
-    room = len(terms) // (_ROWS_A_TERM * max(numbers.shape[1], 1))
+    room = len(numbers) // (_ROWS_A_TERM * max(numbers.shape[1], 1))
     return [scores**power for power in range(1, 1 + np.clip(room, 1, _MOST_POWERS))]
 
 

@@ -1,6 +1,8 @@
-"""Estimators for right-censored times. Tied events follow Breslow (1974)."""
+"""Estimators for right-censored times. Ties follow Breslow (1974), unless stated."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
 
 import numpy as np
 
@@ -135,36 +137,122 @@ def concordant_share(
     return wins / np.where(pairs > 0, pairs, np.nan)
 
 
+@dataclass(frozen=True)
+class _RiskSets:
+    """One stratum's risk sets under some log hazard ratios, with a row for each event.
+
+    Under Efron's (1977) rule, the k-th of d tied events finds a share ``k / d`` of them
+    gone from its risk set.
+    """
+
+    time: Floats
+    event: Mask
+    ratios: Floats
+    gone: Floats
+    ties: Indices  # numbers each sample's time
+
+    @classmethod
+    def of(cls, time: Floats, event: Mask, logs: Floats, efron: bool) -> Self:
+        ties = np.unique(time, return_inverse=True)[1]
+        gone = np.zeros(event.sum())
+        if efron:
+            order = np.argsort(ties[event], kind="stable")
+            ordered = ties[event][order]
+            ranks = np.arange(len(order)) - np.searchsorted(ordered, ordered)
+            gone[order] = ranks / np.bincount(ordered)[ordered]
+        ratios = np.exp(np.maximum(logs - logs.max(), -600))
+        return cls(time, event, ratios, gone, ties)
+
+    def sums(self, values: Floats) -> Floats:
+        """Of ``ratios * values`` over each event's risk set; values are [sample, k]."""
+        weighted = values * self.ratios[:, None]
+        sums = _from_then_on(self.time, weighted)[self.event]
+        if self.gone.any():
+            tied = self._by_time(weighted[self.event])[self.ties[self.event]]
+            sums -= self.gone[:, None] * tied
+        return sums
+
+    def shared_out(self, values: Floats) -> Floats:
+        """The transpose of ``sums``: from values as [event, k] to [sample, k]."""
+        totals = self._by_time(values).cumsum(axis=0)[self.ties]
+        if self.gone.any():
+            tied = self._by_time(self.gone[:, None] * values)[self.ties]
+            totals -= self.event[:, None] * tied
+        return totals * self.ratios[:, None]
+
+    @cached_property
+    def totals(self) -> Floats:
+        return self.sums(np.ones((len(self.time), 1)))
+
+    @cached_property
+    def expected(self) -> Floats:
+        """Each sample's expected number of events, as [sample, 1]."""
+        return self.shared_out(1 / self.totals)
+
+    def _by_time(self, values: Floats) -> Floats:
+        sums = np.zeros((self.ties.max() + 1, values.shape[1]))
+        np.add.at(sums, self.ties[self.event], values)
+        return sums
+
+
+def information_times(
+    terms: Floats, logs: Floats, time: Floats, event: Mask, strata: Indices
+) -> Floats:
+    """``W @ terms``, where ``x' W z`` is Cox's information between two terms x and z.
+
+    ``logs`` are the samples' log hazard ratios. Ties follow Efron.
+    """
+    product = np.empty(terms.shape)
+    for rows in groups_of(strata):
+        sets = _RiskSets.of(time[rows], event[rows], logs[rows], efron=True)
+        means = sets.sums(terms[rows]) / sets.totals
+        product[rows] = sets.expected * terms[rows] - sets.shared_out(
+            means / sets.totals
+        )
+    return product
+
+
 def fit_cox(
-    terms: Floats, time: Floats, event: Mask, strata: Indices, precision: Floats
+    terms: Floats,
+    time: Floats,
+    event: Mask,
+    strata: Indices,
+    precision: Floats,
+    *,
+    efron: bool = False,
 ) -> tuple[Floats, Floats]:
     """Cox's (1972) coefficients under a normal prior, and their information matrix.
 
     Each stratum has its own baseline. Newton's method halves any step that does not
     lower the loss.
     """
-    terms, members = terms - terms.mean(axis=0), groups_of(strata)
+    terms = terms - terms.mean(axis=0)
+    strata_sets = [
+        (terms[rows], _RiskSets.of(time[rows], event[rows], np.zeros(len(rows)), efron))
+        for rows in groups_of(strata)
+    ]
 
     def at(b: Floats) -> tuple[float, Floats, Floats]:
-        loss, gradient = precision @ np.square(b) / 2, precision * b
+        loss = precision @ np.square(b) / 2
+        gradient = precision * b
         information = np.diag(precision)
-        for rows in members:
-            x, t, is_event = terms[rows], time[rows], event[rows]
+        for x, at_zero in strata_sets:
             logs = np.maximum(x @ b - (x @ b).max(), -600)
-            totals = _from_then_on(t, ratios := np.exp(logs))
-            means = (_from_then_on(t, x * ratios[:, None]) / totals[:, None])[is_event]
-            expected = ratios * _up_to(t, is_event / totals, t)
-            loss -= (logs - np.log(totals))[is_event].sum()
-            gradient -= (is_event - expected) @ x
-            information += (x * expected[:, None]).T @ x - means.T @ means
+            sets = replace(at_zero, ratios=np.exp(logs))
+            means = sets.sums(x) / sets.totals
+            loss -= logs[sets.event].sum() - np.log(sets.totals).sum()
+            gradient -= (sets.event - sets.expected[:, 0]) @ x
+            information += (x * sets.expected).T @ x - means.T @ means
         return float(loss), gradient, information
 
-    loss, gradient, information = at(b := np.zeros(terms.shape[1]))
+    b = np.zeros(terms.shape[1])
+    loss, gradient, information = at(b)
     for _ in range(_MOST_STEPS):
         step = np.linalg.solve(information, gradient)
         if gradient @ step < _SETTLED:
             break
         while (trial := at(b - step))[0] > loss:
             step /= 2
-        b, (loss, gradient, information) = b - step, trial
+        b = b - step
+        loss, gradient, information = trial
     return b, information

@@ -13,6 +13,8 @@ from hdlss._core.outcomes.words import Words
 from hdlss._soundness.targets import ScoreTarget, Target
 from hdlss._soundness.units import FollowUp
 from hdlss._utils.arrays import Floats, Indices
+from hdlss.stats.evidence._linear import linear_evidence
+from hdlss.stats.evidence._units import Evidence, Units
 
 # Samples enough to have a spread of depths.
 _FINE = 6
@@ -168,6 +170,48 @@ class Outcome(ABC):
     def effects(self, X: Floats, confidence: float = 0.95) -> Floats:
         """Each standardised column's effect and its interval, as [column, 3]."""
         raise NotImplementedError
+
+    def evidence(
+        self,
+        X: Floats,
+        nuisance: Floats,
+        groups: Indices | None,
+        positive: int | None,
+        *,
+        is_moderated: bool,
+        is_trended: bool,
+    ) -> Evidence:
+        """Test each column of X, given the ``nuisance`` terms and the subjects."""
+        terms, contrasts = self.contrasts(positive)
+        units = Units.of(terms, groups)
+        return linear_evidence(
+            X,
+            terms,
+            contrasts,
+            nuisance,
+            units,
+            is_moderated=is_moderated,
+            is_trended=is_trended,
+        )
+
+    def contrasts(self, positive: int | None) -> tuple[Floats, Floats]:
+        """The terms that a feature is regressed on, and its effects from their slopes.
+
+        They are [sample, term] and [effect, term].
+        """
+        return self.quantities()[0][:, None], np.ones((1, 1))
+
+    def contrast_labels(self, positive: int | None) -> NDArray[Any] | None:
+        """The class that each effect is about, if there are classes."""
+        return None
+
+    def effect_unit(self, unit: str) -> str:
+        """The unit of an effect, for a feature that has this one."""
+        return f"{unit} for one unit of the outcome"
+
+    def stratum_labels(self) -> list[str]:
+        """Each stratum, as a legend would call it."""
+        return [name.removeprefix("the ") for name in self.stratum_names()]
 
     @abstractmethod
     def marginal_effects(self, X: Floats) -> Floats:

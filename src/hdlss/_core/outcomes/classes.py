@@ -67,8 +67,13 @@ class Softmax:
             trust[:, None] == 1, scores, (scores + shift) * trust[:, None] - shift
         )
 
-    def describe(self, labels: list[Any], cut_off: str | None = None) -> str:
-        """State the prevalences that the probabilities assume, and the cut-off."""
+    def describe(
+        self, labels: list[Any], cut_off: str | None = None, positive: int | None = None
+    ) -> str:
+        """State the prevalences that the probabilities assume, and the cut-off.
+
+        That is for the ``positive`` class, if there is one.
+        """
         shares = [
             f"{100 * share:.3g}% {label!r}"
             for share, label in zip(self.prevalences, labels, strict=True)
@@ -79,7 +84,7 @@ class Softmax:
         if len(labels) == 2:
             # Of the class with the lower cut-off, which is as a rule the disease.
             cut_offs = softmax(self.lean).round(6)
-            place = int(cut_offs[1] <= cut_offs[0])
+            place = int(cut_offs[1] <= cut_offs[0]) if positive is None else positive
             cut_off = f"from a probability of {cut_offs[place]:.3g} up"
             return f"{text} A sample is called {labels[place]!r} {cut_off}."
         how = (
@@ -258,6 +263,27 @@ class Classes(Outcome):
 
     def target(self) -> Target:
         return ClassTarget(self.codes)
+
+    def contrasts(self, positive: int | None) -> tuple[Floats, Floats]:
+        """Each class less the mean of the others; of two, the positive one alone."""
+        n_classes = len(self.labels)
+        against_others = (n_classes * np.eye(n_classes) - 1) / (n_classes - 1)
+        terms = np.eye(n_classes)[self.codes, 1:]
+        return terms, against_others[self._contrasted(positive), 1:]
+
+    def contrast_labels(self, positive: int | None) -> NDArray[Any]:
+        return self.labels[self._contrasted(positive)]
+
+    def _contrasted(self, positive: int | None) -> Indices:
+        if len(self.labels) == 2:
+            return np.array([1 if positive is None else positive])
+        return np.arange(len(self.labels))
+
+    def effect_unit(self, unit: str) -> str:
+        return unit
+
+    def stratum_labels(self) -> list[str]:
+        return list(map(str, self.labels.tolist()))
 
     def fold_strata(self, groups: Indices | None) -> Indices:
         return self.codes

@@ -77,3 +77,14 @@ class Grades(Classes):
 
     def target(self) -> Target:
         return GradeTarget(self.codes, self.ranks)
+
+    def contrasts(self, positive: int | None) -> tuple[Floats, Floats]:
+        """The trend from each grade to the next."""
+        steps = np.argsort(np.argsort(self.ranks))
+        return steps[self.codes, None].astype(np.float64), np.ones((1, 1))
+
+    def contrast_labels(self, positive: int | None) -> NDArray[Any]:
+        return self.labels[self.display_order[-1:]]
+
+    def effect_unit(self, unit: str) -> str:
+        return f"{unit} for one grade"

@@ -21,7 +21,7 @@ from hdlss._core.outcomes.scalar import (
 from hdlss._core.outcomes.words import OF_SURVIVAL, Words
 from hdlss._outcome_checks.events import survival_array
 from hdlss._soundness.units import FollowUp
-from hdlss._utils.arrays import Floats, Indices, Mask
+from hdlss._utils.arrays import Floats, Indices, Mask, groups_of
 from hdlss.stats._survival import (
     baseline_hazard,
     concordant_share,
@@ -31,6 +31,8 @@ from hdlss.stats._survival import (
     martingale_residuals,
     uncensored_share,
 )
+from hdlss.stats.evidence._hazards import hazard_evidence
+from hdlss.stats.evidence._units import Evidence, Units
 
 # The baseline is stored at these shares of the follow-up, and at no patient's own time.
 # They are closer at the start, where events are.
@@ -255,6 +257,27 @@ class Survival(Outcome):
         ends = norm.isf((1 - confidence) / 2) * np.array([0, -1, 1])
         fits = (self._cox(x[:, None], [_SCORE_DEVIATION]) for x in X.T)
         return np.reshape([b + ends / np.sqrt(own[0]) for b, own in fits], (-1, 3))
+
+    def evidence(
+        self,
+        X: Floats,
+        nuisance: Floats,
+        groups: Indices | None,
+        positive: int | None,
+        *,
+        is_moderated: bool,
+        is_trended: bool,
+    ) -> Evidence:
+        units = Units.of(self.targets()[0], groups)
+        if groups is not None and units.averaged is not None:
+            has_one_time = all(
+                not np.ptp(self.time[rows]) for rows in groups_of(groups)
+            )
+            units = units if has_one_time else Units(within=units.averaged)
+        return hazard_evidence(X, self.time, self.event, self.cells, nuisance, units)
+
+    def effect_unit(self, unit: str) -> str:
+        return "log hazard ratio for one standard deviation"
 
     def marginal_effects(self, X: Floats) -> Floats:
         """The score of Cox's model at zero, which has the sign of its coefficient."""

@@ -18,6 +18,8 @@ class Words:
     form: str
     ranking: str
     effect: str
+    validated_effect: str
+    feature_test: str
 
     def headline(self, estimate: float, low: float, high: float) -> str:
         """What a model scored; it follows the model's name."""
@@ -28,6 +30,10 @@ class Words:
         return f"{estimate:{form}} ({low:{form}} to {high:{form}})"
 
 
+_MODERATED = (
+    "a linear model with moderated variances (Smyth 2004), whose p-values were checked "
+    "against permutations (after Tusher et al. 2001)"
+)
 _INTERVAL = "{estimate:.2f} ({low:.2f} to {high:.2f})"
 OF_CLASSES = Words(
     noun="class",
@@ -36,7 +42,10 @@ OF_CLASSES = Words(
     score="was right {estimate:.0%} of the time, counting every class equally.",
     form=".0%",
     ranking="roc_auc",
-    effect="The effect is the difference between the classes, in standard deviations.",
+    validated_effect="The effect is the difference between the classes, in standard "
+    "deviations.",
+    feature_test=_MODERATED,
+    effect="The effect is the difference between the classes, or the trend in grades.",
 )
 OF_NUMBERS = Words(
     noun="outcome",
@@ -45,7 +54,9 @@ OF_NUMBERS = Words(
     score=f"had an R squared of {_INTERVAL}. Guessing the mean scores 0.",
     form=".2f",
     ranking="r2",
-    effect="The effect is the correlation with the outcome.",
+    validated_effect="The effect is the correlation with the outcome.",
+    feature_test=_MODERATED,
+    effect="The effect is the feature's slope on the outcome.",
 )
 OF_SURVIVAL = Words(
     noun="outcome",
@@ -55,7 +66,9 @@ OF_SURVIVAL = Words(
     "told which would have the event first. Guessing scores 0.5.",
     form=".2f",
     ranking="concordance",
-    effect="The effect is the log hazard ratio for one standard deviation, so up means "
-    "an earlier event.",
+    feature_test="a proportional-hazards model (Cox 1972)",
+    effect="A positive effect means an earlier event.",
+    validated_effect="The effect is the log hazard ratio for one standard deviation, "
+    "so up means an earlier event.",
 )
 WORDS = {"class": OF_CLASSES, "number": OF_NUMBERS, "survival": OF_SURVIVAL}

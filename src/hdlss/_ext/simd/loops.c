@@ -4,6 +4,7 @@
 #include "column_loops.h"
 #include "corex_hit_loops.h"
 #include "corex_marginal_loops.h"
+#include "cox_loops.h"
 #include "entropy_loops.h"
 #include "glasso_loops.h"
 #include "predictive_loops.h"
@@ -49,6 +50,7 @@ const hdlss_loops TABLE_OF(HDLSS_PATH) = {
     .add_known = add_known,
     .reaches_bar = reaches_bar,
     .solve_small = solve_small,
+    .cox_sums = cox_sums,
     .log_row = log_row,
     .find_quartiles = find_quartiles,
     .add_distances = add_distances,

@@ -10,6 +10,7 @@
 #define HDLSS_LANES 32    /* test rows that add_student_term scores at once */
 #define HDLSS_RESAMPLES 16 /* resamples that update_resampled_column solves at once */
 #define HDLSS_SORTED 16   /* columns that find_quartiles sorts at once */
+#define HDLSS_COX 16      /* features that cox_sums takes at once */
 #define HDLSS_TILE 1024   /* the most features that add_cell_terms takes */
 
 /* Starts to load these bytes into the cache, where the compiler can ask for that. */
@@ -109,6 +110,10 @@ typedef struct {
     int (*reaches_bar)(ptrdiff_t size, const float *x, const float *bars, float shared);
 
     int (*solve_small)(ptrdiff_t size, double *A, ptrdiff_t n_vectors, double *vectors);
+
+    void (*cox_sums)(ptrdiff_t n_rows, const double *x, const double *offsets,
+                     const uint8_t *codes, const double *slopes, int with_likelihood,
+                     double *out);
 
     void (*log_row)(ptrdiff_t size, const double *x, double factor, double offset,
                     double *out);

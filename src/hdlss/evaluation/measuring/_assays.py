@@ -9,11 +9,13 @@ import pandas as pd
 from hdlss._core.assays import lacking
 from hdlss._utils.arrays import Mask
 from hdlss.evaluation._design import in_sample_order
+from hdlss.evaluation._questions import COVARIATES_ALONE
 from hdlss.evaluation.measuring._run import HeldOut, Run, Section
 
 # Fewer samples of a class give no score worth printing.
 _LEAST_IN_STRATUM = 3
 _DIFFERENCE = ["difference", "difference_low", "difference_high", "pvalue"]
+_GAIN = ["gain", "gain_low", "gain_high"]
 
 
 @dataclass(frozen=True)
@@ -21,7 +23,8 @@ class AssayValue(Section):
     """All the assays, each alone, and all without each, on the same folds.
 
     A row is of the samples that it concerns: those with the assay and, to leave it out,
-    with another.
+    with another. With covariates, each model has them, and an assay's ``gain`` is over
+    the covariates alone.
     """
 
     assays: pd.DataFrame
@@ -35,6 +38,7 @@ class AssayValue(Section):
         columns += [headline] * (metric != headline)
         if run.combiner is None or run.data.values is None:
             return cls(pd.DataFrame(columns=columns), None)
+        columns += _GAIN * (run.combiner == run.joint)
         places, whole = run.data.assay_places, run.held_out[run.combiner]
         has = ~lacking(run.data.values, places)
         everyone = np.ones(len(has), dtype=bool)
@@ -53,6 +57,14 @@ class AssayValue(Section):
                 subset = replace(whole, predicted=predicted, scores=scores)
                 concerned = has_it & (has.sum(axis=1) >= least)
                 rows[how, name] = _row(run, subset, whole, concerned, metric)
+                if how == "alone" and run.combiner == run.joint:
+                    alone = run.held_out[COVARIATES_ALONE]
+                    gain = _row(run, subset, alone, concerned, metric)
+                    for gained, difference in zip(_GAIN, _DIFFERENCE, strict=False):
+                        rows[how, name][gained] = gain.get(difference, np.nan)
+        if run.combiner == run.joint:
+            alone = run.held_out[COVARIATES_ALONE]
+            rows["covariates", ""] = _row(run, alone, whole, everyone, metric)
         table = pd.DataFrame(rows).T.reindex(columns=columns).astype({"n": int})
         return cls(table.rename_axis(["model", "assay"]), run.combiner)
 
@@ -67,7 +79,7 @@ def _row(
     bootstrap = run.bootstrap if rows.all() else run.bootstrap.among(rows)
 
     def draws_of(own: HeldOut) -> np.ndarray:
-        if own is whole and rows.all():
+        if own is run.held_out[str(run.combiner)] and rows.all():
             return run.draws[str(run.combiner)][metric]
         return bootstrap.metric_draws(metric, own.repeats())
 

@@ -54,4 +54,4 @@ def _terms(run: Run) -> str:
     priors = softmax(np.log(shares / np.mean(ties, axis=0)))
     is_plain = np.allclose(priors, shares)
     link = Softmax(1.0, priors, 0 * priors, None if is_plain else shares)
-    return link.describe(run.data.classes.tolist())
+    return link.describe(run.data.classes.tolist(), None, run.positive)

@@ -12,6 +12,7 @@ from sklearn.metrics import confusion_matrix
 from hdlss._core.outcomes.base import Answers, Metric
 from hdlss._core.outcomes.survival import Survival
 from hdlss._core.outcomes.words import WORDS, Words
+from hdlss._utils.arrays import Floats
 from hdlss._utils.findings import Finding, findings_table, notes_among, warnings_among
 from hdlss._utils.tables import as_records
 from hdlss._utils.validation import check_count
@@ -29,6 +30,8 @@ from hdlss.evaluation.measuring._uncertainty import Bootstrap
 _NOT_EXPORTED = (
     "samples",
     "signature_values",
+    "components",
+    "coefficients",
     "null_scores",
     "fit_seconds",
     "prevalences",
@@ -186,8 +189,17 @@ class Results:
         The rows run in order of outcome. They are indexed by their ``column`` in the
         heat map, their ``label`` if there are classes, and their ``n_samples``.
         """
-        signs = np.sign(self.signature["effect"].to_numpy())
+        signs = np.sign(self.signature["effect"].fillna(0).to_numpy())
         return binned_means(self.signature_values, signs, self._design.samples)
+
+    def signature_outcomes(self) -> Floats:
+        """The mean standardised outcome of each row of ``signature_means``."""
+        signs = np.sign(self.signature["effect"].fillna(0).to_numpy())
+        values = self.signature_values.to_numpy()
+        outcome = self._design.outcome.regressors()[:, 0]
+        joined = pd.DataFrame(np.column_stack([values, outcome]))
+        means = binned_means(joined, np.append(signs, 0), self._design.samples)
+        return means.to_numpy()[:, -1]
 
     def _bootstrap(self) -> Bootstrap:
         return Bootstrap(self._design, self.held_out().folds, self.confidence)
@@ -227,6 +239,7 @@ class Results:
     def to_dict(self) -> dict[str, Any]:
         """The design, warnings and tables as plain values that ``json`` can write."""
         fields = self._exported() | {"warnings": self.warnings, "notes": self.notes}
+        del fields["feature_table"]  # It has a file of its own.
         if "classes" in fields:
             # A class may itself be called "method" or "sample".
             fields["probabilities"] = self.probabilities.add_prefix("probability_")

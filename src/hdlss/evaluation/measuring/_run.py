@@ -1,8 +1,9 @@
 """What an evaluation planned and ran, from which its sections are measured."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, Self, TypeVar, cast
 
 import numpy as np
 import pandas as pd
@@ -18,6 +19,7 @@ from hdlss.evaluation._overview import Overview
 from hdlss.evaluation._questions import Questions
 from hdlss.evaluation.measuring._uncertainty import Bootstrap
 
+Measured = TypeVar("Measured")
 # The predictions and scores, by "alone" or "without" and the assay's name.
 SubsetAnswers = dict[tuple[str, str], tuple[NDArray[Any], Floats]]
 
@@ -94,15 +96,6 @@ class HeldOut:
 
 
 @dataclass(frozen=True)
-class Background:
-    """The whole table that a list of features came from, and their places in it."""
-
-    unlabelled: Floats
-    places: Indices
-    table: WholeTable | None = None
-
-
-@dataclass(frozen=True)
 class Plan:
     """``sizes`` are the signatures' to try; ``joint`` is the method with covariates.
 
@@ -113,7 +106,7 @@ class Plan:
     design: Design
     folds: Indices
     overview: Overview
-    background: Background | None
+    whole_table: WholeTable | None  # that any listed features came from
     findings: list[Finding]
     questions: Questions
     positive: int | None
@@ -124,7 +117,7 @@ class Plan:
 
 @dataclass(frozen=True)
 class Run(Plan):
-    """A plan, and what its fits gave. The last four are of the first method alone."""
+    """A plan, and what its fits gave. The last five are of the first method alone."""
 
     by_fold: dict[str, list[FoldAnswers]]
     descriptions: dict[str, str]
@@ -132,6 +125,7 @@ class Run(Plan):
     observed_scores: dict[str, float]  # computed as the null scores are
     groups: dict[str, pd.DataFrame]  # on all the rows
     selection: Selection | None  # on all the rows
+    coefficients: pd.DataFrame | None  # of a spectrum, on all the rows
     on_relatives: NDArray[Any] | None
     transfer: list[dict[int, FoldAnswers]]
     from_fewer: dict[int, NDArray[Any]]  # by training size
@@ -139,6 +133,16 @@ class Run(Plan):
     @property
     def first(self) -> str:
         return next(iter(self.by_fold))
+
+    def once(self, measure: Callable[[Self], Measured]) -> Measured:
+        """What a function gives for this run, for several sections that need it."""
+        if measure not in self._measured:
+            self._measured[measure] = measure(self)
+        return cast("Measured", self._measured[measure])
+
+    @cached_property
+    def _measured(self) -> dict[object, object]:
+        return {}
 
     @cached_property
     def held_out(self) -> dict[str, HeldOut]:

@@ -1,23 +1,19 @@
 """The short list of features, how stable it is, and what its length costs."""
 
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from hdlss._core.assays import assay_names
-from hdlss._core.outcomes.base import Outcome
-from hdlss._core.outcomes.classes import Classes
 from hdlss._utils.arrays import Floats, Indices
 from hdlss._utils.choices import DEFAULT_NAMES
 from hdlss.evaluation._design import in_sample_order
 from hdlss.evaluation._overview import Overview
-from hdlss.evaluation.measuring._discovery import false_discovery_rates
+from hdlss.evaluation.measuring._features import Features
 from hdlss.evaluation.measuring._panel import Panel, recommend_panel
-from hdlss.evaluation.measuring._run import Background, Run, Section
-from hdlss.stats._moments import moments_by_class
+from hdlss.evaluation.measuring._run import Run, Section
 
 _SIZES = (1, 2, 5, 10, 20, 50, 100, 200, 500, 1000)
 # A substitute then shares half of a feature's variance.
@@ -113,60 +109,34 @@ def _tables(
     chosen: list[Indices],
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """A row for each of these columns, most stable first, and their prepared values."""
-    data, markers = run.data, np.setdiff1d(columns, references)
+    data = run.data
     frequencies = _frequencies(chosen, len(data.features))
-    rates = np.full(len(data.features), np.nan)
-    unlabelled = run.overview.unlabelled
-    assert unlabelled is not None
-    whole = run.background or Background(unlabelled, np.arange(len(data.features)))
-    tested = whole.unlabelled, whole.places[markers]
-    rates[markers] = false_discovery_rates(data, run.design, *tested)
-    labels, effects = _directions(
-        prepared[:, columns].astype(np.float64), data.samples.outcome, run.positive
-    )
+    evidence = Features.measure(run).feature_table
+    places = np.arange(len(data.features))
+    if len(evidence) > len(places):
+        assert run.whole_table is not None
+        places = run.whole_table.places
+    strengths = np.nan_to_num(np.abs(evidence["statistic"].to_numpy()[places[columns]]))
     is_reference = np.isin(columns, references)
-    order = np.lexsort((-np.abs(effects), -frequencies[columns], is_reference))
-    columns, effects = columns[order], effects[order]
+    columns = columns[np.lexsort((-strengths, -frequencies[columns], is_reference))]
+    is_reference = np.isin(columns, references)
+    evidence = evidence.iloc[places[columns]].reset_index(drop=True)
     substitutes = _substitutes(np.where(np.isnan(prepared), 0, prepared), columns)
     table = {
         "feature": data.features[columns].tolist(),
-        "direction": np.where(effects > 0, "up", "down"),
-        **({} if labels is None else {"class": labels[order]}),
-        "effect": effects,
+        "direction": np.where(evidence["effect"] > 0, "up", "down"),
+        **evidence.filter(["class", "effect"]),
         "frequency": frequencies[columns],
         "substitutes": [data.features[own].tolist() for own in substitutes],
-        "reference": np.isin(columns, references),
-        "fdr": rates[columns],
+        "reference": is_reference,
+        "fdr": evidence["fdr"].mask(is_reference),
+        **evidence[["low", "high", "p_value"]],
     }
     if data.assays:
         table["assay"] = assay_names(data.assay_places, len(data.features))[columns]
     values = pd.DataFrame(prepared[:, columns], data.samples.ids, dtype=np.float64)
     values.columns = data.features[columns]
     return pd.DataFrame(table), values
-
-
-def _directions(
-    X: Floats, outcome: Outcome, positive: int | None
-) -> tuple[NDArray[Any] | None, Floats]:
-    """Each column's effect, and the class that it is about, if there are classes."""
-    if not isinstance(outcome, Classes):
-        return None, outcome.effects(np.nan_to_num(X))[:, 0]
-    codes, effects = _effects(X, outcome.codes)
-    if len(outcome.labels) == 2 and positive == 0:
-        codes, effects = 1 - codes, -effects
-    return outcome.labels[codes], effects
-
-
-def _effects(X: Floats, codes: Indices) -> tuple[Indices, Floats]:
-    """Each column's most distinct class, and its gap from the others in deviations."""
-    counts, means, squares = moments_by_class(X, codes)
-    dof = np.maximum(counts - 1, 0).sum(axis=0)
-    variances = squares.sum(axis=0) / np.maximum(dof, 1)
-    gaps = (means - means.mean(axis=0)) * len(counts) / (len(counts) - 1)
-    gaps /= np.sqrt(np.maximum(variances, 1e-12))
-    farthest = np.abs(gaps).argmax(axis=0)
-    which = farthest if len(counts) > 2 else np.ones_like(farthest)
-    return which, gaps[which, np.arange(X.shape[1])]
 
 
 def _substitutes(X: Floats, columns: Indices) -> list[Indices]:

@@ -9,6 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from hdlss._core.feature_groups import feature_groups
+from hdlss._core.state import covariates_of
 from hdlss._core.study import Study
 from hdlss._utils.arrays import Mask
 from hdlss.evaluation.measuring._run import FoldAnswers, Selection
@@ -68,6 +69,18 @@ def select_on_all(source: Any, job: Job, extras: Extras) -> Selection:
     (trained,) = train_team(source, [job], every_row)
     with job.running():
         return select(trained, ~every_row, None, extras.sizes, extras.chooser)
+
+
+def coefficients_on_all(
+    source: Any, job: Job, features: "pd.Index[Any]"
+) -> pd.DataFrame:
+    """A default model's signed weights, with a column for each class if it has many."""
+    every_row = np.ones(len(job.design.samples.ids), dtype=bool)
+    (trained,) = train_team(source, [job], every_row)
+    weights = np.atleast_2d(trained.model.feature_importances_)
+    weights = np.delete(weights, list(covariates_of(trained.model)), axis=1)
+    names = trained.model.classes_ if len(weights) > 1 else ["coefficient"]
+    return pd.DataFrame(weights.T, features.to_flat_index().rename("channel"), names)
 
 
 def groups_on_all(source: Any, team: list[Job]) -> dict[str, pd.DataFrame]:

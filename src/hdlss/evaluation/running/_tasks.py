@@ -25,6 +25,7 @@ from hdlss.evaluation.running._methods import (
     input_of,
 )
 from hdlss.evaluation.running._permuting import headline_under, ready_to_permute
+from hdlss.stack._base import StackedRidges
 
 Tasks = dict[tuple[str, object], list[Any]]
 _OF_PERMUTING = ("observed", "null")
@@ -80,6 +81,7 @@ def cross_validate(
         },
         observed_scores=observed,
         on_relatives=_on_relatives(plan, done.get(("relatives", ""), [None])),
+        coefficients=next(iter(done["coefficients", ""]), None),
         transfer=done["transfer", ""],
         from_fewer={
             size: in_sample_order(done["fewer", share], plan.folds)
@@ -107,10 +109,10 @@ def _on_relatives(plan: Plan, by_fold: list[Any]) -> Any:
 
 def _jobs(plan: Plan, methods: dict[str, BaseEstimator]) -> dict[str, Job]:
     jobs = {name: Job(name, method, plan.design) for name, method in methods.items()}
-    if plan.background and plan.background.table:
+    if plan.whole_table is not None:
         kinds = {choice.kind for choice in plan.overview.normalizations.values()}
         for name in jobs.keys() - {COVARIATES_ALONE}:
-            method, listing = with_listing(methods[name], plan.background.table, kinds)
+            method, listing = with_listing(methods[name], plan.whole_table, kinds)
             jobs[name] = replace(jobs[name], method=method, listing=listing)
     if plan.combiner is not None:
         assays = tuple(plan.data.assays or ())
@@ -179,6 +181,11 @@ def _tasks(
             if team:
                 task = delayed(_fitting.groups_on_all)(sources[names[0]], team)
                 tasks["groups", ""].append(task)
+    tasks["coefficients", ""] = []
+    kinds = [choice.kind for choice in plan.overview.normalizations.values()]
+    if kinds == ["spectra"] and isinstance(first.method, StackedRidges):
+        task = delayed(_fitting.coefficients_on_all)(source, first, plan.data.features)
+        tasks["coefficients", ""] = [task]
     training_sizes = {}
     for share in TRAINING_SHARES if questions.learning_curve else ():
         left_out = [design.left_out(test, share, n) for n, test in enumerate(tests)]

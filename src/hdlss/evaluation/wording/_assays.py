@@ -7,7 +7,20 @@ from hdlss.evaluation.measuring._results import Results
 from hdlss.evaluation.wording._tables import Cells, with_interval
 from hdlss.stats._selection import holm
 
-_TITLES = {"all": "All together", "alone": "{} alone", "without": "Without {}"}
+_TITLES = {
+    "all": "All together",
+    "alone": "{} alone",
+    "without": "Without {}",
+    "covariates": "Covariates alone",
+}
+
+
+def assay_titles(result: Results) -> list[str]:
+    """A name for each row of the assays' table."""
+    titles = _TITLES
+    if result.assay_method == result.joint_method:
+        titles = titles | {"alone": "{} and covariates"}
+    return [titles[how].format(name) for how, name in result.assays.index]
 
 
 def assay_cells(result: Results) -> Cells:
@@ -15,14 +28,16 @@ def assay_cells(result: Results) -> Cells:
     metric = result.words.ranking
     rows = [
         [
-            _TITLES[how].format(name),
+            title,
             f"{row['n']:,.0f}",
             with_interval(row[metric], row["low"], row["high"]),
             with_interval(
                 row["difference"], row["difference_low"], row["difference_high"], "+"
             ),
         ]
-        for (how, name), row in result.assays.iterrows()
+        for title, row in zip(
+            assay_titles(result), result.assays.to_dict("records"), strict=True
+        )
     ]
     header = ["Assays", "Samples", result.metrics[metric].title, "Less all together"]
     return [header, *rows] if rows else []
@@ -49,13 +64,18 @@ def assay_verdict(result: Results) -> str:
     pvalues = holm(np.nan_to_num(without["pvalue"].to_numpy(float), nan=1.0))
     adds = (pvalues < 1 - result.confidence) & (without["difference"] < 0)
     chance = result.summary.loc[(result.assay_method, metric), "chance"]
-    is_idle = ~adds & (alone["low"] <= chance) & without["difference"].notna()
+    is_weak = alone["low"] <= chance
+    weak = "alone it does no better than guessing could"
+    if "gain" in alone:
+        is_weak = alone["gain_low"] <= 0
+        weak = "it does not clearly improve on the covariates alone"
+    is_idle = ~adds & is_weak & without["difference"].notna()
     if adds.any():
         names = listed(without.index[adds].tolist(), 20, str)
         sentences.append(f"The model is clearly worse without {names}.")
     sentences += [
-        f"{name} adds nothing that these data can show: alone it does no better than "
-        "guessing could, and the model is not clearly worse without it."
+        f"{name} adds nothing that these data can show: {weak}, and the model is not "
+        "clearly worse without it."
         for name in alone.index[is_idle]
     ]
     if result.assay_method == result.joint_method:

@@ -1,4 +1,4 @@
-"""What a clinician reads first: the question, the patients and the main figures."""
+"""What a reader reads first: the question, the samples and the main figures."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -37,7 +37,7 @@ class KeyFigure:
 @dataclass(frozen=True)
 class FirstScreen:
     question: str
-    patients: str
+    samples: str
     figures: list[KeyFigure]
 
 
@@ -47,27 +47,33 @@ def of_evaluation(result: Results) -> FirstScreen:
     if result.joint_method == result.methods[0]:
         given += f", with {in_prose(result.covariates)},"
     truth = pd.DataFrame(result.labels)
-    patients = _patients(result, truth)
+    samples = _samples(result, truth)
     if result.n_cohorts:
-        patients += f" They come from {result.n_cohorts} studies, each tested in turn."
+        samples += f" They come from {result.n_cohorts} studies, each tested in turn."
     elif result.n_groups:
-        patients += f" They form {result.n_groups:,} groups, each tested as a whole."
+        samples += f" They form {result.n_groups:,} groups, each tested as a whole."
     else:
-        patients += " Each was tested by a model that had not seen it."
+        samples += " Each was tested by a model that had not seen it."
     is_class = result.outcome == "class"
     table = result.clinical if is_class else result.summary.xs(result.methods[0])
-    return FirstScreen(
-        f"Can {given} {_task(result)}?", patients, _figures(result, table)
-    )
+    figures = _area(result.summary.xs(result.methods[0])) + _figures(result, table)
+    return FirstScreen(f"Can {given} {_task(result)}?", samples, figures)
 
 
 def of_validation(result: ValidationResults) -> FirstScreen:
     table = result.by_class if result.outcome == "class" else result.summary
     return FirstScreen(
         f"Can a model that was fitted beforehand {_task(result)} in this cohort?",
-        _patients(result, result.predictions),
-        _figures(result, table),
+        _samples(result, result.predictions),
+        _area(result.summary) + _figures(result, table),
     )
+
+
+def _area(summary: pd.DataFrame) -> list[KeyFigure]:
+    if "roc_auc" not in summary.index:
+        return []
+    meaning = "How well the samples are ranked; guessing scores 0.5."
+    return [_figure("ROC AUC", summary, "roc_auc", meaning, ".2f")]
 
 
 def _task(result: Results | ValidationResults) -> str:
@@ -87,7 +93,7 @@ def _named(label: object) -> str:
     return f"class {label}" if is_code else str(label)
 
 
-def _patients(result: Results | ValidationResults, truth: pd.DataFrame) -> str:
+def _samples(result: Results | ValidationResults, truth: pd.DataFrame) -> str:
     samples = counted(len(truth), "sample")
     if result.outcome == "number":
         return f"{samples}."

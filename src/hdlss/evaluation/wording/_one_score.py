@@ -19,10 +19,7 @@ def coverage_of(intervals: pd.DataFrame) -> str:
 
 
 def horizon_of(horizon: float | None) -> str:
-    return (
-        f"Uno's C, the AUC and the Brier score are at a time of {horizon:g} "
-        "(`horizon=`)."
-    )
+    return f"Uno's C, the AUC and the Brier score are at a time of {horizon:g}."
 
 
 def risk_group_cells(risk_groups: pd.DataFrame, horizon: float | None) -> Cells:

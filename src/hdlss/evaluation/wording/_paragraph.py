@@ -6,7 +6,6 @@ from importlib.metadata import version
 
 from hdlss._utils.text import counted, in_prose, listed
 from hdlss.evaluation._questions import COVARIATES_ALONE, FEATURES_ALONE
-from hdlss.evaluation.measuring._discovery import N_SHUFFLES
 from hdlss.evaluation.measuring._results import Results
 from hdlss.evaluation.measuring._validation import ValidationResults
 
@@ -239,16 +238,27 @@ def _questions(result: Results) -> list[str]:
 
 
 def _features(result: Results) -> list[str]:
+    sentences = []
+    if len(result.feature_table):
+        sentences.append(
+            f"Each feature was tested by {result.words.feature_test}, given any "
+            "covariates and batches, with false discovery rates (Benjamini and "
+            "Hochberg 1995)."
+        )
+    if len(result.enrichment):
+        sentences.append(
+            "Gene sets were tested against the other features, allowing for their "
+            "correlation (Wu and Smyth 2012)."
+        )
     if result.signature.empty:
-        return []
+        return sentences
     is_own = result.signature_method == result.methods[0]
     chooser = "the model" if is_own else _RIDGES
-    sentences = [
+    sentences.append(
         f"The signature is the {counted(len(result.signature), 'feature')} that "
-        f"{chooser} chose on all samples. False discovery rates come from {N_SHUFFLES} "
-        "permutations of the outcome (after Tusher et al. 2001), and stability was "
-        "measured across the folds (Nogueira et al. 2018)."
-    ]
+        f"{chooser} chose on all samples. Its stability was measured across the folds "
+        "(Nogueira et al. 2018)."
+    )
     if result.panel is not None:
         sentences.append(
             "The recommended panel is the smallest within one standard error of the "

@@ -2,6 +2,9 @@
 
 # Each as it is cited in the text, and in full.
 _REFERENCES = {
+    "Benjamini and Hochberg 1995": "Benjamini Y, Hochberg Y (1995). Controlling the "
+    "false discovery rate: a practical and powerful approach to multiple testing. "
+    "Journal of the Royal Statistical Society B 57, 289-300.",
     "Breiman 1996": "Breiman L (1996). Stacked regressions. Machine Learning 24, "
     "49-64.",
     "Breiman 2001": "Breiman L (2001). Random forests. Machine Learning 45, 5-32.",
@@ -36,6 +39,9 @@ _REFERENCES = {
     "learning in Python. Journal of Machine Learning Research 12, 2825-2830.",
     "Rubin 1981": "Rubin DB (1981). The Bayesian bootstrap. Annals of Statistics 9, "
     "130-134.",
+    "Smyth 2004": "Smyth GK (2004). Linear models and empirical Bayes methods for "
+    "assessing differential expression in microarray experiments. Statistical "
+    "Applications in Genetics and Molecular Biology 3, article 3.",
     "Tibshirani and Efron 2002": "Tibshirani RJ, Efron B (2002). Pre-validation and "
     "inference in microarrays. Statistical Applications in Genetics and Molecular "
     "Biology 1, article 1.",
@@ -53,6 +59,8 @@ _REFERENCES = {
     "Verghese 2020": "Verghese SL (2020). High dimensional low sample size data "
     "analysis: a probabilistic graphical model based approach for feature extraction "
     "and classification. PhD thesis, University of Nottingham Malaysia.",
+    "Wu and Smyth 2012": "Wu D, Smyth GK (2012). Camera: a competitive gene set test "
+    "accounting for inter-gene correlation. Nucleic Acids Research 40, e133.",
     "Zou and Hastie 2005": "Zou H, Hastie T (2005). Regularization and variable "
     "selection via the elastic net. Journal of the Royal Statistical Society B 67, "
     "301-320.",

@@ -88,12 +88,9 @@ def added_value_cells(result: Results) -> Cells:
 
 def clinical_heading(result: Results) -> str:
     if result.prevalence is None:
-        return (
-            "Each class against the rest, at its share of these samples (`positive=` "
-            "picks one)"
-        )
+        return "Each class against the rest, at its share of these samples"
     return (
-        f"With {result.positive!r} as positive (`positive=`), at a prevalence of "
+        f"With {result.positive!r} as positive, at a prevalence of "
         f"{100 * result.prevalence:.3g}%"
     )
 
@@ -133,7 +130,7 @@ def clinical_cells(result: Results) -> Cells:
 
 
 def confounder_cells(result: Results) -> Cells:
-    """Of the columns that follow the class."""
+    """Of the columns that are associated with the outcome."""
     suspects = result.confounders[result.confounders["follows"]].head(_MOST_SUSPECTS)
     rows = [
         [
@@ -144,12 +141,10 @@ def confounder_cells(result: Results) -> Cells:
         ]
         for name, row in suspects.iterrows()
     ]
-    what, score = "class", "Accuracy"
-    if result.outcome != "class":
-        what, score = "outcome", result.metrics[result.headline].title
+    score = result.metrics[result.headline].title
     header = [
-        f"Follows the {what}",
-        "Cramer's V",
+        "Associated with the outcome",
+        "Strength",
         "Adjusted p",
         f"{score} within its levels",
     ]

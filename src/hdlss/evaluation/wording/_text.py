@@ -17,6 +17,8 @@ from hdlss.evaluation.measuring._clinical import Clinical
 from hdlss.evaluation.measuring._confounders import Confounders
 from hdlss.evaluation.measuring._curves import Curves
 from hdlss.evaluation.measuring._errors import Intervals
+from hdlss.evaluation.measuring._features import Features
+from hdlss.evaluation.measuring._layout import Layout
 from hdlss.evaluation.measuring._relatives import Relatives
 from hdlss.evaluation.measuring._results import Results
 from hdlss.evaluation.measuring._scores import (
@@ -29,6 +31,14 @@ from hdlss.evaluation.measuring._scores import (
 )
 from hdlss.evaluation.measuring._signature import Signature
 from hdlss.evaluation.wording._assays import assay_cells, assay_verdict
+from hdlss.evaluation.wording._features import (
+    effect,
+    effect_units,
+    enrichment_cells,
+    features_found,
+    probability,
+    sets_found,
+)
 from hdlss.evaluation.wording._one_score import (
     coverage_of,
     horizon_of,
@@ -76,6 +86,12 @@ def normalization_of(result: Results) -> str:
     text = by_assay(result.normalizations)
     if not (others and any(own.kind for own in result.normalizations.values())):
         return text
+    if not result.normalized_methods:
+        kinds = [own.kind for own in result.normalizations.values() if own.kind]
+        return (
+            f"The samples are {listed(kinds, show=str)}. They were normalised for the "
+            f"features' own tests, and not for {listed(others, show=str)}."
+        )
     return f"{text} That is not done for {listed(others, show=str)}."
 
 
@@ -182,16 +198,15 @@ def _signature(result: Results) -> str:
         [
             feature_of(r),
             direction_of(r),
-            f"{r['effect']:+.2f}",
-            number(r["fdr"]),
+            effect(r["effect"]),
+            probability(r["fdr"]),
             f"{r['frequency']:.0%}",
             listed(r["substitutes"], show=display_name),
         ]
         for r in result.signature.head(_FEATURES_SHOWN).to_dict("records")
     ]
     cut = f" The first {_FEATURES_SHOWN}:" if size > _FEATURES_SHOWN else ""
-    effect = f" {result.words.effect}"
-    return _titled(wrapped(signature(result) + effect + cut), rows)
+    return _titled(wrapped(f"{signature(result)} {effect_units(result)}{cut}"), rows)
 
 
 def _misclassified(result: Results) -> str:
@@ -230,6 +245,11 @@ _PARTS: dict[type, list[Callable[[Results], str]]] = {
         lambda r: wrapped(r.terms),
     ],
     Confounders: [lambda r: _titled("Possible confounders:", confounder_cells(r))],
+    Features: [
+        lambda r: wrapped(features_found(r)),
+        lambda r: _titled(sets_found(r), enrichment_cells(r)) or sets_found(r),
+    ],
+    Layout: [],
     Signature: [_signature],
     FeatureGroups: [],
     LearningCurve: [lambda r: wrapped(learning(r))],

@@ -10,7 +10,7 @@ from scipy.stats import spearmanr
 from hdlss._core.outcomes.grades import Grades
 from hdlss._core.outcomes.numbers import Numbers
 from hdlss._core.outcomes.survival import Survival
-from hdlss._utils.text import aligned, display_name, listed, printable
+from hdlss._utils.text import aligned, counted, display_name, listed, printable
 from hdlss.evaluation.measuring._validation import ValidationResults
 from hdlss.evaluation.wording._one_score import (
     coverage_of,
@@ -196,9 +196,7 @@ def validation_verdict(result: ValidationResults) -> Verdict:
         )
     if loses_threshold(auc, accuracy, n_classes):
         if result.match.adaptation is None:
-            sentences.append(
-                "Adapting the model (`adapt=True`) may put the threshold right."
-            )
+            sentences.append("Adapting the model may put the threshold right.")
         return Verdict(THRESHOLD_LOST, sentences)
     if low <= 1 / n_classes:
         return Verdict(UNCERTAIN, sentences)
@@ -240,7 +238,7 @@ def _of_one_score(result: ValidationResults) -> Verdict:
         return doubted(result.all_findings, sentences, result.words) or good
     if result.outcome == "number" and _correlates(result):
         if result.match.adaptation is None:
-            sentences.append("Adapting it (`adapt=True`) may put the values right.")
+            sentences.append("Adapting it may put the values right.")
         return Verdict("The ranking transfers, but the values do not.", sentences)
     if high < chance and result.outcome == "survival":
         return _backwards(sentences, "the event is coded as in training")
@@ -273,9 +271,10 @@ def _provisos(result: ValidationResults) -> list[str]:
         )
     if result.in_training:
         sentences.append(
-            f"That leaves out the {len(result.in_training):,} sample(s) that overlap "
+            f"That leaves out the {counted(len(result.in_training), 'sample')} "
+            "that overlap "
             "the training set."
         )
     if result.n_withheld:
-        sentences.append(f"Another {result.n_withheld:,} sample(s) got no call.")
+        sentences.append(f"Another {counted(result.n_withheld, 'sample')} got no call.")
     return sentences + qualifiers(result.all_findings)

@@ -7,9 +7,9 @@ from scipy.stats import norm
 
 from hdlss._core.outcomes.words import Words
 from hdlss._utils.findings import Finding, warnings_among
-from hdlss._utils.text import listed
+from hdlss._utils.text import counted, listed
 from hdlss.evaluation._questions import COVARIATES_ALONE
-from hdlss.evaluation.measuring._discovery import TRUSTED_FDR
+from hdlss.evaluation.measuring._features import SIGNIFICANT
 from hdlss.evaluation.measuring._results import Results
 
 # Of the way from chance to perfection, for the interval's lower end.
@@ -212,11 +212,11 @@ def _across_groups(result: Results) -> Verdict | None:
             adapted := result.cohorts.xs(result.methods[0]).query("adapted")
         ):
             sentences.append(
-                "Adapted to each study's own values (`adapt=True`), it was right "
+                "Adapted to each study's own values, it was right "
                 f"{adapted['balanced_accuracy'].mean():.0%} of the time."
             )
         elif not result.n_cohorts:
-            sentences.append("If they are studies or sites, pass them as `cohorts=`.")
+            sentences.append("If they are studies or sites, declare them as cohorts.")
         return Verdict(THRESHOLD_LOST, sentences)
     if low > chance:
         return None
@@ -247,13 +247,10 @@ def signature(result: Results) -> str:
     if result.signature.empty:
         return ""
     size, curve = len(result.signature), result.size_curve
-    n_trusted = (result.signature["fdr"] <= TRUSTED_FDR).sum()
-    rate = f"at a false discovery rate (FDR) of {TRUSTED_FDR:.0%}"
+    n_trusted = (result.signature["fdr"] <= SIGNIFICANT).sum()
     sentences = [
-        f"Of the signature's {size:,} feature(s), {n_trusted:,} can be trusted, {rate}."
-        if n_trusted
-        else f"None of the signature's {size:,} feature(s) can be trusted singly, "
-        f"{rate}: shuffled labels give ones that look as good."
+        f"The signature has {counted(size, 'feature')}, with {n_trusted or 'none'} "
+        f"significant at a false discovery rate (FDR) of {SIGNIFICANT:.0%}."
     ]
     if result.signature_method != result.methods[0]:
         sentences.append(
@@ -284,7 +281,7 @@ def signature(result: Results) -> str:
         besides = f", and also needs {listed(needed, 30, str)}" if needed else ""
         sentences.append(
             f"The smallest panel that is not clearly worse than the best has "
-            f"{panel.size:,} feature(s){besides}. Allowing for that choice, expect "
-            f"{result.words.figure(panel.estimate, panel.low, panel.high)}."
+            f"{counted(panel.size, 'feature')}{besides}. Allowing for that choice, "
+            f"expect {result.words.figure(panel.estimate, panel.low, panel.high)}."
         )
     return " ".join(sentences)

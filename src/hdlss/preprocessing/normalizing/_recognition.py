@@ -85,6 +85,8 @@ def _recognise(X: Floats) -> Recognition:
         return Recognition("proportions", reason, signed | extra)
     if look_like_logs(judged):
         reason = "the values are small and narrow, as on a log scale"
+        if np.fmax.reduce(judged, axis=None) <= 1:
+            reason = "the values lie between 0 and 1, as methylation betas do"
         return Recognition(None, reason, signed, is_logged=True)
     kind, reason = _kind_of_amounts(judged)
     if kind == "counts":

@@ -1,0 +1,89 @@
+"""The values on which each feature is tested, in units that can be stated."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from hdlss._core.assay import Assay
+from hdlss._core.training import Training
+from hdlss._utils.arrays import Floats, Indices
+from hdlss._utils.scales import look_like_logs
+from hdlss.preprocessing._squash import fit_squash
+from hdlss.stats._moments import mean_kurtosis
+
+# From this mean kurtosis, twice a normal distribution's, outliers would rule a t-test.
+_HEAVY_TAILS = 6
+# Features enough to tell that.
+_MOST_JUDGED = 500
+_OF_LOGS = ("counts", "proportions", "intensities")
+
+
+@dataclass(frozen=True)
+class AssayValues:
+    """One assay's normalised values as [sample, feature], and their ``unit``.
+
+    ``places`` are the features' in the table. If the features share that unit, their
+    variances are moderated; and by their level, if the values are logs that we took.
+    """
+
+    name: str
+    places: Indices
+    values: Floats
+    unit: str
+    is_moderated: bool
+    is_trended: bool
+
+    @classmethod
+    def of(cls, assay: Assay, places: Indices, training: Training) -> Self:
+        values = assay.own(training.values)
+        if assay.normalizer is not None:
+            values = assay.normalizer.apply(values, training.samples.studies)
+        if assay.normalization.kind in _OF_LOGS and assay.normalizer is not None:
+            values /= np.log(2)
+            return cls(assay.name, places, values, "log2 units", True, True)
+        some = values[:, :: 1 + values.shape[1] // _MOST_JUDGED]
+        is_wild = not look_like_logs(some) and mean_kurtosis(some) > _HEAVY_TAILS
+        if is_wild and assay.normalizer is None:
+            scaled = fit_squash(values, may_be_constant=True)[1]
+            unit = "standard deviations after arcsinh scaling"
+            return cls(assay.name, places, scaled, unit, False, False)
+        unit = "the table's units" if assay.normalizer is None else "normalised units"
+        return cls(assay.name, places, values, unit, assay.is_main, False)
+
+
+@dataclass(frozen=True)
+class TestedValues:
+    """The assays of a table with these ``features``."""
+
+    features: "pd.Index[Any]"
+    assays: list[AssayValues]
+
+    @classmethod
+    def of(cls, features: "pd.Index[Any]", training: Training) -> Self:
+        covariates = training.preparation.covariates
+        assays = [
+            AssayValues.of(
+                assay,
+                assay.columns - np.searchsorted(covariates, assay.columns),
+                training,
+            )
+            for assay in training.preparation.assays
+            if len(assay.columns) and not assay.is_covariates
+        ]
+        return cls(features, assays)
+
+    def among(self, places: Indices) -> Self:
+        """Keep the features at these places, in this order."""
+        new_places = np.full(len(self.features), -1)
+        new_places[places] = np.arange(len(places))
+        assays = []
+        for assay in self.assays:
+            is_kept = new_places[assay.places] >= 0
+            if is_kept.any():
+                kept = new_places[assay.places[is_kept]]
+                assays.append(
+                    replace(assay, places=kept, values=assay.values[:, is_kept])
+                )
+        return type(self)(self.features[places], assays)

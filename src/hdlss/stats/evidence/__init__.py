@@ -1,0 +1,1 @@
+"""Each feature's own association with an outcome, and that of sets of features."""
