@@ -1,5 +1,7 @@
 """On noise an unsound design scores as chance; its twin finds a real signal."""
 
+import warnings
+
 import numpy as np
 import pytest
 
@@ -63,8 +65,12 @@ def test_overruling_the_finding_brings_the_inflated_score_back(design):
 @pytest.mark.parametrize("design", [d for d in DESIGNS if d is not studies.own_top])
 def test_fit_finds_what_evaluate_does(design):
     X, y, options = design(0, 0)
-    with pytest.warns(hdlss.DataWarning, match=f"`overrule='{DESIGNS[design]}'`"):
+    with warnings.catch_warnings(record=True, action="always") as met:
         model = hdlss.HDLSSClassifier().fit(X, y, **options)
+    warned = any(f"`overrule='{DESIGNS[design]}'`" in str(one.message) for one in met)
+    # Named subjects that recur need no action, so they are only noted.
+    assert warned == (design is not studies.two_visits)
+    assert DESIGNS[design] in [finding.code for finding in model.findings_]
     assert model.findings_ == run(X, y, options).all_findings[: len(model.findings_)]
     assert model.estimated_error_ > 0.25
 

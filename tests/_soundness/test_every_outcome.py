@@ -96,7 +96,8 @@ def test_noise_in_an_unsound_design_scores_at_chance(design, kind):
         scores.index.isin([result.headline, "weighted_kappa", "roc_auc"])
     ]
     assert (ranks["low"] <= ranks["chance"]).all()
-    assert not (result.signature["fdr"] <= 0.1).any()
+    # At this rate, one table of noise in ten has a discovery.
+    assert (result.feature_table["fdr"] <= 0.1).sum() <= 1
 
 
 @pytest.mark.parametrize("kind", KINDS)

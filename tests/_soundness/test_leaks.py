@@ -100,4 +100,4 @@ def test_a_panel_names_its_covariates():
     X, y, rng = plain(0, 2)
     X = named(X).assign(age=rng.normal(50 + 5 * y, 10))
     result = run(X, y, {"covariates": ["age"]}, signature_size=5)
-    assert "feature(s), and also needs age" in " ".join(str(result).split())
+    assert "features, and also needs age" in " ".join(str(result).split())

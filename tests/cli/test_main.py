@@ -46,6 +46,7 @@ def test_demo_runs_as_a_program():
 def test_evaluate_prints_the_same_on_two_cores(frame, tmp_path, capsys):
     frame.to_csv(tmp_path / "t.csv")
     command = ["evaluate", str(tmp_path / "t.csv"), "--label", "status", "--quiet"]
+    command += ["--method", "all"]
     assert main([*command, "--repeats", "1"]) == 0
     output, errors = capsys.readouterr()
     assert "40 samples, 30 features, 1 missing" in output

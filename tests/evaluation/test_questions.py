@@ -152,9 +152,7 @@ def test_questions_that_cannot_be_answered_are_refused():
 
 def test_noise_has_no_trusted_feature_and_no_flattering_panel():
     results = [hdlss.evaluate(*study(0, 40, seed), **QUICK) for seed in range(8)]
-    assert (
-        sum("None of the signature's" in " ".join(str(r).split()) for r in results) >= 6
-    )
+    assert sum("none is significant" in " ".join(str(r).split()) for r in results) >= 6
     best = np.mean([r.size_curve["balanced_accuracy"].max() for r in results])
     assert np.mean([r.panel.balanced_accuracy for r in results]) < min(
         best - 0.03, 0.56

@@ -168,4 +168,4 @@ def test_prints_and_converts(planted):
     plain = json.loads(json.dumps(result.to_dict(), allow_nan=False))
     assert plain["signature"][0]["feature"] == "g0"
     assert plain["probabilities"][3]["sample"] == "s3"
-    assert plain.keys() > result.to_frames().keys()
+    assert plain.keys() > result.to_frames().keys() - {"feature_table"}

@@ -43,8 +43,8 @@ def test_is_self_contained_and_keeps_text_as_text(page):
     assert "http" not in html.replace("http-equiv", "")
     images = re.findall(r'src="data:image/svg\+xml;base64,(.*?)"', html)
     drawn = [ElementTree.fromstring(base64.b64decode(image)) for image in images]
-    assert len(drawn) == 9
-    assert HOSTILE in "".join(drawn[0].itertext())
+    assert len(drawn) == 11
+    assert any(HOSTILE in "".join(figure.itertext()) for figure in drawn)
 
 
 def test_noise_gets_a_negative_verdict(page):
@@ -52,4 +52,4 @@ def test_noise_gets_a_negative_verdict(page):
     _, html = page(0, labels_only, signature_size=None, n_permutations=3)
     assert "do not show that the classes can be told apart" in html
     assert "3 runs with shuffled labels" in html
-    assert html.count("<img") == 2
+    assert html.count("<img") == 4

@@ -164,7 +164,7 @@ def test_a_lineage_is_shown_by_its_last_rank(name, shown):
     assert display_name(name) == shown
 
 
-def test_a_warning_in_the_commands_report_names_a_flag(tmp_path, monkeypatch):
+def test_a_warning_names_a_flag_in_the_terminal_alone(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     X, y = study(40)
     pd.concat([X.assign(y=y)] * 2, ignore_index=True).rename("S{}".format).to_csv(
@@ -172,7 +172,10 @@ def test_a_warning_in_the_commands_report_names_a_flag(tmp_path, monkeypatch):
     )
     words = "evaluate d.csv --label y --method hdlss --repeats 1 --report r.html"
     assert main([*words.split(), "--no-learning-curve"]) == 0
-    assert "pass --overrule copies" in (tmp_path / "r.html").read_text()
+    assert "pass --overrule copies" in " ".join("".join(capsys.readouterr()).split())
+    html = (tmp_path / "r.html").read_text()
+    assert "40 sample(s)" in html
+    assert "--overrule" not in html
 
 
 def test_a_survival_model_that_only_ranks_says_so():

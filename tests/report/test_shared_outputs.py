@@ -124,6 +124,8 @@ def test_a_result_does_not_describe_a_rare_level():
     X["ward"] = np.where((y == "ill") ^ (np.arange(80) % 5 == 0), "Upper", "Lower")
     X.iloc[0, -1] = "Rarest"
     result = hdlss.evaluate(X, y, covariates=["ward"], **QUICK)
+    assert "Rarest" not in json.dumps(result.to_dict())
+    result = hdlss.evaluate(X.iloc[:, :-1], y, sample_info=X[["ward"]], **QUICK)
     text = json.dumps(result.to_dict())
     assert ("Upper" in text, "Rarest" in text) == (True, False)
 

@@ -68,7 +68,7 @@ def test_coef_applies_to_the_prepared_values(squash):
 def test_an_unseen_level_is_missing_and_an_absent_column_is_named():
     X, y, _ = patients(80)
     model = HDLSSClassifier(covariates=NAMES).fit(X, y)
-    with pytest.warns(DataWarning, match="'site' that training rules out"):
+    with pytest.warns(DataWarning, match="training rules out.*'site'"):
         unseen = CohortPredictor(model).predict_proba(X.assign(site="moon"))
     assert_allclose(unseen, model.predict_proba(X.assign(site=None)))
     with pytest.raises(ValueError, match=r"lacks the covariate.*'sex'"):

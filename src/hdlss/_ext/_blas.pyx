@@ -88,13 +88,15 @@ cdef void add_gram(
     bint keeps,
     floating* out,
 ) noexcept nogil:
-    """triu(out) = keeps * out + (matrix @ matrix.T if of_rows else matrix.T @ matrix)"""
+    """triu(out) = keeps * out + the products of the rows, or of the columns."""
     cdef blas_int size = n_rows if of_rows else n_columns, stride = n_columns
     cdef blas_int inner = n_columns if of_rows else n_rows
     cdef floating one = 1.0, kept = keeps
     cdef char how = b"T" if of_rows else b"N"
     if floating is float:
-        ssyrk("L", &how, &size, &inner, &one, <float*>matrix, &stride, &kept, out, &size)
+        ssyrk(
+            "L", &how, &size, &inner, &one, <float*>matrix, &stride, &kept, out, &size
+        )
     else:
         dsyrk(
             "L", &how, &size, &inner, &one, <double*>matrix, &stride, &kept, out, &size

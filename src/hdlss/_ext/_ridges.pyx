@@ -62,7 +62,9 @@ cdef class Workspace:
         for i in range(size):
             system[i * size + i] += penalty * trace + LEAST_PENALTY
         if size <= MOST_SMALL:
-            is_solved = active_loops().solve_small(size, system, self.n_targets, vectors)
+            is_solved = active_loops().solve_small(
+                size, system, self.n_targets, vectors
+            )
         else:
             is_solved = solve_positive_many(size, self.n_targets, system, vectors)
         self.has_failed |= not is_solved
@@ -135,7 +137,8 @@ cdef void solve_prefixes(
             copy_triangle(size, gram, n_primal, &space.system[0])
             for target in range(space.n_targets):
                 project(
-                    space, size, weighted, targets + target * n, solution + target * size
+                    space, size, weighted,
+                    targets + target * n, solution + target * size,
                 )
             space.solve(size, penalty)
             for target in range(space.n_targets):
@@ -145,7 +148,9 @@ cdef void solve_prefixes(
                 )
         else:
             # gram += weighted[n_added:size].T @ weighted[n_added:size]
-            add_gram(False, size - n_added, n, weighted + n_added * n, n_added > 0, gram)
+            add_gram(
+                False, size - n_added, n, weighted + n_added * n, n_added > 0, gram
+            )
             n_added = size
             copy_triangle(n, gram, n, &space.system[0])
             memcpy(solution, targets, space.n_targets * n * sizeof(double))

@@ -115,7 +115,8 @@ cdef extern from "loops.h" nogil:
         ) noexcept nogil
         int (*solve_small)(Py_ssize_t, double*, Py_ssize_t, double*) noexcept nogil
         void (*cox_sums)(
-            Py_ssize_t, const double*, const double*, const uint8_t*, const double*, int,
+            Py_ssize_t, const double*, const double*, const uint8_t*,
+            const double*, int,
             double*
         ) noexcept nogil
         void (*log_row)(

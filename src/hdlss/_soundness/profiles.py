@@ -100,7 +100,10 @@ class Likeness:
         passed = ordered[ordered <= _FALSE_LINKS * np.arange(1, len(ordered) + 1)]
         is_replicate = pvalues <= passed.max(initial=-1)
         is_copy = strengths > np.arctanh(_COPY)
-        is_far[rows] = _are_far(np.concatenate(nearest))
+        # Beside rows that have a replicate, every other would seem far.
+        alone = np.setdiff1d(np.arange(len(rows)), pairs[:, is_replicate])
+        if len(alone):
+            is_far[rows[alone]] = _are_far(np.concatenate(nearest)[alone])
         copies = pairs[:, is_copy & is_replicate]
         if has_copies:  # Equal rows are copies, however alike the others are.
             copies = np.hstack([copies, _equal_rows(X, rows, columns)])

@@ -112,7 +112,7 @@ def in_prose(items: Sequence[object]) -> str:
 
 def counted(count: int, noun: str) -> str:
     """As in "1 feature" and "2,000 features"."""
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def identified(

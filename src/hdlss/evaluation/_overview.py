@@ -81,6 +81,7 @@ def overview_of(
     rng = np.random.RandomState(seed)
     opened = Study.open(measurements, data.samples, facts, rng, workers)
     training = opened.training
+    codes = {finding.code for finding in opened.findings}
     unlabelled = training.X
     if training.samples.studies is not None:
         _, (matrix,) = fit_scaling(training.preparation, training.values)
@@ -92,5 +93,5 @@ def overview_of(
         opened.findings,
         training.X[:, as_slice(features)],
         unlabelled[:, as_slice(features)],
-        TestedValues.of(data.features, training),
+        TestedValues.of(data.features, training, "lost-values" in codes),
     )

@@ -11,7 +11,9 @@ from hdlss._core.training import Training
 from hdlss._utils.arrays import Floats, Indices
 from hdlss._utils.scales import look_like_logs
 from hdlss.preprocessing._squash import fit_squash
-from hdlss.stats._moments import mean_kurtosis
+from hdlss.preprocessing.normalizing._logs import LogNormalizer
+from hdlss.stats._moments import column_moments, mean_kurtosis
+from hdlss.stats.evidence._units import basis_of
 
 # From this mean kurtosis, twice a normal distribution's, outliers would rule a t-test.
 _HEAVY_TAILS = 6
@@ -36,10 +38,17 @@ class AssayValues:
     is_trended: bool
 
     @classmethod
-    def of(cls, assay: Assay, places: Indices, training: Training) -> Self:
+    def of(
+        cls, assay: Assay, places: Indices, training: Training, has_losses: bool
+    ) -> Self:
+        """If the table ``has_losses`` at random, an intensity of zero is missing."""
         values = assay.own(training.values)
+        if has_losses and assay.normalization.kind == "intensities":
+            values = np.where(values == 0, np.nan, values)
         if assay.normalizer is not None:
             values = assay.normalizer.apply(values, training.samples.studies)
+        if isinstance(assay.normalizer, LogNormalizer):
+            values = _without_curves(values)
         if assay.normalization.kind in _OF_LOGS and assay.normalizer is not None:
             values /= np.log(2)
             return cls(assay.name, places, values, "log2 units", True, True)
@@ -61,13 +70,16 @@ class TestedValues:
     assays: list[AssayValues]
 
     @classmethod
-    def of(cls, features: "pd.Index[Any]", training: Training) -> Self:
+    def of(
+        cls, features: "pd.Index[Any]", training: Training, has_losses: bool
+    ) -> Self:
         covariates = training.preparation.covariates
         assays = [
             AssayValues.of(
                 assay,
                 assay.columns - np.searchsorted(covariates, assay.columns),
                 training,
+                has_losses,
             )
             for assay in training.preparation.assays
             if len(assay.columns) and not assay.is_covariates
@@ -87,3 +99,18 @@ class TestedValues:
                     replace(assay, places=kept, values=assay.values[:, is_kept])
                 )
         return type(self)(self.features[places], assays)
+
+
+def _without_curves(logs: Floats) -> Floats:
+    """Remove each sample's cubic trend with the features' level, as loess would.
+
+    A shift evens out the bright features only: the count that was added before the log
+    lifts a shallow sample's faint ones, which would then seem to differ.
+    """
+    levels, _, counts = column_moments(logs)
+    is_known = counts > 0
+    gaps = np.nan_to_num(logs[:, is_known] - levels[is_known])
+    curves = basis_of(np.vander(levels[is_known] - levels[is_known].mean(), 4)[:, :-1])
+    trends = gaps @ curves @ curves.T
+    logs[:, is_known] -= trends - np.median(trends, axis=1, keepdims=True)
+    return logs
