@@ -147,7 +147,7 @@ def test_an_unshifted_cohort_is_left_alone_and_a_shifted_one_is_warned_of(seed):
         model.predict_proba(new),
         atol=0.02,
     )
-    assert not CohortPredictor(model).match(new).findings
+    assert not CohortPredictor(model).match(new).warnings
     moved = new + np.random.default_rng(seed).normal(0, 0.7, 300)
     with pytest.warns(DataWarning, match=r"shifted.*`adapt=True`"):
         CohortPredictor(model).predict(moved)

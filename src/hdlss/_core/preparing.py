@@ -168,7 +168,8 @@ def fit_scaling(
 
     The rows have the assays' columns, in rising order. With studies they come in the
     three versions that ``Training`` describes. Without, they are in ``single``
-    precision if that is asked for.
+    precision if that is asked for. If asked ``with_profile``, an assay that has one
+    keeps it.
     """
     fits = [
         _fit_steps(assay, values, samples, workers, single, with_profile)
@@ -218,8 +219,8 @@ def _fit_steps(
         aligned = align(normalized, samples.outcome, studies)
         normalized = aligned.Z
         study_filter = aligned.filter
-    profile = None
-    if samples and with_profile:
+    profile = assay.profile if with_profile else None
+    if samples and with_profile and profile is None:
         profile = Profile.fit(normalized, samples.strata)
     is_single = single and studies is None
     can_overwrite = normalized is not raw

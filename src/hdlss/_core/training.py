@@ -175,7 +175,9 @@ class Training:
         known = self._last_panels.get(key)
         if known is not None:
             return known
-        panel = self._prepared_by(self.preparation.for_panel(columns))
+        short = self.preparation.for_panel(columns)
+        assays = tuple(replace(assay, profile=None) for assay in short.assays)
+        panel = self._prepared_by(replace(short, assays=assays))
         if self.offsets is not None:
             _, unfiltered, lone = panel.versions
             X = self.offsets.remove(unfiltered, panel.preparation.is_measured[columns])
@@ -256,5 +258,7 @@ class Training:
 
 def _as_measured(assay: Assay) -> Assay:
     if assay.normalization.kind and not assay.normalization.requested:
-        assay = replace(assay, normalizer=None, normalization=_AS_MEASURED)
+        assay = replace(
+            assay, normalizer=None, normalization=_AS_MEASURED, profile=None
+        )
     return replace(assay, squash=replace(assay.squash, linear=True))
