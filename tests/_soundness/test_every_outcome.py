@@ -284,16 +284,14 @@ def test_only_what_needs_action_is_a_warning():
             result = run("class", X + 0.7 * rng.normal(size=X.shape), subjects)
         assert result.findings["level"].tolist() == [level]
         assert len(met) == len(result.warnings) == 1 - len(result.notes)
-        assert f"{level.capitalize()}: {n_repeated} sample(s)" in str(result)
+        assert f"{level.capitalize()}: {n_repeated} samples" in str(result)
 
 
 def test_a_numbered_feature_or_sample_does_not_read_as_a_value():
     X = np.random.default_rng(0).normal(size=(40, 30))
     model = hdlss.HDLSSClassifier().fit(X, np.arange(40) % 2)
     X[3, 17] = 9999
-    with pytest.warns(
-        hdlss.DataWarning, match=r"\(numbered 3\).*feature\(s\) numbered 17"
-    ):
+    with pytest.warns(hdlss.DataWarning, match=r"\(numbered 3\).*feature numbered 17"):
         model.predict(X)
 
 

@@ -27,7 +27,7 @@ def test_groups_undo_the_leak_of_replicates(planted):
     patients = np.repeat(np.arange(30), 3)
     X = X[patients] + 0.05 * np.random.default_rng(1).standard_normal((90, 200))
     y, nearest = y[patients], KNeighborsClassifier(1)
-    with pytest.warns(DataWarning, match="60 sample.s. duplicate another.*1 of 0"):
+    with pytest.warns(DataWarning, match="60 samples duplicate another.*1 of 0"):
         mended = evaluate(X, y, nearest, **QUICK)
     assert "Warning: 60 sample" in str(mended)
     leaky = evaluate(X, y, nearest, overrule="copies", **QUICK)

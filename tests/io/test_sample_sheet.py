@@ -131,7 +131,7 @@ def test_repeated_unnamed_and_dated_genes(read):
     assert list(dataset.X) == ["TP53", "MYC", "2-Sep"]
     assert dataset.X["MYC"].tolist() == [5, 8, 6.25]
     _, unnamed, shared, dated = dataset.notices
-    assert "1 feature(s) without a name" in unnamed
+    assert "1 feature without a name" in unnamed
     assert "Averaged" in shared
     assert "'2-Sep'" in dated
 

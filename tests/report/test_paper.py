@@ -174,7 +174,7 @@ def test_a_warning_names_a_flag_in_the_terminal_alone(tmp_path, monkeypatch, cap
     assert main([*words.split(), "--no-learning-curve"]) == 0
     assert "pass --overrule copies" in " ".join("".join(capsys.readouterr()).split())
     html = (tmp_path / "r.html").read_text()
-    assert "40 sample(s)" in html
+    assert "40 samples duplicate" in html
     assert "--overrule" not in html
 
 

@@ -20,7 +20,7 @@ from hdlss._core.preparation import Preparation
 from hdlss._core.rule import Rule, apart
 from hdlss._utils.arrays import Floats, Indices, Mask, groups_of
 from hdlss._utils.remarks import naming_samples
-from hdlss._utils.text import identified
+from hdlss._utils.text import agreeing, identified
 from hdlss._utils.threads import Workers
 from hdlss.preprocessing.normalizing._faults import sample_names
 
@@ -120,7 +120,8 @@ class Admitted:
                     f"{len(rows):,} sample(s)",
                     [self.ids[row] for row in rows],
                     " have values that training rules out, such as other units, a code "
-                    f"or a new level, in the feature(s) {identified(list(names))}. "
+                    f"or a new level, in the {agreeing(len(names), 'feature')} "
+                    f"{identified(list(names))}. "
                     "Those count as missing.",
                 )
             )

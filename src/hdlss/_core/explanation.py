@@ -8,6 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from hdlss._utils.arrays import Floats, Mask
+from hdlss._utils.text import counted
 
 BASELINE = "(baseline)"
 
@@ -99,6 +100,6 @@ class Explanation:
 
     def __repr__(self) -> str:
         return (
-            f"Explanation of {len(self.samples):,} sample(s) by "
-            f"{self.support.sum():,} feature(s)"
+            f"Explanation of {counted(len(self.samples), 'sample')} by "
+            f"{counted(self.support.sum(), 'feature')}"
         )

@@ -36,7 +36,7 @@ def own_top(prepared: Floats, outcome: Outcome, places: Indices) -> str | None:
     if n_among <= size * (1 + n_best / len(shares)) / 2:
         return None
     return (
-        f"{n_among:,} of the {size:,} listed feature(s) are among this study's own "
+        f"{n_among:,} of the {size:,} listed features are among this study's own "
         f"best {n_best:,}, as if they had been chosen on it."
     )
 

@@ -17,6 +17,7 @@ from hdlss._core.levels import Levels, numbered_levels, refuse_text
 from hdlss._core.studies.profile import Profile
 from hdlss._core.studies.shift import Rescaling
 from hdlss._utils.arrays import Floats, Indices, Mask, as_slice, take_features
+from hdlss._utils.text import counted
 from hdlss._utils.validation import validate_features
 from hdlss.preprocessing._squash import Squash
 from hdlss.preprocessing.normalizing._faults import (
@@ -256,7 +257,7 @@ class Preparation:
             else "Each feature's tails are squashed, and it is standardised."
         )
         if n_constant := self.constant.sum():
-            steps.append(f"{n_constant:,} constant feature(s) are left out.")
+            steps.append(f"It leaves out {counted(n_constant, 'constant feature')}.")
         return steps
 
     def _mark(self, marks: Callable[[Assay], Mask | bool]) -> Mask:

@@ -16,7 +16,7 @@ from hdlss._core.preparation import Preparation
 from hdlss._utils.arrays import Floats, Indices
 from hdlss._utils.choices import SMALLEST_CELL
 from hdlss._utils.findings import Finding
-from hdlss._utils.text import listed
+from hdlss._utils.text import agreeing, listed
 
 
 def pool_rare_levels(
@@ -47,7 +47,8 @@ def pool_rare_levels(
     values[:, list(changed)] = np.transpose(list(changed.values()))
     shown = [column if names is None else names[column] for column in changed]
     text = (
-        f"In the column(s) {listed(shown)}, some levels have under {SMALLEST_CELL} "
+        f"In the {agreeing(len(shown), 'column')} {listed(shown)}, "
+        f"some levels have under {SMALLEST_CELL} "
         "subjects, whom a model would give away. Those levels were pooled or, where "
         "even the pool is that small, count as missing."
     )

@@ -123,9 +123,7 @@ class Unlabelled:
     def describe(self) -> list[str]:
         """Each step, as a sentence."""
         steps = [
-            step.replace(
-                "constant feature(s)", "constant or hardly detected feature(s)"
-            )
+            step.replace("constant feature", "constant or hardly detected feature")
             for step in self.preparation.describe()
         ]
         return steps + ["Each count's trend with the library size is removed."] * any(

@@ -15,7 +15,7 @@ from hdlss._soundness.sheet import LEAST_STRENGTH, LEVEL
 from hdlss._soundness.targets import Target
 from hdlss._utils.arrays import Floats, Indices, Mask
 from hdlss._utils.findings import Finding, found, refusal
-from hdlss._utils.text import listed
+from hdlss._utils.text import agreeing, listed
 from hdlss.stats._association import Association, indicators
 from hdlss.stats._carrying import carrying_pvalue
 from hdlss.stats._folds import class_counts_by_group
@@ -82,13 +82,15 @@ def find_batches(
             taken.append(step.name)
     if not taken:
         return None
-    cause = "and show in the features"
+    cause = "which shows in the features"
     done = "for the modules"
     if target is not None:
-        cause = "are associated with the outcome, and show in the features"
+        cause = "which is associated with the outcome, and shows in the features"
         done = "for the model and its accuracy"
     text = (
-        f"The column(s) {listed(taken)} tell how the samples were processed, {cause}. "
+        f"The {agreeing(len(taken), 'column')} {listed(taken)} "
+        f"{agreeing(len(taken), 'tells', 'tell')} how the samples were processed, "
+        f"{cause}. "
         f"Samples were compared only within those {cells.max() + 1:,} batches, {done}."
     )
     return Batches(cells, taken, found("batch", text))
@@ -136,7 +138,8 @@ def by_assays_measured(
             taken.append(name)
     if not taken:
         return None
-    cause = f"Lacking the assay(s) {listed(taken)} is associated with the outcome"
+    cause = f"Lacking the {agreeing(len(taken), 'assay')} {listed(taken)}"
+    cause += " is associated with the outcome"
     if target.n_compared(cells) < _LEAST_COMPARED:
         raise refusal(
             "lacking-assay",

@@ -18,6 +18,7 @@ from hdlss._utils.choices import LEAST_FEATURES
 from hdlss._utils.chunks import over_rows
 from hdlss._utils.findings import Finding, found, refusal
 from hdlss._utils.scales import look_like_logs
+from hdlss._utils.text import counted
 from hdlss.preprocessing.normalizing._base import Normalizer
 from hdlss.preprocessing.normalizing._counts import CountNormalizer, least_positive
 from hdlss.preprocessing.normalizing._fitting import fit_normalizer
@@ -217,8 +218,8 @@ def _without_floors(raw: Evened, layout: Layout, gaps_are_low: bool) -> Evened:
             "floor", f"{cause} It reaches every feature. Pass the raw values."
         )
     text = (
-        f"{cause} The {is_reached.sum():,} feature(s) that it reaches were left out. "
-        "Raw values would lose none."
+        f"{cause} It reaches {counted(is_reached.sum(), 'feature')}, "
+        "which we left out. Raw values would lose none."
     )
     return Evened(
         np.where(is_reached, np.nan, X), None, (*raw.findings, found("floor", text))

@@ -17,7 +17,7 @@ from hdlss._utils.arrays import Floats, Indices, Mask
 from hdlss._utils.choices import LEAST_FEATURES
 from hdlss._utils.chunks import column_chunks
 from hdlss._utils.findings import Finding, found, refusal
-from hdlss._utils.text import identified, words_of
+from hdlss._utils.text import agreeing, identified, words_of
 
 # A leak that so many features beat adds nothing to the accuracy.
 _MOST_SUSPECTS = 100
@@ -162,8 +162,10 @@ def check_for_leak(
         )
     if not suspects:
         return []
+    names = labels[suspects].tolist()
     text = (
-        f"The feature(s) {identified(labels[suspects].tolist())} alone give the "
+        f"The {agreeing(len(names), 'feature')} {identified(names)} alone "
+        f"{agreeing(len(names), 'gives', 'give')} the "
         "outcome, as a copy of it would. One that was derived from the outcome, or "
         "measured because of it, leaks the answer: leave it out."
     )

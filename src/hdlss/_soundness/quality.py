@@ -12,7 +12,7 @@ from hdlss._utils.choices import LEAST_FEATURES
 from hdlss._utils.chunks import over_rows
 from hdlss._utils.findings import Finding, found
 from hdlss._utils.remarks import naming_samples
-from hdlss._utils.text import listed
+from hdlss._utils.text import counted, listed
 from hdlss.preprocessing.normalizing._counts import least_positive
 
 # A summary is reported if it is clearly associated, and predicts the outcome.
@@ -125,15 +125,17 @@ def nearly_empty(X: Floats, kind: str | None, layout: Layout) -> Mask:
 
 def odd_samples(ids: pd.Index, is_empty: Mask, is_far: Mask) -> list[Finding]:
     marked = {
-        "are nearly empty beside the others": is_empty,
-        "lie far from all others": is_far,
+        "nearly empty beside the others": is_empty,
+        "far from all others": is_far,
     }
     advice = ". They were kept; check how they were measured."
     return [
         found(
             "odd-samples",
             naming_samples(
-                f"{rows.sum():,} sample(s) {what}", ids[rows].tolist(), advice
+                f"{counted(rows.sum(), 'sample is', 'samples are')} {what}",
+                ids[rows].tolist(),
+                advice,
             ),
         )
         for what, rows in marked.items()

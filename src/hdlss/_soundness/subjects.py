@@ -20,6 +20,7 @@ from hdlss._soundness.targets import Target
 from hdlss._utils.arrays import Floats, Indices, Mask, groups_of
 from hdlss._utils.findings import Finding, found
 from hdlss._utils.remarks import naming_samples
+from hdlss._utils.text import agreeing, counted
 from hdlss.stats._folds import class_counts_by_group
 
 # Subtypes or stages also lie within the classes, but are not this many.
@@ -36,10 +37,18 @@ _STRONG = 0.4
 # With fewer of the rows linked to relatives, holding those out changes no figure.
 _MANY = 0.1
 _LIKENESSES = {
-    "copies": "duplicate another, exactly or nearly",
-    "replicates": "are as like another as a subject's replicates or relatives would be",
-    "shared-outcome": "have exactly another's outcome, and a similar profile, as a "
-    "subject's replicates would",
+    "copies": ("duplicates", "duplicate", "another, exactly or nearly"),
+    "replicates": (
+        "is",
+        "are",
+        "as like another as a subject's replicates or relatives would be",
+    ),
+    "shared-outcome": (
+        "has",
+        "have",
+        "exactly another's outcome, and a similar profile, as a subject's replicates "
+        "would",
+    ),
 }
 
 
@@ -203,7 +212,9 @@ def _grouped(code: str, links: Indices, differs: Mask, ids: pd.Index) -> Finding
     if n_conflicts:
         after += f" {n_conflicts:,} of them have a different outcome."
     advice = " If the subjects are known, pass them as `groups=`." * (code != "copies")
-    before = f"{len(pairs):,} sample(s) {_LIKENESSES[code]}"
+    one, several, likeness = _LIKENESSES[code]
+    verb = agreeing(len(pairs), one, several)
+    before = f"{counted(len(pairs), 'sample')} {verb} {likeness}"
     # Where most rows have a like, the user has subjects to declare.
     level = "warning" if 2 * len(np.unique(links)) > len(ids) else None
     return found(code, naming_samples(before, pairs, after, show=str), level, advice)
@@ -217,7 +228,8 @@ def doubts_about_groups(
     if (split := likeness.copies[:, np.not_equal(*groups[likeness.copies])]).size:
         pairs = _pairs_by_name(split, ids)
         text: str = naming_samples(
-            f"{len(pairs):,} sample(s) duplicate one of another group",
+            counted(len(pairs), "sample duplicates", "samples duplicate")
+            + " one of another group",
             pairs,
             ". A copy in the training folds inflates the accuracy. Remove the copies, "
             "or put each with its original in one group.",
@@ -290,7 +302,10 @@ def subjects_across_studies(
     strangers = strangers_for(pairs[1], studies * (strata.max() + 1) + strata)
     others = np.array([np.tile(pairs[0], len(strangers)), strangers.ravel()])
     likeness = pair_correlations(X, columns, np.hstack([pairs, others]))
-    recur = f"{pairs.shape[1]:,} group(s) or sample ID(s) recur across the studies"
+    recur = counted(
+        pairs.shape[1], "group or sample ID recurs", "groups or sample IDs recur"
+    )
+    recur += " across the studies"
     if are_namesakes(*strata[pairs], *np.split(likeness, [pairs.shape[1]])):
         text = (
             f"{recur}, but their labels and profiles are unrelated. Each study was "

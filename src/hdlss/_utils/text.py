@@ -110,9 +110,14 @@ def in_prose(items: Sequence[object]) -> str:
     return f"{', '.join(others)} and {last}" if others else last
 
 
-def counted(count: int, noun: str) -> str:
-    """As in "1 feature" and "2,000 features"."""
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+def agreeing(count: int, singular: str, plural: str | None = None) -> str:
+    """The words that agree with a count. By default, the plural adds an s."""
+    return singular if count == 1 else plural or f"{singular}s"
+
+
+def counted(count: int, singular: str, plural: str | None = None) -> str:
+    """As in "1 feature" and "2,000 features", or "1 sample is" and "2 samples are"."""
+    return f"{count:,} {agreeing(count, singular, plural)}"
 
 
 def identified(

@@ -289,7 +289,7 @@ def _listed(dataset: Dataset, options: Namespace) -> list[str] | None:
         options.features, dataset.X.columns.tolist(), encoding_of(options)
     )
     dataset.notices.append(
-        f"Kept the {len(names):,} feature(s) in {options.features.name}."
+        f"Kept the {counted(len(names), 'feature')} in {options.features.name}."
     )
     say(f"{dataset.notices[-1]}\n")
     return names

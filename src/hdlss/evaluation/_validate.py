@@ -39,6 +39,7 @@ from hdlss._utils.findings import (
 )
 from hdlss._utils.labels import class_codes, one_per_sample
 from hdlss._utils.remarks import naming_samples
+from hdlss._utils.text import counted
 from hdlss._utils.validation import check_number
 from hdlss._utils.warnings import warn_of, without_data_warnings
 from hdlss.cohort._classes import Reference, Shares, known_classes
@@ -155,7 +156,7 @@ def validate(
         if not (is_scored := is_scored & ~is_withheld).any():
             raise ValueError(" ".join(["No sample can be called.", *match.warnings]))
         text: str = naming_samples(
-            f"{is_withheld.sum():,} sample(s) got no call",
+            f"{counted(is_withheld.sum(), 'sample')} got no call",
             table.index[is_withheld].tolist(),
             ". The figures are of the others, and flatter the model if these would "
             "fail.",
@@ -266,8 +267,8 @@ def _overlap(
             "estimate the accuracy from these samples, evaluate them.",
         )
     text = naming_samples(
-        f"{is_seen.sum():,} sample(s) were in the training set, exactly or nearly, or "
-        "their subjects were",
+        counted(is_seen.sum(), "sample was", "samples were")
+        + " in the training set, exactly or nearly, or their subjects were",
         samples.ids[is_seen].tolist(),
         ". They were left out of every figure.",
     )

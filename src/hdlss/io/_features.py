@@ -9,7 +9,7 @@ import pandas as pd
 from hdlss._utils.arrays import Floats, groups_of
 from hdlss._utils.choices import IN_ROWS
 from hdlss._utils.scales import looks_like_counts
-from hdlss._utils.text import feature_key, listed
+from hdlss._utils.text import counted, feature_key, listed
 from hdlss.io._names import NO_NAME
 from hdlss.io._numbers import ABOVE_LIMIT
 from hdlss.io._request import DataFileError, Matrix, Request
@@ -46,7 +46,8 @@ def fill_above_limit(matrix: Matrix, request: Request) -> None:
         )
     np.copyto(values, greatest, where=is_above)
     matrix.notices.append(
-        f"Took {is_above.sum():,} value(s) above the assay's limit for their feature's "
+        f"Took {counted(is_above.sum(), 'value')} above the assay's limit for "
+        "their feature's "
         "greatest measured value."
     )
 
@@ -63,7 +64,7 @@ def tidy_features(matrix: Matrix, request: Request) -> Matrix:
         named |= (names == "NA") & ~names.duplicated(keep=False)  # Sodium.
     notices, values = list(matrix.notices), matrix.values
     if not named.all():
-        notices.append(f"Left out {(~named).sum():,} feature(s) without a name.")
+        notices.append(f"Left out {counted((~named).sum(), 'feature')} without a name.")
     if tallies := [name for name in names if _TALLY.fullmatch(name)]:
         named &= ~names.isin(tallies)
         notices.append(f"Left out as the aligner's tallies: {listed(tallies)}.")

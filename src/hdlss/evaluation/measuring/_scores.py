@@ -10,6 +10,7 @@ from hdlss._core.feature_groups import feature_groups
 from hdlss._utils.arrays import Mask
 from hdlss._utils.findings import Finding
 from hdlss._utils.remarks import naming_samples
+from hdlss._utils.text import counted
 from hdlss.evaluation._design import in_sample_order
 from hdlss.evaluation._questions import COVARIATES_ALONE
 from hdlss.evaluation.measuring._run import Run, Section
@@ -67,7 +68,7 @@ class Setup(Section):
 
     def warnings(self, run: Run) -> list[Finding]:
         text = naming_samples(
-            f"{self.n_guessed:,} sample(s) would get no call from the model",
+            f"{counted(self.n_guessed, 'sample')} would get no call from the model",
             self.samples[_guessed(run)].tolist(),
             ", as they are empty, on another scale or have too few values. They are "
             "scored as guesses.",

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from hdlss._utils.arrays import Floats, Mask
 from hdlss._utils.choices import KIND_ATTRIBUTE, KINDS, LEAST_FEATURES
-from hdlss._utils.text import identified
+from hdlss._utils.text import agreeing, identified
 from hdlss._utils.validation import check_choice
 from hdlss.preprocessing.normalizing._recognition import Recognition, recognise
 
@@ -95,8 +95,8 @@ def choose_kind(
         return Normalization(found.kind, found.reason), none
     names = np.arange(len(none)) if features is None else np.asarray(features)
     names = names[found.stray].tolist()
-    aside = f"The column(s) {identified(names)} are unlike the rest, "
-    aside += "and left as they are"
+    aside = f"The {agreeing(len(names), 'column')} {identified(names)} "
+    aside += f"{agreeing(len(names), 'is', 'are')} unlike the rest, and not normalised"
     return Normalization(found.kind, f"{found.reason}. {aside}"), found.stray
 
 
