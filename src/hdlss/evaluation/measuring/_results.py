@@ -11,14 +11,14 @@ from sklearn.metrics import confusion_matrix
 
 from hdlss._core.outcomes.base import Answers, Metric
 from hdlss._core.outcomes.survival import Survival
-from hdlss._core.outcomes.words import WORDS, Words
 from hdlss._utils.arrays import Floats
-from hdlss._utils.findings import Finding, findings_table, notes_among, warnings_among
+from hdlss._utils.findings import Finding
 from hdlss._utils.tables import as_records
 from hdlss._utils.validation import check_count
 from hdlss.evaluation._design import Design
 from hdlss.evaluation.measuring import _clinical
 from hdlss.evaluation.measuring._binning import binned_means
+from hdlss.evaluation.measuring._checked import Checked
 from hdlss.evaluation.measuring._confounders import impersonal_levels
 from hdlss.evaluation.measuring._curves import survival_calibration
 from hdlss.evaluation.measuring._errors import beside
@@ -39,7 +39,7 @@ _NOT_EXPORTED = (
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Results:
+class Results(Checked):
     """A list of sections, whose fields read as its own attributes."""
 
     sections: list[Section]
@@ -60,26 +60,6 @@ class Results:
     def methods(self) -> list[str]:
         """The methods' names, in the order given."""
         return list(self._held_out)
-
-    @property
-    def warnings(self) -> list[Finding]:
-        """What the checks found that you must act on."""
-        return warnings_among(self.all_findings)
-
-    @property
-    def notes(self) -> list[Finding]:
-        """What else they found, and have dealt with."""
-        return notes_among(self.all_findings)
-
-    @property
-    def words(self) -> Words:
-        """How to speak of this kind of outcome."""
-        return WORDS[self.outcome]
-
-    @property
-    def findings(self) -> pd.DataFrame:
-        """Each finding's ``code``, the ``action`` taken, its ``text`` and ``level``."""
-        return findings_table(self.all_findings)
 
     @property
     def metrics(self) -> dict[str, Metric]:

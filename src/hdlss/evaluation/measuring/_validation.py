@@ -10,20 +10,20 @@ from scipy import stats
 from sklearn.metrics import roc_curve
 
 from hdlss._core.outcomes.classes import sample_losses
-from hdlss._core.outcomes.words import WORDS, Words
 from hdlss._core.threshold import log_odds
 from hdlss._soundness.targets import comparable
 from hdlss._utils.arrays import Floats, Indices, Mask, groups_of
-from hdlss._utils.findings import Finding, findings_table, notes_among, warnings_among
+from hdlss._utils.findings import Finding
 from hdlss._utils.tables import as_records
 from hdlss.cohort import CohortMatch
 from hdlss.evaluation.measuring import _intervals as intervals
+from hdlss.evaluation.measuring._checked import Checked
 from hdlss.evaluation.measuring._clinical import diagnostic_table
 from hdlss.evaluation.measuring._uncertainty import ENDS
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class ValidationResults:
+class ValidationResults(Checked):
     """The fields that ``Validation`` documents."""
 
     summary: pd.DataFrame
@@ -60,26 +60,6 @@ class ValidationResults:
     def n_withheld(self) -> int:
         """The samples that got no call, and so are in no figure."""
         return int((~self.match.is_called).sum())
-
-    @property
-    def warnings(self) -> list[Finding]:
-        """What the checks found that you must act on."""
-        return warnings_among(self.all_findings)
-
-    @property
-    def notes(self) -> list[Finding]:
-        """What else they found, and have dealt with."""
-        return notes_among(self.all_findings)
-
-    @property
-    def words(self) -> Words:
-        """How to speak of this kind of outcome."""
-        return WORDS[self.outcome]
-
-    @property
-    def findings(self) -> pd.DataFrame:
-        """Each finding's ``code``, the ``action`` taken, its ``text`` and ``level``."""
-        return findings_table(self.all_findings)
 
     def confusion(self) -> pd.DataFrame:
         """Counts by true class (rows) and prediction."""
