@@ -14,7 +14,7 @@ from hdlss._core.samples import Samples
 from hdlss._core.studies.alignment import align
 from hdlss._core.studies.profile import Profile
 from hdlss._soundness.depth import Evened, even_out
-from hdlss._utils.arrays import Floats, Indices, as_slice, groups_of
+from hdlss._utils.arrays import Floats, Indices, as_slice, groups_of, spaced_columns
 from hdlss._utils.chunks import empty_as
 from hdlss._utils.findings import Finding
 from hdlss._utils.scales import look_like_logs
@@ -138,7 +138,7 @@ def _as_logs(values: Floats, samples: Samples) -> Floats | None:
     if samples.studies is None:
         return None
     studies = groups_of(samples.studies)
-    some = values[:, :: 1 + values.shape[1] // 200]
+    some = spaced_columns(values, 200)
     are_logs = [look_like_logs(some[rows]) for rows in studies]
     if all(are_logs) or not any(are_logs):
         return None

@@ -13,7 +13,7 @@ from scipy.stats import rankdata
 
 from hdlss._soundness.quality import Layout, size_of, some_columns
 from hdlss._soundness.targets import Target
-from hdlss._utils.arrays import Floats, Indices, groups_of
+from hdlss._utils.arrays import Floats, Indices, groups_of, spaced_columns
 from hdlss._utils.choices import LEAST_FEATURES
 from hdlss._utils.chunks import over_rows
 from hdlss._utils.findings import Finding, found, refusal
@@ -85,7 +85,7 @@ def _evened_logs(
     raw: Evened, layout: Layout, rng: np.random.RandomState, overruled: frozenset[str]
 ) -> Evened:
     """Logs of amounts are small, and their features differ in level."""
-    some = raw.values[:, :: 1 + raw.values.shape[1] // _MOST_SAMPLED]
+    some = spaced_columns(raw.values, _MOST_SAMPLED)
     if some.shape[1] < LEAST_FEATURES or not look_like_logs(some):
         return raw
     if _are_discrete(some):

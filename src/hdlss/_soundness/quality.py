@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from hdlss._soundness.targets import Target
-from hdlss._utils.arrays import Floats, Indices, Mask, groups_of
+from hdlss._utils.arrays import Floats, Indices, Mask, groups_of, spaced_columns
 from hdlss._utils.choices import LEAST_FEATURES
 from hdlss._utils.chunks import over_rows
 from hdlss._utils.findings import Finding, found
@@ -64,7 +64,7 @@ class Layout:
 
 def some_columns(X: Floats) -> Floats:
     """Evenly spaced ones, as a view."""
-    return X[:, :: 1 + X.shape[1] // MOST_JUDGED]
+    return spaced_columns(X, MOST_JUDGED)
 
 
 def totals_of(X: Floats) -> Floats:

@@ -3,7 +3,7 @@
 import itertools
 from collections import defaultdict
 from dataclasses import replace
-from typing import TypeAlias, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -65,3 +65,8 @@ def largest(strengths: Floats, count: int) -> Indices:
     if not np.diff(strengths[places[order]]).all():  # A stable sort is far slower.
         order = np.argsort(-strengths[places], kind="stable")
     return places[order[:count]]
+
+
+def spaced_columns(X: NDArray[Any], most: int) -> NDArray[Any]:
+    """At ``most`` so many of its columns, evenly spaced, as a view."""
+    return X[:, :: 1 + X.shape[1] // most]

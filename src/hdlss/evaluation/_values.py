@@ -8,7 +8,7 @@ import pandas as pd
 
 from hdlss._core.assay import Assay
 from hdlss._core.training import Training
-from hdlss._utils.arrays import Floats, Indices
+from hdlss._utils.arrays import Floats, Indices, spaced_columns
 from hdlss._utils.scales import look_like_logs
 from hdlss.preprocessing._squash import fit_squash
 from hdlss.preprocessing.normalizing._logs import LogNormalizer
@@ -52,7 +52,7 @@ class AssayValues:
         if assay.normalization.kind in _OF_LOGS and assay.normalizer is not None:
             values /= np.log(2)
             return cls(assay.name, places, values, "log2 units", True, True)
-        some = values[:, :: 1 + values.shape[1] // _MOST_JUDGED]
+        some = spaced_columns(values, _MOST_JUDGED)
         is_wild = not look_like_logs(some) and mean_kurtosis(some) > _HEAVY_TAILS
         if is_wild and assay.normalizer is None:
             scaled = fit_squash(values, may_be_constant=True)[1]

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from hdlss._utils.arrays import Floats, Indices, Mask
+from hdlss._utils.arrays import Floats, Indices, Mask, spaced_columns
 from hdlss._utils.choices import (
     IN_COLUMNS,
     KIND_ATTRIBUTE,
@@ -278,7 +278,7 @@ def _stated_kind(values: Floats, kind: str | None) -> str | None:
     """The dialect's kind; None if a user took logs, and kept the program's header."""
     if kind in (None, "other"):
         return kind
-    some = values[:, :: 1 + values.shape[1] // _MOST_JUDGED]
+    some = spaced_columns(values, _MOST_JUDGED)
     # Proportions may be as small and even as logs, but are never negative.
     is_logged = (some < 0).any() if kind == "proportions" else look_like_logs(some)
     return None if is_logged else kind
@@ -327,7 +327,7 @@ def _strangers(values: Floats, info: pd.DataFrame, request: Request) -> dict[int
     classes = (
         None if request.label is None or request.is_numeric else codes(request.label)
     )
-    some = values[:, :: 1 + values.shape[1] // _MOST_JUDGED][rows]
+    some = spaced_columns(values, _MOST_JUDGED)[rows]
     found = find_strangers(some, codes(request.cohort), classes)
     return {int(rows[at]): reason for at, reason in found.items()}
 

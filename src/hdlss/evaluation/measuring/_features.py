@@ -9,7 +9,7 @@ from scipy.special import ndtri, stdtr, stdtrit
 from scipy.stats import false_discovery_control
 
 from hdlss._core.outcomes.base import Outcome
-from hdlss._utils.arrays import Floats
+from hdlss._utils.arrays import Floats, spaced_columns
 from hdlss.evaluation._values import AssayValues, TestedValues
 from hdlss.evaluation.measuring._run import Run, Section
 from hdlss.stats._carrying import carrying_pvalue
@@ -80,7 +80,7 @@ def _nuisance(run: Run, assay: AssayValues) -> Floats:
         parts.append(np.eye(samples.studies.max() + 1)[samples.studies])
     terms = np.hstack(parts)
     if curves.size and not is_skewed:
-        some = assay.values[:, :: 1 + assay.values.shape[1] // _MOST_JUDGED]
+        some = spaced_columns(assay.values, _MOST_JUDGED)
         some = some - column_moments(some)[0]
         given = np.hstack([terms, samples.outcome.regressors()])
         if carrying_pvalue(some, curves, given, samples.groups) > _CURVE_LEVEL:
@@ -156,7 +156,7 @@ def _enrichment(
     scores = -np.sign(ratios) * ndtri(np.maximum(stdtr(dof, -np.abs(ratios)), 1e-300))
     residuals = evidence.residuals[:, background]
     # The correlations are as sure as the residuals' dimensions are many.
-    some = residuals[:, :: 1 + len(background) // _MOST_JUDGED]
+    some = spaced_columns(residuals, _MOST_JUDGED)
     n_free = min(np.linalg.matrix_rank(some), len(residuals) - 1 - len(scores))
     tests = np.array([camera(row, residuals, members, n_free) for row in scores])
     best = tests[:, 2].argmin(axis=0)

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from hdlss._ext._preparing import logs_of_rows
-from hdlss._utils.arrays import Floats, Mask
+from hdlss._utils.arrays import Floats, Mask, spaced_columns
 from hdlss._utils.chunks import over_rows
 from hdlss.preprocessing.normalizing._base import TINY, Normalizer, weighted_sums
 from hdlss.stats._moments import column_means, column_moments
@@ -136,7 +136,7 @@ def _dropping_out(X: Floats, one_read: float) -> Mask:
     A microbiome's taxa are often absent too, but each at a rate of its own.
     """
     none = np.zeros(X.shape[1], dtype=bool)
-    some = X[:, :: 1 + X.shape[1] // _MOST_JUDGED]
+    some = spaced_columns(X, _MOST_JUDGED)
     level = np.fmax(some, 0).sum(axis=0) / np.maximum((some > 0).sum(axis=0), 1)
     abundant = some[:, level >= max(_PLENTY * one_read, np.median(level))]
     n_zeros, n_positive = (abundant == 0).sum(), (abundant > 0).sum()
