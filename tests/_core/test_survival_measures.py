@@ -36,7 +36,7 @@ def measured(name, outcome, risk=RISK, weights=None):
 
 
 def test_concordances_are_those_of_r_survival_3_8():
-    outcome = Survival.of(EVENT, TIME, 6)
+    outcome = Survival.of(EVENT, TIME).judged_at(6)
     assert measured("concordance", outcome) == pytest.approx(0.823275862)
     assert measured("concordance", outcome.within(SIDE)) == pytest.approx(0.845454545)
     assert measured("uno_concordance", outcome) == pytest.approx(0.804830975)
@@ -44,7 +44,7 @@ def test_concordances_are_those_of_r_survival_3_8():
 
 def test_measures_at_a_horizon_are_those_of_scikit_survival_0_28():
     # It weights an event that ties with censoring otherwise than R does.
-    outcome = Survival.of(EVENT, TIME + 0.5 * ~EVENT, 6.5)
+    outcome = Survival.of(EVENT, TIME + 0.5 * ~EVENT).judged_at(6.5)
     scores = [measured(name, outcome) for name in outcome.metrics]
     assert_allclose(scores, [0.82327586, 0.80483098, 0.79556962, 0.16331328], atol=1e-7)
 

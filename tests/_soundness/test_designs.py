@@ -94,3 +94,16 @@ def test_a_model_that_levels_its_logs_is_saved(tmp_path):
     hdlss.save(model := hdlss.HDLSSClassifier().fit(X, y), tmp_path / "m")
     odds = hdlss.load(tmp_path / "m").decision_function(X + 1)
     np.testing.assert_allclose(odds, model.decision_function(X), atol=1e-6)
+
+
+@pytest.mark.parametrize(("reads", "is_found"), [(20_000, False), (6_000, True)])
+def test_depth_is_the_reads_and_not_the_composition(reads, is_found):
+    """One species takes most of the second class's reads, which moves size factors."""
+    rng = np.random.default_rng(0)
+    y = np.arange(60) % 2
+    shares = rng.lognormal(0, 0.3, (60, 300)) * rng.lognormal(0, 1, 300)
+    shares[y == 1, 0] = 2 * shares[y == 1].sum(axis=1)
+    totals = np.where(y, reads, 20_000) * rng.lognormal(0, 0.2, 60)
+    X = rng.poisson(totals[:, None] * shares / shares.sum(axis=1, keepdims=True))
+    model = hdlss.HDLSSClassifier().fit(X, y)
+    assert ("depth" in [finding.code for finding in model.findings_]) == is_found

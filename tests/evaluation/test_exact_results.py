@@ -44,7 +44,7 @@ EVENT = [1, 0, 1, 1, 0, 0, 1, 1, 0, 1, 0, 1, 1, 0, 1, 1, 1, 0, 1, 1, 1]
 
 
 def test_kaplan_meier_curves_are_those_of_survfit():
-    outcome = Survival.of(np.array(EVENT, bool), np.array(TIME, float), 10)
+    outcome = Survival.of(np.array(EVENT, bool), np.array(TIME, float)).judged_at(10)
     groups, folds = np.repeat([0, 1, 2], [12, 6, 3]), np.zeros(21, int)
     answers = Answers(groups, np.column_stack([groups, groups]), folds, False)
     bootstrap = Bootstrap(one_test(outcome, None), folds[None], 0.95)

@@ -17,7 +17,7 @@ from hdlss._core.outcomes.numbers import Numbers
 from hdlss._core.samples import Samples
 from hdlss.evaluation import Validations
 from hdlss.evaluation.measuring._binning import binned_means
-from hdlss.report import _figures, write_figures, write_modules
+from hdlss.report import _contents, _figures, write_figures, write_modules
 from outcomes import MODELS, QUICK, study
 
 pytestmark = pytest.mark.filterwarnings("ignore::hdlss.DataWarning")
@@ -27,7 +27,7 @@ every_outcome = pytest.mark.parametrize("outcome", MODELS)
 @every_outcome
 def test_the_heat_map_has_no_ones_profile(outcome):
     result = hdlss.evaluate(*study(outcome, 50, effect=0), outcome=outcome, **QUICK)
-    table = _figures._heat_map(result)
+    table = _contents._heat_map(result)
     means = table.pivot(index="column", columns="feature", values="value")
     means = means[result.signature_values.columns]
     sizes = table.groupby("column")["n_samples"].first()

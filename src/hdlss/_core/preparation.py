@@ -242,7 +242,7 @@ class Preparation:
         )
         return replace(self, assays=assays)
 
-    def describe(self) -> list[str]:
+    def describe(self, left_out: str = "constant feature") -> list[str]:
         """Each step, as a sentence."""
         main, *others = self.assays
         steps = main.describe()
@@ -257,7 +257,7 @@ class Preparation:
             else "Each feature's tails are squashed, and it is standardised."
         )
         if n_constant := self.constant.sum():
-            steps.append(f"It leaves out {counted(n_constant, 'constant feature')}.")
+            steps.append(f"It leaves out {counted(n_constant, left_out)}.")
         return steps
 
     def _mark(self, marks: Callable[[Assay], Mask | bool]) -> Mask:

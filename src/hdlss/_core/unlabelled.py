@@ -122,10 +122,7 @@ class Unlabelled:
 
     def describe(self) -> list[str]:
         """Each step, as a sentence."""
-        steps = [
-            step.replace("constant feature", "constant or hardly detected feature")
-            for step in self.preparation.describe()
-        ]
+        steps = self.preparation.describe("constant or hardly detected feature")
         return steps + ["Each count's trend with the library size is removed."] * any(
             self.trends
         )

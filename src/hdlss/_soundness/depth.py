@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from scipy.stats import rankdata
 
-from hdlss._soundness.quality import Layout, size_of, some_columns
+from hdlss._soundness.quality import Layout, size_of, some_columns, totals_of
 from hdlss._soundness.targets import Target
 from hdlss._utils.arrays import Floats, Indices, groups_of, spaced_columns
 from hdlss._utils.choices import LEAST_FEATURES
@@ -133,6 +133,11 @@ def _at_equal_depth(
     plain = replace(normalizer, drops_out=np.zeros_like(normalizer.drops_out))
     log_depths = layout.within_studies(np.log(plain.sizes(X) / one_read))
     if not _differs(log_depths, X, layout.target, np.log(_LEAST_RATIO)):
+        return raw
+    # A size factor also moves with the sample's composition, which is biology.
+    reads = np.maximum(totals_of(X) / one_read, 1)
+    log_reads = layout.within_studies(np.log(reads))
+    if not _differs(log_reads, X, layout.target, np.log(_LEAST_RATIO)):
         return raw
     fewer = _downsampled(X, one_read, _rates(log_depths, layout.fine_strata), rng)
     done = "For training, the deeper samples were downsampled to match."

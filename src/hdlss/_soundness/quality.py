@@ -128,7 +128,7 @@ def odd_samples(ids: pd.Index, is_empty: Mask, is_far: Mask) -> list[Finding]:
         "nearly empty beside the others": is_empty,
         "far from all others": is_far,
     }
-    advice = ". They were kept; check how they were measured."
+    advice = ". No sample was dropped for that; check the measurements."
     return [
         found(
             "odd-samples",

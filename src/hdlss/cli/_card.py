@@ -2,14 +2,10 @@
 
 from typing import Any
 
+from hdlss._core.outcomes.words import WORDS
 from hdlss._utils.text import aligned, listed, shortened
 from hdlss.evaluation.wording._tables import group_cells
 from hdlss.evaluation.wording._text import feature_of
-
-_OUTCOMES = {
-    "number": "It predicts a number.",
-    "survival": "It predicts the time to an event.",
-}
 
 
 def card_text(card: dict[str, Any], defaults: dict[str, Any], most: int) -> str:
@@ -38,11 +34,12 @@ def card_text(card: dict[str, Any], defaults: dict[str, Any], most: int) -> str:
         for f in features[:most]
     ]
     cut = f"; the heaviest {most:,}" if len(features) > most else ""
+    target = WORDS[card["outcome"]].target
     versions = ", ".join(f"{name} {v}" for name, v in card["versions"].items())
     return "\n\n".join(
         [
             f"Method: {card['method']}({changed})",
-            (aligned(classes) if card["classes"] else _OUTCOMES[card["outcome"]])
+            (aligned(classes) if card["classes"] else f"It predicts {target}.")
             + (f"\nStudies: {listed(card['cohorts'], 20)}." if card["cohorts"] else ""),
             *filter(None, [card["calls"]]),
             *(

@@ -13,6 +13,7 @@ from tqdm import tqdm
 
 import hdlss
 from hdlss._core.assays import check_kinds
+from hdlss._core.outcomes.kinds import OUTCOMES
 from hdlss._core.state import covariates_of, terms_of
 from hdlss._ext import _simd
 from hdlss._utils.choices import METHODS
@@ -78,12 +79,6 @@ from hdlss.preprocessing.normalizing._kinds import by_assay
 from hdlss.report import write_figures
 from hdlss.report._figures import Result, figure_files
 from hdlss.report._page import REPORT, check_report_extra, report_page, write_page
-
-_HEADLINES = {
-    "class": "balanced accuracy",
-    "number": "R squared",
-    "survival": "concordance",
-}
 
 
 def run_demo(options: Namespace) -> None:
@@ -339,7 +334,8 @@ def _prepare_evaluation(options: Namespace, inputs: list[Path]) -> None:
 def _evaluate(dataset: Dataset, options: Namespace, title: str) -> None:
     require_learnable(dataset, 3)
     methods, kind = methods_for(dataset, options, options.method), kind_of(dataset)
-    say_score = partial(_say_score, _HEADLINES[kind])
+    headline = next(iter(OUTCOMES[kind].metrics.values()))
+    say_score = partial(_say_score, headline.name)
     result = evaluate(
         inputs_of(dataset),
         outcomes_of(dataset),
@@ -373,8 +369,7 @@ def _evaluate(dataset: Dataset, options: Namespace, title: str) -> None:
         say("")
     if result.n_folds != options.folds and not result.n_cohorts:
         say(
-            f"Using {result.n_folds} folds, to fit the smallest "
-            f"{'class' if kind == 'class' else 'stratum'}."
+            f"Using {result.n_folds} folds, to fit the smallest {result.words.stratum}."
         )
     if options.feature_table:
         table = result.feature_table.sort_values("p_value", kind="stable")

@@ -3,6 +3,8 @@
 import os
 import re
 import shlex
+from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -25,21 +27,66 @@ _N_TRAINING, _N_NEW, _N_GENES = 80, 30, 5000
 _N_FIRST_LAB, _N_OTHER_LAB, _N_MARKERS = 80, 50, 20
 _N_PATIENTS, _N_PROTEINS = 120, 400
 GRADES = ["low", "medium", "high"]
-_NAMING = {
-    "class": "--label diagnosis",
-    "grades": f"--label grade --order {' '.join(GRADES)}",
-    "number": "--outcome pressure",
-    "survival": "--time months --event died",
+
+
+@dataclass(frozen=True)
+class _Example:
+    """How to simulate an outcome's columns, and the options that name them.
+
+    Each hidden factor drives ``factor_size`` genes, and the first one the ``noun``.
+    """
+
+    simulate: Callable[[int, int], tuple[Floats, dict[str, Any]]]
+    options: str
+    for_evaluate: str = ""
+    factor_size: int = 20
+    noun: str = "outcome"
+
+
+def _diagnoses(n_samples: int, seed: int) -> tuple[Floats, dict[str, Any]]:
+    X, y = make_latent_classification(
+        n_samples,
+        _N_GENES,
+        features_per_factor=50,
+        separation=1.0,
+        label_noise=0.25,
+        random_state=seed,
+    )
+    return X, {"diagnosis": np.array(["normal", "tumour"])[y]}
+
+
+def _grades(n_samples: int, seed: int) -> tuple[Floats, dict[str, Any]]:
+    X, y = make_latent_grades(n_samples, _N_GENES, n_grades=3, random_state=seed)
+    return X, {"grade": np.array(GRADES)[y]}
+
+
+def _pressures(n_samples: int, seed: int) -> tuple[Floats, dict[str, Any]]:
+    X, y = make_latent_regression(n_samples, _N_GENES, random_state=seed)
+    return X, {"pressure": (130 + 15 * y).round()}
+
+
+def _deaths(n_samples: int, seed: int) -> tuple[Floats, dict[str, Any]]:
+    X, y = make_latent_survival(n_samples, _N_GENES, hazard_ratio=6, random_state=seed)
+    return X, {"died": y["event"], "months": y["time"].round(1)}
+
+
+_EXAMPLES = {
+    "class": _Example(
+        _diagnoses, "--label diagnosis", " --positive tumour", 50, "class"
+    ),
+    "grades": _Example(_grades, f"--label grade --order {' '.join(GRADES)}"),
+    "number": _Example(_pressures, "--outcome pressure"),
+    "survival": _Example(_deaths, "--time months --event died"),
 }
 
 
 def demo_dataset(seed: int, outcome: str) -> Dataset:
     X, y = _simulate(_N_TRAINING, seed, outcome)
-    size, driven = (50, "class") if outcome == "class" else (20, "outcome")
+    example = _EXAMPLES[outcome]
     notices = [
-        f"Simulated: ten hidden factors drive {size} genes each, and the first also "
-        "drives",
-        f"the {driven}. The other genes are noise.",
+        f"Simulated: ten hidden factors drive {example.factor_size} genes each, and "
+        "the first also drives",
+        f"the {example.noun}. The other genes are noise.",
     ]
     return _as_dataset(X, y, notices)
 
@@ -116,10 +163,10 @@ def write_examples(folder: Path, seed: int, outcome: str) -> str:
         ),
         "new_samples.csv": sheet[_N_TRAINING:].to_csv(),
     }
-    study_options = f"expression.tsv --samples samples.csv {_NAMING[outcome]}"
-    positive = " --positive tumour" if outcome == "class" else ""
+    example = _EXAMPLES[outcome]
+    study_options = f"expression.tsv --samples samples.csv {example.options}"
     commands = [
-        f"evaluate {study_options}{positive} --report report.html",
+        f"evaluate {study_options}{example.for_evaluate} --report report.html",
         f"fit {study_options} -o model.hdlss",
         "predict model.hdlss new_cohort.tsv -o predictions.csv",
     ]
@@ -189,26 +236,6 @@ def _named(X: Floats) -> pd.DataFrame:
 
 def _simulate(n_samples: int, seed: int, outcome: str) -> tuple[pd.DataFrame, Any]:
     """Values like log2 expression, and the outcome."""
-    if outcome == "survival":
-        X, y = make_latent_survival(
-            n_samples, _N_GENES, hazard_ratio=6, random_state=seed
-        )
-        columns = {"died": y["event"], "months": y["time"].round(1)}
-    elif outcome == "number":
-        X, y = make_latent_regression(n_samples, _N_GENES, random_state=seed)
-        columns = {"pressure": (130 + 15 * y).round()}
-    elif outcome == "grades":
-        X, y = make_latent_grades(n_samples, _N_GENES, n_grades=3, random_state=seed)
-        columns = {"grade": np.array(GRADES)[y]}
-    else:
-        X, y = make_latent_classification(
-            n_samples,
-            _N_GENES,
-            features_per_factor=50,
-            separation=1.0,
-            label_noise=0.25,
-            random_state=seed,
-        )
-        columns = {"diagnosis": np.array(["normal", "tumour"])[y]}
+    X, columns = _EXAMPLES[outcome].simulate(n_samples, seed)
     table = _named(X / 2 + np.random.default_rng(seed).uniform(4, 12, _N_GENES))
     return table, pd.DataFrame(columns, table.index).squeeze(axis=1)

@@ -1,29 +1,20 @@
 """The data of an evaluation, checked and named."""
 
-import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
-from sklearn.utils.multiclass import check_classification_targets
 
 from hdlss._core.assays import AssayColumns, Assays, assay_columns
 from hdlss._core.levels import Covariates, covariate_places
-from hdlss._core.outcomes.base import Outcome
-from hdlss._core.outcomes.classes import Classes
-from hdlss._core.outcomes.grades import Grades
-from hdlss._core.outcomes.numbers import Numbers
-from hdlss._core.outcomes.survival import Survival
+from hdlss._core.outcomes.kinds import OUTCOMES
 from hdlss._core.samples import Samples
-from hdlss._outcome_checks.events import is_survival, time_heading
-from hdlss._outcome_checks.validation import validate_numbers, validate_survival
 from hdlss._utils.arrays import Floats
-from hdlss._utils.labels import one_per_sample
-from hdlss._utils.validation import check_number, plain_gaps
+from hdlss._utils.validation import plain_gaps
 
 # The checks of the data compare every pair of samples.
 MOST_SAMPLES = 20_000
@@ -52,46 +43,6 @@ class Data:
     @property
     def classes(self) -> NDArray[Any]:
         return np.unique(self.samples.outcome.values())
-
-
-def _read_classes(y: ArrayLike, X: Any, shape: tuple[int, ...]) -> Classes:
-    if is_survival(y):
-        raise ValueError("y holds events and times. Pass outcome='survival'.")
-    labels = one_per_sample(y, "y", X, shape)
-    # Its warning of many classes would precede the error that names a small one.
-    with warnings.catch_warnings(action="ignore", category=UserWarning):
-        check_classification_targets(labels)
-    classes, codes = np.unique(labels, return_inverse=True)
-    if len(classes) == 1:
-        raise ValueError(
-            f"There is only one class, {classes.tolist()[0]!r}; two are needed."
-        )
-    return Classes(classes, codes, np.full(len(classes), 1 / len(classes)))
-
-
-def read_outcome(
-    y: ArrayLike,
-    X: Any,
-    name: str,
-    overruled: frozenset[str],
-    order: Sequence[Any] | None = None,
-    horizon: float | None = None,
-) -> Outcome:
-    """Check y as the outcome of this name."""
-    if order is not None and name != "class":
-        raise ValueError("`order=` is for classes.")
-    if horizon is not None and name != "survival":
-        raise ValueError("`horizon=` is for a time to an event.")
-    if name == "number":
-        return Numbers.of(validate_numbers(y, X, X.shape, overruled))
-    if name == "survival":
-        survival = Survival.of(*validate_survival(y, X, X.shape, overruled), horizon)
-        survival = replace(survival, time_name=time_heading(y))
-        if horizon is not None:
-            check_number(horizon, "horizon", 0, closed="neither")
-        return survival
-    classes = _read_classes(y, X, X.shape)
-    return classes if order is None else Grades.of(classes, order)
 
 
 def read_data(
@@ -135,9 +86,12 @@ def read_data(
             f"X has infinity in row {row}, column {features.tolist()[column]!r}. "
             "Only NaN can stand for a missing value."
         )
-    truth = read_outcome(y, X, outcome, overruled, order, horizon)
-    if horizon is not None and isinstance(truth, Survival):
-        truth.require_judgeable_horizon()
+    truth = OUTCOMES[outcome].read(y, X, overruled)
+    if order is not None:
+        truth = truth.ordered(order)
+    if horizon is not None:
+        truth = truth.judged_at(horizon)
+        truth.require_judgeable()
     samples = Samples.read(X, X.shape, truth, groups, cohorts)
     if assays and values is None:
         raise ValueError("With `assays=`, every feature must be a number.")

@@ -229,15 +229,7 @@ def make_design(
     if any(2 * rows.sum() < np.sum(studies != own) for own, rows in enumerate(parts)):
         return by_subject
     for name, rows in zip(names, parts, strict=True):
-        if samples.outcome.name != "class" and not samples.can_train_on(rows):
-            raise ValueError(
-                f"Without the cohort {name!r}, the others have too few events, or too "
-                "few different outcomes, to train on."
-            )
         if not samples.can_train_on(rows):
-            raise ValueError(
-                f"Without the cohort {name!r}, study and class are confounded, or a "
-                "class has under two samples, so it cannot be left out. Two studies "
-                "must hold each class beside another."
-            )
+            cause = samples.outcome.words.too_few_to_train
+            raise ValueError(f"Without the cohort {name!r}, {cause}")
     return Design(samples, len(names), 1, seed, is_within, studies, names, tuple(steps))

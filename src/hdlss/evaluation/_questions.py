@@ -8,9 +8,7 @@ import numpy as np
 import pandas as pd
 
 from hdlss._core.assays import Normalize
-from hdlss._core.outcomes.classes import Classes
 from hdlss._utils.choices import LONGEST_SIGNATURE, MOST_PERMUTATIONS
-from hdlss._utils.labels import positive_code, require_positive
 from hdlss._utils.validation import check_count, check_flag, check_number
 from hdlss.evaluation._data import Data
 from hdlss.stats.evidence._gene_sets import GeneSets, MatchedSets
@@ -48,17 +46,9 @@ class Questions:
 
     def positive_in(self, data: Data) -> int | None:
         """Find the positive class's place. Refuse what the outcome cannot answer."""
-        outcome, needs_one = data.samples.outcome, self.requirement or self.prevalence
-        if isinstance(outcome, Classes):
-            if needs_one:
-                user = "A threshold or a prevalence"
-                require_positive(self.positive, outcome.labels, user)
-            return positive_code(self.positive, outcome.labels)
-        if needs_one or self.positive is not None:
-            raise ValueError(
-                "A positive class, a prevalence and a threshold are for classes only."
-            )
-        return None
+        needs_one = self.requirement or self.prevalence
+        needed_by = "A threshold or a prevalence" if needs_one else None
+        return data.samples.outcome.positive_place(self.positive, needed_by)
 
 
 def checked_sets(gene_sets: GeneSets | None, data: Data) -> GeneSets | None:

@@ -10,7 +10,7 @@ from hdlss.evaluation.measuring._assays import AssayValue
 from hdlss.evaluation.measuring._by_study import StudyScores
 from hdlss.evaluation.measuring._calls import Calls
 from hdlss.evaluation.measuring._clinical import Clinical
-from hdlss.evaluation.measuring._confounders import Confounders
+from hdlss.evaluation.measuring._confounders import ClassConfounders, Confounders
 from hdlss.evaluation.measuring._curves import Curves
 from hdlss.evaluation.measuring._errors import Intervals
 from hdlss.evaluation.measuring._features import Features
@@ -53,7 +53,7 @@ SECTIONS: dict[str, list[type[Section]]] = {
         *(Setup, Studies, Scores, Relatives, Permutations, AddedValue, AssayValue),
         *(
             Clinical,
-            Confounders,
+            ClassConfounders,
             Features,
             Layout,
             Signature,

@@ -3,15 +3,12 @@
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
 from hdlss._core.admission import Admitted
 from hdlss._core.outcomes.base import Outcome
-from hdlss._core.outcomes.classes import Classes
-from hdlss._core.outcomes.grades import Grades
-from hdlss._core.outcomes.survival import Survival
+from hdlss._core.outcomes.words import WORDS
 from hdlss._core.samples import Samples
 from hdlss._core.screening import look_at_cohort
 from hdlss._core.state import (
@@ -24,7 +21,6 @@ from hdlss._core.state import (
     require_fitted,
 )
 from hdlss._outcome_checks.events import is_survival
-from hdlss._outcome_checks.validation import VALUE_CHECKS
 from hdlss._soundness.sheet import sheet_of
 from hdlss._soundness.units import refuse_other_units
 from hdlss._utils.arrays import Mask
@@ -37,7 +33,6 @@ from hdlss._utils.findings import (
     refusal,
     warnings_among,
 )
-from hdlss._utils.labels import class_codes, one_per_sample
 from hdlss._utils.remarks import naming_samples
 from hdlss._utils.text import counted
 from hdlss._utils.validation import check_number
@@ -48,15 +43,17 @@ from hdlss.cohort._predictor import (
     accepted,
     by_position,
 )
-from hdlss.evaluation._cohort import (
-    Cohort,
-    absent_classes,
-    against_covariates,
-    class_tables,
-    score_tables,
-)
-from hdlss.evaluation._data import read_outcome
 from hdlss.evaluation._result import Validation
+from hdlss.evaluation.validating._classes import ClassCohort
+from hdlss.evaluation.validating._cohort import Cohort
+from hdlss.evaluation.validating._scored import NumberCohort
+from hdlss.evaluation.validating._survival import SurvivalCohort
+
+_COHORTS: dict[str, type[Cohort[Any]]] = {
+    "class": ClassCohort,
+    "number": NumberCohort,
+    "survival": SurvivalCohort,
+}
 
 
 def validate(
@@ -125,13 +122,17 @@ def validate(
     require_fitted(model, "validate")
     check_number(confidence, "confidence", 0, 1, "neither")
     named, table = by_position(model, X)
-    outcome = _outcome_of(model, y, X, table, horizon, overruled(overrule))
-    if positive is not None and not isinstance(outcome, Classes):
-        raise ValueError("A positive class is for a model of classes.")
+    kind = _COHORTS[outcome_of(model)]
+    _require_form_of(y, model)
+    rows = X if isinstance(X, pd.DataFrame) else table
+    outcome = kind.read(model, y, rows, overruled(overrule))
+    if horizon is not None:
+        outcome = outcome.judged_at(horizon)
+    outcome.positive_place(positive, None)
     if "time-units" not in overruled(overrule):
         _refuse_other_units(model, outcome)
-    if horizon is not None and isinstance(outcome, Survival):
-        outcome.require_judgeable_horizon()
+    if horizon is not None:
+        outcome.require_judgeable()
     predictor = CohortPredictor(
         named,
         min_coverage=min_coverage,
@@ -170,22 +171,18 @@ def validate(
     findings = (
         [Finding("cohort-fit", text) for text in match.warnings] + findings + later
     )
-    cohort = Cohort(
+    cohort = kind(
         matched.model,
         batch,
         outcome.take(is_scored),
         settled,
         predictor.weights_,
         confidence,
+        positive,
     )
     with without_data_warnings():  # the match lists them
-        tables = (
-            class_tables(cohort, positive)
-            if isinstance(outcome, Classes)
-            else score_tables(cohort)
-        )
-        tables |= against_covariates(cohort)
-    findings += absent_classes(cohort.outcome)
+        tables = cohort.tables() | cohort.against_covariates()
+    findings += cohort.outcome.absent()
     warn_of(warnings_among(findings))
     return Validation(
         match=match,
@@ -201,39 +198,11 @@ def validate(
     )
 
 
-def _outcome_of(
-    model: AnyModel,
-    y: ArrayLike,
-    X: ArrayLike,
-    table: pd.DataFrame,
-    horizon: float | None,
-    skipped: frozenset[str],
-) -> Outcome:
-    """Read y as the outcome that the model predicts."""
-    name = outcome_of(model)
-    if is_survival(y) != (name == "survival"):
-        wanted = (
-            "events and times" if name == "survival" else f"a {name} for each sample"
-        )
+def _require_form_of(y: ArrayLike, model: AnyModel) -> None:
+    """Times come as two columns, and any other outcome as one."""
+    if is_survival(y) != (follow_up_of(model) is not None):
+        wanted = WORDS[outcome_of(model)].y_holds
         raise ValueError(f"To validate this model, y must hold {wanted}.")
-    if name != "class" or horizon is not None:
-        outcome = read_outcome(
-            y,
-            table if not isinstance(X, pd.DataFrame) else X,
-            name,
-            skipped,
-            None,
-            horizon,
-        )
-        if isinstance(outcome, Survival) and horizon is None:
-            return replace(outcome, horizon=min(outcome.horizon, model.follow_up_))
-        return outcome
-    codes = class_codes(one_per_sample(y, "y", X, table.shape), model.classes_, "y")
-    classes, order = (
-        Classes(model.classes_, codes, model.priors_),
-        getattr(model, "order", None),
-    )
-    return classes if order is None else Grades.of(classes, order)
 
 
 def _refuse_other_units(model: AnyModel, outcome: Outcome) -> None:
@@ -277,14 +246,7 @@ def _overlap(
 
 def _present(samples: Samples, rows: Mask) -> Samples:
     """These rows, with only the strata and the groups that they hold."""
-    outcome = samples.outcome.take(rows)
-    if isinstance(outcome, Classes):
-        labels, codes = np.unique(outcome.values(), return_inverse=True)
-        outcome = Classes(labels, codes, np.full(len(labels), 1 / len(labels)))
-    elif not rows.all():
-        outcome = read_outcome(
-            outcome.values(), np.empty((rows.sum(), 0)), outcome.name, VALUE_CHECKS
-        )
+    outcome = samples.outcome.take(rows).alone()
     groups = None if samples.groups is None else samples.groups[rows]
     part = Samples.read(None, (rows.sum(), 0), outcome, groups, None)
     return replace(part, ids=samples.ids[rows])

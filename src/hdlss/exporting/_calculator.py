@@ -31,7 +31,6 @@ def calculator_page(description: Description) -> str:
     ]
     return template("calculator.html.jinja", _HOME).render(
         about=description,
-        outcome=constants["outcome"],
         horizon=_shown(constants["link"].get("horizon", ""), 17),
         inputs=_fields(description),
         answer="; ".join(answer),

@@ -24,20 +24,16 @@ from hdlss._core.state import (
     training_size,
 )
 from hdlss._utils.arrays import Indices
-from hdlss._utils.text import in_prose
 from hdlss.classification import BlockLDA
 from hdlss.exporting._accuracy import accuracy_of
 from hdlss.exporting._example import Example, worked_example
+from hdlss.exporting._links import ExportedLink, exported_link
 from hdlss.exporting._preparation import LIMITS, input_constants, step_constants
-from hdlss.exporting._scoring import link_constants, rule_constants
+from hdlss.exporting._scoring import rule_constants
 from hdlss.stack._base import StackedRidges
 
 # More fields than anyone would fill in, and as many as a targeted assay measures.
 MOST_FEATURES = 200
-_TITLES = {
-    "number": "A model of a number",
-    "survival": "A model of the time to an event",
-}
 
 
 @dataclass(frozen=True)
@@ -56,6 +52,7 @@ class Description:
     limits: list[str]
     example: Example
     constants: dict[str, Any]
+    link: ExportedLink
 
 
 def describe(
@@ -67,18 +64,19 @@ def describe(
     columns = _needed(model)
     preparation: Preparation = fitted_of(model).preparation.subset(columns)
     inputs = input_constants(model, preparation, columns)
+    link = exported_link(model)
     constants = {
         "outcome": outcome_of(model),
         "inputs": inputs,
         "steps": step_constants(model, preparation, columns),
         **rule_constants(model, columns),
-        **link_constants(model),
+        "link": link.constants(),
         "limits": LIMITS,
         "pooled_level": POOLED,
     }
     size = training_size(model)
     return Description(
-        title or _title(model),
+        title or link.title(),
         f"It was fitted{f' to {size:,} samples' if size else ''} with hdlss, and "
         f"exported by version {version('hdlss')}. Its identifier is "
         f"{digest_of(model)}.",
@@ -88,6 +86,7 @@ def describe(
         _limits(model, preparation),
         worked_example(model, preparation, columns),
         _plain(constants),
+        link,
     )
 
 
@@ -155,9 +154,3 @@ def _plain(value: Any) -> Any:
     if isinstance(value, np.ndarray | np.generic):
         return _plain(value.tolist())
     return list(map(_plain, value)) if isinstance(value, list | tuple) else value
-
-
-def _title(model: AnyModel) -> str:
-    if outcome_of(model) in _TITLES:
-        return _TITLES[outcome_of(model)]
-    return f"A model that tells {in_prose(model.classes_.tolist())} apart"

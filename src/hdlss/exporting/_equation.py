@@ -52,10 +52,6 @@ _OF_BLOCKS = (
     "If a block has a missing value, its other features get new slopes: weights * "
     "solve(covariance, means), over those that are present."
 )
-_OF_NUMBERS = (
-    "A low trust widens the interval. It moves the prediction itself only when it is "
-    "under least_whole_trust."
-)
 _NOT_CONSTANTS = "name", "short_name", "members", "input"
 
 
@@ -66,10 +62,10 @@ def equation_table(description: Description) -> str:
         *(("about", "", "", text) for text in about),
         *(("accuracy", "", "", text) for text in description.accuracy),
         *_steps(description.constants),
-        *_equation(description.constants),
+        *_equation(description),
         *_example(description),
         *(("limit", "", "", text) for text in description.limits),
-        *(("rule", "", "", text) for text in _rules(description.constants)),
+        *(("rule", "", "", text) for text in _rules(description)),
         *_constants(description.constants),
     ]
     table = pd.DataFrame(rows, columns=["section", "input", "quantity", "text"])
@@ -78,13 +74,9 @@ def equation_table(description: Description) -> str:
     return csv_text(table.assign(text=table["text"].where(is_text, "")))
 
 
-def _rules(constants: dict[str, Any]) -> list[str]:
-    rules = list(_RULES)
-    if constants["blocks"]:
-        rules.append(_OF_BLOCKS)
-    if constants["outcome"] == "number":
-        rules.append(_OF_NUMBERS)
-    return rules
+def _rules(description: Description) -> list[str]:
+    of_blocks = [_OF_BLOCKS] if description.constants["blocks"] else []
+    return [*_RULES, *of_blocks, *description.link.rules]
 
 
 def _steps(constants: dict[str, Any]) -> Iterator[Row]:
@@ -99,35 +91,19 @@ def _steps(constants: dict[str, Any]) -> Iterator[Row]:
     yield "step", "", "each number", f"z = ({scaled} - mean) / deviation"
 
 
-def _equation(constants: dict[str, Any]) -> Iterator[Row]:
+def _equation(description: Description) -> Iterator[Row]:
     """Each linear predictor as a formula, and then term by term."""
-    link, terms = constants["link"], _terms(constants)
-    if constants["outcome"] != "class":
-        slope, intercept = link["slope"], link["intercept"]
-        name = "risk" if constants["outcome"] == "survival" else "prediction"
-        if any(link.get("bends", ())):
-            name, slope, intercept = "score", 1.0, 0.0
-        predictors = {name: terms[0] * slope}
-        predictors[name].iloc[0] += intercept
-    else:
-        logits = terms / link["temperature"]
-        logits.iloc[0] += np.add(link["bias"], link["lean"])
-        predictors = {
-            f"logit of {own}": logits[c] for c, own in enumerate(link["classes"])
-        }
-        if len(predictors) == 2:
-            predictors = {f"log-odds of {link['classes'][1]}": logits[1] - logits[0]}
+    link = description.link
+    predictors = link.predictors(_terms(description.constants))
     for name, own in predictors.items():
         sums = [f"{own.iloc[0]:.6g}"] + [
             f"{'-' if value < 0 else '+'} {abs(value):.6g} * {term}"
             for term, value in zip(own.index[1:], own.iloc[1:], strict=True)
         ]
         yield "equation", "", name, f"{name} = {' '.join(sums)}"
-    yield "equation", "", "answer", _answer(constants["outcome"], link)
-    if constants["outcome"] == "survival":
-        for time in np.union1d(link["times"], link["horizon"]):
-            hazard = np.interp(time, link["times"], link["hazards"])
-            yield "baseline", "", f"H({time:.12g})", hazard
+    yield "equation", "", "answer", link.answer()
+    for name, value in link.baseline().items():
+        yield "baseline", "", name, value
     for name, own in predictors.items():
         yield from (("coefficient", str(t), name, value) for t, value in own.items())
 
@@ -150,27 +126,6 @@ def _terms(constants: dict[str, Any]) -> pd.DataFrame:
             terms.append((term, slopes[place]))
     names, values = zip(*terms, strict=True)
     return pd.DataFrame(np.array(values), list(names))
-
-
-def _answer(outcome: str, link: dict[str, Any]) -> str:
-    if outcome == "survival":
-        return (
-            "survival(t) = exp(-H(t) * exp(risk)), where H is linear between the "
-            "baseline's times"
-        )
-    if outcome == "class":
-        if len(link["classes"]) == 2:
-            return "probability = 1 / (1 + exp(-log-odds))"
-        return "probability = exp(logit) / sum(exp(logit)) over the classes"
-    interval = f"{link['level']:.0%} interval = prediction +/- {link['half_width']:.6g}"
-    if not any(link["bends"]):
-        return interval
-    bends = "".join(
-        f" {bend:+.6g} * max(score {-knot:+g}, 0)"
-        for knot, bend in zip(link["knots"], link["bends"], strict=True)
-    )
-    line = f"{link['intercept']:.6g} {link['slope']:+.6g} * score{bends}"
-    return f"prediction = {line}; {interval}"
 
 
 def _example(description: Description) -> Iterator[Row]:

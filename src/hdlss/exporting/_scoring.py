@@ -1,13 +1,10 @@
-"""The constants with which an export turns a prepared sample into an answer."""
+"""The constants with which an export turns a prepared sample into scores."""
 
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from scipy.sparse.csgraph import connected_components
 
-from hdlss._core.outcomes.numbers import USUAL_LEVEL, RisingLine
-from hdlss._core.outcomes.survival import RISK_GROUPS, Cox
 from hdlss._core.state import AnyModel, fitted_of
 from hdlss._utils.arrays import Floats, Indices, groups_of
 from hdlss.classification.blocks._base import SelectedRule
@@ -65,26 +62,3 @@ def _discriminant(
         for own in groups_of(numbers)
     ]
     return {"rules": [_ridge(plain, columns)], "blocks": blocks}
-
-
-def link_constants(model: AnyModel) -> dict[str, Any]:
-    """The map from the scores to probabilities, a number or a survival curve."""
-    link = fitted_of(model).link
-    if isinstance(link, RisingLine):
-        usual, unexplained = link.half_widths(USUAL_LEVEL)
-        own = _fields(link, "slope", "intercept", "knots", "bends")
-        own |= {"level": USUAL_LEVEL, "half_width": usual, "widest": unexplained}
-    elif isinstance(link, Cox):
-        own = _fields(link, "slope", "intercept", "times", "hazards", "cuts", "horizon")
-        own["groups"] = RISK_GROUPS
-    else:
-        own = _fields(link, "temperature", "bias", "offsets", "lean")
-        own["classes"] = list(map(str, pd.Index(model.classes_)))
-        if (threshold := model.threshold_) is not None:
-            own["positive"] = threshold.positive + 1
-            own["least_log_odds"] = threshold.log_odds
-    return {"link": {"temperature": 1.0} | own}
-
-
-def _fields(link: object, *names: str) -> dict[str, Any]:
-    return {name: getattr(link, name) for name in names}

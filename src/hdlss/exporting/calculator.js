@@ -74,7 +74,7 @@
 
   function update() {
     const x = fields.map(valueOf), headline = byId("headline");
-    const horizon = model.outcome === "survival" ? valueOf(byId("horizon")) : null;
+    const horizon = model.link.horizon ? valueOf(byId("horizon")) : null;
     byId("details").replaceChildren();
     byId("toward").textContent = headline.dataset.value = headline.dataset.reason = "";
     const nMadeUp = fields.filter((field) => field.classList.contains("made-up")).length;
@@ -89,7 +89,7 @@
     if (answer.reason) {
       headline.dataset.reason = answer.reason;
       headline.textContent = `No answer: ${REASONS[answer.reason]}`;
-    } else if (model.outcome === "survival" && !(horizon > 0 && horizon <= model.link.times.at(-1))) {
+    } else if (model.link.horizon && !(horizon > 0 && horizon <= model.link.times.at(-1))) {
       headline.textContent = `No answer: the time must be above 0, and at most ${model.link.times.at(-1)}.`;
     } else {
       headline.textContent = announcers[model.outcome](answer, horizon);

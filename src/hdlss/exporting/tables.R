@@ -79,7 +79,7 @@ hdlss_predict <- local({
   }
 
   answer_names <- function(model, horizon) {
-    if (model$outcome != "survival" && !is.null(horizon)) {
+    if (is.null(model$link$horizon) && !is.null(horizon)) {
       stop("A horizon is for a model of survival.", call. = FALSE)
     }
     last <- max(model$link$times, 0)

@@ -5,25 +5,17 @@ import io
 import itertools
 import warnings
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import TypeAlias
 
-import numpy as np
-import pandas as pd
-
-import hdlss.plot as plot
 from hdlss._utils.extras import require
 from hdlss._utils.outputs import Output, OutputKind, write_together
 from hdlss._utils.tables import csv_text
 from hdlss._utils.validation import check_choice
 from hdlss.evaluation import Evaluation, Validation, Validations
-from hdlss.plot._data import component_points, volcano_points
-from hdlss.plot._outcomes import number_points, residual_points
-from hdlss.plot._roc import roc_points
-from hdlss.plot._signature import marker_values
+from hdlss.report._contents import figures_of
 
 FORMATS = ("svg", "pdf")
 # Text stays text, so it can be edited and a browser can show any script. The salt
@@ -37,10 +29,6 @@ _STYLE: dict[str, object] = {
 _COLUMN = 3.5
 _STYLE |= {"font.size": 8.5, "lines.markersize": 4, "lines.linewidth": 1.2}
 _STYLE |= {"axes.spines.top": False, "axes.spines.right": False}
-_HEAT_MAP_ROWS = 40
-# Matplotlib has ten colours.
-_MOST_BOXES = 10
-_SQUARE = 3.3
 _OF_EITHER = [
     "predicted_against_observed",
     "residuals",
@@ -84,20 +72,13 @@ _TABLES = {"signature": b"feature,direction,", "panels": b"size,feature,referenc
 Result: TypeAlias = Evaluation | Validation | Validations
 
 
-@dataclass(frozen=True)
-class _Figure:
-    draw: Callable[..., object]
-    height: float
-    numbers: Callable[[], pd.DataFrame]
-
-
 def data_uris(result: Evaluation | Validation) -> dict[str, str]:
     """Of each plot that this result allows, by its function's name."""
     return {
         figure.draw.__name__: data_uri(
             partial(figure.draw, result), (_COLUMN, figure.height)
         )
-        for figure in _figures(result)
+        for figure in figures_of(result)
     }
 
 
@@ -155,7 +136,7 @@ def _contents(
     result: Evaluation | Validation, folder: Path, format: str
 ) -> dict[Output, bytes]:
     contents = {}
-    for figure in _figures(result):
+    for figure in figures_of(result):
         image, table = _files(folder, figure.draw.__name__, format)
         size = _COLUMN, figure.height
         contents[image] = _image(partial(figure.draw, result), size, format)
@@ -198,104 +179,6 @@ def _table_files(folder: Path) -> list[Output]:
 def _files(folder: Path, name: str, format: str) -> list[Output]:
     numbers = OutputKind("this figure's numbers", _HEADERS[name])
     return [(folder / f"{name}.{format}", _IMAGE), (folder / f"{name}.csv", numbers)]
-
-
-def _figures(result: Evaluation | Validation) -> list[_Figure]:
-    if isinstance(result, Validation):
-        return _of_one_score(result) or [
-            _Figure(plot.validation_roc, _SQUARE, partial(roc_points, result)),
-            _Figure(plot.validation_calibration, _SQUARE, result.calibration.copy),
-        ]
-    height = 0.8 + 0.25 * len(result.methods)
-    figures = [_Figure(plot.method_comparison, height, result.summary.reset_index)]
-    n_classes = len(getattr(result, "classes", ()))
-    extra = 0.25 * min(max(n_classes - 3, 0), 12)
-    figures += _of_one_score(result) or _of_classes(result)
-    figures += _of_the_data(result)
-    if n_features := min(len(result.signature), _HEAT_MAP_ROWS):
-        height = max(0.6 + 0.14 * n_features, 2.4) + extra
-        figures.append(
-            _Figure(plot.signature_heatmap, height, lambda: _heat_map(result))
-        )
-    if n_features and 0 < n_classes <= _MOST_BOXES:
-        markers = marker_values(result)
-        height = 0.9 + 0.19 * n_classes * markers["feature"].nunique()
-        figures.append(_Figure(plot.marker_boxes, min(height, 8), markers.copy))
-    if len(result.size_curve):
-        figures.append(_Figure(plot.size_curve, _SQUARE, result.size_curve.reset_index))
-    if len(curve := result.learning_curve):
-        figures.append(_Figure(plot.learning_curve, _SQUARE, curve.reset_index))
-    if result.n_cohorts:
-        height = 1.2 + 0.3 * result.n_cohorts
-        figures.append(_Figure(plot.cohort_forest, height, result.cohorts.reset_index))
-    if result.n_cohorts and n_classes:
-        figures.append(
-            _Figure(plot.transfer_matrix, _SQUARE, result.transfer.reset_index)
-        )
-    return figures
-
-
-def _of_the_data(result: Evaluation) -> list[_Figure]:
-    colourings = {
-        "outcome": plot.components_by_outcome,
-        "batch": plot.components_by_batch,
-    }
-    figures = [
-        _Figure(draw, _SQUARE, partial(component_points, result, by))
-        for by, draw in colourings.items()
-        if by in result.components
-    ]
-    if result.feature_table["p_value"].notna().any():
-        figures.append(_Figure(plot.volcano, _SQUARE, partial(volcano_points, result)))
-    if len(result.assays):
-        height = 0.8 + 0.25 * len(result.assays)
-        figures.append(_Figure(plot.assay_value, height, result.assays.reset_index))
-    if len(result.coefficients):
-        table = result.coefficients.reset_index
-        figures.append(_Figure(plot.spectrum_coefficients, 2.4, table))
-    return figures
-
-
-def _of_classes(result: Evaluation) -> list[_Figure]:
-    held_out, counts = result.held_out(), result.confusion().add_prefix("called_")
-    figures = [_Figure(plot.confusion_matrix, _SQUARE, counts.reset_index)]
-    if not np.isnan(held_out.scores).any():
-        figures.append(_Figure(plot.roc_curve, _SQUARE, partial(roc_points, result)))
-        figures.append(
-            _Figure(plot.precision_recall_curve, _SQUARE, result.precision_recall)
-        )
-    if held_out.has_probabilities:
-        figures.append(_Figure(plot.calibration_curve, _SQUARE, result.calibration))
-        figures.append(_Figure(plot.decision_curve, _SQUARE, result.net_benefit))
-    return figures
-
-
-def _of_one_score(result: Evaluation | Validation) -> list[_Figure]:
-    """None for classes."""
-    if result.outcome == "number":
-        points = number_points(result)
-        return [
-            _Figure(plot.predicted_against_observed, _SQUARE, points.copy),
-            _Figure(plot.residuals, _SQUARE, partial(residual_points, result)),
-        ]
-    if result.outcome == "class":
-        return []
-    figures = [_Figure(plot.risk_group_curves, 3.8, result.risk_groups.copy)]
-    table = (
-        result.calibration() if isinstance(result, Evaluation) else result.calibration
-    )
-    if len(table):
-        figures.append(_Figure(plot.survival_calibration, _SQUARE, table.copy))
-    return figures
-
-
-def _heat_map(result: Evaluation) -> pd.DataFrame:
-    means = result.signature_means().iloc[:, :_HEAT_MAP_ROWS]
-    bins = means.index.to_frame(index=False)
-    table = bins.loc[bins.index.repeat(means.shape[1])]
-    table.insert(2, "feature", means.columns.tolist() * len(means))
-    table.insert(3, "value", means.to_numpy().ravel())
-    return table
 
 
 def _image(

@@ -5,8 +5,6 @@ from importlib import resources
 from os import PathLike
 from typing import Any
 
-import pandas as pd
-
 from hdlss._utils.extras import require
 from hdlss._utils.outputs import OutputKind, write_output
 from hdlss._utils.remarks import anonymous
@@ -16,18 +14,19 @@ from hdlss.evaluation.wording import (
     _assays,
     _features,
     _first_screen,
-    _one_score,
+    _of_numbers,
+    _of_survival,
     _paragraph,
     _tables,
     _validation,
     _verdict,
 )
+from hdlss.evaluation.wording._kinds import wording_of
 from hdlss.evaluation.wording._text import (
     direction_of,
     feature_of,
     normalization_of,
     score_cells,
-    study_cells,
 )
 from hdlss.report._figures import Result, data_uris
 
@@ -35,12 +34,8 @@ from hdlss.report._figures import Result, data_uris
 REPORT = OutputKind(
     "a report", rb"<!DOCTYPE html>.{0,300}default-src 'none'; img-src data:; style-src"
 )
-_TITLES = {
-    "class": "Classification report",
-    "number": "Regression report",
-    "survival": "Survival report",
-    "several": "Validation report",
-}
+# Each kind of outcome has a template of its own parts, named after it.
+_SUFFIX = ".html.jinja"
 
 
 def check_report_extra() -> None:
@@ -72,8 +67,13 @@ def write_report(
         Remarks on the data, such as a ``Dataset``'s ``notices``, which are shown
         without the samples' names. Text of your own is shown as it is.
     """
-    kind = "several" if isinstance(result, Validations) else result.outcome
-    write_page(report_page(result, title or _TITLES[kind], notes), path)
+    if not title:
+        title = (
+            "Validation report"
+            if isinstance(result, Validations)
+            else wording_of(result).title
+        )
+    write_page(report_page(result, title, notes), path)
 
 
 def write_page(page: str, path: str | PathLike[str]) -> None:
@@ -106,10 +106,8 @@ def report_page(
         )
     if isinstance(result, Validation):
         name, content = "validation.html.jinja", _of_validation(result)
-    elif result.outcome == "class":
-        name, content = "report.html.jinja", _of_scores(result) | _of_classes(result)
     else:
-        name, content = "one_score.html.jinja", _of_scores(result)
+        name, content = "evaluation.html.jinja", _of_scores(result)
     return template(name).render(
         {"effect": result.words.validated_effect} | content,
         title=title,
@@ -123,7 +121,10 @@ def report_page(
         display_name=display_name,
         numbers=_features,
         counted=counted,
-        words=_one_score,
+        kind=result.outcome + _SUFFIX,
+        tables=_tables,
+        of_numbers=_of_numbers,
+        of_survival=_of_survival,
         figures=data_uris(result),
     )
 
@@ -140,7 +141,7 @@ def _of_scores(result: Evaluation) -> dict[str, object]:
         "comparison_cells": _tables.comparison_cells(result),
         "normalization": normalization_of(result),
         "signature_summary": _verdict.signature(result),
-        "studies": study_cells(result) if result.n_cohorts else [],
+        "studies": wording_of(result).study_cells(result) if result.n_cohorts else [],
         "added_value": _verdict.added_value(result),
         "added_value_cells": _tables.added_value_cells(result),
         "assay_verdict": _assays.assay_verdict(result),
@@ -154,31 +155,13 @@ def _of_scores(result: Evaluation) -> dict[str, object]:
     }
 
 
-def _of_classes(result: Evaluation) -> dict[str, object]:
-    wrong = result.misclassified
-    return {
-        "n_doubtful": (wrong["method"] == result.methods[0]).sum(),
-        "groups": {
-            name: _tables.group_cells(own.to_dict("records"))
-            for name, own in result.feature_groups.groupby("method", sort=False)
-        },
-        "clinical_heading": _tables.clinical_heading(result),
-        "clinical_cells": _tables.clinical_cells(result),
-    }
-
-
 def _of_validation(result: Validation) -> dict[str, object]:
-    counts = result.confusion() if result.outcome == "class" else pd.DataFrame()
     return {
         "first": _first_screen.of_validation(result),
         "added_value": _validation.against_covariates(result),
         "verdict": _validation.validation_verdict(result),
         "measures": _validation.measure_cells(result),
-        "by_class": _validation.class_cells(result),
-        "confusion": [
-            ["Class", *(f"Called {name}" for name in counts)],
-            *map(list, counts.itertuples()),
-        ],
+        "group_cells": wording_of(result).group_cells(result),
         "replication_of": _validation.replication_of,
         "directions": _validation.directions_of(result),
     }

@@ -1,18 +1,19 @@
 """What preparation, folds, the ridge and evaluation may ask of any outcome."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Literal, Protocol, Self
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from hdlss._core.outcomes.scalar import quantile_bins
 from hdlss._core.outcomes.words import Words
 from hdlss._soundness.targets import ScoreTarget, Target
 from hdlss._soundness.units import FollowUp
 from hdlss._utils.arrays import Floats, Indices
+from hdlss._utils.findings import Finding
 from hdlss.stats.evidence._linear import linear_evidence
 from hdlss.stats.evidence._units import Evidence, Units
 
@@ -84,6 +85,47 @@ class Outcome(ABC):
     is_given: ClassVar[bool] = True
     metrics: ClassVar[dict[str, Metric]]
     added_value: ClassVar[tuple[str, ...]]
+
+    @classmethod
+    @abstractmethod
+    def read(cls, y: ArrayLike, X: Any, overruled: frozenset[str]) -> "Outcome":  # noqa: ANN401
+        """Check y as an outcome of this kind, with a value for each row of X."""
+
+    def ordered(self, order: Sequence[Any]) -> "Outcome":
+        """The same, with its classes in this order."""
+        raise ValueError("`order=` is for classes.")
+
+    def judged_at(self, horizon: float) -> Self:
+        """The same, with its metrics taken at this time."""
+        raise ValueError("`horizon=` is for a time to an event.")
+
+    def require_judgeable(self) -> None:
+        """Refuse a horizon with too few samples on one side of it."""
+        return
+
+    def positive_place(self, positive: object, needed_by: str | None) -> int | None:
+        """Find the positive class. What it is ``needed_by`` makes it required."""
+        if needed_by or positive is not None:
+            raise ValueError(
+                "A positive class, a prevalence and a threshold are for classes only."
+            )
+        return None
+
+    def absent(self) -> list[Finding]:
+        """What a cohort lacks that the model was trained to predict."""
+        return []
+
+    def alone(self) -> "Outcome":
+        """These samples' outcome as a study of their own, with no empty stratum."""
+        return self.restratified()
+
+    def class_of(self, row: int) -> object:
+        """The label of a row's class; empty, if there are no classes."""
+        return ""
+
+    def beside(self, answers: Answers) -> dict[str, Any]:
+        """The columns that a table shows beside these predictions."""
+        return {}
 
     @abstractmethod
     def values(self) -> NDArray[Any]:

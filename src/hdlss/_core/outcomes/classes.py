@@ -1,18 +1,24 @@
 """An outcome that is one of several classes."""
 
+import warnings
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from scipy.special import entr, log_softmax, softmax
+from sklearn.utils.multiclass import check_classification_targets
 
 from hdlss._core.outcomes.base import Answers, Metric, Outcome
 from hdlss._core.outcomes.words import OF_CLASSES, Words
+from hdlss._outcome_checks.events import is_survival
 from hdlss._soundness.targets import ClassTarget, Target, comparable
 from hdlss._utils.arrays import Floats, Indices, groups_of
+from hdlss._utils.findings import Finding
+from hdlss._utils.labels import one_per_sample, positive_code, require_positive
 from hdlss._utils.text import listed
 from hdlss.stats._calibration import fit_softmax, fit_temperature
 from hdlss.stats._folds import class_counts_by_group, independent_counts
@@ -211,6 +217,49 @@ class Classes(Outcome):
         "log_loss": Metric("Log loss", _log_loss, _log_loss_by_chance, "loss"),
     }
 
+    @classmethod
+    def read(cls, y: ArrayLike, X: Any, overruled: frozenset[str]) -> "Classes":  # noqa: ANN401
+        if is_survival(y):
+            raise ValueError("y holds events and times. Pass outcome='survival'.")
+        labels = one_per_sample(y, "y", X, X.shape)
+        # Its warning of many classes would precede the error that names a small one.
+        with warnings.catch_warnings(action="ignore", category=UserWarning):
+            check_classification_targets(labels)
+        classes = _equally_likely(labels)
+        if len(classes.labels) == 1:
+            raise ValueError(
+                f"There is only one class, {classes.labels.tolist()[0]!r}; two are "
+                "needed."
+            )
+        return classes
+
+    def ordered(self, order: Sequence[Any]) -> "Classes":
+        # Grades are classes, so their module imports this one.
+        from hdlss._core.outcomes.grades import Grades
+
+        return Grades.of(self, order)
+
+    def positive_place(self, positive: object, needed_by: str | None) -> int | None:
+        if needed_by:
+            require_positive(positive, self.labels, needed_by)
+        return positive_code(positive, self.labels)
+
+    def absent(self) -> list[Finding]:
+        if self.shares.all():
+            return []
+        text = (
+            "The cohort has no sample of class "
+            f"{listed(self.labels[self.shares == 0].tolist())}, so it cannot show "
+            "whether that class is found."
+        )
+        return [Finding("absent-class", text)]
+
+    def alone(self) -> "Classes":
+        return _equally_likely(self.values())
+
+    def class_of(self, row: int) -> object:
+        return self.labels[self.codes[row]]
+
     @cached_property
     def shares(self) -> Floats:
         return np.bincount(self.codes, minlength=len(self.labels)) / len(self.codes)
@@ -363,3 +412,8 @@ class Classes(Outcome):
         if np.ptp(self.priors):
             scores = self.fit_link(held_out, groups).logits(scores)
         return scores.argmax(axis=1).astype(np.float64)
+
+
+def _equally_likely(values: NDArray[Any]) -> Classes:
+    labels, codes = np.unique(values, return_inverse=True)
+    return Classes(labels, codes, np.full(len(labels), 1 / len(labels)))

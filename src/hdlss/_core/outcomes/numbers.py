@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from scipy import stats
 from scipy.special import stdtrit
 
@@ -19,6 +19,7 @@ from hdlss._core.outcomes.scalar import (
     standardised,
 )
 from hdlss._core.outcomes.words import OF_NUMBERS, Words
+from hdlss._outcome_checks.validation import validate_numbers
 from hdlss._utils.arrays import Floats, Indices, groups_of
 
 # The coverages at which the errors' sizes are stored; no single error is.
@@ -137,6 +138,13 @@ class Numbers(Outcome):
     @classmethod
     def of(cls, numbers: Floats) -> Self:
         return cls(numbers, quantile_bins(numbers))
+
+    @classmethod
+    def read(cls, y: ArrayLike, X: Any, overruled: frozenset[str]) -> Self:  # noqa: ANN401
+        return cls.of(validate_numbers(y, X, X.shape, overruled))
+
+    def beside(self, answers: Answers) -> dict[str, Any]:
+        return {"low": answers.scores[:, 0], "high": answers.scores[:, 1]}
 
     @property
     def cells(self) -> Indices:

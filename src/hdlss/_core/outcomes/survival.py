@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from scipy.integrate import trapezoid
 from scipy.stats import norm
 
@@ -19,9 +19,11 @@ from hdlss._core.outcomes.scalar import (
     standardised,
 )
 from hdlss._core.outcomes.words import OF_SURVIVAL, Words
-from hdlss._outcome_checks.events import survival_array
+from hdlss._outcome_checks.events import survival_array, time_heading
+from hdlss._outcome_checks.validation import validate_survival
 from hdlss._soundness.units import FollowUp
 from hdlss._utils.arrays import Floats, Indices, Mask, groups_of
+from hdlss._utils.validation import check_number
 from hdlss.stats._survival import (
     baseline_hazard,
     concordant_share,
@@ -150,18 +152,30 @@ class Survival(Outcome):
     added_value: ClassVar[tuple[str, ...]] = ("auc", "brier", "concordance")
 
     @classmethod
-    def of(cls, event: Mask, time: Floats, horizon: float | None = None) -> Self:
-        """The default horizon is a round number, by which half the events have come."""
+    def of(cls, event: Mask, time: Floats) -> Self:
+        """The horizon is a round number, by which half the events have come."""
         bins = np.zeros(len(time), dtype=np.intp)
         bins[event] = quantile_bins(time[event])
         bins[~event] = bins.max() + (np.sum(~event) >= _LEAST_AT_HORIZON)
-        if horizon is None:
-            horizon = rounded_up(float(np.median(time[event])), 1)
-            if np.sum(time > horizon) < len(time) / 4:
-                horizon = rounded_up(float(np.median(time[event])))
+        horizon = rounded_up(float(np.median(time[event])), 1)
+        if np.sum(time > horizon) < len(time) / 4:
+            horizon = rounded_up(float(np.median(time[event])))
         return cls(event, time, bins, float(horizon))
 
-    def require_judgeable_horizon(self) -> None:
+    @classmethod
+    def read(cls, y: ArrayLike, X: Any, overruled: frozenset[str]) -> Self:  # noqa: ANN401
+        survival = cls.of(*validate_survival(y, X, X.shape, overruled))
+        return replace(survival, time_name=time_heading(y))
+
+    def judged_at(self, horizon: float) -> Self:
+        check_number(horizon, "horizon", 0, closed="neither")
+        return replace(self, horizon=float(horizon))
+
+    def beside(self, answers: Answers) -> dict[str, Any]:
+        groups = np.array(RISK_GROUPS)[answers.scores[:, 1].astype(int)]
+        return {"risk_group": groups, "survival": answers.scores[:, 0]}
+
+    def require_judgeable(self) -> None:
         n_cases, n_controls = map(np.count_nonzero, self.at_horizon())
         if min(n_cases, n_controls) < _LEAST_AT_HORIZON:
             raise ValueError(

@@ -8,7 +8,7 @@ class Words:
     """Phrases and sentences. ``score`` has fields for an estimate and its interval.
 
     ``form`` is the format of the headline metric, and ``ranking`` is the metric that
-    no shift of all predictions changes.
+    no shift of all predictions changes. ``target`` is what a model predicts.
     """
 
     noun: str
@@ -20,6 +20,10 @@ class Words:
     effect: str
     validated_effect: str
     feature_test: str
+    stratum: str
+    target: str
+    y_holds: str
+    too_few_to_train: str
 
     def headline(self, estimate: float, low: float, high: float) -> str:
         """What a model scored; it follows the model's name."""
@@ -34,9 +38,16 @@ _MODERATED = (
     "a linear model with moderated variances (Smyth 2004), whose p-values were checked "
     "against permutations (after Tusher et al. 2001)"
 )
+_TOO_FEW = "the others have too few events, or too few different outcomes, to train on."
 _INTERVAL = "{estimate:.2f} ({low:.2f} to {high:.2f})"
 OF_CLASSES = Words(
     noun="class",
+    stratum="class",
+    target="a class",
+    y_holds="a class for each sample",
+    too_few_to_train="study and class are confounded, or a class has under two "
+    "samples, so it cannot be left out. Two studies must hold each class beside "
+    "another.",
     can_be_predicted="the classes can be told apart",
     has_signal="The classes differ",
     score="was right {estimate:.0%} of the time, counting every class equally.",
@@ -48,6 +59,10 @@ OF_CLASSES = Words(
     effect="The effect is the difference between the classes, or the trend in grades.",
 )
 OF_NUMBERS = Words(
+    stratum="stratum",
+    target="a number",
+    y_holds="a number for each sample",
+    too_few_to_train=_TOO_FEW,
     noun="outcome",
     can_be_predicted="the outcome can be predicted",
     has_signal="There is a signal",
@@ -59,6 +74,10 @@ OF_NUMBERS = Words(
     effect="The effect is the feature's slope on the outcome.",
 )
 OF_SURVIVAL = Words(
+    stratum="stratum",
+    target="the time to an event",
+    y_holds="events and times",
+    too_few_to_train=_TOO_FEW,
     noun="outcome",
     can_be_predicted="the outcome can be predicted",
     has_signal="There is a signal",

@@ -7,7 +7,6 @@ outcome from its place.
 import numpy as np
 import pandas as pd
 
-from hdlss._core.outcomes.classes import Classes
 from hdlss._core.samples import Samples
 from hdlss._utils.arrays import Floats, Indices
 
@@ -33,9 +32,7 @@ def binned_means(values: pd.DataFrame, signs: Floats, samples: Samples) -> pd.Da
             is_shown = (by_subject.count() >= least) & (n_values >= _LEAST_IN_BIN)
             means.append(by_subject.mean().where(is_shown).to_numpy())
             sizes.append(len(rows))
-            labels.append(
-                outcome.values()[rows[0]] if isinstance(outcome, Classes) else ""
-            )
+            labels.append(outcome.class_of(rows[0]))
     bins = pd.MultiIndex.from_arrays(
         [np.arange(1, len(means) + 1), labels, sizes],
         names=["column", "label", "n_samples"],

@@ -10,13 +10,13 @@ from scipy.special import expit, logit
 from sklearn.metrics import roc_curve
 
 from hdlss._utils.arrays import Floats, Indices, Mask, groups_of
-from hdlss.evaluation._design import in_sample_order
+from hdlss.evaluation._design import Design, in_sample_order
 from hdlss.evaluation.measuring._intervals import (
     UNKNOWN,
     calibration_line,
     clopper_pearson,
 )
-from hdlss.evaluation.measuring._run import HeldOut, Run, Section
+from hdlss.evaluation.measuring._run import Calibrated, HeldOut, Run
 from hdlss.evaluation.measuring._uncertainty import ENDS, Bootstrap
 
 FALSE_RATES = np.linspace(0, 1, 1001)
@@ -28,7 +28,7 @@ _MOST_REPEATS = 5
 
 
 @dataclass(frozen=True)
-class Clinical(Section):
+class Clinical(Calibrated):
     """The positive class, or else each, as a test. ``prevalences`` go by its number."""
 
     positive: Any
@@ -72,6 +72,21 @@ class Clinical(Section):
             at_threshold,
             float(threshold),
         )
+
+    def calibration_of(
+        self, held_out: HeldOut, design: Design, bootstrap: Bootstrap, n_bins: int
+    ) -> pd.DataFrame:
+        probabilities = held_out.scored(needs_probabilities=True).scores.mean(axis=0)
+        rows_a_unit = len(probabilities) / design.samples.n_units
+        table = calibration_bins(
+            held_out.codes,
+            probabilities,
+            list(self.prevalences),
+            bootstrap.confidence,
+            n_bins,
+            rows_a_unit,
+        )
+        return table.drop(columns="n")
 
 
 def diagnostic_table(

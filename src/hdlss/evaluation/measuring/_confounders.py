@@ -44,22 +44,29 @@ class Confounders(Section):
 
     @classmethod
     def measure(cls, run: Run) -> Self:
-        samples, predicted = run.data.samples, run.held_out[run.first].predicted
         columns = {column.name: column for column in run.overview.sheet.columns}
-        table = run.overview.sheet.screened(samples)
-        within = [_within(columns[name], run) for name in table.index]
+        table = run.overview.sheet.screened(run.data.samples)
+        within = [cls.within(columns[name], run) for name in table.index]
         headings = ["n_mixed", run.bootstrap.headline_name, "low", "high"]
         table = table.join(pd.DataFrame(within, table.index, headings, float))
-        by_level = [
-            (name, levels.iloc[members[0]], *_of_level(members, samples, predicted))
-            for name in table.index[table["follows"]]
-            if samples.outcome.name == "class"
-            and (levels := columns[name].levels) is not None
-            for members in groups_of(pd.factorize(levels, sort=True)[0])
-            if columns[name].is_known[members[0]]
-        ]
+        suspects = [columns[name] for name in table.index[table["follows"]]]
+        by_level = [row for column in suspects for row in cls.levels(column, run)]
         by_level_table = pd.DataFrame(by_level, columns=_LEVEL_COLUMNS)
         return cls(table.astype({"n_mixed": int}), by_level_table)
+
+    @staticmethod
+    def within(column: Column, run: Run) -> tuple[float, ...]:
+        """Count the samples that can be compared, and score them within levels."""
+        predicted = run.held_out[run.first].predicted
+        bootstrap = run.bootstrap.among(column.is_known)
+        return column.is_known.sum(), *bootstrap.headline(
+            predicted, _cells(column, run)
+        )
+
+    @staticmethod
+    def levels(column: Column, run: Run) -> list[tuple[Any, ...]]:
+        """A row of ``confounder_levels`` for each of the column's levels."""
+        return []
 
     def warnings(self, run: Run) -> list[Finding]:
         """Name a column, not allowed for, within which most accuracy is gone."""
@@ -82,23 +89,41 @@ class Confounders(Section):
         return [Finding("explained-by-column", text)]
 
 
-def _within(column: Column, run: Run) -> tuple[float, ...]:
-    """The samples that its levels let be compared, and the headline within those."""
-    samples = run.data.samples
-    predicted = run.held_out[run.first].predicted
-    levels = column.codes
-    if run.design.is_within and samples.studies is not None:
-        levels = crossed(levels, samples.studies)
-    if run.design.outcome.name != "class":
-        bootstrap = run.bootstrap.among(column.is_known)
-        return column.is_known.sum(), *bootstrap.headline(predicted, levels)
-    importance = comparable(samples.strata, levels) * column.is_known
-    n_mixed = int(np.count_nonzero(importance))
-    if n_mixed < _LEAST_MIXED:
-        return n_mixed, np.nan, np.nan, np.nan
-    return n_mixed, *run.bootstrap.weighted_share(
-        predicted == samples.strata, importance
-    )
+class ClassConfounders(Confounders):
+    """Only a level that holds several classes lets them be compared."""
+
+    @staticmethod
+    def within(column: Column, run: Run) -> tuple[float, ...]:
+        codes = run.data.samples.strata
+        importance = comparable(codes, _cells(column, run)) * column.is_known
+        n_mixed = int(np.count_nonzero(importance))
+        if n_mixed < _LEAST_MIXED:
+            return n_mixed, np.nan, np.nan, np.nan
+        is_right = run.held_out[run.first].predicted == codes
+        return n_mixed, *run.bootstrap.weighted_share(is_right, importance)
+
+    @staticmethod
+    def levels(column: Column, run: Run) -> list[tuple[Any, ...]]:
+        if column.levels is None:
+            return []
+        predicted = run.held_out[run.first].predicted
+        return [
+            (
+                column.name,
+                column.levels.iloc[rows[0]],
+                *_of_level(rows, run.data.samples, predicted),
+            )
+            for rows in groups_of(pd.factorize(column.levels, sort=True)[0])
+            if column.is_known[rows[0]]
+        ]
+
+
+def _cells(column: Column, run: Run) -> Indices:
+    """The column's levels, within any batches that the samples are compared in."""
+    studies = run.data.samples.studies
+    if run.design.is_within and studies is not None:
+        return crossed(column.codes, studies)
+    return column.codes
 
 
 def _of_level(rows: Indices, samples: Samples, predicted: Indices) -> tuple[Any, ...]:

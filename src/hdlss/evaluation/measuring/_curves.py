@@ -10,8 +10,9 @@ from scipy.stats import norm
 from hdlss._core.outcomes.base import Answers
 from hdlss._core.outcomes.survival import RISK_GROUPS, Survival
 from hdlss._utils.arrays import Floats, Indices, groups_of
+from hdlss.evaluation._design import Design
 from hdlss.evaluation.measuring._intervals import clopper_pearson
-from hdlss.evaluation.measuring._run import Run, Section
+from hdlss.evaluation.measuring._run import Calibrated, HeldOut, Run
 from hdlss.evaluation.measuring._uncertainty import Bootstrap
 from hdlss.stats._survival import kaplan_meier
 
@@ -20,7 +21,7 @@ _LEAST_IN_BIN = 15
 
 
 @dataclass(frozen=True)
-class Curves(Section):
+class Curves(Calibrated):
     """The first method's risk groups, each cut where its training fold said."""
 
     horizon: float
@@ -35,6 +36,13 @@ class Curves(Section):
         repeats = run.held_out[run.first].repeats()
         table = risk_group_table(outcome, repeats, run.bootstrap)
         return cls(outcome.horizon, outcome.time_name, int(outcome.event.sum()), table)
+
+    def calibration_of(
+        self, held_out: HeldOut, design: Design, bootstrap: Bootstrap, n_bins: int
+    ) -> pd.DataFrame:
+        assert isinstance(design.outcome, Survival)
+        repeats = held_out.repeats()
+        return survival_calibration(design.outcome, repeats, bootstrap, n_bins)
 
 
 def risk_group_table(

@@ -1,14 +1,13 @@
 """How far off the predictions of a number were, and whether their intervals held."""
 
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
 
-from hdlss._core.outcomes.base import Answers, Outcome
+from hdlss._core.outcomes.base import Answers
 from hdlss._core.outcomes.numbers import Numbers
-from hdlss._core.outcomes.survival import RISK_GROUPS, Survival
 from hdlss.evaluation.measuring._run import Run, Section
 from hdlss.evaluation.measuring._uncertainty import ENDS, Bootstrap
 
@@ -38,13 +37,3 @@ def interval_table(
         rows["coverage"] = bootstrap.share(is_covered, is_given)
         rows["width"] = (high - low)[:, is_given].mean(), np.nan, np.nan
     return pd.DataFrame(rows, ENDS, dtype=float).T.rename_axis("metric")
-
-
-def beside(outcome: Outcome, answers: Answers) -> dict[str, Any]:
-    """The columns that go beside a prediction of a number or a risk."""
-    if isinstance(outcome, Numbers):
-        return {"low": answers.scores[:, 0], "high": answers.scores[:, 1]}
-    if isinstance(outcome, Survival):
-        groups = np.array(RISK_GROUPS)[answers.scores[:, 1].astype(int)]
-        return {"risk_group": groups, "survival": answers.scores[:, 0]}
-    return {}

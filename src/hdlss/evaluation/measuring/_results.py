@@ -10,7 +10,6 @@ import pandas as pd
 from sklearn.metrics import confusion_matrix
 
 from hdlss._core.outcomes.base import Answers, Metric
-from hdlss._core.outcomes.survival import Survival
 from hdlss._utils.arrays import Floats
 from hdlss._utils.findings import Finding
 from hdlss._utils.tables import as_records
@@ -20,10 +19,8 @@ from hdlss.evaluation.measuring import _clinical
 from hdlss.evaluation.measuring._binning import binned_means
 from hdlss.evaluation.measuring._checked import Checked
 from hdlss.evaluation.measuring._confounders import impersonal_levels
-from hdlss.evaluation.measuring._curves import survival_calibration
-from hdlss.evaluation.measuring._errors import beside
 from hdlss.evaluation.measuring._panel import Panel
-from hdlss.evaluation.measuring._run import HeldOut, Section
+from hdlss.evaluation.measuring._run import Calibrated, HeldOut, Section
 from hdlss.evaluation.measuring._uncertainty import Bootstrap
 
 # Too long for a summary, or repeated in its tables.
@@ -110,7 +107,7 @@ class Results(Checked):
         tables = [
             pd.DataFrame(
                 {"method": name, "repeat": repeat, "fold": own.folds, **truth}
-            ).assign(prediction=outcome.decode(own.predicted), **beside(outcome, own))
+            ).assign(prediction=outcome.decode(own.predicted), **outcome.beside(own))
             for name, held_out in self._held_out.items()
             for repeat, own in enumerate(held_out.repeats())
         ]
@@ -149,19 +146,13 @@ class Results(Checked):
     def calibration(self, method: str | None = None, n_bins: int = 5) -> pd.DataFrame:
         """By bin of ``predicted`` probability: ``observed``, ``low`` and ``high``."""
         check_count(n_bins, "n_bins", 1, 100)
-        if isinstance(outcome := self._design.outcome, Survival):
-            repeats = self.held_out(method).repeats()
-            return survival_calibration(outcome, repeats, self._bootstrap(), n_bins)
-        own = self._scored(method, needs_probabilities=True)
-        rows_a_unit = self.n_samples / self._design.samples.n_units
-        given = (
-            own.codes,
-            own.scores.mean(axis=0),
-            list(self.prevalences),
-            self.confidence,
-        )
-        table = _clinical.calibration_bins(*given, n_bins, rows_a_unit)
-        return table.drop(columns="n")
+        for section in self.sections:
+            if isinstance(section, Calibrated):
+                own = self.held_out(method)
+                return section.calibration_of(
+                    own, self._design, self._bootstrap(), n_bins
+                )
+        raise ValueError("This table is for classes and for survival only.")
 
     def signature_means(self) -> pd.DataFrame:
         """``signature_values`` for sharing: the means of three subjects or more.
@@ -185,16 +176,9 @@ class Results(Checked):
         return Bootstrap(self._design, self.held_out().folds, self.confidence)
 
     def _scored(self, method: str | None, needs_probabilities: bool = False) -> HeldOut:
-        if self.outcome != "class":
+        if not hasattr(self, "classes"):
             raise ValueError("This table is for classes only.")
-        own = self.held_out(method)
-        if needs_probabilities and not own.has_probabilities:
-            raise ValueError("This method gives no probabilities.")
-        if np.isnan(own.scores).any():
-            raise ValueError(
-                "This method gives neither probabilities nor decision values."
-            )
-        return own
+        return self.held_out(method).scored(needs_probabilities)
 
     def _by_class(self, table: Callable[[int, float], pd.DataFrame]) -> pd.DataFrame:
         names = self.classes.tolist()

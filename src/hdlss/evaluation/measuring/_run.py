@@ -1,5 +1,6 @@
 """What an evaluation planned and ran, from which its sections are measured."""
 
+from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
@@ -90,6 +91,16 @@ class HeldOut:
             design.weights(design.samples.outcome),
         )
 
+    def scored(self, needs_probabilities: bool) -> Self:
+        """These answers, if a classifier gave scores; or the reason that it did not."""
+        if needs_probabilities and not self.has_probabilities:
+            raise ValueError("This method gives no probabilities.")
+        if np.isnan(self.scores).any():
+            raise ValueError(
+                "This method gives neither probabilities nor decision values."
+            )
+        return self
+
     def repeats(self) -> list[Answers]:
         rows = zip(self.predicted, self.scores, self.folds, strict=True)
         return [Answers(*row, self.has_probabilities) for row in rows]
@@ -171,3 +182,13 @@ class Section:
 
     def warnings(self, run: Run) -> list[Finding]:
         return []
+
+
+class Calibrated(Section):
+    """A section whose outcome is predicted as a probability."""
+
+    @abstractmethod
+    def calibration_of(
+        self, held_out: HeldOut, design: Design, bootstrap: Bootstrap, n_bins: int
+    ) -> pd.DataFrame:
+        """By bin of ``predicted`` probability: ``observed``, ``low`` and ``high``."""

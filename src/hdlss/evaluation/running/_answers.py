@@ -1,6 +1,6 @@
 """What a fitted method says of some rows."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -105,22 +105,32 @@ def scores_of(
     model: BaseEstimator, rows: Any, predicted: NDArray[Any], outcome: Outcome
 ) -> Floats:
     """The ``scores`` of ``Answers``."""
-    if isinstance(outcome, Classes):
-        return _class_scores(model, rows, (len(predicted), len(outcome.labels)))
+    return _SCORERS[outcome.name](model, rows, predicted, outcome)
+
+
+def _interval_ends(
+    model: BaseEstimator, rows: Any, predicted: Floats, outcome: Outcome
+) -> Floats:
     last, rows = _last_step(model, rows)
-    scores = np.full((len(predicted), 2), np.nan)
     if isinstance(last, HDLSSRegressor):
-        scores[:] = last.predict_interval(rows)
-    if isinstance(outcome, Survival):
-        # Another method states no cuts, and gets the thirds of these rows' own risks.
-        cuts = getattr(last, "risk_cuts_", np.quantile(predicted, [1 / 3, 2 / 3]))
-        scores[:, 1] = np.searchsorted(cuts, predicted)
-        if isinstance(last, HDLSSSurvival):
-            survival = last.predict_survival(rows, outcome.horizon)[:, 0]
-            # A sample that gets no call is scored as a guess.
-            known = survival[~np.isnan(survival)]
-            guess = known.mean() if len(known) else np.nan
-            scores[:, 0] = np.where(np.isnan(survival), guess, survival)
+        return last.predict_interval(rows)
+    return np.full((len(predicted), 2), np.nan)
+
+
+def _survival_and_group(
+    model: BaseEstimator, rows: Any, risks: Floats, outcome: Survival
+) -> Floats:
+    last, rows = _last_step(model, rows)
+    scores = np.full((len(risks), 2), np.nan)
+    # Another method states no cuts, and gets the thirds of these rows' own risks.
+    cuts = getattr(last, "risk_cuts_", np.quantile(risks, [1 / 3, 2 / 3]))
+    scores[:, 1] = np.searchsorted(cuts, risks)
+    if isinstance(last, HDLSSSurvival):
+        survival = last.predict_survival(rows, outcome.horizon)[:, 0]
+        # A sample that gets no call is scored as a guess.
+        known = survival[~np.isnan(survival)]
+        guess = known.mean() if len(known) else np.nan
+        scores[:, 0] = np.where(np.isnan(survival), guess, survival)
     return scores
 
 
@@ -132,7 +142,10 @@ def _last_step(model: BaseEstimator, rows: Any) -> tuple[BaseEstimator, Any]:
     return _last_step(model[-1], model[:-1].transform(rows) if len(model) > 1 else rows)
 
 
-def _class_scores(model: BaseEstimator, rows: Any, shape: tuple[int, int]) -> Floats:
+def _class_scores(
+    model: BaseEstimator, rows: Any, called: NDArray[Any], outcome: Classes
+) -> Floats:
+    shape = len(called), len(outcome.labels)
     scores = np.full(shape, np.nan)
     if hasattr(model, "predict_proba"):
         scores[:] = model.predict_proba(rows)
@@ -151,3 +164,10 @@ def _is_pairwise(model: BaseEstimator) -> bool:
         key.endswith("decision_function_shape") and value == "ovo"
         for key, value in model.get_params().items()
     )
+
+
+_SCORERS: dict[str, Callable[..., Floats]] = {
+    "class": _class_scores,
+    "number": _interval_ends,
+    "survival": _survival_and_group,
+}

@@ -8,6 +8,7 @@ from hdlss._utils.text import counted, in_prose, listed
 from hdlss.evaluation._questions import COVARIATES_ALONE, FEATURES_ALONE
 from hdlss.evaluation.measuring._results import Results
 from hdlss.evaluation.measuring._validation import ValidationResults
+from hdlss.evaluation.wording._kinds import wording_of
 
 _PACKAGES = ("hdlss", "numpy", "scipy", "scikit-learn", "pandas")
 _RIDGES = "a stack (Breiman 1996) of ridge regressions (Hoerl and Kennard 1970)"
@@ -80,22 +81,7 @@ def validation_paragraph(result: ValidationResults) -> str:
     if result.n_withheld:
         withheld = counted(result.n_withheld, "sample")
         sentences.append(f"The model gave no answer for {withheld}, which we left out.")
-    level = f"{100 * result.confidence:g}%"
-    if result.outcome == "class":
-        sentences.append(
-            f"The {level} intervals of shares are exact (Clopper and Pearson 1934). "
-            "That of the ROC AUC is the wider of two (DeLong et al. 1988; Newcombe "
-            "2006)."
-        )
-    else:
-        sentences.append(
-            f"The {level} intervals come from a Bayesian bootstrap (Rubin 1981)."
-        )
-    if result.outcome == "survival":
-        sentences.append(
-            "We report the concordance (Harrell et al. 1982). "
-            + _at_horizon(result.horizon, result.time_name)
-        )
+    sentences += wording_of(result).validation_methods(result)
     if len(result.added_value):
         sentences.append(
             f"It was compared with a model of {in_prose(result.covariates)} alone, "
@@ -104,24 +90,8 @@ def validation_paragraph(result: ValidationResults) -> str:
     return " ".join([*sentences, f"We used {', '.join(versions())}."])
 
 
-def _at_horizon(horizon: float | None, time_name: str | None) -> str:
-    return (
-        "Its corrected form (Uno et al. 2011), the AUC and the Brier score, at "
-        f"{time_name} = {horizon:g}, weight samples by the inverse chance of censoring."
-    )
-
-
 def _data(result: Results) -> list[str]:
-    what = f"predicted the outcome of {result.n_samples:,} samples"
-    if result.outcome == "survival":
-        what = (
-            f"predicted the time to an event in {result.n_samples:,} samples "
-            f"({result.n_events:,} events)"
-        )
-    if result.outcome == "class":
-        counts = result.labels.value_counts().sort_index().items()
-        sizes = in_prose([f"{n:,} of class {name}" for name, n in counts])
-        what = f"classified {result.n_samples:,} samples ({sizes})"
+    what = wording_of(result).what_was_done(result)
     sentences = [f"We {what} from {result.n_features:,} features."]
     first, *others = map(_method, settings(result).values())
     sentences.append(f"The model was {first}.")
@@ -211,27 +181,7 @@ def _questions(result: Results) -> list[str]:
             f"({listed(result.confounders.index.tolist(), 10, str)}) for association "
             f"with the {result.words.noun}."
         )
-    if result.outcome == "survival":
-        sentences.append(
-            "The concordance (Harrell et al. 1982) compares samples within a test "
-            f"fold. {_at_horizon(result.horizon, result.time_name)} Risk groups were "
-            "cut within each training fold."
-        )
-    if "weighted_kappa" in result.metrics:
-        sentences.append(
-            "The grades' agreement is the quadratic-weighted kappa (Cohen 1968)."
-        )
-    if getattr(result, "prevalence", None) is not None:
-        sentences.append(
-            f"The positive class was {result.positive}; predictive values assume a "
-            f"prevalence of {100 * result.prevalence:.3g}%."
-        )
-    if getattr(result, "requirement", None) is not None:
-        measure, level = result.requirement
-        sentences.append(
-            f"A threshold for a {measure} of {100 * level:g}% was chosen by inner "
-            "cross-validation within each training fold."
-        )
+    sentences += wording_of(result).evaluation_methods(result)
     if len(result.learning_curve):
         sentences.append("A learning curve came from subsampling the training folds.")
     return sentences

@@ -149,3 +149,8 @@ def confounder_cells(result: Results) -> Cells:
         f"{score} within its levels",
     ]
     return [header, *rows] if rows else []
+
+
+def confusion_cells(counts: pd.DataFrame) -> Cells:
+    header = ["Class", *(f"Called {name}" for name in counts)]
+    return [header, *map(list, counts.itertuples())]

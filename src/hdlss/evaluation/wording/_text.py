@@ -1,20 +1,16 @@
 """An evaluation as text for a terminal."""
 
-import textwrap
 from collections.abc import Callable, Hashable
 from typing import Any
 
-import numpy as np
-import pandas as pd
-
-from hdlss._utils.text import aligned, display_name, listed, printable, printable_lines
+from hdlss._utils.text import aligned, display_name, listed, printable_lines
 from hdlss.evaluation._questions import COVARIATES_ALONE
 from hdlss.evaluation.measuring._across import Studies
 from hdlss.evaluation.measuring._assays import AssayValue
 from hdlss.evaluation.measuring._by_study import StudyScores
 from hdlss.evaluation.measuring._calls import Calls
 from hdlss.evaluation.measuring._clinical import Clinical
-from hdlss.evaluation.measuring._confounders import Confounders
+from hdlss.evaluation.measuring._confounders import ClassConfounders, Confounders
 from hdlss.evaluation.measuring._curves import Curves
 from hdlss.evaluation.measuring._errors import Intervals
 from hdlss.evaluation.measuring._features import Features
@@ -39,12 +35,16 @@ from hdlss.evaluation.wording._features import (
     probability,
     sets_found,
 )
-from hdlss.evaluation.wording._one_score import (
-    coverage_of,
-    horizon_of,
-    risk_group_cells,
-    study_score_cells,
+from hdlss.evaluation.wording._formats import (
+    IN_UNITS,
+    in_units,
+    interval,
+    number,
+    wrapped,
 )
+from hdlss.evaluation.wording._kinds import wording_of
+from hdlss.evaluation.wording._of_numbers import coverage_of
+from hdlss.evaluation.wording._of_survival import horizon_of, risk_group_cells
 from hdlss.evaluation.wording._tables import (
     Cells,
     added_value_cells,
@@ -56,8 +56,6 @@ from hdlss.evaluation.wording._tables import (
 from hdlss.evaluation.wording._verdict import added_value, learning, signature, verdict
 from hdlss.preprocessing.normalizing._kinds import by_assay
 
-_WIDTH = 88
-IN_UNITS = ("mae", "rmse")
 _FEATURES_SHOWN = 10
 
 
@@ -112,17 +110,6 @@ def direction_of(row: dict[Hashable, Any]) -> str:
     )
 
 
-def number(value: float) -> str:
-    if np.isnan(value):
-        return "-"
-    return f"{value:.3f}" if abs(value) < 100 else f"{value:,.0f}"
-
-
-def in_units(value: float) -> str:
-    """An error is in the outcome's units, which may be of any size."""
-    return f"{value:.3g}" if abs(value) < 100 else number(value)
-
-
 def score_cells(result: Results) -> Cells:
     """The summary as rows of text, from the header to the chance levels."""
     names = [*result.methods, "Chance"]
@@ -141,45 +128,24 @@ def score_cells(result: Results) -> Cells:
     return list(map(list, zip(*columns, strict=True)))
 
 
-def interval(low: float, high: float, metric: str = "") -> str:
-    if metric in IN_UNITS:
-        return f"{in_units(low)} to {in_units(high)}"
-    return "-" if np.isnan(low) else f"{low:.2f} to {high:.2f}"
-
-
 def _scores(result: Results) -> str:
     title = f"Held-out scores over {design_of(result)}:"
     return f"{title}\n{aligned(score_cells(result))}"
 
 
-def study_cells(result: Results) -> Cells:
-    """The first method's row for each study, from the header to the mean."""
-    if result.outcome != "class":
-        return study_score_cells(result)
-    table = result.cohorts.xs(result.methods[0])
-    alone = table.xs(False, level="adapted")
-    adapted = table[table.index.get_level_values("adapted")].droplevel("adapted")
-    measures = ["balanced_accuracy", "log_loss"]
-    scores = pd.concat([alone[["roc_auc", *measures]], adapted[measures]], axis=1)
-    header = ["Study", "Samples", "ROC AUC", "Balanced accuracy", "Log loss"]
-    rows = [
-        [str(name), f"{size:,}", *map(number, own)]
-        for name, size, own in zip(
-            alone.index, alone["n"], scores.to_numpy(), strict=True
-        )
-    ]
-    mean = ["Mean", "", *map(number, scores.mean())]
-    return [[*header, "Adapted", "Log loss"], *rows, mean]
-
-
 def _studies(result: Results) -> str:
     if not result.n_cohorts:
         return ""
-    return f"{result.methods[0]} on each study:\n{aligned(study_cells(result))}"
+    cells = wording_of(result).study_cells(result)
+    return f"{result.methods[0]} on each study:\n{aligned(cells)}"
 
 
 def _titled(title: str, cells: Cells) -> str:
     return f"{title}\n{aligned(cells)}" if cells else ""
+
+
+def _confounders(result: Results) -> str:
+    return _titled("Possible confounders:", confounder_cells(result))
 
 
 def _permutation(result: Results) -> str:
@@ -218,10 +184,6 @@ def _misclassified(result: Results) -> str:
     return wrapped(f"Always misclassified by {first}: {listed(samples, 10, str)}.")
 
 
-def wrapped(text: str) -> str:
-    return textwrap.fill(printable(text), _WIDTH)
-
-
 _PARTS: dict[type, list[Callable[[Results], str]]] = {
     Setup: [_scores, lambda r: wrapped(normalization_of(r))],
     Studies: [_studies],
@@ -244,7 +206,8 @@ _PARTS: dict[type, list[Callable[[Results], str]]] = {
         lambda r: _titled(f"{clinical_heading(r)}:", clinical_cells(r)),
         lambda r: wrapped(r.terms),
     ],
-    Confounders: [lambda r: _titled("Possible confounders:", confounder_cells(r))],
+    Confounders: [_confounders],
+    ClassConfounders: [_confounders],
     Features: [
         lambda r: wrapped(features_found(r)),
         lambda r: _titled(sets_found(r), enrichment_cells(r)) or sets_found(r),

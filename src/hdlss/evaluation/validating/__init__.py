@@ -1,0 +1,1 @@
+"""The tables of a validation. Each kind of outcome is one module."""
