@@ -1,6 +1,7 @@
 """Survival, numbers and grades on real data; and a fit's time beside cv.glmnet's."""
 
 import argparse
+import itertools
 import warnings
 from collections.abc import Iterator
 from pathlib import Path
@@ -8,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from common import balanced_scores, best_seconds, run_r, show
+from sklearn.linear_model import LassoCV
 from sklearn.metrics import cohen_kappa_score
 from sklearn.model_selection import GroupKFold, KFold, StratifiedKFold
 from threadpoolctl import threadpool_limits
@@ -82,6 +84,33 @@ def noise(seed: int) -> dict:
     return scores | {"SD of the survival": model.predict_survival(new, 1.0).std()}
 
 
+def sparse(folder: Path) -> pd.DataFrame:
+    """R squared for ten true features among real ones, from 300 samples."""
+    rows = {}
+    for path in sorted([*folder.glob("numbers/*.npz"), *folder.glob("survival/*.npz")]):
+        X = np.load(path)["X"].astype(np.float64)
+        if len(X) < 400:
+            continue
+        X = X[:, X.std(axis=0) > 0]
+        Z = (X - X.mean(axis=0)) / X.std(axis=0)
+        for explained, seed in itertools.product((0.5, 0.8), range(8)):
+            rng = np.random.default_rng(seed)
+            train, test = np.split(rng.permutation(len(X)), [300])
+            signal = Z[:, rng.choice(X.shape[1], 10, False)] @ rng.choice([-1, 1], 10)
+            y = signal + rng.normal(0, signal.std(), len(X)) * np.sqrt(
+                1 / explained - 1
+            )
+            methods = {
+                "hdlss": (HDLSSRegressor(), X),
+                "LassoCV": (LassoCV(eps=0.02), Z),
+            }
+            rows[path.stem, explained, seed] = {
+                name: model.fit(values[train], y[train]).score(values[test], y[test])
+                for name, (model, values) in methods.items()
+            }
+    return pd.DataFrame(rows).T.groupby(level=[0, 1]).mean()
+
+
 def speed(rscript: Path | None) -> pd.DataFrame:
     rng = np.random.default_rng(0)
     logs = rng.standard_normal((100, 20_000))
@@ -108,7 +137,7 @@ def speed(rscript: Path | None) -> pd.DataFrame:
 
 def main() -> None:
     real = {"survival": survival, "numbers": numbers, "grades": grades}
-    parts = [*real, "noise", "speed"]
+    parts = [*real, "sparse", "noise", "speed"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="with a folder for each outcome")
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
@@ -123,6 +152,10 @@ def main() -> None:
             }
         )
         show(part, table.assign(mean=table.mean(axis=1)).T, ".3f")
+    if "sparse" in options.only:
+        table = sparse(options.data)
+        table.loc["mean", :] = table.mean()
+        show("Ten true features", table, ".3f")
     if "noise" in options.only:
         table = pd.DataFrame(map(noise, range(NOISE_RUNS))).agg(["mean", "max"])
         show(f"Pure noise, {NOISE_RUNS} runs", table.T, ".3f")

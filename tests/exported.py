@@ -115,6 +115,15 @@ def _adapted():
     return CohortPredictor(model).adapted(X), X
 
 
+def wide(kind):
+    """A model of 4,000 features, too many for the calculator, and spoilt samples."""
+    X, y = KINDS[kind]()
+    X = np.tile(X, 40)[:, :4000]
+    X = np.round(X * np.random.default_rng(0).lognormal(0, 0.3, X.shape))
+    model, new = _fitted(HDLSSRegressor(), _named(X), _outcome("number", y))
+    return model, _spoilt(new[:12])
+
+
 def _of_assays(size):
     (counts, y), (amounts, own) = KINDS["counts"](), KINDS["intensities"]()
     amounts = amounts[np.argsort(own)][np.argsort(np.argsort(y))]
@@ -145,7 +154,18 @@ def _grades():
     return _fitted(HDLSSClassifier(order=[2, 0, 1], priors="uniform"), _named(X), y)
 
 
+def _of_few_features(log_scale, floor=-np.inf):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(120, 150))
+    z = np.maximum(X[:, :3].sum(axis=1) + rng.normal(0, 0.3, 120), floor)
+    y = np.exp(z) if log_scale else z
+    return _fitted(HDLSSRegressor(log_scale=log_scale), _named(X), y)
+
+
 CASES = {
+    "sparse number": (_of_few_features, False),
+    "logged number": (_of_few_features, True),
+    "logged number with a floor": (_of_few_features, True, 0),
     **{
         f"{kind} {outcome}": (_of_kind, kind, outcome)
         for kind in [*KINDS, "logs", "plain"]

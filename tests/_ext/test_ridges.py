@@ -6,7 +6,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
-from hdlss._ext._ridges import adjusted_rows, eliminate, nested_ridges, shortlist_duals
+from hdlss._ext._ridges import (
+    adjusted_rows,
+    nested_ridges,
+    rank_forward,
+    shortlist_duals,
+)
 
 PROBLEMS = {
     "shape": st.tuples(st.integers(1, 60), st.integers(1, 25), st.integers(1, 3)),
@@ -70,16 +75,24 @@ def test_a_shortlists_duals_solve_the_joint_system(shape, seed, dtype):
 
 
 @given(shape=PROBLEMS["shape"], seed=PROBLEMS["seed"], is_implied=st.booleans())
-def test_elimination_drops_the_weaker_half_in_turn(shape, seed, is_implied):
-    Z, targets, (weights, _) = drawn(shape, seed, np.float64)
-    order, size = np.arange(len(Z)), len(Z)
-    while size > 1:
-        kept = order[:size]
-        slopes = slopes_of(Z[kept], targets, weights[kept], 0.1)
-        squares = np.square(slopes).sum(axis=0) + is_implied * slopes.sum(axis=0) ** 2
-        order[:size] = kept[np.argsort(-squares)]
-        size //= 2
-    assert_array_equal(eliminate(Z, targets, weights, 0.1, is_implied), order)
+def test_the_next_feature_is_the_strongest_given_those_before(shape, seed, is_implied):
+    Z, targets, (weights, _) = drawn(
+        (shape[0], shape[1] + 3, shape[2]), seed, np.float64
+    )
+    every = np.vstack([targets, -targets.sum(axis=0)]) if is_implied else targets
+    order = []
+    while len(order) < len(Z):
+        chosen = Z[order] / np.linalg.norm(Z[order], axis=1, keepdims=True)
+        gram = chosen @ chosen.T + 1.2 * np.eye(len(order))
+        residuals = every - np.linalg.solve(gram, chosen @ every.T).T @ chosen
+        left, alone = (np.linalg.norm(Z @ own.T, axis=1) for own in (residuals, every))
+        strengths = weights * left / alone
+        strengths[order] = -1
+        step = 1 if len(order) < 10 else len(order) // 2
+        order += np.argsort(-strengths)[: min(step, len(Z) - len(order))].tolist()
+    for most in len(Z), (len(Z) + 1) // 2:
+        found = rank_forward(Z, targets, weights, most, 1.2, is_implied)
+        assert_array_equal(found, order[:most])
 
 
 @given(**PROBLEMS)
@@ -105,7 +118,7 @@ def test_input_that_would_overrun_memory_is_refused():
     with pytest.raises(ValueError, match="must suit Z"):
         shortlist_duals(Z, targets, weights, PENALTIES, np.eye(3), np.ones(2))
     with pytest.raises(ValueError, match="must suit Z"):
-        eliminate(Z, targets, np.ones(4), 0.1, False)
+        rank_forward(Z, targets, np.ones(5), 6, 0.1, False)
     one, nine = np.ones((1, 1)), np.array([9], np.intp)
     with pytest.raises(ValueError, match="in the block"):
         adjusted_rows(Z, nine, nine, one, one, one[0])

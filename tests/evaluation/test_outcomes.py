@@ -182,7 +182,7 @@ def test_grades_get_kappa_and_a_confusion_matrix_in_their_order():
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({}, "outcome='survival'"),
+        ({"outcome": "class"}, "outcome='survival'"),
         ({"outcome": "survival", "horizon": 1000}, "Choose another `horizon=`"),
         ({"outcome": "survival", "order": [0, 1]}, "is for classes"),
         ({"outcome": "survival", "positive": 1}, "for classes only"),

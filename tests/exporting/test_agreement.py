@@ -10,8 +10,8 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.special import expit
 
-from exported import CASES, case
-from hdlss import CohortPredictor, export, load
+from exported import CASES, case, wide
+from hdlss import CohortPredictor, HDLSSRegressor, export, load
 
 pytestmark = pytest.mark.filterwarnings("ignore::hdlss.DataWarning")
 CLOSE = {"rtol": 1e-7, "atol": 1e-7}
@@ -138,3 +138,40 @@ def test_the_equation_can_be_worked_by_hand(outcome, tmp_path):
         assert expit(total) == pytest.approx(model.predict_proba(X.loc[["s95"]])[0, 1])
     else:
         assert total == pytest.approx(model.predict(X.loc[["s95"]])[0])
+
+
+def test_a_whole_spectrum_goes_into_r_and_the_equation(in_r, tmp_path):
+    rng = np.random.default_rng(0)
+    amounts = rng.random((70, 4))
+    channels = np.linspace(0, 1, 5000)
+    peaks = np.exp(-np.square((channels - rng.random((4, 1))) / 0.05))
+    X = pd.DataFrame(1 + amounts @ peaks + rng.normal(0, 0.01, (70, 5000)))
+    X = X.add_prefix("nm").rename(index="s{}".format)
+    model = HDLSSRegressor(normalize="spectra").fit(X[:60], amounts[:60, 0])
+    assert_same(in_r(model, X[60:]), CohortPredictor(model).predict_frame(X[60:]))
+    export(model, tmp_path / "model.csv")
+    table = pd.read_csv(tmp_path / "model.csv", low_memory=False)
+    assert (table["section"] == "coefficient").sum() == 5001
+    assert table["text"].str.len().max() < 32_767
+
+
+def test_the_equation_of_a_log_scale_gives_its_example(tmp_path):
+    export(case("logged number")[0], tmp_path / "model.csv")
+    table = pd.read_csv(tmp_path / "model.csv")
+    example = table[table["section"] == "example"]
+    z = example[example["quantity"] == "z"]["value"]
+    intercept, *slopes = table[table["section"] == "coefficient"]["value"]
+    (formula,) = table[table["quantity"] == "answer"]["text"]
+    factor, width = map(float, re.findall(r"\d+\.\d+", formula))
+    expected = np.exp(
+        intercept + z @ slopes + np.array([np.log(factor), -width, width])
+    )
+    answer = example.set_index("quantity")["value"][["prediction", "low", "high"]]
+    assert_allclose(answer, expected, rtol=1e-4)
+
+
+@pytest.mark.parametrize("kind", ["counts", "intensities"])
+def test_r_agrees_on_thousands_of_features(kind, in_r):
+    model, X = wide(kind)
+    X = X.drop(columns=X.columns[::7])
+    assert_same(in_r(model, X), CohortPredictor(model).predict_frame(X))

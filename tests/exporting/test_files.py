@@ -89,7 +89,9 @@ def test_refuses_what_has_no_short_equation(tmp_path):
     X, y = study(201)
     for model in HDLSSClassifier(), hdlss.BayesianBlockClassifier():
         with pytest.raises(ValueError, match="max_features="):
-            export(model.fit(X, y), tmp_path / "model.R")
+            export(model.fit(X, y), tmp_path / "model.html")
+    with pytest.raises(ValueError, match="5,001 features, and this export takes up"):
+        export(HDLSSClassifier().fit(*study(5001)), tmp_path / "model.R")
     small = HDLSSClassifier(max_features=200).fit(X, y)
     with pytest.raises(ValueError, match=r"End its name in \.html"):
         export(small, tmp_path / "model.py")
@@ -138,7 +140,7 @@ def test_the_command_writes_what_python_does(outcome, tmp_path, monkeypatch, cap
     )
     assert main(["evaluate", *given, *quick, "--json", "result.json"]) == 0
     assert main(["fit", *given, "-o", "whole.hdlss"]) == 0
-    assert main(["export", "whole.hdlss", "-o", "model.R"]) == 1
+    assert main(["export", "whole.hdlss", "-o", "model.html"]) == 1
     assert "--max-features of that many" in capsys.readouterr().err
     assert main(["fit", *given, "--max-features", "20", "-o", "small.hdlss"]) == 0
     assert main(["export", "small.hdlss", "-o", "a.R", "--result", "result.json"]) == 0

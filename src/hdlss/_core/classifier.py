@@ -97,11 +97,7 @@ class Classifier(CheckedScore, Model[FittedRule]):
         coef = np.zeros((len(self.classes_), self.n_features_in_))
         coef[:, self._rule.columns] = slopes.T / self.temperature_
         intercept = self._link.logits(intercept)
-        if (squash := self._preparation.squash).linear:
-            centre, deviation = squash.linear_map()
-            is_discrete = self._preparation.n_levels > 0
-            coef /= np.where(is_discrete, 1, deviation)
-            intercept -= coef @ np.where(is_discrete, 0, centre)
+        coef, intercept = self._for_prepared(coef, intercept)
         if len(self.classes_) == 2:
             return np.diff(coef, axis=0), np.diff(intercept)
         return coef, intercept

@@ -26,7 +26,7 @@ _STEP = 0.2
 _USUAL_SHARE = 0.95
 # A mean square is as sure from this many features as from all. No one of them counts
 # for more than five standard deviations.
-_MOST_JUDGED, LARGEST_SQUARE = 2000, 25
+MOST_JUDGED, LARGEST_SQUARE = 2000, 25
 # A sample's level is usual within this many standard deviations of a stratum's. A few
 # markers have none.
 _LEVEL_DEVIATIONS, _LEAST_FOR_LEVEL = 3.5, 10
@@ -182,7 +182,7 @@ def continuous_columns(preparation: Preparation, support: Mask) -> Indices:
 def _judged(preparation: Preparation, columns: Indices) -> Indices:
     """The places, among these columns, of the features that judge a sample."""
     places = np.flatnonzero(preparation.is_measured[columns])
-    return places[:: 1 + len(places) // _MOST_JUDGED]
+    return places[:: 1 + len(places) // MOST_JUDGED]
 
 
 def _mean_squares(squares: Floats) -> Floats:

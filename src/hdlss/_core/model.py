@@ -368,6 +368,16 @@ class Model(BaseEstimator, ABC, Generic[FittedRule]):
         others = 0.0 if whole is None else steps(whole, whole.read(self, X))
         return np.where(self.support_ | own.is_covered, prepared, others)
 
+    def _for_prepared(self, coef: Floats, intercept: Floats) -> tuple[Floats, Floats]:
+        """Turn the rule's terms, as [score, column], into those for ``prepare``."""
+        squash = self._preparation.squash
+        if not squash.linear:
+            return coef, intercept
+        centre, deviation = squash.linear_map()
+        is_discrete = self._preparation.n_levels > 0
+        coef = coef / np.where(is_discrete, 1, deviation)
+        return coef, intercept - coef @ np.where(is_discrete, 0, centre)
+
     def trust(self, X: ArrayLike) -> Floats:
         """The factor on each row's evidence, before the priors are added.
 

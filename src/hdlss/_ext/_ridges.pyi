@@ -26,10 +26,11 @@ def shortlist_duals(
     shared: _Floats,
     multiples: _Floats,
 ) -> _Floats: ...
-def eliminate(
+def rank_forward(
     Z: NDArray[np.floating],
     targets: _Floats,
     weights: _Floats,
+    most: int,
     penalty: float,
     has_implied_target: bool,
 ) -> NDArray[np.intp]: ...

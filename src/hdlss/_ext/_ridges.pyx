@@ -11,7 +11,7 @@ targets'``. Products are in Z's precision, and every system is solved in double.
 import numpy as np
 
 from cython cimport floating
-from libc.stdlib cimport qsort
+from libc.math cimport sqrt
 from libc.string cimport memcpy, memset
 
 from hdlss._ext._blas cimport add_gram, multiply_vector, solve_positive_many
@@ -23,11 +23,11 @@ cdef Py_ssize_t MOST_SMALL = 128
 cdef double LEAST_PENALTY = 1e-12
 # The square of such a weight adds nothing, and may be a slow subnormal number.
 cdef double NEGLIGIBLE = 1e-10
-
-
-cdef struct Ranked:
-    double strength
-    Py_ssize_t feature
+# Features are chosen one at a time up to the first number, and then in steps of half as
+# many again. Past the second, the ridge is not fitted again.
+cdef Py_ssize_t ONE_BY_ONE = 10, MOST_FITTED = 128
+# Keeps the ratios of a feature of zeros defined.
+cdef double TINY = 1e-12
 
 
 cdef class Workspace:
@@ -305,60 +305,98 @@ def shortlist_duals(
     return result
 
 
-cdef int stronger_first(const void* left, const void* right) noexcept nogil:
-    cdef const Ranked* a = <const Ranked*>left
-    cdef const Ranked* b = <const Ranked*>right
-    if a.strength != b.strength:
-        return -1 if a.strength > b.strength else 1
-    return -1 if a.feature < b.feature else 1
+cdef void squared_products(
+    Workspace space,
+    Py_ssize_t p,
+    const floating* Z,
+    const double* vectors,
+    bint has_implied_target,
+    double[:, ::1] room,
+    double* out,
+) noexcept nogil:
+    """out = sum((Z @ vectors.T) ** 2, axis=1), with any implied target's too."""
+    cdef Py_ssize_t target, j
+    for j in range(p):
+        out[j] = room[1, j] = 0.0
+    for target in range(space.n_targets):
+        project(space, p, Z, vectors + target * space.n_rows, &room[0, 0])
+        for j in range(p):
+            out[j] += room[0, j] * room[0, j]
+            room[1, j] += room[0, j]
+    for j in range(p if has_implied_target else 0):
+        out[j] += room[1, j] * room[1, j]
 
 
-def eliminate(
+cdef Py_ssize_t strongest(Py_ssize_t p, const double* strengths) noexcept nogil:
+    cdef Py_ssize_t best = 0, j
+    for j in range(1, p):
+        if strengths[j] > strengths[best]:
+            best = j
+    return best
+
+
+def rank_forward(
     const floating[:, ::1] Z not None,
     const double[:, ::1] targets not None,
     const double[::1] weights not None,
+    Py_ssize_t most,
     double penalty,
     bint has_implied_target,
 ):
-    """Order the features, best first, by recursive elimination (Guyon et al. 2002).
+    """Choose the ``most`` best features in turn, and return them in that order.
 
-    Each step fits a ridge, sorts the features by their squared slopes, and drops the
-    weaker half. An implied target is minus the sum of the others, and counts too.
+    The next has the largest ``weight * |z' residuals| / |z' targets|``. The residuals
+    are those of a ridge on the features chosen so far, each scaled to a length of one,
+    with ``penalty`` on the diagonal. An implied target is minus the sum of the others,
+    and counts too.
     """
-    cdef Py_ssize_t p = Z.shape[0], n = Z.shape[1], size = p, target, j, feature
-    if targets.shape[1] != n or weights.shape[0] != p:
-        raise ValueError("The targets and weights must suit Z.")
-    cdef Workspace space = Workspace(p, targets, min(p, n))
-    cdef floating* weighted = <floating*>&space.weighted[0]
-    cdef double[:, ::1] slopes = np.empty((targets.shape[0], p))
-    cdef double[:, ::1] room = np.empty((p, 2))
-    cdef Ranked* ranked = <Ranked*>&room[0, 0]
-    cdef double squares, total, largest
-    result = np.arange(p, dtype=np.intp)
+    cdef Py_ssize_t p = Z.shape[0], n = Z.shape[1], n_targets = targets.shape[0]
+    cdef Py_ssize_t size = 0, next_fit = 0, target, i, j
+    cdef double slope
+    if targets.shape[1] != n or weights.shape[0] != p or not 0 < most <= p:
+        raise ValueError("The targets, weights and count must suit Z.")
+    cdef Workspace space = Workspace(p, targets, min(most, MOST_FITTED, n))
+    cdef floating* chosen = <floating*>&space.weighted[0]
+    cdef const double[::1] lengths = np.sqrt(np.einsum("ij,ij->i", Z, Z), dtype=float)
+    cdef double[:, ::1] slopes = np.empty((n_targets, p))
+    cdef double[:, ::1] residuals = np.array(targets)
+    cdef double[:, ::1] room = np.empty((2, p))
+    cdef double[::1] alone = np.empty(p), strengths = np.empty(p)
+    result = np.empty(most, dtype=np.intp)
     cdef Py_ssize_t[::1] order = result
     with nogil:
-        while size > 1:
-            largest = 0.0
-            for j in range(size):
-                largest = max(largest, weights[order[j]])
-            for j in range(size):
-                feature = order[j]
-                weigh(n, &Z[feature, 0], weights[feature] / largest, weighted + j * n)
-            solve_prefixes(
-                space, weighted, &targets[0, 0], penalty, 1, &size, &slopes[0, 0], 0, p
-            )
-            for j in range(size):
-                squares = total = 0.0
-                for target in range(targets.shape[0]):
-                    squares += slopes[target, j] * slopes[target, j]
-                    total += slopes[target, j]
-                squares += has_implied_target * total * total
-                squares *= weights[order[j]] * weights[order[j]]
-                ranked[j].strength = squares if squares == squares else 0.0
-                ranked[j].feature = order[j]
-            qsort(ranked, size, sizeof(Ranked), stronger_first)
-            for j in range(size):
-                order[j] = ranked[j].feature
-            size //= 2
+        squared_products(
+            space, p, &Z[0, 0], &targets[0, 0], has_implied_target, room, &alone[0]
+        )
+        while size < most:
+            if size == next_fit and size <= MOST_FITTED:
+                if size:
+                    solve_prefixes(
+                        space, chosen, &targets[0, 0], penalty / size,
+                        1, &size, &slopes[0, 0], 0, p,
+                    )
+                # residuals = targets - slopes @ chosen
+                memcpy(&residuals[0, 0], &targets[0, 0], n_targets * n * sizeof(double))
+                for target in range(n_targets):
+                    for j in range(size):
+                        slope = slopes[target, j]
+                        for i in range(n):
+                            residuals[target, i] -= slope * chosen[j * n + i]
+                squared_products(
+                    space, p, &Z[0, 0], &residuals[0, 0], has_implied_target,
+                    room, &strengths[0],
+                )
+                for j in range(p):
+                    strengths[j] = weights[j] * sqrt(strengths[j] / (alone[j] + TINY))
+                    if not strengths[j] > 0:
+                        strengths[j] = 0.0
+                for j in range(size):
+                    strengths[order[j]] = -1.0
+                next_fit = size + (1 if size < ONE_BY_ONE else size // 2)
+            j = strongest(p, &strengths[0])
+            order[size] = j
+            strengths[j] = -1.0
+            weigh(n, &Z[j, 0], 1 / (lengths[j] + TINY), chosen + size * n)
+            size += 1
     space.require_success()
     return result

@@ -41,6 +41,7 @@ kernels = [
   '_corex_discrete',
   '_corex_gaussian',
   '_cox',
+  '_elastic_net',
   '_glasso',
   '_information',
   '_intervals',

@@ -43,6 +43,7 @@ from hdlss.evaluation.running._methods import (
     chooser_for,
     choosing_features,
     named_methods,
+    outcome_for,
     own_overrules,
     own_parameter,
     uncorrected,
@@ -61,7 +62,7 @@ def evaluate(
     y: ArrayLike,
     estimators: Estimators = None,
     *,
-    outcome: str = "class",
+    outcome: str | None = None,
     order: Sequence[Any] | None = None,
     horizon: float | None = None,
     groups: ArrayLike | None = None,
@@ -104,8 +105,9 @@ def evaluate(
         Any scikit-learn estimators of the outcome; a dict names them. None is
         ``HDLSSClassifier()``, ``HDLSSRegressor()`` or ``HDLSSSurvival()``. A
         ``random_state`` of None inside them is seeded.
-    outcome : {"class", "number", "survival"}, default="class"
-        What y is.
+    outcome : {"class", "number", "survival"}, default=None
+        What y is. None takes that from the first estimator. With no estimator, y holds
+        classes, unless it has events and times.
     order : list of labels, default=None
         For grades: the classes from the lowest to the highest. It adds the weighted
         kappa, and goes on to each ``HDLSSClassifier``.
@@ -199,6 +201,7 @@ def evaluate(
     count_threads(n_jobs)
     drawn = check_random_state(random_state).randint(2**31)
     seed = int(random_state if isinstance(random_state, Integral) else drawn)
+    outcome = outcome_for(estimators, y) if outcome is None else outcome
     methods = named_methods(estimators, outcome, seed, normalize, overruled(overrule))
     covariates = (
         own_parameter(methods, "covariates") if covariates is None else covariates

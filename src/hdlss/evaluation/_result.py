@@ -127,7 +127,8 @@ class Evaluation(Results):
         For each of those sizes, each ``feature`` that is chosen on all the data, and
         whether it is a ``reference``.
     panel : Panel or None
-        The recommended size, with an accuracy that allows for choosing it.
+        The recommended size, of up to 50, with an accuracy that allows for choosing it,
+        and its cost against a longer list.
     feature_table : DataFrame
         By feature: its own ``effect`` in the stated ``unit``, with ``low`` and
         ``high``; and its ``statistic``, ``p_value`` and ``fdr``. They allow for the

@@ -91,7 +91,10 @@ def _evaluated(model: AnyModel, result: dict[str, Any]) -> list[str]:
 
 def _settings(typed: str) -> dict[str, str]:
     """Those of a model, as it would be typed, that the study does not already fix."""
-    names = "max_features|powers|squash|priors|blocks|selection|covariance|weighting"
+    names = (
+        "max_features|powers|squash|sparse|log_scale|priors|blocks|selection|covariance"
+        "|weighting"
+    )
     return dict(re.findall(rf"\b({names})=([^=]*?)(?:, (?=\w+=)|\)$)", typed))
 
 

@@ -32,8 +32,8 @@ from hdlss.exporting._preparation import LIMITS, input_constants, step_constants
 from hdlss.exporting._scoring import rule_constants
 from hdlss.stack._base import StackedRidges
 
-# More fields than anyone would fill in, and as many as a targeted assay measures.
-MOST_FEATURES = 200
+# A whole spectrum has up to this many channels.
+MOST_FEATURES = 5000
 
 
 @dataclass(frozen=True)
@@ -56,12 +56,15 @@ class Description:
 
 
 def describe(
-    model: AnyModel, result: dict[str, Any] | None, title: str | None
+    model: AnyModel,
+    result: dict[str, Any] | None,
+    title: str | None,
+    most_features: int,
 ) -> Description:
     """Describe a small linear model, and refuse any other."""
-    _require_linear(model)
+    _require_linear(model, most_features)
     model = shareable(model)
-    columns = _needed(model)
+    columns = _needed(model, most_features)
     preparation: Preparation = fitted_of(model).preparation.subset(columns)
     inputs = input_constants(model, preparation, columns)
     link = exported_link(model)
@@ -90,27 +93,30 @@ def describe(
     )
 
 
-def _require_linear(model: object) -> None:
+def _require_linear(model: object, most_features: int) -> None:
     if not isinstance(model, StackedRidges | BlockLDA):
         raise ValueError(
             f"A {type(model).__name__} has no equation to export. Fit the default "
-            f"model with `max_features=` of {MOST_FEATURES} or fewer."
+            f"model with `max_features=` of {most_features:,} or fewer."
         )
     check_is_fitted(model)
 
 
-def _needed(model: AnyModel) -> Indices:
+def _needed(model: AnyModel, most_features: int) -> Indices:
     """The columns in use, and those that have a say in their prepared values."""
     preparation, is_needed = fitted_of(model).preparation, model.support_.copy()
     for assay in preparation.assays:
         is_needed[assay.columns[assay.shared]] = True
     columns = np.flatnonzero(is_needed)
     n_features = len(np.setdiff1d(columns, preparation.covariates))
-    if n_features > MOST_FEATURES:
+    if n_features > most_features:
+        other_forms = " The R script and the equation take that many." * (
+            n_features <= MOST_FEATURES
+        )
         raise ValueError(
-            f"This model needs {n_features:,} features, and an export takes up to "
-            f"{MOST_FEATURES}. Fit the default model with `max_features=` of that many "
-            "or fewer; an evaluation shows what each size costs."
+            f"This model needs {n_features:,} features, and this export takes up to "
+            f"{most_features:,}. Fit the default model with `max_features=` of that "
+            f"many or fewer; an evaluation shows what each size costs.{other_forms}"
         )
     return columns
 

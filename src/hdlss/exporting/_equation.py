@@ -52,6 +52,8 @@ _OF_BLOCKS = (
     "If a block has a missing value, its other features get new slopes: weights * "
     "solve(covariance, means), over those that are present."
 )
+# Excel cuts a cell off at 32,767 characters.
+_LONGEST_CELL = 32_000
 _NOT_CONSTANTS = "name", "short_name", "members", "input"
 
 
@@ -100,7 +102,10 @@ def _equation(description: Description) -> Iterator[Row]:
             f"{'-' if value < 0 else '+'} {abs(value):.6g} * {term}"
             for term, value in zip(own.index[1:], own.iloc[1:], strict=True)
         ]
-        yield "equation", "", name, f"{name} = {' '.join(sums)}"
+        formula = " ".join(sums)
+        if len(formula) > _LONGEST_CELL:
+            formula = "the sum of each coefficient below, times its input"
+        yield "equation", "", name, f"{name} = {formula}"
     yield "equation", "", "answer", link.answer()
     for name, value in link.baseline().items():
         yield "baseline", "", name, value

@@ -9,22 +9,28 @@ from hdlss._core.state import AnyModel
 from hdlss._utils.outputs import OutputKind, check_output, write_output
 from hdlss.evaluation import Evaluation, Validation, Validations
 from hdlss.exporting._calculator import calculator_page
-from hdlss.exporting._description import Description, describe
+from hdlss.exporting._description import MOST_FEATURES, Description, describe
 from hdlss.exporting._equation import equation_table
 from hdlss.exporting._script import r_script
 
-_FORMS: dict[str, tuple[OutputKind, Callable[[Description], str]]] = {
+# More fields than anyone would fill in, and as many as a targeted assay measures.
+_MOST_FIELDS = 200
+# Each ending's kind of file, what writes it, and the most features that it takes.
+_FORMS: dict[str, tuple[OutputKind, Callable[[Description], str], int]] = {
     ".html": (
         OutputKind("a calculator", rb'<!DOCTYPE html>.{0,300}"hdlss calculator"'),
         calculator_page,
+        _MOST_FIELDS,
     ),
     ".r": (
         OutputKind("an exported R script", rb"# A model exported by hdlss"),
         r_script,
+        MOST_FEATURES,
     ),
     ".csv": (
         OutputKind("an exported equation", rb"section,input,quantity,value,text\s"),
         equation_table,
+        MOST_FEATURES,
     ),
 }
 
@@ -45,7 +51,7 @@ def export(
     ----------
     model : estimator
         A fitted ``HDLSSClassifier``, ``HDLSSRegressor``, ``HDLSSSurvival`` or
-        ``BlockLDA`` that needs up to 200 features.
+        ``BlockLDA`` that needs up to 5,000 features; for a calculator, up to 200.
     path : path
         Its ending chooses the form: ``.html`` is a calculator for a browser, ``.R`` a
         script in base R, and ``.csv`` the equation. An earlier export is replaced; any
@@ -68,7 +74,8 @@ def export(
     check_output(path := Path(path), kind := kind_of(path))
     if isinstance(result, Evaluation | Validation | Validations):
         result = result.to_dict()
-    text = _FORMS[path.suffix.lower()][1](describe(model, result, title))
+    _, write, most_features = _FORMS[path.suffix.lower()]
+    text = write(describe(model, result, title, most_features))
     write_output(path, kind, text.encode())
 
 

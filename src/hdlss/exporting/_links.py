@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 import numpy as np
 import pandas as pd
 
-from hdlss._core.outcomes.numbers import USUAL_LEVEL
+from hdlss._core.outcomes.numbers import LARGEST_LOG, USUAL_LEVEL
 from hdlss._core.outcomes.survival import RISK_GROUPS
 from hdlss._core.outcomes.words import WORDS
 from hdlss._core.state import AnyModel, fitted_of, outcome_of
@@ -101,6 +101,9 @@ class _OfNumbers(ExportedLink):
         return {
             "temperature": 1.0,
             **self._fields("slope", "intercept", "knots", "bends"),
+            "is_logged": self.link.smearing is not None,
+            "smearing": self.link.smearing or 1.0,
+            "largest_log": LARGEST_LOG,
             "level": USUAL_LEVEL,
             "half_width": usual,
             "widest": unexplained,
@@ -109,20 +112,27 @@ class _OfNumbers(ExportedLink):
     def predictors(self, terms: pd.DataFrame) -> dict[str, "pd.Series[float]"]:
         if self.link.bends.any():
             return {"score": terms[0]}
-        return {"prediction": self._on_the_line(terms)}
+        return {self._line_name: self._on_the_line(terms)}
+
+    @property
+    def _line_name(self) -> str:
+        return "prediction" if self.link.smearing is None else "log_median"
 
     def answer(self) -> str:
         link = self.link
-        half_width = link.half_width(USUAL_LEVEL)
-        interval = f"{USUAL_LEVEL:.0%} interval = prediction +/- {half_width:.6g}"
-        if not link.bends.any():
-            return interval
-        bends = "".join(
-            f" {bend:+.6g} * max(score {-knot:+g}, 0)"
-            for knot, bend in zip(link.knots, link.bends, strict=True)
-        )
-        line = f"{link.intercept:.6g} {link.slope:+.6g} * score{bends}"
-        return f"prediction = {line}; {interval}"
+        formulas = []
+        if link.bends.any():
+            bends = "".join(
+                f" {bend:+.6g} * max(score {-knot:+g}, 0)"
+                for knot, bend in zip(link.knots, link.bends, strict=True)
+            )
+            line = f"{link.intercept:.6g} {link.slope:+.6g} * score{bends}"
+            formulas.append(f"{self._line_name} = {line}")
+        interval = f"{self._line_name} +/- {link.half_width(USUAL_LEVEL):.6g}"
+        if link.smearing is not None:
+            formulas.append(f"prediction = {link.smearing:.6g} * exp(log_median)")
+            interval = f"exp({interval})"
+        return "; ".join([*formulas, f"{USUAL_LEVEL:.0%} interval = {interval}"])
 
 
 class _OfSurvival(ExportedLink):

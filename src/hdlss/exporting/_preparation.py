@@ -42,6 +42,7 @@ LIMITS = {
     "degree": _spectra.DEGREE,
     "channels_per_term": _spectra.CHANNELS_PER_TERM,
     "least_channels": _spectra.LEAST_CHANNELS,
+    "most_judged": expectation.MOST_JUDGED,
     "largest_square": expectation.LARGEST_SQUARE,
     "least_whole_trust": LEAST_WHOLE_TRUST,
     "least_coverage": admission.LEAST_COVERAGE,

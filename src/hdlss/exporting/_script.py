@@ -24,6 +24,9 @@ _TEXT = {
     "formula": f"(?s)^(?:{FORMULA.pattern})",
 }
 _WIDTH = 88
+# Rscript parses a statement again after each of its lines. As one statement, a whole
+# spectrum would take minutes.
+_MOST_ITEMS = 100
 
 
 def r_script(description: Description) -> str:
@@ -35,11 +38,13 @@ def r_script(description: Description) -> str:
         *description.accuracy,
         *description.limits,
     ]
-    constants = _literal(description.constants | {"text": _TEXT}, "")
+    statements: list[str] = []
+    constants = _literal(description.constants | {"text": _TEXT}, "", statements)
     parts = [
         "\n#\n".join(
             ["# A model exported by hdlss", *map(_comment, paragraphs), _USAGE]
         ),
+        *statements,
         f"hdlss_model <- {constants}",
         *(
             (resources.files("hdlss.exporting") / name).read_text("utf-8").strip()
@@ -55,20 +60,42 @@ def _comment(text: str) -> str:
     return textwrap.fill(plain, _WIDTH, initial_indent="# ", subsequent_indent="# ")
 
 
-def _literal(value: Any, indent: str) -> str:
-    """A dict is a named list, a list of values a vector, and one of rows a matrix."""
+def _literal(value: Any, indent: str, statements: list[str]) -> str:
+    """A dict is a named list, a list of values a vector, and one of rows a matrix.
+
+    A long one is built by ``statements``, which are added to, and is then only named.
+    """
+    inner = indent + "  "
     if isinstance(value, dict):
-        items = [f"{n} = {_literal(own, indent + '  ')}" for n, own in value.items()]
+        items = [
+            f"{n} = {_literal(own, inner, statements)}" for n, own in value.items()
+        ]
         return _call("list", items, indent, one_a_line=True)
     if not isinstance(value, list):
         return _scalar(value)
-    items = [_literal(own, indent + "  ") for own in value]
-    if not any(isinstance(own, dict | list) for own in value):
-        return _call("c", items, indent) if items else "logical(0)"
-    is_matrix = all(
-        isinstance(own, list) and own and not isinstance(own[0], str) for own in value
-    )
-    return _call("rbind" if is_matrix else "list", items, indent, one_a_line=True)
+    items = [_literal(own, inner, statements) for own in value]
+    function = "c"
+    if any(isinstance(own, dict | list) for own in value):
+        is_matrix = all(
+            isinstance(own, list) and own and not isinstance(own[0], str)
+            for own in value
+        )
+        function = "rbind" if is_matrix else "list"
+    if len(items) > _MOST_ITEMS:
+        return _built_in_parts(function, items, statements)
+    return _call(function, items, indent, function != "c") if items else "logical(0)"
+
+
+def _built_in_parts(function: str, items: list[str], statements: list[str]) -> str:
+    """Add the statements that build a long value, and return its name."""
+    name = f".hdlss_part_{len(statements) + 1}"
+    join = "rbind" if function == "rbind" else "c"
+    lines = [f"{name} <- NULL"]
+    for first in range(0, len(items), _MOST_ITEMS):
+        part = _call(function, items[first : first + _MOST_ITEMS], "")
+        lines.append(f"{name} <- {join}({name}, {part})")
+    statements.append("\n".join(lines))
+    return name
 
 
 def _call(name: str, items: list[str], indent: str, one_a_line: bool = False) -> str:

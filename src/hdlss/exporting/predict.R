@@ -4,6 +4,7 @@
 hdlss_answer <- local({
   largest <- function(x) max(x, -Inf, na.rm = TRUE)
   count <- function(marks) sum(marks, na.rm = TRUE)
+  spaced <- function(x, most) x[(seq_along(x) - 1) %% (1 + length(x) %/% most) == 0]
   surely <- function(marks) marks & !is.na(marks)
   are_whole <- function(x) 2 * count(x > 0 & x == floor(x)) >= count(x > 0)
   unevenness <- function(x) sqrt(mean((x - mean(x))^2)) / mean(x)
@@ -191,7 +192,7 @@ hdlss_answer <- local({
   are_shrunk <- function(z, inputs, limits) {
     raw <- which(inputs$is_measured & !inputs$is_normalized & !is.na(inputs$low) &
       inputs$median > limits$largest_log)
-    raw <- raw[(seq_along(raw) - 1) %% (1 + length(raw) %/% limits$most_compared) == 0]
+    raw <- spaced(raw, limits$most_compared)
     sizes <- abs(z[raw])
     n_small <- count(sizes > 0 & sizes < inputs$median[raw] / limits$shrunk)
     count(sizes > floor(sizes)) > 0 && largest(sizes) <= limits$largest_log &&
@@ -285,7 +286,8 @@ hdlss_answer <- local({
     inputs <- model$inputs
     steps <- model$steps
     temperature <- model$link$temperature
-    judged <- z[inputs$is_measured & !is.na(z + inputs$low)]
+    judged <- spaced(z[inputs$is_measured & !is.na(inputs$low)], model$limits$most_judged)
+    judged <- judged[!is.na(judged)]
     n_judged <- max(length(judged), 1)
     trust <- 1
     if (!is.null(steps$usual_square)) {
@@ -347,7 +349,9 @@ hdlss_answer <- local({
       lost <- sum(model$sensitivity[is.na(z)])
       kept <- trust * (1 - if (lost > 0) lost / sum(model$sensitivity) else 0)
       width <- sqrt(kept * link$half_width^2 + (1 - kept) * link$widest^2)
-      list(centre, centre - width, centre + width)
+      ends <- centre + c(0, -width, width)
+      if (link$is_logged) ends <- exp(pmin(ends, link$largest_log))
+      list(ends[1] * link$smearing, ends[2], ends[3])
     },
     survival = function(z, trust, model, horizon) {
       link <- model$link

@@ -354,14 +354,16 @@ const hdlssAnswer = (() => {
         const score = plain * Math.min(trust / limits.least_whole_trust, 1);
         return link.intercept + link.slope * score + sum(link.knots.map((knot, k) => link.bends[k] * Math.max(score - knot, 0)));
       };
-      const prediction = line(scores[0]), total = sum(shares.flat());
+      const inUnits = (value) => link.is_logged ? Math.exp(Math.min(value, link.largest_log)) : value;
+      const predict = (plain) => inUnits(line(plain)) * link.smearing;
+      const centre = line(scores[0]), prediction = predict(scores[0]), total = sum(shares.flat());
       const lost = sum(take(sensitivity, where(z, Number.isNaN)));
       const kept = trust * (1 - lost / (sum(sensitivity) || 1));
       const width = Math.sqrt(kept * link.half_width ** 2 + (1 - kept) * link.widest ** 2);
       // Where the line bends, the inputs share its mean slope along the way.
-      const slope = Math.abs(total) > 1e-9 ? (prediction - line(scores[0] - total)) / total : trust * link.slope;
+      const slope = Math.abs(total) > 1e-9 ? (prediction - predict(scores[0] - total)) / total : trust * link.slope;
       const contributions = shares.map(([share]) => share * slope);
-      return {prediction, low: prediction - width, high: prediction + width, contributions};
+      return {prediction, low: inUnits(centre - width), high: inUnits(centre + width), contributions};
     },
     survival({scores, shares}, z, trust, {link}, horizon) {
       const prediction = link.intercept + link.slope * trust * scores[0];

@@ -243,6 +243,7 @@ PARTS: dict[str, Layout] = {
             "bends": array("knots"),
             "errors": array("coverages", allowed=NOT_NEGATIVE),
             "deviation": number(NOT_NEGATIVE),
+            "smearing": optional(number(POSITIVE)),
         },
         rules={"needs an error at each level": lambda r: len(r.errors) == len(LEVELS)},
     ),

@@ -3,6 +3,7 @@
 It works on the JSON alone, and names no class of the code. Version 3 did not record the
 markers' marginal effects, the training table's digest, or a user's list of features.
 It took a sample's shift in level for no more than its distance from the usual levels.
+Its regression had no log scale, and no sparse member.
 """
 
 from typing import Any
@@ -18,4 +19,11 @@ def upgrade(model: dict[str, Any]) -> dict[str, Any]:
     fitted = content["fitted"] | _ABSENT
     if fitted["expectation"]:
         fitted["expectation"]["expectation"]["shift_factor"] = 1.0
-    return {tag: content | {"fitted": fitted}}
+    parameters = content["parameters"]
+    if tag == "HDLSSRegressor":
+        parameters = parameters | {"log_scale": False, "sparse": False}
+        fitted["link"]["rising_line"]["smearing"] = None
+        if fitted["covariates_alone"]:
+            alone = fitted["covariates_alone"]["covariates_alone"]
+            alone["link"]["rising_line"]["smearing"] = None
+    return {tag: {"parameters": parameters, "fitted": fitted}}

@@ -14,6 +14,7 @@ import numpy as np
 
 from hdlss._core.assays import AssayColumns
 from hdlss._utils.arrays import Floats
+from hdlss.stack._member import Member
 from hdlss.stack._panels import fit_whole
 from hdlss.stack._ridge import Ridges
 from hdlss.stack._rule import RidgeRule
@@ -39,19 +40,23 @@ class Combined:
 
 
 def combine(
-    posed: Posed, covariates: Floats, ridges: Ridges, assays: AssayColumns
+    posed: Posed,
+    covariates: Floats,
+    ridges: Ridges,
+    others: Sequence[Member],
+    assays: AssayColumns,
 ) -> Combined:
     """``posed`` is of all the features, and ``assays`` has those of each that vary."""
     training = posed.training
     alone = [
-        fit_whole(Posed(training, posed.folds, covariates, features), ridges)
+        fit_whole(Posed(training, posed.folds, covariates, features), ridges, others)
         for features in assays.values()
     ]
     weights = _weights(alone)
     priors = np.zeros(training.preparation.n_features)
     for weight, features in zip(weights, assays.values(), strict=True):
         priors[features] = np.sqrt(max(weight, _LEAST_WEIGHT) / np.sqrt(len(features)))
-    joint = fit_whole(posed, replace(ridges, scales=priors / priors.max()))
+    joint = fit_whole(posed, replace(ridges, scales=priors / priors.max()), others)
     whole = _summed(
         [joint, _summed(alone, weights)], np.array([_JOINT_SHARE, 1 - _JOINT_SHARE])
     )

@@ -60,8 +60,10 @@ def with_covariates(stack: Stack, terms: Terms, folds: Indices) -> Stack:
 
     def joined(test: Mask) -> Floats:
         seen = scores[0, ~test], terms.values[~test]
-        weight, slopes, bias = outcome.take(~test).fit_terms(*seen)
-        return weight * scores[:, test] + terms.values[test] @ slopes + bias
+        known = outcome.take(~test)
+        weight, slopes, bias = known.fit_terms(*seen)
+        joint = weight * scores[:, test] + terms.values[test] @ slopes + bias
+        return joint * (known.target_unit / outcome.target_unit)
 
     weight, slopes, bias = outcome.fit_terms(scores[0], terms.values)
     intercept = weight * rule.intercept + bias

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
+import numpy as np
+
 from hdlss._utils.arrays import Floats
 from hdlss._utils.threads import Workers
 from hdlss.stack._problem import Problem, Table
@@ -27,3 +29,18 @@ class Member(Protocol):
         self, table: Table, problems: Sequence[Problem], workers: Workers
     ) -> MemberFits:
         """Fit each problem: a fold's rows of a prepared table, and their targets."""
+
+
+def fit_members(
+    members: Sequence[Member],
+    table: Table,
+    problems: Sequence[Problem],
+    workers: Workers,
+) -> MemberFits:
+    """Fit each member, and join their scores in that order."""
+    fits = [member.fit(table, problems, workers) for member in members]
+    if len(fits) == 1:
+        return fits[0]
+    by_problem = zip(*(fit.held_out for fit in fits), strict=True)
+    held_out = [np.concatenate(scores, axis=1) for scores in by_problem]
+    return MemberFits(held_out, np.concatenate([fit.slopes for fit in fits]))

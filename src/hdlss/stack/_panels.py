@@ -1,7 +1,9 @@
 """Stacks on a given number of features, which each inner fold chooses afresh.
 
-The features are ranked by recursive elimination among a shortlist of the best F scores.
-Unlike those scores, it passes over features that repeat one another.
+The features are chosen in turn from a shortlist of the best F scores. A ranking by F
+alone is steady, but fills a panel with features that repeat one another. One by what
+each adds to those before is accurate, but changes with the sample. The ranking here is
+by the geometric mean of the two, and keeps the merits of both.
 """
 
 from collections.abc import Sequence
@@ -12,12 +14,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hdlss._core.panel import keeps_its_values, swap_in_references, with_references
-from hdlss._ext._ridges import eliminate
+from hdlss._ext._ridges import rank_forward
 from hdlss._utils.arrays import Floats, Indices
 from hdlss._utils.threads import SERIAL, Workers
+from hdlss.stack._member import Member, fit_members
 from hdlss.stack._problem import SHORTLIST, Problem, Table, gathered, pose
 from hdlss.stack._ridge import Ridges
+from hdlss.stack._spread import spread_emphases
 from hdlss.stack._stacking import FinalFit, Posed, Stack, stacked
+
+# Of the ridge whose residuals choose the next feature. From 0.5 to 1.5, the benchmark's
+# panels of ten overlap by 0.52 to 0.57, and lose 0.003 of accuracy.
+_PENALTY = 1.2
+# Of a feature's emphasis, as wide features repeat better (Shi et al. 2006). On the
+# benchmark this gains 0.02 of overlap, and 0.004 or more of accuracy.
+_SPREAD_POWER = 0.25
 
 
 @dataclass(frozen=True)
@@ -31,13 +42,9 @@ class _Ranked:
 
 
 def fit_panels(posed: Posed, ridges: Ridges, sizes: Sequence[int]) -> dict[int, Stack]:
-    """The stack of each of the rising ``sizes``, up to the number of features."""
+    """The stack of each of the rising ``sizes``, under the number of features."""
     training = posed.training
-    ranked = [
-        fold
-        for table, problems in posed.teams
-        for fold in _rank(table, problems, ridges, sizes[-1], training.workers)
-    ]
+    ranked = _ranked(posed, ridges, sizes[-1])
     # A panel's features have all been chosen, whatever their prior.
     members = replace(ridges, priors=None)
     if not training.preparation.has_shared_steps:
@@ -53,8 +60,7 @@ def fit_panels(posed: Posed, ridges: Ridges, sizes: Sequence[int]) -> dict[int, 
     faithful = [
         size
         for size in sizes
-        if size < len(posed.features)
-        and training.samples.studies is None
+        if training.samples.studies is None
         and keeps_its_values(training, np.sort(best[:size]))
     ]
     stacks = {}
@@ -64,15 +70,29 @@ def fit_panels(posed: Posed, ridges: Ridges, sizes: Sequence[int]) -> dict[int, 
             _, final = _prepared_again(posed, ranked[-1], members, size, 0)
             stacks[size] = stacked(final, scores, ridges.pull)
     for size in sorted(set(sizes) - set(faithful)):
-        chosen = ridges if size == len(posed.features) else members
-        stacks[size] = _with_own_sizes(posed, ranked, chosen, size)
+        stacks[size] = _with_own_sizes(posed, ranked, members, size)
     return stacks
+
+
+def _ranked(posed: Posed, ridges: Ridges, most: int) -> list[_Ranked]:
+    """Rank the ``most`` best features in each inner fold, and then in all rows."""
+    emphases = spread_emphases(posed.training)
+    priors = np.ones(len(posed.features))
+    if emphases is not None:
+        priors = emphases[posed.features] ** _SPREAD_POWER
+    workers = posed.training.workers
+    return [
+        fold
+        for table, problems in posed.teams
+        for fold in _rank(table, problems, ridges, priors, most, workers)
+    ]
 
 
 def _rank(
     table: Table,
     problems: Sequence[Problem],
     ridges: Ridges,
+    priors: Floats,
     most: int,
     workers: Workers,
 ) -> list[_Ranked]:
@@ -85,11 +105,14 @@ def _rank(
         fold = problem.fold
         train, test = problem.adjusted(block, lines[number], places)
         order = np.arange(len(places))
-        order[:SHORTLIST] = eliminate(
+        shortlist = places[:SHORTLIST]
+        n_chosen = min(most, len(shortlist))
+        order[:n_chosen] = rank_forward(
             train[:SHORTLIST],
             fold.targets,
-            problem.f_scores[places[:SHORTLIST]].astype(np.float64),
-            1 / len(fold.train),
+            problem.f_scores[shortlist] * priors[shortlist],
+            n_chosen,
+            _PENALTY,
             fold.has_implied_target,
         )
         order = order[:most]
@@ -135,7 +158,11 @@ def _nested(
 
 
 def _with_own_sizes(
-    posed: Posed, ranked: list[_Ranked], ridges: Ridges, size: int
+    posed: Posed,
+    ranked: list[_Ranked],
+    ridges: Ridges,
+    size: int,
+    others: Sequence[Member] = (),
 ) -> Stack:
     """Prepare each fold's panel afresh. All rows decide how many references it has."""
     training = posed.training
@@ -143,7 +170,7 @@ def _with_own_sizes(
     _, references = swap_in_references(training, ranked[-1].problem.fold.rows, best)
 
     def fit(fold: _Ranked) -> tuple[Floats, FinalFit]:
-        return _prepared_again(posed, fold, ridges, size, len(references))
+        return _prepared_again(posed, fold, ridges, size, len(references), others)
 
     fits = list(training.workers.map(fit, ranked))
     held_out = posed.in_sample_order([scores for scores, _ in fits])
@@ -151,7 +178,12 @@ def _with_own_sizes(
 
 
 def _prepared_again(
-    posed: Posed, ranked: _Ranked, ridges: Ridges, size: int, n_references: int
+    posed: Posed,
+    ranked: _Ranked,
+    ridges: Ridges,
+    size: int,
+    n_references: int,
+    others: Sequence[Member] = (),
 ) -> tuple[Floats, FinalFit]:
     """Fit one fold's panel to its own preparation; also give its held-out scores."""
     training = posed.training
@@ -163,17 +195,19 @@ def _prepared_again(
     panel = training.panel(kept)
     table = Table(panel.seen_by(fold.rows), np.searchsorted(kept, columns))
     problems = pose(table, [fold], SERIAL)
-    fits = ridges.among(kept).fit(table, problems, SERIAL)
+    fits = fit_members([ridges.among(kept), *others], table, problems, SERIAL)
     coefficients = problems[0].coefficients
     return fits.held_out[0], FinalFit(
         panel, columns, references, coefficients, fits.slopes
     )
 
 
-def fit_whole(posed: Posed, ridges: Ridges) -> Stack:
-    """The stack of all the features."""
+def fit_whole(posed: Posed, ridges: Ridges, others: Sequence[Member]) -> Stack:
+    """The stack of the ridges and any other members, on all the features."""
     if posed.training.preparation.reads_beyond(posed.features):
         # A column that was left out as constant must have no say in the others.
         size = len(posed.features)
-        return fit_panels(posed, ridges, [size])[size]
-    return posed.stack([ridges], ridges.pull)
+        return _with_own_sizes(
+            posed, _ranked(posed, ridges, size), ridges, size, others
+        )
+    return posed.stack([ridges, *others], ridges.pull)

@@ -17,7 +17,7 @@ from hdlss._core.training import Training
 from hdlss._ext._ridges import adjusted_rows
 from hdlss._utils.arrays import Floats, Indices, Mask, largest
 from hdlss._utils.chunks import column_chunks
-from hdlss._utils.threads import Workers
+from hdlss._utils.threads import SERIAL, Workers
 from hdlss.stats._separation import f_scores
 
 # On 54 real sets, a shortlist of this many moved each metric by about 0.001 or less.
@@ -76,6 +76,11 @@ class Table:
                 total += self.chunk(part, version) @ vectors[:, part].T
         return products.reshape(-1, len(vectors))
 
+    def combined(self, vectors: NDArray[Any], workers: Workers = SERIAL) -> Floats:
+        """``vectors @ X`` for vectors as [k, sample], in the first version."""
+        parts = workers.map(lambda part: vectors @ self.chunk(part), self.chunks())
+        return np.hstack(list(parts))
+
 
 class Fold:
     """The ``rows`` of one fit, and the linear functions of them that it needs.
@@ -95,7 +100,9 @@ class Fold:
         self.n_covariates = covariates.shape[1]
         self.n_targets = targets.shape[1]
         self.root_weights = np.sqrt(weights)
-        self.targets = np.ascontiguousarray(regressors.T * self.root_weights)
+        # In the whole set's unit, so that all folds' scores are on one scale.
+        unit = outcome.target_unit / training.samples.outcome.target_unit
+        self.targets = np.ascontiguousarray(regressors.T * self.root_weights * unit)
 
         offsets = training.offsets_for(rows)
         studies = covariates[:, :0] if offsets is None else offsets.members

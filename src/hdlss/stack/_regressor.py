@@ -1,10 +1,12 @@
 """The default model of a number."""
 
+import itertools
 from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from scipy.stats import norm
 from sklearn.base import RegressorMixin
 
 from hdlss._core.admission import Admitted
@@ -17,16 +19,28 @@ from hdlss._utils.arrays import Floats, Indices, Seed
 from hdlss._utils.findings import Overrule, overruled
 from hdlss._utils.validation import (
     check_choice,
+    check_flag,
     check_number,
     validate_features,
 )
 from hdlss.stack._ridge import Ridges
 from hdlss.stack._scored import OneScore
-from hdlss.stack._tuning import tune
+from hdlss.stack._sparse import ElasticNets
+from hdlss.stack._stacker import Stacker
+from hdlss.stack._tuning import (
+    Tuned,
+    allows_linear,
+    numbers_of,
+    scales_to_try,
+    tune,
+    unexplained_shares,
+)
 
 # A number says more than a class, so its F scores overfit less. On the benchmark these
 # gain 0.005 over the classifier's.
 _POWERS, _GROWTH = (0.0, 0.5, 1.0, 2.0), 2
+# The share of the stack from which the elastic nets lead it.
+_LEADING = 0.5
 # Each inner fold then has two numbers to learn from.
 _LEAST_SAMPLES = 3
 
@@ -34,9 +48,10 @@ _LEAST_SAMPLES = 3
 class HDLSSRegressor(RegressorMixin, OneScore):
     """Predict a number from raw features, with an interval.
 
-    It stacks the default classifier's ridges, whose penalty the inner folds choose. The
-    score is turned into the outcome's units by a rising line, which is fitted to
-    held-out scores. So where nothing can be learnt, it predicts about the mean.
+    It stacks the default classifier's ridges, whose penalty the inner folds choose, and
+    two elastic nets. The score is turned into the outcome's units by a rising line,
+    which is fitted to held-out scores. So where nothing can be learnt, it predicts
+    about the mean.
 
     Parameters
     ----------
@@ -45,7 +60,14 @@ class HDLSSRegressor(RegressorMixin, OneScore):
         standardise. "auto" lets the inner folds choose, unless the tails are wild; if
         they choose not to, spectra are not normalised either.
     powers : sequence of float in [0, 10], default=(0, 0.5, 1, 2)
-        One member for each.
+        One ridge for each.
+    sparse : bool, default=True
+        Whether the elastic nets join the stack. They suit an outcome that a few
+        features make up. A panel has none.
+    log_scale : bool or "auto", default="auto"
+        Whether to fit the outcome's logs. "auto" lets the inner folds choose, for a
+        positive and skewed outcome. Predictions and intervals are in the outcome's
+        units either way.
     max_features, covariates, assays, normalize, overrule, random_state, n_jobs, verbose
         As in :class:`~hdlss.classification.HDLSSClassifier`.
 
@@ -54,7 +76,16 @@ class HDLSSRegressor(RegressorMixin, OneScore):
     feature_importances_ : ndarray of shape (n_features,)
         Each standardised feature's share of the model's weight; the absolute values sum
         to one. Positive means that high values go with a high outcome.
-    member_weights_, assay_weights_, normalizations_
+    coef_ : ndarray of shape (n_features,)
+    intercept_ : float
+        The linear predictor of a usual row without gaps is ``prepare(X) @ coef_ +
+        intercept_``. ``inverse_link`` turns it into ``predict``. They leave out a
+        covariate of over two levels; ``explain`` has it.
+    log_scale_ : bool
+        Whether the linear predictor is the log of the prediction.
+    member_weights_ : ndarray of shape (n_members,)
+        The weight of each of ``powers``, and then of any elastic nets. They sum to one.
+    assay_weights_, normalizations_
         As in :class:`~hdlss.classification.HDLSSClassifier`.
     support_, normalization_, findings_, cohorts_, references_
         As in :class:`~hdlss.classification.HDLSSClassifier`.
@@ -82,6 +113,8 @@ class HDLSSRegressor(RegressorMixin, OneScore):
         max_features: int | None = None,
         covariates: Covariates = None,
         powers: Sequence[float] = _POWERS,
+        sparse: bool = True,
+        log_scale: bool | str = "auto",
         assays: Assays = None,
         normalize: Normalize = "auto",
         squash: bool | str = "auto",
@@ -93,6 +126,8 @@ class HDLSSRegressor(RegressorMixin, OneScore):
         self.max_features = max_features
         self.covariates = covariates
         self.powers = powers
+        self.sparse = sparse
+        self.log_scale = log_scale
         self.assays = assays
         self.normalize = normalize
         self.squash = squash
@@ -110,27 +145,67 @@ class HDLSSRegressor(RegressorMixin, OneScore):
         check_number(level, "level", 0, 1, "neither")
         return self._intervals(self._admit(X), level)[:, 1:]
 
+    def inverse_link(self, linear: ArrayLike) -> Floats:
+        """The predictions for some values of the linear predictor.
+
+        They are those values, or on a log scale their exponentials; unless the line
+        from score to outcome bends, as it does at a floor.
+        """
+        gain, offset = self._straight_line()
+        scores = (np.asarray(linear, dtype=np.float64) - offset) / (gain or 1.0)
+        return self._link.answer(scores.reshape(-1, 1)).reshape(scores.shape)
+
+    @property
+    def log_scale_(self) -> bool:
+        return self._link.smearing is not None
+
+    def _straight_line(self) -> tuple[float, float]:
+        """Of a bent line, the nearest straight one, were the scores normal.
+
+        The outer knots are the scores' quartiles.
+        """
+        link = self._link
+        deviation = np.ptp(link.knots) / (2 * norm.ppf(0.75))
+        scores = link.knots.mean() + deviation * norm.ppf(np.arange(0.5, 100) / 100)
+        height = link.line(scores[:, None]).mean() + np.log(link.smearing or 1.0)
+        return link.gain, float(height - link.gain * scores.mean())
+
     def _intervals(self, admitted: Admitted, level: float) -> Floats:
         """Each row's prediction, and the ends of its interval."""
-        link, centres = self._link, self._link.answer(self._scores(admitted))
+        link, scores = self._link, self._scores(admitted)
         # What a sample's trust and its gaps take from the prediction goes to the error.
         weights = self._rule.sensitivity()
         is_missing = np.isnan(admitted.rows[:, self._rule.columns])
         kept = admitted.trust * (1 - is_missing @ weights / (weights.sum() or 1.0))
         usual, unexplained = link.half_widths(level)
         widths = np.sqrt(kept * usual**2 + (1 - kept) * unexplained**2)
-        ends = centres[:, None] + np.outer(widths, [0, -1, 1])
-        return np.where(admitted.is_withheld[:, None], np.nan, ends)
+        ends = link.in_units(link.line(scores)[:, None] + np.outer(widths, [-1, 1]))
+        answers = np.column_stack([link.answer(scores), ends])
+        return np.where(admitted.is_withheld[:, None], np.nan, answers)
 
     def _answers(self, admitted: Admitted, horizon: float | None) -> pd.DataFrame:
         table = self._intervals(admitted, USUAL_LEVEL)
         return pd.DataFrame(table, columns=["prediction", "low", "high"])
 
     def _terms(self, positive: int | None = None) -> str:
+        link = self._link
+        width = link.half_width(USUAL_LEVEL)
+        interval = f"The {USUAL_LEVEL:.0%} interval of a usual sample"
+        if link.smearing is None:
+            return f"{interval} is its prediction, give or take {width:.3g}."
+        low, high = link.in_units(np.array([-width, width])) / link.smearing
         return (
-            f"The {USUAL_LEVEL:.0%} interval of a usual sample is its prediction, "
-            f"give or take {self._link.half_width(USUAL_LEVEL):.3g}."
+            "The model was fitted to the outcome's logs, and predicts its mean. "
+            f"{interval} runs from {low:.3g} to {high:.3g} times its prediction."
         )
+
+    def _check_parameters(self) -> None:
+        super()._check_parameters()
+        check_flag(self.sparse, "sparse")
+        if isinstance(self.log_scale, str):
+            check_choice(self.log_scale, "log_scale", ("auto",))
+        else:
+            check_flag(self.log_scale, "log_scale")
 
     def _squashes(self) -> bool:
         if isinstance(self.squash, str):
@@ -149,8 +224,77 @@ class HDLSSRegressor(RegressorMixin, OneScore):
             )
         return values, Numbers.of(numbers)
 
-    def _tuned(self, training: Training, folds: Indices) -> tuple[Training, Ridges]:
-        best = tune(training, folds, self.squash == "auto")
+    def _stacker(self, training: Training) -> Stacker:
+        folds = training.samples.inner_folds(training.rng)
+        scales = self._scales(training)
+        may_be_linear = self.squash == "auto"
+        stacker = self._stacker_of(tune(training, folds, may_be_linear, scales), folds)
+        if self._needs_second_look(stacker, training, scales):
+            stacker = self._most_likely(stacker, training, scales)
         if self.listed_ is None:
-            self._preparation = best.training.preparation
-        return best.training, Ridges(self.powers, best.penalty, growth=_GROWTH)
+            self._preparation = stacker.training.preparation
+        return stacker
+
+    def _scales(self, training: Training) -> list[bool]:
+        if self.log_scale == "auto":
+            return scales_to_try(training)
+        least = numbers_of(training).numbers.min()
+        if self.log_scale and least <= 0:
+            raise ValueError(
+                f"A log scale takes a positive outcome, but y goes down to {least:g}."
+            )
+        return [bool(self.log_scale)]
+
+    def _stacker_of(self, tuned: Tuned, folds: Indices) -> Stacker:
+        ridges = Ridges(self.powers, tuned.penalty, growth=_GROWTH)
+        others = [ElasticNets()] if self.sparse else []
+        return Stacker(tuned.training, folds, ridges, self._refined, others)
+
+    def _scalings(self, training: Training) -> list[Training]:
+        if self.squash == "auto" and allows_linear(training):
+            return [training, training.standardised]
+        return [training]
+
+    def _needs_second_look(
+        self, stacker: Stacker, training: Training, scales: list[bool]
+    ) -> bool:
+        """Whether the plain ridge, which chose the scales, was a poor judge of them.
+
+        It sees no covariate, and hardly sees a signal in few features.
+        """
+        preparation = stacker.training.preparation
+        if len(preparation.covariates) and (
+            len(scales) > 1 or not len(preparation.varying)
+        ):
+            return True
+        may_gain = (
+            self.squash == "auto"
+            and allows_linear(training)
+            and not preparation.squash.linear
+        )
+        if not (self.sparse and (may_gain or len(scales) > 1)):
+            return False
+        return bool(stacker.whole.weights[len(self.powers) :].sum() >= _LEADING)
+
+    def _most_likely(
+        self, first: Stacker, training: Training, scales: list[bool]
+    ) -> Stacker:
+        """Fit the whole stack in each other way, and judge by its held-out errors."""
+        stackers = [first]
+        for scaled, is_logged in itertools.product(self._scalings(training), scales):
+            is_first = (
+                scaled.preparation is first.training.preparation
+                and is_logged == numbers_of(first.training).is_logged
+            )
+            if not is_first:
+                tuned = tune(scaled, first.folds, False, [is_logged])
+                stackers.append(self._stacker_of(tuned, first.folds))
+        return max(stackers, key=_log_likelihood)
+
+
+def _log_likelihood(stacker: Stacker) -> float:
+    """For a sample, of the held-out errors of the stack of all the features."""
+    outcome = numbers_of(stacker.training)
+    scores = outcome.centred(stacker.whole.held_out[0])
+    (unexplained,) = unexplained_shares(outcome.centred(outcome.modelled), scores)
+    return outcome.log_likelihood(unexplained)

@@ -264,7 +264,7 @@ class _Shortlisted:
         dtype = table.dtype if self.dtype is np.float32 else np.float64
         by_sample = np.zeros((len(weighted), table.n_samples), dtype)
         by_sample[:, fold.train] = weighted
-        products = np.hstack([by_sample @ table.chunk(part) for part in table.chunks()])
+        products = table.combined(by_sample)
         products = products - np.dot(weighted @ fold.train_terms, problem.coefficients)
         slopes = products.reshape(*duals.shape[:2], -1)
         for ridge, ridge_extra, multiple in zip(slopes, extra, multiples, strict=True):

@@ -50,6 +50,25 @@ class OneScore(StackedRidges):
         return self._explanation(admitted, shares * slopes[:, None], base, None)
 
     @property
+    def coef_(self) -> Floats:
+        return self._linear_terms()[0][0]
+
+    @property
+    def intercept_(self) -> float:
+        return float(self._linear_terms()[1][0])
+
+    def _straight_line(self) -> tuple[float, float]:
+        """The slope and the intercept from the score to the linear predictor."""
+        return self._link.slope, self._link.intercept
+
+    def _linear_terms(self) -> tuple[Floats, Floats]:
+        gain, offset = self._straight_line()
+        slopes, intercept = self._rule.coefficients()
+        coef = np.zeros((1, self.n_features_in_))
+        coef[:, self._rule.columns] = gain * slopes.T
+        return self._for_prepared(coef, gain * intercept + offset)
+
+    @property
     def feature_importances_(self) -> Floats:
         slopes = np.zeros(self.n_features_in_)
         slopes[self._rule.columns] = self._rule.slopes[:, 0]

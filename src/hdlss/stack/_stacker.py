@@ -15,6 +15,7 @@ from hdlss.stack._covariates import (
     with_covariates,
     without_features,
 )
+from hdlss.stack._member import Member
 from hdlss.stack._panels import fit_panels, fit_whole
 from hdlss.stack._ridge import Ridges
 from hdlss.stack._rule import RidgeRule
@@ -25,13 +26,15 @@ from hdlss.stack._stacking import Posed, Stack
 class Stacker:
     """All sizes share the inner ``folds``, their F scores and the features' ranking.
 
-    ``refine`` maps a stack's scores, before any covariates join them.
+    ``refine`` maps a stack's scores, before any covariates join them. The ``others``
+    are members beside the ridges, in the stack of all the features.
     """
 
     training: Training
     folds: Indices
     ridges: Ridges
     refine: Callable[[Stack, Indices], Stack]
+    others: Sequence[Member] = ()
 
     def stacks(self, sizes: Sequence[int]) -> list[Stack]:
         """A stack for each size, which is how many of the features it keeps."""
@@ -39,7 +42,7 @@ class Stacker:
         smaller = sorted({size for size in sizes if size < n_features})
         panels = fit_panels(self._posed, self.ridges, smaller) if smaller else {}
         finished = {size: self._finished(panel) for size, panel in panels.items()}
-        return [finished[size] if size < n_features else self._whole for size in sizes]
+        return [finished[size] if size < n_features else self.whole for size in sizes]
 
     def fits(self, sizes: Sequence[int]) -> list[Fit[RidgeRule]]:
         return [stack.fit for stack in self.stacks(sizes)]
@@ -47,7 +50,9 @@ class Stacker:
     @cached_property
     def combined(self) -> Combined:
         assays = self.training.preparation.varying_by_assay
-        return combine(self._posed, self._terms.values, self.ridges, assays)
+        return combine(
+            self._posed, self._terms.values, self.ridges, self.others, assays
+        )
 
     @cached_property
     def covariates_alone(self) -> CovariatesAlone | None:
@@ -66,7 +71,8 @@ class Stacker:
         return Posed(self.training, self.folds, self._terms.values, features)
 
     @cached_property
-    def _whole(self) -> Stack:
+    def whole(self) -> Stack:
+        """The stack of all the features."""
         preparation = self.training.preparation
         if not len(preparation.varying):
             empty = without_features(
@@ -75,7 +81,7 @@ class Stacker:
             return with_covariates(empty, self._terms, self.folds)
         assays = preparation.varying_by_assay
         if len(assays) < 2:
-            return self._finished(fit_whole(self._posed, self.ridges))
+            return self._finished(fit_whole(self._posed, self.ridges, self.others))
         subsets = {
             numbers: self._finished(stack)
             for numbers, stack in self.combined.subsets.items()

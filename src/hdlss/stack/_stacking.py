@@ -11,7 +11,7 @@ from hdlss._core.outcomes.base import Outcome
 from hdlss._core.training import Training
 from hdlss._utils.arrays import Floats, Indices, Mask
 from hdlss._utils.threads import SERIAL
-from hdlss.stack._member import Member
+from hdlss.stack._member import Member, fit_members
 from hdlss.stack._problem import Fold, Problem, Table, pose
 from hdlss.stack._rule import RidgeRule
 
@@ -80,24 +80,20 @@ class Posed:
 
     def stack(self, members: Sequence[Member], pull: float) -> Stack:
         """Fit the members to all the features, and stack them."""
-        held_out, slopes = [], []
-        for member in members:
-            fits = [
-                member.fit(table, problems, self.training.workers)
-                for table, problems in self.teams
-            ]
-            by_fold = [scores for fit in fits for scores in fit.held_out]
-            held_out.append(self.in_sample_order(by_fold))
-            slopes.append(fits[-1].slopes)
+        fits = [
+            fit_members(members, table, problems, self.training.workers)
+            for table, problems in self.teams
+        ]
+        by_fold = [scores for fit in fits for scores in fit.held_out]
         coefficients = self.teams[-1][1][-1].coefficients
         final = FinalFit(
             self.training,
             self.features,
             self.features[:0],
             coefficients,
-            np.concatenate(slopes) if len(slopes) > 1 else slopes[0],
+            fits[-1].slopes,
         )
-        return stacked(final, np.concatenate(held_out, axis=1), pull)
+        return stacked(final, self.in_sample_order(by_fold), pull)
 
 
 def stacked(final: FinalFit, held_out: Floats, pull: float) -> Stack:

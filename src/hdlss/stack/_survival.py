@@ -49,6 +49,11 @@ class HDLSSSurvival(NeedsLabels, OneScore):
     feature_importances_ : ndarray of shape (n_features,)
         Each standardised feature's share of the model's weight; the absolute values sum
         to one. Positive means that high values go with an early event.
+    coef_ : ndarray of shape (n_features,)
+    intercept_ : float
+        The risk of a usual row without gaps is ``prepare(X) @ coef_ + intercept_``, so
+        each coefficient is a log hazard ratio. They leave out a covariate of over two
+        levels; ``explain`` has it.
     risk_cuts_ : ndarray of shape (2,)
         The risks that part new samples into low, middle and high thirds.
     horizon_ : float

@@ -1,15 +1,17 @@
-"""Chooses a continuous outcome's penalty, and whether to apply the arcsinh scaling.
+"""Chooses a continuous outcome's penalty and scale, and how to scale the features.
 
 A class is predicted about as well under any penalty. A concentration from a spectrum
 follows a linear law almost exactly, which a heavy penalty or an arcsinh would bend.
 """
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 from numpy.typing import DTypeLike
 
+from hdlss._core.outcomes.numbers import Numbers
 from hdlss._core.training import Training
 from hdlss._utils.arrays import Floats, Indices, Mask, groups_of
 from hdlss.stack._problem import Table
@@ -30,6 +32,9 @@ _WILD_TAILS = 15
 # what is explained. The plain ridge of a wide table needs none, but the members that
 # listen to few features do.
 _AS_GOOD = 0.01
+# The logs are taken if they gain this much log likelihood for each sample, as they do
+# for a log-normal outcome whose logs have an SD of 0.25; and this much in all.
+_LOG_GAIN, _LEAST_LOG_EVIDENCE = 0.05, 2.0
 
 
 @dataclass(frozen=True)
@@ -40,20 +45,75 @@ class Tuned:
     penalty: float
     error: float
 
+    @property
+    def log_likelihood(self) -> float:
+        return numbers_of(self.training).log_likelihood(self.error)
 
-def tune(training: Training, folds: Indices, may_be_linear: bool) -> Tuned:
+
+def tune(
+    training: Training, folds: Indices, may_be_linear: bool, scales: Sequence[bool]
+) -> Tuned:
+    """Choose among the ``scales``, which say whether to take the outcome's logs."""
+    best, *others = (
+        _better_scaling(on_scale(training, is_logged), training, folds, may_be_linear)
+        for is_logged in scales
+    )
+    for logged in others:
+        if logs_are_better(logged.log_likelihood - best.log_likelihood, training):
+            return logged
+    return best
+
+
+def on_scale(training: Training, is_logged: bool) -> Training:
+    """The same training set, to be fitted to the outcome's logs or to the outcome."""
+    outcome = numbers_of(training)
+    if outcome.is_logged == is_logged:
+        return training
+    samples = replace(training.samples, outcome=replace(outcome, is_logged=is_logged))
+    return replace(training, samples=samples)
+
+
+def numbers_of(training: Training) -> Numbers:
+    assert isinstance(training.samples.outcome, Numbers)
+    return training.samples.outcome
+
+
+def scales_to_try(training: Training) -> list[bool]:
+    """Logs are tried for a positive outcome that they make more nearly normal."""
+    outcome = numbers_of(training)
+    if outcome.numbers.min() <= 0:
+        return [False]
+    logged = replace(outcome, is_logged=True)
+    gain = logged.log_likelihood(1.0) - outcome.log_likelihood(1.0)
+    return [False, True] if logs_are_better(gain, training) else [False]
+
+
+def logs_are_better(gain: float, training: Training) -> bool:
+    return gain > max(_LOG_GAIN, _LEAST_LOG_EVIDENCE / training.samples.n_units)
+
+
+def allows_linear(training: Training) -> bool:
+    """Counts and intensities are always normalised and scaled."""
+    kinds = {main.normalization.kind for main in training.preparation.mains}
+    return kinds <= {None, "spectra"}
+
+
+def _better_scaling(
+    training: Training, plain: Training, folds: Indices, may_be_linear: bool
+) -> Tuned:
     """Take the better of the arcsinh-scaled values and, if allowed, standardised ones.
 
-    The second are not normalised, unless a kind was asked for.
+    The second are not normalised, unless a kind was asked for. ``plain`` is the set
+    that remembers them, for both scales.
     """
+    if not len(training.preparation.varying):
+        return Tuned(training, float(_PENALTIES[-1]), 1.0)
     scaled = _best_penalty(training, folds)
-    kinds = {main.normalization.kind for main in training.preparation.mains}
-    if not may_be_linear or kinds - {None, "spectra"}:
+    if not (may_be_linear and allows_linear(plain)) or plain.kurtosis > _WILD_TAILS:
         return scaled
-    if training.kurtosis > _WILD_TAILS:
-        return scaled
-    linear = _best_penalty(training.standardised, folds)
-    margin = _LINEAR_MARGIN if training.kurtosis < _HEAVY_TAILS else 1 / _LINEAR_MARGIN
+    standardised = replace(plain.standardised, samples=training.samples)
+    linear = _best_penalty(standardised, folds)
+    margin = _LINEAR_MARGIN if plain.kurtosis < _HEAVY_TAILS else 1 / _LINEAR_MARGIN
     return linear if linear.error < margin * scaled.error else scaled
 
 
@@ -84,14 +144,20 @@ def _cross_validated(
     held_out = np.empty((len(target), len(_PENALTIES)))
     for test, predictions in zip(tests, parts, strict=True):
         held_out[test] = predictions
-    # The link sets the scale, so only the correlation counts.
-    held_out -= held_out.mean(axis=0)
-    lengths = np.linalg.norm(held_out, axis=0) * np.linalg.norm(target)
-    correlations = np.maximum(target @ held_out, 0) / np.maximum(lengths, 1e-300)
-    errors = 1 - np.square(correlations)
+    errors = unexplained_shares(target, held_out - held_out.mean(axis=0))
     slack = _AS_GOOD * min(errors.min(), 1 - errors.min())
     best = np.flatnonzero(errors <= errors.min() + slack + 1e-12)[-1]
     return Tuned(training, float(_PENALTIES[best]), float(errors.min()))
+
+
+def unexplained_shares(target: Floats, scores: Floats) -> Floats:
+    """One less the squared correlation of the target with each column, both centred.
+
+    The link sets the scale, so only the correlation counts. A negative one is none.
+    """
+    lengths = np.linalg.norm(scores, axis=0) * np.linalg.norm(target)
+    correlations = np.maximum(target @ scores, 0) / np.maximum(lengths, 1e-300)
+    return 1 - np.square(correlations)
 
 
 def _within(values: Floats, studies: Indices | None) -> Floats:

@@ -285,6 +285,11 @@ class Outcome(ABC):
         """Give each row the outcome of the row of its study that ``order`` names."""
         return self.take(order)
 
+    @property
+    def target_unit(self) -> float:
+        """What a unit of ``targets`` is worth. It may differ between folds."""
+        return 1.0
+
     def regressors(self) -> Floats:
         """The targets, without the last if the others imply it."""
         targets = self.targets()[0]

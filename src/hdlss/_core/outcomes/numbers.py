@@ -24,6 +24,8 @@ from hdlss._utils.arrays import Floats, Indices, groups_of
 
 # The coverages at which the errors' sizes are stored; no single error is.
 LEVELS = np.array([0.5, 0.8, 0.9, 0.95])
+# The exponential of more than this would overflow.
+LARGEST_LOG = 700
 # The level of the intervals that are reported.
 USUAL_LEVEL = 0.9
 # The share of normal errors that lie within one standard deviation.
@@ -50,6 +52,9 @@ class RisingLine:
 
     ``errors`` are the half-widths of the intervals at ``LEVELS``. ``deviation`` is the
     outcome's standard deviation.
+
+    With a ``smearing`` factor, all of that is about the outcome's logs. A prediction
+    is then ``exp(line) * smearing``, which estimates the mean (Duan 1983).
     """
 
     slope: float
@@ -58,14 +63,24 @@ class RisingLine:
     bends: Floats
     errors: Floats
     deviation: float
+    smearing: float | None = None
 
     @property
     def gain(self) -> float:
         return float(self.slope + np.append(0, self.bends.cumsum()).mean())
 
-    def answer(self, scores: Floats) -> Floats:
+    def line(self, scores: Floats) -> Floats:
         bent = np.maximum(scores - self.knots, 0) @ self.bends
         return self.slope * scores[:, 0] + self.intercept + bent
+
+    def in_units(self, values: Floats) -> Floats:
+        """From the line's scale to the outcome's."""
+        if self.smearing is None:
+            return values
+        return np.exp(np.minimum(values, LARGEST_LOG))
+
+    def answer(self, scores: Floats) -> Floats:
+        return self.in_units(self.line(scores)) * (self.smearing or 1.0)
 
     def tempered(self, scores: Floats, trust: Floats) -> Floats:
         """Shrink toward the mean, but only a sample that is far from usual.
@@ -117,12 +132,14 @@ def _r2(weights: Floats, truth: "Numbers", answers: Answers) -> Floats:
 class Numbers(Outcome):
     """Each sample's number, and the quantile ``bins`` that serve as strata.
 
-    With ``studies``, slopes and R squared are taken within each.
+    With ``studies``, slopes and R squared are taken within each. If it ``is_logged``, a
+    model is fitted to the logs. The metrics are always in the outcome's units.
     """
 
     numbers: Floats
     bins: Indices
     studies: Indices | None = None
+    is_logged: bool = False
 
     name: ClassVar[str] = "number"
     words: ClassVar[Words] = OF_NUMBERS
@@ -145,6 +162,24 @@ class Numbers(Outcome):
 
     def beside(self, answers: Answers) -> dict[str, Any]:
         return {"low": answers.scores[:, 0], "high": answers.scores[:, 1]}
+
+    @property
+    def modelled(self) -> Floats:
+        """The numbers on the scale that a model is fitted on."""
+        return np.log(self.numbers) if self.is_logged else self.numbers
+
+    @property
+    def target_unit(self) -> float:
+        return float(self.modelled.std()) or 1.0
+
+    def log_likelihood(self, unexplained: float) -> float:
+        """For a sample, of normal errors with this share of the modelled variance.
+
+        It has the Jacobian of the log, so the scales compare (Box and Cox 1964).
+        """
+        variance = unexplained * self.centred(self.modelled).var()
+        jacobian = self.modelled.mean() if self.is_logged else 0.0
+        return float(-np.log(max(variance, 1e-300)) / 2 - jacobian)
 
     @property
     def cells(self) -> Indices:
@@ -177,7 +212,7 @@ class Numbers(Outcome):
 
     @cached_property
     def _targets(self) -> tuple[Floats, Floats]:
-        return standardised(self.numbers)
+        return standardised(self.modelled)
 
     def take(self, rows: NDArray[Any]) -> Self:
         studies = None if self.studies is None else self.studies[rows]
@@ -218,7 +253,7 @@ class Numbers(Outcome):
         evidence, such as a floor. The intervals are cross-conformal (Vovk 2015).
         """
         assert held_out is not None
-        x, y = self.centred(held_out[:, 0]), self.centred(self.numbers)
+        x, y = self.centred(held_out[:, 0]), self.centred(self.modelled)
         slope = x @ y / (x @ x or 1.0)
         noise = np.square(y - slope * x).sum() / max(len(y) - 2, 1)
         z = slope * np.sqrt(x @ x / (noise or 1e-300))
@@ -228,11 +263,15 @@ class Numbers(Outcome):
         )
         if slopes[0] > 0 and noise > 0:
             slopes = self._bent(held_out, knots, slopes, noise)
-        deviation = float(self.numbers.std())
+        deviation = float(self.modelled.std())
         line = RisingLine(slopes[0], 0.0, knots, np.diff(slopes), LEVELS, deviation)
-        errors = self.numbers - line.answer(held_out)
+        errors = self.modelled - line.answer(held_out)
         widths = _conformal_widths(np.abs(errors - errors.mean()), groups)
-        return replace(line, intercept=float(errors.mean()), errors=widths)
+        line = replace(line, intercept=float(errors.mean()), errors=widths)
+        if not self.is_logged:
+            return line
+        smearing = np.exp(errors - errors.mean()).mean()
+        return replace(line, smearing=float(smearing))
 
     def _bent(
         self, scores: Floats, knots: Floats, slopes: Floats, noise: float
@@ -240,7 +279,7 @@ class Numbers(Outcome):
         """The slopes between the knots, if they clearly differ. None is negative."""
         pieces = np.clip(scores, np.append(-np.inf, knots), np.append(knots, np.inf))
         pieces = self.centred(pieces) * slopes
-        products = pieces.T @ (self.centred(self.numbers) - pieces.sum(axis=1))
+        products = pieces.T @ (self.centred(self.modelled) - pieces.sum(axis=1))
         prior = noise / _BEND_DEVIATION**2 * np.eye(len(slopes))
         changes = np.linalg.solve(pieces.T @ pieces + prior, products)
         is_bent = changes @ products > _LEAST_BEND_GAIN * noise

@@ -11,6 +11,8 @@ from hdlss.evaluation.measuring._uncertainty import Bootstrap
 _DRAWS = 300
 # Standard errors of the difference by which a size may fall short of the best.
 _ALLOWED = 1.0
+# About what one run of targeted PCR or mass spectrometry measures.
+MOST_PRACTICAL = 50
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,10 @@ class Panel:
         estimate.
     estimate, low, high : float
         What choosing the size in this way is expected to give, and its interval.
+    unlimited_size : int
+        The size that would be recommended, were any practical.
+    cost, cost_low, cost_high : float
+        By how much that size scores higher, and the interval of the paired difference.
     """
 
     size: int
@@ -32,6 +38,10 @@ class Panel:
     estimate: float
     low: float
     high: float
+    unlimited_size: int
+    cost: float
+    cost_low: float
+    cost_high: float
 
     def __getattr__(self, name: str) -> float:
         if name != vars(self).get("metric"):
@@ -42,7 +52,7 @@ class Panel:
 def recommend_panel(
     sizes: list[int], predicted: Floats, design: Design, bootstrap: Bootstrap
 ) -> Panel:
-    """Choose the least size that is within a standard error of the best.
+    """Choose the least size within a standard error of the best practical one.
 
     The predictions are [repeat, sample, size]. The score is corrected as by Tsamardinos
     et al. (2018): the choice is made again on bootstrap samples, and scored on the
@@ -71,15 +81,36 @@ def recommend_panel(
         differences.std(axis=0) if len(inside) else 0 * whole.T, 1 / n_units
     )
 
-    def choice(own: Floats) -> int:
-        return int((own.max() - own <= _ALLOWED * errors[own.argmax()]).argmax())
+    n_practical = max(sum(size <= MOST_PRACTICAL for size in sizes), 1)
+
+    def choice(scores: Floats, n_sizes: int = n_practical) -> int:
+        best = scores[:n_sizes].argmax()
+        return int((scores[best] - scores <= _ALLOWED * errors[best]).argmax())
 
     chosen = choice(whole[0])
+    unlimited = choice(whole[0], len(sizes))
+    cost: tuple[float, ...] = 0.0, 0.0, 0.0
+    if unlimited < n_practical:
+        unlimited = chosen
+    else:
+        draws = [
+            bootstrap.headline_draws(predicted[..., at]) for at in (unlimited, chosen)
+        ]
+        cost = bootstrap.difference(*draws)[:3]
     naive, low, high = bootstrap.headline(predicted[..., chosen])
     afresh = [later[choice(own)] for own, later in zip(inside, outside, strict=True)]
     # R squared has a long lower tail on the few samples that a draw leaves out.
     is_share = "share" in outcome.metrics[bootstrap.headline_name].scale
     centre = np.mean if is_share else np.median
     bias = max(naive - centre(afresh), 0) if afresh else 0
-    ends = (max(x - bias, 0 if is_share else -np.inf) for x in (naive, low, high))
-    return Panel(sizes[chosen], bootstrap.headline_name, *map(float, ends))
+    least = 0 if is_share else -np.inf
+    estimate, low, high = (float(max(x - bias, least)) for x in (naive, low, high))
+    return Panel(
+        sizes[chosen],
+        bootstrap.headline_name,
+        estimate,
+        low,
+        high,
+        sizes[unlimited],
+        *map(float, cost),
+    )

@@ -1,15 +1,16 @@
 """The methods to evaluate, by name."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, ValuesView
 from typing import Any, ClassVar, Self, TypeAlias
 
-from sklearn.base import BaseEstimator, clone
+from sklearn.base import BaseEstimator, clone, is_classifier, is_regressor
 from sklearn.feature_selection import SelectorMixin
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.utils import get_tags
 
 from hdlss._core.assays import Normalize
 from hdlss._core.model import Model
+from hdlss._outcome_checks.events import is_survival
 from hdlss._utils.findings import OF_EACH_FIT, OF_WHOLE_STUDY, Finding, overruled
 from hdlss._utils.validation import check_choice
 from hdlss.classification import BayesianBlockClassifier, BlockLDA, HDLSSClassifier
@@ -36,6 +37,25 @@ def standard_methods() -> dict[str, BaseEstimator]:
     """This package's main classifiers at their defaults, and the usual baseline."""
     kinds = HDLSSClassifier, CorExClassifier, BlockLDA, BayesianBlockClassifier
     return {kind.__name__: kind() for kind in kinds} | {"Linear SVM": baseline("svm")}
+
+
+def outcome_for(estimators: Estimators, y: object) -> str:
+    """The kind of outcome that the first estimator predicts, or else that y shows."""
+    given = estimators.values() if isinstance(estimators, Mapping) else estimators
+    first = (
+        next(iter(given), None)
+        if isinstance(given, ValuesView | list | tuple)
+        else given
+    )
+    if isinstance(first, BaseEstimator) and is_classifier(first):
+        return "class"
+    if is_survival(y) or isinstance(first, HDLSSSurvival):
+        return "survival"
+    return (
+        "number"
+        if isinstance(first, BaseEstimator) and is_regressor(first)
+        else "class"
+    )
 
 
 def named_methods(

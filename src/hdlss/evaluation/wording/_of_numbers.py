@@ -35,6 +35,16 @@ class OfNumbers(OfOneScore):
     def what_was_done(self, result: Results) -> str:
         return f"predicted the outcome of {result.n_samples:,} samples"
 
+    def evaluation_methods(self, result: Results) -> list[str]:
+        typed = result.descriptions[result.methods[0]]
+        may_be_logged = typed.startswith("HDLSSRegressor") and "log_scale=" not in typed
+        if not may_be_logged or result.labels.min() <= 0:
+            return []
+        return [
+            "Each training fold chose whether to fit the outcome's logs. All measures "
+            "are in the outcome's units."
+        ]
+
     def validation_heading(self, result: ValidationResults) -> str:
         return f"{result.method} on {len(result.predictions):,} samples."
 

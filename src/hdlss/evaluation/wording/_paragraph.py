@@ -6,6 +6,7 @@ from importlib.metadata import version
 
 from hdlss._utils.text import counted, in_prose, listed
 from hdlss.evaluation._questions import COVARIATES_ALONE, FEATURES_ALONE
+from hdlss.evaluation.measuring._panel import MOST_PRACTICAL
 from hdlss.evaluation.measuring._results import Results
 from hdlss.evaluation.measuring._validation import ValidationResults
 from hdlss.evaluation.wording._kinds import wording_of
@@ -116,6 +117,9 @@ def _method(typed: str) -> str:
     """In words. The report lists each method's exact settings beside the paragraph."""
     kinds = [own.partition("(")[0] for own in typed.split(" then ")]
     *steps, last = (_METHODS.get(kind) or _in_words(kind) for kind in kinds)
+    is_whole = "max_features=" not in typed and "sparse=False" not in typed
+    if kinds[-1] == "HDLSSRegressor" and is_whole:
+        last += ", and of elastic nets (Zou and Hastie 2005)"
     if size := re.search(r"^(?:HDLSS|CorEx).*\bmax_features=(\d+)", typed):
         last += f", using {size[1]} features"
     return f"{last}, after {in_prose(steps)}" if steps else last
@@ -212,7 +216,7 @@ def _features(result: Results) -> list[str]:
     if result.panel is not None:
         sentences.append(
             "The recommended panel is the smallest within one standard error of the "
-            "best, and its accuracy was corrected for that choice (Tsamardinos et "
-            "al. 2018)."
+            f"best of up to {MOST_PRACTICAL} features, and its accuracy was corrected "
+            "for that choice (Tsamardinos et al. 2018)."
         )
     return sentences

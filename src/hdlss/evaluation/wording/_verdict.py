@@ -10,7 +10,9 @@ from hdlss._utils.findings import Finding, warnings_among
 from hdlss._utils.text import counted, listed
 from hdlss.evaluation._questions import COVARIATES_ALONE
 from hdlss.evaluation.measuring._features import SIGNIFICANT
+from hdlss.evaluation.measuring._panel import MOST_PRACTICAL
 from hdlss.evaluation.measuring._results import Results
+from hdlss.evaluation.wording._tables import with_interval
 
 # Of the way from chance to perfection, for the interval's lower end.
 _WELL = 0.5
@@ -280,8 +282,15 @@ def signature(result: Results) -> str:
         needed = result.covariates if result.joint_method == result.methods[0] else []
         besides = f", and also needs {listed(needed, 30, str)}" if needed else ""
         sentences.append(
-            f"The smallest panel that is not clearly worse than the best has "
-            f"{counted(panel.size, 'feature')}{besides}. Allowing for that choice, "
+            f"The recommended panel has {counted(panel.size, 'feature')}{besides}. It "
+            "is the smallest that is not clearly worse than the best of up to "
+            f"{MOST_PRACTICAL}. Allowing for that choice, "
             f"expect {result.words.figure(panel.estimate, panel.low, panel.high)}."
         )
+        if panel.unlimited_size != panel.size:
+            cost = with_interval(panel.cost, panel.cost_low, panel.cost_high, "+")
+            sentences.append(
+                f"Measuring {panel.unlimited_size:,} features instead would change the "
+                f"{name} by {cost}."
+            )
     return " ".join(sentences)
