@@ -16,6 +16,7 @@ from threadpoolctl import threadpool_limits
 
 from hdlss import HDLSSClassifier, HDLSSRegressor, HDLSSSurvival, evaluate
 from hdlss._outcome_checks.events import survival_array
+from hdlss.evaluation import baseline
 
 NOISE_RUNS = 40
 
@@ -28,10 +29,13 @@ def splits(kind: type, X: np.ndarray, y: object, groups: object) -> Iterator:
 def survival(data: dict) -> Iterator[dict]:
     X, y = data["X"], survival_array(data["event"].astype(bool), data["time"])
     for train, test in splits(StratifiedKFold, X, y["event"], None):
+        models = {
+            "Concordance": HDLSSSurvival(),
+            "Elastic net's": baseline("elastic-net", "survival"),
+        }
         yield {
-            "Concordance": HDLSSSurvival()
-            .fit(X[train], y[train])
-            .score(X[test], y[test])
+            name: model.fit(X[train], y[train]).score(X[test], y[test])
+            for name, model in models.items()
         }
 
 
@@ -41,10 +45,13 @@ def numbers(data: dict) -> Iterator[dict]:
         own = None if groups is None else groups[train]
         model = HDLSSRegressor().fit(X[train], y[train], groups=own)
         low, high = model.predict_interval(X[test]).T
+        models = {"R squared": model}
+        for name in "elastic-net", "pls":
+            models[name] = baseline(name, "number").fit(X[train], y[train], groups=own)
         yield {
-            "R squared": 1 - np.mean((model.predict(X[test]) - y[test]) ** 2) / y.var(),
-            "Coverage": np.mean((low <= y[test]) & (y[test] <= high)),
-        }
+            name: 1 - np.mean((fitted.predict(X[test]) - y[test]) ** 2) / y.var()
+            for name, fitted in models.items()
+        } | {"Coverage": np.mean((low <= y[test]) & (y[test] <= high))}
 
 
 def grades(data: dict) -> Iterator[dict]:
@@ -154,7 +161,7 @@ def main() -> None:
         show(part, table.assign(mean=table.mean(axis=1)).T, ".3f")
     if "sparse" in options.only:
         table = sparse(options.data)
-        table.loc["mean", :] = table.mean()
+        table.loc[("mean", ""), :] = table.mean()
         show("Ten true features", table, ".3f")
     if "noise" in options.only:
         table = pd.DataFrame(map(noise, range(NOISE_RUNS))).agg(["mean", "max"])

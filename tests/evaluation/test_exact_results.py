@@ -11,7 +11,8 @@ from numpy.testing import assert_allclose
 
 import hdlss
 from hdlss._core.outcomes.base import Answers
-from hdlss._core.outcomes.survival import RISK_GROUPS, Survival
+from hdlss._core.outcomes.cox import RISK_GROUPS
+from hdlss._core.outcomes.survival import Survival
 from hdlss.evaluation._design import one_test
 from hdlss.evaluation.measuring._curves import risk_group_table
 from hdlss.evaluation.measuring._uncertainty import Bootstrap

@@ -55,6 +55,15 @@ def pool_rare_levels(
     return replace(preparation, levels=levels), values, [Finding("rare-levels", text)]
 
 
+def pooled_levels(
+    levels: "pd.Index[Any] | None", values: Floats, subjects: Indices
+) -> "tuple[pd.Index[Any] | None, Floats]":
+    """The same for one column, whose ``levels`` are None if it holds numbers."""
+    if levels is None:
+        return None, values * np.nan if _singles_out(values, subjects) else values
+    return _pooled(levels, values, subjects) or (levels, values)
+
+
 def _pooled(
     levels: "pd.Index[Any]", codes: Floats, subjects: Indices
 ) -> "tuple[pd.Index[Any], Floats] | None":

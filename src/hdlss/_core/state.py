@@ -18,7 +18,7 @@ from hdlss._core.fitted import Fitted
 from hdlss._core.levels import as_frame
 from hdlss._core.marginals import Marginals
 from hdlss._core.model import Model
-from hdlss._core.outcomes.survival import Cox
+from hdlss._core.outcomes.cox import Cox
 from hdlss._soundness.units import FollowUp
 from hdlss._utils.arrays import Floats, Indices, Mask, as_slice
 from hdlss._utils.text import label_key
@@ -57,6 +57,8 @@ def digest_of(model: AnyModel) -> str:
         [] if threshold is None else threshold.log_odds,
         model._preparation.is_rescaled,
     ]
+    if competing_of(model) is not None:
+        parts.append(competing_of(model).link.hazards)
     # Of numbers alone, so that it is the same in every release.
     numbers = np.hstack(parts).astype("<f4")
     return hashlib.sha256(numbers.tobytes()).hexdigest()[:12]
@@ -183,3 +185,8 @@ def with_state(model: SomeModel, **state: object) -> SomeModel:
     for name, value in state.items():
         setattr(changed, name if name.endswith("_") else f"_{name}", value)
     return changed
+
+
+def competing_of(model: AnyModel) -> Any:  # noqa: ANN401
+    """The ``rule`` and ``link`` of a survival model's competing hazard, or None."""
+    return getattr(model, "_competing", None)

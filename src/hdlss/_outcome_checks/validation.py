@@ -1,7 +1,7 @@
 """Checks a continuous or a survival outcome, wherever it came from."""
 
-from collections.abc import Collection
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,13 @@ from sklearn.utils import column_or_1d
 
 from hdlss._outcome_checks.codes import missing_value_codes
 from hdlss._outcome_checks.dates import are_date_numbers, are_written_dates
-from hdlss._outcome_checks.events import find_events, is_survival
+from hdlss._outcome_checks.events import (
+    COMPETING,
+    Events,
+    find_events,
+    headings_of,
+    is_survival,
+)
 from hdlss._outcome_checks.incomplete import bias_from_leaving_out
 from hdlss._utils.arrays import Floats, Mask
 from hdlss._utils.findings import refusal
@@ -26,14 +32,6 @@ VALUE_CHECKS = frozenset({"outcome-code", "dates"})
 
 class BiasedByMissing(ValueError):
     """The samples that lack a time or a status are no random ones."""
-
-
-@dataclass(frozen=True)
-class Events:
-    """Which samples had the event, and the value that marks it, if any has it."""
-
-    is_event: Mask
-    value: str
 
 
 def check_numbers(
@@ -57,15 +55,23 @@ def check_survival(
     time: "pd.Series[float]",
     event_value: object = None,
     overruled: Collection[str] = (),
+    censored_values: Sequence[object] = (),
 ) -> Events:
     """Find the events, and refuse times that cannot be taken as they are.
 
     Both columns have their headings as names, and NaN where they are missing.
     """
     has_status = status.notna().to_numpy()
-    is_event = np.zeros(len(status), dtype=bool)
     known = status[has_status].to_numpy()
-    is_event[has_status], value = find_events(known, str(status.name), event_value)
+    events = find_events(known, str(status.name), event_value, censored_values)
+
+    def for_all(marks: Mask) -> Mask:
+        whole = np.zeros(len(status), dtype=bool)
+        whole[has_status] = marks
+        return whole
+
+    is_event = for_all(events.is_event)
+    is_competing = None if events.is_competing is None else for_all(events.is_competing)
     if cause := bias_from_leaving_out(is_event, has_status, np.asarray(time)):
         raise BiasedByMissing(
             f"{cause}. Leaving them out would bias the survival, by the columns "
@@ -87,7 +93,7 @@ def check_survival(
         if "dates" not in overruled and are_date_numbers(times, str(time.name)):
             raise refusal("dates", holds_dates(time.name, f"{times[0]:.10g}"))
         check_numbers(times, f"The column {time.name!r}", overruled)
-    return Events(is_event, value)
+    return replace(events, is_event=is_event, is_competing=is_competing)
 
 
 def holds_dates(heading: object, example: object) -> str:
@@ -134,10 +140,10 @@ def validate_survival(
     if not is_survival(y):
         raise ValueError(
             "y must be a structured array, or a DataFrame, of two fields: the event, "
-            "and then the time."
+            "and then the time. A third, named 'competing', may mark competing events."
         )
     refuse_other_order(y, "y", X)
-    names = list(y.columns if isinstance(y, pd.DataFrame) else y.dtype.names)
+    names = headings_of(y)[:2]
     status, given = (pd.Series(y[name], name=name) for name in names)
     status, given = status.reset_index(drop=True), given.reset_index(drop=True)
     if status.nunique() > 2 >= given.nunique() or given.dtype == bool:
@@ -159,6 +165,22 @@ def validate_survival(
     if not np.ptp(time) and is_event.all():
         raise ValueError(f"Every event is at the same time, {time[0]:g}.")
     return is_event, np.asarray(time)
+
+
+def validate_competing(y: Any, is_event: Mask) -> Mask | None:  # noqa: ANN401
+    """Read y's marks of competing events; None if it has no such field."""
+    if headings_of(y)[2:] != [COMPETING]:
+        return None
+    marks = pd.Series(np.asarray(y[COMPETING]))
+    if not marks.isin([False, True]).all():
+        raise ValueError("y['competing'] must be True or False in every row.")
+    is_competing = marks.to_numpy(bool)
+    if (is_competing & is_event).any():
+        raise ValueError(
+            f"Row {np.argmax(is_competing & is_event)} of y has both the event and a "
+            "competing one. Mark only the one that came first."
+        )
+    return is_competing
 
 
 def _as_numbers(given: NDArray[Any]) -> Floats:

@@ -11,6 +11,7 @@ from typing import Self
 import numpy as np
 from scipy.stats import f as fisher
 
+from hdlss._outcome_checks.events import unit_in
 from hdlss._utils.arrays import Floats, Mask
 from hdlss._utils.findings import refusal
 
@@ -62,3 +63,14 @@ def refuse_other_units(studies: dict[str, FollowUp]) -> None:
                 f"{rate_ratio:.0f} times as fast. They seem to be in different units, "
                 "such as days and months. Convert them to one.",
             )
+
+
+def refuse_other_names(trained: str | None, given: str | None) -> None:
+    """Refuse a cohort whose unit of time has another name than the model's."""
+    units = {unit_in(name) for name in (trained, given) if name is not None}
+    if len(units - {None}) > 1:
+        raise refusal(
+            "time-units",
+            f"The model's times are in {trained}, and this cohort's in {given}. "
+            "Convert them or, if a heading is wrong, say so with `time_unit=`.",
+        )

@@ -21,8 +21,9 @@ METHODS = {
     "svm": "Linear SVM",
     "elastic-net": "Elastic net",
     "random-forest": "Random forest",
+    "pls": "Partial least squares",
 }
-BASELINES = ("svm", "elastic-net", "random-forest")
+BASELINES = ("svm", "elastic-net", "random-forest", "pls")
 # The default model of each outcome.
 DEFAULT_NAMES = {
     "class": "HDLSSClassifier",

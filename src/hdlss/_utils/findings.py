@@ -45,6 +45,8 @@ _NOTICES = {
     "uncorrected-method": "reported",
     "cohort-fit": "reported",
     "absent-class": "reported",
+    "absent-competing": "reported",
+    "absent-covariate": "reported",
     "interrupted": "reported",
     "rare-levels": "pooled",
 }
@@ -59,6 +61,7 @@ _WARNINGS = {
     *("batch", "lacking-assay", "floor", "explained-by-column", "uncorrected-method"),
     *("possible-leak", "own-top-features", "faulty-samples", "no-call"),
     *("cohort-fit", "absent-class", "interrupted"),
+    *("absent-competing", "absent-covariate"),
     *("subject-column", "shared-outcome", "depth", "lost-values"),
 }
 

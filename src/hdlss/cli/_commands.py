@@ -142,6 +142,10 @@ def run_fit(options: Namespace) -> None:
         n_jobs=options.jobs,
         verbose=shows_progress(options),
     )
+    if any(_survival_names(options).values()):
+        if options.time is None:
+            raise ValueError("--event-name and --time-unit are for a time to an event.")
+        model.set_params(**_survival_names(options))
     if options.covariate:
         model.set_params(covariates=dataset.covariates.columns.tolist())
     with printed_data_warnings():
@@ -242,6 +246,8 @@ def run_validate(options: Namespace) -> None:
                 overrule=options.overrule,
                 positive=positive_of(dataset, options),
                 horizon=options.horizon,
+                time_unit=options.time_unit,
+                covariates=dataset.covariates.columns.tolist(),
                 **_matching(options),
             )
         except ValueError as error:
@@ -266,6 +272,10 @@ def _say_score(metric: str, method: str, score: float) -> None:
 def _say_private(model: Path) -> None:
     for path, _ in model_files(model)[1:]:
         say(f"Share that file alone. {path} has what is known of each training sample.")
+
+
+def _survival_names(options: Namespace) -> dict[str, Any]:
+    return {name: getattr(options, name, None) for name in ("event_name", "time_unit")}
 
 
 def _decision(dataset: Dataset, options: Namespace) -> dict[str, Any]:
@@ -343,6 +353,7 @@ def _evaluate(dataset: Dataset, options: Namespace, title: str) -> None:
         outcome=kind,
         order=order_of(dataset, options),
         horizon=options.horizon,
+        **_survival_names(options),
         groups=dataset.groups,
         cohorts=dataset.cohorts,
         covariates=dataset.covariates.columns.tolist(),

@@ -12,7 +12,8 @@ _ALIKE = {
     *("max_features", "min_coverage", "missing", "normalize", "order", "orientation"),
     *("outcome", "overrule", "part", "positive", "reference", "rename", "result"),
     *("samples", "shares", "sheet_encoding", "signature_size", "time"),
-    *("sheet_decimal", "start", "gene_sets"),
+    *("sheet_decimal", "start", "gene_sets", "censored_value"),
+    *("event_name", "time_unit"),
 }
 
 

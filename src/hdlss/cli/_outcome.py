@@ -8,11 +8,13 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator
 
+from hdlss._core.outcomes.words import WORDS
 from hdlss._core.state import AnyModel, outcome_of
 from hdlss._utils.choices import BASELINES, DEFAULT_NAMES, METHODS
 from hdlss._utils.labels import positive_code
 from hdlss._utils.text import listed
 from hdlss.evaluation import baseline
+from hdlss.evaluation.running._baselines import BASELINES_OF
 from hdlss.evaluation.running._methods import DEFAULTS, standard_methods
 from hdlss.io import Dataset
 
@@ -71,7 +73,7 @@ def require_learnable(dataset: Dataset, least: int) -> None:
 
 
 def title_of(dataset: Dataset) -> str:
-    return str(pd.DataFrame(outcomes_of(dataset)).columns[-1])
+    return str(pd.DataFrame(outcomes_of(dataset)).columns[:2][-1])
 
 
 def positive_of(dataset: Dataset, options: Namespace) -> str | None:
@@ -111,9 +113,7 @@ def methods_for(
         for name in _FOR_CLASSES:
             if getattr(options, name, None) is not None:
                 raise ValueError(f"--{name} is for classes, which --label names.")
-        if others := [name for name in names if name not in ("hdlss", "all")]:
-            raise ValueError(f"{others[0]} predicts classes only. Use --method hdlss.")
-        return {DEFAULT_NAMES[kind]: DEFAULTS[kind]()}
+        return _of_one_score(kind, names)
     standard = standard_methods()
     methods: dict[str, BaseEstimator] = {}
     for name in names:
@@ -125,6 +125,22 @@ def methods_for(
             methods[METHODS[name]] = standard[METHODS[name]]
     for method in methods.values():
         method.set_params(priors=options.priors or "auto")
+    return methods
+
+
+def _of_one_score(kind: str, names: list[str]) -> dict[str, BaseEstimator]:
+    known = ["hdlss", *BASELINES_OF[kind]]
+    methods = {}
+    for name in known if "all" in names else names:
+        if name not in known:
+            raise ValueError(
+                f"{name} does not predict {WORDS[kind].target}. Use --method "
+                f"{' or '.join(known)}."
+            )
+        if name == "hdlss":
+            methods[DEFAULT_NAMES[kind]] = DEFAULTS[kind]()
+        else:
+            methods[METHODS[name]] = baseline(name, kind)
     return methods
 
 

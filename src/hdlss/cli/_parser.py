@@ -100,10 +100,12 @@ def make_parser() -> ArgumentParser:
         metavar="COLUMN",
         help="the patient, batch or site, to hold out whole",
     )
+    _add_event_name(evaluate)
     _add_evaluation(evaluate)
 
     fit = command("fit", "fit a model to all the samples, and save it")
     _add_studies(fit)
+    _add_event_name(fit)
     fit.add_argument(
         "--group", metavar="COLUMN", help="the patient, if one has several samples"
     )
@@ -332,7 +334,18 @@ def _add_labelled_data(parser: ArgumentParser) -> None:
         "--event", metavar="COLUMN", help="with --time, whether it came"
     )
     parser.add_argument(
-        "--event-value", metavar="VALUE", help="what marks an event, if that is unclear"
+        "--event-value",
+        metavar="VALUE",
+        help="what marks the event, if that is unclear or others compete with it",
+    )
+    parser.add_argument(
+        "--censored-value",
+        nargs="+",
+        metavar="VALUE",
+        help="with competing events, what marks censoring, if that is unclear",
+    )
+    parser.add_argument(
+        "--time-unit", metavar="UNIT", help="such as months (default: from the heading)"
     )
     parser.add_argument(
         "--classes", nargs="+", metavar="CLASS", help="keep only these classes"
@@ -444,7 +457,8 @@ def _add_evaluation(parser: ArgumentParser) -> None:
         action="append",
         type=str.lower,
         choices=[*METHODS, "all"],
-        help="may be repeated; all is the first five (default: hdlss)",
+        help="may be repeated (default: hdlss). all is the first five; for a number "
+        "or survival, all that suit it",
     )
     _add_decision(parser)
     parser.add_argument(
@@ -466,6 +480,12 @@ def _add_evaluation(parser: ArgumentParser) -> None:
     _add_count(parser, "--signature-size", 1, LONGEST_SIGNATURE, 20, "features to list")
     _add_normalize(parser)
     _add_seed_and_jobs(parser)
+
+
+def _add_event_name(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--event-name", metavar="NAME", help="such as relapse (default: the heading)"
+    )
 
 
 def _add_horizon(parser: ArgumentParser) -> None:

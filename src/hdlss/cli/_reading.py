@@ -1,6 +1,7 @@
 """Reads the data files that a command names."""
 
 from argparse import Namespace
+from collections.abc import Collection
 from dataclasses import replace
 from itertools import cycle, zip_longest
 from pathlib import Path
@@ -18,10 +19,19 @@ from hdlss.cli._output import say, shows_progress
 from hdlss.io import Dataset, join_assays, join_studies, read_dataset
 from hdlss.io._delimited import unpacked_name
 from hdlss.io._names import is_missing, repeated
+from hdlss.io._request import AbsentCovariate
 from hdlss.persistence import load
 from hdlss.persistence._archive import require_predictor
 
-_OF_OUTCOMES = "outcome", "time", "start", "event", "event_value", "overrule"
+_OF_OUTCOMES = (
+    "outcome",
+    "time",
+    "start",
+    "event",
+    "event_value",
+    "censored_value",
+    "overrule",
+)
 # The reading options that take one value, which may differ by assay.
 _DEFAULTS: dict[str, Any] = {
     **dict.fromkeys(["id_column", "feature_column", "dialect", "decimal", "part"]),
@@ -81,9 +91,24 @@ def read_cohorts(options: Namespace, model: AnyModel) -> dict[str, Dataset]:
     cohorts = {}
     names = _study_names(options.data)
     for name, (path, sheet) in zip(names, _with_sheets(options), strict=True):
-        cohorts[name] = _read_one(path, sheet, None, options, model)
+        cohorts[name] = _read_lacking(path, sheet, options, model)
         say(f"{name}: {cohorts[name]}\n")
     return cohorts
+
+
+def _read_lacking(
+    path: Path, sheet: Path | None, options: Namespace, model: AnyModel
+) -> Dataset:
+    """Read one of several cohorts. A covariate that it lacks is missing throughout."""
+    lacked: list[str] = []
+    while True:
+        try:
+            dataset = _read_one(path, sheet, None, options, model, lacked)
+        except AbsentCovariate as error:
+            lacked.append(error.covariate)
+        else:
+            blank = dataset.covariates.assign(**dict.fromkeys(lacked, np.nan))
+            return replace(dataset, covariates=blank)
 
 
 def _with_sheets(options: Namespace) -> list[tuple[Path, Path | None]]:
@@ -202,9 +227,7 @@ def _covariate_names(options: Namespace, model: AnyModel | None) -> list[str]:
                 raise ValueError(f"the {flag} cannot be a covariate.")
         return asked
     own = [str(feature_labels(model)[place]) for place in covariates_of(model)]
-    if foreign := [name for name in asked if name_key(name) not in map(name_key, own)]:
-        raise ValueError(f"the model was not fitted with the covariate {foreign[0]!r}.")
-    return own
+    return own + [name for name in asked if name_key(name) not in map(name_key, own)]
 
 
 def _read_one(
@@ -213,6 +236,7 @@ def _read_one(
     assay: str | None,
     options: Namespace,
     model: AnyModel | None,
+    lacked: Collection[str] = (),
 ) -> Dataset:
     outcome: dict[str, Any] = {n: getattr(options, n, None) for n in _OF_OUTCOMES}
     typed = next(
@@ -230,7 +254,7 @@ def _read_one(
         samples=sheet,
         group=getattr(options, "group", None),
         cohort=getattr(options, "cohort", None),
-        covariates=_covariate_names(options, model),
+        covariates=[n for n in _covariate_names(options, model) if n not in lacked],
         **reading,
         features=_model_names(model, assay),
         like=like.get("assays", {}).get(assay, like),

@@ -284,6 +284,10 @@ class CohortPredictor:
         """For a time to an event: each row's survival, as the model gives it."""
         return self._ask("predict_survival", X, times)
 
+    def predict_incidence(self, X: pd.DataFrame, times: ArrayLike) -> Floats:
+        """For a time to an event: each row's chance of it, as the model gives it."""
+        return self._ask("predict_incidence", X, times)
+
     def predict_frame(
         self, X: pd.DataFrame, horizon: float | None = None
     ) -> pd.DataFrame:
@@ -291,7 +295,8 @@ class CohortPredictor:
 
         In place of the probabilities, a number has the ``low`` and ``high`` of its 90%
         interval. A risk has its ``risk_group``, and the ``survival_<horizon>``; by
-        default that is the model's ``horizon_``.
+        default that is the model's ``horizon_``. With competing events, it has the
+        ``incidence_<horizon>`` instead.
 
         A sample that cannot be called has no prediction, and its note says why. The
         note also names any values that were set aside or capped.

@@ -44,6 +44,7 @@ from hdlss.evaluation.running._methods import (
     choosing_features,
     named_methods,
     outcome_for,
+    own_names,
     own_overrules,
     own_parameter,
     uncorrected,
@@ -65,6 +66,8 @@ def evaluate(
     outcome: str | None = None,
     order: Sequence[Any] | None = None,
     horizon: float | None = None,
+    event_name: str | None = None,
+    time_unit: str | None = None,
     groups: ArrayLike | None = None,
     cohorts: ArrayLike | None = None,
     covariates: Covariates = None,
@@ -100,7 +103,7 @@ def evaluate(
         Raw features. A DataFrame names the samples and features in the result.
     y : array-like of shape (n_samples,)
         The outcome. Each class needs three samples. For survival it is a structured
-        array of the event and then the time.
+        array of the event, the time and, if there are any, ``competing`` events.
     estimators : estimator, or list or dict of them, default=None
         Any scikit-learn estimators of the outcome; a dict names them. None is
         ``HDLSSClassifier()``, ``HDLSSRegressor()`` or ``HDLSSSurvival()``. A
@@ -114,6 +117,9 @@ def evaluate(
     horizon : float, default=None
         For survival: the time at which the AUC, the Brier score and the calibration are
         measured. None is a round time by which about half of the events have come.
+    event_name, time_unit : str, default=None
+        For survival: what to call the event, and the unit of the times, in sentences
+        and on axes. By default they are read from y's headings.
     groups : array-like of shape (n_samples,), default=None
         The patient, batch or site. A group is never split between training and test,
         and the groups go on to every estimator that asks for them by metadata routing,
@@ -216,6 +222,8 @@ def evaluate(
     data = read_data(
         X, y, outcome, groups, cohorts, covariates, order, horizon, assays, skipped
     )
+    named = data.samples.outcome.named(*own_names(methods, event_name, time_unit))
+    data = replace(data, samples=replace(data.samples, outcome=named))
     check_kinds(normalize, data.assays)
     methods = with_order(methods, order)
     check_sizes(data.samples)

@@ -202,9 +202,11 @@ class Evaluation(Results):
         For survival, by ``risk_group`` and ``time``: the Kaplan-Meier ``survival``,
         ``low`` and ``high``, and the numbers ``at_risk``, with ``events`` and
         ``censored``. There is a row for each such time, for 0 and for the horizon.
-    horizon, time_name, n_events
-        For survival: the time of the AUC and the Brier score, the name of y's times,
-        and the events in all.
+        With ``competing`` events, the ``incidence`` takes the survival's place.
+    horizon, time_name, time_unit, event_name, n_events, n_competing
+        For survival: the time of the AUC and the Brier score; the heading of y's times;
+        any names for their unit and for the event; and the events of each kind. The
+        last is None if y marks no competing events.
     outcome : {"class", "number", "survival"}
     cohorts : DataFrame
         With ``cohorts``, indexed by method, ``cohort`` and whether the model was
@@ -292,6 +294,20 @@ class Validation(ValidationResults):
         As in :class:`Evaluation`. For a number or survival, ``summary`` has that
         class's measures, ``calibration`` is of the survival at the horizon, and what is
         about classes is empty.
+    time_unit, event_name, n_events, n_competing
+        As in :class:`Evaluation`.
+    cox : DataFrame
+        For survival, by ``term``: the ``hazard_ratio``, ``low``, ``high`` and
+        ``p_value``; the Cox ``model`` that it is from; and that model's ``n`` samples
+        and ``n_events``. A score counts by its standard deviation in this cohort.
+    log_rank : Series or None
+        The test that the risk groups fare alike: ``statistic``, ``df`` and ``pvalue``.
+    proportional_hazards : DataFrame
+        By ``term``, the test that its hazard ratio holds at all times: ``statistic``,
+        ``df`` and ``p_value``.
+    decision_curve : DataFrame
+        By ``threshold`` of the risk at the horizon: the ``net_benefit`` of treating by
+        the model, and that of ``treat_all``.
     only_ranks : bool
         Whether a survival model gives everyone nearly the same curve.
     method, model_digest, covariates, classes, positive, confidence

@@ -1,8 +1,10 @@
 """Scores a fitted model on a labelled cohort."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
@@ -22,7 +24,7 @@ from hdlss._core.state import (
 )
 from hdlss._outcome_checks.events import is_survival
 from hdlss._soundness.sheet import sheet_of
-from hdlss._soundness.units import refuse_other_units
+from hdlss._soundness.units import refuse_other_names, refuse_other_units
 from hdlss._utils.arrays import Mask
 from hdlss._utils.choices import MIN_COVERAGE
 from hdlss._utils.findings import (
@@ -63,10 +65,12 @@ def validate(
     adapt: bool = False,
     *,
     groups: ArrayLike | None = None,
+    covariates: Sequence[Any] | None = None,
     sample_info: pd.DataFrame | None = None,
     overrule: Overrule = None,
     positive: Any = None,
     horizon: float | None = None,
+    time_unit: str | None = None,
     shares: Shares = None,
     reference: Reference = None,
     min_coverage: float = MIN_COVERAGE,
@@ -91,7 +95,10 @@ def validate(
     groups : array-like of shape (n_samples,), default=None
         The subject of each row. One counts once in the intervals, and is left out if
         the model was trained on it.
-    sample_info, overrule, horizon
+    covariates : list of column names, default=None
+        For survival: columns of X or of ``sample_info`` to set beside the score in the
+        Cox model. The model's own covariates always are.
+    sample_info, overrule, horizon, time_unit
         As in :func:`evaluate`.
     positive : label, default=None
         The class that sensitivity is about. None is that of the model's threshold, or
@@ -128,6 +135,7 @@ def validate(
     outcome = kind.read(model, y, rows, overruled(overrule))
     if horizon is not None:
         outcome = outcome.judged_at(horizon)
+    outcome = outcome.named(None, time_unit)
     outcome.positive_place(positive, None)
     if "time-units" not in overruled(overrule):
         _refuse_other_units(model, outcome)
@@ -140,7 +148,13 @@ def validate(
         shares=shares,
         reference=reference,
     )
-    matched = accepted(predictor, table)
+    asked = pd.Index(
+        np.ravel(np.array(() if covariates is None else covariates, object))
+    )
+    for_cox = table.columns.intersection(asked).difference(predictor.weights_.index)
+    matched = accepted(
+        predictor, table.drop(columns=for_cox) if len(for_cox) else table
+    )
     match = matched.match
     samples = Samples.read(X, table.shape, outcome, groups, None)
     samples = replace(samples, ids=table.index)
@@ -166,7 +180,14 @@ def validate(
             findings.append(Finding("no-call", text))
     batch = matched.batch.take(is_scored)
     samples = _present(samples, is_scored)
-    facts = sheet_of(X, table.iloc[:, :0], sample_info, [y, groups])[is_scored]
+    facts = sheet_of(X, table.iloc[:, :0], sample_info, [y, groups])
+    of_model = match.X.iloc[:, list(covariates_of(model))].reset_index(drop=True)
+    further = _further_covariates(asked, of_model.columns, rows, facts)
+    if len(further.columns) and not kind.takes_covariates:
+        raise ValueError(
+            f"The model was not fitted with the covariate {further.columns[0]!r}."
+        )
+    facts = facts.drop(columns=further.columns, errors="ignore")[is_scored]
     settled, later = look_at_cohort(matched.model, batch, samples, facts, skipped)
     findings = (
         [Finding("cohort-fit", text) for text in match.warnings] + findings + later
@@ -179,10 +200,11 @@ def validate(
         predictor.weights_,
         confidence,
         positive,
+        pd.concat([of_model, further], axis=1)[is_scored],
     )
     with without_data_warnings():  # the match lists them
         tables = cohort.tables() | cohort.against_covariates()
-    findings += cohort.outcome.absent()
+    findings += cohort.findings()
     warn_of(warnings_among(findings))
     return Validation(
         match=match,
@@ -205,7 +227,22 @@ def _require_form_of(y: ArrayLike, model: AnyModel) -> None:
         raise ValueError(f"To validate this model, y must hold {wanted}.")
 
 
+def _further_covariates(
+    names: pd.Index, known: pd.Index, X: pd.DataFrame, facts: pd.DataFrame
+) -> pd.DataFrame:
+    """The columns of these names, beyond those ``known`` to the model."""
+    columns = {}
+    for name in names[~names.isin(known)]:
+        if name not in facts and name not in X:
+            raise ValueError(f"Neither X nor sample_info has the covariate {name!r}.")
+        columns[name] = (facts if name in facts else X)[name].reset_index(drop=True)
+    return pd.DataFrame(columns, facts.index)
+
+
 def _refuse_other_units(model: AnyModel, outcome: Outcome) -> None:
+    refuse_other_names(
+        getattr(model, "time_unit_", None), getattr(outcome, "time_unit", None)
+    )
     then, now = follow_up_of(model), outcome.follow_up()
     if then is not None and now is not None:
         refuse_other_units({"the model's training set": then, "this cohort": now})

@@ -31,7 +31,8 @@ def calculator_page(description: Description) -> str:
     ]
     return template("calculator.html.jinja", _HOME).render(
         about=description,
-        horizon=_shown(constants["link"].get("horizon", ""), 17),
+        horizon=_shown(description.horizon or "", 17),
+        unit=constants["link"].get("unit", ""),
         inputs=_fields(description),
         answer="; ".join(answer),
         is_sized=any(own["method"] != "none" for own in constants["steps"]["assays"]),

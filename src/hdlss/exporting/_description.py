@@ -53,6 +53,7 @@ class Description:
     example: Example
     constants: dict[str, Any]
     link: ExportedLink
+    horizon: float | None
 
 
 def describe(
@@ -90,7 +91,18 @@ def describe(
         worked_example(model, preparation, columns),
         _plain(constants),
         link,
+        _horizon(model, result),
     )
+
+
+def _horizon(model: AnyModel, result: dict[str, Any] | None) -> float | None:
+    """The time that the quoted accuracy is about, or else the model's own."""
+    if not hasattr(model, "horizon_"):
+        return None
+    quoted = result or {}
+    horizon = quoted.get("validations", [quoted])[0].get("horizon")
+    is_usable = isinstance(horizon, int | float) and 0 < horizon <= model.follow_up_
+    return float(horizon if is_usable else model.horizon_)
 
 
 def _require_linear(model: object, most_features: int) -> None:

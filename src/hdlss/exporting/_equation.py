@@ -54,6 +54,7 @@ _OF_BLOCKS = (
 )
 # Excel cuts a cell off at 32,767 characters.
 _LONGEST_CELL = 32_000
+_RULE_NAMES = {"rules": "rule", "competing_rules": "competing rule"}
 _NOT_CONSTANTS = "name", "short_name", "members", "input"
 
 
@@ -96,7 +97,9 @@ def _steps(constants: dict[str, Any]) -> Iterator[Row]:
 def _equation(description: Description) -> Iterator[Row]:
     """Each linear predictor as a formula, and then term by term."""
     link = description.link
-    predictors = link.predictors(_terms(description.constants))
+    constants = description.constants
+    terms = {kind: _terms(constants, kind) for kind in _RULE_NAMES if kind in constants}
+    predictors = link.predictors(terms)
     for name, own in predictors.items():
         sums = [f"{own.iloc[0]:.6g}"] + [
             f"{'-' if value < 0 else '+'} {abs(value):.6g} * {term}"
@@ -113,9 +116,9 @@ def _equation(description: Description) -> Iterator[Row]:
         yield from (("coefficient", str(t), name, value) for t, value in own.items())
 
 
-def _terms(constants: dict[str, Any]) -> pd.DataFrame:
+def _terms(constants: dict[str, Any], kind: str) -> pd.DataFrame:
     """The intercept, and each term's slope, with a column for each score."""
-    inputs, rule = constants["inputs"], constants["rules"][0]
+    inputs, rule = constants["inputs"], constants[kind][0]
     slopes, tables = (
         np.array(rule["slopes"]),
         {t["input"] - 1: t for t in rule["tables"]},
@@ -158,13 +161,18 @@ def _constants(constants: dict[str, Any]) -> Iterator[Row]:
         yield from _listed(f"preparation of {assay['name']}", assay, members)
     by_input = constants["inputs"] | {"sensitivity": constants["sensitivity"]}
     yield from _listed("input", by_input, names)
-    for number, rule in enumerate(constants["rules"], 1):
+    rules = {
+        f"{title} {number}": rule
+        for kind, title in _RULE_NAMES.items()
+        for number, rule in enumerate(constants.get(kind, ()), 1)
+    }
+    for section, rule in rules.items():
         own = {name: rule[name] for name in ("uses", "centre", "slopes")}
-        yield from _listed(f"rule {number}", own, names)
-        yield from _listed(f"rule {number}", {"intercept": rule["intercept"]})
+        yield from _listed(section, own, names)
+        yield from _listed(section, {"intercept": rule["intercept"]})
         for table in rule["tables"]:
             own = {"level scores": [table["scores"]]}
-            yield from _listed(f"rule {number}", own, [names[table["input"] - 1]])
+            yield from _listed(section, own, [names[table["input"] - 1]])
     for number, block in enumerate(constants["blocks"], 1):
         members = [names[place - 1] for place in block["members"]]
         yield from _listed(f"block {number}", block, members)

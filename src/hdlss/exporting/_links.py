@@ -7,10 +7,11 @@ from typing import Any, ClassVar
 import numpy as np
 import pandas as pd
 
+from hdlss._core.outcomes.cox import RISK_GROUPS
 from hdlss._core.outcomes.numbers import LARGEST_LOG, USUAL_LEVEL
-from hdlss._core.outcomes.survival import RISK_GROUPS
-from hdlss._core.outcomes.words import WORDS
-from hdlss._core.state import AnyModel, fitted_of, outcome_of
+from hdlss._core.outcomes.words import WORDS, the_event
+from hdlss._core.state import AnyModel, competing_of, fitted_of, outcome_of
+from hdlss._utils.arrays import Floats
 from hdlss._utils.text import in_prose
 
 
@@ -39,8 +40,10 @@ class ExportedLink(ABC):
         """What the R script and the calculator read."""
 
     @abstractmethod
-    def predictors(self, terms: pd.DataFrame) -> dict[str, "pd.Series[float]"]:
-        """Each linear predictor's intercept and slopes, from those of the scores."""
+    def predictors(
+        self, terms: dict[str, pd.DataFrame]
+    ) -> dict[str, "pd.Series[float]"]:
+        """Each linear predictor's intercept and slopes, from each kind of rule's."""
 
     @abstractmethod
     def answer(self) -> str:
@@ -52,11 +55,6 @@ class ExportedLink(ABC):
 
     def _fields(self, *names: str) -> dict[str, Any]:
         return {name: getattr(self.link, name) for name in names}
-
-    def _on_the_line(self, terms: pd.DataFrame) -> "pd.Series[float]":
-        predictor = terms[0] * self.link.slope
-        predictor.iloc[0] += self.link.intercept
-        return predictor
 
 
 class _OfClasses(ExportedLink):
@@ -76,8 +74,10 @@ class _OfClasses(ExportedLink):
             constants["least_log_odds"] = threshold.log_odds
         return constants
 
-    def predictors(self, terms: pd.DataFrame) -> dict[str, "pd.Series[float]"]:
-        logits = terms / self.link.temperature
+    def predictors(
+        self, terms: dict[str, pd.DataFrame]
+    ) -> dict[str, "pd.Series[float]"]:
+        logits = terms["rules"] / self.link.temperature
         logits.iloc[0] += self.link.bias + self.link.lean
         if len(self.classes) == 2:
             return {f"log-odds of {self.classes[1]}": logits[1] - logits[0]}
@@ -109,10 +109,12 @@ class _OfNumbers(ExportedLink):
             "widest": unexplained,
         }
 
-    def predictors(self, terms: pd.DataFrame) -> dict[str, "pd.Series[float]"]:
+    def predictors(
+        self, terms: dict[str, pd.DataFrame]
+    ) -> dict[str, "pd.Series[float]"]:
         if self.link.bends.any():
-            return {"score": terms[0]}
-        return {self._line_name: self._on_the_line(terms)}
+            return {"score": terms["rules"][0]}
+        return {self._line_name: _on_the_line(terms["rules"], self.link)}
 
     @property
     def _line_name(self) -> str:
@@ -136,28 +138,75 @@ class _OfNumbers(ExportedLink):
 
 
 class _OfSurvival(ExportedLink):
-    def constants(self) -> dict[str, Any]:
-        return {
-            "temperature": 1.0,
-            **self._fields("slope", "intercept", "times", "hazards", "cuts", "horizon"),
-            "groups": RISK_GROUPS,
-        }
+    @property
+    def competing(self) -> Any:
+        return competing_of(self.model)
 
-    def predictors(self, terms: pd.DataFrame) -> dict[str, "pd.Series[float]"]:
-        return {"risk": self._on_the_line(terms)}
+    def title(self) -> str:
+        return f"A model of the time to {the_event(self.model.event_name_)}"
+
+    def constants(self) -> dict[str, Any]:
+        constants = {
+            "temperature": 1.0,
+            **self._fields("slope", "intercept", "cuts", "horizon"),
+            "times": self.model.unique_times_,
+            "hazards": self._hazards(self.link, self.model.unique_times_),
+            "groups": RISK_GROUPS,
+            "event": the_event(self.model.event_name_),
+            "unit": self.model.time_unit_ or "",
+        }
+        if self.competing is not None:
+            link = self.competing.link
+            constants["competing_slope"] = link.slope
+            constants["competing_intercept"] = link.intercept
+            constants["competing_hazards"] = self._hazards(
+                link, self.model.unique_times_
+            )
+        return constants
+
+    def predictors(
+        self, terms: dict[str, pd.DataFrame]
+    ) -> dict[str, "pd.Series[float]"]:
+        predictors = {"risk": _on_the_line(terms["rules"], self.link)}
+        if self.competing is not None:
+            of_competing = terms["competing_rules"]
+            predictors["competing_risk"] = _on_the_line(
+                of_competing, self.competing.link
+            )
+        return predictors
 
     def answer(self) -> str:
+        unit = self.model.time_unit_
+        between = "linear between the baseline's times" + f", in {unit}" * bool(unit)
+        if self.competing is None:
+            return f"survival(t) = exp(-H(t) * exp(risk)), where H is {between}"
         return (
-            "survival(t) = exp(-H(t) * exp(risk)), where H is linear between the "
-            "baseline's times"
+            "incidence(t) = sum(exp(-a - b) * (1 - exp(-da - db)) * da / (da + db)) "
+            "over the steps between the baseline's times, up to t. a = H * exp(risk) "
+            "and b = C * exp(competing_risk) at a step's start, and da and db are "
+            f"their rises in it. H and C are {between}"
         )
 
     def baseline(self) -> dict[str, float]:
-        link = self.link
+        times = np.union1d(self.model.unique_times_, self.link.horizon)
+        links = {"H": self.link}
+        if self.competing is not None:
+            links["C"] = self.competing.link
         return {
-            f"H({time:.12g})": np.interp(time, link.times, link.hazards)
-            for time in np.union1d(link.times, link.horizon)
+            f"{name}({time:.12g})": hazard
+            for name, link in links.items()
+            for time, hazard in zip(times, self._hazards(link, times), strict=True)
         }
+
+    @staticmethod
+    def _hazards(link: Any, times: Floats) -> Floats:
+        return link.cumulative_hazards(np.zeros(1), times)[0]
+
+
+def _on_the_line(terms: pd.DataFrame, link: Any) -> "pd.Series[float]":
+    predictor = terms[0] * link.slope
+    predictor.iloc[0] += link.intercept
+    return predictor
 
 
 _LINKS: dict[str, type[ExportedLink]] = {

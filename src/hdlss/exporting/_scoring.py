@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from scipy.sparse.csgraph import connected_components
 
-from hdlss._core.state import AnyModel, fitted_of
+from hdlss._core.state import AnyModel, competing_of, fitted_of
 from hdlss._utils.arrays import Floats, Indices, groups_of
 from hdlss.classification.blocks._base import SelectedRule
 from hdlss.classification.blocks._linear import LinearRule
@@ -15,10 +15,14 @@ from hdlss.stack._rule import RidgeRule
 def rule_constants(model: AnyModel, columns: Indices) -> dict[str, Any]:
     """The main rule, then any for a sample that lacks an assay; and any blocks."""
     rule = fitted_of(model).rule
-    constants = {"sensitivity": _by_input(rule.sensitivity(), rule.columns, columns)}
+    constants: dict[str, Any] = {
+        "sensitivity": _by_input(rule.sensitivity(), rule.columns, columns)
+    }
+    competing = competing_of(model)
+    if competing is not None:
+        constants["competing_rules"] = _ridges(competing.rule, columns)
     if isinstance(rule, RidgeRule):
-        rules = [_ridge(own, columns) for own in (rule, *rule.fallbacks)]
-        return constants | {"rules": rules, "blocks": []}
+        return constants | {"rules": _ridges(rule, columns), "blocks": []}
     return constants | _discriminant(rule, columns)
 
 
@@ -27,6 +31,10 @@ def _by_input(values: Floats, own: Indices, columns: Indices) -> Floats:
     spread = np.zeros((len(columns), *values.shape[1:]))
     spread[np.searchsorted(columns, own)] = values
     return spread
+
+
+def _ridges(rule: RidgeRule, columns: Indices) -> list[dict[str, Any]]:
+    return [_ridge(own, columns) for own in (rule, *rule.fallbacks)]
 
 
 def _ridge(rule: RidgeRule, columns: Indices) -> dict[str, Any]:

@@ -55,8 +55,10 @@
       say(`Risk group: ${answer.group}`, answer.group);
       say(`Hazard ratio to a typical training sample: ${figure(Math.exp(answer.prediction))}`);
       byId("toward").textContent = "A positive contribution raises the log hazard.";
-      say(`Chance of an event by then: ${percent(1 - answer.survival)}`, 1 - answer.survival);
-      return `Chance of no event by ${horizon}: ${percent(answer.survival)}`;
+      const when = `${horizon} ${model.link.unit}`.trim();
+      say(`Chance of ${model.link.event} by then: ${percent(answer.incidence)}`, answer.incidence);
+      if (model.competing_rules) return `Chance of ${model.link.event} by ${when}, allowing for competing events: ${percent(answer.incidence)}`;
+      return `Chance of no event by ${when}: ${percent(1 - answer.incidence)}`;
     },
   };
 

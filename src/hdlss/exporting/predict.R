@@ -356,9 +356,19 @@ hdlss_answer <- local({
     survival = function(z, trust, model, horizon) {
       link <- model$link
       risk <- link$intercept + link$slope * trust * scores_of(z, model)
-      hazard <- stats::approx(link$times, link$hazards, horizon)$y
       group <- link$groups[1 + sum(risk > link$cuts)]
-      list(risk, group, exp(-hazard * exp(min(risk, 500))))
+      times <- c(link$times[link$times < horizon], horizon)
+      along <- function(baseline, risk) stats::approx(link$times, baseline, times)$y * exp(min(risk, 500))
+      hazards <- along(link$hazards, risk)
+      if (is.null(model$competing_rules)) {
+        return(list(risk, group, exp(-hazards[length(times)])))
+      }
+      # Of those who leave in each step, the event takes its share of the two hazards.
+      model$rules <- model$competing_rules
+      competing <- link$competing_intercept + link$competing_slope * trust * scores_of(z, model)
+      total <- hazards + along(link$competing_hazards, competing)
+      leaving <- exp(-total[-length(times)]) * -expm1(-diff(total))
+      list(risk, group, sum((leaving * diff(hazards) / diff(total))[diff(total) > 0]))
     }
   )
 

@@ -365,15 +365,27 @@ const hdlssAnswer = (() => {
       const contributions = shares.map(([share]) => share * slope);
       return {prediction, low: inUnits(centre - width), high: inUnits(centre + width), contributions};
     },
-    survival({scores, shares}, z, trust, {link}, horizon) {
-      const prediction = link.intercept + link.slope * trust * scores[0];
+    survival({scores, shares}, z, trust, model, horizon) {
+      const {link} = model, prediction = link.intercept + link.slope * trust * scores[0];
+      // A cumulative hazard at each of the baseline's times before the horizon, and at that.
       const after = link.times.findIndex((time, k) => k && time >= horizon);
-      const along = (horizon - link.times[after - 1]) / (link.times[after] - link.times[after - 1]);
-      const hazard = link.hazards[after - 1] + along * (link.hazards[after] - link.hazards[after - 1]);
+      const part = (horizon - link.times[after - 1]) / (link.times[after] - link.times[after - 1]);
+      const along = (baseline, risk) => [...baseline.slice(0, after), baseline[after - 1] + part * (baseline[after] - baseline[after - 1])]
+        .map((hazard) => hazard * Math.exp(Math.min(risk, 500)));
+      const hazards = along(link.hazards, prediction);
+      let total = hazards;
+      if (model.competing_rules) {
+        const [score] = scored(z, {...model, rules: model.competing_rules}).scores;
+        total = along(link.competing_hazards, link.competing_intercept + link.competing_slope * trust * score)
+          .map((hazard, k) => hazard + hazards[k]);
+      }
+      // Of those who leave in each step, the event takes its share of the two hazards.
+      const incidence = sum(total.slice(1).map((end, k) => end > total[k]
+        ? Math.exp(-total[k]) * -Math.expm1(total[k] - end) * (hazards[k + 1] - hazards[k]) / (end - total[k]) : 0));
       return {
         prediction,
         group: link.groups[link.cuts.filter((cut) => prediction > cut).length],
-        survival: Math.exp(-hazard * Math.exp(Math.min(prediction, 500))),
+        incidence,
         contributions: shares.map(([share]) => share * trust * link.slope),
       };
     },

@@ -1,5 +1,5 @@
 # Predicts each row of a data frame or matrix. Columns are matched by name, and others
-# are ignored. For survival, `horizon` is the time of interest.
+# are ignored. For survival, `horizon` is the time of interest, in the unit of training.
 hdlss_predict <- local({
   name_key <- function(text) tolower(gsub("[[:space:]]+", " ", trimws(text)))
 
@@ -84,12 +84,12 @@ hdlss_predict <- local({
     }
     last <- max(model$link$times, 0)
     if (!is.null(horizon) && !isTRUE(horizon > 0 && horizon <= last)) {
-      stop("The horizon must be above 0 and within the follow-up of ", last, ".", call. = FALSE)
+      stop("The horizon must be above 0 and within the follow-up of ", trimws(paste(last, model$link$unit)), ".", call. = FALSE)
     }
     switch(model$outcome,
       class = paste0("probability_", model$link$classes),
       number = c("low", "high"),
-      survival = c("risk_group", sprintf("survival_%g", horizon))
+      survival = c("risk_group", sprintf("%s_%g", if (is.null(model$competing_rules)) "survival" else "incidence", horizon))
     )
   }
 

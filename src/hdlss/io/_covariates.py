@@ -5,7 +5,7 @@ from collections.abc import Collection
 import pandas as pd
 
 from hdlss.io._names import find_name, is_missing, merge_spellings, no_such_name
-from hdlss.io._request import DataFileError, Request
+from hdlss.io._request import AbsentCovariate, DataFileError, Request
 from hdlss.io._sheet_numbers import parse_column
 
 # With more distinct numbers than this, a word among them is a slip and no level.
@@ -22,10 +22,12 @@ def covariate_table(
     table, known = pd.DataFrame(index=info.index), info.columns.tolist()
     for name in request.covariates:
         if (place := find_name(known, name)) is None:
-            raise DataFileError(
+            error = AbsentCovariate(
                 f"for a covariate, {no_such_name(known, name)} If another file has "
                 "it, use `samples=`."
             )
+            error.covariate = name
+            raise error
         texts = info.iloc[:, place].astype(object).str.strip()
         texts = texts[[not is_missing(text, request.missing) for text in texts]]
         if texts.empty:

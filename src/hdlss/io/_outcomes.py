@@ -8,7 +8,12 @@ import numpy as np
 import pandas as pd
 
 from hdlss._outcome_checks.dates import are_written_dates, as_days
-from hdlss._outcome_checks.events import may_mark_no_event
+from hdlss._outcome_checks.events import (
+    COMPETING,
+    TIME_UNITS,
+    may_mark_no_event,
+    unit_in,
+)
 from hdlss._outcome_checks.validation import (
     BiasedByMissing,
     check_numbers,
@@ -20,10 +25,9 @@ from hdlss.io._names import is_missing, require_name
 from hdlss.io._request import DataFileError, Request
 from hdlss.io._sheet_numbers import read_column, without_gaps
 
-_UNITS = ("days", "weeks", "months", "years")
 # The words in the heading of a column that may hold the rest of the times. A heading
 # with one of the second kind is the likelier.
-_OF_TIMES = {*_UNITS, "day", "month", "time", "date", "survival", "os"}
+_OF_TIMES = {*TIME_UNITS, "day", "month", "time", "date", "survival", "os"}
 _OF_ENDS = {
     "follow",
     "followup",
@@ -86,7 +90,13 @@ def _read_survival(info: pd.DataFrame, request: Request) -> Measured:
             raise DataFileError(f"no sample has {what}.")
     rest = _rest_of_times(info, time.isna() & status.notna(), request)
     try:
-        events = check_survival(status, time, request.event_value, request.overruled)
+        events = check_survival(
+            status,
+            time,
+            request.event_value,
+            request.overruled,
+            request.censored_values,
+        )
         if rest is not None:
             _refuse_split_times(rest, events.is_event, time.isna() & status.notna())
     except BiasedByMissing as error:
@@ -102,9 +112,16 @@ def _read_survival(info: pd.DataFrame, request: Request) -> Measured:
             f"Took {events.value.strip()!r} in the column {status.name!r} for the "
             "event."
         )
+    if events.competing_values:
+        notices.append(
+            f"Took {listed([value.strip() for value in events.competing_values])} for "
+            "a competing event, and the rest for censoring."
+        )
     # Under its own heading, True would seem to mean that there was no event.
     heading = "event" if may_mark_no_event(str(status.name)) else status.name
     y = pd.DataFrame({heading: events.is_event, time.name: time})
+    if events.is_competing is not None:
+        y[COMPETING] = events.is_competing
     sources = [str(_column(info, name).name) for name in request.outcome_columns]
     merged = [name for name in sources if name not in y.columns]
     return Measured(y[time.notna() & status.notna()], lacking, notices, merged)
@@ -169,7 +186,7 @@ def _sources(columns: list[pd.Series]) -> list[str]:
 
 def _shared_unit(headings: list[str]) -> str:
     """Name the joined times by their unit. Columns in different units are refused."""
-    units = [unit for unit in _UNITS for name in headings if unit in words_of(name)]
+    units = list(filter(None, map(unit_in, headings)))
     if len(set(units)) > 1:
         raise DataFileError(
             f"the columns {listed(headings)} are in different units. Convert one."
@@ -216,7 +233,9 @@ def _refuse_split_times(
 def describe_outcome(y: Any) -> str:
     if isinstance(y, pd.DataFrame):
         event, time = y.iloc[:, 0], y.iloc[:, 1]
-        return f"Events: {event.sum():,}, in a follow-up of up to {time.max():.4g}"
+        competing = f" and {y[COMPETING].sum():,} competing" if y.shape[1] > 2 else ""
+        events = f"Events: {event.sum():,}{competing}"
+        return f"{events}, in a follow-up of up to {time.max():.4g}"
     if y.dtype.kind == "f":
         return f"Outcome: from {y.min():.3g} to {y.max():.3g}, median {y.median():.3g}"
     sizes = [f"{name!r} ({n})" for name, n in y.value_counts().sort_index().items()]

@@ -1,13 +1,14 @@
 """Chooses the reader for a file and for its sample sheet."""
 
 import itertools
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from hdlss._utils.choices import IN_COLUMNS, ORIENTATIONS
@@ -51,6 +52,7 @@ def read_dataset(
     start: str | None = None,
     event: str | None = None,
     event_value: str | None = None,
+    censored_value: str | Sequence[str] | None = None,
     samples: str | PathLike[str] | None = None,
     group: str | None = None,
     cohort: str | None = None,
@@ -94,7 +96,11 @@ def read_dataset(
         With ``time``, the column that says whether the event came.
     event_value : str, default=None
         The value that marks an event. By default it is told from words such as "dead",
-        or from a coding of 0 and 1, or 1 and 2; a doubtful one is refused.
+        or from a coding of 0 and 1, or 1 and 2; a doubtful one is refused. With three
+        values or more it is needed, and any other kind of event competes with it.
+    censored_value : str or list of str, default=None
+        With competing events, what marks censoring. By default it is 0, or a word such
+        as "alive". ``y`` then has a third column, ``competing``.
     samples : path, default=None
         A table with a row for each sample, joined by ID; a series matrix; a CLS file.
     group : str, default=None
@@ -154,6 +160,9 @@ def read_dataset(
     """
     times = [] if time is None else _texts(time)
     _check_outcome_columns(label, outcome, times, start, event, event_value)
+    censored = [] if censored_value is None else np.atleast_1d(censored_value).tolist()
+    if censored and event is None:
+        raise ValueError("`censored_value=` needs `time=` and `event=`.")
     if is_numeric := bool(times) or outcome is not None:
         label = times[0] if times else outcome
         if classes is not None or rename:
@@ -175,6 +184,7 @@ def read_dataset(
         start=start,
         event=event,
         event_value=None if event_value is None else str(event_value),
+        censored_values=tuple(map(str, censored)),
         group=group,
         cohort=cohort,
         covariates=_texts(covariates),

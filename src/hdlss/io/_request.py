@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from copy import copy
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -18,6 +19,12 @@ class DataFileError(ValueError):
     """A file that cannot be read as asked. The message is one line, for its user."""
 
     names_its_file = False
+
+
+class AbsentCovariate(DataFileError):
+    """The samples have no column for this ``covariate``."""
+
+    covariate: str
 
 
 @dataclass(frozen=True)
@@ -52,6 +59,7 @@ class Request:
     start: str | None = None
     event: str | None = None
     event_value: str | None = None
+    censored_values: tuple[str, ...] = ()
     sheet_path: Path | None = None
     sheet_decimal: str | None = None
     overruled: frozenset[str] = frozenset()
@@ -119,7 +127,8 @@ def naming(path: Path | None) -> Iterator[None]:
         cause = str(error)
         if isinstance(error, OSError):
             cause = f"cannot be read: {error.strerror or error}."
-        named = DataFileError(printable(f"{path}: {cause}"))
+        named = copy(error) if isinstance(error, DataFileError) else DataFileError()
+        named.args = (printable(f"{path}: {cause}"),)
         named.names_its_file = True
         raise named from None
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from hdlss._outcome_checks.events import COMPETING
 from hdlss._utils.remarks import Remark, anonymous
 from hdlss._utils.text import feature_key, label_key, listed
 from hdlss.io._covariates import joined_covariate
@@ -75,6 +76,11 @@ def join_studies(studies: Mapping[str, Dataset]) -> Dataset:
         if any(part is None for part in parts):
             return None
         if parts[0].ndim == 2:  # Events and times, whose headings may differ in case.
+            if any(part.shape[1] > 2 for part in parts):
+                parts = [
+                    _with_competing(part, name, notices)
+                    for name, part in zip(studies, parts, strict=True)
+                ]
             parts = [part.set_axis(parts[0].columns, axis=1) for part in parts]
         if parts[0].ndim == 2 or parts[0].dtype.kind == "f":
             return pd.concat(parts).set_axis(samples)
@@ -115,6 +121,17 @@ def join_studies(studies: Mapping[str, Dataset]) -> Dataset:
     )
 
 
+def _with_competing(y: pd.DataFrame, study: str, notices: list[str]) -> pd.DataFrame:
+    """For one of several studies, of which some record competing events."""
+    if y.shape[1] > 2:
+        return y
+    notices.append(
+        f"{study} records no competing event, so all its samples without the event "
+        "count as censored."
+    )
+    return y.assign(**{COMPETING: False})
+
+
 def _respelt(X: pd.DataFrame, spellings: dict[str, str]) -> pd.DataFrame:
     """With names as the first study spelt them, unless case tells two of X's apart."""
     keys = X.columns.map(feature_key)
@@ -140,7 +157,7 @@ def _refuse_other_assays(
     if 2 * len(samples) < min(len(first), len(second)):
         return
     labels = [
-        pd.DataFrame(y).loc[samples].iloc[:, -1].astype(str).map(label_key)
+        pd.DataFrame(y).loc[samples].iloc[:, :2].iloc[:, -1].astype(str).map(label_key)
         for n in names
         if (y := studies[n].y) is not None
     ]

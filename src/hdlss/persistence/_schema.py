@@ -14,8 +14,8 @@ from hdlss._core.fingerprints import Fingerprints, TableDigest
 from hdlss._core.marginals import Marginals
 from hdlss._core.model import CovariatesAlone, PrivateRecord
 from hdlss._core.outcomes.classes import Softmax
+from hdlss._core.outcomes.cox import Cox
 from hdlss._core.outcomes.numbers import LEVELS, RisingLine
-from hdlss._core.outcomes.survival import Cox
 from hdlss._core.preparation import Preparation
 from hdlss._core.studies.filter import StudyFilter
 from hdlss._core.studies.profile import Profile, ScoreLaw
@@ -73,6 +73,7 @@ from hdlss.preprocessing.normalizing._logs import LogNormalizer
 from hdlss.preprocessing.normalizing._spectra import SpectrumNormalizer
 from hdlss.stack import HDLSSRegressor, HDLSSSurvival
 from hdlss.stack._rule import LevelTable, RidgeRule
+from hdlss.stack._times import Competing
 
 
 def part(*tags: str) -> Check:
@@ -118,6 +119,10 @@ def _fallback(value: Any, sizes: Sizes) -> None:
 def _own_link(value: Any, sizes: Sizes) -> None:
     """It has knots, or times, of its own."""
     part("softmax", "rising_line", "cox")(value, {"classes": sizes["classes"]})
+
+
+def _own_cox(value: Any, sizes: Sizes) -> None:
+    part("cox")(value, {})
 
 
 def _trend(value: Any, sizes: Sizes) -> None:
@@ -267,6 +272,7 @@ PARTS: dict[str, Layout] = {
         CovariatesAlone,
         {"rule": _fallback, "link": _own_link},
     ),
+    "competing": Layout(Competing, {"rule": _fallback, "link": _own_cox}),
     "marginals": Layout(
         Marginals,
         {
@@ -585,6 +591,7 @@ _PRIVATE = {
     "record": "_record",
     "expectation": "_expectation",
     "covariates_alone": "_covariates_alone",
+    "competing": "_competing",
     "marginals": "_marginals",
     "table_digest": "_table_digest",
     "score_law": "_score_law",
@@ -596,8 +603,16 @@ _PRIVATE = {
 }
 
 
-def _one_score(kind: type, link: str) -> Layout:
-    return Layout(kind, _ONE_SCORE | {"link": part(link)}, attributes=_PRIVATE)
+_SURVIVAL = {
+    "link": part("cox"),
+    "competing": optional(part("competing")),
+    "event_name_": optional(text),
+    "time_unit_": optional(text),
+}
+
+
+def _one_score(kind: type, fields: dict[str, Check]) -> Layout:
+    return Layout(kind, _ONE_SCORE | fields, attributes=_PRIVATE)
 
 
 def _classifier(kind: type, fields: dict[str, Check]) -> Layout:
@@ -607,8 +622,8 @@ def _classifier(kind: type, fields: dict[str, Check]) -> Layout:
 
 MODELS = {
     "HDLSSClassifier": _classifier(HDLSSClassifier, _STACK),
-    "HDLSSRegressor": _one_score(HDLSSRegressor, "rising_line"),
-    "HDLSSSurvival": _one_score(HDLSSSurvival, "cox"),
+    "HDLSSRegressor": _one_score(HDLSSRegressor, {"link": part("rising_line")}),
+    "HDLSSSurvival": _one_score(HDLSSSurvival, _SURVIVAL),
     "BlockLDA": _classifier(BlockLDA, _BLOCKS),
     "BayesianBlockClassifier": _classifier(
         BayesianBlockClassifier,

@@ -3,7 +3,8 @@
 It works on the JSON alone, and names no class of the code. Version 3 did not record the
 markers' marginal effects, the training table's digest, or a user's list of features.
 It took a sample's shift in level for no more than its distance from the usual levels.
-Its regression had no log scale, and no sparse member.
+Its regression had no log scale, and no sparse member. Its survival model knew no
+competing events, and no names.
 """
 
 from typing import Any
@@ -26,4 +27,7 @@ def upgrade(model: dict[str, Any]) -> dict[str, Any]:
         if fitted["covariates_alone"]:
             alone = fitted["covariates_alone"]["covariates_alone"]
             alone["link"]["rising_line"]["smearing"] = None
+    if tag == "HDLSSSurvival":
+        parameters = parameters | {"event_name": None, "time_unit": None}
+        fitted |= {"competing": None, "event_name_": None, "time_unit_": None}
     return {tag: {"parameters": parameters, "fitted": fitted}}

@@ -16,8 +16,6 @@ from hdlss.plot._modules import module_links, module_traits
 from hdlss.plot._outcomes import (
     predicted_against_observed,
     residuals,
-    risk_group_curves,
-    survival_calibration,
 )
 from hdlss.plot._roc import roc_curve, validation_roc
 from hdlss.plot._scores import (
@@ -32,6 +30,7 @@ from hdlss.plot._studies import (
     transfer_matrix,
     validation_calibration,
 )
+from hdlss.plot._survival import hazard_ratios, risk_group_curves, survival_calibration
 from hdlss.plot._tree import factor_tree
 
 __all__ = [
@@ -49,6 +48,7 @@ __all__ = [
     "eigenvalues",
     "factor_count",
     "factor_tree",
+    "hazard_ratios",
     "higher_criticism_curve",
     "learning_curve",
     "marker_boxes",

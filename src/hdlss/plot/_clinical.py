@@ -4,8 +4,11 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from hdlss.evaluation import Evaluation
+from hdlss._core.outcomes.words import at_time
+from hdlss._utils.text import shortened
+from hdlss.evaluation import Evaluation, Validation
 from hdlss.plot._axes import BLUE, GREY, axes_or_new, legend
+from hdlss.plot._outcomes import require_outcome
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -32,21 +35,35 @@ def precision_recall_curve(
 
 
 def decision_curve(
-    result: Evaluation, method: str | None = None, *, ax: Axes | None = None
+    result: Evaluation | Validation,
+    method: str | None = None,
+    *,
+    ax: Axes | None = None,
 ) -> Axes:
-    """The net benefit of acting on each risk, beside treating all or none."""
-    table, ax = result.net_benefit(method), axes_or_new(ax, 4.4, 4.2)
+    """The net benefit of acting on each risk, beside treating all or none.
+
+    It takes the evaluation of a classifier, or the validation of a survival model.
+    """
+    label = "Risk at which to act"
+    if isinstance(result, Validation):
+        require_outcome(result, "survival")
+        table = result.decision_curve.assign(**{"class": ""})
+        when = shortened(at_time(result.horizon, result.time_unit))
+        label = f"Risk by {when} at which to act"
+    else:
+        table = result.net_benefit(method)
+    ax = axes_or_new(ax, 4.4, 4.2)
     lines, names = [], []
-    for label, curve in table.groupby("class", sort=False):
+    for name, curve in table.groupby("class", sort=False):
         lines += ax.plot(curve["threshold"], curve["net_benefit"])
-        names.append(str(label))
-    if result.positive is not None:
+        names.append(str(name))
+    if len(names) == 1:
         lines += ax.plot(table["threshold"], table["treat_all"], "--", color=GREY)
         lines.append(ax.axhline(0, color=GREY, linestyle=":"))
         names = ["By the model", "Treat all", "Treat none"]
     top = max(table[["net_benefit", "treat_all"]].max().max(), 1e-3)
+    ax.set_xlabel(label, parse_math=False)
     ax.set(
-        xlabel="Risk at which to act",
         ylabel="Net benefit",
         ylim=(-0.2 * top, 1.1 * top),
     )

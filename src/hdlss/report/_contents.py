@@ -118,6 +118,15 @@ def _of_survival(result: Evaluation | Validation) -> list[Figure]:
     return figures
 
 
+def _of_validated_survival(result: Validation) -> list[Figure]:
+    height = 0.8 + 0.25 * len(result.cox)
+    return [
+        *_of_survival(result),
+        Figure(plot.hazard_ratios, height, result.cox.reset_index),
+        Figure(plot.decision_curve, _SQUARE, result.decision_curve.copy),
+    ]
+
+
 def _heat_map(result: Evaluation) -> pd.DataFrame:
     means = result.signature_means().iloc[:, :_HEAT_MAP_ROWS]
     bins = means.index.to_frame(index=False)
@@ -135,5 +144,5 @@ _OF_EVALUATION: dict[str, Callable[[Evaluation], list[Figure]]] = {
 _OF_VALIDATION: dict[str, Callable[[Validation], list[Figure]]] = {
     "class": _of_validated_classes,
     "number": _of_numbers,
-    "survival": _of_survival,
+    "survival": _of_validated_survival,
 }

@@ -34,6 +34,8 @@ _OF_EITHER = [
     "residuals",
     "risk_group_curves",
     "survival_calibration",
+    "hazard_ratios",
+    "decision_curve",
 ]
 
 # Matplotlib dates a user's own figures; these are undated, so that reruns are equal.
@@ -47,7 +49,7 @@ _HEADERS = {
     "roc_curve": b"class,false_positive_rate,",
     "precision_recall_curve": b"class,recall,precision",
     "calibration_curve": b"predicted,observed,low,",
-    "decision_curve": b"class,threshold,net_benefit,",
+    "decision_curve": b"(class,)?threshold,net_benefit,",
     "signature_heatmap": b"(column|sample),label,feature,value",
     "marker_boxes": b"feature,label,value",
     "components_by_outcome": b"pc1,pc2,outcome",
@@ -61,7 +63,8 @@ _HEADERS = {
     "cohort_forest": b"method,cohort,adapted,",
     "transfer_matrix": b"trained_on,tested_on,",
     "predicted_against_observed": b"observed,predicted,low,",
-    "risk_group_curves": b"risk_group,time,survival,",
+    "risk_group_curves": b"risk_group,time,(survival|incidence),",
+    "hazard_ratios": b"term,hazard_ratio,low,",
     "survival_calibration": b"predicted,observed,low,",
     "validation_roc": b"class,false_positive_rate,|sample,label,prediction,",
     "validation_calibration": b"predicted,observed,low,",

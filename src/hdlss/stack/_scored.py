@@ -1,4 +1,4 @@
-"""What the default models of a number and of a time to an event share."""
+"""What the models of a number and of a time to an event share."""
 
 from typing import Any
 
@@ -7,15 +7,15 @@ from numpy.typing import ArrayLike
 
 from hdlss._core.explanation import Explanation
 from hdlss._core.fitted import Fit
+from hdlss._core.model import Model
 from hdlss._utils.arrays import Floats
 from hdlss._utils.threads import Workers
 from hdlss._utils.warnings import warn_of
-from hdlss.stack._base import StackedRidges
 from hdlss.stack._rule import RidgeRule
 
 
-class OneScore(StackedRidges):
-    """A stack of one score, which a rising link turns into the prediction."""
+class OneScore(Model[RidgeRule]):
+    """A linear rule of one score, which a rising link turns into the prediction."""
 
     _link: Any
 

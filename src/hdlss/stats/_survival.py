@@ -5,6 +5,8 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
+import pandas as pd
+from statsmodels.duration.survfunc import CumIncidenceRight
 
 from hdlss._utils.arrays import Floats, Indices, Mask, groups_of
 from hdlss._utils.threads import split_range
@@ -93,6 +95,26 @@ def kaplan_meier(time: Floats, event: Mask, at: Floats) -> KaplanMeier:
     )
 
 
+def aalen_johansen(
+    time: Floats, event: Mask, competing: Mask, at: Floats
+) -> KaplanMeier:
+    """One less the event's cumulative incidence (Aalen and Johansen 1978).
+
+    That is the share who have not had the event, though they may have had a competing
+    one. Without those, it is Kaplan and Meier's estimate.
+    """
+    if not (competing.any() and event.any()):
+        return kaplan_meier(time, event, at)
+    with np.errstate(all="ignore"):
+        curves = CumIncidenceRight(time, event + 2 * competing)
+    # Once no one is left at risk the variance is undefined, and keeps its last value.
+    errors = pd.Series(np.append(0, curves.cinc_se[0])).replace(np.inf, np.nan).ffill()
+    passed = np.searchsorted(curves.times, at, "right")
+    spared = np.append(1, 1 - curves.cinc[0])[passed]
+    log_variance = np.square(errors.to_numpy()[passed] / spared)
+    return KaplanMeier(spared, log_variance, kaplan_meier(time, event, at).at_risk)
+
+
 def uncensored_share(time: Floats, event: Mask, at: Floats, side: str) -> Floats:
     """The chance of still being followed: at ``at`` ("right"), or just before ("left").
 
@@ -112,12 +134,14 @@ def concordant_share(
     controls: Floats,
     ranks: Floats,
     cells: Indices,
+    with_earlier: tuple[Floats, Floats] | None = None,
 ) -> Floats:
     """The share of pairs in which the case has the higher risk; ties count half.
 
     A pair is two samples of one cell, of which the case has the lower rank. It counts
     by ``cases`` of the one times ``controls`` of the other, and by both their
-    ``weights``, which are [draw, sample].
+    ``weights``, which are [draw, sample]. ``with_earlier`` has the same two factors for
+    the pairs in which the control has the lower rank, as after a competing event.
     """
     wins, pairs = np.zeros((2, len(weights)))
     by_sample = np.ascontiguousarray(weights.T)
@@ -130,6 +154,10 @@ def concordant_share(
             counted = (
                 (ranks[rows] > ranks[own, None]) * controls[rows] * cases[own, None]
             )
+            if with_earlier is not None:
+                of_cases, of_controls = with_earlier
+                is_earlier = ranks[rows] < ranks[own, None]
+                counted += is_earlier * of_controls[rows] * of_cases[own, None]
             won = counted * (np.sign(risks[own, None] - risks[rows]) + 1) / 2
             earlier = of_cell[firsts[part]]
             wins += np.einsum("cd,cd->d", won @ of_cell, earlier)
@@ -256,3 +284,63 @@ def fit_cox(
         b = b - step
         loss, gradient, information = trial
     return b, information
+
+
+def proportionality_tests(
+    terms: Floats,
+    slopes: Floats,
+    time: Floats,
+    event: Mask,
+    strata: Indices,
+    groups: list[Indices],
+) -> Floats:
+    """A chi-square for each group of terms: do their effects change with time?
+
+    It is the score test of ``terms * g(t)`` beside a fitted Cox model (Grambsch and
+    Therneau 1994), as in R's ``cox.zph``. g is one less the Kaplan-Meier curve just
+    before t, and ties follow Efron.
+    """
+    terms = terms - terms.mean(axis=0)
+    clock = 1 - kaplan_meier(time, event, np.nextafter(time, -np.inf)).survival
+    clock -= clock[event].mean()
+    n_terms = terms.shape[1]
+    score = np.zeros(n_terms)
+    # The events' covariances of the terms, summed with weights of 1, g and g squared.
+    sums = np.zeros((3, n_terms, n_terms))
+    for rows in groups_of(strata):
+        x = terms[rows]
+        sets = _RiskSets.of(time[rows], event[rows], x @ slopes, efron=True)
+        means = sets.sums(x) / sets.totals
+        at_events = clock[rows][sets.event, None]
+        score += (at_events * (x[sets.event] - means)).sum(axis=0)
+        for power in range(3):
+            weights = at_events**power
+            expected = sets.shared_out(weights / sets.totals)
+            sums[power] += (x * expected).T @ x - (means * weights).T @ means
+    variance = sums[2] - sums[1] @ np.linalg.solve(sums[0], sums[1])
+    return np.array(
+        [
+            score[own] @ np.linalg.solve(variance[np.ix_(own, own)], score[own])
+            for own in groups
+        ]
+    )
+
+
+class PartialLikelihood:
+    """Cox's partial likelihood of some samples, within strata, for many models."""
+
+    def __init__(self, time: Floats, event: Mask, strata: Indices) -> None:
+        self._strata = [
+            (rows, _RiskSets.of(time[rows], event[rows], np.zeros(len(rows)), False))
+            for rows in groups_of(strata)
+        ]
+
+    def at(self, logs: Floats) -> tuple[float, Floats]:
+        """Its log at these log hazard ratios, and each sample's expected events."""
+        total, expected = 0.0, np.empty(len(logs))
+        for rows, at_zero in self._strata:
+            relative = np.maximum(logs[rows] - logs[rows].max(), -600)
+            sets = replace(at_zero, ratios=np.exp(relative))
+            total += relative[sets.event].sum() - np.log(sets.totals).sum()
+            expected[rows] = sets.expected[:, 0]
+        return float(total), expected

@@ -99,6 +99,14 @@ class Outcome(ABC):
         """The same, with its metrics taken at this time."""
         raise ValueError("`horizon=` is for a time to an event.")
 
+    def named(self, event_name: str | None, time_unit: str | None) -> Self:
+        """The same, with any of these names for its event and its unit of time."""
+        if event_name is not None or time_unit is not None:
+            raise ValueError(
+                "`event_name=` and `time_unit=` are for a time to an event."
+            )
+        return self
+
     def require_judgeable(self) -> None:
         """Refuse a horizon with too few samples on one side of it."""
         return
@@ -130,6 +138,10 @@ class Outcome(ABC):
     @abstractmethod
     def values(self) -> NDArray[Any]:
         """The outcome as an estimator's ``fit`` takes it."""
+
+    def plain_values(self) -> NDArray[Any]:
+        """The outcome as another library's ``fit`` takes it."""
+        return self.values()
 
     def columns(self) -> dict[str, NDArray[Any]]:
         """The outcome as a table shows it."""

@@ -6,10 +6,10 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.integrate import trapezoid
 from scipy.stats import norm
 
 from hdlss._core.outcomes.base import Answers, Metric, Outcome
+from hdlss._core.outcomes.cox import LEAST_SLOPE, RISK_GROUPS, Cox
 from hdlss._core.outcomes.scalar import (
     believed_share,
     bin_names,
@@ -19,17 +19,24 @@ from hdlss._core.outcomes.scalar import (
     standardised,
 )
 from hdlss._core.outcomes.words import OF_SURVIVAL, Words
-from hdlss._outcome_checks.events import survival_array, time_heading
-from hdlss._outcome_checks.validation import validate_survival
+from hdlss._outcome_checks.events import (
+    COMPETING,
+    event_heading,
+    survival_array,
+    time_heading,
+    unit_in,
+)
+from hdlss._outcome_checks.validation import validate_competing, validate_survival
 from hdlss._soundness.units import FollowUp
 from hdlss._utils.arrays import Floats, Indices, Mask, groups_of
 from hdlss._utils.validation import check_number
 from hdlss.stats._survival import (
+    KaplanMeier,
+    aalen_johansen,
     baseline_hazard,
     concordant_share,
     deviance_residuals,
     fit_cox,
-    kaplan_meier,
     martingale_residuals,
     uncensored_share,
 )
@@ -42,87 +49,50 @@ _GRID = np.linspace(0, 1, 41) ** 2
 # The prior SD of a log hazard ratio for one SD of a covariate, as for a log-odds; and
 # of the score, which is all but flat.
 _PRIOR_DEVIATION, _SCORE_DEVIATION = 1.5, 4.5
-# A log hazard ratio for one SD of the score that changes no curve, but keeps the order.
-_LEAST_SLOPE = 1e-3
-# Under that slope, the cuts between thirds lie less than this far apart.
-_FLAT = 3 * _LEAST_SLOPE
 # Fewer samples than this on a side of the horizon cannot judge a prediction.
 _LEAST_AT_HORIZON = 3
 # So many events at one time are a scheduled visit, and no one's own time.
 _LEAST_TIED = 3
-RISK_GROUPS = ("low", "middle", "high")
-
-
-@dataclass(frozen=True)
-class Cox:
-    """The risk is ``slope * score + intercept``, and ``S(t) = exp(-H(t) exp(risk))``.
-
-    The baseline H is linear between its ``hazards`` at the ``times``. The ``cuts`` part
-    the risks of new samples into thirds.
-    """
-
-    slope: float
-    intercept: float
-    times: Floats
-    hazards: Floats
-    cuts: Floats
-    horizon: float
-
-    @property
-    def gain(self) -> float:
-        return self.slope
-
-    @property
-    def is_flat(self) -> bool:
-        """Whether it only ranks, as the inner folds showed no signal."""
-        return bool(np.ptp(self.cuts) < _FLAT)
-
-    def answer(self, scores: Floats) -> Floats:
-        return self.slope * scores[:, 0] + self.intercept
-
-    def tempered(self, scores: Floats, trust: Floats) -> Floats:
-        """The stack centres its scores, so zero is about the usual risk."""
-        return scores * trust[:, None]
-
-    def follow_up(self, n_events: int) -> FollowUp:
-        """The training set's, by a typical sample's curve.
-
-        Its time at risk is the area under that curve.
-        """
-        survival = np.exp(-self.hazards)
-        time_per_event = trapezoid(survival, self.times) / max(1 - survival[-1], 1e-9)
-        return FollowUp(float(self.times[-1]), float(time_per_event), n_events)
-
-    def survival(self, risks: Floats, times: Floats) -> Floats:
-        """As [sample, time], and NaN after the follow-up."""
-        hazards = np.interp(times, self.times, self.hazards, right=np.nan)
-        return np.exp(-np.outer(np.exp(np.minimum(risks, 500)), hazards))
 
 
 def _harrell(weights: Floats, truth: "Survival", answers: Answers) -> Floats:
-    """Harrell's C: how often the earlier of two events had the higher risk."""
-    return truth.concordant(weights, answers, truth.event.astype(np.float64))
+    """Harrell's C: how often the earlier of two events had the higher risk.
+
+    One who had a competing event never has the event (Wolbers et al. 2009).
+    """
+    cases = truth.event.astype(np.float64)
+    with_competing = cases, truth.is_competing.astype(np.float64)
+    return truth.concordant(
+        weights, answers, cases, np.ones(len(cases)), with_competing
+    )
 
 
 def _uno(weights: Floats, truth: "Survival", answers: Answers) -> Floats:
     """Uno's (2011) C up to the horizon, which does not depend on the censoring."""
-    return truth.concordant(weights, answers, np.square(truth.at_horizon()[0]))
+    cases, controls = truth.at_horizon()
+    with_competing = cases, controls * truth.is_competing
+    everyone = np.ones(len(cases))
+    return truth.concordant(
+        weights, answers, np.square(cases), everyone, with_competing
+    )
 
 
 def _auc(weights: Floats, truth: "Survival", answers: Answers) -> Floats:
     """Those with an event by the horizon against those without (Uno et al. 2007)."""
-    return truth.concordant(weights, answers, *truth.at_horizon())
+    cases, controls = truth.at_horizon()
+    with_competing = cases, controls * truth.is_competing
+    return truth.concordant(weights, answers, cases, controls, with_competing)
 
 
 def _brier(weights: Floats, truth: "Survival", answers: Answers) -> Floats:
-    """The squared error of the survival at the horizon (Graf et al. 1999)."""
+    """The squared error of the risk of the event by the horizon (Graf et al. 1999)."""
     (cases, controls), survival = truth.at_horizon(), answers.scores[:, 0]
     errors = cases * np.square(survival) + controls * np.square(1 - survival)
     return weights @ errors / weights.sum(axis=1)
 
 
 def _brier_by_chance(truth: "Survival") -> float:
-    (share,) = kaplan_meier(truth.time, truth.event, np.array([truth.horizon])).survival
+    (share,) = truth.observed(np.array([truth.horizon])).survival
     return float(share * (1 - share))
 
 
@@ -132,6 +102,10 @@ class Survival(Outcome):
 
     The ``bins`` are the events from early to late, and then the censored. Each of the
     ``studies`` has a baseline of its own, and only its own samples are compared.
+
+    A ``competing`` event rules the event out. It ends a sample's time at risk, as
+    censoring does, so the hazards are cause-specific. Every chance and metric allows
+    for it.
     """
 
     event: Mask
@@ -139,7 +113,10 @@ class Survival(Outcome):
     bins: Indices
     horizon: float
     studies: Indices | None = None
+    competing: Mask | None = None
     time_name: str = "time"
+    time_unit: str | None = None
+    event_name: str | None = None
 
     name: ClassVar[str] = "survival"
     words: ClassVar[Words] = OF_SURVIVAL
@@ -152,7 +129,7 @@ class Survival(Outcome):
     added_value: ClassVar[tuple[str, ...]] = ("auc", "brier", "concordance")
 
     @classmethod
-    def of(cls, event: Mask, time: Floats) -> Self:
+    def of(cls, event: Mask, time: Floats, competing: Mask | None = None) -> Self:
         """The horizon is a round number, by which half the events have come."""
         bins = np.zeros(len(time), dtype=np.intp)
         bins[event] = quantile_bins(time[event])
@@ -160,12 +137,41 @@ class Survival(Outcome):
         horizon = rounded_up(float(np.median(time[event])), 1)
         if np.sum(time > horizon) < len(time) / 4:
             horizon = rounded_up(float(np.median(time[event])))
-        return cls(event, time, bins, float(horizon))
+        return cls(event, time, bins, float(horizon), competing=competing)
 
     @classmethod
     def read(cls, y: ArrayLike, X: Any, overruled: frozenset[str]) -> Self:  # noqa: ANN401
-        survival = cls.of(*validate_survival(y, X, X.shape, overruled))
-        return replace(survival, time_name=time_heading(y))
+        event, time = validate_survival(y, X, X.shape, overruled)
+        return cls.of(event, time, validate_competing(y, event)).headed_as(y)
+
+    def headed_as(self, y: object) -> Self:
+        """With the names of the times and of the event that y's headings give."""
+        heading = time_heading(y)
+        named = replace(self, time_name=heading)
+        return named.named(event_heading(y), unit_in(heading))
+
+    def named(self, event_name: str | None, time_unit: str | None) -> Self:
+        for argument, name in ("event_name", event_name), ("time_unit", time_unit):
+            if not (name is None or (isinstance(name, str) and name.strip())):
+                raise ValueError(f"`{argument}=` must be a word, not {name!r}.")
+        return replace(
+            self,
+            event_name=event_name or self.event_name,
+            time_unit=time_unit or self.time_unit,
+        )
+
+    @property
+    def is_competing(self) -> Mask:
+        return np.zeros_like(self.event) if self.competing is None else self.competing
+
+    def of_competing(self) -> Self:
+        """The outcome whose event is the competing one, and the other way round."""
+        swapped = self.of(self.is_competing, self.time, self.event)
+        return replace(swapped, studies=self.studies)
+
+    def observed(self, times: Floats) -> KaplanMeier:
+        """The share who have not had the event by each of these times."""
+        return aalen_johansen(self.time, self.event, self.is_competing, times)
 
     def judged_at(self, horizon: float) -> Self:
         check_number(horizon, "horizon", 0, closed="neither")
@@ -173,6 +179,8 @@ class Survival(Outcome):
 
     def beside(self, answers: Answers) -> dict[str, Any]:
         groups = np.array(RISK_GROUPS)[answers.scores[:, 1].astype(int)]
+        if self.competing is not None:
+            return {"risk_group": groups, "incidence": 1 - answers.scores[:, 0]}
         return {"risk_group": groups, "survival": answers.scores[:, 0]}
 
     def require_judgeable(self) -> None:
@@ -195,39 +203,47 @@ class Survival(Outcome):
         A weight is one over the chance of having been followed so far; others are 0.
         The controls are those followed for longer, as in R. Where follow-up mostly ends
         at the horizon, those censored then are controls too: they have outlived it.
+        So are those who had a competing event by then (Blanche et al. 2013).
         """
         is_case = self.event & (self.time <= self.horizon)
         is_control, side = self.time > self.horizon, "right"
-        ends_then = ~self.event & (self.time == self.horizon)
+        is_observed = self.event | self.is_competing
+        ends_then = ~is_observed & (self.time == self.horizon)
         if ends_then.sum() > is_control.sum():
             is_control, side = is_control | ends_then, "left"
-        before = uncensored_share(self.time, self.event, self.time, "left")
+        before = uncensored_share(self.time, is_observed, self.time, "left")
         (then,) = uncensored_share(
-            self.time, self.event, np.array([self.horizon]), side
+            self.time, is_observed, np.array([self.horizon]), side
         )
-        return is_case / before, is_control / (then or 1.0)
+        is_ruled_out = self.is_competing & (self.time <= self.horizon)
+        return is_case / before, is_control / (then or 1.0) + is_ruled_out / before
 
     def concordant(
         self,
         weights: Floats,
         answers: Answers,
         cases: Floats,
-        controls: Floats | None = None,
+        controls: Floats,
+        with_competing: tuple[Floats, Floats],
     ) -> Floats:
         """Only samples of one fold are compared, as two fits do not share a scale."""
-        controls = np.ones(len(cases)) if controls is None else controls
         # One that is censored at the time of an event has outlived it.
         ranks = np.unique(self.time, return_inverse=True)[1] + 0.5 * ~self.event
         cells = answers.folds * (self.cells.max() + 1) + self.cells
+        with_earlier = with_competing if self.is_competing.any() else None
         return concordant_share(
-            weights, answers.predicted, cases, controls, ranks, cells
+            weights, answers.predicted, cases, controls, ranks, cells, with_earlier
         )
 
     def values(self) -> NDArray[Any]:
+        return survival_array(self.event, self.time, self.competing)
+
+    def plain_values(self) -> NDArray[Any]:
         return survival_array(self.event, self.time)
 
     def columns(self) -> dict[str, NDArray[Any]]:
-        return {"time": self.time, "event": self.event}
+        competing = {} if self.competing is None else {COMPETING: self.competing}
+        return {"time": self.time, "event": self.event} | competing
 
     def quantities(self) -> list[Floats]:
         return [self.time, self.event.astype(np.float64)]
@@ -237,7 +253,8 @@ class Survival(Outcome):
 
     def stratum_names(self) -> list[str]:
         names = bin_names(len(np.unique(self.bins[self.event])), "early", "late")
-        censored = ["the censored"] * (len(np.unique(self.bins)) - len(names))
+        others = "censored" if self.competing is None else "censored or competing"
+        censored = [f"the {others}"] * (len(np.unique(self.bins)) - len(names))
         return [f"the {name} events" for name in names] + censored
 
     def rising_order(self, ties: Floats) -> list[Indices]:
@@ -257,11 +274,18 @@ class Survival(Outcome):
 
     def take(self, rows: NDArray[Any]) -> Self:
         studies = None if self.studies is None else self.studies[rows]
-        own = {"event": self.event[rows], "time": self.time[rows]}
-        return replace(self, bins=self.bins[rows], studies=studies, **own)
+        return replace(
+            self,
+            event=self.event[rows],
+            time=self.time[rows],
+            bins=self.bins[rows],
+            studies=studies,
+            competing=None if self.competing is None else self.competing[rows],
+        )
 
     def restratified(self) -> Self:
-        return self.of(self.event, self.time)
+        afresh = self.of(self.event, self.time)
+        return replace(self, bins=afresh.bins, horizon=afresh.horizon, studies=None)
 
     def within(self, studies: Indices | None) -> Self:
         return replace(self, studies=studies)
@@ -318,7 +342,7 @@ class Survival(Outcome):
         scale, centre = held_out.std() or 1.0, held_out.mean()
         (slope,), information = self._cox(held_out / scale, [_SCORE_DEVIATION])
         slope *= believed_share(slope * np.sqrt(information[0, 0]), groups)
-        slope = max(slope, _LEAST_SLOPE) / scale
+        slope = max(slope, LEAST_SLOPE) / scale
         risks = slope * (held_out[:, 0] - centre)
         times = self._grid()
         hazards = baseline_hazard(self.time, self.event, risks, times)

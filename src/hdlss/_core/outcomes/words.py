@@ -91,3 +91,15 @@ OF_SURVIVAL = Words(
     "so up means an earlier event.",
 )
 WORDS = {"class": OF_CLASSES, "number": OF_NUMBERS, "survival": OF_SURVIVAL}
+
+
+def at_time(time: float | None, unit: str | None) -> str:
+    """A time, as it follows "at" or "by"."""
+    if unit is None:
+        return f"a time of {time:g}"
+    return f"{time:g} {unit.removesuffix('s') if time == 1 else unit}"
+
+
+def the_event(name: str | None) -> str:
+    """The event, as a sentence names it. A heading need not be a noun."""
+    return "the event" if name is None else f"the event ({name})"

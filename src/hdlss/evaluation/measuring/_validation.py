@@ -45,7 +45,15 @@ class ValidationResults(Checked):
     order: tuple[Any, ...] | None = None
     horizon: float | None = None
     time_name: str | None = None
+    time_unit: str | None = None
+    event_name: str | None = None
+    n_events: int | None = None
+    n_competing: int | None = None
     only_ranks: bool = False
+    cox: pd.DataFrame = field(default_factory=pd.DataFrame)
+    proportional_hazards: pd.DataFrame = field(default_factory=pd.DataFrame)
+    log_rank: "pd.Series[float] | None" = None
+    decision_curve: pd.DataFrame = field(default_factory=pd.DataFrame)
     intervals: pd.DataFrame = field(default_factory=pd.DataFrame)
     risk_groups: pd.DataFrame = field(default_factory=pd.DataFrame)
     added_value: pd.DataFrame = field(default_factory=pd.DataFrame)
@@ -99,6 +107,9 @@ class ValidationResults(Checked):
             "intervals",
             "risk_groups",
             "added_value",
+            "cox",
+            "proportional_hazards",
+            "decision_curve",
         )
         return {name: getattr(self, name) for name in names}
 
@@ -112,6 +123,13 @@ class ValidationResults(Checked):
             "covariates": self.covariates,
             "outcome": self.outcome,
             "horizon": self.horizon,
+            "time_unit": self.time_unit,
+            "event_name": self.event_name,
+            "n_events": self.n_events,
+            "n_competing": self.n_competing,
+            "log_rank": None
+            if self.log_rank is None
+            else as_records(pd.DataFrame([self.log_rank]))[0],
             "n_samples": len(self.predictions),
             "n_withheld": self.n_withheld,
             "terms": self.match.terms,

@@ -1,6 +1,7 @@
 """What a fitted method says of some rows."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -21,7 +22,8 @@ from hdlss._utils.arrays import Floats, Mask
 from hdlss.cohort._predictor import CohortPredictor, accepted, by_position
 from hdlss.evaluation.measuring._run import FoldAnswers, SubsetAnswers
 from hdlss.evaluation.running._jobs import Trained
-from hdlss.stack import HDLSSRegressor, HDLSSSurvival
+from hdlss.stack._numbers import PredictsNumbers
+from hdlss.stack._times import PredictsSurvival
 
 
 def predictions_of(model: BaseEstimator, inputs: Any, outcome: Outcome) -> NDArray[Any]:
@@ -112,7 +114,7 @@ def _interval_ends(
     model: BaseEstimator, rows: Any, predicted: Floats, outcome: Outcome
 ) -> Floats:
     last, rows = _last_step(model, rows)
-    if isinstance(last, HDLSSRegressor):
+    if isinstance(last, PredictsNumbers):
         return last.predict_interval(rows)
     return np.full((len(predicted), 2), np.nan)
 
@@ -125,13 +127,23 @@ def _survival_and_group(
     # Another method states no cuts, and gets the thirds of these rows' own risks.
     cuts = getattr(last, "risk_cuts_", np.quantile(risks, [1 / 3, 2 / 3]))
     scores[:, 1] = np.searchsorted(cuts, risks)
-    if isinstance(last, HDLSSSurvival):
-        survival = last.predict_survival(rows, outcome.horizon)[:, 0]
+    if isinstance(last, PredictsSurvival):
+        survival = 1 - last.predict_incidence(rows, outcome.horizon)[:, 0]
         # A sample that gets no call is scored as a guess.
         known = survival[~np.isnan(survival)]
         guess = known.mean() if len(known) else np.nan
         scores[:, 0] = np.where(np.isnan(survival), guess, survival)
+    elif hasattr(last, "predict_survival_function"):
+        # Some of scikit-survival's models give curves only under some settings.
+        with suppress(ValueError):
+            curves = last.predict_survival_function(rows)
+            scores[:, 0] = [_step_at(curve, outcome.horizon) for curve in curves]
     return scores
+
+
+def _step_at(curve: Any, time: float) -> float:
+    """A step function's value: 1 before its first time, and level after its last."""
+    return float(curve(min(time, curve.x[-1]))) if time >= curve.x[0] else 1.0
 
 
 def _last_step(model: BaseEstimator, rows: Any) -> tuple[BaseEstimator, Any]:

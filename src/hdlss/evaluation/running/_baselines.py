@@ -1,7 +1,10 @@
 """The usual classifiers, prepared and calibrated as this package's are."""
 
 from abc import abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
 
 import numpy as np
 from sklearn.base import BaseEstimator, clone
@@ -12,12 +15,19 @@ from sklearn.svm import SVC
 from hdlss._core.assays import Assays, Normalize
 from hdlss._core.classifier import RefittedClassifier, RuleFitter
 from hdlss._core.fitted import Fit
+from hdlss._core.model import Model
 from hdlss._core.outcomes.priors import Priors
 from hdlss._core.training import Training
 from hdlss._utils.arrays import Floats, Indices, Mask, Seed
 from hdlss._utils.findings import Overrule
 from hdlss._utils.threads import Workers
 from hdlss._utils.validation import check_choice
+from hdlss.evaluation.running._linear_baselines import (
+    ElasticNetRegressor,
+    ElasticNetSurvival,
+    PLSClassifier,
+    PLSRegressor,
+)
 from hdlss.stats._calibration import tempered_losses
 from hdlss.stats._separation import explained_share
 
@@ -171,23 +181,38 @@ def with_penalty(peer: LogisticRegression, C: float) -> LogisticRegression:
     return peer.set_params(C=C)
 
 
-def baseline(name: str) -> Baseline:
-    """A conventional classifier, treated as this package's are.
+# What makes each baseline, by its outcome and name.
+BASELINES_OF: dict[str, dict[str, Callable[[], Model[Any]]]] = {
+    "class": {
+        "svm": LinearSVM,
+        "elastic-net": ElasticNet,
+        "random-forest": RandomForest,
+        "pls": PLSClassifier,
+    },
+    "number": {
+        "elastic-net": partial(ElasticNetRegressor, squash="auto"),
+        "pls": partial(PLSRegressor, squash="auto"),
+    },
+    "survival": {"elastic-net": ElasticNetSurvival},
+}
+
+
+def baseline(name: str, outcome: str = "class") -> BaseEstimator:
+    """A conventional method, treated as this package's are.
 
     It gets the same normalisation, scaling, groups, studies, priors and calibration, so
     that a difference in accuracy is the method's. The classes count equally.
 
     Parameters
     ----------
-    name : {"svm", "elastic-net", "random-forest"}
-        The support vector machine is linear. The elastic net is a logistic regression,
-        half lasso and half ridge, on the 1,000 features with the best F scores; inner
-        folds choose its penalty. The forest has 300 trees.
+    name : {"svm", "elastic-net", "random-forest", "pls"}
+        The support vector machine is linear, and the forest has 300 trees; both are for
+        classes. The elastic net is half lasso and half ridge: a linear or a Cox
+        regression, or a logistic one on the 1,000 features with the best F scores.
+        Partial least squares is for classes and numbers. Inner folds choose the net's
+        penalty, and the number of components.
+    outcome : {"class", "number", "survival"}, default="class"
     """
-    kinds: dict[str, type[Baseline]] = {
-        "svm": LinearSVM,
-        "elastic-net": ElasticNet,
-        "random-forest": RandomForest,
-    }
-    check_choice(name, "name", tuple(kinds))
-    return kinds[name]()
+    check_choice(outcome, "outcome", tuple(BASELINES_OF))
+    check_choice(name, "name", tuple(BASELINES_OF[outcome]))
+    return BASELINES_OF[outcome][name]()

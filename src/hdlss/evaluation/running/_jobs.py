@@ -28,7 +28,7 @@ from hdlss._utils.warnings import without_data_warnings
 from hdlss.evaluation._data import take_rows
 from hdlss.evaluation._design import Design
 from hdlss.evaluation.running._listing import Listing
-from hdlss.evaluation.running._methods import overruling
+from hdlss.evaluation.running._methods import overruling, values_for
 
 
 @dataclass(frozen=True)
@@ -164,7 +164,7 @@ def train_foreign(
     """
     outcome = outcome or job.design.samples.outcome
     X = job.table_for(X, train, outcome)
-    given = take_rows(X, train), outcome.values()[train]
+    given = take_rows(X, train), values_for(job.method, outcome)[train]
     metadata = job.design.for_fit(outcome, train)
     model = clone(overruling(job.method, OF_WHOLE_STUDY))
     asked: set[str] = set()

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence, ValuesView
 from typing import Any, ClassVar, Self, TypeAlias
 
+from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, clone, is_classifier, is_regressor
 from sklearn.feature_selection import SelectorMixin
 from sklearn.pipeline import Pipeline, make_pipeline
@@ -10,6 +11,7 @@ from sklearn.utils import get_tags
 
 from hdlss._core.assays import Normalize
 from hdlss._core.model import Model
+from hdlss._core.outcomes.base import Outcome
 from hdlss._outcome_checks.events import is_survival
 from hdlss._utils.findings import OF_EACH_FIT, OF_WHOLE_STUDY, Finding, overruled
 from hdlss._utils.validation import check_choice
@@ -21,6 +23,7 @@ from hdlss.evaluation.running._baselines import baseline
 from hdlss.preprocessing import SampleNormalizer
 from hdlss.stack import HDLSSRegressor, HDLSSSurvival
 from hdlss.stack._base import StackedRidges
+from hdlss.stack._times import PredictsSurvival
 
 Estimators: TypeAlias = (
     BaseEstimator | Sequence[BaseEstimator] | Mapping[str, BaseEstimator] | None
@@ -49,7 +52,7 @@ def outcome_for(estimators: Estimators, y: object) -> str:
     )
     if isinstance(first, BaseEstimator) and is_classifier(first):
         return "class"
-    if is_survival(y) or isinstance(first, HDLSSSurvival):
+    if is_survival(y) or isinstance(first, PredictsSurvival):
         return "survival"
     return (
         "number"
@@ -128,6 +131,16 @@ def with_order(
     }
 
 
+def own_names(
+    methods: dict[str, BaseEstimator], event_name: str | None, time_unit: str | None
+) -> tuple[str | None, str | None]:
+    """The names that were given, or else those of the first default model."""
+    return (
+        own_parameter(methods, "event_name") if event_name is None else event_name,
+        own_parameter(methods, "time_unit") if time_unit is None else time_unit,
+    )
+
+
 def chooser_for(data: Data, normalize: Normalize) -> StackedRidges:
     """The model that chooses features for a method that cannot."""
     kind = DEFAULTS[data.samples.outcome.name]
@@ -166,6 +179,13 @@ def input_of(name: str, method: BaseEstimator, data: Data) -> Any:
         return data.covariate_table
     has_some = isinstance(method, StackedRidges) and method.covariates is not None
     return data.whole if has_some else data.X
+
+
+def values_for(method: BaseEstimator, outcome: Outcome) -> NDArray[Any]:
+    """The y of a method. Another library knows no competing events."""
+    while isinstance(method, Pipeline) or hasattr(method, "estimator"):
+        method = method[-1] if isinstance(method, Pipeline) else method.estimator
+    return outcome.values() if isinstance(method, Model) else outcome.plain_values()
 
 
 def described(method: BaseEstimator) -> str:

@@ -20,7 +20,7 @@ from hdlss._utils.findings import OF_WHOLE_STUDY
 from hdlss.evaluation._data import as_floats, take_rows
 from hdlss.evaluation.measuring._run import Selection
 from hdlss.evaluation.running._jobs import Trained
-from hdlss.evaluation.running._methods import overruling
+from hdlss.evaluation.running._methods import overruling, values_for
 from hdlss.stack._base import StackedRidges
 from hdlss.stack._panel_answers import panel_predictions
 
@@ -56,7 +56,7 @@ def select(
     model = trained.model
     if isinstance(model, StackedRidges):
         return _chosen_by(model, trained, trained.table(), test, sizes)
-    y = trained.job.design.samples.outcome.values()[trained.train]
+    y = values_for(model, trained.job.design.samples.outcome)[trained.train]
     split = Split(trained.table(trained.train), trained.table(test), y)
     last = _last_step(model, split, np.arange(split.train.shape[1]))
     if last is not None:

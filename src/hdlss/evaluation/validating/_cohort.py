@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Generic, TypeVar
+from typing import Any, ClassVar, Generic, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -21,6 +21,8 @@ from hdlss._core.state import (
     outcome_of,
 )
 from hdlss._utils.arrays import Floats
+from hdlss._utils.findings import Finding
+from hdlss._utils.text import agreeing, listed
 from hdlss.evaluation._design import one_test
 from hdlss.evaluation.measuring._intervals import for_subjects
 from hdlss.evaluation.measuring._uncertainty import ENDS, Bootstrap
@@ -39,6 +41,10 @@ class Cohort(ABC, Generic[Truth]):
     weights: "pd.Series[float]"
     confidence: float
     positive: object
+    covariates: pd.DataFrame
+
+    # Whether it can be adjusted for covariates that the model does not have.
+    takes_covariates: ClassVar[bool] = False
 
     @classmethod
     def read(
@@ -54,6 +60,19 @@ class Cohort(ABC, Generic[Truth]):
     @abstractmethod
     def ranking(self, answers: Floats) -> Answers:
         """A link's answers, as the metric of the ranking reads them."""
+
+    def findings(self) -> list[Finding]:
+        """What this cohort cannot show."""
+        blank = self.covariates.columns[self.covariates.isna().all()].tolist()
+        if not blank:
+            return self.outcome.absent()
+        text = (
+            f"The cohort has no value of the {agreeing(len(blank), 'covariate')} "
+            f"{listed(blank)}. Where the model needs one, it takes a typical value, so "
+            "the figures are those of a model that lacks it. No table is adjusted for "
+            "it."
+        )
+        return [*self.outcome.absent(), Finding("absent-covariate", text)]
 
     def of_covariates(self, answers: Answers) -> dict[str, Any]:
         """The fields that keep the answers of the covariates alone."""

@@ -54,7 +54,6 @@ class ScoredCohort(Cohort[Truth]):
             "predictions": pd.concat([truth, self.predictions], axis=1),
             "classes": np.arange(0),
             "positive": None,
-            "horizon": self.horizon,
         }
 
     def _directions(self) -> pd.DataFrame:

@@ -1,7 +1,5 @@
 """The sentences and tables of a regression's result."""
 
-from typing import ClassVar
-
 import pandas as pd
 from scipy.stats import spearmanr
 
@@ -21,10 +19,15 @@ from hdlss.evaluation.wording._wording import (
 
 class OfNumbers(OfOneScore):
     title = "Regression report"
-    meanings: ClassVar[dict[str, tuple[str, str]]] = {
-        "r2": ("R squared", "The share of the variance predicted; guessing scores 0."),
-        "mae": ("Mean error", "In the outcome's own units."),
-    }
+
+    def meanings(self, result: AnyResults) -> dict[str, tuple[str, str]]:
+        return {
+            "r2": (
+                "R squared",
+                "The share of the variance predicted; guessing scores 0.",
+            ),
+            "mae": ("Mean error", "In the outcome's own units."),
+        }
 
     def task(self, result: AnyResults) -> str:
         return "predict the outcome's value"

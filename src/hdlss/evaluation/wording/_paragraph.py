@@ -29,6 +29,10 @@ _METHODS = {
     "features (after Tillander 2013)",
     "LinearSVM": "a linear support vector machine (Cortes and Vapnik 1995)",
     "ElasticNet": "elastic-net logistic regression (Zou and Hastie 2005)",
+    "ElasticNetRegressor": "elastic-net regression (Zou and Hastie 2005)",
+    "ElasticNetSurvival": "an elastic-net Cox model (Zou and Hastie 2005)",
+    "PLSRegressor": "partial least squares (Wold et al. 2001)",
+    "PLSClassifier": "partial least squares discriminant analysis (Wold et al. 2001)",
     "RandomForest": "a random forest (Breiman 2001)",
 }
 # A capital starts a word, as in StandardScaler, unless it is within an acronym.
@@ -88,7 +92,12 @@ def validation_paragraph(result: ValidationResults) -> str:
             f"It was compared with a model of {in_prose(result.covariates)} alone, "
             "fitted to the same training samples."
         )
-    return " ".join([*sentences, f"We used {', '.join(versions())}."])
+    software = (
+        [*versions(), f"statsmodels {version('statsmodels')}"]
+        if len(result.cox)
+        else versions()
+    )
+    return " ".join([*sentences, f"We used {', '.join(software)}."])
 
 
 def _data(result: Results) -> list[str]:

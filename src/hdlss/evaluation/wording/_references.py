@@ -2,6 +2,9 @@
 
 # Each as it is cited in the text, and in full.
 _REFERENCES = {
+    "Aalen and Johansen 1978": "Aalen OO, Johansen S (1978). An empirical transition "
+    "matrix for non-homogeneous Markov chains based on censored observations. "
+    "Scandinavian Journal of Statistics 5, 141-150.",
     "Benjamini and Hochberg 1995": "Benjamini Y, Hochberg Y (1995). Controlling the "
     "false discovery rate: a practical and powerful approach to multiple testing. "
     "Journal of the Royal Statistical Society B 57, 289-300.",
@@ -21,12 +24,20 @@ _REFERENCES = {
     "DeLong et al. 1988": "DeLong ER, DeLong DM, Clarke-Pearson DL (1988). Comparing "
     "the areas under two or more correlated receiver operating characteristic curves: "
     "a nonparametric approach. Biometrics 44, 837-845.",
+    "Efron 1977": "Efron B (1977). The efficiency of Cox's likelihood function for "
+    "censored data. Journal of the American Statistical Association 72, 557-565.",
+    "Grambsch and Therneau 1994": "Grambsch PM, Therneau TM (1994). Proportional "
+    "hazards tests and diagnostics based on weighted residuals. Biometrika 81, "
+    "515-526.",
     "Harrell et al. 1982": "Harrell FE, Califf RM, Pryor DB, Lee KL, Rosati RA (1982). "
     "Evaluating the yield of medical tests. JAMA 247, 2543-2546.",
     "Hoerl and Kennard 1970": "Hoerl AE, Kennard RW (1970). Ridge regression: biased "
     "estimation for nonorthogonal problems. Technometrics 12, 55-67.",
     "Holm 1979": "Holm S (1979). A simple sequentially rejective multiple test "
     "procedure. Scandinavian Journal of Statistics 6, 65-70.",
+    "Mantel 1966": "Mantel N (1966). Evaluation of survival data and two new rank "
+    "order statistics arising in its consideration. Cancer Chemotherapy Reports 50, "
+    "163-170.",
     "Nadeau and Bengio 2003": "Nadeau C, Bengio Y (2003). Inference for the "
     "generalization error. Machine Learning 52, 239-281.",
     "Newcombe 2006": "Newcombe RG (2006). Confidence intervals for an effect size "
@@ -59,6 +70,16 @@ _REFERENCES = {
     "Verghese 2020": "Verghese SL (2020). High dimensional low sample size data "
     "analysis: a probabilistic graphical model based approach for feature extraction "
     "and classification. PhD thesis, University of Nottingham Malaysia.",
+    "Vickers et al. 2008": "Vickers AJ, Cronin AM, Elkin EB, Gonen M (2008). "
+    "Extensions to decision curve analysis, a novel method for evaluating diagnostic "
+    "tests, prediction models and molecular markers. BMC Medical Informatics and "
+    "Decision Making 8, 53.",
+    "Wolbers et al. 2009": "Wolbers M, Koller MT, Witteman JCM, Steyerberg EW (2009). "
+    "Prognostic models with competing risks: methods and application to coronary risk "
+    "prediction. Epidemiology 20, 555-561.",
+    "Wold et al. 2001": "Wold S, Sjostrom M, Eriksson L (2001). PLS-regression: a "
+    "basic tool of chemometrics. Chemometrics and Intelligent Laboratory Systems 58, "
+    "109-130.",
     "Wu and Smyth 2012": "Wu D, Smyth GK (2012). Camera: a competitive gene set test "
     "accounting for inter-gene correlation. Nucleic Acids Research 40, e133.",
     "Zou and Hastie 2005": "Zou H, Hastie T (2005). Regularization and variable "

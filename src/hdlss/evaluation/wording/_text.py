@@ -189,11 +189,7 @@ _PARTS: dict[type, list[Callable[[Results], str]]] = {
     Studies: [_studies],
     StudyScores: [_studies],
     Intervals: [lambda r: wrapped(coverage_of(r.intervals))],
-    Curves: [
-        lambda r: _titled(
-            horizon_of(r.horizon), risk_group_cells(r.risk_groups, r.horizon)
-        )
-    ],
+    Curves: [lambda r: _titled(horizon_of(r), risk_group_cells(r))],
     Scores: [
         lambda r: wrapped(str(verdict(r))),
         lambda r: _titled(f"{r.methods[0]}, less the others:", comparison_cells(r)),

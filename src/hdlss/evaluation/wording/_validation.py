@@ -44,6 +44,7 @@ def describe_validation(result: ValidationResults) -> str:
         f"{wording.validation_heading(result)}\n{aligned(measure_cells(result))}",
         aligned(wording.group_cells(result)),
         wrapped(str(validation_verdict(result))),
+        *wording.validation_details(result),
         "\n".join(map(wrapped, result.match.describe())),
         wrapped(directions_of(result)),
         *(wrapped(f"Warning: {warning}") for warning in result.warnings),

@@ -74,15 +74,21 @@ class Wording(ABC):
     ) -> Verdict:
         """What the figures show. The ``provisos`` follow the figures."""
 
+    def validation_details(self, result: ValidationResults) -> list[str]:
+        """Any further tables and paragraphs for a terminal."""
+        return []
+
     def group_cells(self, result: ValidationResults) -> Cells:
         """A row for each class, or each risk group; empty if there is no need."""
         return []
 
 
 class OfOneScore(Wording):
-    """For a model that gives one score. ``meanings`` names and explains its figures."""
+    """For a model that gives one score."""
 
-    meanings: ClassVar[dict[str, tuple[str, str]]]
+    @abstractmethod
+    def meanings(self, result: AnyResults) -> dict[str, tuple[str, str]]:
+        """The main metrics, each with its name and what it means."""
 
     def evaluated_figures(self, result: Results) -> list[KeyFigure]:
         return self.figures(result, result.summary.xs(result.methods[0]))
@@ -91,10 +97,9 @@ class OfOneScore(Wording):
         return self.figures(result, result.summary)
 
     def figures(self, result: AnyResults, table: Any) -> list[KeyFigure]:
-        horizon = getattr(result, "horizon", None)
         return [
-            key_figure(name.format(horizon=horizon), table, metric, meaning, ".2f")
-            for metric, (name, meaning) in self.meanings.items()
+            key_figure(name, table, metric, meaning, ".2f")
+            for metric, (name, meaning) in self.meanings(result).items()
         ]
 
     def study_cells(self, result: Results) -> Cells:
