@@ -162,7 +162,26 @@ def _of_few_features(log_scale, floor=-np.inf):
     return _fitted(HDLSSRegressor(log_scale=log_scale), _named(X), y)
 
 
+def _with_competing(name):
+    """A survival model with a second kind of event."""
+    rng, (X, y) = np.random.default_rng(0), KINDS["counts"]()
+    X = _named(X[:, :150]).assign(age=rng.normal(60, 8, 120).round())
+    times = rng.exponential(np.exp([-2.0 * y, (60 - X["age"]) / 8 - y]))
+    outcome = pd.DataFrame(
+        {"relapse": times[0] < times[1], "years": times.min(axis=0)}, X.index
+    )
+    outcome["competing"] = ~outcome["relapse"] & (rng.random(120) < 0.8)
+    options = {"max_features": 20}
+    if name == "assays":
+        options = {
+            "assays": {"a": X.columns[:75].tolist(), "b": X.columns[75:150].tolist()}
+        }
+    return _fitted(HDLSSSurvival(covariates=["age"], **options), X, outcome)
+
+
 CASES = {
+    "competing panel": (_with_competing, "panel"),
+    "competing assays": (_with_competing, "assays"),
     "sparse number": (_of_few_features, False),
     "logged number": (_of_few_features, True),
     "logged number with a floor": (_of_few_features, True, 0),

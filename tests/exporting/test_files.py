@@ -184,3 +184,13 @@ def test_an_accuracy_within_reach_of_chance_is_called_so(is_noise, tmp_path):
     model = HDLSSClassifier(max_features=10).fit(X, y)
     text = text_of(model, tmp_path / "model.html", result=result)
     assert ("better than guessing" in text) == is_noise
+
+
+def test_the_calculator_opens_at_the_validated_horizon(tmp_path):
+    X, y = hdlss.datasets.make_latent_survival(160, 50, random_state=0)
+    model = hdlss.HDLSSSurvival(event_name="<b>relapse", time_unit="months")
+    result = hdlss.validate(model.fit(X[:80], y[:80]), X[80:], y[80:], horizon=37)
+    page = text_of(model, tmp_path / "model.html", result=result)
+    assert 'value="37"> months' in page
+    assert "<b>" not in page
+    assert "months" in text_of(model, tmp_path / "model.R")

@@ -41,6 +41,8 @@ class _Example:
     for_evaluate: str = ""
     factor_size: int = 20
     noun: str = "outcome"
+    n_new: int = _N_NEW
+    has_covariates: bool = False
 
 
 def _diagnoses(n_samples: int, seed: int) -> tuple[Floats, dict[str, Any]]:
@@ -76,7 +78,9 @@ _EXAMPLES = {
     ),
     "grades": _Example(_grades, f"--label grade --order {' '.join(GRADES)}"),
     "number": _Example(_pressures, "--outcome pressure"),
-    "survival": _Example(_deaths, "--time months --event died"),
+    "survival": _Example(
+        _deaths, "--time months --event died", n_new=_N_TRAINING, has_covariates=True
+    ),
 }
 
 
@@ -151,9 +155,13 @@ def _as_dataset(X: pd.DataFrame, y: Any, notices: list[str]) -> Dataset:  # noqa
 
 def write_examples(folder: Path, seed: int, outcome: str) -> str:
     """Write a study and a second cohort, and return what to try on them."""
-    X, y = _simulate(_N_TRAINING + _N_NEW, seed, outcome)
+    example = _EXAMPLES[outcome]
+    X, y = _simulate(_N_TRAINING + example.n_new, seed, outcome)
     rng = np.random.default_rng(seed)
     sheet = pd.DataFrame(y).assign(batch=[f"B{i % 5 + 1}" for i in range(len(y))])
+    if example.has_covariates:  # They have no effect.
+        sheet["age"] = rng.integers(40, 80, len(y))
+        sheet["sex"] = rng.choice(["female", "male"], len(y))
     study, cohort = X[:_N_TRAINING].T, X[_N_TRAINING:].T
     files = {
         "expression.tsv": study.to_csv(sep="\t", float_format="%.3f"),
@@ -163,7 +171,6 @@ def write_examples(folder: Path, seed: int, outcome: str) -> str:
         ),
         "new_samples.csv": sheet[_N_TRAINING:].to_csv(),
     }
-    example = _EXAMPLES[outcome]
     study_options = f"expression.tsv --samples samples.csv {example.options}"
     commands = [
         f"evaluate {study_options}{example.for_evaluate} --report report.html",
