@@ -66,7 +66,7 @@ def test_cox_model_baseline_and_residuals_are_those_of_r():
 def test_kaplan_meier_curve_and_its_interval_are_those_of_r():
     outcome = Survival.of(EVENT, TIME)
     bootstrap = Bootstrap(one_test(outcome, None), 0 * SIDE[None], 0.95)
-    curve = _observed(outcome, np.arange(20), np.array([2, 6.5, 10]), bootstrap)
+    curve = _observed(outcome, np.array([2, 6.5, 10]), bootstrap)
     assert_allclose(curve["survival"], [0.844444444, 0.609876543, 0.365925926])
     assert_allclose(curve["low"], [0.591142111, 0.348386433, 0.132610318])
     assert_allclose(curve["high"], [0.947073407, 0.793022663, 0.606378513])
@@ -105,7 +105,8 @@ def test_weighted_concordance_counts_every_pair_as_defined(seed):
     ],
 )
 def test_the_events_value_is_told(heading, none, event):
-    marked, value = find_events(np.array([none, event, event]), heading)
+    events = find_events(np.array([none, event, event]), heading)
+    marked, value = events.is_event, events.value
     assert (marked.tolist(), value) == ([False, True, True], event)
 
 
@@ -126,14 +127,14 @@ def test_the_events_value_is_told(heading, none, event):
 def test_a_coding_that_could_be_reversed_must_be_named(heading, values):
     with pytest.raises(ValueError, match="event_value"):
         find_events(np.array(values), heading)
-    assert find_events(np.array(values), heading, values[0])[0].tolist() == [
+    assert find_events(np.array(values), heading, values[0]).is_event.tolist() == [
         True,
         False,
     ]
 
 
 def test_a_third_value_is_refused_and_a_study_may_have_no_events():
-    with pytest.raises(ValueError, match="two values"):
+    with pytest.raises(ValueError, match="Name the event of interest"):
         find_events(np.array(["0", "1", "2"]), "status")
     for none in "0", "Alive":
-        assert not find_events(np.array([none] * 3), "status")[0].any()
+        assert not find_events(np.array([none] * 3), "status").is_event.any()

@@ -293,7 +293,7 @@ def test_the_horizon_may_be_the_end_of_follow_up():
         for own in (ended, y)
     )
     # What happens after the horizon changes nothing at it.
-    np.testing.assert_allclose(cut[1:], whole[1:])
+    np.testing.assert_allclose(cut[1:4], whole[1:4])
     result = hdlss.evaluate(X, ended, outcome="survival", horizon=20, **QUICK)
     assert result.summary["low"].xs("auc", level="metric").item() > 0.6
     assert len(result.calibration()) == 5

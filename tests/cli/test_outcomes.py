@@ -119,7 +119,7 @@ def test_a_bad_time_is_named(table, cell, message):
         ("--label months", "--outcome"),
         ("--time months", "both --time and --event"),
         (f"{SURVIVAL} --label status", "Name one outcome"),
-        (f"{SURVIVAL} --method corex", "classes only"),
+        (f"{SURVIVAL} --method corex", "does not predict"),
         (f"{SURVIVAL} --positive Dead", "is for classes"),
         (f"{SURVIVAL} --covariate MONTHS", "cannot be a covariate"),
         ("--outcome status", "must hold numbers"),

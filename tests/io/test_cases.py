@@ -26,7 +26,7 @@ REFUSED = {
 
 
 def test_the_cases_are_found():
-    assert len(CASES) == 69
+    assert len(CASES) == 70
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case.name)
@@ -54,7 +54,7 @@ def test_case(case):
     if "y" in expected:
         assert data.y.tolist() == expected["y"]
     if "times" in expected:
-        assert data.y.to_numpy().T.tolist() == [expected["events"], expected["times"]]
+        assert data.y.to_numpy().T[:2].tolist() == [expected["events"], expected["times"]]
     if "classes" in expected:
         assert data.y.nunique() == expected["classes"]
 

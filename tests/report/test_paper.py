@@ -191,8 +191,8 @@ def test_a_survival_model_that_only_ranks_says_so():
         assert ("nearly the same survival" in tested.match.terms) == (model is flat)
     assert "only rank" not in tested.verdict
     assert "predicts no more" in replace(tested, only_ranks=True).verdict
-    assert hdlss.plot.risk_group_curves(tested).get_xlabel() == "$years$"
-    assert "at $years$ = " in tested.methods_paragraph
+    assert hdlss.plot.risk_group_curves(tested).get_xlabel() == "Time (years)"
+    assert re.search(r"at [\d.]+ years", tested.methods_paragraph)
     assert len(tested.references) == len(
         re.findall(r" \d{4}\)", tested.methods_paragraph)
     )

@@ -185,7 +185,7 @@ def test_a_folder_of_figures_holds_one_result(tmp_path):
         }
     assert not list(tmp_path.glob("cohort_*"))
     write_figures(validation, tmp_path, "pdf")
-    assert len(list(tmp_path.glob("*.svg"))) == len(list(tmp_path.glob("*.pdf"))) == 2
+    assert len(list(tmp_path.glob("*.svg"))) == len(list(tmp_path.glob("*.pdf"))) == 4
     write_figures(results[0], tmp_path)
     assert not list(tmp_path.glob("*.pdf"))
 
