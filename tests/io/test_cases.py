@@ -54,7 +54,10 @@ def test_case(case):
     if "y" in expected:
         assert data.y.tolist() == expected["y"]
     if "times" in expected:
-        assert data.y.to_numpy().T[:2].tolist() == [expected["events"], expected["times"]]
+        assert data.y.to_numpy().T[:2].tolist() == [
+            expected["events"],
+            expected["times"],
+        ]
     if "classes" in expected:
         assert data.y.nunique() == expected["classes"]
 

@@ -194,5 +194,5 @@ def test_a_survival_model_that_only_ranks_says_so():
     assert hdlss.plot.risk_group_curves(tested).get_xlabel() == "Time (years)"
     assert re.search(r"at [\d.]+ years", tested.methods_paragraph)
     assert len(tested.references) == len(
-        re.findall(r" \d{4}\)", tested.methods_paragraph)
+        set(re.findall(r"\w+\.? \d{4}\)", tested.methods_paragraph))
     )

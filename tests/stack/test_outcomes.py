@@ -175,7 +175,10 @@ def test_low_variance_noise_among_logs_costs_survival_little():
         (survival_array(np.ones(20), np.arange(20) - 1), "negative time for row 0: -1"),
         (survival_array(np.ones(20), np.r_[1:20, np.nan]), "row 19"),
         (pd.DataFrame({"t": np.arange(20.0), "e": True}), "event first"),
-        (pd.DataFrame({"e": np.arange(20) % 3, "t": np.arange(20.0)}), "event of interest"),
+        (
+            pd.DataFrame({"e": np.arange(20) % 3, "t": np.arange(20.0)}),
+            "event of interest",
+        ),
         (
             pd.DataFrame({"e": True, "t": pd.date_range("2020", periods=20)}),
             "holds dates",

@@ -25,7 +25,10 @@ from hdlss._utils.threads import Workers
 from hdlss.preprocessing.normalizing._faults import sample_names
 
 EMPTY, OTHER_SCALE, TOO_LITTLE = "without values", "on another scale", "too few values"
+UNMATCHED = "alone in its set"
 _EXPLAINED = {
+    UNMATCHED: "have no other usable sample in their matched set, and this model "
+    "compares the samples of a set",
     EMPTY: "are without values",
     OTHER_SCALE: "are on another scale than the training data, such as logs or other "
     "units. Process them as those were, or pass `adapt=True`",
@@ -61,6 +64,7 @@ class Admitted:
     fault_messages: list[str]
     lacks: dict[int, list[Any]]
     reports: bool = False
+    sets: Indices | None = None
 
     def reported(self) -> Self:
         """The same, for a caller that tells of its faults, and counts its guesses."""
@@ -83,6 +87,7 @@ class Admitted:
             fault_messages=[],
             lacks={},
             reports=True,
+            sets=None if self.sets is None else self.sets[kept],
         )
 
     @property
@@ -132,7 +137,7 @@ class Admitted:
 
         An error spoils a whole search, so one that merely has too little is guessed.
         """
-        for reason in () if self.reports else (EMPTY, OTHER_SCALE):
+        for reason in () if self.reports else (UNMATCHED, EMPTY, OTHER_SCALE):
             if reason in self.reasons:
                 advice = " Leave them out, or use CohortPredictor.predict_frame."
                 raise ValueError(
@@ -202,6 +207,14 @@ def admit(
             is_given = as_frame(X).iloc[:, column].notna().to_numpy()
             new = np.flatnonzero(is_given & is_missing[:, column])
             set_aside.append(np.array([new, np.full_like(new, column)]))
+    sets = preparation.sets
+    if sets is not None:
+        is_usable = ~(
+            checked.is_empty
+            | checked.is_other_scale
+            | np.isnan(checked.sound).all(axis=1)
+        )
+        reasons[is_usable & (np.bincount(sets, is_usable)[sets] < 2)] = UNMATCHED
     reasons[checked.is_empty] = EMPTY
     reasons[checked.is_other_scale] = OTHER_SCALE
 
@@ -232,6 +245,7 @@ def admit(
             for row, own in enumerate(lacks)
             if own.any()
         },
+        sets=sets,
     )
 
 

@@ -7,6 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from hdlss._core.matching import centred_within
 from hdlss._core.studies.filter import StudyFilter
 from hdlss._core.studies.profile import Profile
 from hdlss._core.studies.shift import Rescaling
@@ -45,6 +46,8 @@ class Assay:
     rescaling: Rescaling | None = None
     profile: Profile | None = None
     is_main: bool = False
+    # For one batch of samples: their matched sets, whose means go before the squash.
+    sets: Indices | None = None
 
     @property
     def is_measured(self) -> bool:
@@ -74,7 +77,7 @@ class Assay:
         values = self.own(table)
         for step in self.normalizer, self.study_filter, self.rescaling:
             values = values if step is None else step.apply(values)
-        return values
+        return centred_within(values, self.sets, ~self.is_discrete)
 
     def apply(self, table: Floats) -> Floats:
         """Its columns as a rule sees them."""

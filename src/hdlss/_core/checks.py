@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from hdlss._core.assays import for_assay, lacking
+from hdlss._core.matching import suggest_matching
 from hdlss._core.matrix import Matrix
 from hdlss._core.measurements import Measurements
 from hdlss._core.preparation import Preparation
@@ -182,6 +183,8 @@ def look_at_profiles(
         samples, declared, likeness, matrix.values, features, overruled
     )
     findings += of_subjects
+    if declared.groups is not None and samples.matched is None:
+        findings += suggest_matching(target.classes, declared.groups)
 
     is_evened = any(finding.code in OF_EACH_FIT for finding in findings)
     for assay in () if is_evened or "artefact" in overruled else measured:

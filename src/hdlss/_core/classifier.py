@@ -117,36 +117,58 @@ class Classifier(CheckedScore, Model[FittedRule]):
         cut_off = None if self.threshold_ is None else self.threshold_.describe(labels)
         return self._link.describe(labels, cut_off, positive)
 
-    def predict_log_proba(self, X: ArrayLike) -> Floats:
+    def predict_log_proba(
+        self, X: ArrayLike, *, matched: ArrayLike | None = None
+    ) -> Floats:
         """Log probabilities, with a column for each of ``classes_``."""
-        scores = self._scores(self._admit(X))
+        scores = self._scores(self._admit(X, matched))
         return self._link.answer(scores)
 
-    def predict_proba(self, X: ArrayLike) -> Floats:
+    def predict_proba(
+        self, X: ArrayLike, *, matched: ArrayLike | None = None
+    ) -> Floats:
         """Probabilities in a population with the shares of ``priors_``.
 
         They are those shares, with a warning, for a sample that cannot be called.
         """
-        return np.exp(self.predict_log_proba(X))
+        check_is_fitted(self)
+        model = self if matched is None else self._in_sets(X, matched)
+        return np.exp(model.predict_log_proba(X))
 
-    def decision_function(self, X: ArrayLike) -> Floats:
+    def decision_function(
+        self, X: ArrayLike, *, matched: ArrayLike | None = None
+    ) -> Floats:
         """The log-odds of ``classes_[1]``, less those at the cut-off.
 
         With more classes, the log probabilities under the priors that decide the call.
         """
-        scores = self._scores(self._admit(X))
+        scores = self._scores(self._admit(X, matched))
         logits = self._link.logits(scores)
         if len(self.classes_) == 2:
             return logits[:, 1] - logits[:, 0]
         return log_softmax(logits, axis=1)
 
-    def predict(self, X: ArrayLike) -> NDArray[Any]:
+    def predict(
+        self, X: ArrayLike, *, matched: ArrayLike | None = None
+    ) -> NDArray[Any]:
         """Each row's class, by ``decision_function`` or else by ``threshold_``.
 
         It raises for a sample that is empty, or on another scale than training was.
         """
-        admitted = self._admit_to_call(X)
+        admitted = self._admit_to_call(X, matched)
         return self.classes_[self._calls(self._link.answer(self._scores(admitted)))]
+
+    def score(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        *,
+        matched: ArrayLike | None = None,
+    ) -> float:
+        """The share of the rows that ``predict`` labels as y does."""
+        check_is_fitted(self)
+        return CheckedScore.score(self._in_sets(X, matched), X, y, sample_weight)
 
     def with_threshold(
         self,
@@ -182,7 +204,7 @@ class Classifier(CheckedScore, Model[FittedRule]):
         changed.threshold_ = fit_threshold(answers, code, *required)
         return changed
 
-    def explain(self, X: ArrayLike) -> Explanation:
+    def explain(self, X: ArrayLike, *, matched: ArrayLike | None = None) -> Explanation:
         """Each feature's contribution to each row's ``decision_function``.
 
         A missing value, or a feature outside ``support_``, contributes nothing.
@@ -191,7 +213,7 @@ class Classifier(CheckedScore, Model[FittedRule]):
         -------
         :class:`~hdlss.classification.Explanation`
         """
-        warn_of((admitted := self._admit(X)).warnings())
+        warn_of((admitted := self._admit(X, matched)).warnings())
         rows, rule, trust = admitted.rows, self._rule, admitted.trust
         typical = np.full(rows.shape, np.nan)
         typical[:, rule.columns] = rule.reference()

@@ -21,6 +21,7 @@ from hdlss._core.samples import Samples
 from hdlss._core.study import Study
 from hdlss._core.training import Training
 from hdlss._outcome_checks.validation import VALUE_CHECKS
+from hdlss._utils.arrays import Indices
 from hdlss._utils.findings import overruled
 from hdlss._utils.threads import worker_threads
 
@@ -38,9 +39,9 @@ class Learnt:
     model: Model[Any]
     fit: Fit[Any]
 
-    def admit(self, X: ArrayLike) -> Admitted:
+    def admit(self, X: ArrayLike, sets: Indices | None) -> Admitted:
         """Read new samples, for a caller that counts those which get no call."""
-        return self.model._admit(X).reported()
+        return self.model._admit(X, sets).reported()
 
     def described(self) -> Model[Any]:
         """The model, with the attributes that describe its factors or blocks."""

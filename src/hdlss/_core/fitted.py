@@ -1,7 +1,7 @@
 """A fitted preparation, rule and link, which admit new samples and answer for them."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Generic, TypeVar
 
 import numpy as np
@@ -52,6 +52,10 @@ class Fitted:
     rule: Any
     link: Any
     names: NDArray[Any]
+
+    def within(self, sets: Indices | None) -> "Fitted":
+        """For one batch of samples, which are in these matched sets."""
+        return replace(self, preparation=self.preparation.within(sets))
 
     def admit(
         self, X: ArrayLike, values: Floats, least_coverage: float = LEAST_COVERAGE

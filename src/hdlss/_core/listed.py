@@ -28,12 +28,23 @@ def places_of(features: Sequence[Any], names: "pd.Index[Any]") -> Indices:
 
 def own_top(prepared: Floats, outcome: Outcome, places: Indices) -> str | None:
     """Say so if the list is mostly this study's best: halfway from chance to all."""
-    constant, size = np.full((len(prepared), 1), len(prepared) ** -0.5), len(places)
+    return among_the_best(best_first(prepared, outcome), places)
+
+
+def best_first(prepared: Floats, outcome: Outcome) -> Indices:
+    """The columns, by the falling share of their variance that the outcome explains."""
+    constant = np.full((len(prepared), 1), len(prepared) ** -0.5)
     contrasts = outcome.regressors().T[None]
     (shares,) = explained_shares(np.nan_to_num(prepared), contrasts, constant)
-    n_best = min(_BREADTH * size, max(size, len(shares) // 4))
-    n_among = np.isin(places, np.argsort(-shares)[:n_best]).sum()
-    if n_among <= size * (1 + n_best / len(shares)) / 2:
+    return np.argsort(-shares)
+
+
+def among_the_best(ranked: Indices, places: Indices) -> str | None:
+    """As ``own_top``, given the columns from ``best_first``."""
+    size = len(places)
+    n_best = min(_BREADTH * size, max(size, len(ranked) // 4))
+    n_among = np.isin(places, ranked[:n_best]).sum()
+    if n_among <= size * (1 + n_best / len(ranked)) / 2:
         return None
     return (
         f"{n_among:,} of the {size:,} listed features are among this study's own "

@@ -35,6 +35,7 @@ from hdlss._core.impossible import check_values
 from hdlss._core.levels import Levels, as_frame, numbered_levels
 from hdlss._core.listed import chosen_again, own_top, places_of
 from hdlss._core.marginals import Marginals, leading_markers
+from hdlss._core.matching import in_informative_sets, read_sets
 from hdlss._core.measurements import Measurements
 from hdlss._core.outcomes.base import Link, Outcome
 from hdlss._core.panel import references_to_add
@@ -153,6 +154,7 @@ class Model(BaseEstimator, ABC, Generic[FittedRule]):
         cohorts: ArrayLike | None = None,
         sample_info: pd.DataFrame | None = None,
         features: Sequence[Any] | None = None,
+        matched: ArrayLike | None = None,
     ) -> Self:
         """Fit to raw features X, which may hold NaN, and the outcome y.
 
@@ -175,10 +177,15 @@ class Model(BaseEstimator, ABC, Generic[FittedRule]):
             Use only these, with any references that they need to be normalised as in
             the whole table. If they are mostly this study's own best, as many are
             chosen afresh instead, so that the model is not too sure.
+        matched : array-like of shape (n_samples,), default=None
+            The matched set of each row, such as the patient who gave a tumour and a
+            normal sample. The model learns the differences within the sets, and so
+            needs whole sets, and their ``matched``, to predict. A number is predicted
+            as its difference from its set's mean. Sets of one outcome are left out.
         """
         with worker_threads(self.n_jobs) as workers:
             study, training = self._open(
-                X, y, groups, cohorts, sample_info, features, workers
+                X, y, groups, cohorts, sample_info, features, workers, matched
             )
             fit = self._fit_to(training)
             self._document(fit, study.measurements.raw)
@@ -220,22 +227,29 @@ class Model(BaseEstimator, ABC, Generic[FittedRule]):
         sample_info: pd.DataFrame | None,
         features: Sequence[Any] | None,
         workers: Workers,
+        matched: ArrayLike | None = None,
     ) -> tuple[Study, Training]:
         """Check the study, warn of what is found, and prepare all its rows."""
+        sets, left_out = None, list[Finding]()
+        if matched is not None:
+            given, sets, left_out = in_informative_sets(
+                X, y, matched, groups, cohorts, sample_info
+            )
+            X, y, groups, cohorts, sample_info = given
         is_one_study = cohorts is None and sample_info is None
         measurements, outcome = self._measure(X, y, is_one_study)
         raw = measurements.raw
-        samples = Samples.read(X, raw.shape, outcome, groups, cohorts)
+        samples = Samples.read(X, raw.shape, outcome, groups, cohorts).in_sets(sets)
         if features is not None:
             listed = places_of(features, pd.Index(feature_labels(self)))
             measurements = replace(measurements, listed=listed)
         covariates = measurements.declared.covariates
         facts = as_frame(X if len(covariates) else raw[:, :0]).iloc[:, covariates]
-        facts = sheet_of(X, facts, sample_info, [y, groups, cohorts])
+        facts = sheet_of(X, facts, sample_info, [y, groups, cohorts, matched])
         rng = check_random_state(self.random_state)
         opened = Study.open(measurements, samples, facts, rng, workers)
         warn_of(warnings_among(opened.findings), depth=2)
-        self.findings_ = opened.findings
+        self.findings_ = left_out + opened.findings
         self.cohorts_ = samples.study_names
         self.n_constant_features_ = int(opened.training.preparation.constant.sum())
         self._preparation = opened.training.preparation
@@ -287,6 +301,7 @@ class Model(BaseEstimator, ABC, Generic[FittedRule]):
         """Fit the link, and keep of the preparation what the rule needs."""
         whole = self._preparation
         samples = fit.training.samples
+        self.matched_ = samples.matched is not None
         self.support_ = np.zeros(self.n_features_in_, dtype=bool)
         self.support_[fit.rule.columns] = True
         self.references_ = np.sort(fit.references)
@@ -348,7 +363,7 @@ class Model(BaseEstimator, ABC, Generic[FittedRule]):
     def normalizations_(self) -> dict[str, Normalization]:
         return {main.name: main.normalization for main in self._preparation.mains}
 
-    def prepare(self, X: ArrayLike) -> Floats:
+    def prepare(self, X: ArrayLike, *, matched: ArrayLike | None = None) -> Floats:
         """The matrix that the rule sees, with all of X's columns.
 
         ``coef_`` applies to it. So with ``squash=False`` it holds the raw values,
@@ -357,7 +372,8 @@ class Model(BaseEstimator, ABC, Generic[FittedRule]):
         without its private file, the columns that it does not use are zero.
         """
         check_is_fitted(self)
-        own, whole = self._preparation, self._record.whole_table
+        model = self._in_sets(X, matched)
+        own, whole = model._preparation, model._record.whole_table
         is_raw = own.assays[0].squash.linear
         values = own.read(self, X)
         ids = sample_names(X, len(values))
@@ -378,13 +394,13 @@ class Model(BaseEstimator, ABC, Generic[FittedRule]):
         coef = coef / np.where(is_discrete, 1, deviation)
         return coef, intercept - coef @ np.where(is_discrete, 0, centre)
 
-    def trust(self, X: ArrayLike) -> Floats:
+    def trust(self, X: ArrayLike, *, matched: ArrayLike | None = None) -> Floats:
         """The factor on each row's evidence, before the priors are added.
 
         It is 1 for a usual sample, less for one that lies farther out than nearly all
         in training, and 0 for one that gets no call.
         """
-        return self._admit(X).trust
+        return self._admit(X, matched).trust
 
     def _answers(self, admitted: Admitted, horizon: float | None) -> pd.DataFrame:
         """The ``prediction`` for each row, and what goes with it."""
@@ -428,18 +444,43 @@ class Model(BaseEstimator, ABC, Generic[FittedRule]):
             self._preparation, self._expectation, self._rule, self._link, names
         )
 
+    def _in_sets(self, X: ArrayLike, matched: ArrayLike | None) -> Self:
+        """The model for one batch of samples, which may be in matched sets."""
+        if matched is None:
+            if self.matched_ and self._preparation.sets is None:
+                raise ValueError(
+                    "This model compares the samples of a matched set, and cannot "
+                    "judge a lone sample. Give whole sets, and name each sample's set "
+                    "with `matched=`; or fit a model without it."
+                )
+            return self
+        if not self.matched_:
+            raise ValueError("`matched=` is for a model that was fitted with it.")
+        sets = read_sets(matched, X, np.shape(X)[0])
+        model = copy(self)
+        model._preparation = self._preparation.within(sets)
+        whole = self._record.whole_table
+        model._record = replace(self._record, whole_table=whole and whole.within(sets))
+        return model
+
     def _admit(
-        self, X: ArrayLike | Admitted, least_coverage: float = LEAST_COVERAGE
+        self,
+        X: ArrayLike | Admitted,
+        matched: ArrayLike | None = None,
+        least_coverage: float = LEAST_COVERAGE,
     ) -> Admitted:
         """Read and check new samples, unless that has been done."""
         check_is_fitted(self)
         if isinstance(X, Admitted):
             return X
-        return self._fitted.admit(X, self._preparation.read(self, X), least_coverage)
+        values = self._preparation.read(self, X)
+        return self._in_sets(X, matched)._fitted.admit(X, values, least_coverage)
 
-    def _admit_to_call(self, X: ArrayLike) -> Admitted:
+    def _admit_to_call(
+        self, X: ArrayLike, matched: ArrayLike | None = None
+    ) -> Admitted:
         """As ``_admit``, but raise for a sample of which nothing can be said."""
-        batch = self._admit(X)
+        batch = self._admit(X, matched)
         if "no-call" not in overruled(self.overrule):
             batch.require_answers()
         return batch

@@ -210,6 +210,16 @@ class Preparation:
     def prepare(self, estimator: BaseEstimator, X: ArrayLike) -> Floats:
         return self.apply(self.read(estimator, X))
 
+    def within(self, sets: Indices | None) -> Self:
+        """The preparation of one batch of samples, which are in these matched sets."""
+        if sets is None:
+            return self
+        return replace(self, assays=tuple(replace(a, sets=sets) for a in self.assays))
+
+    @property
+    def sets(self) -> Indices | None:
+        return self.assays[0].sets
+
     def subset(self, columns: Indices) -> Self:
         """Keep these rising columns, which alone then size and filter a sample."""
         levels = {

@@ -7,6 +7,7 @@ import numpy as np
 
 from hdlss._core.assay import Assay
 from hdlss._core.assays import for_assay
+from hdlss._core.matching import centred_within
 from hdlss._core.matrix import Matrix
 from hdlss._core.measurements import Measurements
 from hdlss._core.preparation import Preparation
@@ -219,6 +220,8 @@ def _fit_steps(
         aligned = align(normalized, samples.outcome, studies)
         normalized = aligned.Z
         study_filter = aligned.filter
+    sets = None if samples is None else samples.matched
+    normalized = centred_within(normalized, sets, ~assay.is_discrete)
     profile = assay.profile if with_profile else None
     if samples and with_profile and profile is None:
         profile = Profile.fit(normalized, samples.strata)
@@ -244,5 +247,8 @@ def _fit_steps(
         return fitted, [Matrix(X, extremes)]
     if aligned is None:
         return fitted, [Matrix(X)] * 3
-    inner = map(squash.overwrite, [aligned.unfiltered, aligned.alone])
+    versions = [
+        centred_within(own, sets) for own in (aligned.unfiltered, aligned.alone)
+    ]
+    inner = map(squash.overwrite, versions)
     return fitted, [Matrix(X), *map(Matrix, inner)]

@@ -47,6 +47,9 @@ class Samples:
     are_named: bool = True  # False if the subjects go by their first samples' IDs
     # The subjects, were relatives not grouped; None unless there seem to be many.
     without_relatives: Indices | None = None
+    # Each sample's matched set, which lies within one group; and its outcome by itself.
+    matched: Indices | None = None
+    lone_outcome: Outcome | None = None
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "outcome", self.outcome.within(self.studies))
@@ -71,6 +74,30 @@ class Samples:
             )
         return cls(ids, outcome, *subjects, studies if len(names) > 1 else None, names)
 
+    def in_sets(self, sets: Indices | None) -> Self:
+        """These samples, to be compared within sets. No set spans two groups."""
+        if sets is None:
+            return self
+        groups = sets = pd.factorize(sets)[0]
+        if self.groups is not None:
+            shared = csr_array((np.ones(len(sets)), (sets, self.groups)))
+            groups = connected_components(shared @ shared.T)[1][sets].astype(np.intp)
+        outcome = self.outcome.within_sets(sets)
+        named = (
+            self
+            if self.groups is not None and groups.max() == self.groups.max()
+            else self.with_subjects(groups)
+        )
+        return replace(named, outcome=outcome, matched=sets, lone_outcome=self.outcome)
+
+    def alone(self) -> Self:
+        """The same samples, each judged by itself."""
+        return replace(self, outcome=self.lone_outcome or self.outcome, matched=None)
+
+    def sets_of(self, rows: Indices | Mask | slice) -> Indices | None:
+        """The matched sets of these rows, numbered afresh."""
+        return None if self.matched is None else pd.factorize(self.matched[rows])[0]
+
     @property
     def strata(self) -> Indices:
         return self.outcome.strata()
@@ -83,7 +110,7 @@ class Samples:
     def layout(self) -> Layout:
         return Layout(
             self.outcome.target(),
-            self.studies,
+            self.studies if self.matched is None else self.matched,
             self.outcome.stratum_names(),
             self.outcome.fine_strata(),
         )
@@ -99,6 +126,7 @@ class Samples:
             [],
             studies,
             [],
+            matched=self.sets_of(kept),
         )
 
     def for_training(self, rows: Mask) -> Self:
@@ -120,7 +148,7 @@ class Samples:
             groups = None
         studies = None if self.studies is None else self.studies[rows]
         part = self.read(None, (int(rows.sum()), 0), outcome, groups, studies)
-        return replace(part, ids=self.ids[rows])
+        return replace(part, ids=self.ids[rows], matched=self.sets_of(rows))
 
     def with_subjects(self, groups: Indices | None) -> Self:
         """Take these for the groups; a group for each row is none."""
@@ -136,6 +164,8 @@ class Samples:
     @property
     def n_units(self) -> int:
         """How many of the rows count as independent."""
+        if self.matched is not None:
+            return len(self.matched) - len(np.unique(self.matched))
         return int(independent_counts(self.strata, self.groups).sum())
 
     def refuse_confounded_studies(self) -> None:
@@ -192,7 +222,9 @@ class Samples:
             )
         return counts
 
-    def inner_folds(self, rng: np.random.RandomState) -> Indices:
+    def inner_folds(
+        self, rng: np.random.RandomState, n_folds: int = N_INNER_FOLDS
+    ) -> Indices:
         """Draw each row's inner fold: whole studies if possible, and whole groups."""
         if self.studies is not None:
             folds = self._study_folds(self.studies)
@@ -205,11 +237,11 @@ class Samples:
                 for rows in left
             ):
                 return folds
-        plain = inner_folds(self.fold_strata, rng)
+        plain = inner_folds(self.fold_strata, rng, n_folds)
         if self.groups is None or len(self.group_names) == len(self.ids):
             return plain
         self.units_by_stratum()
-        n_folds = min(N_INNER_FOLDS, len(self.group_names))
+        n_folds = min(n_folds, len(self.group_names))
         names = self.outcome.fold_stratum_names(self.groups)
         return grouped_folds(
             self.fold_strata, names, self.groups, plain % n_folds, 1, rng

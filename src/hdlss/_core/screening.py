@@ -48,7 +48,7 @@ def screen_cohort(
     """
     preparation = model._preparation
     ids = X.index.tolist()
-    admitted = model._admit(X, min(min_coverage, LEAST_COVERAGE))
+    admitted = model._admit(X, None, min(min_coverage, LEAST_COVERAGE))
     values = admitted.values
     Z = preparation.normalize(admitted.sound)
     if admitted.is_withheld.any():  # Those have been told of already.
@@ -98,7 +98,7 @@ def look_at_cohort(
 def _shift_warnings(model: AnyModel, Z: Floats) -> list[str]:
     shift = (
         shift_of(model, Z)
-        if (~np.isnan(Z)).any(axis=1).sum() >= LEAST_TO_ADAPT
+        if (~np.isnan(Z)).any(axis=1).sum() >= LEAST_TO_ADAPT and not model.matched_
         else None
     )
     if shift is None or shift.beyond(_DOUBT) < _MOST_SHIFT**2:

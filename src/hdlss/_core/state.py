@@ -142,9 +142,11 @@ def in_training(
     return np.isin(names, np.array(names)[is_known])
 
 
-def admitted_by(model: AnyModel, X: ArrayLike) -> Admitted:
+def admitted_by(
+    model: AnyModel, X: ArrayLike, matched: ArrayLike | None = None
+) -> Admitted:
     """How the model takes these samples."""
-    return model._admit(X)
+    return model._admit(X, matched)
 
 
 def calls_of(model: AnyClassifier, log_probabilities: Floats) -> Indices:
@@ -163,7 +165,11 @@ def outcome_of(model: AnyModel) -> str:
 
 def terms_of(model: AnyModel, positive: int | None = None) -> str:
     """How to read its answers, such as their prevalences and cut-off, as sentences."""
-    return model._terms(positive)
+    matched = (
+        "It compares the samples of a matched set with each other, and needs a whole "
+        "set like those in training. "
+    )
+    return matched * model.matched_ + model._terms(positive)
 
 
 def answer_table(
@@ -190,3 +196,8 @@ def with_state(model: SomeModel, **state: object) -> SomeModel:
 def competing_of(model: AnyModel) -> Any:  # noqa: ANN401
     """The ``rule`` and ``link`` of a survival model's competing hazard, or None."""
     return getattr(model, "_competing", None)
+
+
+def in_sets(model: SomeModel, X: ArrayLike, matched: ArrayLike | None) -> SomeModel:
+    """The model for these samples alone, which are in these matched sets, if any."""
+    return model._in_sets(X, matched)

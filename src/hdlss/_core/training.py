@@ -101,7 +101,9 @@ class Training:
         is_standardised = "standardised" in vars(self)
         if is_standardised and part.preparation is self.standardised.preparation:
             return self.standardised.X[rows]
-        return part.preparation.apply(self.values[rows])
+        return part.preparation.within(self.samples.sets_of(rows)).apply(
+            self.values[rows]
+        )
 
     @cached_property
     def has_replicates(self) -> bool:

@@ -7,6 +7,7 @@ from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
 Floats: TypeAlias = NDArray[np.float64]
 Indices: TypeAlias = NDArray[np.intp]
@@ -70,3 +71,18 @@ def largest(strengths: Floats, count: int) -> Indices:
 def spaced_columns(X: NDArray[Any], most: int) -> NDArray[Any]:
     """At ``most`` so many of its columns, evenly spaced, as a view."""
     return X[:, :: 1 + X.shape[1] // most]
+
+
+def group_means(X: Floats, groups: Indices) -> tuple[Floats, Floats]:
+    """Each group's mean of its known values, and their count: [group, column]."""
+    members = sparse.csr_array((np.ones(len(groups)), (groups, np.arange(len(groups)))))
+    is_known = ~np.isnan(X)
+    if is_known.all():
+        counts = np.broadcast_to(
+            members.sum(axis=1)[:, None], (members.shape[0], X.shape[1])
+        )
+    else:
+        counts = members @ is_known.astype(np.float64)
+        X = np.where(is_known, X, 0)
+    with np.errstate(invalid="ignore"):
+        return members @ X / counts, counts

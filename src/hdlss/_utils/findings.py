@@ -37,6 +37,7 @@ ACTIONS = {
     "own-top-features": "chosen again",
     "odd-samples": "reported",
     "no-call": "reported",
+    "could-be-matched": "suggested",
 }
 # These only pass on what happened, so there is nothing to overrule.
 _NOTICES = {
@@ -49,6 +50,8 @@ _NOTICES = {
     "absent-covariate": "reported",
     "interrupted": "reported",
     "rare-levels": "pooled",
+    "unmatched-samples": "left out",
+    "thin-signature": "reported",
 }
 # Each fit evens out its own training rows. The rest is settled once for a whole study.
 OF_EACH_FIT = ("depth", "lost-values", "floor")
@@ -61,7 +64,7 @@ _WARNINGS = {
     *("batch", "lacking-assay", "floor", "explained-by-column", "uncorrected-method"),
     *("possible-leak", "own-top-features", "faulty-samples", "no-call"),
     *("cohort-fit", "absent-class", "interrupted"),
-    *("absent-competing", "absent-covariate"),
+    *("absent-competing", "absent-covariate", "thin-signature"),
     *("subject-column", "shared-outcome", "depth", "lost-values"),
 }
 

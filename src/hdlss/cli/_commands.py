@@ -6,6 +6,7 @@ from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
+from zipfile import is_zipfile
 
 import numpy as np
 from sklearn.base import is_classifier
@@ -66,12 +67,13 @@ from hdlss.cli._reading import (
     other_facts,
     read_cohorts,
     read_data,
+    sets_of,
 )
 from hdlss.cohort import CohortPredictor
 from hdlss.cohort._predictor import accepted, calls_with_notes
 from hdlss.evaluation import Validations, evaluate, validate
 from hdlss.evaluation.running._methods import standard_methods
-from hdlss.io import Dataset, join_assays, read_gene_sets
+from hdlss.io import Dataset, join_assays, read_gene_sets, read_signature
 from hdlss.io._feature_list import read_feature_list
 from hdlss.persistence import model_card, save
 from hdlss.persistence._archive import model_files
@@ -153,6 +155,7 @@ def run_fit(options: Namespace) -> None:
             inputs_of(dataset),
             outcomes_of(dataset),
             groups=dataset.groups,
+            matched=sets_of(dataset, options),
             cohorts=dataset.cohorts,
             sample_info=other_facts(dataset, options),
             features=features,
@@ -201,7 +204,7 @@ def run_predict(options: Namespace) -> None:
         raise ValueError("--save-adapted needs --adapt.")
     predictor = CohortPredictor(load_predictor(options.model), **_matching(options))
     dataset = read_data(options, predictor.model)
-    matched = accepted(predictor, inputs_of(dataset))
+    matched = accepted(predictor, inputs_of(dataset), sets_of(dataset, options))
     match = matched.match
     model = matched.model
     table = calls_with_notes(matched, options.horizon)
@@ -231,6 +234,18 @@ def run_predict(options: Namespace) -> None:
         _say_private(options.save_adapted)
 
 
+def _signatures(options: Namespace) -> dict[str, object] | None:
+    signatures: dict[str, object] = {}
+    for name, path in options.signature:
+        if name in signatures:
+            raise ValueError(f"Two signatures are named {name!r}.")
+        if is_zipfile(path.expanduser()):
+            signatures[name] = load_predictor(path)
+        else:
+            signatures[name] = read_signature(path, encoding_of(options))
+    return signatures or None
+
+
 def run_validate(options: Namespace) -> None:
     _prepare_evaluation(options, input_files(options))
     require_outcome(model := load_predictor(options.model), options)
@@ -242,12 +257,14 @@ def run_validate(options: Namespace) -> None:
                 inputs_of(dataset),
                 outcomes_of(dataset),
                 groups=dataset.groups,
+                matched=sets_of(dataset, options),
                 sample_info=other_facts(dataset, options),
                 overrule=options.overrule,
                 positive=positive_of(dataset, options),
                 horizon=options.horizon,
                 time_unit=options.time_unit,
                 covariates=dataset.covariates.columns.tolist(),
+                signatures=_signatures(options),
                 **_matching(options),
             )
         except ValueError as error:
@@ -355,10 +372,12 @@ def _evaluate(dataset: Dataset, options: Namespace, title: str) -> None:
         horizon=options.horizon,
         **_survival_names(options),
         groups=dataset.groups,
+        matched=sets_of(dataset, options),
         cohorts=dataset.cohorts,
         covariates=dataset.covariates.columns.tolist(),
         sample_info=other_facts(dataset, options),
         features=_listed(dataset, options),
+        signatures=_signatures(options),
         gene_sets=options.gene_sets
         and read_gene_sets(options.gene_sets, encoding_of(options)),
         overrule=getattr(options, "overrule", None),

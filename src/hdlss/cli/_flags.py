@@ -5,7 +5,12 @@ import re
 # The library writes an argument as `name=`, or with a value as `name=value`. In a
 # page, the quotes around a word are escaped.
 _ARGUMENT = re.compile(r"`([a-z_]+)=(True|None|'[^'`]*'|&#39;[a-z-]+&#39;)?`")
-_RENAMED = {"groups": "group", "cohorts": "cohort", "covariates": "covariate"}
+_RENAMED = {
+    "groups": "group",
+    "cohorts": "cohort",
+    "signatures": "signature",
+    "covariates": "covariate",
+}
 _ALIKE = {
     *("adapt", "classes", "decimal", "dialect", "encoding", "event", "event_value"),
     *("feature_column", "group", "horizon", "id_column", "ignore", "label"),
@@ -13,7 +18,7 @@ _ALIKE = {
     *("outcome", "overrule", "part", "positive", "reference", "rename", "result"),
     *("samples", "shares", "sheet_encoding", "signature_size", "time"),
     *("sheet_decimal", "start", "gene_sets", "censored_value"),
-    *("event_name", "time_unit"),
+    *("event_name", "time_unit", "matched"),
 }
 
 

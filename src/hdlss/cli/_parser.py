@@ -100,11 +100,14 @@ def make_parser() -> ArgumentParser:
         metavar="COLUMN",
         help="the patient, batch or site, to hold out whole",
     )
+    _add_matched(evaluate)
+    _add_signature(evaluate)
     _add_event_name(evaluate)
     _add_evaluation(evaluate)
 
     fit = command("fit", "fit a model to all the samples, and save it")
     _add_studies(fit)
+    _add_matched(fit)
     _add_event_name(fit)
     fit.add_argument(
         "--group", metavar="COLUMN", help="the patient, if one has several samples"
@@ -144,6 +147,7 @@ def make_parser() -> ArgumentParser:
         metavar="CSV",
         help="the file to write",
     )
+    _add_matched(predict)
     _add_horizon(predict)
     _add_matching(predict)
     predict.add_argument(
@@ -170,6 +174,8 @@ def make_parser() -> ArgumentParser:
     validate.add_argument(
         "--group", metavar="COLUMN", help="the patient, to count once and to recognise"
     )
+    _add_matched(validate)
+    _add_signature(validate)
     _add_horizon(validate)
     _add_matching(validate)
     _add_results(validate)
@@ -480,6 +486,32 @@ def _add_evaluation(parser: ArgumentParser) -> None:
     _add_count(parser, "--signature-size", 1, LONGEST_SIGNATURE, 20, "features to list")
     _add_normalize(parser)
     _add_seed_and_jobs(parser)
+
+
+def _add_signature(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--signature",
+        action="append",
+        default=[],
+        type=_named_file,
+        metavar="NAME=FILE",
+        help="a published signature to compare with: a list of features, their weights "
+        "or directions, or a model file; may be repeated",
+    )
+
+
+def _named_file(text: str) -> tuple[str, Path]:
+    """Without a name, the file's own serves."""
+    name, is_named, path = text.partition("=")
+    return (name, Path(path)) if is_named else (Path(text).stem, Path(text))
+
+
+def _add_matched(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--matched",
+        metavar="COLUMN",
+        help="the matched set, such as the patient, whose samples are compared",
+    )
 
 
 def _add_event_name(parser: ArgumentParser) -> None:

@@ -44,6 +44,7 @@ def input_files(options: Namespace) -> list[Path]:
     others = [
         getattr(options, name, None) for name in ("model", "features", "gene_sets")
     ]
+    others += [path for _, path in getattr(options, "signature", ())]
     return [*data_files(options), *options.samples, *filter(None, others)]
 
 
@@ -230,6 +231,21 @@ def _covariate_names(options: Namespace, model: AnyModel | None) -> list[str]:
     return own + [name for name in asked if name_key(name) not in map(name_key, own)]
 
 
+def _group_column(options: Namespace) -> str | None:
+    """A matched set is held out whole, and so is read as a group is."""
+    group, matched = getattr(options, "group", None), getattr(options, "matched", None)
+    if group and matched and name_key(group) != name_key(matched):
+        raise ValueError(
+            "--matched also keeps each set in one fold; leave out --group."
+        )
+    return matched or group
+
+
+def sets_of(dataset: Dataset, options: Namespace) -> Any:  # noqa: ANN401
+    """Each sample's matched set, if ``--matched`` names them."""
+    return dataset.groups if getattr(options, "matched", None) else None
+
+
 def _read_one(
     path: Path,
     sheet: Path | None,
@@ -252,7 +268,7 @@ def _read_one(
         getattr(options, "label", None),
         **outcome,
         samples=sheet,
-        group=getattr(options, "group", None),
+        group=_group_column(options),
         cohort=getattr(options, "cohort", None),
         covariates=[n for n in _covariate_names(options, model) if n not in lacked],
         **reading,

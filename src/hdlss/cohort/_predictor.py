@@ -22,6 +22,7 @@ from hdlss._core.state import (
     assays_of,
     covariates_of,
     feature_weights,
+    in_sets,
     outcome_of,
     require_fitted,
     terms_of,
@@ -120,7 +121,8 @@ class CohortPredictor:
 
     Names match exactly or, failing that, in any letter case and Ensembl version. A
     missing feature is a missing value to the model. Without ``adapt``, no sample's
-    answer depends on others.
+    answer depends on others; but a model of matched sets takes each sample's set as
+    ``matched=``, in every way of predicting.
 
     Parameters
     ----------
@@ -175,6 +177,11 @@ class CohortPredictor:
             raise ValueError("`shares=` and `reference=` need `adapt=True`.")
         if not is_classifier(model) and not (shares is None and reference is None):
             raise ValueError("`shares=` and `reference=` are for a model of classes.")
+        if adapt and model.matched_:
+            raise ValueError(
+                "A laboratory's shift cancels within a matched set, so this model "
+                "takes no `adapt=True`."
+            )
         if not hasattr(model, "feature_names_in_"):
             raise ValueError(
                 "The model has no feature names to match. Fit it to a DataFrame whose "
@@ -187,9 +194,11 @@ class CohortPredictor:
         self._shares = class_shares(shares, self.classes_)
         self.weights_ = pd.Series(feature_weights(model), model.feature_names_in_)
 
-    def match(self, X: pd.DataFrame) -> CohortMatch:
+    def match(
+        self, X: pd.DataFrame, *, matched: ArrayLike | None = None
+    ) -> CohortMatch:
         """Align X and describe the fit, without predicting or requiring coverage."""
-        return self._matched(X).match
+        return self._matched(X, matched).match
 
     def adapted(self, X: pd.DataFrame) -> AnyModel:
         """A copy of the model that is adapted to this cohort.
@@ -197,13 +206,18 @@ class CohortPredictor:
         :func:`hdlss.save` stores it, and it predicts the same laboratory's later
         samples one at a time, with no further adapting.
         """
-        adapting = copy(self)
-        adapting.adapt = True
+        adapting = CohortPredictor(
+            self.model,
+            min_coverage=self.min_coverage,
+            adapt=True,
+            shares=self.shares,
+            reference=self.reference,
+        )
         matched = accepted(adapting, X)
         warn_of(matched.match.warnings)
         return matched.model
 
-    def _matched(self, X: pd.DataFrame) -> Matched:
+    def _matched(self, X: pd.DataFrame, sets: ArrayLike | None) -> Matched:
         if not isinstance(X, pd.DataFrame):
             raise TypeError(
                 f"X must be a DataFrame with named columns, not {type(X).__name__}."
@@ -223,7 +237,10 @@ class CohortPredictor:
         aligned = aligned.set_axis(wanted, axis=1)
         if (is_zero := (unlisted == "zero") & is_present & (places < 0)).any():
             aligned = _with_zeros(aligned, is_zero, list(assays.values()))
-        model, adaptation = measuring_only(self.model, is_present), None
+        model, adaptation = (
+            measuring_only(in_sets(self.model, X, sets), is_present),
+            None,
+        )
         # A cohort with none of the features is refused for its coverage.
         if self.adapt and aligned.loc[:, model.support_].notna().to_numpy().any():
             known = known_classes(self.reference, X.index, self.classes_)
@@ -268,28 +285,38 @@ class CohortPredictor:
         )
         return Matched(match, model, admitted)
 
-    def predict(self, X: pd.DataFrame) -> NDArray[Any]:
+    def predict(
+        self, X: pd.DataFrame, *, matched: ArrayLike | None = None
+    ) -> NDArray[Any]:
         """Each row's class, number or risk, as the model's ``predict`` gives it."""
-        return self._ask("predict", X)
+        return self._ask("predict", X, matched)
 
-    def predict_proba(self, X: pd.DataFrame) -> Floats:
+    def predict_proba(
+        self, X: pd.DataFrame, *, matched: ArrayLike | None = None
+    ) -> Floats:
         """Probabilities, with a column for each of ``classes_``."""
-        return self._ask("predict_proba", X)
+        return self._ask("predict_proba", X, matched)
 
-    def predict_interval(self, X: pd.DataFrame, level: float = 0.9) -> Floats:
+    def predict_interval(
+        self, X: pd.DataFrame, level: float = 0.9, *, matched: ArrayLike | None = None
+    ) -> Floats:
         """For a number: each row's interval, as the model gives it."""
-        return self._ask("predict_interval", X, level)
+        return self._ask("predict_interval", X, matched, level)
 
     def predict_survival(self, X: pd.DataFrame, times: ArrayLike) -> Floats:
         """For a time to an event: each row's survival, as the model gives it."""
-        return self._ask("predict_survival", X, times)
+        return self._ask("predict_survival", X, None, times)
 
     def predict_incidence(self, X: pd.DataFrame, times: ArrayLike) -> Floats:
         """For a time to an event: each row's chance of it, as the model gives it."""
-        return self._ask("predict_incidence", X, times)
+        return self._ask("predict_incidence", X, None, times)
 
     def predict_frame(
-        self, X: pd.DataFrame, horizon: float | None = None
+        self,
+        X: pd.DataFrame,
+        horizon: float | None = None,
+        *,
+        matched: ArrayLike | None = None,
     ) -> pd.DataFrame:
         """By sample: the ``prediction``, each ``probability_<class>``, and a ``note``.
 
@@ -301,25 +328,31 @@ class CohortPredictor:
         A sample that cannot be called has no prediction, and its note says why. The
         note also names any values that were set aside or capped.
         """
-        matched = accepted(self, X)
-        warn_of(matched.match.warnings)
-        return calls_with_notes(matched, horizon)
+        cohort = accepted(self, X, matched)
+        warn_of(cohort.match.warnings)
+        return calls_with_notes(cohort, horizon)
 
-    def explain(self, X: pd.DataFrame) -> Explanation:
+    def explain(
+        self, X: pd.DataFrame, *, matched: ArrayLike | None = None
+    ) -> Explanation:
         """Each feature's contribution to each prediction, in the model's columns."""
-        return self._ask("explain", X)
+        return self._ask("explain", X, matched)
 
-    def _ask(self, method: str, X: pd.DataFrame, *more: object) -> Any:  # noqa: ANN401
-        matched = accepted(self, X)
+    def _ask(
+        self, method: str, X: pd.DataFrame, sets: ArrayLike | None, *more: object
+    ) -> Any:  # noqa: ANN401
+        matched = accepted(self, X, sets)
         with without_data_warnings():  # the match lists them
             answer = getattr(matched.model, method)(matched.inputs, *more)
         warn_of(matched.match.warnings, depth=2)
         return answer
 
 
-def accepted(predictor: CohortPredictor, X: pd.DataFrame) -> Matched:
+def accepted(
+    predictor: CohortPredictor, X: pd.DataFrame, sets: ArrayLike | None = None
+) -> Matched:
     """Match a cohort, and refuse it if its coverage is low."""
-    matched = predictor._matched(X)
+    matched = predictor._matched(X, sets)
     match = matched.match
     model = matched.model
     needed = predictor.weights_.index[list(covariates_of(model))]

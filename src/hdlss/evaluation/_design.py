@@ -22,6 +22,7 @@ from hdlss.stats._folds import (
     inner_folds,
 )
 from hdlss.stats._permutation import permutation
+from hdlss.stats.evidence._units import Units
 
 # A variance needs two samples of each class.
 _LEAST_TO_TRAIN = 2
@@ -50,7 +51,9 @@ class Design:
         return self._scored(self.samples.outcome)
 
     def _scored(self, outcome: Outcome) -> Outcome:
-        return outcome if self.is_within else outcome.within(None)
+        scored = outcome if self.is_within else outcome.within(None)
+        sets = self.samples.matched
+        return scored if sets is None else scored.scored_in_sets(sets)
 
     @cached_property
     def processing_terms(self) -> Floats:
@@ -64,6 +67,12 @@ class Design:
         return replace(
             self, samples=self.samples.with_subjects(self.samples.without_relatives)
         )
+
+    def with_lone_samples(self) -> Self | None:
+        """The design that judges each matched sample alone; None without sets."""
+        if self.samples.matched is None:
+            return None
+        return replace(self, samples=self.samples.alone())
 
     def folds(self, outcome: Outcome) -> Indices:
         """The fold that tests each sample, as [repeat, sample].
@@ -131,8 +140,14 @@ class Design:
         return groups_of(patterns_of(blocks, groups))
 
     def permuted(self, rng: np.random.Generator) -> Outcome:
-        """Shuffle the outcome among the subjects of the same studies and batches."""
+        """Shuffle the outcome among the subjects of the same studies and batches.
+
+        Matched samples are shuffled within their sets.
+        """
         samples, order = self.samples, np.arange(len(self.samples.ids))
+        if samples.matched is not None:
+            order = Units(within=samples.matched).shuffle(len(order), rng)
+            return samples.outcome.permuted(order)
         for rows in self._exchangeable:
             groups = None if samples.groups is None else samples.groups[rows]
             order[rows] = rows[permutation(samples.strata[rows], groups, rng)]
@@ -167,12 +182,15 @@ class Design:
 
 
 def one_test(
-    outcome: Outcome, groups: Indices | None, batches: Indices | None = None
+    outcome: Outcome,
+    groups: Indices | None,
+    batches: Indices | None = None,
+    sets: Indices | None = None,
 ) -> Design:
     """The design of a fixed model's test, in which all samples are one fold."""
     ids = pd.RangeIndex(len(outcome.strata()))
     numbers, names = (None, ids[:0]) if groups is None else pd.factorize(groups)
-    samples = Samples(ids, outcome, numbers, names.tolist(), batches, [])
+    samples = Samples(ids, outcome, numbers, names.tolist(), batches, [], matched=sets)
     return Design(samples, 1, 1, 0, batches is not None)
 
 

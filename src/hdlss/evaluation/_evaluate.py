@@ -14,12 +14,13 @@ from sklearn.utils import check_random_state
 from hdlss._core.assays import Assays, Normalize, check_kinds
 from hdlss._core.levels import Covariates, as_frame
 from hdlss._core.listed import chosen_again, own_top, places_of
+from hdlss._core.matching import in_informative_sets
 from hdlss._core.threshold import requirement
 from hdlss._soundness.batches import uneven_studies
 from hdlss._soundness.sheet import sheet_of
 from hdlss._utils.arrays import Seed
 from hdlss._utils.choices import MOST_REPEATS
-from hdlss._utils.findings import Overrule, overruled, warnings_among
+from hdlss._utils.findings import Finding, Overrule, overruled, warnings_among
 from hdlss._utils.threads import Workers, count_threads, worker_threads
 from hdlss._utils.validation import check_count
 from hdlss._utils.warnings import warn_of
@@ -27,6 +28,12 @@ from hdlss.evaluation._data import Data, read_data
 from hdlss.evaluation._design import check_sizes, make_design
 from hdlss.evaluation._listed import WholeTable, narrowed
 from hdlss.evaluation._overview import Overview, overview_of
+from hdlss.evaluation._published import (
+    Published,
+    Signatures,
+    match_signatures,
+    without_own_top,
+)
 from hdlss.evaluation._questions import Questions, checked_sets
 from hdlss.evaluation._result import SECTIONS, Evaluation
 from hdlss.evaluation.measuring._run import Plan
@@ -49,6 +56,7 @@ from hdlss.evaluation.running._methods import (
     own_parameter,
     uncorrected,
     with_covariates,
+    with_host,
     with_order,
 )
 from hdlss.evaluation.running._tasks import cross_validate
@@ -69,11 +77,13 @@ def evaluate(
     event_name: str | None = None,
     time_unit: str | None = None,
     groups: ArrayLike | None = None,
+    matched: ArrayLike | None = None,
     cohorts: ArrayLike | None = None,
     covariates: Covariates = None,
     assays: Assays = None,
     sample_info: pd.DataFrame | None = None,
     features: Sequence[Any] | None = None,
+    signatures: Signatures | None = None,
     gene_sets: GeneSets | None = None,
     overrule: Overrule = None,
     positive: object = None,
@@ -124,6 +134,10 @@ def evaluate(
         The patient, batch or site. A group is never split between training and test,
         and the groups go on to every estimator that asks for them by metadata routing,
         as this package's classifiers do.
+    matched : array-like of shape (n_samples,), default=None
+        The matched set, such as the patient who gave a tumour and a normal sample. Each
+        method gets the differences within the sets, and so tells which of a set's
+        samples is which. ``lone`` has the first one's score for a sample by itself.
     cohorts : array-like of shape (n_samples,), default=None
         The study or laboratory. Each is left out in turn, in place of the folds and
         repeats, and the others go on to the estimators as the groups do. The main
@@ -141,6 +155,10 @@ def evaluate(
     features : list of column names, default=None
         Use only these. Normalisation and false discovery rates are still by all of X.
         If they are mostly this study's own best, as many are chosen in each fold.
+    signatures : mapping from names to signatures, default=None
+        Published signatures, each tested as a method of that name. A list of features
+        is refitted in each fold. A Series of weights, a dict of "up" and "down" lists,
+        or a fitted model gives a fixed score, of which only the calibration is fitted.
     gene_sets : mapping from names to lists of features, default=None
         Sets to test for ``enrichment`` among the features' own statistics.
     overrule : str or list of str, default=None
@@ -219,11 +237,21 @@ def evaluate(
     if assays is not None or any(own is not None for own in given):
         X = X if sparse.issparse(X) else as_frame(X)  # Its columns keep their numbers.
     skipped = overruled(overrule) | own_overrules(methods)
+    sets, left_out = None, list[Finding]()
+    if matched is not None:
+        kept, sets, left_out = in_informative_sets(
+            X, y, matched, groups, cohorts, sample_info
+        )
+        X, y, groups, cohorts, sample_info = kept
     data = read_data(
         X, y, outcome, groups, cohorts, covariates, order, horizon, assays, skipped
     )
     named = data.samples.outcome.named(*own_names(methods, event_name, time_unit))
-    data = replace(data, samples=replace(data.samples, outcome=named))
+    data = replace(data, samples=replace(data.samples, outcome=named).in_sets(sets))
+    if data.values is None and (sets is not None or signatures is not None):
+        raise ValueError(
+            "With `matched=` or `signatures=`, every feature must be a number."
+        )
     check_kinds(normalize, data.assays)
     methods = with_order(methods, order)
     check_sizes(data.samples)
@@ -236,15 +264,17 @@ def evaluate(
         prevalence,
         requirement(sensitivity, specificity),
         learning_curve,
-        sheet_of(X, data.covariate_table, sample_info, [y, groups, cohorts]),
+        sheet_of(X, data.covariate_table, sample_info, [y, groups, cohorts, matched]),
         features,
         skipped,
         checked_sets(gene_sets, data),
+        signatures,
     )
     with worker_threads(n_jobs) as workers:
         plan, methods = _plan(
             data, questions, methods, n_folds, n_repeats, seed, workers
         )
+    plan = replace(plan, findings=left_out + plan.findings)
     warn_of(warnings_among(plan.findings))
     run = cross_validate(plan, methods, n_jobs, verbose, on_score)
     with worker_threads(None):
@@ -277,6 +307,11 @@ def _plan(
     methods, combiner = with_combiner(
         methods, data, questions.normalize, questions.overruled
     )
+    published, of_signatures = _published(data, questions, overview)
+    names = [signature.name for signature in published]
+    methods, host = with_host(
+        methods, data, questions.normalize, questions.overruled, names
+    )
     first, size = next(iter(methods.values())), questions.signature_size
     if questions.requirement and not hasattr(first, "with_threshold"):
         raise ValueError(
@@ -286,6 +321,7 @@ def _plan(
         check_count(first.max_features, "max_features")
         questions = replace(questions, signature_size=min(size, first.max_features))
     findings = overview.findings + uncorrected(methods, overview.findings)
+    findings += of_signatures
     sizes = sizes_to_try(questions.signature_size, overview)
     if declared.studies is not None and "study-mix" not in questions.overruled:
         findings += filter(
@@ -306,7 +342,22 @@ def _plan(
         design.folds(declared.outcome),
     )
     parts = overview, whole_table, findings, questions, positive, sizes, joint, combiner
-    return Plan(data, design, folds, *parts), methods
+    return Plan(data, design, folds, *parts, published, host), methods
+
+
+def _published(
+    data: Data, questions: Questions, overview: Overview
+) -> tuple[list[Published], list[Finding]]:
+    """Match the signatures, and check that none was derived from these samples."""
+    samples = data.samples
+    published, findings = match_signatures(
+        questions.signatures, data.whole, data.features, samples.matched
+    )
+    if not published or "own-top-features" in questions.overruled:
+        return published, findings
+    assert overview.prepared is not None
+    published, derived = without_own_top(published, overview.prepared, samples.outcome)
+    return published, findings + derived
 
 
 def _looked_at(

@@ -11,6 +11,7 @@ from hdlss._core.assays import Normalize
 from hdlss._utils.choices import LONGEST_SIGNATURE, MOST_PERMUTATIONS
 from hdlss._utils.validation import check_count, check_flag, check_number
 from hdlss.evaluation._data import Data
+from hdlss.evaluation._published import Signatures
 from hdlss.stats.evidence._gene_sets import GeneSets, MatchedSets
 
 COVARIATES_ALONE, FEATURES_ALONE = "Covariates alone", "Features alone"
@@ -34,6 +35,7 @@ class Questions:
     features: Sequence[Any] | None
     overruled: frozenset[str]
     gene_sets: GeneSets | None = None
+    signatures: Signatures | None = None
 
     def __post_init__(self) -> None:
         if self.signature_size is not None:
@@ -43,6 +45,11 @@ class Questions:
         if self.prevalence is not None:
             check_number(self.prevalence, "prevalence", 0, 1, "neither")
         check_flag(self.learning_curve, "learning_curve")
+        if self.signatures and self.features is not None:
+            raise ValueError(
+                "Signatures are compared on the whole table. Give the list in "
+                "`features=` as one more signature."
+            )
 
     def positive_in(self, data: Data) -> int | None:
         """Find the positive class's place. Refuse what the outcome cannot answer."""

@@ -15,6 +15,8 @@ from hdlss.evaluation.measuring._curves import Curves
 from hdlss.evaluation.measuring._errors import Intervals
 from hdlss.evaluation.measuring._features import Features
 from hdlss.evaluation.measuring._layout import Layout
+from hdlss.evaluation.measuring._matched import Matching
+from hdlss.evaluation.measuring._published import PublishedScores
 from hdlss.evaluation.measuring._relatives import Relatives
 from hdlss.evaluation.measuring._results import Results
 from hdlss.evaluation.measuring._run import Section
@@ -44,13 +46,25 @@ _OF_ONE_SCORE = (
     StudyScores,
     Scores,
     Relatives,
+    Matching,
     Permutations,
     AddedValue,
+    PublishedScores,
     AssayValue,
 )
 SECTIONS: dict[str, list[type[Section]]] = {
     "class": [
-        *(Setup, Studies, Scores, Relatives, Permutations, AddedValue, AssayValue),
+        *(
+            Setup,
+            Studies,
+            Scores,
+            Relatives,
+            Matching,
+            Permutations,
+            AddedValue,
+            PublishedScores,
+            AssayValue,
+        ),
         *(
             Clinical,
             ClassConfounders,
@@ -142,6 +156,17 @@ class Evaluation(Results):
     relatives : DataFrame
         If many samples that are alike differ in outcome: the headline on ``strangers``,
         as in ``summary``, and on ``relatives`` of the training samples.
+    n_sets : int
+        The matched sets, or 0.
+    lone : DataFrame
+        With those: the first method's headline, were it fitted to and asked about each
+        sample by itself.
+    published : DataFrame
+        By name of each of the ``signatures``: its ``kind``, ``n_listed``, ``n_found``
+        and ``coverage``; and its ``estimate`` of the ROC AUC, R squared or concordance.
+        ``difference`` is the method ``published_against`` less the signature, and
+        ``added`` is both together less the signature. Each has its interval and
+        p-value.
     auc_comparisons : DataFrame
         As ``comparisons``, for the ROC AUC.
     added_value : DataFrame
@@ -279,6 +304,9 @@ class Validation(ValidationResults):
         With ``covariates``: the ROC AUC, R squared or concordance ``with_features`` and
         of the ``covariates_alone``, and the ``estimate``, ``low``, ``high`` and
         ``pvalue`` of their paired difference. A model of format 2 has none.
+    published : DataFrame
+        With ``signatures``, as in :class:`Evaluation`. For it, the model and each
+        signature are both calibrated to this cohort.
     match : CohortMatch
         The features found and, with ``adapt``, the adaptation.
     in_training : list

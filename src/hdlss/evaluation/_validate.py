@@ -9,6 +9,8 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from hdlss._core.admission import Admitted
+from hdlss._core.levels import as_frame
+from hdlss._core.matching import informative_rows, read_sets
 from hdlss._core.outcomes.base import Outcome
 from hdlss._core.outcomes.words import WORDS
 from hdlss._core.samples import Samples
@@ -45,9 +47,11 @@ from hdlss.cohort._predictor import (
     accepted,
     by_position,
 )
+from hdlss.evaluation._published import Signatures
 from hdlss.evaluation._result import Validation
 from hdlss.evaluation.validating._classes import ClassCohort
 from hdlss.evaluation.validating._cohort import Cohort
+from hdlss.evaluation.validating._published import against_signatures
 from hdlss.evaluation.validating._scored import NumberCohort
 from hdlss.evaluation.validating._survival import SurvivalCohort
 
@@ -65,7 +69,9 @@ def validate(
     adapt: bool = False,
     *,
     groups: ArrayLike | None = None,
+    matched: ArrayLike | None = None,
     covariates: Sequence[Any] | None = None,
+    signatures: Signatures | None = None,
     sample_info: pd.DataFrame | None = None,
     overrule: Overrule = None,
     positive: Any = None,
@@ -95,9 +101,15 @@ def validate(
     groups : array-like of shape (n_samples,), default=None
         The subject of each row. One counts once in the intervals, and is left out if
         the model was trained on it.
+    matched : array-like of shape (n_samples,), default=None
+        Each row's set, for a model of matched samples. Sets of one outcome are not
+        scored.
     covariates : list of column names, default=None
         For survival: columns of X or of ``sample_info`` to set beside the score in the
         Cox model. The model's own covariates always are.
+    signatures : mapping from names to signatures, default=None
+        Fixed scores to compare the model with, in the forms that :func:`evaluate`
+        takes.
     sample_info, overrule, horizon, time_unit
         As in :func:`evaluate`.
     positive : label, default=None
@@ -152,11 +164,14 @@ def validate(
         np.ravel(np.array(() if covariates is None else covariates, object))
     )
     for_cox = table.columns.intersection(asked).difference(predictor.weights_.index)
-    matched = accepted(
-        predictor, table.drop(columns=for_cox) if len(for_cox) else table
+    sets = None if matched is None else read_sets(matched, X, len(table))
+    cohort_match = accepted(
+        predictor, table.drop(columns=for_cox) if len(for_cox) else table, sets
     )
-    match = matched.match
-    samples = Samples.read(X, table.shape, outcome, groups, None)
+    match = cohort_match.match
+    samples = Samples.read(
+        X, table.shape, outcome, matched if groups is None else groups, None
+    )
     samples = replace(samples, ids=table.index)
     skipped = overruled(overrule) | (
         overruled(model.overrule) & {"leak", "possible-leak"}
@@ -164,7 +179,7 @@ def validate(
     is_scored = known_classes(reference, table.index, predictor.classes_) < 0
     if not is_scored.any():
         raise ValueError("Every sample is a reference, so none is left to score.")
-    is_seen, findings = _overlap(named, matched.batch, samples, is_scored, skipped)
+    is_seen, findings = _overlap(named, cohort_match.batch, samples, is_scored, skipped)
     seen = [] if is_seen is None else table.index[is_seen].tolist()
     is_scored &= is_seen is None or ~is_seen
     if (is_withheld := is_scored & ~match.is_called.to_numpy()).any():
@@ -178,9 +193,19 @@ def validate(
         )
         if "no-call" not in skipped:
             findings.append(Finding("no-call", text))
-    batch = matched.batch.take(is_scored)
-    samples = _present(samples, is_scored)
-    facts = sheet_of(X, table.iloc[:, :0], sample_info, [y, groups])
+    if sets is not None:
+        sets = pd.factorize(sets[is_scored])[0]
+        is_informative, left_out = informative_rows(
+            sets, outcome.take(is_scored).values(), 1
+        )
+        is_scored[is_scored], sets = is_informative, sets[is_informative]
+        findings += left_out
+    batch = cohort_match.batch.take(is_scored)
+    samples = _present(samples, is_scored).in_sets(sets)
+    outcome = outcome.take(is_scored)
+    if samples.matched is not None:
+        outcome = outcome.within_sets(samples.matched)
+    facts = sheet_of(X, table.iloc[:, :0], sample_info, [y, groups, matched])
     of_model = match.X.iloc[:, list(covariates_of(model))].reset_index(drop=True)
     further = _further_covariates(asked, of_model.columns, rows, facts)
     if len(further.columns) and not kind.takes_covariates:
@@ -188,14 +213,14 @@ def validate(
             f"The model was not fitted with the covariate {further.columns[0]!r}."
         )
     facts = facts.drop(columns=further.columns, errors="ignore")[is_scored]
-    settled, later = look_at_cohort(matched.model, batch, samples, facts, skipped)
+    settled, later = look_at_cohort(cohort_match.model, batch, samples, facts, skipped)
     findings = (
         [Finding("cohort-fit", text) for text in match.warnings] + findings + later
     )
     cohort = kind(
-        matched.model,
+        cohort_match.model,
         batch,
-        outcome.take(is_scored),
+        outcome,
         settled,
         predictor.weights_,
         confidence,
@@ -204,6 +229,11 @@ def validate(
     )
     with without_data_warnings():  # the match lists them
         tables = cohort.tables() | cohort.against_covariates()
+        if signatures:
+            tables["published"], thin = against_signatures(
+                cohort, signatures, as_frame(X), is_scored, skipped
+            )
+            findings += thin
     findings += cohort.findings()
     warn_of(warnings_among(findings))
     return Validation(
@@ -216,6 +246,7 @@ def validate(
         covariates=[str(named.feature_names_in_[c]) for c in covariates_of(model)],
         confidence=float(confidence),
         outcome=outcome.name,
+        n_sets=0 if sets is None else len(np.unique(sets)),
         **tables,
     )
 

@@ -112,6 +112,11 @@ def _require_linear(model: object, most_features: int) -> None:
             f"model with `max_features=` of {most_features:,} or fewer."
         )
     check_is_fitted(model)
+    if model.matched_:
+        raise ValueError(
+            "This model compares the samples of a matched set, and an export answers "
+            "for one sample at a time. Fit a model without `matched=`."
+        )
 
 
 def _needed(model: AnyModel, most_features: int) -> Indices:

@@ -46,7 +46,7 @@ def read_feature_list(path: Path, features: Sequence[str], encoding: str) -> lis
         unknown = [
             cell
             for at, cell in enumerate(cells)
-            if not names[at] and (at >= first or not _is_heading(cell))
+            if not names[at] and (at >= first or not is_heading(cell))
         ]
         if unknown:
             raise DataFileError(f"the data lack its feature(s) {listed(unknown, 10)}.")
@@ -64,7 +64,7 @@ def _named(cell: str, spellings: list[str]) -> str | None:
     return None if place < 0 else spellings[place]
 
 
-def _is_heading(cell: str) -> bool:
+def is_heading(cell: str) -> bool:
     key = feature_key(cell)
     return (
         " " in key

@@ -545,6 +545,7 @@ _MODEL = {
     "support_": mask("features"),
     "references_": places("references", among="features"),
     "cohorts_": anything,
+    "matched_": flag,
     "findings_": _list_of(Finding),
     "reading_": anything,
     "preparation": part("preparation"),

@@ -9,7 +9,7 @@ competing events, and no names.
 
 from typing import Any
 
-_ABSENT = {"marginals": None, "table_digest": None, "listed_": None}
+_ABSENT = {"marginals": None, "table_digest": None, "listed_": None, "matched_": False}
 
 
 def upgrade(model: dict[str, Any]) -> dict[str, Any]:

@@ -22,6 +22,7 @@ from hdlss.evaluation.wording import (
     _verdict,
 )
 from hdlss.evaluation.wording._kinds import wording_of
+from hdlss.evaluation.wording._published import published_cells, published_verdict
 from hdlss.evaluation.wording._text import (
     direction_of,
     feature_of,
@@ -142,6 +143,8 @@ def _of_scores(result: Evaluation) -> dict[str, object]:
         "normalization": normalization_of(result),
         "signature_summary": _verdict.signature(result),
         "studies": wording_of(result).study_cells(result) if result.n_cohorts else [],
+        "published": published_verdict(result),
+        "published_cells": published_cells(result),
         "added_value": _verdict.added_value(result),
         "added_value_cells": _tables.added_value_cells(result),
         "assay_verdict": _assays.assay_verdict(result),
@@ -158,6 +161,8 @@ def _of_scores(result: Evaluation) -> dict[str, object]:
 def _of_validation(result: Validation) -> dict[str, object]:
     return {
         "first": _first_screen.of_validation(result),
+        "published": published_verdict(result),
+        "published_cells": published_cells(result),
         "added_value": _validation.against_covariates(result),
         "verdict": _validation.validation_verdict(result),
         "measures": _validation.measure_cells(result),

@@ -17,6 +17,7 @@ from hdlss._core.training import Training
 from hdlss._utils.arrays import Indices
 from hdlss._utils.threads import worker_threads
 from hdlss._utils.validation import check_count, check_number
+from hdlss.stack._few import FEW_FOLDS, FewColumns
 from hdlss.stack._problem import SHORTLIST
 from hdlss.stack._ridge import Ridges
 from hdlss.stack._rule import RidgeRule
@@ -46,6 +47,7 @@ class StackedRidges(Model[RidgeRule]):
         groups: ArrayLike | None = None,
         cohorts: ArrayLike | None = None,
         sample_info: pd.DataFrame | None = None,
+        matched: ArrayLike | None = None,
     ) -> list[Self]:
         """A fitted copy for each size, as ``max_features=size`` would give it.
 
@@ -60,7 +62,7 @@ class StackedRidges(Model[RidgeRule]):
         panels = []
         with worker_threads(self.n_jobs) as workers:
             study, training = template._open(
-                X, y, groups, cohorts, sample_info, None, workers
+                X, y, groups, cohorts, sample_info, None, workers, matched
             )
             stacker = template._stacker(template._adopted(training))
             for size, stack in zip(sizes, stacker.stacks(sizes), strict=True):
@@ -114,3 +116,9 @@ class StackedRidges(Model[RidgeRule]):
     def _refined(self, stack: Stack, folds: Indices) -> Stack:
         """Map the stacked scores, before any covariates join them."""
         return stack
+
+
+def for_few_columns(model: StackedRidges, training: Training) -> FewColumns:
+    """What fits a fitted model's method to other columns of its training samples."""
+    folds = training.samples.inner_folds(np.random.RandomState(0), FEW_FOLDS)
+    return FewColumns(training, folds, model._refined)

@@ -5,8 +5,11 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.stats import norm
 from sklearn.base import RegressorMixin
+from sklearn.metrics import r2_score
+from sklearn.utils.validation import check_is_fitted
 
 from hdlss._core.admission import Admitted
+from hdlss._core.matching import centred_within, read_sets
 from hdlss._core.outcomes.numbers import USUAL_LEVEL, Numbers, RisingLine
 from hdlss._outcome_checks.validation import validate_numbers
 from hdlss._utils.arrays import Floats
@@ -28,14 +31,36 @@ class PredictsNumbers(RegressorMixin, OneScore):
     _link: RisingLine
     _outcome = "number"
 
-    def predict_interval(self, X: ArrayLike, level: float = USUAL_LEVEL) -> Floats:
+    def predict_interval(
+        self,
+        X: ArrayLike,
+        level: float = USUAL_LEVEL,
+        *,
+        matched: ArrayLike | None = None,
+    ) -> Floats:
         """The low and high end for each row, within which a share ``level`` will lie.
 
         The width comes from the errors in the inner folds. It grows for a sample that
         is unusual or lacks values. One that cannot be called gets NaN, with a warning.
         """
         check_number(level, "level", 0, 1, "neither")
-        return self._intervals(self._admit(X), level)[:, 1:]
+        return self._intervals(self._admit(X, matched), level)[:, 1:]
+
+    def score(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        *,
+        matched: ArrayLike | None = None,
+    ) -> float:
+        """R squared; for matched samples, of the differences from their sets' means."""
+        check_is_fitted(self)
+        predicted = self._in_sets(X, matched).predict(X)
+        if matched is not None:
+            sets = read_sets(matched, X, len(predicted))
+            y = centred_within(np.asarray(y, np.float64).reshape(-1, 1), sets)[:, 0]
+        return float(r2_score(y, predicted, sample_weight=sample_weight))
 
     def inverse_link(self, linear: ArrayLike) -> Floats:
         """The predictions for some values of the linear predictor.
@@ -83,6 +108,8 @@ class PredictsNumbers(RegressorMixin, OneScore):
         link = self._link
         width = link.half_width(USUAL_LEVEL)
         interval = f"The {USUAL_LEVEL:.0%} interval of a usual sample"
+        if self.matched_:
+            interval = f"A prediction is the difference from the set's mean. {interval}"
         if link.smearing is None:
             return f"{interval} is its prediction, give or take {width:.3g}."
         low, high = link.in_units(np.array([-width, width])) / link.smearing

@@ -28,7 +28,7 @@ def panel_predictions(
         rule = panel.rule
         preparation = panel.training.preparation
         if len(preparation.covered) < preparation.n_features:
-            rows = preparation.apply_to_covered(batch.sound)
+            rows = preparation.within(batch.sets).apply_to_covered(batch.sound)
             rule = replace(
                 rule, columns=np.searchsorted(preparation.covered, rule.columns)
             )
@@ -36,7 +36,7 @@ def panel_predictions(
             rows = batch.rows
         else:
             if whole_rows is None:
-                whole_rows = _prepared(panel.training, batch)
+                whole_rows = prepared_rows(panel.training, batch)
             rows = whole_rows
         scores = rule.scores(rows, SERIAL)
         scores[batch.is_withheld] = 0
@@ -44,9 +44,11 @@ def panel_predictions(
     return np.column_stack(predictions)
 
 
-def _prepared(training: Training, batch: Admitted) -> Floats:
+def prepared_rows(training: Training, batch: Admitted) -> Floats:
     """Every column of the batch, checked as a model of all the features would."""
     preparation = training.preparation
     expectation = Expectation.fit(training, preparation.is_covered, is_calibrated=False)
-    checked = check_values(preparation, expectation, batch.values, batch.ids)
+    checked = check_values(
+        preparation.within(batch.sets), expectation, batch.values, batch.ids
+    )
     return preparation.scale(checked.normalized)

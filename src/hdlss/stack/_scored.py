@@ -19,15 +19,15 @@ class OneScore(Model[RidgeRule]):
 
     _link: Any
 
-    def predict(self, X: ArrayLike) -> Floats:
+    def predict(self, X: ArrayLike, *, matched: ArrayLike | None = None) -> Floats:
         """Each row's number, or its risk.
 
         It raises for a sample that is empty, or on another scale than training was.
         """
-        admitted = self._admit_to_call(X)
+        admitted = self._admit_to_call(X, matched)
         return self._link.answer(self._scores(admitted))
 
-    def explain(self, X: ArrayLike) -> Explanation:
+    def explain(self, X: ArrayLike, *, matched: ArrayLike | None = None) -> Explanation:
         """Each feature's contribution to each row's ``predict``.
 
         A missing value, or a feature outside ``support_``, contributes nothing.
@@ -36,7 +36,7 @@ class OneScore(Model[RidgeRule]):
         -------
         :class:`~hdlss.classification.Explanation`
         """
-        warn_of((admitted := self._admit(X)).warnings())
+        warn_of((admitted := self._admit(X, matched)).warnings())
         shares = self._rule.contributions(admitted.rows)[..., 0]
         scores, trust = self._rule.scores(admitted.rows, Workers()), admitted.trust
         total = shares.sum(axis=1)

@@ -1,6 +1,7 @@
 """Weights the members by how they did in the inner folds (Breiman 1996)."""
 
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import dataclass
 
 import numpy as np
@@ -69,6 +70,18 @@ class Posed:
             table = Table(training.seen_by(team[0]), features)
             fits = [Fold(training, rows, covariates) for rows in team]
             self.teams.append((table, pose(table, fits, training.workers)))
+
+    def on(self, training: Training, features: Indices) -> "Posed":
+        """The same folds of the same samples, on other columns."""
+        posed = copy(self)
+        posed.training = training
+        posed.features = features
+        posed.teams = []
+        for _, problems in self.teams:
+            fits = [problem.fold for problem in problems]
+            table = Table(training.seen_by(fits[0].rows), features)
+            posed.teams.append((table, pose(table, fits, SERIAL)))
+        return posed
 
     def in_sample_order(self, by_fold: Sequence[Floats]) -> Floats:
         """Join the inner folds' scores, each as [version, ..., row, target]."""

@@ -70,12 +70,12 @@ class PredictsSurvival(NeedsLabels, OneScore):
     def _fit_whole(self, training: Training) -> Fit[RidgeRule]:
         """Fit a rule on all of this training set's features, and keep nothing."""
 
-    def predict(self, X: ArrayLike) -> Floats:
+    def predict(self, X: ArrayLike, *, matched: ArrayLike | None = None) -> Floats:
         """Each row's risk: its log hazard ratio to a typical training sample.
 
         It raises for a sample that is empty, or on another scale than training was.
         """
-        return super().predict(X)
+        return super().predict(X, matched=matched)
 
     def predict_survival(self, X: ArrayLike, times: ArrayLike) -> Floats:
         """The chance of no event by each of the times, as [sample, time].

@@ -1,7 +1,7 @@
 """Turns held-out class scores into probabilities."""
 
 import numpy as np
-from scipy.optimize import minimize_scalar
+from scipy.optimize import brentq
 from scipy.special import expit, log_softmax
 
 from hdlss._utils.arrays import Floats, Indices
@@ -40,19 +40,31 @@ def fit_temperature(
         shares @ centred @ priors,
     )
 
-    def loss(log_spread: float, doubt: float) -> float:
+    below_best = centred - centred.max(axis=1, keepdims=True)
+
+    def loss(log_spread: float) -> float:
         slope = np.exp(log_spread) / spread
         normalisers = np.logaddexp.reduce(centred * slope + log_priors, axis=1)
-        return shares @ normalisers - slope * ((1 - doubt) * true + doubt * neutral)
+        return shares @ normalisers - slope * true
+
+    def gradient(log_spread: float, doubt: float) -> float:
+        """In the slope. The loss is convex in that, so this rises."""
+        odds = priors * np.exp(below_best * (np.exp(log_spread) / spread))
+        expected = (odds * centred).sum(axis=1) / odds.sum(axis=1)
+        return shares @ expected - ((1 - doubt) * true + doubt * neutral)
 
     def best(doubt: float) -> float:
-        bounds = np.log(_SPREAD_BOUNDS)
-        return minimize_scalar(loss, bounds=bounds, args=(doubt,), method="bounded").x
+        low, high = np.log(_SPREAD_BOUNDS)
+        if gradient(low, doubt) >= 0:
+            return low
+        if gradient(high, doubt) <= 0:
+            return high
+        return brentq(gradient, low, high, args=(doubt,), xtol=1e-6)
 
     log_spread = best(doubt := 1 / (n_units + 1))
     # Noise has a loss of zero here. Unequal classes count as Kish's effective number.
     size = n_units / len(codes) / (priors**2 / counts).sum()
-    evidence = -loss(log_spread, 0) * size / FOLD_OVERLAP
+    evidence = -loss(log_spread) * size / FOLD_OVERLAP
     if (is_noise := expit(_FEW_ROWS / size - evidence)) > doubt / 10:
         log_spread = best(1 - (1 - doubt) * (1 - is_noise))
     return float(spread / np.exp(log_spread))

@@ -107,6 +107,14 @@ class Outcome(ABC):
             )
         return self
 
+    def within_sets(self, sets: Indices) -> Self:
+        """What a model of the differences within these matched sets predicts."""
+        raise ValueError("`matched=` is for classes, grades and numbers.")
+
+    def scored_in_sets(self, sets: Indices) -> Self:
+        """The same, scored so that a set's size and mix count for nothing."""
+        return self
+
     def require_judgeable(self) -> None:
         """Refuse a horizon with too few samples on one side of it."""
         return
@@ -232,12 +240,13 @@ class Outcome(ABC):
         groups: Indices | None,
         positive: int | None,
         *,
+        matched: Indices | None,
         is_moderated: bool,
         is_trended: bool,
     ) -> Evidence:
         """Test each column of X, given the ``nuisance`` terms and the subjects."""
         terms, contrasts = self.contrasts(positive)
-        units = Units.of(terms, groups)
+        units = Units.of(terms, groups) if matched is None else Units(within=matched)
         return linear_evidence(
             X,
             terms,

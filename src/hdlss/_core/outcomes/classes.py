@@ -15,6 +15,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from hdlss._core.outcomes.base import Answers, Metric, Outcome
 from hdlss._core.outcomes.words import OF_CLASSES, Words
 from hdlss._outcome_checks.events import is_survival
+from hdlss._soundness.processing import crossed
 from hdlss._soundness.targets import ClassTarget, Target, comparable
 from hdlss._utils.arrays import Floats, Indices, groups_of
 from hdlss._utils.findings import Finding
@@ -144,16 +145,20 @@ def _roc_auc(weights: Floats, truth: "Classes", answers: Answers) -> Floats:
     if np.isnan(answers.scores).any():
         return np.full(len(weights), np.nan)
     wins, pairs = np.zeros((2, len(truth.labels), len(weights)))
+    by_sample = np.ascontiguousarray(weights.T)
     for rows in groups_of(truth.compared_within(answers.folds)):
         for code, score in enumerate(answers.scores.T):
-            own, rest = rows[truth.codes[rows] == code], rows[truth.codes[rows] != code]
+            members = rows[truth.codes[rows] == code]
+            rest = rows[truth.codes[rows] != code]
             rest = rest[np.argsort(score[rest])]
-            below = np.pad(weights[:, rest].cumsum(axis=1), [(0, 0), (1, 0)])
+            below = np.zeros((len(rest) + 1, len(weights)))
+            np.cumsum(by_sample[rest], axis=0, out=below[1:])
             # A tie counts half.
-            beaten = below[:, np.searchsorted(score[rest], score[own], "left")]
-            beaten += below[:, np.searchsorted(score[rest], score[own], "right")]
-            wins[code] += (weights[:, own] * beaten).sum(axis=1) / 2
-            pairs[code] += weights[:, own].sum(axis=1) * below[:, -1]
+            beaten = below[np.searchsorted(score[rest], score[members], "left")]
+            beaten += below[np.searchsorted(score[rest], score[members], "right")]
+            of_members = by_sample[members]
+            wins[code] += np.einsum("sd,sd->d", of_members, beaten) / 2
+            pairs[code] += of_members.sum(axis=0) * below[-1]
     return (wins / np.where(pairs > 0, pairs, np.nan)).mean(axis=0)
 
 
@@ -243,6 +248,15 @@ class Classes(Outcome):
         if needed_by:
             require_positive(positive, self.labels, needed_by)
         return positive_code(positive, self.labels)
+
+    def within_sets(self, sets: Indices) -> Self:
+        return self
+
+    def scored_in_sets(self, sets: Indices) -> Self:
+        """Within each set the classes count equally."""
+        return self.within(
+            sets if self.studies is None else crossed(sets, self.studies)
+        )
 
     def absent(self) -> list[Finding]:
         if self.shares.all():

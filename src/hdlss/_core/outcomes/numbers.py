@@ -160,6 +160,10 @@ class Numbers(Outcome):
     def read(cls, y: ArrayLike, X: Any, overruled: frozenset[str]) -> Self:  # noqa: ANN401
         return cls.of(validate_numbers(y, X, X.shape, overruled))
 
+    def within_sets(self, sets: Indices) -> Self:
+        """Each number less its set's mean."""
+        return self.of(self.within(sets).centred(self.numbers))
+
     def beside(self, answers: Answers) -> dict[str, Any]:
         return {"low": answers.scores[:, 0], "high": answers.scores[:, 1]}
 

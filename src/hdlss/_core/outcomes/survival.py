@@ -303,6 +303,7 @@ class Survival(Outcome):
         groups: Indices | None,
         positive: int | None,
         *,
+        matched: Indices | None,
         is_moderated: bool,
         is_trended: bool,
     ) -> Evidence:

@@ -137,13 +137,16 @@ class BlockClassifier(RefittedClassifier[SelectedRule[Additive]]):
         n_blocks = n_blocks or int(self.block_support_.sum())
         return block_table(self, feature_labels(self), n_blocks)
 
-    def block_contributions(self, X: ArrayLike) -> Floats:
+    def block_contributions(
+        self, X: ArrayLike, *, matched: ArrayLike | None = None
+    ) -> Floats:
         """What each of ``blocks_`` adds to each row's prediction; zero if not selected.
 
         For two classes it is [sample, block], and sums to ``decision_function`` less
         the priors' log-odds. For more it is [sample, block, class], centred over them.
         """
-        warn_of((admitted := self._admit(X)).warnings())
+        admitted = self._admit(X, matched)
+        warn_of(admitted.warnings())
         scaled, selected = admitted.rows, self._rule
         with worker_threads(self.n_jobs) as workers:
             terms = selected.rule.terms(scaled, workers)

@@ -8,6 +8,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import softmax
+from sklearn.utils.validation import check_is_fitted
 
 from hdlss._core.assays import Assays, Normalize
 from hdlss._core.fitted import Fit
@@ -186,14 +187,16 @@ class BayesianBlockClassifier(BlockClassifier[BayesianRule]):
             )
         return self.fit(X, y)
 
-    def predict_jointly(self, X: ArrayLike) -> NDArray[Any]:
+    def predict_jointly(
+        self, X: ArrayLike, *, matched: ArrayLike | None = None
+    ) -> NDArray[Any]:
         """Label all the rows together, so that each informs the others' classes.
 
         This simultaneous rule maximises the labels' prior times the evidence of the
         training rows and these. It is exact for up to 256 labellings. Beyond that it
         changes one label at a time, from those of ``predict``, while that helps.
         """
-        admitted = self._admit_to_call(X)
+        admitted = self._admit_to_call(X, matched)
         scaled, rule = admitted.rows, self._rule.rule
         weights = self._rule.weights / self.temperature_
         log_priors = self._link.bias
@@ -225,6 +228,12 @@ class BayesianBlockClassifier(BlockClassifier[BayesianRule]):
         return softmax(scores + np.log(self.priors_), axis=1)
 
     def _labelled(self, X: ArrayLike, y: ArrayLike) -> tuple[Floats, Indices]:
+        check_is_fitted(self)
+        if self.matched_:
+            raise ValueError(
+                "A model of matched sets cannot add or leave out single rows. Fit it "
+                "again."
+            )
         admitted = self._admit_to_call(X)
         scaled = admitted.rows
         labels = one_per_sample(y, "y", X, scaled.shape).tolist()

@@ -52,6 +52,7 @@ class Features(Section):
                 _nuisance(run, assay),
                 samples.groups,
                 run.positive,
+                matched=samples.matched,
                 is_moderated=assay.is_moderated,
                 is_trended=assay.is_trended,
             )

@@ -17,6 +17,7 @@ from hdlss.evaluation._data import Data
 from hdlss.evaluation._design import Design, in_sample_order
 from hdlss.evaluation._listed import WholeTable
 from hdlss.evaluation._overview import Overview
+from hdlss.evaluation._published import Published
 from hdlss.evaluation._questions import Questions
 from hdlss.evaluation.measuring._uncertainty import Bootstrap
 
@@ -59,6 +60,7 @@ class FoldAnswers:
     selection: Selection | None = None
     called: tuple[Indices, float] | None = None
     by_subset: SubsetAnswers | None = None
+    with_host: "FoldAnswers | None" = None  # a signature's, blended with the host's
 
 
 @dataclass(frozen=True)
@@ -110,7 +112,8 @@ class HeldOut:
 class Plan:
     """``sizes`` are the signatures' to try; ``joint`` is the method with covariates.
 
-    The ``combiner`` is the method by which the assays are judged.
+    The ``combiner`` is the method by which the assays are judged, and the ``host``
+    the one that the ``published`` signatures are compared with.
     """
 
     data: Data
@@ -124,6 +127,8 @@ class Plan:
     sizes: list[int]
     joint: str | None
     combiner: str | None
+    published: list[Published]
+    host: str | None
 
 
 @dataclass(frozen=True)
@@ -138,6 +143,7 @@ class Run(Plan):
     selection: Selection | None  # on all the rows
     coefficients: pd.DataFrame | None  # of a spectrum, on all the rows
     on_relatives: NDArray[Any] | None
+    on_lone_samples: NDArray[Any] | None
     transfer: list[dict[int, FoldAnswers]]
     from_fewer: dict[int, NDArray[Any]]  # by training size
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy import stats
+from scipy.special import ndtri, stdtr, stdtrit
 
 from hdlss._core.outcomes.base import Answers
 from hdlss._utils.arrays import Floats, Indices, Mask
@@ -59,6 +59,10 @@ class Bootstrap:
         distinct = len({pd.factorize(fold_of)[0].tobytes() for fold_of in folds})
         shared = design.n_folds / (design.n_folds - 1) if design.n_folds > 1 else 0
         self.overlap, self._paired_overlap = 1 + shared, 1 / distinct + shared
+
+    @property
+    def _t_quantiles(self) -> Floats:
+        return -stdtrit(self._n_units - 1, self._tail)
 
     def among(self, rows: Mask) -> "Bootstrap":
         """The same draws, for measures of these samples alone."""
@@ -149,7 +153,7 @@ class Bootstrap:
 
         A perfect score does not vary, and falls back on the number of samples.
         """
-        z, spread = stats.norm.isf(self._tail), np.maximum(estimate * (1 - estimate), 0)
+        z, spread = -ndtri(self._tail), np.maximum(estimate * (1 - estimate), 0)
         tosses = (spread + 1 / size) / (variance + 1 / size**2) / self.overlap
         centre = estimate + z**2 / (2 * tosses)
         margin = z * np.sqrt(spread / tosses + z**2 / (4 * tosses**2))
@@ -164,8 +168,8 @@ class Bootstrap:
             self._paired_overlap * self._variances(first - second)
             + self._balanced_size**-2
         )
-        margin = (errors * stats.t.isf(self._tail, self._n_units - 1)).max()
-        pvalue = 2 * stats.t.sf(abs(difference) / errors, self._n_units - 1).max()
+        margin = (errors * self._t_quantiles).max()
+        pvalue = 2 * stdtr(self._n_units - 1, -abs(difference) / errors).max()
         return difference, difference - margin, difference + margin, pvalue
 
     def comparisons(
@@ -211,8 +215,8 @@ class Bootstrap:
                 1 - min(high, _MOST_UNEXPLAINED * max(estimate, 1)),
                 1 - low,
             )
-        estimate, z = draws[:, 0].mean(), stats.norm.isf(self._tail)
-        widening = np.square(stats.t.isf(self._tail, self._n_units - 1) / z)
+        estimate, z = draws[:, 0].mean(), -ndtri(self._tail)
+        widening = np.square(self._t_quantiles / z)
         variance = (self._variances(draws) * widening).max()
         if scale == "loss":
             margin = z * np.sqrt(self.overlap * variance) / (estimate or 1)

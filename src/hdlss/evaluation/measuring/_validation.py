@@ -11,7 +11,6 @@ from sklearn.metrics import roc_curve
 
 from hdlss._core.outcomes.classes import sample_losses
 from hdlss._core.threshold import log_odds
-from hdlss._soundness.targets import comparable
 from hdlss._utils.arrays import Floats, Indices, Mask, groups_of
 from hdlss._utils.findings import Finding
 from hdlss._utils.tables import as_records
@@ -49,6 +48,7 @@ class ValidationResults(Checked):
     event_name: str | None = None
     n_events: int | None = None
     n_competing: int | None = None
+    n_sets: int = 0
     only_ranks: bool = False
     cox: pd.DataFrame = field(default_factory=pd.DataFrame)
     proportional_hazards: pd.DataFrame = field(default_factory=pd.DataFrame)
@@ -57,6 +57,7 @@ class ValidationResults(Checked):
     intervals: pd.DataFrame = field(default_factory=pd.DataFrame)
     risk_groups: pd.DataFrame = field(default_factory=pd.DataFrame)
     added_value: pd.DataFrame = field(default_factory=pd.DataFrame)
+    published: pd.DataFrame = field(default_factory=pd.DataFrame)
     covariate_log_odds: Floats | None = None
 
     @property
@@ -107,6 +108,7 @@ class ValidationResults(Checked):
             "intervals",
             "risk_groups",
             "added_value",
+            "published",
             "cox",
             "proportional_hazards",
             "decision_curve",
@@ -131,6 +133,7 @@ class ValidationResults(Checked):
             if self.log_rank is None
             else as_records(pd.DataFrame([self.log_rank]))[0],
             "n_samples": len(self.predictions),
+            "n_sets": self.n_sets,
             "n_withheld": self.n_withheld,
             "terms": self.match.terms,
             "classes": self.classes.tolist(),
@@ -159,14 +162,7 @@ class Answered:
     log_probabilities: Floats
     batches: Indices | None
     confidence: float
-
-    @property
-    def weights(self) -> Floats:
-        if self.batches is None:
-            return np.ones(len(self.codes))
-        weights = comparable(self.codes, self.batches)
-        totals = np.bincount(self.codes, weights)[self.codes]
-        return weights * np.bincount(self.codes)[self.codes] / totals
+    weights: Floats
 
     def _area(self) -> intervals.Estimate:
         odds, batches = log_odds(self.log_probabilities), self.batches

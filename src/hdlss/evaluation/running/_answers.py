@@ -44,7 +44,7 @@ def answers_of(trained: Trained, test: Mask, inputs: Any) -> FoldAnswers:
             kinds.add(step.normalization_.kind)
         kinds.update(own.kind for own in getattr(step, "normalizations_", {}).values())
     adapted = None
-    if job.design.cohorts is not None:
+    if job.design.cohorts is not None and job.design.samples.matched is None:
         adapted = _adapted(model, trained.table(test), outcome)
     is_guessed = np.zeros(len(predicted), dtype=bool)
     by_subset = None

@@ -15,6 +15,7 @@ from hdlss._utils.arrays import Mask
 from hdlss.evaluation.measuring._run import FoldAnswers, Selection
 from hdlss.evaluation.running._answers import answers_of, predictions_of
 from hdlss.evaluation.running._jobs import Job, train_team
+from hdlss.evaluation.running._published import answers_of_signatures
 from hdlss.evaluation.running._selection import select, selection_of
 from hdlss.stack._base import StackedRidges
 
@@ -37,12 +38,15 @@ def predict_fold(
     In the fold that times the methods, each learns its own blocks.
     """
     train = team[0].design.trains_with(test)
-    by_method = {}
+    by_method: dict[str, FoldAnswers] = {}
     for trained in train_team(source, team, train, shares_work=not is_timed):
         job = trained.job
         with job.running():
             inputs = trained.inputs(test)
             answers = answers_of(trained, test, inputs)
+            by_method |= answers_of_signatures(
+                job.signatures, trained, answers, test, inputs
+            )
             if extras and extras.sizes:
                 selection = select(trained, test, inputs, extras.sizes, extras.chooser)
                 answers = replace(answers, selection=selection)

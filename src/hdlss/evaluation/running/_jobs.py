@@ -17,6 +17,7 @@ from sklearn import config_context
 from sklearn.base import BaseEstimator, clone
 
 from hdlss._core.engine import Learner, Learnt, is_own_model
+from hdlss._core.matching import centred_within
 from hdlss._core.outcomes.base import Outcome
 from hdlss._core.state import fitted_of
 from hdlss._core.study import Study
@@ -25,8 +26,9 @@ from hdlss._utils.arrays import Mask
 from hdlss._utils.findings import OF_WHOLE_STUDY
 from hdlss._utils.threads import worker_threads
 from hdlss._utils.warnings import without_data_warnings
-from hdlss.evaluation._data import take_rows
+from hdlss.evaluation._data import as_floats, take_rows
 from hdlss.evaluation._design import Design
+from hdlss.evaluation._published import Published
 from hdlss.evaluation.running._listing import Listing
 from hdlss.evaluation.running._methods import overruling, values_for
 
@@ -45,6 +47,7 @@ class Job:
     listing: Listing | None = None
     learner: Learner | None = None
     columns: "pd.Index[Any] | None" = None
+    signatures: Sequence[Published] = ()  # that are tested on its prepared folds
 
     @property
     def is_own(self) -> bool:
@@ -72,19 +75,29 @@ class Job:
         ), study
 
     def table_for(self, X: Any, train: Mask, outcome: Outcome | None = None) -> Any:
-        """X, with any listed features normalised as these training rows teach."""
-        if self.listing is None:
-            return X
+        """X, with any listed features normalised as these training rows teach.
+
+        Another library's method gets matched samples less their sets' means.
+        """
         samples = self.design.samples
-        samples = replace(samples, outcome=outcome or samples.outcome)
-        return self.listing.normalized(X, samples, train, self.design.seed)
+        if self.listing is not None:
+            samples = replace(samples, outcome=outcome or samples.outcome)
+            X = self.listing.normalized(X, samples, train, self.design.seed)
+        if self.is_own or samples.matched is None:
+            return X
+        centred = centred_within(as_floats(X), samples.matched)
+        return (
+            pd.DataFrame(centred, X.index, X.columns)
+            if isinstance(X, pd.DataFrame)
+            else centred
+        )
 
 
 @dataclass(frozen=True)
 class Trained:
     """A job's method as fitted to the ``train`` rows of a source, and how long it took.
 
-    ``learnt`` is None for another library's method.
+    ``learnt`` and the ``prepared`` rows are None for another library's method.
     """
 
     job: Job
@@ -93,6 +106,7 @@ class Trained:
     source: Any
     train: Mask
     seconds: float
+    prepared: Training | None = None
 
     def table(self, rows: Mask | slice = slice(None)) -> Any:
         """These rows as a user would pass them."""
@@ -107,10 +121,11 @@ class Trained:
         """These rows for any number of questions: a model of ours checks them once."""
         if self.learnt is None:
             return self.table(rows)
+        sets = self.job.design.samples.sets_of(rows)
         if not isinstance(self.source, Study):
-            return self.learnt.admit(self.table(rows))
+            return self.learnt.admit(self.table(rows), sets)
         values = self.source.measurements.raw[rows].astype(np.float64, copy=False)
-        return fitted_of(self.model).admit(values, values).reported()
+        return fitted_of(self.model).within(sets).admit(values, values).reported()
 
 
 def train_team(
@@ -145,7 +160,7 @@ def train_team(
         with job.running():
             learnt = job.learner.learn(replace(training, rng=rng))
         seconds = preparing + time.perf_counter() - start
-        yield Trained(job, learnt.model, learnt, source, train, seconds)
+        yield Trained(job, learnt.model, learnt, source, train, seconds, training)
 
 
 def _prepared(job: Job, study: Study, train: Mask) -> Training:

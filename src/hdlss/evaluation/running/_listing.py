@@ -31,6 +31,7 @@ class Listing:
         values = self.table.normalized(
             samples, rows, self.normalize, self.overruled, seed
         )
+        X = pd.DataFrame(X)
         n_listed = values.shape[1]
         listed = pd.DataFrame(values, X.index, X.columns[:n_listed])
         return pd.concat([listed, X.iloc[:, n_listed:]], axis=1)

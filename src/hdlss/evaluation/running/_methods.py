@@ -174,6 +174,31 @@ def with_covariates(
     }, joint
 
 
+def with_host(
+    methods: dict[str, BaseEstimator],
+    data: Data,
+    normalize: Normalize,
+    skipped: frozenset[str],
+    signatures: list[str],
+) -> tuple[dict[str, BaseEstimator], str | None]:
+    """With a default model of the features alone, to compare these signatures with."""
+    if not signatures:
+        return methods, None
+    able = [
+        name
+        for name, method in methods.items()
+        if isinstance(method, StackedRidges) and method.covariates is None
+    ]
+    kind = DEFAULTS[data.samples.outcome.name]
+    if not able:
+        able = [kind.__name__]
+        default = overruling(kind(assays=data.assays, normalize=normalize), skipped)
+        methods = methods | {kind.__name__: default}
+    if taken := methods.keys() & set(signatures):
+        raise ValueError(f"A method and a signature are both named {taken.pop()!r}.")
+    return methods, FEATURES_ALONE if FEATURES_ALONE in able else able[0]
+
+
 def input_of(name: str, method: BaseEstimator, data: Data) -> Any:
     if name == COVARIATES_ALONE and len(data.covariate_table.columns):
         return data.covariate_table

@@ -73,7 +73,8 @@ def _chosen_by(
     learner, study = Learner.read(model, take_rows(table, trained.train), samples)
     every_row = np.ones(len(samples.ids), dtype=bool)
     learnt = learner.learn(study.split(every_row, learner.rng()))
-    batch = learnt.admit(take_rows(table, test)) if test.any() else None
+    sets = trained.job.design.samples.sets_of(test)
+    batch = learnt.admit(take_rows(table, test), sets) if test.any() else None
     return _panels(learnt, batch, sizes)
 
 
@@ -153,6 +154,8 @@ def _last_step(
                 return None
         return _last_step(model[-1], split, origins)
     template = clone(overruling(model, OF_WHOLE_STUDY))
+    if isinstance(model, Model) and model.matched_:
+        return None
     if isinstance(model, Model):
         weights, split = feature_weights(model), _through(model.prepare, split)
         plain = {"normalize": None, "assays": None, "calibrate": False}

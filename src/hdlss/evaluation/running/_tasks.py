@@ -10,10 +10,12 @@ from joblib import Parallel, delayed
 from sklearn.base import BaseEstimator
 
 from hdlss._core.study import Study
+from hdlss._utils.arrays import Indices
 from hdlss._utils.progress import with_progress
 from hdlss._utils.threads import worker_threads
 from hdlss._utils.warnings import without_data_warnings
-from hdlss.evaluation._design import each_fold, in_sample_order
+from hdlss.evaluation._design import Design, each_fold, in_sample_order
+from hdlss.evaluation._listed import WholeTable
 from hdlss.evaluation._questions import COVARIATES_ALONE, TRAINING_SHARES
 from hdlss.evaluation.measuring._run import FoldAnswers, HeldOut, Plan, Run
 from hdlss.evaluation.running import _fitting
@@ -70,9 +72,10 @@ def cross_validate(
         for name, job in jobs.items()
         if null
     }
+    signatures = [signature.name for signature in plan.published]
     return Run(
         **vars(plan),
-        by_fold={name: by_fold[name] for name in methods},
+        by_fold={name: by_fold[name] for name in [*methods, *signatures]},
         descriptions={name: described(method) for name, method in methods.items()},
         groups={n: own for team in done["groups", ""] for n, own in team.items()},
         selection=next(iter(done["signature", ""]), None),
@@ -81,6 +84,7 @@ def cross_validate(
         },
         observed_scores=observed,
         on_relatives=_on_relatives(plan, done.get(("relatives", ""), [None])),
+        on_lone_samples=_joined(done.get(("lone", ""), [None]), plan.folds),
         coefficients=next(iter(done["coefficients", ""]), None),
         transfer=done["transfer", ""],
         from_fewer={
@@ -99,12 +103,17 @@ def _headline(
     return plan.design.headline(predicted[:n_repeats], plan.folds[:n_repeats])
 
 
+def _joined(by_fold: list[Any], folds: Indices) -> Any:
+    """Predictions as [repeat, sample]; None if a fold has none."""
+    if any(part is None for part in by_fold):
+        return None
+    return in_sample_order(by_fold, folds)
+
+
 def _on_relatives(plan: Plan, by_fold: list[Any]) -> Any:
     """The predictions under folds that part relatives; None if there are none."""
     apart = plan.design.with_relatives_apart()
-    if apart is None or any(part is None for part in by_fold):
-        return None
-    return in_sample_order(by_fold, apart.folds(apart.samples.outcome))
+    return apart and _joined(by_fold, apart.folds(apart.samples.outcome))
 
 
 def _jobs(plan: Plan, methods: dict[str, BaseEstimator]) -> dict[str, Job]:
@@ -114,6 +123,15 @@ def _jobs(plan: Plan, methods: dict[str, BaseEstimator]) -> dict[str, Job]:
         for name in jobs.keys() - {COVARIATES_ALONE}:
             method, listing = with_listing(methods[name], plan.whole_table, kinds)
             jobs[name] = replace(jobs[name], method=method, listing=listing)
+    elif plan.design.samples.matched is not None:
+        # Sets are centred after the normalisation, which a pipeline must then not redo.
+        table = WholeTable.of(plan.data, np.arange(len(plan.data.features)))
+        kinds = {choice.kind for choice in plan.overview.normalizations.values()}
+        for name in [name for name, job in jobs.items() if not job.is_own]:
+            method, listing = with_listing(methods[name], table, kinds)
+            jobs[name] = replace(jobs[name], method=method, listing=listing)
+    if plan.host is not None:
+        jobs[plan.host] = replace(jobs[plan.host], signatures=plan.published)
     if plan.combiner is not None:
         assays = tuple(plan.data.assays or ())
         jobs[plan.combiner] = replace(jobs[plan.combiner], assays=assays)
@@ -196,18 +214,11 @@ def _tasks(
         ]
     apart = design.with_relatives_apart()
     if apart is not None:
-        job = replace(first, design=apart)
-        parted = (
-            replace(source, samples=apart.samples)
-            if isinstance(source, Study)
-            else source
-        )
         folds = apart.folds(apart.samples.outcome)
-        masks = [folds[repeat] == fold for repeat, fold in each_fold(folds)]
-        tasks["relatives", ""] = [
-            delayed(_fitting.predict_from_fewer)(parted, job, test, test)
-            for test in masks
-        ]
+        tasks["relatives", ""] = _under_design(source, first, apart, folds)
+    alone = design.with_lone_samples()
+    if alone is not None:
+        tasks["lone", ""] = _under_design(source, first, alone, plan.folds)
     tasks["transfer", ""] = [
         delayed(_fitting.train_on_one)(source, first, study)
         for study in range(len(design.cohort_names))
@@ -215,6 +226,17 @@ def _tasks(
     if questions.n_permutations:
         tasks |= _permutations(jobs, sources, questions.n_permutations)
     return tasks, training_sizes
+
+
+def _under_design(source: Any, job: Job, design: Design, folds: Indices) -> list[Any]:
+    """The tasks that cross-validate a method once more, under another design."""
+    job = replace(job, design=design)
+    if isinstance(source, Study):
+        source = replace(source, samples=design.samples)
+    tests = [folds[repeat] == fold for repeat, fold in each_fold(folds)]
+    return [
+        delayed(_fitting.predict_from_fewer)(source, job, test, test) for test in tests
+    ]
 
 
 def _has_groups(method: BaseEstimator) -> bool:

@@ -55,8 +55,12 @@ class ClassCohort(Cohort[Classes]):
         predictions.insert(0, "label", outcome.values())
 
         batches, level = self.samples.studies, self.level
-        answered = Answered(codes, called, log_probabilities, batches, level)
+        weights = self.design.outcome.weights()
+        answered = Answered(codes, called, log_probabilities, batches, level, weights)
         summary = answered.overall()
+        if self.samples.matched is not None:
+            ranked = [self.ranking(log_probabilities)]
+            summary.loc["roc_auc"] = self.bootstrap.measure("roc_auc", ranked)
         order = None
         if "weighted_kappa" in outcome.metrics:
             order = tuple(outcome.labels[outcome.display_order].tolist())

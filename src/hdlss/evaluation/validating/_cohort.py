@@ -23,7 +23,7 @@ from hdlss._core.state import (
 from hdlss._utils.arrays import Floats
 from hdlss._utils.findings import Finding
 from hdlss._utils.text import agreeing, listed
-from hdlss.evaluation._design import one_test
+from hdlss.evaluation._design import Design, one_test
 from hdlss.evaluation.measuring._intervals import for_subjects
 from hdlss.evaluation.measuring._uncertainty import ENDS, Bootstrap
 
@@ -79,10 +79,14 @@ class Cohort(ABC, Generic[Truth]):
         return {}
 
     @cached_property
+    def design(self) -> Design:
+        samples = self.samples
+        return one_test(self.outcome, samples.groups, samples.studies, samples.matched)
+
+    @cached_property
     def bootstrap(self) -> Bootstrap:
-        design = one_test(self.outcome, self.samples.groups, self.samples.studies)
         folds = np.zeros((1, len(self.batch.rows)), np.intp)
-        return Bootstrap(design, folds, self.confidence)
+        return Bootstrap(self.design, folds, self.confidence)
 
     @property
     def level(self) -> float:

@@ -28,11 +28,13 @@ def of_evaluation(result: Results) -> FirstScreen:
     samples = wording.samples(result, truth)
     if result.n_cohorts:
         samples += f" They come from {result.n_cohorts} studies, each tested in turn."
+    elif result.n_sets:
+        samples += f" They form {result.n_sets:,} matched sets, each tested as a whole."
     elif result.n_groups:
         samples += f" They form {result.n_groups:,} groups, each tested as a whole."
     else:
         samples += " Each was tested by a model that had not seen it."
-    question = f"Can {given} {wording.task(result)}?"
+    question = f"Can {given} {wording.task(result)}{_within(result)}?"
     return FirstScreen(question, samples, wording.evaluated_figures(result))
 
 
@@ -40,7 +42,12 @@ def of_validation(result: ValidationResults) -> FirstScreen:
     wording = wording_of(result)
     task = wording.task(result)
     return FirstScreen(
-        f"Can a model that was fitted beforehand {task} in this cohort?",
+        f"Can a model that was fitted beforehand {task}{_within(result)} in this "
+        "cohort?",
         wording.samples(result, result.predictions),
         wording.validated_figures(result),
     )
+
+
+def _within(result: Results | ValidationResults) -> str:
+    return " within a matched set" if result.n_sets else ""

@@ -10,6 +10,7 @@ from hdlss.evaluation.measuring._panel import MOST_PRACTICAL
 from hdlss.evaluation.measuring._results import Results
 from hdlss.evaluation.measuring._validation import ValidationResults
 from hdlss.evaluation.wording._kinds import wording_of
+from hdlss.evaluation.wording._published import published_methods
 
 _PACKAGES = ("hdlss", "numpy", "scipy", "scikit-learn", "pandas")
 _RIDGES = "a stack (Breiman 1996) of ridge regressions (Hoerl and Kennard 1970)"
@@ -57,7 +58,13 @@ def versions() -> list[str]:
 
 
 def methods_paragraph(result: Results) -> str:
-    parts = [*_data(result), *_design(result), *_questions(result), *_features(result)]
+    parts = [
+        *_data(result),
+        *_design(result),
+        *_questions(result),
+        *published_methods(result),
+        *_features(result),
+    ]
     cited = "scikit-learn (Pedregosa et al. 2011)"
     software = ", ".join(versions()).replace("scikit-learn", cited)
     return " ".join([*parts, f"We used {software}, with seed {result.seed}."])
@@ -81,12 +88,15 @@ def validation_paragraph(result: ValidationResults) -> str:
         else "The model was adapted to this cohort, by shifting and scaling each "
         "feature toward its training distribution.",
     ]
+    if result.n_sets:
+        sentences.append(_matched(result.n_sets))
     if n_seen := len(result.in_training):
         sentences.append(f"We left out {counted(n_seen, 'sample')} seen in training.")
     if result.n_withheld:
         withheld = counted(result.n_withheld, "sample")
         sentences.append(f"The model gave no answer for {withheld}, which we left out.")
     sentences += wording_of(result).validation_methods(result)
+    sentences += published_methods(result)
     if len(result.added_value):
         sentences.append(
             f"It was compared with a model of {in_prose(result.covariates)} alone, "
@@ -98,6 +108,14 @@ def validation_paragraph(result: ValidationResults) -> str:
         else versions()
     )
     return " ".join([*sentences, f"We used {', '.join(software)}."])
+
+
+def _matched(n_sets: int) -> str:
+    return (
+        f"The samples formed {n_sets:,} matched sets. Each normalised value, and any "
+        "continuous outcome, was taken less its set's mean, and all tests compared "
+        "samples within their sets. Sets of one outcome were left out."
+    )
 
 
 def _data(result: Results) -> list[str]:
@@ -154,6 +172,8 @@ def _design(result: Results) -> list[str]:
         f"The {100 * result.confidence:g}% intervals come from a Bayesian bootstrap "
         "(Rubin 1981), corrected for the folds' overlap (Nadeau and Bengio 2003).",
     ]
+    if result.n_sets:
+        sentences.append(_matched(result.n_sets))
     codes = {finding.code for finding in result.all_findings}
     sentences += [text for code, text in _REMEDIES.items() if code in codes]
     if result.overruled:

@@ -15,6 +15,8 @@ from hdlss.evaluation.measuring._curves import Curves
 from hdlss.evaluation.measuring._errors import Intervals
 from hdlss.evaluation.measuring._features import Features
 from hdlss.evaluation.measuring._layout import Layout
+from hdlss.evaluation.measuring._matched import Matching
+from hdlss.evaluation.measuring._published import PublishedScores
 from hdlss.evaluation.measuring._relatives import Relatives
 from hdlss.evaluation.measuring._results import Results
 from hdlss.evaluation.measuring._scores import (
@@ -45,6 +47,7 @@ from hdlss.evaluation.wording._formats import (
 from hdlss.evaluation.wording._kinds import wording_of
 from hdlss.evaluation.wording._of_numbers import coverage_of
 from hdlss.evaluation.wording._of_survival import horizon_of, risk_group_cells
+from hdlss.evaluation.wording._published import published_cells, published_verdict
 from hdlss.evaluation.wording._tables import (
     Cells,
     added_value_cells,
@@ -195,6 +198,10 @@ _PARTS: dict[type, list[Callable[[Results], str]]] = {
         lambda r: _titled(f"{r.methods[0]}, less the others:", comparison_cells(r)),
     ],
     Relatives: [],
+    Matching: [],
+    PublishedScores: [
+        lambda r: _titled(wrapped(published_verdict(r)), published_cells(r))
+    ],
     Permutations: [_permutation],
     AddedValue: [lambda r: _titled(wrapped(added_value(r)), added_value_cells(r))],
     AssayValue: [lambda r: _titled(wrapped(assay_verdict(r)), assay_cells(r))],

@@ -19,12 +19,14 @@ from hdlss.evaluation.wording._formats import (
     wrapped,
 )
 from hdlss.evaluation.wording._kinds import wording_of
+from hdlss.evaluation.wording._published import published_cells, published_verdict
 from hdlss.evaluation.wording._tables import (
     CLINICAL,
     Cells,
     with_interval,
 )
 from hdlss.evaluation.wording._verdict import (
+    WITHIN_SETS,
     Verdict,
     qualifiers,
 )
@@ -45,6 +47,8 @@ def describe_validation(result: ValidationResults) -> str:
         aligned(wording.group_cells(result)),
         wrapped(str(validation_verdict(result))),
         *wording.validation_details(result),
+        wrapped(published_verdict(result)),
+        aligned(published_cells(result)),
         "\n".join(map(wrapped, result.match.describe())),
         wrapped(directions_of(result)),
         *(wrapped(f"Warning: {warning}") for warning in result.warnings),
@@ -144,6 +148,8 @@ def validation_verdict(result: ValidationResults) -> Verdict:
 
 def _provisos(result: ValidationResults) -> list[str]:
     sentences = list(filter(None, [against_covariates(result)]))
+    if result.n_sets:
+        sentences.append(WITHIN_SETS)
     if not result.checked_overlap:
         sentences.append(
             "The model has no record of its training samples, so nothing checked that "

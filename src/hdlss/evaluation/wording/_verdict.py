@@ -19,6 +19,10 @@ _WELL = 0.5
 _LOST_ACCURACY = 0.07
 THRESHOLD_LOST = "The ranking transfers, but the threshold does not."
 UNCERTAIN = "The ranking transfers, but its accuracy is uncertain."
+WITHIN_SETS = (
+    "That is for telling which of a matched set's samples is which, and takes the "
+    "whole set."
+)
 _CEILING, _WORTH_HAVING = 0.97, 0.02
 _STABLE, _UNSTABLE = 0.75, 0.4
 # The findings that take the place of a good verdict, gravest first.
@@ -69,7 +73,12 @@ def verdict(result: Results, subject: str | None = None) -> Verdict:
     sentences += _against_shuffles(result)
     sentences += qualifiers(result.all_findings)
     sentences += _on_relatives(result)
-    across = _across_groups(result) if "roc_auc" in result.metrics else None
+    sentences += _on_sets(result)
+    across = (
+        _across_groups(result)
+        if "roc_auc" in result.metrics and not result.n_sets
+        else None
+    )
     if across is not None:
         return Verdict(across.headline, sentences + across.sentences)
     if not low > chance:
@@ -79,7 +88,10 @@ def verdict(result: Results, subject: str | None = None) -> Verdict:
         )
     sentences += filter(None, [added_value(result)])
     how = "well" if low >= chance + _WELL * (1 - chance) else "better than by guessing"
-    good = Verdict(f"{words.can_be_predicted.capitalize()} {how}.", sentences, True)
+    where = ", within a matched set" * bool(result.n_sets)
+    good = Verdict(
+        f"{words.can_be_predicted.capitalize()} {how}{where}.", sentences, True
+    )
     return doubted(result.all_findings, sentences, words) or good
 
 
@@ -91,6 +103,15 @@ def _on_relatives(result: Results) -> list[str]:
         "That is for strangers: samples that are much alike were held out together. "
         f"For new relatives of the training samples, expect {figure}."
     ]
+
+
+def _on_sets(result: Results) -> list[str]:
+    if not result.n_sets:
+        return []
+    sentences = [WITHIN_SETS]
+    for ends in result.lone.to_numpy():
+        sentences.append(f"For a lone sample, expect {result.words.figure(*ends)}.")
+    return sentences
 
 
 def _no_better_than_guessing(high: float, chance: float) -> str:

@@ -5,10 +5,9 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 from scipy.linalg import orth
 
-from hdlss._utils.arrays import Floats, Indices, Mask
+from hdlss._utils.arrays import Floats, Indices, Mask, group_means
 
 
 @dataclass(frozen=True)
@@ -45,7 +44,7 @@ class Units:
         if groups is None:
             return cls()
         groups = np.unique(groups, return_inverse=True)[1]
-        within = terms - _means(terms, groups)[groups]
+        within = terms - group_means(terms, groups)[0][groups]
         if within.var(axis=0).sum() > terms.var(axis=0).sum() / 2:
             return cls(within=groups)
         if np.isin(terms, (0, 1)).all():
@@ -58,9 +57,9 @@ class Units:
     def rows(self, X: Floats) -> Floats:
         """The subjects' means of X, or its rows less those. NaN is left out."""
         if self.averaged is not None:
-            return _means(X, self.averaged)
+            return group_means(X, self.averaged)[0]
         if self.within is not None:
-            return X - _means(X, self.within)[self.within]
+            return X - group_means(X, self.within)[0][self.within]
         return X
 
     def shuffle(self, n_units: int, rng: np.random.Generator) -> Indices:
@@ -77,23 +76,10 @@ class Units:
         """For each column, the subjects' means that were taken out, less one."""
         if self.within is None:
             return 0.0
-        return (
-            np.count_nonzero(_sums(is_known.astype(np.float64), self.within), axis=0)
-            - 1.0
-        )
+        shares, _ = group_means(is_known.astype(np.float64), self.within)
+        return np.count_nonzero(shares, axis=0) - 1.0
 
 
 def basis_of(terms: Floats) -> Floats:
     """Orthonormal columns that span a constant and these terms."""
     return np.asarray(orth(np.column_stack([np.ones(len(terms)), terms]), rcond=1e-9))
-
-
-def _sums(X: Floats, groups: Indices) -> Floats:
-    members = sparse.csr_array((np.ones(len(groups)), (groups, np.arange(len(groups)))))
-    return np.asarray(members @ X)
-
-
-def _means(X: Floats, groups: Indices) -> Floats:
-    is_known = ~np.isnan(X)
-    with np.errstate(invalid="ignore"):
-        return _sums(np.where(is_known, X, 0), groups) / _sums(1.0 * is_known, groups)
