@@ -46,7 +46,8 @@ def test_groups_undo_the_leak_of_replicates(planted):
 
 def test_batches_that_follow_the_label_are_reported(planted):
     X, y = planted((24, 24))
-    assert not evaluate(X, y, GaussianNB(), groups=np.arange(48) % 6, **QUICK).notes
+    mixed = evaluate(X, y, GaussianNB(), groups=np.arange(48) % 6, **QUICK)
+    assert [finding.code for finding in mixed.all_findings] == ["could-be-matched"]
     (note,) = evaluate(X, y, GaussianNB(), groups=np.arange(48) // 8, **QUICK).notes
     assert "confounded with the outcome (strength 1.00" in note
 

@@ -62,7 +62,9 @@ def test_the_model_beats_and_adds_to_a_signature_of_half_the_signal(outcome):
     result = hdlss.evaluate(X, y, outcome=outcome, signatures=signatures, **TRUSTED)
     assert result.methods[1:] == list(signatures)
     table = result.published
-    assert np.ptp(table["estimate"][:3]) < 0.04
+    # Estimating ten weights from 128 samples costs about 10 / 128 of what is
+    # unexplained.
+    assert np.ptp(table["estimate"][:3]) < 0.05
     assert table["estimate"]["noise"] < (0.05 if outcome == "number" else 0.6)
     assert (table["difference_low"] > 0).all()
     assert (table["added_low"] > 0).all()
