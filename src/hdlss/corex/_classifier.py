@@ -183,8 +183,14 @@ class CorExClassifier(RefittedClassifier[FactorRule], SupervisedLearner):
         relevance: Floats,
         training: Training,
     ) -> FactorRule:
+        is_inner_fold = len(X) < len(training.X)
         factors = self._learn(
-            X, columns, self._label(codes), training.rng, training.workers
+            X,
+            columns,
+            self._label(codes),
+            training.rng,
+            training.workers,
+            is_inner_fold,
         )
         model, inputs = factors.solution.model, factors.inputs(X)
         if self.rule == "thesis":

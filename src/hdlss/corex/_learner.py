@@ -236,13 +236,15 @@ class FactorLearner(BaseEstimator):
         label: Label | None,
         rng: np.random.RandomState,
         workers: Workers,
+        is_rough: bool = False,
     ) -> FittedFactors:
         n_anchors = 0 if label is None else len(label.anchors)
         n_levels = self._preparation.n_levels
         if self._zeros is not None:
             n_levels = self._zeros.counted_in(n_levels)
             columns = columns[np.argsort(n_levels[columns] > 0, kind="stable")]
-        inputs, settings = Inputs.of(X, n_levels, columns), self._settings()
+        inputs = Inputs.of(X, n_levels, columns)
+        settings = self._settings().rough() if is_rough else self._settings()
         if not isinstance(self.n_components, str):
             n_factors = max(self.n_components, n_anchors)
             self._check_size(n_factors, X)

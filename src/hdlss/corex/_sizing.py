@@ -20,7 +20,8 @@ from hdlss.corex._solver import Settings, Solution, solve
 from hdlss.stats._folds import inner_folds
 
 _FIRST_SIZE, LAST_SIZE = 16, 128
-_CROWDED = 0.75
+# Shares of the factors that hold up, from which their room is doubled and quadrupled.
+_CROWDED, _FULL = 0.75, 0.9
 _BATCHES = (1, 2), (3, 4)
 _NEARLY = 8
 LEAST_LOG_RATIO = np.log(20)
@@ -41,7 +42,7 @@ def choose_n_factors(
     codes = np.zeros(inputs.n_samples, dtype=np.intp) if label is None else label.codes
     folds = inner_folds(codes, rng)
     seeds = draw_seeds(rng, folds.max() + 1)
-    quiet = replace(settings, n_init=1, verbose=False)
+    quiet = replace(settings.rough(), n_init=1, verbose=False)
     most = min(LAST_SIZE, max(min(inputs.values.shape) // 2, 1))
 
     def score(fold: int, size: int, threads: Workers | None) -> Floats:
@@ -65,7 +66,8 @@ def choose_n_factors(
     size = min(_FIRST_SIZE, most)
     scores = [score(0, size, workers)]
     while count(scores[0]) > _CROWDED * size and size < most:
-        size = min(2 * size, most)
+        is_full = count(scores[0]) >= _FULL * size
+        size = min((4 if is_full else 2) * size, most)
         scores = [score(0, size, workers)]
     # The median of five lies among any three, so three that nearly agree will do.
     for batch in with_progress(

@@ -33,6 +33,8 @@ from hdlss.stats._selection import RULES, select
 
 # Half of BlockStructure's own default: a classifier is fitted once in every fold.
 _N_BOOTSTRAPS = 10
+# Twice the default block size. A classifier needs no edge between its blocks.
+_GROUP_SIZE = 20
 # Without a search limit, Higher Criticism cuts where a block is as likely to be
 # informative as not (Klaus and Strimmer 2013). That suits stacked weights, which are
 # small for weak blocks.
@@ -186,7 +188,11 @@ class BlockClassifier(RefittedClassifier[SelectedRule[Additive]]):
             return self.blocks  # type: ignore[return-value]
         # Hotelling's test needs spare degrees of freedom, in the inner folds too.
         dof = len(training.strata) - len(self.classes_)
-        make = BlockStructure if self.blocks is None else BlockStructure.published
+        make = (
+            partial(BlockStructure, group_size=_GROUP_SIZE)
+            if self.blocks is None
+            else BlockStructure.published
+        )
         return make(
             alpha=self.alpha,
             max_block_size=min(self.max_block_size, max(dof // 3, 1)),

@@ -277,10 +277,8 @@ class BayesianBlockClassifier(BlockClassifier[BayesianRule]):
         early, codes = folds < _EARLY_FOLDS, training.strata
         by_means = held_out("higher_criticism", folds >= 0)
         by_evidence, self.selection_ = held_out("evidence", early), "higher_criticism"
-        if (
-            self._lead(by_evidence[-1, early], by_means[-1, early], codes[early])
-            > -_CLEARLY
-        ):
+        lead = self._lead(by_evidence[-1, early], by_means[-1, early], codes[early])
+        if lead > -_CLEARLY:
             if not early.all():
                 by_evidence[:, ~early] = held_out("evidence", ~early)[:, ~early]
             if self._lead(by_evidence[-1], by_means[-1], codes) > _CLEARLY:

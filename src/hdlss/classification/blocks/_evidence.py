@@ -11,8 +11,10 @@ from hdlss._utils.arrays import Floats, Indices
 from hdlss.classification.blocks._posterior import ClassMoments, NormalInverseWishart
 
 _SHARES = np.geomspace(1e-4, 0.98, 25)
-# The strengths are chosen on about this many features, evenly spread over the blocks.
-_MOST_FEATURES = 2000
+# The strengths are chosen on about this many features, evenly spread over the blocks of
+# the sizes that hold the most. Each size is a batch, whose overhead is most of the
+# time.
+_MOST_FEATURES, _MOST_SIZES = 1000, 3
 
 
 @dataclass(frozen=True)
@@ -64,8 +66,9 @@ def weigh_evidence(
 
     The strengths, and the share of blocks that differ, are the likeliest.
     """
-    step = -(-sum(data.columns.size for data in blocks) // _MOST_FEATURES)
-    few = [data.every(step) for data in blocks]
+    commonest = sorted(blocks, key=lambda data: -data.columns.size)[:_MOST_SIZES]
+    step = -(-sum(data.columns.size for data in commonest) // _MOST_FEATURES)
+    few = [data.every(step) for data in commonest]
 
     @cache
     def likelihood(strengths: tuple[float, float]) -> float:

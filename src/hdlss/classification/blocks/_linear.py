@@ -44,8 +44,13 @@ class LinearRule(ABC):
 
     def terms(self, X: Floats, workers: Workers) -> Floats:
         terms = np.empty((len(X), len(self.starts), self.means.shape[1]))
+        places = np.arange(len(self.columns))
+        bounds = np.append(self.starts, len(places))
         for rows, x, slopes in self._batches(X):
-            terms[rows] = np.add.reduceat((x - self.means / 2) * slopes, self.starts, 1)
+            for code, of_class in enumerate(slopes.T):
+                by_block = sparse.csr_array((of_class, places, bounds))
+                offsets = by_block @ self.means[:, code] / 2
+                terms[rows, :, code] = (by_block @ x[..., 0].T).T - offsets
         return terms
 
     def reference(self) -> Floats:
@@ -68,10 +73,12 @@ class LinearRule(ABC):
 
     def _batches(self, X: Floats) -> Iterator[tuple[Indices, Floats, Floats]]:
         """Rows with the same gaps, their values as [row, feature, 1], and slopes."""
-        for gaps, rows in by_gaps(X[:, self.columns]):
+        values = X.take(self.columns, axis=1)
+        for gaps, rows in by_gaps(values):
             slopes = self.marginal_slopes(~gaps) if gaps.any() else self.slopes
             for part in split_range(len(rows), max(_NUMBERS_AT_ONCE // slopes.size, 1)):
-                x = np.nan_to_num(X[np.ix_(rows[part], self.columns)])
+                x = values[rows[part]]
+                x[:, gaps] = 0
                 yield rows[part], x[..., None], slopes
 
     def scores(self, X: Floats, weights: Floats, workers: Workers) -> Floats:

@@ -12,8 +12,8 @@ from hdlss.stats._separation import class_means
 
 _N_RESAMPLES = 10
 # The features whose blocks are followed, and those that compete for a place in them.
-# These keep the cost under 0.2 seconds, however many features there are.
-_MOST_FOLLOWED, _MOST_COMPETING = 600, 2000
+# These keep the cost under 0.05 seconds, however many features there are.
+_MOST_FOLLOWED, _MOST_COMPETING = 300, 900
 
 
 def block_stability(

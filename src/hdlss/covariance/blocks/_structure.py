@@ -43,7 +43,6 @@ from hdlss.preprocessing.normalizing._kinds import choose_kind, stated_kind
 from hdlss.stats._separation import class_means
 
 MAX_BLOCK_SIZE = 500
-_GROUP_SIZE = 100
 # A resample of 2,000 real genes takes 2 seconds, and one of 7,000 up to 40.
 _PUBLISHED_UNGROUPED = 2000
 
@@ -54,8 +53,8 @@ class BlockStructure(BaseEstimator):
     The graphical lasso runs on bootstrap resamples of the within-class correlations,
     and the edges that recur form the skeleton (Tillander 2013, paper II). Features are
     then joined along the skeleton's edges, the strongest correlation first, up to the
-    size limit. To stay fast, edges are sought only within groups of up to 100 strongly
-    correlated features, or twice the block size if that is more.
+    size limit. To stay fast, edges are sought only within groups of strongly correlated
+    features.
 
     Parameters
     ----------
@@ -73,6 +72,10 @@ class BlockStructure(BaseEstimator):
     method : {"merge", "cuthill_mckee"}, default="merge"
         "cuthill_mckee" is the thesis's: a large component is cut along that ordering,
         where the least weight crosses. Its blocks change much with the seed.
+    group_size : int, default=100
+        The largest group, or twice the block size if that is more. Smaller groups are
+        much faster, and give nearly the same blocks but fewer of the edges between
+        them.
     ungrouped_size : int, default=0
         A table of up to this many features, or a component of a larger one, is searched
         whole and not in groups. At 2,000 that can take a few seconds a resample.
@@ -123,6 +126,7 @@ class BlockStructure(BaseEstimator):
         n_bootstraps: int = 20,
         threshold: float = 0.7,
         method: str = "merge",
+        group_size: int = 100,
         ungrouped_size: int = 0,
         normalize: str | None = "auto",
         random_state: Seed = 0,
@@ -135,6 +139,7 @@ class BlockStructure(BaseEstimator):
         self.n_bootstraps = n_bootstraps
         self.threshold = threshold
         self.method = method
+        self.group_size = group_size
         self.ungrouped_size = ungrouped_size
         self.normalize = normalize
         self.random_state = random_state
@@ -196,7 +201,7 @@ class BlockStructure(BaseEstimator):
             return []
         if len(features) <= self.ungrouped_size:
             return [np.arange(len(features))]
-        most = max(_GROUP_SIZE, 2 * (self.block_size or self.max_block_size))
+        most = max(self.group_size, 2 * (self.block_size or self.max_block_size))
         groups = correlated_groups(
             features, self.alpha_, most, workers, bool(self.verbose)
         )
@@ -213,6 +218,7 @@ class BlockStructure(BaseEstimator):
         check_count(self.n_bootstraps, "n_bootstraps", 0, 10_000)
         check_number(self.threshold, "threshold", 0, 1, closed="right")
         check_choice(self.method, "method", ("merge", "cuthill_mckee"))
+        check_count(self.group_size, "group_size", most=MAX_COMPONENT_SIZE)
         check_count(self.ungrouped_size, "ungrouped_size", 0, MAX_COMPONENT_SIZE)
 
     def _describe(self, blocks: list[Indices]) -> None:
