@@ -40,7 +40,8 @@ def state():
         "signals": signal.getsignal(signal.SIGINT),
         "scikit-learn": sklearn.get_config(),
         "locale": locale.setlocale(locale.LC_ALL),
-        "extras": {"matplotlib", "jinja2", "anndata", "openpyxl"} & set(sys.modules),
+        "extras": {"matplotlib", "jinja2", "anndata", "python_calamine", "rdata"} &
+        set(sys.modules),
     }
 
 before = state()

@@ -150,21 +150,24 @@ def test_the_command_writes_what_python_does(outcome, tmp_path, monkeypatch, cap
     assert text == Path("a.R").read_text()
 
 
-def test_r_reads_a_file_however_it_was_saved(rscript, in_r, tmp_path):
+def test_r_reads_a_file_or_says_how_to_save_it(rscript, in_r, tmp_path):
     model, X = case("plain class")
     expected = in_r(model, X := X[:5])
     plain = X.to_csv(index_label="sample")
     versions = [
         X.T.to_csv(sep="\t"),
-        X.to_csv(sep=";", decimal=","),
+        X.to_csv(index_label=False),
         "\ufeff" + plain.replace("\n", "\r\n\r\n"),
-        f"My samples\n{plain},,\n",
         X.assign(sample=X.index).to_csv(index=False),
         plain + X.sum().to_frame("Total").T.to_csv(header=False),
     ]
+    for text in X.to_csv(sep=";", decimal=","), f"My samples\n{plain},,\n":
+        (tmp_path / "other.csv").write_text(text)
+        assert "Save it as .csv" in rscript("model.R", "other.csv", "again.csv").stderr
     for text in versions:
-        (tmp_path / "other.txt").write_bytes(text.encode())
-        assert rscript("model.R", "other.txt", "again.csv").returncode == 0
+        name = "other.tsv" if "\t" in text else "other.csv"
+        (tmp_path / name).write_bytes(text.encode())
+        assert rscript("model.R", name, "again.csv").returncode == 0
         again = pd.read_csv(tmp_path / "again.csv", index_col="sample")
         assert again.index.tolist() == X.index.tolist()
         assert np.allclose(again.iloc[:, 1], expected.iloc[:, 1])
@@ -194,3 +197,17 @@ def test_the_calculator_opens_at_the_validated_horizon(tmp_path):
     assert 'value="37"> months' in page
     assert "<b>" not in page
     assert "months" in text_of(model, tmp_path / "model.R")
+
+
+@pytest.mark.parametrize(
+    ("name", "respelt"), [("ENSG000000{}.1", "ENSG000000{}.7"), ("11{}", "X11{}")]
+)
+def test_r_matches_respelt_features_in_rows(rscript, in_r, tmp_path, name, respelt):
+    X, y = study()
+    X = X.iloc[:, :20].set_axis([name.format(n) for n in range(20)], axis=1)
+    expected = in_r(HDLSSClassifier().fit(X, y), X[:5])
+    other = X[:5].set_axis([respelt.format(n) for n in range(20)], axis=1)
+    other.T.to_csv(tmp_path / "other.tsv", sep="\t")
+    assert rscript("model.R", "other.tsv", "again.csv").returncode == 0
+    again = pd.read_csv(tmp_path / "again.csv", index_col="sample")
+    assert np.allclose(again.iloc[:, 1], expected.iloc[:, 1])

@@ -13,9 +13,9 @@ from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 from scipy import sparse
 
-from hdlss._ext._parsing import short_numbers
 from hdlss.cli import main
 from hdlss.io import DataFileError, read_dataset
+from hdlss.io._numbers import JOINT, NumberParser
 
 VALUES = [[11, 13], [12, 14]]
 SHEET = "sample,class\nS1,well\nS2,ill\n"
@@ -229,14 +229,11 @@ def test_a_class_too_small_to_learn_is_named_with_the_option(write, capsys):
         max_size=4,
     )
 )
-def test_short_numbers_are_pythons_or_declined(cells):
-    out = np.empty(len(cells))
-    if short_numbers(",".join(cells).encode(), ord(","), out):
-        assert_array_equal(
-            out, [np.nan if c in ("", "NA") else float(c) for c in cells]
-        )
-    else:
-        assert not all(cell.isdecimal() and len(cell) <= 15 for cell in cells)
-    assert not short_numbers(
-        ",".join(cells).encode(), ord(","), np.empty(len(cells) + 1)
-    )
+def test_the_numbers_are_pythons(cells):
+    values, is_text = NumberParser(cells, None, []).parse(JOINT.join(cells))
+    for cell, value, marked in zip(cells, values, is_text, strict=True):
+        try:
+            expected, is_word = float(cell), False
+        except ValueError:
+            expected, is_word = np.nan, cell not in ("", "NA", "--")
+        assert_array_equal([value, marked], [expected, is_word])

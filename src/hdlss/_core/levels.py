@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from pandas.api.types import is_bool_dtype, is_numeric_dtype
 from scipy import sparse
 
+from hdlss._utils.anndata import from_anndata
 from hdlss._utils.arrays import Mask, as_slice
 from hdlss._utils.text import label_key
 from hdlss._utils.validation import check_choice, plain_gaps
@@ -113,6 +114,7 @@ def covariate_places(X: ArrayLike, covariates: Covariates) -> list[int]:
 
 
 def as_frame(X: ArrayLike) -> pd.DataFrame:
+    X = from_anndata(X)
     if isinstance(X, pd.DataFrame):
         return X
     X = plain_gaps(X)

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator
-from sklearn.utils import Tags, check_random_state
+from sklearn.utils import Tags, check_random_state, estimator_html_repr
 from sklearn.utils.validation import check_is_fitted, has_fit_parameter
 
 from hdlss._core.admission import (
@@ -46,9 +46,11 @@ from hdlss._core.study import Study
 from hdlss._core.threshold import InnerAnswers
 from hdlss._core.training import Training
 from hdlss._soundness.sheet import sheet_of
+from hdlss._utils.anndata import from_anndata, from_obs, sheet_from
 from hdlss._utils.arrays import Floats, Indices, Seed
 from hdlss._utils.estimator import feature_labels
 from hdlss._utils.findings import Finding, Overrule, overruled, refusal, warnings_among
+from hdlss._utils.notebook import html_table
 from hdlss._utils.threads import Workers, worker_threads
 from hdlss._utils.validation import check_flag, plain_gaps
 from hdlss._utils.warnings import warn_of
@@ -230,6 +232,11 @@ class Model(BaseEstimator, ABC, Generic[FittedRule]):
         matched: ArrayLike | None = None,
     ) -> tuple[Study, Training]:
         """Check the study, warn of what is found, and prepare all its rows."""
+        y, groups, cohorts, matched = (
+            from_obs(X, given) for given in (y, groups, cohorts, matched)
+        )
+        sample_info = sheet_from(X, sample_info)
+        X = self._table(X)
         sets, left_out = None, list[Finding]()
         if matched is not None:
             given, sets, left_out = in_informative_sets(
@@ -256,6 +263,10 @@ class Model(BaseEstimator, ABC, Generic[FittedRule]):
         if measurements.listed is None:
             return opened.study, opened.training
         return opened.study, self._on_listed(opened.training, measurements.listed)
+
+    def _table(self, X: ArrayLike) -> ArrayLike:
+        """X; or an AnnData's table, with the covariates from its ``obs``."""
+        return from_anndata(X, getattr(self, "covariates", None))
 
     def _on_listed(self, training: Training, listed: Indices) -> Training:
         """Narrow the training set to a user's features, unless they saw its outcome."""
@@ -355,6 +366,23 @@ class Model(BaseEstimator, ABC, Generic[FittedRule]):
             shared._preparation = self._preparation.subset(used)
         return shared
 
+    def _repr_html_(self) -> str:
+        """For a notebook: a short table of what was fitted."""
+        if not self.__sklearn_is_fitted__():
+            return str(estimator_html_repr(self))
+        rows = [
+            ["Model", " ".join(repr(self).split())],
+            ["Samples", f"{self._stratum_counts.sum():,}"],
+            ["Features used", f"{self.support_.sum():,} of {self.n_features_in_:,}"],
+            ["Preparation", " ".join(self._preparation.describe())],
+            ["Predictions", self._terms()],
+            *([finding.level.capitalize(), finding] for finding in self.findings_),
+        ]
+        return html_table(rows)
+
+    def _repr_mimebundle_(self, **_: object) -> dict[str, str]:
+        return {"text/plain": repr(self), "text/html": self._repr_html_()}
+
     @property
     def normalization_(self) -> Normalization:
         return self._preparation.normalization
@@ -372,6 +400,7 @@ class Model(BaseEstimator, ABC, Generic[FittedRule]):
         without its private file, the columns that it does not use are zero.
         """
         check_is_fitted(self)
+        X = self._table(X)
         model = self._in_sets(X, matched)
         own, whole = model._preparation, model._record.whole_table
         is_raw = own.assays[0].squash.linear
@@ -473,6 +502,7 @@ class Model(BaseEstimator, ABC, Generic[FittedRule]):
         check_is_fitted(self)
         if isinstance(X, Admitted):
             return X
+        X = self._table(X)
         values = self._preparation.read(self, X)
         return self._in_sets(X, matched)._fitted.admit(X, values, least_coverage)
 

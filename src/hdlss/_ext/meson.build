@@ -48,7 +48,6 @@ kernels = [
   '_inverse',
   '_joint',
   '_naive_bayes',
-  '_parsing',
   '_predictive',
   '_preparing',
   '_resampled',

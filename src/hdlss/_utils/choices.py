@@ -32,3 +32,5 @@ DEFAULT_NAMES = {
 }
 # Statistics offices commonly withhold what is known of fewer than five people.
 SMALLEST_CELL = 5
+# The most values that are read. 2 GB as numbers: 5,000 samples by 50,000 features.
+MAX_CELLS = 250_000_000

@@ -4,7 +4,7 @@ An output replaces only a file of its own kind, and never an input or a read-onl
 The kind is told by the content, so a slip in a file's name destroys nothing.
 """
 
-import gzip
+import lzma
 import os
 import re
 import shutil
@@ -15,6 +15,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeAlias
+
+from xopen import xopen
 
 # A PDF names its maker at its end, and the largest figure is far shorter than this.
 _MOST_READ = 10_000_000
@@ -35,21 +37,15 @@ class OutputKind:
 
     def describes(self, path: Path) -> bool:
         """Whether this existing file is of this kind."""
-        opener = gzip.open if _is_gzip(path) else open
         try:
-            with opener(path, "rb") as file:
+            with xopen(path, "rb", threads=0) as file:
                 content = file.read(_MOST_READ)
-        except (OSError, EOFError, zlib.error):
+        except (OSError, EOFError, ImportError, lzma.LZMAError, zlib.error):
             return False
         return re.match(self.pattern, content, re.DOTALL) is not None
 
 
 Output: TypeAlias = tuple[Path, OutputKind]
-
-
-def _is_gzip(path: Path) -> bool:
-    with path.open("rb") as file:
-        return file.read(2) == b"\x1f\x8b"
 
 
 def is_stream(path: Path) -> bool:

@@ -10,6 +10,8 @@ from typing import Any
 
 GENOTYPE = re.compile(r"(?:([a-z])[/|]?\1 ?){1,4}", re.IGNORECASE)
 ENSEMBL_VERSION = re.compile(r"^(ens[a-z]*\d{6,})\.\d+$")
+# A number, perhaps after the X that R puts before it, and without its trailing zeros.
+CHANNEL = re.compile(r"^x?(\d+)(?:(\.\d*[1-9])0*|\.0*)?$")
 _LONGEST_CELL, LONGEST_ITEM = 48, 100
 # Unicode's control characters, and those that reverse the direction of writing.
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
@@ -63,14 +65,13 @@ def name_key(name: str) -> str:
 
 @lru_cache(maxsize=2**16)
 def feature_key(name: str) -> str:
-    """As ``name_key``, and without an Ensembl ID's version, which releases change."""
+    """As ``name_key``, without an Ensembl ID's version; and X900 and 900.0 are 900."""
     key = name_key(name)
-    assay, colon, own = key.rpartition(":")
-    return (
-        assay + colon + ENSEMBL_VERSION.sub(r"\1", own)
-        if own.startswith("ens")
-        else key
-    )
+    assay, colon, feature = key.rpartition(":")
+    if feature.startswith("ens"):
+        return assay + colon + ENSEMBL_VERSION.sub(r"\1", feature)
+    channel = CHANNEL.match(feature)
+    return assay + colon + channel[1] + (channel[2] or "") if channel else key
 
 
 def label_key(text: str) -> str:

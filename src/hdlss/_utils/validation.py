@@ -11,6 +11,7 @@ from sklearn.utils import check_array, check_scalar, check_X_y
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import validate_data
 
+from hdlss._utils.anndata import from_anndata
 from hdlss._utils.arrays import Floats, Indices, Mask
 from hdlss._utils.chunks import is_large_single
 from hdlss._utils.labels import plain_labels
@@ -24,6 +25,7 @@ _AS_FLOATS: dict[str, Any] = {
 
 def plain_gaps(X: Any) -> Any:
     """X with NaN for what else marks a gap: a mask, or ``pd.NA`` among objects."""
+    X = from_anndata(X)
     if isinstance(X, list | tuple) and any(map(np.ma.isMaskedArray, X)):
         X = np.ma.array(X)
     if isinstance(X, np.ma.MaskedArray):
@@ -83,6 +85,7 @@ def validate_features(
 
     With ``may_stay_single``, a large table in single precision is not copied.
     """
+    X = from_anndata(X)
     form = _form_for(X, may_stay_single)
     if _is_numeric_frame(X):
         _check_names(estimator, X, reset=reset)
@@ -102,6 +105,7 @@ def validate_training_set(
     may_stay_single: bool = False,
 ) -> tuple[Floats, NDArray[Any], Indices]:
     """X as in ``validate_features``, the sorted classes, and each row's class."""
+    X = from_anndata(X)
     y = plain_labels(y, "y", X, "label (NaN)")
     form = _form_for(X, may_stay_single)
     if _is_numeric_frame(X) and y is not None:

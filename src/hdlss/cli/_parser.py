@@ -20,7 +20,8 @@ from hdlss._utils.choices import (
 from hdlss._utils.text import printable
 
 _DATA = (
-    "CSV, TSV, xlsx, Parquet, GCT, GEO matrix, h5ad, npz, BIOM, or a folder of samples"
+    "CSV, TSV, xlsx, Parquet, GCT, GEO matrix, h5ad, npz, BIOM, rds, RData, or a "
+    "folder of samples"
 )
 
 

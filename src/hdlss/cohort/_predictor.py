@@ -27,10 +27,11 @@ from hdlss._core.state import (
     require_fitted,
     terms_of,
 )
+from hdlss._utils.anndata import from_anndata
 from hdlss._utils.arrays import Floats, Indices, Mask
 from hdlss._utils.choices import MIN_COVERAGE, UNLISTED_ATTRIBUTE
 from hdlss._utils.estimator import feature_labels
-from hdlss._utils.names import match_features
+from hdlss._utils.names import match_features, with_wanted_alleles
 from hdlss._utils.remarks import naming_samples
 from hdlss._utils.text import display_name, listed
 from hdlss._utils.validation import check_flag, check_number, plain_gaps
@@ -218,11 +219,14 @@ class CohortPredictor:
         return matched.model
 
     def _matched(self, X: pd.DataFrame, sets: ArrayLike | None) -> Matched:
+        X = from_anndata(X, self.weights_.index)
         if not isinstance(X, pd.DataFrame):
             raise TypeError(
                 f"X must be a DataFrame with named columns, not {type(X).__name__}."
             )
-        given, wanted = list(map(str, X.columns)), self.weights_.index.tolist()
+        wanted = self.weights_.index.tolist()
+        X = with_wanted_alleles(X, wanted)
+        given = list(map(str, X.columns))
         places = match_features(wanted, given)
         # A program that lists only what it detected has measured the other features
         # too.

@@ -18,6 +18,7 @@ from hdlss._core.matching import in_informative_sets
 from hdlss._core.threshold import requirement
 from hdlss._soundness.batches import uneven_studies
 from hdlss._soundness.sheet import sheet_of
+from hdlss._utils.anndata import from_anndata, from_obs, sheet_from
 from hdlss._utils.arrays import Seed
 from hdlss._utils.choices import MOST_REPEATS
 from hdlss._utils.findings import Finding, Overrule, overruled, warnings_among
@@ -110,7 +111,9 @@ def evaluate(
     Parameters
     ----------
     X : array-like of shape (n_samples, n_features)
-        Raw features. A DataFrame names the samples and features in the result.
+        Raw features. A DataFrame names the samples and features in the result. With an
+        AnnData, y, ``groups``, ``matched``, ``cohorts`` and ``covariates`` may name
+        columns of its ``obs``, which is also the ``sample_info``.
     y : array-like of shape (n_samples,)
         The outcome. Each class needs three samples. For survival it is a structured
         array of the event, the time and, if there are any, ``competing`` events.
@@ -225,11 +228,16 @@ def evaluate(
     count_threads(n_jobs)
     drawn = check_random_state(random_state).randint(2**31)
     seed = int(random_state if isinstance(random_state, Integral) else drawn)
+    y, groups, cohorts, matched = (
+        from_obs(X, given) for given in (y, groups, cohorts, matched)
+    )
+    sample_info = sheet_from(X, sample_info)
     outcome = outcome_for(estimators, y) if outcome is None else outcome
     methods = named_methods(estimators, outcome, seed, normalize, overruled(overrule))
     covariates = (
         own_parameter(methods, "covariates") if covariates is None else covariates
     )
+    X = from_anndata(X, covariates)
     order = own_parameter(methods, "order") if order is None else order
     methods = with_assays(methods, assays, normalize)
     given = own_assays(methods)

@@ -4,6 +4,7 @@ from typing import Any
 
 import pandas as pd
 
+from hdlss._utils.notebook import html_table
 from hdlss._utils.text import printable
 from hdlss.evaluation.measuring._across import Studies
 from hdlss.evaluation.measuring._assays import AssayValue
@@ -32,10 +33,13 @@ from hdlss.evaluation.measuring._signature import Signature
 from hdlss.evaluation.measuring._validation import ValidationResults
 from hdlss.evaluation.wording._paragraph import methods_paragraph, validation_paragraph
 from hdlss.evaluation.wording._references import cited_in
-from hdlss.evaluation.wording._text import describe
+from hdlss.evaluation.wording._text import describe, score_cells
 from hdlss.evaluation.wording._validation import (
+    cohort_cells,
+    cohorts_verdict,
     describe_cohorts,
     describe_validation,
+    measure_cells,
     validation_verdict,
 )
 from hdlss.evaluation.wording._verdict import verdict
@@ -274,6 +278,9 @@ class Evaluation(Results):
     def __repr__(self) -> str:
         return describe(self)
 
+    def _repr_html_(self) -> str:
+        return html_table(score_cells(self), [self.verdict, *self.warnings])
+
 
 class Validation(ValidationResults):
     """The result of :func:`validate`. Print it, or take its tables.
@@ -364,6 +371,9 @@ class Validation(ValidationResults):
     def __repr__(self) -> str:
         return describe_validation(self)
 
+    def _repr_html_(self) -> str:
+        return html_table(measure_cells(self), [self.verdict, *self.warnings])
+
 
 class Validations(dict[str, Validation]):
     """One model's validations, by the name of the cohort. Print it, or report it.
@@ -388,3 +398,6 @@ class Validations(dict[str, Validation]):
 
     def __repr__(self) -> str:
         return describe_cohorts(self)
+
+    def _repr_html_(self) -> str:
+        return html_table(cohort_cells(self), [str(cohorts_verdict(self))])

@@ -27,8 +27,10 @@ from hdlss._core.state import (
 from hdlss._outcome_checks.events import is_survival
 from hdlss._soundness.sheet import sheet_of
 from hdlss._soundness.units import refuse_other_names, refuse_other_units
+from hdlss._utils.anndata import from_anndata, from_obs, sheet_from
 from hdlss._utils.arrays import Mask
 from hdlss._utils.choices import MIN_COVERAGE
+from hdlss._utils.estimator import feature_labels
 from hdlss._utils.findings import (
     Finding,
     Overrule,
@@ -94,7 +96,8 @@ def validate(
     model : estimator
         One of this package's main models, for any outcome.
     X : array-like of shape (n_samples, n_features)
-        Matched by name if both it and the model have names, and else by position.
+        Matched by name if both it and the model have names, and else by position. An
+        AnnData is taken as in :func:`evaluate`.
     y : array-like of shape (n_samples,)
     adapt : bool, default=False
         Whether to adapt the model to the cohort's unlabelled values first.
@@ -140,6 +143,9 @@ def validate(
     """
     require_fitted(model, "validate")
     check_number(confidence, "confidence", 0, 1, "neither")
+    y, groups, matched = (from_obs(X, given) for given in (y, groups, matched))
+    sample_info = sheet_from(X, sample_info)
+    X = from_anndata(X, feature_labels(model))
     named, table = by_position(model, X)
     kind = _COHORTS[outcome_of(model)]
     _require_form_of(y, model)

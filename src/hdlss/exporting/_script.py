@@ -6,7 +6,7 @@ from importlib import resources
 from typing import Any
 
 from hdlss._utils.tables import FORMULA
-from hdlss._utils.text import ENSEMBL_VERSION, GENOTYPE, printable
+from hdlss._utils.text import CHANNEL, ENSEMBL_VERSION, GENOTYPE, printable
 from hdlss.exporting._description import Description
 from hdlss.io._names import MISSING
 
@@ -21,6 +21,7 @@ _TEXT = {
     "missing": sorted(MISSING),
     "genotype": f"(?i)^{GENOTYPE.pattern}$",
     "ensembl_version": ENSEMBL_VERSION.pattern,
+    "channel": CHANNEL.pattern,
     "formula": f"(?s)^(?:{FORMULA.pattern})",
 }
 _WIDTH = 88

@@ -1,13 +1,18 @@
+# What is left of a name when its case, spacing and Ensembl version do not count, and
+# X900 and 900.0 are 900.
+hdlss_feature_key <- function(names, model) {
+  names <- tolower(gsub("[[:space:]]+", " ", trimws(names)))
+  feature <- sub(model$text$ensembl_version, "\\1", sub(".*:", "", names), perl = TRUE)
+  paste0(sub("[^:]*$", "", names), sub(model$text$channel, "\\1\\2", feature, perl = TRUE))
+}
+
 # Predicts each row of a data frame or matrix. Columns are matched by name, and others
 # are ignored. For survival, `horizon` is the time of interest, in the unit of training.
 hdlss_predict <- local({
   name_key <- function(text) tolower(gsub("[[:space:]]+", " ", trimws(text)))
 
   places_among <- function(given, model) {
-    key <- function(names) {
-      assay <- sub("[^:]*$", "", names <- name_key(names))
-      paste0(assay, sub(model$text$ensembl_version, "\\1", sub(".*:", "", names), perl = TRUE))
-    }
+    key <- function(names) hdlss_feature_key(names, model)
     wanted <- model$inputs$name
     loose <- ifelse(given %in% wanted, NA, key(given))
     vapply(wanted, function(name) {
@@ -123,32 +128,31 @@ hdlss_predict <- local({
   }
 })
 
-# Reads a text table in UTF-8, with commas, tabs or semicolons, as a matrix of text.
+# Reads a table in UTF-8 as a matrix of text: with commas if it is a .csv, else with tabs.
 hdlss_read <- function(path, model = hdlss_model) {
   if (!file.exists(path)) stop(path, " does not exist.", call. = FALSE)
-  lines <- readLines(path, encoding = "UTF-8", warn = FALSE, skipNul = TRUE)
-  if (!all(validUTF8(lines))) stop(path, " is not UTF-8 text. Save it as that.", call. = FALSE)
-  lines <- sub("^\ufeff", "", lines)
-  lines <- lines[grepl("[^[:space:],;\"]", lines)]
-  if (length(lines) < 2) stop(path, " needs a header and a row.", call. = FALSE)
-  cells_of <- function(line, separator) {
-    scan(
-      text = line, what = "", sep = separator, quote = "\"", na.strings = character(),
-      strip.white = TRUE, quiet = TRUE, encoding = "UTF-8"
+  refuse <- function(cause) {
+    stop(path, " cannot be read (", cause, "). Save it as .csv with commas, or as .tsv with ",
+      "tabs, in UTF-8, with the names in its first line.",
+      call. = FALSE
     )
   }
-  separators <- c("\t", ";", ",")
-  widths <- sapply(separators, function(own) length(suppressWarnings(cells_of(lines[length(lines)], own))))
-  separator <- separators[c(which(widths > 1), 3)[1]]
-  rows <- lapply(lines, cells_of, separator)
-  width <- length(rows[[length(rows)]])
-  while (width > 2 && length(rows) > 2 && sum(rows[[1]] != "") < 2) rows <- rows[-1] # a title
-  if (length(rows[[1]]) == width - 1) rows[[1]] <- c("", rows[[1]]) # as write.table saves it
-  if (any(lengths(rows) != width)) {
-    stop("The rows of ", path, " do not all have ", width, " cells.", call. = FALSE)
+  cells <- tryCatch(
+    as.matrix(utils::read.table(path,
+      sep = if (grepl("[.]csv([.]gz)?$", path, ignore.case = TRUE)) "," else "\t",
+      quote = "\"", comment.char = "", colClasses = "character", na.strings = character(),
+      strip.white = TRUE, encoding = "UTF-8", header = TRUE, check.names = FALSE, row.names = NULL
+    )),
+    error = function(error) refuse(conditionMessage(error))
+  )
+  cells <- unname(rbind(sub("^\ufeff|^row[.]names$", "", colnames(cells)), cells))
+  if (!all(validUTF8(cells))) refuse("it is not UTF-8 text")
+  cells <- cells[rowSums(cells != "") > 0, , drop = FALSE]
+  inputs <- hdlss_feature_key(model$inputs$name, model)
+  are_inputs <- function(names) hdlss_feature_key(names, model) %in% inputs
+  if (nrow(cells) < 2 || !any(are_inputs(c(cells[1, ], cells[, 1])))) {
+    refuse("neither its first line nor its first column names an input")
   }
-  cells <- do.call(rbind, rows)
-  are_inputs <- function(names) tolower(names) %in% tolower(model$inputs$name)
   if (sum(are_inputs(cells[-1, 1])) > sum(are_inputs(cells[1, -1]))) cells <- t(cells)
   is_total <- grepl("^(grand )?totals?:?$", cells[nrow(cells), 1], ignore.case = TRUE)
   if (is_total && nrow(cells) > 3) cells <- cells[-nrow(cells), , drop = FALSE]
@@ -156,7 +160,6 @@ hdlss_read <- function(path, model = hdlss_model) {
   key <- c(named, if (!are_inputs(cells[1, 1])) 1)
   ids <- if (length(key)) cells[-1, key[1]] else seq_len(nrow(cells) - 1)
   values <- cells[-1, , drop = FALSE]
-  if (separator == ";") values[] <- sub("^([-+]?[0-9]*),([0-9]+([eE][-+]?[0-9]+)?)$", "\\1.\\2", values)
   dimnames(values) <- list(ids, cells[1, ])
   values
 }

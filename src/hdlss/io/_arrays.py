@@ -48,10 +48,21 @@ def read_h5ad(path: Path, request: Request) -> Matrix:
         values = stored.X
     if values is None:
         raise DataFileError("it has no X. Name one of its layers with `part=`.")
-    described = stored.var if request.orientation == IN_COLUMNS else stored.obs
+    matrix = annotated_matrix(values, stored.obs, stored.var, request)
+    if parts and not part:
+        matrix.notices.append(f"Read X, and not {listed(parts)}; `part=` picks one.")
+    matrix.part = part
+    return matrix
+
+
+def annotated_matrix(
+    values: Any, obs: pd.DataFrame, var: pd.DataFrame, request: Request
+) -> Matrix:
+    """From values, perhaps sparse, and tables that describe their rows and columns."""
+    described = var if request.orientation == IN_COLUMNS else obs
     categorical = described.select_dtypes(exclude="number").columns.tolist()
-    info, annotation = _as_text(stored.obs), _as_text(stored.var)
-    samples, features = _names(stored.obs_names), _names(stored.var_names)
+    info, annotation = _as_text(obs), _as_text(var)
+    samples, features = _names(obs.index), _names(var.index)
     values = _floats(values.toarray() if sparse.issparse(values) else values)
     orientation = IN_COLUMNS if request.orientation == IN_COLUMNS else IN_ROWS
     if orientation == IN_COLUMNS:
@@ -63,9 +74,6 @@ def read_h5ad(path: Path, request: Request) -> Matrix:
     elif wanted := request.features:
         choices = [features, *(_names(column) for _, column in annotation.items())]
         features = max(choices, key=lambda names: overlap(names, wanted))
-    notices = [f"Read X, and not {listed(parts)}; `part=` picks one."] * bool(
-        parts and not part
-    )
     return Matrix(
         values,
         samples,
@@ -73,8 +81,6 @@ def read_h5ad(path: Path, request: Request) -> Matrix:
         info,
         annotation,
         orientation,
-        notices,
-        part=part,
         categorical=categorical,
     )
 
@@ -146,11 +152,7 @@ def is_biom(path: Path) -> bool:
     """A file of that name may also be a table of text, or version 1's JSON."""
     if path.suffix.lower() != ".biom":
         return path.suffix.lower() == ".qza"
-    with path.open("rb") as file:
-        start = file.read(4)
-    if start.startswith(b"{"):
-        raise DataFileError("this BIOM file is JSON. Run: biom convert --to-hdf5.")
-    return start == b"\x89HDF"
+    return bool(require("h5py", "io", "Reading BIOM").is_hdf5(path))
 
 
 def read_biom(path: Path) -> Matrix:

@@ -21,10 +21,10 @@ _MOST_PATTERNS = 8
 def join_assays(assays: Mapping[str, Dataset]) -> Dataset:
     """One data set from several assays of the same samples.
 
-    Samples match by ID, as they do with a sheet. One that lacks an assay is kept, with
-    NaN there. Each feature is named ``assay:feature``, so a name may recur. The
-    outcome, groups and covariates may come with any of the assays; where two give them,
-    they must agree.
+    Samples match by ID, or by the row that they joined in one sample sheet. One that
+    lacks an assay is kept, with NaN there. Each feature is named ``assay:feature``, so
+    a name may recur. The outcome, groups and covariates may come with any of the
+    assays; where two give them, they must agree.
 
     Parameters
     ----------
@@ -97,6 +97,7 @@ def _common_ids(
     """Map each assay's IDs to their spelling in the first assay that has the sample."""
     known, ids, n_shared = list[str](), {}, dict.fromkeys(assays, 0)
     owners: dict[str, str] = {}
+    by_row: dict[tuple[str, ...], str] = {}
     for name, dataset in assays.items():
         own = dataset.left_out.index.tolist()
         if len(assays) > 1 and not dataset.has_ids:
@@ -108,6 +109,14 @@ def _common_ids(
         ids[name] = {
             sample: pairing.ids.get(at, sample) for at, sample in enumerate(own)
         }
+        if by_row.keys() & dataset.sheet_rows.values():
+            ids[name] |= _by_sheet(name, dataset, by_row)
+            pairing.how.clear()
+        by_row = {
+            row: ids[name][sample]
+            for sample, row in dataset.sheet_rows.items()
+            if sample in ids[name]
+        } | by_row
         for how, changed in pairing.how.items():
             notices.append(f"{name}: Matched {len(changed):,} ID(s) despite {how}.")
         for sample in ids[name].values():
@@ -125,6 +134,18 @@ def _common_ids(
                 "Give each patient one ID in every file."
             )
     return ids
+
+
+def _by_sheet(
+    assay: str, dataset: Dataset, by_row: dict[tuple[str, ...], str]
+) -> dict[str, str]:
+    """The common IDs, if earlier assays joined this sheet: a row is a patient."""
+    taken = set(by_row.values())
+    return {
+        sample: by_row.get(row, f"{assay}:{sample}" if sample in taken else sample)
+        for sample, row in dataset.sheet_rows.items()
+        if sample in dataset.left_out.index
+    }
 
 
 def _who_has_what(has: dict[str, Any]) -> str:

@@ -1,4 +1,4 @@
-"""Parses a table's block of numbers: in bulk where it can, and else cell by cell."""
+"""Parses a table's block of numbers, many rows at a time."""
 
 from collections.abc import Callable
 from itertools import chain, islice
@@ -6,10 +6,7 @@ from operator import itemgetter
 from typing import Literal
 
 import numpy as np
-import pyarrow as pa
-from pyarrow import csv
 
-from hdlss._ext._parsing import short_numbers
 from hdlss._utils.arrays import Floats, Indices, Mask
 from hdlss._utils.progress import with_progress
 from hdlss._utils.threads import split_range
@@ -20,7 +17,6 @@ from hdlss.io._table import Table
 _CELLS_AT_ONCE = 125_000
 # The cells that show a table's decimal mark, and the share of them that is no slip.
 _MOST_SEARCHED, _LEAST_SHOWING = 2000, 0.05
-_ONE_A_LINE = bytes.maketrans(JOINT.encode(), b"\n")
 
 
 def parse_block(
@@ -67,15 +63,9 @@ def _parsed(
         lines = [(table.lines[r], cut(table.joined(r))) for r in rows[part].tolist()]
         text = JOINT.join(map(itemgetter(1), lines))
         parser.note_marks(lines, text)
-        found = np.empty(values[part].size)
-        plain = parser.plain(text).encode()
-        if not short_numbers(plain, ord(JOINT), found):
-            found = _by_arrow(plain, parser.gaps)
-        if found.size == values[part].size:
-            values[part] = found.reshape(-1, len(columns))
-            continue
-        for at, (_, joined) in enumerate(lines, part.start):
-            parser.parse(joined, values[at], is_text[at])
+        found, is_word = parser.parse(text)
+        values[part] = found.reshape(-1, len(columns))
+        is_text[part] = is_word.reshape(-1, len(columns))
     parser.check_marks()
     return values, is_text
 
@@ -91,23 +81,3 @@ def _cutter(columns: Indices, width: int) -> Callable[[str], str]:
         ]
     pick = itemgetter(*columns.tolist())
     return lambda row: JOINT.join(pick(row.split(JOINT)))
-
-
-def _by_arrow(text: bytes, gaps: frozenset[str]) -> Floats:
-    """Empty if some cell is no number and no gap. Unlike pandas's, it is exact."""
-    spellings = {"NaN", *gaps, *map(str.upper, gaps), *map(str.title, gaps)}
-    lines = text.translate(_ONE_A_LINE) + b"\n"
-    try:
-        table = csv.read_csv(
-            pa.py_buffer(lines),
-            csv.ReadOptions(use_threads=False, column_names=["value"]),
-            csv.ParseOptions(
-                delimiter=JOINT, quote_char=False, ignore_empty_lines=False
-            ),
-            csv.ConvertOptions(
-                column_types={"value": pa.float64()}, null_values=sorted(spellings)
-            ),
-        )
-    except pa.ArrowInvalid:
-        return np.zeros(0)
-    return table["value"].to_numpy()

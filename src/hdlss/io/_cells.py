@@ -13,7 +13,7 @@ from hdlss._utils.choices import IN_ROWS
 from hdlss._utils.remarks import listing_samples
 from hdlss._utils.text import feature_key, listed, name_key
 from hdlss.io._block import decimal_of, parse_block
-from hdlss.io._join import id_candidates
+from hdlss.io._join import id_candidates, pairings
 from hdlss.io._layout import Layout, find_layout
 from hdlss.io._names import (
     ANNOTATION,
@@ -26,7 +26,7 @@ from hdlss.io._names import (
     overlap,
     rises,
 )
-from hdlss.io._numbers import Cell, NumberParser, is_word, looks_numeric
+from hdlss.io._numbers import JOINT, Cell, NumberParser, is_word, looks_numeric
 from hdlss.io._request import DataFileError, Matrix, Request
 from hdlss.io._table import TOP_ROWS, Table
 
@@ -175,7 +175,13 @@ def _annotation_columns(table: Table, request: Request) -> set[int]:
     lists = id_candidates(request.sheet, request.id_column).values()
     ids = max(lists, key=lambda names: overlap(names, table.names), default=[])
     places = _matching(table.names, ids, ANNOTATION)
-    if known := set(map(name_key, ids)):
+    if ids:
+        # A sample with a stray word must be refused, however its ID is spelt.
+        paired = max(
+            (pairing.ids for pairing in pairings(table.names, request).values()),
+            key=len,
+        )
+        known = {*map(name_key, ids), *(name_key(table.names[c]) for c in paired)}
         unknown = [
             c for c, name in enumerate(table.names) if name_key(name) not in known
         ]
@@ -202,14 +208,16 @@ def _text_columns(
 ) -> set[int]:
     """Those of words, lists or flags. A stray word among numbers stays an error."""
     parser = NumberParser(table.names, decimal_of(table, request), request.missing)
-    values, is_text = np.empty(len(table.names)), np.zeros(len(table.names), dtype=bool)
-    suspects: set[int] = set()
-    for row in rows[:: -(-len(rows) * len(values) // _MOST_SAMPLED) or 1].tolist():
-        is_text[:] = False
-        parser.parse(table.joined(row), values, is_text)
-        # A row of words, such as units, says nothing of the columns.
-        if not np.isnan(values).all():
-            suspects.update(np.flatnonzero(is_text).tolist())
+    width = len(table.names)
+    sampled = rows[:: -(-len(rows) * width // _MOST_SAMPLED) or 1].tolist()
+    if not sampled:
+        return set()
+    values, is_text = parser.parse(JOINT.join(map(table.joined, sampled)))
+    # A row of words, such as units, says nothing of the columns.
+    has_numbers = ~np.isnan(values).reshape(-1, width).all(axis=1)
+    suspects = set(
+        np.flatnonzero(is_text.reshape(-1, width)[has_numbers].any(axis=0)).tolist()
+    )
     places = sorted(suspects - known)[:_MOST_SUSPECTS]
     found, wanted = set(), _wanting(table.names, request.features or [])
     for place, cells in zip(places, table.columns(places), strict=True):

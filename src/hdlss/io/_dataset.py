@@ -1,7 +1,7 @@
 """A file's samples with their labels."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -14,6 +14,7 @@ from hdlss._utils.choices import (
     LEAST_FEATURES,
     UNLISTED_ATTRIBUTE,
 )
+from hdlss._utils.names import with_wanted_alleles
 from hdlss._utils.remarks import Remark, listing_samples
 from hdlss._utils.scales import look_like_logs
 from hdlss._utils.text import fits_pattern, label_key, listed, name_key, printable
@@ -69,6 +70,8 @@ class Dataset:
         After :func:`join_assays`, each one's columns, for a model's ``assays``.
     has_ids : bool
         Whether the file names its samples.
+    sheet_rows : dict
+        The cells of each sample's row in the sample sheet.
     """
 
     X: pd.DataFrame
@@ -85,6 +88,7 @@ class Dataset:
     left_out: "pd.Series[str]"
     assays: "dict[str, pd.Index[str]] | None" = None
     has_ids: bool = True
+    sheet_rows: dict[str, tuple[str, ...]] = field(default_factory=dict)
 
     def __repr__(self) -> str:
         lines = [
@@ -117,8 +121,12 @@ def assemble(matrix: Matrix, request: Request) -> Dataset:
     notices, info = matrix.notices, matrix.sample_info
     names = np.array(_sample_names(matrix), dtype=object)
     beside = list(map(str, matrix.annotation.columns))
+    sheet_rows = {}
     if request.sheet is not None:
         joined, remarks = join_sheet(matrix.samples, request.sheet, request)
+        sheet_rows = dict(
+            zip(names[joined.index], map(tuple, joined.to_numpy()), strict=True)
+        )
         beside += _unlike_samples(names.tolist(), joined.index.to_numpy())
         own = ~info.columns.map(name_key).isin(joined.columns.map(name_key))
         info = pd.concat([joined, info.loc[joined.index, own]], axis=1)
@@ -182,6 +190,9 @@ def assemble(matrix: Matrix, request: Request) -> Dataset:
         values = values[np.ix_(rows, columns)]
     info = info.set_axis(samples)
     X = pd.DataFrame(np.ascontiguousarray(values), samples, features, copy=False)
+    if matrix.dialect == "PLINK" and request.features is not None:
+        X = with_wanted_alleles(X, request.features)
+        features = X.columns
     kind = _stated_kind(values, matrix.kind)
     with naming(request.sheet_path):
         categorical = matrix.categorical if request.sheet is None else ()
@@ -223,6 +234,7 @@ def assemble(matrix: Matrix, request: Request) -> Dataset:
             ]
         ).rename_axis("sample"),
         has_ids=matrix.samples is not None,
+        sheet_rows=sheet_rows,
     )
 
 

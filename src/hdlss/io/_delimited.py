@@ -116,6 +116,10 @@ def _find_separator(lines: list[str], label: str) -> str:
 
     scores = {separator: plausibility(separator) for separator in _SEPARATORS}
     best = max(scores, key=scores.__getitem__)
+    # In 1.234,5;2.345,6 every cell has a comma too, but only the other parts the
+    # header.
+    if best == "," and not scores[best][0]:
+        best = next((other for other in "\t;" if _parts_more_lines(other, lines)), best)
     # Lists inside cells, as of taxa or peptides, can hold more numbers than the table.
     tabs = {line.count("\t") for line in lines[len(lines) // 2 :] if line.strip()}
     if len(tabs) == 1 and 0 not in tabs and scores["\t"][0] >= scores[best][0]:
@@ -125,6 +129,18 @@ def _find_separator(lines: list[str], label: str) -> str:
         return best
     # R's write.table uses spaces; but so does prose, so they come last.
     return " " if any(plausibility(" ")[:2]) else best
+
+
+def _parts_more_lines(separator: str, lines: list[str]) -> bool:
+    """Whether it parts the last rows alike, and also a header that has no comma."""
+    counts = [line.count(separator) for line in lines if line.strip()]
+    body = set(counts[len(counts) // 2 :])
+    if len(body) != 1 or 0 in body:
+        return False
+    header = next(
+        line for line in lines if line.count(separator) >= max(counts[-1] - 1, 1)
+    )
+    return header.count(",") < header.count(separator) / 2
 
 
 def _split(line: str, separator: str) -> list[str]:

@@ -30,9 +30,11 @@ def export_matrix(
 ) -> Matrix:
     """``name`` is the sample's, if the file holds only one."""
     request = replace(request, missing=[*request.missing, *dialect.gaps])
-    filtered = filter_rows(table, dialect, request)
+    filtered = filter_rows(table, heading, dialect, request)
     part, columns, others = _choose_block(table, dialect, request)
-    if dialect.long_by:
+    if dialect.lists_events:
+        matrix = pivot(table, dialect, request, None)
+    elif dialect.long_by:
         matrix = pivot(table, dialect, request, _value_column(table, dialect, columns))
     else:
         if heading.first_value is not None:
@@ -40,12 +42,16 @@ def export_matrix(
         matrix = _wide_matrix(table, dialect, request, columns, name)
         matrix = _with_facts(matrix, heading, list(columns))
     matrix = _without_dropped(matrix, dialect)
+    matrix.sample_info = _unpacked(matrix.sample_info, dialect)
     matrix.notices += filtered.notices
     matrix.withheld = dict.fromkeys(filtered.failed, "failed the kit's QC")
     matrix.sample_info = matrix.sample_info.mask(
         matrix.sample_info.isin(dialect.gaps), ""
     )
     matrix.kind = dialect.blocks[part].kind if part else dialect.kind
+    for pattern, kind in dialect.kinds_above.items():
+        if matching(pattern, map(" ".join, heading.above)):
+            matrix.kind = kind
     if dialect.row_parts:
         matrix, part, others = _choose_rows(matrix, dialect, request)
     if request.part and not part and not request.part_is_worksheet:
@@ -118,6 +124,19 @@ def _with_facts(matrix: Matrix, heading: Heading, columns: list[int]) -> Matrix:
     if in_columns:
         return replace(matrix, sample_info=matrix.sample_info.assign(**facts))
     return replace(matrix, annotation=matrix.annotation.assign(**facts))
+
+
+def _unpacked(info: pd.DataFrame, dialect: Dialect) -> pd.DataFrame:
+    """Add a column for each name in cells such as "Group:case | Sex:F"."""
+    for place in matching(dialect.packed_row, info.columns):
+        cells = info.iloc[:, place]
+        pairs = [[part.partition(":") for part in cell.split("|")] for cell in cells]
+        facts = [
+            {name.strip(): value.strip() for name, colon, value in row if colon}
+            for row in pairs
+        ]
+        info = info.join(pd.DataFrame(facts, info.index).fillna(""), rsuffix=" factor")
+    return info
 
 
 def _peak_counts(table: Table, dialect: Dialect, request: Request) -> set[int]:
@@ -261,6 +280,8 @@ def _choose_rows(
     }
     if not found:
         return matrix, None, []
+    if "domain" in found:  # QIIME and MetaPhlAn call the highest rank a kingdom.
+        found.setdefault("kingdom", found["domain"])
     wanted = set(request.features or [])
     part = _asked_part(list(found), request) or max(
         found, key=lambda part: sum(matrix.features[r] in wanted for r in found[part])

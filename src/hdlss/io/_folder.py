@@ -14,7 +14,9 @@ from hdlss._utils.progress import with_progress
 from hdlss._utils.remarks import listing_samples
 from hdlss.io._delimited import unpacked_name
 from hdlss.io._ids import file_stem
+from hdlss.io._join import pairings
 from hdlss.io._request import DataFileError, Matrix, Request, check_size
+from hdlss.io._unread import MATRIX_MARKET
 
 MOST_FILES = 100_000
 _TABLES = (
@@ -41,6 +43,8 @@ def read_folder(
     paths = sorted(itertools.islice(folder.rglob("*"), MOST_FILES + 1))
     if len(paths) > MOST_FILES:
         raise DataFileError(f"it holds over {MOST_FILES:,} files, which is the limit.")
+    if any(unpacked_name(path).lower().endswith(".mtx") for path in paths):
+        raise DataFileError(MATRIX_MARKET)
     paths = [
         path
         for path in paths
@@ -82,7 +86,7 @@ def read_folder(
             why = failures.get(path, f"it is not laid out as {min(files).name} is.")
             raise DataFileError(f"{path.relative_to(folder)}: {why}")
     skipped = [str(path.relative_to(folder)) for path in others]
-    return _joined(files, _sample_names(list(files), folder), skipped)
+    return _joined(files, _sample_names(list(files), folder, request), skipped)
 
 
 def _promise(same: list[Matrix]) -> tuple[bool, int, bool]:
@@ -102,15 +106,19 @@ def _shared_ending(names: list[str]) -> str:
     return shared[start.start() :] if start else ""
 
 
-def _sample_names(paths: list[Path], folder: Path) -> list[str]:
-    """The files' names or, where those repeat, their folders'."""
-    for names in (
-        [file_stem(path.name) for path in paths],
-        [path.parent.name for path in paths],
-    ):
-        if len(set(names)) == len(names):
-            return names
-    return [str(path.relative_to(folder)) for path in paths]
+def _sample_names(paths: list[Path], folder: Path, request: Request) -> list[str]:
+    """The files' names or their folders': distinct ones that best fit the sheet."""
+    parts = [path.relative_to(folder).parts for path in paths]
+    choices = [[file_stem(path.name) for path in paths]]
+    depth = min(map(len, parts))
+    choices += [[own[-level] for own in parts] for level in range(2, depth + 1)]
+    choices = [names for names in choices if len(set(names)) == len(names)]
+
+    def n_matched(names: list[str]) -> int:
+        found = pairings(names, request).values()
+        return max((len(pairing.ids) for pairing in found), default=0)
+
+    return max(choices, key=n_matched, default=[str(Path(*own)) for own in parts])
 
 
 def _joined(

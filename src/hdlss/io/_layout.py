@@ -25,6 +25,8 @@ from hdlss.io._table import Table
 
 _MOST_CANDIDATES, _MOST_TRIED = 20, 500
 _LEAST_NAMED = 0.6
+# Exact matches of this share of the names settle which way a table lies.
+_MOST_NAMES = 0.5
 
 Columns = dict[int, list[str]]
 
@@ -181,9 +183,13 @@ def _by_overlap(
     across, down = [table.names, table.names[1:]], list(columns.values())
     in_rows = _best(down, ids) + _best(across, features)
     in_columns = _best(across, ids) + _best(down, features)
-    if ids and not (in_rows or in_columns):
-        in_rows = max((_loosely(names, request) for names in down), default=0)
-        in_columns = _loosely(table.names[1:], request)
+    if ids and max(in_rows, in_columns) < _MOST_NAMES:
+        n_down = max((_loosely(names, request) for names in down), default=0)
+        n_across = _loosely(table.names[1:], request)
+        # A few cells of a sheet may name genes, and must not outweigh its IDs.
+        is_clear = max(n_down, n_across) > 2 * min(n_down, n_across)
+        if (is_clear and not features) or not (in_rows or in_columns):
+            in_rows, in_columns = n_down, n_across
     if in_rows != in_columns:
         return IN_ROWS if in_rows > in_columns else IN_COLUMNS
     if in_rows:

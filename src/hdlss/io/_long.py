@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from hdlss._utils.arrays import Indices
+from hdlss._utils.arrays import Floats, Indices
 from hdlss._utils.choices import IN_ROWS
 from hdlss.io._block import parse_block
 from hdlss.io._layout import best_names
@@ -14,8 +14,13 @@ from hdlss.io._table import TOP_ROWS, Table
 from hdlss.io.dialects._dialect import Dialect, matching
 
 
-def pivot(table: Table, dialect: Dialect, request: Request, value: int) -> Matrix:
-    """A value may be repeated, as a protein's is for each of its peptides."""
+def pivot(
+    table: Table, dialect: Dialect, request: Request, value: int | None
+) -> Matrix:
+    """A value may be repeated, as a protein's is for each of its peptides.
+
+    A table of events has no column of values.
+    """
     by, ids = (
         [c for pattern in patterns for c in matching(pattern, table.names)]
         for patterns in (dialect.long_by, dialect.ids)
@@ -40,17 +45,14 @@ def pivot(table: Table, dialect: Dialect, request: Request, value: int) -> Matri
     columns, distinct = pd.factorize(np.array(identities, dtype=object))
     check_size(len(sample_names) * len(distinct))
 
-    found, is_text = parse_block(
-        table, np.arange(len(table)), np.array([value]), request
-    )
-    found = found[:, 0]
-    if (bad := is_text[:, 0] | np.isinf(found)).any():
-        row = int(bad.argmax())
-        raise Cell(
-            table.lines[row], table.names[value], table.row(row)[value]
-        ).not_a_number()
+    if value is None:
+        found = _has_event(table, dialect, rows * len(distinct) + columns)
+    else:
+        found = _values(table, request, value)
     seen = ~np.isnan(found)
-    values = np.full((len(sample_names), len(distinct)), np.nan)
+    values = np.full(
+        (len(sample_names), len(distinct)), 0.0 if value is None else np.nan
+    )
     values[rows[seen], columns[seen]] = found[seen]
     if (differs := seen & (values[rows, columns] != found)).any():
         row = int(differs.argmax())
@@ -68,6 +70,28 @@ def pivot(table: Table, dialect: Dialect, request: Request, value: int) -> Matri
         pd.DataFrame({table.names[identity]: distinct}),
         IN_ROWS,
     )
+
+
+def _values(table: Table, request: Request, column: int) -> Floats:
+    found, is_text = parse_block(
+        table, np.arange(len(table)), np.array([column]), request
+    )
+    is_bad = is_text[:, 0] | np.isinf(found[:, 0])
+    if is_bad.any():
+        row = int(is_bad.argmax())
+        raise Cell(
+            table.lines[row], table.names[column], table.row(row)[column]
+        ).not_a_number()
+    return found[:, 0]
+
+
+def _has_event(table: Table, dialect: Dialect, cells: Indices) -> Floats:
+    """For each row, 1 if some row of its sample and feature is not silent."""
+    counts = np.ones(len(table), dtype=bool)
+    for heading, pattern in dialect.silent.items():
+        for column in matching(heading, table.names):
+            counts[list(matching(pattern, table.columns([column])[0]))] = False
+    return np.isin(cells, cells[counts]).astype(np.float64)
 
 
 def _sample_info(

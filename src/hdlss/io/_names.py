@@ -4,6 +4,7 @@ import itertools
 import re
 from collections import Counter
 from collections.abc import Sequence
+from datetime import datetime
 from difflib import get_close_matches
 from typing import Any
 
@@ -68,6 +69,8 @@ ANNOTATION = re.compile(
     r"|end|strand|(effective_?)?length|locus|pos(ition)?|biotype|taxonomy|gc|width"
     r"|(row[ _.]|average[ _.])?(m[/._ ]?z|rt|retention[ _.]?time)"
     r"(med|min|max|[ _.]?[(\[].*)?"
+    r"|(wave[ _.]?(length|number)s?|(raman|chemical)[ _.]?shift|nm|ppm|cm\W*1)"
+    r"([ _./]*([(\[].*|nm|[uµμ]m|ppm|(1/)?cm\W*1?)\.*)?"
     r"|mass|charge|adduct|formula|npeaks|peptides|score|[pq][ _.-]?val(ue)?|padj|fdr"
     r"|log2?[ _.]?(fc|foldchange)|basemean"
     r"|(row|gene|probe|probe[ _]?set|feature|transcript|protein|entrez|ensembl|hugo"
@@ -86,7 +89,13 @@ def cell_text(value: Any) -> str:
             ) from None
     if isinstance(value, float) and value.is_integer() and abs(value) < 2**53:
         return str(int(value))
-    return "" if pd.isna(value) is True else str(value)
+    if pd.isna(value) is True:
+        return ""
+    return (
+        str(value).removesuffix(" 00:00:00")
+        if isinstance(value, datetime)
+        else str(value)
+    )
 
 
 def is_missing(text: str, words: Sequence[str] = ()) -> bool:

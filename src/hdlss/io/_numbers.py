@@ -6,6 +6,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
+import pyarrow as pa
+from pyarrow import csv
 
 from hdlss._utils.arrays import Floats, Mask
 from hdlss._utils.text import name_key, shortened
@@ -38,6 +41,8 @@ _WELL_FORMED = {
     )
     for mark, other in (".,", ",.")
 }
+_DOUBLE = r"[+-]?(([0-9]+\.?[0-9]*|\.[0-9]+)(e[+-]?[0-9]+)?|inf(inity)?|nan)"
+_ONE_A_LINE = bytes.maketrans(JOINT.encode(), b"\n")
 _DATE = re.compile(r"\d+[-/]\d+[-/]\d+.*|\d+\.\d\d?\.\d+")
 
 
@@ -113,8 +118,20 @@ def is_word(text: str) -> bool:
     return bool(_DATE.fullmatch(text.strip()))
 
 
+def _doubles(joined: str, gaps: list[str]) -> Floats:
+    """Parse joined cells, by Arrow's reader. Unlike pandas's, it is exact."""
+    lines = joined.encode().translate(_ONE_A_LINE) + b"\n"
+    table = csv.read_csv(
+        pa.py_buffer(lines),
+        csv.ReadOptions(use_threads=False, column_names=["value"]),
+        csv.ParseOptions(delimiter=JOINT, quote_char=False, ignore_empty_lines=False),
+        csv.ConvertOptions(column_types={"value": pa.float64()}, null_values=gaps),
+    )
+    return np.array(table["value"].to_numpy())
+
+
 class NumberParser:
-    """Parses one row after another.
+    """Parses one batch of rows after another.
 
     ``decimal`` is the decimal mark; the other mark then groups thousands. With None
     either is accepted, and ``check_marks`` says whether the file was consistent.
@@ -124,6 +141,9 @@ class NumberParser:
         self, names: list[str], decimal: str | None, missing: Sequence[str]
     ) -> None:
         self.gaps = gap_words(missing)
+        self._usual_gaps = sorted(
+            {"NaN", *self.gaps, *map(str.upper, self.gaps), *map(str.title, self.gaps)}
+        )
         self._names = names
         self._dotted: list[tuple[int, list[str]]] = []
         self._decimal = decimal
@@ -148,28 +168,29 @@ class NumberParser:
         """With numbers as Python writes them."""
         if self._decimal is not None and self._grouping in joined:
             joined = JOINT.join(map(self._ungrouped, joined.split(JOINT)))
-        # Python reads 1_2 as twelve, but in a table it is a name.
-        return joined.replace(",", ".").replace(_MINUS, "-").replace("_", "?")
+        return joined.replace(",", ".").replace(_MINUS, "-")
 
-    def parse(self, joined: str, values: Floats, is_text: Mask) -> None:
-        """Fill in the row's values, with NaN for a gap and for text."""
-        cells = joined.split(JOINT)
-        numbers = map(float, self.plain(joined).split(JOINT))
-        found: list[float] = []
-        while len(found) < len(cells):
-            try:
-                # This loops in C, and keeps what it had read when a cell fails.
-                found.extend(numbers)
-            except ValueError:
-                key = name_key(cells[len(found)])
-                if key not in self.gaps and _ABOVE_RANGE.fullmatch(
-                    key.replace(" ", "")
-                ):
-                    found.append(ABOVE_LIMIT)
-                    continue
-                is_text[len(found)] = key not in self.gaps
-                found.append(np.nan)
-        values[:] = np.fromiter(found, np.float64, len(found))
+    def parse(self, joined: str) -> tuple[Floats, Mask]:
+        """The cells' values, with NaN for a gap and for text; and which are text."""
+        plain = self.plain(joined).replace("\n", " ").replace("\r", " ")
+        with suppress(pa.ArrowInvalid):
+            values = _doubles(plain, self._usual_gaps)
+            return values, np.zeros(len(values), dtype=bool)
+        # Some cell is no number, and no gap in a usual spelling. Blank all such.
+        codes, cells = pd.factorize(np.array(joined.split(JOINT), dtype=object))
+        numbers = pd.Series(self.plain(JOINT.join(cells)).split(JOINT)).str.strip()
+        is_number = numbers.str.fullmatch(_DOUBLE, case=False).to_numpy(bool)
+        values = _doubles(
+            JOINT.join(numbers.where(is_number, "").str.lstrip("+")), [""]
+        )
+        is_text = np.zeros(len(cells), dtype=bool)
+        for place in np.flatnonzero(~is_number).tolist():
+            key = name_key(cells[place])
+            if key not in self.gaps and _ABOVE_RANGE.fullmatch(key.replace(" ", "")):
+                values[place] = ABOVE_LIMIT
+            else:
+                is_text[place] = key not in self.gaps
+        return values[codes], is_text[codes]
 
     def check_marks(self) -> None:
         self._check_dots()

@@ -15,7 +15,7 @@ from hdlss._utils.choices import IN_COLUMNS, ORIENTATIONS
 from hdlss._utils.findings import Overrule, overruled
 from hdlss._utils.text import name_key
 from hdlss._utils.validation import check_choice
-from hdlss.io import _gct, _geo
+from hdlss.io import _gct, _geo, _r_objects
 from hdlss.io._arrays import is_biom, named_by, read_biom, read_h5ad, read_npz
 from hdlss.io._cells import table_matrix
 from hdlss.io._dataset import Dataset, assemble
@@ -25,22 +25,27 @@ from hdlss.io._folder import read_folder
 from hdlss.io._ids import file_stem
 from hdlss.io._names import repeated, require_name
 from hdlss.io._numbers import looks_numeric
-from hdlss.io._parquet import ParquetTable
 from hdlss.io._recognition import recognise
 from hdlss.io._request import DataFileError, Matrix, Request, naming
 from hdlss.io._stacked import Heading, heading_of
 from hdlss.io._table import TOP_ROWS, Row, Table, from_header
+from hdlss.io._typed import TypedTable, read_parquet, read_spss, read_stata
+from hdlss.io._unread import refuse_ending, refuse_opening
 from hdlss.io._workbook import Tops, sheet_of_samples, sheet_of_values, workbook_rows
 from hdlss.io.dialects import NAMES
 from hdlss.io.dialects._dialect import dialect_key
 
-_SOFT = ("^database", "^dataset", "^series", "^platform", "^sample")
 _WORKBOOKS = (".xlsx", ".xlsm")
-_PARQUET = (".parquet", ".pq")
+_TYPED = {
+    ".parquet": read_parquet,
+    ".pq": read_parquet,
+    ".sav": read_spss,
+    ".zsav": read_spss,
+    ".dta": read_stata,
+}
 # Of a typed table, the cells that are made text to tell its dialect.
 _TOP_CELLS = 20_000
-_WITH_PARTS = (*_WORKBOOKS, ".h5ad", ".npz")
-_UNREAD = (".xls", ".ods", ".rds", ".rdata", ".zip", ".tar", ".npy", ".h5")
+_WITH_PARTS = (*_WORKBOOKS, *_r_objects.ENDINGS, ".h5ad", ".npz")
 
 
 def read_dataset(
@@ -81,7 +86,8 @@ def read_dataset(
     ----------
     path : path
         CSV, TSV, GCT or a GEO series matrix, perhaps as gz, bz2 or xz; xlsx, Parquet,
-        h5ad, npz, BIOM or qza; or a folder with a file for each sample.
+        h5ad, npz, BIOM, qza, rds, RData, sav or dta; or a folder with a file for each
+        sample.
     label : str, default=None
         The column of classes. A CLS file needs none, and for npz it defaults to "y".
     outcome : str, default=None
@@ -128,8 +134,9 @@ def read_dataset(
     sheet_encoding, sheet_decimal : str, default=None
         Of the sample sheet, if it has others.
     part : str, default=None
-        The worksheet of an xlsx file, layer or "raw" of an h5ad file, or array of an
-        npz file; or a dialect's block or rank, such as "iBAQ" or "genus".
+        The worksheet of an xlsx file, layer or "raw" of an h5ad file, array of an
+        npz file, or object or assay of an R file; or a dialect's block or rank, such as
+        "iBAQ" or "genus".
     missing : str or iterable of str, default=()
         Words or numbers that stand for a gap, in values and labels. With "", a short
         row ends in gaps.
@@ -310,8 +317,10 @@ def _read_matrix(path: Path, request: Request) -> Matrix:
     if is_biom(path):
         return named_by(read_biom(path), request.feature_column)
     name = file_stem(path.name)
-    if _suffix(path) in _PARQUET:
-        return _typed_matrix(ParquetTable(path), request, name)
+    if _suffix(path) in _TYPED:
+        return _typed_matrix(_TYPED[_suffix(path)](path), request, name)
+    if _suffix(path) in _r_objects.ENDINGS:
+        return _r_matrix(path, request, name)
     label = request.label if request.sheet is None else None
     choose = partial(
         sheet_of_values, sheets_label=request.label if request.is_own_sheet else None
@@ -343,7 +352,17 @@ def _text_matrix(
     )
 
 
-def _typed_matrix(table: ParquetTable, request: Request, name: str) -> Matrix:
+def _r_matrix(path: Path, request: Request, name: str) -> Matrix:
+    found = _r_objects.read_r_values(path, request)
+    if isinstance(found, Matrix):
+        return found
+    frame, notices = found
+    matrix = _typed_matrix(TypedTable.of(frame), replace(request, part=None), name)
+    matrix.notices += notices
+    return matrix
+
+
+def _typed_matrix(table: TypedTable, request: Request, name: str) -> Matrix:
     top = itertools.islice(
         table.rows(), min(TOP_ROWS, 3 + _TOP_CELLS // len(table.names))
     )
@@ -386,22 +405,17 @@ def _rows(
     choose: Callable[[Tops], str],
 ) -> tuple[str, Iterator[Row], list[str]]:
     """The first cell, which gives some formats away; all the rows; and notices."""
-    if _suffix(path) in _UNREAD:
-        raise DataFileError(
-            f"{_suffix(path)} files are not read. Save it as CSV or xlsx."
-        )
+    refuse_ending(_suffix(path))
     if _suffix(path) in _WORKBOOKS:
         rows, notices = workbook_rows(path, worksheet, request.decimal, choose)
-    elif _suffix(path) in _PARQUET:
-        rows, notices = ParquetTable(path).rows(), []
+    elif _suffix(path) in _TYPED:
+        rows, notices = _TYPED[_suffix(path)](path).rows(), []
+    elif _suffix(path) in _r_objects.ENDINGS:
+        rows, notices = TypedTable.of(_r_objects.read_r_sheet(path, label)).rows(), []
     else:
         rows, notices = delimited_rows(read_lines(path, request.encoding), label), []
     first = next(rows, None)
     if first is None:
         raise DataFileError("the file is empty.")
-    if name_key(first[1][0]).startswith(_SOFT):
-        raise DataFileError(
-            "this is a GEO SOFT file, which is not read. Download the series matrix "
-            "of its GSE accession instead."
-        )
+    refuse_opening(name_key(first[1][0]), _suffix(path))
     return name_key(first[1][0]), itertools.chain([first], rows), notices

@@ -114,7 +114,7 @@ def _fits(dialect: Dialect, top: list[Row], at: int) -> bool:
         return at == _first_number(top) and n_numbers == len(names) - 1
     if dialect.near:
         return 0 in matching(dialect.header[0], cells[:1]) and all(cells[1:2])
-    if dialect.long_by:
+    if dialect.long_by and not dialect.lists_events:
         # A wide table may have such columns too, but neither one repeats there.
         places = [
             min(matching("|".join(p), cells), default=0)

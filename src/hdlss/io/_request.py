@@ -9,10 +9,8 @@ from pathlib import Path
 import pandas as pd
 
 from hdlss._utils.arrays import Floats
+from hdlss._utils.choices import MAX_CELLS
 from hdlss._utils.text import fits_pattern, name_key, printable
-
-# 2 GB as numbers: 5,000 samples by 50,000 features.
-MAX_CELLS = 250_000_000
 
 
 class DataFileError(ValueError):

@@ -32,7 +32,7 @@ def parse_column(
     values, is_text = np.empty(len(cells)), np.zeros(len(cells), dtype=bool)
     if len(cells):
         parser = NumberParser([], _decimal_mark(cells, sheet, request), request.missing)
-        parser.parse(JOINT.join(cells.str.replace(JOINT, "?")), values, is_text)
+        values, is_text = parser.parse(JOINT.join(cells.str.replace(JOINT, "?")))
     # Neither infinity nor "above the limit" is a value of an outcome or a covariate.
     is_text |= np.abs(values) >= np.finfo(np.float64).max
     values[is_text] = np.nan

@@ -4,6 +4,7 @@ import re
 from os import PathLike
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from hdlss._utils.text import feature_key, listed
@@ -16,7 +17,8 @@ Signature = list[str] | dict[str, list[str]] | pd.Series
 _WEIGHT = re.compile(
     r"(lasso|cox)?\W*(weights?|coef(ficient)?s?|betas?|estimate|s[01]|x)"
 )
-_INTERCEPT = re.compile(r"\(?intercept\)?")
+_NO_FEATURE = re.compile(r"\(?intercept\)?|totals?")
+_MOST_TITLES = 5
 _SIDES = {"up": "up", "+": "up", "down": "down", "dn": "down", "-": "down"}
 
 
@@ -77,25 +79,39 @@ def _of_rows(rows: list[list[str]]) -> Signature:
             for side, names in zip(headings, columns, strict=True)
         }
     if table.shape[1] == 1:
-        names = table.iloc[:, 0].tolist()
-        while len(names) > 1 and is_heading(names[0]) and " " not in names[-1]:
-            names.pop(0)
-        return names[1:] if feature_key(names[0]) in ("feature", "name") else names
-    has_values = table.iloc[:, 1:].map(_is_value).any(axis=1).to_numpy()
-    is_titled = not headings[0] or is_heading(headings[0])
-    has_headings = not has_values[0] and (is_titled or has_values.any())
-    if has_headings:
-        table = table.iloc[1:].set_axis(headings, axis=1)
-    return _of_table(table, bool(has_headings))
+        return _below_heading(table.iloc[:, 0].tolist())
+    has_values = table.map(_is_value).any(axis=1).to_numpy()
+    n_above = int(has_values.argmax())
+    if not has_values.any():
+        n_above = int(not headings[0] or is_heading(headings[0]))
+    if n_above:
+        headings = [feature_key(cell) for cell in table.iloc[n_above - 1]]
+        table = table.iloc[n_above:].set_axis(headings, axis=1)
+    return _of_table(table, has_headings=n_above > 0)
+
+
+def _below_heading(cells: list[str]) -> list[str]:
+    """A heading may stand under titles. A name may hold spaces, as a title does."""
+    has_spaces = " " in cells[-1]
+    headings = [
+        row
+        for row, cell in enumerate(cells[:-1][:_MOST_TITLES])
+        if is_heading(cell)
+        and not (has_spaces and " " in cell)
+        and (row == 0 or len(cell) > 3)
+    ]
+    return cells[max(headings, default=-1) + 1 :]
 
 
 def _of_table(table: pd.DataFrame, has_headings: bool) -> Signature:
-    """The first column names the features, unless it only numbers the rows."""
+    """The first column names the features, unless it numbers or weighs them."""
+    if _WEIGHT.fullmatch(str(table.columns[0])):
+        table = table.iloc[:, np.roll(np.arange(table.shape[1]), -1)]
     numbering = [str(number) for number in range(len(table) + 1)]
     is_numbered = table.iloc[:, 0].tolist() in (numbering[1:], numbering[:-1])
     if is_numbered:
         table = table.iloc[:, 1:]
-    table = table[~table.iloc[:, 0].str.lower().str.fullmatch(_INTERCEPT)]
+    table = table[~table.iloc[:, 0].str.lower().str.fullmatch(_NO_FEATURE)]
     names = table.iloc[:, 0]
     others = [cells for _, cells in table.iloc[:, 1:].items()]
     if has_headings:

@@ -15,6 +15,7 @@ class Heading:
     names: Sequence[str]
     first_value: int | None = None
     facts: dict[str, list[str]] = field(default_factory=dict)
+    above: Sequence[list[str]] = ()
 
 
 def heading_of(dialect: Dialect, above: list[Row], header: Sequence[str]) -> Heading:
@@ -23,7 +24,7 @@ def heading_of(dialect: Dialect, above: list[Row], header: Sequence[str]) -> Hea
         titles = next(row for row in rows if matching(dialect.banner, row))
         return Heading(_under_titles(titles, header))
     if not dialect.top_label:
-        return Heading(header)
+        return Heading(header, above=rows)
     # A row that describes the columns is empty up to its label.
     labelled = [
         (min(found), row)

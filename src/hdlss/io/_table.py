@@ -7,6 +7,8 @@ from functools import cached_property
 from statistics import median_high
 from typing import overload
 
+import numpy as np
+
 from hdlss._utils.arrays import Floats, Indices, Mask
 from hdlss._utils.progress import with_progress
 from hdlss._utils.text import name_key
@@ -118,6 +120,13 @@ class Table:
         self.lines = list(itertools.compress(self.lines, rows))
         self._rows = list(itertools.compress(self._rows, rows))
         self.__dict__.pop("_first_column", None)
+
+    def blank(self, rows: Indices, columns: Indices) -> None:
+        """Empty these cells."""
+        for row in rows.tolist():
+            cells = np.array(self.row(row), dtype=object)
+            cells[columns] = ""
+            self._rows[row] = JOINT.join(cells)
 
     def numbers(self, rows: Indices, columns: Indices) -> Floats | None:
         """These cells, if they need no parsing."""

@@ -1,12 +1,10 @@
 """Excel workbooks, as rows of text."""
 
 import datetime
-import re
-import warnings
 import zipfile
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator
-from contextlib import closing
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -23,9 +21,6 @@ from hdlss.io.dialects._dialect import matching
 
 # About 50 million cells.
 MAX_UNPACKED_BYTES = 2_000_000_000
-_ERRORS = {"#NULL!", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#N/A"}
-_MOST_CELLS = 60_000_000
-_MERGED = re.compile(rb'<(?:\w+:)?mergeCell [^>]*?ref="([A-Z]+\d+:[A-Z]+\d+)"')
 
 # A worksheet could hold the values if it has so many numbers, in such a share of cells.
 _LEAST_NUMBERS, _MOSTLY = 6, 0.5
@@ -45,29 +40,30 @@ def workbook_rows(
 
     Unless it is named, ``choose`` picks it by the worksheets' top rows.
     """
-    openpyxl = require("openpyxl", "io", "Reading xlsx")
-    with (
-        parsing_as("an xlsx workbook"),
-        # openpyxl warns of every style and extension that it skips.
-        warnings.catch_warnings(action="ignore", category=UserWarning),
-    ):
+    calamine = require("python_calamine", "io", "Reading xlsx")
+    with parsing_as("an xlsx workbook"):
         with zipfile.ZipFile(path) as archive:
             if sum(item.file_size for item in archive.infolist()) > MAX_UNPACKED_BYTES:
                 raise DataFileError(
                     "it unpacks to over 2 GB, the limit. Save it as TSV."
                 )
-        with closing(
-            openpyxl.load_workbook(path, read_only=True, data_only=True)
-        ) as book:
-            names = [sheet.title for sheet in book.worksheets]
+        with calamine.CalamineWorkbook.from_path(path) as book:
+            kind = calamine.SheetTypeEnum.WorkSheet
+            names = [sheet.name for sheet in book.sheets_metadata if sheet.typ == kind]
             if worksheet is not None:
                 names = [names[require_name(names, worksheet, "worksheet")]]
-            tops = {name: _texts(book[name], decimal, TOP_ROWS) for name in names}
+            tops = {}
+            for name in names:
+                sheet = _loaded(book, name)
+                tops[name] = _texts(sheet, decimal, TOP_ROWS)
             filled = [name for name in names if tops[name]] or names
             tops = {name: tops[name] for name in filled}
             chosen = choose(tops) if len(tops) > 1 else filled[0]
-            rows = _texts(book[chosen], decimal, None)
-        rows = _padded(_unmerged(rows, _merged_ranges(path, chosen)))
+            if chosen != sheet.name:
+                sheet = _loaded(book, chosen)
+        rows = _padded(
+            _unmerged(_texts(sheet, decimal, None), sheet.merged_cell_ranges)
+        )
     others = [name for name in filled if name != chosen]
     notice = Remark(
         f"Read the worksheet {chosen!r}, and not {listed(others)}; `part=` picks one.",
@@ -127,67 +123,50 @@ def _numbers(rows: list[Texts]) -> tuple[int, float]:
     return count, count / max(len(cells), 1)
 
 
+def _loaded(book: Any, name: str) -> Any:
+    """The library holds every cell up to the last, and refuses past a limit."""
+    try:
+        return book.get_sheet_by_name(name, load_merged_cells=True)
+    except Exception as error:
+        if "limit" not in str(error):
+            raise
+        raise DataFileError(
+            f"the cells of the worksheet {name!r} span too many to read. Ctrl+End goes "
+            "to the last, which may be as far out as XFD1048576. Delete any stray "
+            "ones, or save the table as TSV."
+        ) from None
+
+
 def _texts(sheet: Any, decimal: str | None, n_rows: int | None) -> list[Texts]:
-    """Each row up to its last cell that holds something."""
-    # The size that a sheet declares reaches to any cell that was ever touched.
-    sheet.reset_dimensions()
-    rows, visited = [], 0
-    for number, cells in enumerate(
-        sheet.iter_rows(max_row=n_rows, values_only=True), 1
+    """Each row up to its last cell that holds something. An error cell is empty."""
+    rows = []
+    margin = [""] * (sheet.start[1] if sheet.start else 0)
+    for number, cells in (
+        enumerate(islice(sheet.iter_rows(), n_rows), 1) if sheet.start else ()
     ):
-        if (visited := visited + len(cells)) > _MOST_CELLS:
-            raise _too_far(number, len(cells))
-        if cells.count(None) == len(cells):
+        if cells.count("") == len(cells):
             continue
-        filled = [
-            c for c, cell in enumerate(cells) if cell is not None and str(cell).strip()
-        ]
-        if filled:
-            rows.append(
-                (number, [_text(cell, decimal) for cell in cells[: filled[-1] + 1]])
-            )
-    return [row for row in rows if any(row[1])]
-
-
-def _too_far(row: int, column: int) -> DataFileError:
-    letters = require("openpyxl.utils", "io", "Reading xlsx").get_column_letter(column)
-    return DataFileError(
-        f"its cells reach to {letters}{row}, and span over {_MOST_CELLS:,}, the limit. "
-        "Clear any stray ones, or save the table as TSV."
-    )
+        texts = [_text(cell, decimal) for cell in cells]
+        while texts and not texts[-1].strip():
+            texts.pop()
+        if texts:
+            rows.append((number, margin + texts))
+    return rows
 
 
 def _padded(rows: list[Texts]) -> list[Texts]:
     """To the width of the top rows; a stray cell below widens only its own row."""
-    line, widest = max(rows[:TOP_ROWS], key=lambda row: len(row[1]), default=(0, []))
-    if len(widest) * len(rows) > _MOST_CELLS:
-        raise _too_far(line, len(widest))
+    _, widest = max(rows[:TOP_ROWS], key=lambda row: len(row[1]), default=(0, []))
     return [(line, cells + [""] * (len(widest) - len(cells))) for line, cells in rows]
 
 
-def _merged_ranges(path: Path, name: str) -> list[tuple[int, int, int, int]]:
-    """openpyxl gives them only if it loads every cell of every range."""
-    bounds = require("openpyxl.utils", "io", "Reading xlsx").range_boundaries
-    reader = require("openpyxl.reader.excel", "io", "Reading xlsx").ExcelReader(
-        path, read_only=True
-    )
-    with closing(reader.archive) as archive:
-        reader.read_manifest()
-        reader.read_workbook()
-        member = next(
-            r.target for s, r in reader.parser.find_sheets() if s.name == name
-        )
-        return [
-            bounds(found.decode()) for found in _MERGED.findall(archive.read(member))
-        ]
-
-
 def _unmerged(
-    rows: list[Texts], ranges: list[tuple[int, int, int, int]]
+    rows: list[Texts], ranges: list[tuple[tuple[int, int], tuple[int, int]]]
 ) -> list[Texts]:
     """A merged cell's text goes to all that it spans, unless it is a title."""
     lines, width = [line for line, _ in rows], max((len(c) for _, c in rows), default=0)
-    for left, top, right, bottom in ranges:
+    for start, end in ranges:
+        top, left, bottom, right = (place + 1 for place in (*start, *end))
         spanned = rows[bisect_left(lines, top) : bisect_right(lines, bottom)]
         if not spanned or spanned[0][0] != top or len(first := spanned[0][1]) < left:
             continue
@@ -201,8 +180,6 @@ def _unmerged(
 
 
 def _text(cell: object, decimal: str | None) -> str:
-    if cell is None or cell in _ERRORS:
-        return ""
     if isinstance(cell, datetime.datetime):
         return str(cell).removesuffix(" 00:00:00")
     if isinstance(cell, float):

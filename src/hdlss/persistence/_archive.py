@@ -211,10 +211,10 @@ def _check_size(archive: zipfile.ZipFile, name: str) -> None:
 
 def _read(file: BinaryIO, name: str) -> tuple[Any, dict[str, Any]]:
     foreign = ModelFileError("this is not an hdlss model file.")
-    if not (start := file.read(2)):
-        raise ModelFileError("the file is empty.")
-    if start != b"PK":
-        raise foreign
+    if not zipfile.is_zipfile(file):
+        raise ModelFileError(
+            "this is not an hdlss model file, or is one that is empty or damaged."
+        )
     with zipfile.ZipFile(file) as archive:
         if name not in archive.namelist():
             if _PRIVATE_DOCUMENT in archive.namelist():

@@ -86,6 +86,17 @@ class Dialect:
     # "gap".
     unlisted: str | None = None
     kind: str | None = None
+    # Or the kind, by a row above the header, whose cells are joined by a space.
+    kinds_above: dict[str, str] = field(default_factory=dict)
+    # A row whose cells describe each sample as "name:value | name:value".
+    packed_row: str | None = None
+    # The row that gives each column's panel. A mark of failed QC holds for its own.
+    panel_row: str | None = None
+    # A long table of events, such as mutations, has no values. A pair of a sample and
+    # a feature is 1 if it has a row, unless that is ``silent`` by a column of that
+    # name.
+    lists_events: bool = False
+    silent: dict[str, str] = field(default_factory=dict)
 
     @property
     def key(self) -> str:

@@ -106,6 +106,10 @@ DIALECTS = [
         ends=r"(ms|nmr)_\w+_data_end",
         ids=(r"samples|bin.range.*",),
         annotation_rows="factors",
+        packed_row="factors",
+        kinds_above={
+            r"ms_\w+:units.*(peak|area|height|intensit|abundance|count).*": INTENSITIES
+        },
         gaps=(r"\N",),
     ),
     # Its table with samples in rows is a plain one.

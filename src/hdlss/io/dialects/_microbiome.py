@@ -10,7 +10,8 @@ _LETTERS = {
     "order": "o",
     "class": "c",
     "phylum": "p",
-    "kingdom": "[kd]",
+    "kingdom": "k",
+    "domain": "d",
 }
 _RANKS, _GTDB_RANKS = (
     {
@@ -21,6 +22,7 @@ _RANKS, _GTDB_RANKS = (
 )
 _TAXON = r"((?:[dk]__|d_0__).*|unassigned(?:;.*)?|.*;.*)"
 _NUMBER = r"[\d.,]+"
+_HUMANN = "#.?(pathway|gene.family|reaction)(.humann.*)?"
 
 
 def _kraken(*minimizers: str) -> Dialect:
@@ -90,8 +92,8 @@ DIALECTS = [
     ),
     Dialect(
         "HUMAnN",
-        ("#.?(pathway|gene.family)",),
-        ids=("#.?(pathway|gene.family)",),
+        (_HUMANN,),
+        ids=(_HUMANN,),
         blocks={
             "abundance": Block(
                 r"(?!#|.*_coverage\s*$)(.+?)(?:_abundance(?:[-.]\w+)*)?", SHARES

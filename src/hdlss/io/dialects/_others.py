@@ -27,6 +27,20 @@ DIALECTS = [
         kind=OTHER,
     ),
     Dialect(
+        "MAF",
+        ("hugo_symbol", "tumor_sample_barcode"),
+        ids=("hugo_symbol",),
+        long_by=("tumor_sample_barcode",),
+        lists_events=True,
+        # The classes of the GDC's specification that leave the protein as it is.
+        silent={
+            "variant_classification": r"silent|intron|[35]\W?(utr|flank)"
+            r"|igr|(linc)?rna|targeted_region"
+        },
+        unlisted="zero",
+        kind=OTHER,
+    ),
+    Dialect(
         "cBioPortal",
         ("hugo_symbol|composite.element.ref", "entrez_gene_id|tcga-.+"),
         ids=("hugo_symbol|composite.element.ref", "entrez_gene_id"),

@@ -48,14 +48,30 @@ DIALECTS = [
         },
         unlisted="gap",
     ),
+    # The same, without its ratios.
+    replace(
+        _MAXQUANT,
+        header=("(majority.)?protein.ids", "intensity.l[ .].+", "intensity.h[ .].+"),
+        blocks={
+            "Intensity": Block("intensity.(?![lmh](?:[ .]|$))(.+)", INTENSITIES),
+            "Channels": Block("intensity.([lmh][ .].+)", INTENSITIES),
+            "LFQ": Block("lfq.intensity.(.+)", INTENSITIES),
+            "iBAQ": Block("ibaq.(?!peptides|[lmh](?:[ .]|$))(.+)", INTENSITIES),
+        },
+    ),
     _MAXQUANT,
     Dialect(
         "Proteome Discoverer",
-        ("accession", r"abundances?\W+(normalized\W+)?f\d+.*"),
+        ("accession", r"abundances?\W+(((normalized|scaled)\W+)?f\d+|grouped\W).*"),
         ids=("accession", "gene.symbol"),
         blocks={
             "Normalized": Block(r"abundances?\W+normalized\W+(f\d+.*)", INTENSITIES),
             "Abundance": Block(r"abundances?\W+(f\d+.*)", INTENSITIES),
+            "Scaled": Block(r"abundances?\W+scaled\W+(f\d+.*)", INTENSITIES),
+            "Grouped": Block(
+                r"abundances?\W+grouped\W+(?!\W|(?:cv|count|standard.error)\b)(.+)",
+                INTENSITIES,
+            ),
         },
         kept_rows={"master": "(?!none|.*(candidate|rejected)).*"},
         flags="contaminant",
@@ -157,6 +173,7 @@ DIALECTS = [
         annotation_rows="uniprot.*|olink.?id|panel|unit|((max|plate).)?lod|[lu]loq"
         r"|missing.data.*|normali[sz]ation|assay.warning.*",
         failed={"qc.warning": "fail(ed)?"},
+        panel_row="panel",
         controls=_OLINK_CONTROLS,
         gaps=("No Data",),
         kind=OTHER,
