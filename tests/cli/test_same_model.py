@@ -58,4 +58,5 @@ def test_a_folder(name, tmp_path):
 
 def test_every_dialect_is_tried():
     tried = {re.sub(r"\W", "", name.split()[0]).lower() for name in WRITERS | SINGLES}
-    assert {dialect.key for dialect in dialects.DIALECTS} <= tried
+    # A MAF holds no measured values, and is tried in tests/io/test_other_files.py.
+    assert {dialect.key for dialect in dialects.DIALECTS} <= tried | {"maf"}

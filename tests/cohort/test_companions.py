@@ -45,4 +45,5 @@ def test_with_any_companions(program, rows):
 def test_every_dialect_of_several_samples_is_tried():
     tried = {dialects._dialect.dialect_key(name.split()[0]) for name in WRITERS}
     of_one_sample = {"htseq", "star", "gdc", "salmon", "kallisto", "rsem", "nanostring"}
-    assert set(dialects.NAMES) == tried | of_one_sample
+    # A MAF holds no measured values, and is tried in tests/io/test_other_files.py.
+    assert set(dialects.NAMES) == tried | of_one_sample | {"maf"}

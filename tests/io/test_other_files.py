@@ -156,3 +156,16 @@ def test_a_stray_word_does_not_drop_a_sample_whose_id_is_respelt(saved):
     path = saved("gene~P-1-01A~P-2-01A~P-3-01A\ng~about 1~2~3\nh~4~6~5\ni~7~9~8\n")
     with pytest.raises(DataFileError, match="holds 'about 1'"):
         read_dataset(path, "state", samples=sheet)
+
+
+def test_a_sample_of_a_maf_gets_the_same_answer_alone(saved):
+    rng = np.random.default_rng(0)
+    is_mutated = rng.random((60, 25)) < 0.3
+    header = "Hugo_Symbol~Tumor_Sample_Barcode\n"
+    rows = [f"G{gene}~s{sample}\n" for sample, gene in np.argwhere(is_mutated)]
+    X = read_dataset(saved(header + "".join(rows))).X
+    model = hdlss.HDLSSClassifier().fit(X, is_mutated[:, :2].any(axis=1))
+    first = "".join(row for row in rows if row.endswith("~s0\n"))
+    alone = read_dataset(saved(header + first), features=X.columns).X
+    answer = hdlss.CohortPredictor(model).predict_proba(alone)
+    assert_allclose(answer, model.predict_proba(X[:1]))

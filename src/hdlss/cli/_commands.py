@@ -236,7 +236,7 @@ def run_predict(options: Namespace) -> None:
 
 def _signatures(options: Namespace) -> dict[str, object] | None:
     signatures: dict[str, object] = {}
-    for name, path in options.signature:
+    for name, path in getattr(options, "signature", ()):
         if name in signatures:
             raise ValueError(f"Two signatures are named {name!r}.")
         if is_zipfile(path.expanduser()):

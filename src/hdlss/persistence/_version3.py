@@ -4,7 +4,7 @@ It works on the JSON alone, and names no class of the code. Version 3 did not re
 markers' marginal effects, the training table's digest, or a user's list of features.
 It took a sample's shift in level for no more than its distance from the usual levels.
 Its regression had no log scale, and no sparse member. Its survival model knew no
-competing events, and no names.
+competing events, and no names. Its block structures sought edges in groups of 100.
 """
 
 from typing import Any
@@ -14,6 +14,7 @@ _ABSENT = {"marginals": None, "table_digest": None, "listed_": None, "matched_":
 
 def upgrade(model: dict[str, Any]) -> dict[str, Any]:
     ((tag, content),) = model.items()
+    _add_group_size(model)
     if tag == "Modules":
         content["fitted"]["unlabelled"] = content["fitted"].pop("_unlabelled")
         return model
@@ -31,3 +32,12 @@ def upgrade(model: dict[str, Any]) -> dict[str, Any]:
         parameters = parameters | {"event_name": None, "time_unit": None}
         fitted |= {"competing": None, "event_name_": None, "time_unit_": None}
     return {tag: {"parameters": parameters, "fitted": fitted}}
+
+
+def _add_group_size(node: Any) -> None:
+    """A block structure may be a parameter, a fitted attribute, or the model itself."""
+    if isinstance(node, dict):
+        if "BlockStructure" in node:
+            node["BlockStructure"]["parameters"]["group_size"] = 100
+        for child in node.values():
+            _add_group_size(child)
