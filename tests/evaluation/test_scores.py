@@ -1,4 +1,5 @@
 import json
+from dataclasses import fields
 
 import numpy as np
 import pandas as pd
@@ -25,6 +26,8 @@ from sklearn.svm import SVC
 from hdlss import HDLSSClassifier, evaluate
 from hdlss._core.outcomes.base import Answers
 from hdlss._core.outcomes.classes import Classes
+from hdlss.evaluation._result import SECTIONS
+from hdlss.evaluation.measuring._attributes import Attributes
 from hdlss.evaluation.measuring._uncertainty import holm
 
 QUICK = {"signature_size": None, "verbose": False}
@@ -169,3 +172,13 @@ def test_prints_and_converts(planted):
     assert plain["signature"][0]["feature"] == "g0"
     assert plain["probabilities"][3]["sample"] == "s3"
     assert plain.keys() > result.to_frames().keys() - {"feature_table"}
+
+
+def test_every_attribute_is_declared():
+    measured = {
+        field.name
+        for kinds in SECTIONS.values()
+        for kind in kinds
+        for field in fields(kind)
+    }
+    assert measured == {"outcome", *Attributes.__annotations__}

@@ -443,7 +443,7 @@ def _add_data(parser: ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="TEXT",
-        help="a word or number that means a gap, in values or labels; may be repeated",
+        help="a word or number that marks a missing value or label; may be repeated",
     )
 
 

@@ -63,9 +63,33 @@ class Model:
         The label plays no part, and state 0 has none.
         """
         evidence = np.zeros((*self.log_prior.shape, inputs.n_samples))
-        for pairs in self._batches(inputs):
-            self._add_by_factor(pairs, self.terms(inputs, pairs)[1:], evidence[1:])
+        is_continuous = self.inputs < inputs.n_continuous
+        if is_continuous.any():
+            evidence[1:] = self.of_pairs(is_continuous)._polynomials(inputs)
+        discrete = self.of_pairs(~is_continuous)
+        for pairs in discrete._batches(inputs):
+            discrete._add_by_factor(
+                pairs, discrete.terms(inputs, pairs)[1:], evidence[1:]
+            )
         return evidence
+
+    def _polynomials(self, inputs: Inputs) -> Floats:
+        """The evidence of continuous pairs, as products with ``x ** 2``, x and 1."""
+        values = inputs.values[: inputs.n_continuous]
+        is_known = ~np.isnan(values)
+        x = np.where(is_known, values, 0.0)
+        n_states, n_factors = self.log_prior.shape
+        order = np.argsort(self.factors, kind="stable")
+        bounds = np.searchsorted(self.factors[order], np.arange(n_factors + 1))
+        sums = np.zeros((n_states - 1, n_factors, inputs.n_samples))
+        for row, power in enumerate([np.square(x), x, is_known.astype(np.float64)]):
+            weights = (
+                self.coefficients[self.first_rows[order] + row].T * self.alpha[order]
+            )
+            for of_state, total in zip(weights, sums, strict=True):
+                parts = of_state, self.inputs[order], bounds
+                total += sparse.csr_array(parts, (n_factors, len(x))) @ power
+        return sums
 
     def logits(self, inputs: Inputs) -> Floats:
         """The log posterior without the label, up to a constant over the states."""

@@ -248,6 +248,7 @@ def _floats(values: NDArray[Any]) -> Floats:
     if (infinite := np.argwhere(np.isinf(values))).size:
         row, column = infinite[0]
         raise DataFileError(
-            f"the matrix is infinite at [{row}, {column}]. Write NaN for a gap."
+            f"the matrix is infinite at [{row}, {column}]. Write NaN for a missing "
+            "value."
         )
     return values.astype(np.float64, copy=False)

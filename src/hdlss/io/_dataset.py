@@ -261,7 +261,9 @@ def _renamed(info: pd.DataFrame, request: Request) -> pd.DataFrame:
     labels = _column(info, request.label)
     names = {label_key(old): new for old, new in given.items()}
     if any(is_missing(name, request.missing) for name in names.values()):
-        raise DataFileError("`rename=` gives a class a name that means a gap.")
+        raise DataFileError(
+            "`rename=` gives a class a name that means a missing value."
+        )
     new = labels.map(label_key).map(names)
     if request.rename and new.isna().all():
         raise DataFileError(

@@ -69,7 +69,7 @@ class Cell:
             )
         return DataFileError(
             f"{self}, which is not a finite number. Correct it, name it in `missing=` "
-            "if it means a gap, or leave the column out with `ignore=`."
+            "if it means a missing value, or leave the column out with `ignore=`."
         )
 
 

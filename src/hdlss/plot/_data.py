@@ -120,7 +120,7 @@ def assay_value(result: Evaluation, *, ax: Axes | None = None) -> Axes:
     ax.hlines(rows, table["low"], table["high"], BLUE)
     ax.plot(table[metric], rows, "o", color=BLUE)
     ax.axvline(table[metric].iloc[0], color=BLUE, alpha=0.3)
-    chance = result.summary.loc[(result.assay_method, metric), "chance"]
+    chance = result.summary["chance"].xs(metric, level="metric").iloc[0]
     ax.axvline(chance, color=GREY, linestyle=":")
     name_ticks(ax.yaxis, assay_titles(result))
     ax.set(xlabel=result.metrics[metric].title, ylim=(len(table) - 0.5, -0.5))

@@ -16,6 +16,7 @@ from hdlss._utils.tables import as_records
 from hdlss._utils.validation import check_count
 from hdlss.evaluation._design import Design
 from hdlss.evaluation.measuring import _clinical
+from hdlss.evaluation.measuring._attributes import Attributes
 from hdlss.evaluation.measuring._binning import binned_means
 from hdlss.evaluation.measuring._checked import Checked
 from hdlss.evaluation.measuring._confounders import impersonal_levels
@@ -36,7 +37,7 @@ _NOT_EXPORTED = (
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Results(Checked):
+class Results(Attributes, Checked):
     """A list of sections, whose fields read as its own attributes."""
 
     sections: list[Section]
@@ -44,14 +45,9 @@ class Results(Checked):
     _held_out: dict[str, HeldOut]
     _design: Design
 
-    def __getattr__(self, name: str) -> Any:
-        for section in vars(self).get("sections", ()):
-            if name in vars(section):
-                return getattr(section, name)
-        raise AttributeError(f"This evaluation has no {name!r}.")
-
-    def __dir__(self) -> list[str]:
-        return [*super().__dir__(), *(n for s in self.sections for n in vars(s))]
+    def __post_init__(self) -> None:
+        for section in self.sections:
+            vars(self).update(vars(section))
 
     @property
     def methods(self) -> list[str]:

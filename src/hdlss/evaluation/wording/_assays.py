@@ -54,7 +54,7 @@ def assay_verdict(result: Results) -> str:
     best = alone[metric].idxmax()
     figures = (
         f"the {result.metrics[metric].name} is {result.assays[metric].iloc[0]:.2f} "
-        f"with all, and {alone[metric][best]:.2f} with {best} alone"
+        f"with all, and {alone[metric].max():.2f} with {best} alone"
     )
     sentences = [
         f"Combining the assays helped: {figures}."
