@@ -26,7 +26,9 @@ autosummary_ignore_module_all = False
 autosummary_context = {
     # The same in every estimator, and documented by scikit-learn.
     "plumbing": "get_metadata_routing, get_params, set_params, set_output, "
-    "set_fit_request, set_partial_fit_request, set_score_request"
+    "set_fit_request, set_partial_fit_request, set_score_request, "
+    "set_predict_request, set_predict_proba_request, set_predict_log_proba_request, "
+    "set_decision_function_request"
 }
 numpydoc_show_class_members = False
 
