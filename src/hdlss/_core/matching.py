@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.utils import _safe_indexing
 
 from hdlss._outcome_checks.events import is_survival
+from hdlss._soundness.processing import crossed
 from hdlss._utils.arrays import Floats, Indices, Mask, group_means
 from hdlss._utils.findings import Finding
 from hdlss._utils.labels import numbered, one_per_sample
@@ -33,7 +34,7 @@ def read_sets(
     studies, _ = numbered(cohorts, "cohorts", X, (n_samples, 0))
     if studies is None:
         return sets
-    return pd.factorize(sets * (studies.max() + 1) + studies)[0]
+    return crossed(sets, studies)
 
 
 def centred_within(

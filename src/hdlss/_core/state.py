@@ -142,11 +142,9 @@ def in_training(
     return np.isin(names, np.array(names)[is_known])
 
 
-def admitted_by(
-    model: AnyModel, X: ArrayLike, matched: ArrayLike | None = None
-) -> Admitted:
+def admitted_by(model: AnyModel, X: ArrayLike) -> Admitted:
     """How the model takes these samples."""
-    return model._admit(X, matched)
+    return model._admit(X)
 
 
 def calls_of(model: AnyClassifier, log_probabilities: Floats) -> Indices:

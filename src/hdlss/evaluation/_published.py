@@ -236,3 +236,10 @@ def _thinly_covered(signature: Published) -> Finding:
         f"{listed(signature.missing)}."
     )
     return Finding("thin-signature", text)
+
+
+def standardised(values: Floats, by: Floats | None = None) -> Floats:
+    """Centre and scale each column, as it is in ``by`` or else in the values."""
+    by = values if by is None else by
+    sd = by.std(axis=0)
+    return (values - by.mean(axis=0)) / np.where(sd > 0, sd, 1)

@@ -36,7 +36,7 @@ def panel_predictions(
             rows = batch.rows
         else:
             if whole_rows is None:
-                whole_rows = prepared_rows(panel.training, batch)
+                whole_rows = _prepared(panel.training, batch)
             rows = whole_rows
         scores = rule.scores(rows, SERIAL)
         scores[batch.is_withheld] = 0
@@ -44,7 +44,7 @@ def panel_predictions(
     return np.column_stack(predictions)
 
 
-def prepared_rows(training: Training, batch: Admitted) -> Floats:
+def _prepared(training: Training, batch: Admitted) -> Floats:
     """Every column of the batch, checked as a model of all the features would."""
     preparation = training.preparation
     expectation = Expectation.fit(training, preparation.is_covered, is_calibrated=False)

@@ -22,7 +22,7 @@ from hdlss._core.threshold import calls
 from hdlss._core.training import Training
 from hdlss._utils.arrays import Floats, Mask, take_features
 from hdlss._utils.threads import SERIAL
-from hdlss.evaluation._published import CHOSEN_AGAIN, LIST, Published
+from hdlss.evaluation._published import CHOSEN_AGAIN, LIST, Published, standardised
 from hdlss.evaluation.measuring._run import FoldAnswers
 from hdlss.evaluation.running._jobs import Trained
 from hdlss.stack._base import StackedRidges, for_few_columns
@@ -163,9 +163,7 @@ class _Fold:
 
 def _standardised(tables: list[Floats]) -> list[Floats]:
     """By the means and standard deviations of the first."""
-    mean = tables[0].mean(axis=0)
-    sd = tables[0].std(axis=0)
-    return [(table - mean) / np.where(sd > 0, sd, 1) for table in tables]
+    return [standardised(table, by=tables[0]) for table in tables]
 
 
 def _calls(link: Any, logs: Floats, *_: object) -> tuple[NDArray[Any], Floats]:

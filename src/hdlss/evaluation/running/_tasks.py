@@ -118,16 +118,14 @@ def _on_relatives(plan: Plan, by_fold: list[Any]) -> Any:
 
 def _jobs(plan: Plan, methods: dict[str, BaseEstimator]) -> dict[str, Job]:
     jobs = {name: Job(name, method, plan.design) for name, method in methods.items()}
-    if plan.whole_table is not None:
-        kinds = {choice.kind for choice in plan.overview.normalizations.values()}
-        for name in jobs.keys() - {COVARIATES_ALONE}:
-            method, listing = with_listing(methods[name], plan.whole_table, kinds)
-            jobs[name] = replace(jobs[name], method=method, listing=listing)
-    elif plan.design.samples.matched is not None:
+    table, names = plan.whole_table, jobs.keys() - {COVARIATES_ALONE}
+    if table is None and plan.design.samples.matched is not None:
         # Sets are centred after the normalisation, which a pipeline must then not redo.
         table = WholeTable.of(plan.data, np.arange(len(plan.data.features)))
+        names = {name for name, job in jobs.items() if not job.is_own}
+    if table is not None:
         kinds = {choice.kind for choice in plan.overview.normalizations.values()}
-        for name in [name for name, job in jobs.items() if not job.is_own]:
+        for name in [name for name in jobs if name in names]:
             method, listing = with_listing(methods[name], table, kinds)
             jobs[name] = replace(jobs[name], method=method, listing=listing)
     if plan.host is not None:

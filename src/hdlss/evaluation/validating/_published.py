@@ -19,6 +19,7 @@ from hdlss.evaluation._published import (
     Published,
     Signatures,
     match_signatures,
+    standardised,
 )
 from hdlss.evaluation.measuring._published import compared, table_of
 from hdlss.evaluation.validating._cohort import Cohort
@@ -53,8 +54,8 @@ def against_signatures(
         if scores is None:
             values = centred_within(normalized[:, signature.places], sets)
             values = np.nan_to_num(values - pd.DataFrame(values).mean().to_numpy())
-            scores = signature.score(values, _standardised(values))
-        terms = _standardised(centred_within(scores, sets))
+            scores = signature.score(values, standardised(values))
+        terms = standardised(centred_within(scores, sets))
         alone = _calibrated(cohort, np.zeros_like(own), terms)
         both = _calibrated(cohort, own, terms)
         rows[signature.name] = compared(
@@ -90,11 +91,6 @@ def _normalized(features: pd.DataFrame, cohort: Cohort[Any]) -> Floats:
             features.iloc[:, columns]
         )
     return normalized
-
-
-def _standardised(values: Floats) -> Floats:
-    sd = values.std(axis=0)
-    return (values - values.mean(axis=0)) / np.where(sd > 0, sd, 1)
 
 
 def _calibrated(cohort: Cohort[Any], scores: Floats, terms: Floats) -> Floats:
