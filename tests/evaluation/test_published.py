@@ -247,6 +247,27 @@ def test_a_gmt_file_and_an_unclear_one(tmp_path):
         read_signature(tmp_path / "s.csv")
 
 
+@pytest.mark.parametrize("weight", ["NaN", "inf", "1_0"])
+def test_a_weight_must_be_a_number_that_a_table_could_hold(tmp_path, weight):
+    (tmp_path / "s.csv").write_text(f"gene,weight\nA,1.5\nB,{weight}\n")
+    with pytest.raises(DataFileError, match="weight of 'B' is not a number"):
+        read_signature(tmp_path / "s.csv")
+
+
+def test_a_faulty_signature_is_not_blamed_on_a_cohort(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    for seed, name in enumerate(["old", "first", "second"]):
+        X, y = study(seed)
+        X.assign(y=y).to_csv(f"{name}.csv", index_label="sample")
+    (tmp_path / "s.csv").write_text("gene,HR\nA,1.5\nB,0.5\n")
+    assert main(["fit", "old.csv", "--label", "y", "-o", "m.hdlss"]) == 0
+    command = "validate m.hdlss first.csv second.csv --label y --signature s.csv"
+    assert main(command.split()) != 0
+    error = capsys.readouterr().err.splitlines()[-1]
+    assert "s.csv" in error
+    assert "first" not in error
+
+
 def test_the_command_line_gives_pythons_figures(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for name, (X, y) in {"old": study(0), "new": study(1)}.items():

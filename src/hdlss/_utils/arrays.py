@@ -103,6 +103,14 @@ def group_means(X: Floats, groups: Indices) -> tuple[Floats, Floats]:
         return members @ X / counts, counts
 
 
+def labels_of(groups: list[Indices], size: int) -> Indices:
+    """The number of the group that holds each of ``size`` members, or -1."""
+    labels = np.full(size, -1)
+    for number, members in enumerate(groups):
+        labels[members] = number
+    return labels
+
+
 def zero_filled(X: Floats) -> Floats:
     """X with 0 for each missing value; X itself, if it has none."""
     is_missing = np.isnan(X)

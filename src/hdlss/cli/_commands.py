@@ -415,6 +415,8 @@ def _evaluate(dataset: Dataset, options: Namespace, title: str) -> None:
         table = result.feature_table.sort_values("p_value", kind="stable")
         write_csv(table.reset_index(), options.feature_table, FEATURE_TABLE)
     _publish(result, dataset.notices, options, title)
+    if options.feature_table:
+        say(f"Wrote {options.feature_table}.")
 
 
 def _publish(
@@ -431,6 +433,5 @@ def _publish(
     if options.figures:
         write_figures(result, options.figures, options.figure_format)
     say(f"{result}\n")
-    written = [options.json, options.report, options.figures]
-    for path in filter(None, [getattr(options, "feature_table", None), *written]):
+    for path in filter(None, [options.json, options.report, options.figures]):
         say(f"Wrote {path}.")

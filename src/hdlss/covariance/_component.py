@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 from threading import Event
 
 import numpy as np
-from scipy.linalg.lapack import spotrf, strtrs
+from scipy.linalg.lapack import strtrs
 
 from hdlss._ext._glasso import ComponentSolver
 from hdlss._ext._inverse import violation
 from hdlss._utils.arrays import Floats
-from hdlss.covariance._triangle import Triangle
+from hdlss.covariance._triangle import Triangle, rough_cholesky
 
 # Below this, changes in a correlation matrix are rounding error.
 _FINEST_CHANGE = 1e-14
@@ -94,15 +94,12 @@ class Component:
         solver, solution = rough
         size = len(self.correlation)
         covariance = solver.working_covariance()[:, :size]
-        factor, failure = spotrf(
-            covariance.T, lower=True, clean=False, overwrite_a=True
-        )
-        if failure:
+        factor, log_determinant = rough_cholesky(covariance)
+        if np.isnan(log_determinant):
             return None
         white, _ = strtrs(factor, rows.T.astype(np.float32), lower=True)
-        log_determinant = -2 * np.log(factor.diagonal(), dtype=np.float64).sum()
         distances = np.square(white, dtype=np.float64).sum(axis=0)
-        return replace(solution, log_determinant=log_determinant), distances
+        return replace(solution, log_determinant=-log_determinant), distances
 
     def _sweep_roughly(
         self, tol: float, max_iter: int, stopping: Event

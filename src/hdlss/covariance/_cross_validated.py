@@ -159,14 +159,16 @@ class GraphicalLassoCV(SparsePrecisionEstimator):
             for train, test in splitter.split(X, y, groups)
         ]
 
+    def _grid(self, whole: DataCovariance) -> Floats:
+        """The penalties given, or so many from the one that leaves no edge."""
+        if not isinstance(self.alphas, Integral):
+            return as_penalties(self.alphas)
+        check_count(self.alphas, "alphas", 2, 1000)
+        return whole.largest_entry() * np.geomspace(1, _GRID_END, int(self.alphas))
+
     def _run(self, search: PenaltySearch, whole: DataCovariance) -> None:
         automatic = isinstance(self.alphas, Integral)
-        if isinstance(self.alphas, Integral):
-            check_count(self.alphas, "alphas", 2, 1000)
-            grid = whole.largest_entry() * np.geomspace(1, _GRID_END, int(self.alphas))
-        else:
-            grid = as_penalties(self.alphas)
-        falling = np.unique(grid)[::-1].tolist()
+        falling = np.unique(self._grid(whole))[::-1].tolist()
         show = bool(self.verbose)
         for alpha in with_progress(falling, "Penalties", total=len(falling), show=show):
             try:

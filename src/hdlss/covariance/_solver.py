@@ -8,7 +8,7 @@ from scipy import sparse
 from sklearn.exceptions import ConvergenceWarning
 
 from hdlss._ext._screening import chain_order, square_of
-from hdlss._utils.arrays import Floats, Indices, groups_of, runs_up_to
+from hdlss._utils.arrays import Floats, Indices, groups_of, labels_of, runs_up_to
 from hdlss._utils.progress import with_progress
 from hdlss._utils.threads import Workers
 from hdlss._utils.validation import check_count, check_flag, check_number
@@ -164,8 +164,8 @@ class Solver:
         scale = 1 / np.sqrt(variances)
         components = self.components(empirical, penalty, workers)
         bundles = [np.concatenate(run) for run in runs_up_to(components, _BUNDLE)]
-        owners = _labels(bundles, size)
-        labels = _labels(components, size)
+        owners = labels_of(bundles, size)
+        labels = labels_of(components, size)
         starts = {} if warm is None else _by_component(warm, owners, 1 / scale)
 
         def solve_part(members: Indices) -> _Part:
@@ -241,14 +241,6 @@ class Solver:
 
 def squared_mahalanobis(precision: sparse.csr_array, centred: Floats) -> Floats:
     return np.einsum("ji,ij->i", precision @ centred.T, centred)
-
-
-def _labels(sets: list[Indices], size: int) -> Indices:
-    """The number of the set that holds each feature, or -1."""
-    labels = np.full(size, -1)
-    for number, members in enumerate(sets):
-        labels[members] = number
-    return labels
 
 
 def _standardised(

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
 from scipy.linalg.lapack import spotrf
 
@@ -76,10 +77,7 @@ class Triangle:
         """In single precision; NaN if the matrix is not positive definite."""
         matrix = np.zeros((self.size, self.size), np.float32)
         matrix[self.rows, self.columns] = self.values
-        factor, failure = spotrf(matrix.T, lower=True, clean=False, overwrite_a=True)
-        if failure:
-            return np.nan
-        return float(2 * np.log(factor.diagonal(), dtype=np.float64).sum())
+        return rough_cholesky(matrix)[1]
 
     def invert(self) -> Inverse | None:
         """None if the matrix is not positive definite."""
@@ -94,3 +92,15 @@ class Triangle:
         if np.isnan(log_determinant):
             return None
         return Inverse(matrix, places, log_determinant)
+
+
+def rough_cholesky(matrix: NDArray[np.float32]) -> tuple[NDArray[np.float32], float]:
+    """Overwrite a matrix with its Cholesky factor L, and give its log determinant.
+
+    That is ``2 sum(log diag(L))``, or NaN if the matrix is not positive definite. Only
+    the upper triangle is read.
+    """
+    factor, failure = spotrf(matrix.T, lower=True, clean=False, overwrite_a=True)
+    if failure:
+        return factor, np.nan
+    return factor, float(2 * np.log(factor.diagonal(), dtype=np.float64).sum())

@@ -77,6 +77,15 @@ def looks_numeric(cell: str) -> bool:
     return len(cell) < 100 and bool(_NUMBER.fullmatch(cell))
 
 
+def ungrouped_number(cell: str) -> float | None:
+    """The value of a cell that groups no thousands, so that a comma marks decimals."""
+    return float(_with_plain_marks(cell)) if looks_numeric(cell) else None
+
+
+def _with_plain_marks(text: str) -> str:
+    return text.replace(",", ".").replace(_MINUS, "-")
+
+
 def words_for_missing(missing: Sequence[str]) -> frozenset[str]:
     """The keys of the words that stand for a missing number, with the user's own."""
     return MISSING | _MISSING_VALUES | set(map(name_key, missing))
@@ -177,7 +186,7 @@ class NumberParser:
         """With numbers as Python writes them."""
         if self._decimal is not None and self._grouping in joined:
             joined = JOINT.join(map(self._ungrouped, joined.split(JOINT)))
-        return joined.replace(",", ".").replace(_MINUS, "-")
+        return _with_plain_marks(joined)
 
     def parse(self, joined: str) -> tuple[Floats, Mask]:
         """The cells' values, with NaN if missing or text; and which are text."""

@@ -11,6 +11,7 @@ from hdlss._utils.text import feature_key, listed
 from hdlss.io._delimited import delimited_rows, read_lines
 from hdlss.io._feature_list import is_heading
 from hdlss.io._gene_sets import read_gene_sets
+from hdlss.io._numbers import ungrouped_number
 from hdlss.io._request import DataFileError, naming
 
 Signature = list[str] | dict[str, list[str]] | pd.Series
@@ -65,7 +66,7 @@ def _of_sets(sets: dict[str, list[str]]) -> Signature:
 def _of_rows(rows: list[list[str]]) -> Signature:
     if not rows:
         raise DataFileError("it is empty.")
-    if len(rows) == 1 and all(_number(cell) is None for cell in rows[0]):
+    if len(rows) == 1 and all(ungrouped_number(cell) is None for cell in rows[0]):
         return list(filter(None, rows[0]))
     table = pd.DataFrame(rows).fillna("")
     table = table.loc[:, (table != "").any()]
@@ -117,21 +118,23 @@ def _of_table(table: pd.DataFrame, has_headings: bool) -> Signature:
     if has_headings:
         weights = [cells for cells in others if _WEIGHT.fullmatch(str(cells.name))]
     else:
-        weights = [cells for cells in others if cells.map(_number).notna().any()]
+        weights = [
+            cells for cells in others if cells.map(ungrouped_number).notna().any()
+        ]
     directions = [cells for cells in others if cells.map(_side).all()]
     if directions and not weights:
         sides = directions[0].map(_side)
         return {side: names[sides == side].tolist() for side in ("up", "down")}
     if len(weights) == 1:
         # R prints a zero of a sparse matrix as a dot.
-        values = weights[0].replace(".", "0").map(_number)
+        values = weights[0].replace(".", "0").map(ungrouped_number)
         if values.isna().any():
             raise DataFileError(
                 f"the weight of {listed(names[values.isna()].tolist())} is not a "
                 "number."
             )
         return pd.Series(values.to_numpy(float), names.tolist())
-    if weights or any(cells.map(_number).notna().all() for cells in others):
+    if weights or any(cells.map(ungrouped_number).notna().all() for cells in others):
         raise DataFileError(
             "it is unclear which of its columns, if any, holds the weights. Head that "
             "one 'weight', or keep the names alone to have them refitted."
@@ -140,17 +143,9 @@ def _of_table(table: pd.DataFrame, has_headings: bool) -> Signature:
 
 
 def _is_value(cell: str) -> bool:
-    return _number(cell) is not None or bool(_side(cell))
+    return ungrouped_number(cell) is not None or bool(_side(cell))
 
 
 def _side(cell: str) -> str:
     """Up or down, in any usual spelling; else empty."""
     return _SIDES.get(re.sub(r"\W?regulated$", "", cell.lower()), "")
-
-
-def _number(cell: str) -> float | None:
-    """A weight has no thousands, so a comma in it is a decimal one."""
-    try:
-        return float(cell.replace(",", ".").replace("\N{MINUS SIGN}", "-"))
-    except ValueError:
-        return None

@@ -14,8 +14,7 @@ from hdlss._utils.arrays import Floats, Indices, groups_of, runs_up_to
 from hdlss._utils.progress import with_progress
 from hdlss._utils.threads import Workers
 from hdlss.covariance._component import Component
-from hdlss.covariance.blocks._groups import unit_rows
-from hdlss.stats._separation import class_means
+from hdlss.covariance.blocks._groups import residual_rows
 
 # Features in one task.
 _BATCH = 1024
@@ -148,10 +147,7 @@ def _edges_one_by_one(
     worst = 0.0
     counts, squares = np.zeros((2, size, size))
     for times in draws:
-        rows = np.repeat(np.arange(len(codes)), times.astype(np.intp))
-        drawn = features[:, rows]
-        drawn -= class_means(drawn.T, codes[rows])[0][codes[rows]].T
-        drawn = unit_rows(drawn)
+        drawn = residual_rows(features.T, codes, times)
         correlation = drawn @ drawn.T
         np.fill_diagonal(correlation, 1.0)
         component = Component(correlation, np.full((1, size), alpha))

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 from sklearn.utils import check_random_state
 
-from hdlss._utils.arrays import Floats, Indices, Mask, Seed, groups_of
+from hdlss._utils.arrays import Floats, Indices, Mask, Seed, groups_of, labels_of
 from hdlss._utils.text import counted
 from hdlss._utils.threads import Workers, worker_threads
 from hdlss._utils.validation import (
@@ -225,7 +225,7 @@ class BlockStructure(BaseEstimator):
     def _describe(self, blocks: list[Indices]) -> None:
         self.order_ = np.concatenate(blocks)
         places = np.argsort(self.order_)
-        self.labels_ = labels_of(blocks)
+        self.labels_ = labels_of(blocks, len(places))
         left, right = self.skeleton_.nonzero()
         self.bandwidth_ = int(np.abs(places[left] - places[right]).max(initial=0))
         self.blocks_ = blocks
@@ -237,12 +237,6 @@ class BlockStructure(BaseEstimator):
 def check_block_parameters(alpha: float | str, max_block_size: int) -> None:
     check_auto(alpha, "alpha", 0, 1, closed="right")
     check_count(max_block_size, "max_block_size", most=MAX_BLOCK_SIZE)
-
-
-def labels_of(blocks: list[Indices]) -> Indices:
-    """Each feature's block."""
-    numbers = np.repeat(np.arange(len(blocks)), list(map(len, blocks)))
-    return numbers[np.argsort(np.concatenate(blocks))]
 
 
 def _prepared(values: Floats, normalize: str | None, stated: str | None) -> Floats:

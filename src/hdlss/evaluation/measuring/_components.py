@@ -8,7 +8,7 @@ import pandas as pd
 from sklearn.utils.extmath import randomized_svd
 
 from hdlss._core.samples import Samples
-from hdlss._utils.arrays import Floats, Indices
+from hdlss._utils.arrays import Floats, Indices, zero_filled
 from hdlss._utils.choices import SMALLEST_CELL
 from hdlss.evaluation.measuring._run import Run, Section
 
@@ -30,7 +30,7 @@ class Components(Section):
         X = run.overview.unlabelled
         if X is None or X.shape[1] < 2:
             return cls(pd.DataFrame(), [], coefficients)
-        X = np.where(np.isnan(X), 0, X) if np.isnan(X.min()) else X
+        X = zero_filled(X)
         axes, sizes, _ = randomized_svd(X, 2, n_iter=4, random_state=0)
         shares = sizes**2 / (np.einsum("ij,ij->", X, X, dtype=np.float64) or 1.0)
         samples = run.data.samples
