@@ -63,11 +63,13 @@ def test_error_is_that_of_refitting_and_no_step_lowers_it(
     y = np.arange(30) % n_classes
     X = np.random.default_rng(1).standard_normal((30, 4)) + np.outer(y, [0, 0.5, 1, 1])
     order = X.argsort(axis=0).argsort(axis=0)
+    by_value = sorted(range(30), key=lambda row: (order[row, ::-1] // 6).tolist())
+    of_classes = [[row for row in by_value if y[row] == c] for c in range(n_classes)]
+    rounds = np.arange(30)[:, None] if significance == 1 else np.transpose(of_classes)
 
     def error(ranks):
         bins = np.searchsorted(sorted(ranks), order, side="right")
-        scores = twin.leave_one_out_scores(bins, y, significance).round(8)
-        return np.mean(scores.argmax(axis=1) != y)
+        return twin.held_out_error(bins, y, significance, rounds)
 
     model = ErrorDiscretizer(direction, n_candidates=4, significance=significance)
     ranks = set(model.fit(X, y).ranks_)
@@ -81,8 +83,28 @@ def test_error_holds_with_ties():
     y = np.arange(40) % 2
     X = np.random.default_rng(0).poisson(np.outer(1 + y, [0.2, 0.5, 1, 3]))
     model = ErrorDiscretizer("bottom_up", significance=1).fit(X, y)
-    scores = twin.leave_one_out_scores(model.transform(X), y, 1).round(8)
-    assert model.error_ == pytest.approx(np.mean(scores.argmax(axis=1) != y))
+    error = twin.held_out_error(model.transform(X), y, 1, np.arange(40)[:, None])
+    assert model.error_ == pytest.approx(error)
+
+
+@pytest.mark.parametrize("sizes", [(30, 30), (45, 15), (20, 20, 20)])
+@pytest.mark.parametrize("significance", [0.1, 0.01])
+def test_the_error_on_noise_is_that_of_guessing(sizes, significance):
+    y = np.repeat(range(len(sizes)), sizes)
+    # One candidate and one level, as the least of many errors would be too low.
+    model = ErrorDiscretizer(n_candidates=1, significance=significance)
+    noise = np.random.default_rng(0).standard_normal((10, 60, 3000))
+    errors = [model.fit(X, y).error_ for X in noise]
+    assert np.mean(errors) == pytest.approx(1 - 1 / len(sizes), abs=0.1)
+
+
+def test_a_few_markers_among_thousands_get_a_strict_level():
+    y = np.arange(60) % 2
+    X = np.random.default_rng(0).standard_normal((60, 5000))
+    X[:, :10] += 1.5 * y[:, None]
+    is_cut = ErrorDiscretizer().fit(X, y).n_bins_ > 1
+    assert is_cut[:10].sum() >= 5
+    assert is_cut[10:].sum() <= 10
 
 
 @pytest.mark.parametrize("direction", ["top_down", "bottom_up"])

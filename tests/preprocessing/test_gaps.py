@@ -56,8 +56,11 @@ def test_an_unseen_cell_drops_its_term():
         rng.random((1, 30)) < 0.7,
     )
     arguments = np.arange(3, dtype=np.uint8), np.full((5, 1), 2.0)
-    found, grades = CellTable(cells, y, seen).evidence(*arguments)
-    expected, own = CellTable(cells[seen][None], y[seen[0]]).evidence(*arguments)
+    found, grades = CellTable(cells, y, seen).evidence(
+        *arguments, np.arange(30)[:, None]
+    )
+    complete = CellTable(cells[seen][None], y[seen[0]])
+    expected, own = complete.evidence(*arguments, np.arange(seen.sum())[:, None])
     assert_allclose(found[:, seen[0]], expected)
     assert not found[:, ~seen[0]].any()
     assert grades == own

@@ -71,22 +71,24 @@ def one_r(x, y, least):
     ]
 
 
-def leave_one_out_scores(bins, y, significance):
-    """Naive Bayes, and the test of each feature, fitted anew without each row."""
+def held_out_error(bins, y, significance, rounds):
+    """Naive Bayes, and the test of each feature, fitted anew without each round."""
     classes = np.arange(y.max() + 1)
-    scores = np.zeros((len(y), len(classes)))
-    for i in range(len(y)):
-        rest = np.arange(len(y)) != i
+    wrong = [[] for _ in classes]
+    for held_out in rounds:
+        rest = ~np.isin(np.arange(len(y)), held_out)
         sizes = np.bincount(y[rest])
-        scores[i] = np.log(sizes)
-        for x in bins.T:
-            n_bins = len(set(x))
-            g = 2 * rest.sum() * mutual_info_score(x[rest], y[rest])
-            dof = max(n_bins - 1, 1) * y.max()
-            if significance == 1 or chi2.sf(g, dof) < significance:
-                alike = np.bincount(y[rest & (x == x[i])], minlength=len(classes))
-                scores[i] += np.log((alike + 1) / (sizes + n_bins))
-    return log_softmax(scores, axis=1)
+        for i in held_out:
+            scores = np.log(sizes)
+            for x in bins.T:
+                n_bins = len(set(x))
+                g = 2 * rest.sum() * mutual_info_score(x[rest], y[rest])
+                dof = max(n_bins - 1, 1) * y.max()
+                if significance == 1 or chi2.sf(g, dof) < significance:
+                    alike = np.bincount(y[rest & (x == x[i])], minlength=len(classes))
+                    scores += np.log((alike + 1) / (sizes + n_bins))
+            wrong[y[i]].append(log_softmax(scores).round(8).argmax() != y[i])
+    return np.mean([np.mean(calls) for calls in wrong])
 
 
 def greedy_selection(bins, y, n_features, conditional):

@@ -9,5 +9,8 @@ class CellTable:
         seen: NDArray[np.bool_] | None = None,
     ) -> None: ...
     def evidence(
-        self, bin_of: NDArray[np.uint8], thresholds: NDArray[np.float64]
+        self,
+        bin_of: NDArray[np.uint8],
+        thresholds: NDArray[np.float64],
+        held_out: NDArray[np.intp],
     ) -> tuple[NDArray[np.float64], NDArray[np.intp]]: ...

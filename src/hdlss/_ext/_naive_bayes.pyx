@@ -1,4 +1,4 @@
-"""Leave-one-out scores of a categorical naive Bayes, as cells are merged into bins."""
+"""Held-out scores of a categorical naive Bayes, as cells are merged into bins."""
 
 import numpy as np
 from scipy.special import xlogy
@@ -38,29 +38,35 @@ cdef class CellTable:
                 for i in range(self.cells.shape[1]):
                     self.counts[j, self.cells[j, i], self.codes[i]] += self.seen[j, i]
 
-    def evidence(self, const uint8_t[::1] bin_of, const double[:, ::1] thresholds):
-        """Each sample's log-likelihoods without it, and each feature's grade.
+    def evidence(
+        self, const uint8_t[::1] bin_of, const double[:, ::1] thresholds,
+        const Py_ssize_t[:, ::1] held_out,
+    ):
+        """The held-out samples' log-likelihoods, and each feature's grade.
 
-        A feature's grade is how many of ``thresholds[its occupied bins]`` its G
-        statistic exceeds. The log-likelihoods, [grade, sample, class], sum the
-        features that have each grade when the sample is left out.
+        ``held_out`` is [round, member]: the samples that are left out together. A
+        feature's grade is how many of the rising ``thresholds[its occupied bins]`` its
+        G statistic exceeds. The log-likelihoods, [grade, round, member, class], sum
+        the features that have each grade without that round's samples.
         """
-        cdef Py_ssize_t n = self.cells.shape[1], n_classes = self.counts.shape[2]
+        cdef Py_ssize_t n_classes = self.counts.shape[2]
+        cdef Py_ssize_t n_rounds = held_out.shape[0], n_members = held_out.shape[1]
         cdef Py_ssize_t n_bins = int(np.max(bin_of)) + 1
         if bin_of.shape[0] < self.counts.shape[1] or thresholds.shape[0] <= n_bins:
             raise ValueError("bin_of or thresholds is too short.")
-        all_sums = np.zeros((thresholds.shape[1] + 1, n, n_classes))
+        if not 0 <= np.min(held_out) <= np.max(held_out) < self.cells.shape[1]:
+            raise ValueError("held_out names a sample that does not exist.")
+        if not np.diff(np.sort(held_out)).all():
+            raise ValueError("held_out names a sample twice in one round.")
+        all_sums = np.zeros((thresholds.shape[1] + 1, n_rounds, n_members, n_classes))
         all_grades = np.zeros(self.cells.shape[0], np.intp)
-        cdef double[:, :, ::1] sums = all_sums
+        cdef double[:, :, :, ::1] sums = all_sums
         cdef Py_ssize_t[::1] grades = all_grades
         cdef Py_ssize_t[:, ::1] table = np.empty((n_bins, n_classes), np.intp)
-        cdef Py_ssize_t[:, ::1] grade_without = np.empty((n_bins, n_classes), np.intp)
         cdef Py_ssize_t[::1] sizes = np.empty(n_bins, np.intp)
-        cdef double[:, :, ::1] terms = np.empty((n_bins, n_classes, n_classes))
-        cdef Py_ssize_t j, i, b, c, k, occupied, n_seen
+        cdef Py_ssize_t[::1] class_sizes = self.class_sizes
+        cdef Py_ssize_t j, r, member, i, b, c, k, occupied, n_seen, n_left, passed
         cdef double half_g, change
-        cdef double* row
-        cdef const double* term
         with nogil:
             for j in range(self.cells.shape[0]):
                 occupied = self.merge(j, bin_of, table, sizes)
@@ -69,29 +75,41 @@ cdef class CellTable:
                     n_seen += sizes[b]
                 half_g = self.half_g(table, sizes, n_seen)
                 grades[j] = grade(2 * half_g, thresholds, occupied)
-                for b in range(n_bins):
-                    for c in range(n_classes):
-                        if table[b, c] == 0:
+                for r in range(n_rounds):
+                    change = 0
+                    n_left = n_seen
+                    for member in range(n_members):
+                        i = held_out[r, member]
+                        if not self.seen[j, i]:
                             continue
-                        change = (
-                            self.drop(table[b, c]) + self.drop(n_seen)
-                            - self.drop(sizes[b]) - self.drop(self.class_sizes[c])
+                        b, c = bin_of[self.cells[j, i]], self.codes[i]
+                        change += (
+                            self.drop(table[b, c]) + self.drop(n_left)
+                            - self.drop(sizes[b]) - self.drop(class_sizes[c])
                         )
-                        grade_without[b, c] = grade(
-                            2 * (half_g - change), thresholds, occupied
-                        )
+                        table[b, c] -= 1
+                        sizes[b] -= 1
+                        class_sizes[c] -= 1
+                        n_left -= 1
+                    passed = grade(2 * (half_g - change), thresholds, occupied)
+                    for member in range(n_members):
+                        i = held_out[r, member]
+                        if not self.seen[j, i]:
+                            continue
+                        b = bin_of[self.cells[j, i]]
                         for k in range(n_classes):
-                            terms[b, c, k] = (
-                                self.logs[table[b, k] + (k != c)]
-                                - self.logs[self.class_sizes[k] - (k == c) + occupied]
+                            sums[passed, r, member, k] += (
+                                self.logs[table[b, k] + 1]
+                                - self.logs[class_sizes[k] + occupied]
                             )
-                for i in range(n):
-                    if not self.seen[j, i]:
-                        continue
-                    b, c = bin_of[self.cells[j, i]], self.codes[i]
-                    row, term = &sums[grade_without[b, c], i, 0], &terms[b, c, 0]
-                    for k in range(n_classes):
-                        row[k] += term[k]
+                    for member in range(n_members):
+                        i = held_out[r, member]
+                        if not self.seen[j, i]:
+                            continue
+                        b, c = bin_of[self.cells[j, i]], self.codes[i]
+                        table[b, c] += 1
+                        sizes[b] += 1
+                        class_sizes[c] += 1
         return all_sums, all_grades
 
     cdef Py_ssize_t merge(
@@ -134,7 +152,7 @@ cdef class CellTable:
 cdef inline Py_ssize_t grade(
     double statistic, const double[:, ::1] thresholds, Py_ssize_t n_bins
 ) noexcept nogil:
-    cdef Py_ssize_t level, passed = 0
-    for level in range(thresholds.shape[1]):
-        passed += statistic > thresholds[n_bins, level]
+    cdef Py_ssize_t passed = 0
+    while passed < thresholds.shape[1] and statistic > thresholds[n_bins, passed]:
+        passed += 1
     return passed

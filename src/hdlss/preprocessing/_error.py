@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal, Self
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.special import chdtri, log_softmax
 
 from hdlss._ext._naive_bayes import CellTable
@@ -23,7 +24,7 @@ class ErrorDiscretizer(Discretizer):
 
     This is a reconstruction of Tillander's (2013) paper I. Its summary says only that
     the features are treated together, with misclassification as the criterion. Here
-    ranks are added or removed one at a time, while that lowers the leave-one-out
+    ranks are added or removed one at a time, while that lowers the held-out
     error, averaged over the classes, of a categorical naive Bayes on all the features.
     Equal errors go by log loss, then by fewer bins. Among tied values a cut moves to
     the nearest rank at which the value rises.
@@ -37,8 +38,9 @@ class ErrorDiscretizer(Discretizer):
         square of this.
     significance : float in (0, 1] or "auto", default="auto"
         A feature whose bins fail a G test against the class at this level keeps one
-        bin. ``"auto"`` chooses a power of ten by the same error, with each test
-        repeated without the sample left out. 1 cuts every feature.
+        bin. ``"auto"`` chooses a power of ten by the same error. One sample of each
+        class is held out at a time, and each test is repeated without them. 1 cuts
+        every feature, and holds out single samples.
 
     Attributes
     ----------
@@ -86,9 +88,13 @@ class ErrorDiscretizer(Discretizer):
         cells = np.concatenate([part.cells(cut_ranks) for part, cut_ranks in parts])
         auto = self.significance == "auto"
         levels: Floats = _LEVELS if auto else np.array([self.significance], dtype=float)
-        best = _CutSearch(
-            CellTable(cells, codes, ~np.isnan(X.T.copy())), codes, len(ranks), levels
-        ).run(self.direction)
+        if self.significance == 1:
+            held_out = np.arange(len(X))[:, None]
+        else:
+            held_out = _one_of_each_class(codes, cells)
+        table = CellTable(cells, codes, ~np.isnan(X.T.copy()))
+        search = _CutSearch(table, codes, held_out, len(ranks), levels)
+        best = search.run(self.direction)
         self.ranks_ = ranks[best.used]
         self.error_ = best.error
         self.significance_ = best.significance
@@ -97,6 +103,19 @@ class ErrorDiscretizer(Discretizer):
             kept = best.kept[start : start + len(cut_ranks), None]
             start += len(cut_ranks)
             yield part, part.cuts_at(cut_ranks[:, best.used]) & kept
+
+
+def _one_of_each_class(codes: Indices, cells: NDArray[np.uint8]) -> Indices:
+    """The samples to hold out together, as [round, class]. A small class starts over.
+
+    A lone sample would betray its class, which is then one short. All features have the
+    same bin sizes, so thousands would cross a G test's threshold in the same direction,
+    and noise would seem to have no error. The order is by value, and not by row.
+    """
+    order = np.lexsort(cells)
+    members = [order[codes[order] == code] for code in range(codes.max() + 1)]
+    n_rounds = max(map(len, members))
+    return np.column_stack([np.resize(rows, n_rounds) for rows in members])
 
 
 @dataclass(frozen=True, order=True)
@@ -111,15 +130,22 @@ class _Choice:
 
 class _CutSearch:
     def __init__(
-        self, table: CellTable, codes: Indices, n_ranks: int, levels: Floats
+        self,
+        table: CellTable,
+        codes: Indices,
+        held_out: Indices,
+        n_ranks: int,
+        levels: Floats,
     ) -> None:
         self.table = table
-        self.codes = codes
+        self.held_out = held_out
+        self.codes = codes[held_out].ravel()
         self.n_ranks = n_ranks
         self.levels = levels
         counts = np.bincount(codes)
-        self.log_priors = np.log(counts - np.eye(len(counts))[codes])
-        self.weights = 1 / (len(counts) * counts[codes])
+        left = counts - np.eye(len(counts))[codes[held_out]].sum(axis=1, keepdims=True)
+        self.log_priors = np.log(left)
+        self.weights = 1 / (len(counts) * np.bincount(self.codes)[self.codes])
         dof = np.maximum(np.arange(n_ranks + 2) - 1, 1) * (len(counts) - 1)
         self.thresholds = np.where(levels < 1, chdtri(dof[:, None], levels), -np.inf)
 
@@ -138,8 +164,9 @@ class _CutSearch:
 
     def judge(self, used: Mask) -> _Choice:
         bin_of = np.append(0, used.cumsum()).astype(np.uint8)
-        by_grade, grades = self.table.evidence(bin_of, self.thresholds)
+        by_grade, grades = self.table.evidence(bin_of, self.thresholds, self.held_out)
         scores = by_grade[:0:-1].cumsum(axis=0)[::-1] + self.log_priors
+        scores = scores.reshape(len(self.levels), len(self.codes), -1)
         scores = log_softmax(scores, axis=2).round(_DIGITS)
         of_true_class = scores[:, np.arange(len(self.codes)), self.codes]
         errors = ((scores.argmax(axis=2) != self.codes) @ self.weights).round(_DIGITS)
