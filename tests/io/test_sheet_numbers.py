@@ -129,6 +129,23 @@ def test_a_value_above_the_limit_is_never_taken_for_a_missing_one(tmp_path):
         read(tmp_path, sheet_of("123"), TABLE.replace("3.5", ">1000"))
 
 
+@pytest.mark.parametrize("assay", ["", "--assay blood="])
+@pytest.mark.parametrize(("cell", "call"), [("> ULOQ", "ill"), ("10.2", "well")])
+def test_a_value_above_the_limit_is_high_even_among_low_ones(
+    assay, cell, call, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    is_ill = np.arange(62) % 2
+    table = pd.DataFrame(np.random.default_rng(0).normal(10, 1, (62, 12)))
+    table = table.add_prefix("m").rename("P{}".format).rename_axis("sample")
+    table["m0"] += 6 * is_ill
+    table[:60].assign(y=np.array(["well", "ill"])[is_ill[:60]]).to_csv("old.csv")
+    table[60:].assign(m0=["10.1", cell]).rename(columns=str.upper).to_csv("new.csv")
+    assert main(f"fit {assay}old.csv --label y -o m.hdlss".split()) == 0
+    assert main(f"predict m.hdlss {assay}new.csv -o calls.csv".split()) == 0
+    assert pd.read_csv("calls.csv")["prediction"].tolist() == ["well", call]
+
+
 def test_the_command_takes_several_times_a_start_and_then_the_data(tmp_path, capsys):
     rng, path = np.random.default_rng(0), tmp_path / "study.csv"
     table = pd.DataFrame(rng.normal(size=(30, 5)), [f"P{i}" for i in range(30)])

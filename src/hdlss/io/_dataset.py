@@ -9,6 +9,7 @@ import pandas as pd
 
 from hdlss._utils.arrays import Floats, Indices, Mask, spaced_columns
 from hdlss._utils.choices import (
+    ABOVE_LIMIT_ATTRIBUTE,
     IN_COLUMNS,
     KIND_ATTRIBUTE,
     LEAST_FEATURES,
@@ -120,7 +121,7 @@ class Dataset:
 def assemble(matrix: FileMatrix, request: Request) -> Dataset:
     """Join the sample sheet, and keep the samples that have values and a label."""
     ignored = _ignored(matrix, request)
-    fill_above_limit(matrix, request)
+    rows_above = fill_above_limit(matrix, request)
     matrix = tidy_features(matrix, request)
     if request.id_column is not None and request.sheet is None:
         matrix.samples = [
@@ -219,6 +220,10 @@ def assemble(matrix: FileMatrix, request: Request) -> Dataset:
             notices += measured.notices
         groups = _categories(info, request.group, "group", request, notices)
         cohorts = _categories(info, request.cohort, "cohort", request, notices)
+    if rows_above:
+        X.attrs[ABOVE_LIMIT_ATTRIBUTE] = {
+            feature: names[above].tolist() for feature, above in rows_above.items()
+        }
     if matrix.unlisted is not None:
         X.attrs[UNLISTED_ATTRIBUTE] = covariates.attrs[UNLISTED_ATTRIBUTE] = (
             matrix.unlisted

@@ -29,11 +29,14 @@ _DATE = re.compile(
 )
 
 
-def fill_above_limit(matrix: FileMatrix, request: Request) -> None:
-    """Give each value above the assay's range its feature's greatest measured one."""
+def fill_above_limit(matrix: FileMatrix, request: Request) -> dict[str, list[int]]:
+    """Give each value above the assay's range its feature's greatest measured one.
+
+    It returns the rows of those values, by feature.
+    """
     values = matrix.values
     if np.fmax.reduce(values, axis=None, initial=0) < ABOVE_LIMIT:
-        return
+        return {}
     is_above = values == ABOVE_LIMIT
     values[is_above] = np.nan
     greatest = np.fmax.reduce(values)
@@ -49,9 +52,12 @@ def fill_above_limit(matrix: FileMatrix, request: Request) -> None:
     np.copyto(values, greatest, where=is_above)
     matrix.notices.append(
         f"Took {counted(is_above.sum(), 'value')} above the assay's limit for "
-        "their feature's "
-        "greatest measured value."
+        "their feature's greatest measured value."
     )
+    rows_above: dict[str, list[int]] = {}
+    for row, column in np.argwhere(is_above).tolist():
+        rows_above.setdefault(matrix.features[column], []).append(row)
+    return rows_above
 
 
 def tidy_features(matrix: FileMatrix, request: Request) -> FileMatrix:
