@@ -65,6 +65,7 @@ def commands(page):
 NOT_RUN = {"worked-study", "installing", "development", "benchmarks", "theses"}
 SAYS = {
     "README": "The classes can be told apart well",
+    "modules": "Module 0: 20 features",
     "tutorial": "The ranking transfers, but the threshold does not",
 }
 

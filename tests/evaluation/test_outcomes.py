@@ -6,6 +6,7 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
+from numpy.testing import assert_allclose
 from sklearn.linear_model import Ridge
 from sklearn.metrics import cohen_kappa_score, mean_absolute_error, r2_score
 
@@ -22,6 +23,7 @@ from hdlss.datasets import (
     make_latent_regression,
     make_latent_survival,
 )
+from hdlss.plot import transfer_matrix
 from hdlss.report import write_figures, write_report
 
 QUICK = {"n_repeats": 1, "verbose": False}
@@ -116,6 +118,8 @@ def test_each_study_is_left_out_and_adapted_to(outcome, tmp_path):
     assert len(adapted) == 3
     assert (adapted[f"{result.headline}_low"] > result.chance).all()
     assert len(result.transfer) == 6
+    drawn = transfer_matrix(result).images[0].get_array().compressed()
+    assert_allclose(np.sort(drawn), np.sort(result.transfer[result.headline]))
     assert "on each study" in str(result)
     write_report(result, tmp_path / "report.html")
 

@@ -26,6 +26,22 @@ QUICK = {"n_repeats": 1, "verbose": False}
 BARE = QUICK | {"signature_size": None}
 
 
+@pytest.mark.parametrize(
+    "method",
+    [HDLSSClassifier(priors={1: 1e-4}), LogisticRegression(class_weight={1: 1e-4})],
+)
+def test_a_moved_cut_off_does_not_hide_a_signal(method):
+    y = np.arange(80) % 2
+    noise = np.random.default_rng(0).standard_normal((80, 50))
+    signal = noise + 0.7 * np.outer(y, np.arange(50) < 15)
+    result = hdlss.evaluate(signal, y, method, **BARE)
+    assert result.summary["low"].iloc[0] <= 0.5
+    assert result.verdict.startswith("The classes are ranked apart, but this cut-off")
+    assert "may be noise" not in result.verdict
+    twin = hdlss.evaluate(noise, y, method, **BARE)
+    assert twin.verdict.startswith("These data do not show")
+
+
 def study(shift, n=100, seed=0, n_classes=2):
     y = np.arange(n) % n_classes
     X = np.random.default_rng(seed).normal(size=(n, 120))

@@ -1,5 +1,6 @@
 """What an export holds, what it quotes, and what it refuses."""
 
+import gzip
 import json
 import re
 from pathlib import Path
@@ -148,6 +149,9 @@ def test_the_command_writes_what_python_does(outcome, tmp_path, monkeypatch, cap
     text = text_of(hdlss.load("small.hdlss"), tmp_path / "b.R", result=result)
     assert "Cross-validated" in text
     assert text == Path("a.R").read_text()
+    Path("r.json.gz").write_bytes(gzip.compress(Path("result.json").read_bytes()))
+    assert main(["export", "small.hdlss", "-o", "c.R", "--result", "r.json.gz"]) == 0
+    assert text == Path("c.R").read_text()
 
 
 def test_r_reads_a_file_or_says_how_to_save_it(rscript, in_r, tmp_path):

@@ -206,7 +206,7 @@ def _pairs_by_name(links: Indices, ids: pd.Index) -> list[str]:
 def _grouped(code: str, links: Indices, differs: Mask, ids: pd.Index) -> Finding:
     """``differs`` marks the links between rows of different outcomes."""
     pairs = _pairs_by_name(links, ids)
-    after = ". Each was kept in one fold with its like."
+    after = ". Each counts as one subject with its like."
     n_conflicts = len(np.unique(links.max(axis=0)[differs]))
     if n_conflicts:
         after += f" {n_conflicts:,} of them have a different outcome."

@@ -1,9 +1,13 @@
 """The export command."""
 
 import json
+import lzma
+import zlib
 from argparse import Namespace
 from pathlib import Path
 from typing import Any
+
+from xopen import xopen
 
 from hdlss.cli._output import check_outputs, say
 from hdlss.cli._reading import load_predictor
@@ -23,8 +27,9 @@ def run_export(options: Namespace) -> None:
 
 def _read_result(path: Path) -> dict[str, Any]:
     try:
-        result = json.loads(path.expanduser().read_bytes())
-    except ValueError:
+        with xopen(path.expanduser(), "rb", threads=0) as file:
+            result = json.load(file)
+    except (ValueError, EOFError, lzma.LZMAError, zlib.error):
         result = None
     if not (isinstance(result, dict) and "hdlss_version" in result):
         raise ValueError(f"{path} is not the --json of evaluate or validate.")

@@ -84,4 +84,6 @@ def run_modules(options: Namespace) -> None:
         modules.summary(5).reset_index()
     )[1:]:
         say(f"Module {number}: {size} features, stability {stability}; {hubs}")
+    if options.preserved_in and not modules.n_modules_:
+        say(f"So there is none to test in {options.preserved_in}.")
     say(f"\nWrote {folder}: {', '.join(path.name for path in written)}.")

@@ -60,10 +60,15 @@ def cohort_forest(
 
 
 def transfer_matrix(
-    result: Evaluation, metric: str = "roc_auc", *, ax: Axes | None = None
+    result: Evaluation, metric: str | None = None, *, ax: Axes | None = None
 ) -> Axes:
-    """A column of ``result.transfer``: trained on one study, tested on another."""
+    """A column of ``result.transfer``: trained on one study, tested on another.
+
+    By default it is the first: the ROC AUC, R squared or the concordance.
+    """
     _require_cohorts(result)
+    if metric is None:
+        metric = result.transfer.columns[0]
     check_choice(metric, "metric", tuple(result.transfer.columns))
     names = result.transfer.index.unique("trained_on")
     scores = (

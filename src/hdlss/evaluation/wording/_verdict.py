@@ -19,6 +19,7 @@ _WELL = 0.5
 _LOST_ACCURACY = 0.07
 THRESHOLD_LOST = "The ranking transfers, but the threshold does not."
 UNCERTAIN = "The ranking transfers, but its accuracy is uncertain."
+_ONLY_RANKED = "The classes are ranked apart, but this cut-off does not part them."
 WITHIN_SETS = (
     "That is for telling which of a matched set's samples is which, and takes the "
     "whole set."
@@ -83,6 +84,11 @@ def verdict(result: Results, subject: str | None = None) -> Verdict:
     )
     if across is not None:
         return Verdict(across.headline, sentences + across.sentences)
+    if not low > chance and (ranked := _ranked_despite_cut_off(result)):
+        sentences += [ranked, *filter(None, [added_value(result)])]
+        return doubted(result.findings, sentences, words) or Verdict(
+            _ONLY_RANKED, sentences
+        )
     if not low > chance:
         sentences.append(_no_better_than_guessing(high, chance))
         return Verdict(
@@ -216,6 +222,22 @@ def loses_threshold(auc: float, accuracy: float, n_classes: int) -> bool:
     return bool(accuracy < allowed ** np.log2(n_classes) - _LOST_ACCURACY)
 
 
+def _ranked_despite_cut_off(result: Results) -> str:
+    """What to say where the ranking is clear and the cut-off hides it; else nothing."""
+    if "roc_auc" not in result.metrics:
+        return ""
+    scores = result.summary.xs(result.methods[0])
+    accuracy = scores["estimate"].iloc[0]
+    auc, low, high, chance = scores.xs("roc_auc").to_numpy()
+    if not (low > chance and loses_threshold(auc, accuracy, len(result.classes))):
+        return ""
+    return (
+        f"Yet the ROC AUC is {auc:.2f} ({low:.2f} to {high:.2f}), so there is signal. "
+        "The cut-off favours one class, as it does under unequal priors, or a required "
+        "sensitivity or specificity."
+    )
+
+
 def _across_groups(result: Results) -> Verdict | None:
     """Where held-out groups are ranked well, but the accuracy does not show it."""
     scores = result.summary.xs(result.methods[0])
@@ -231,7 +253,10 @@ def _across_groups(result: Results) -> Verdict | None:
         f"{auc:.2f}."
     ]
     if loses_threshold(auc, accuracy, len(result.classes)):
-        sentences.append(f"So there is signal, but the {unit} shift the scores.")
+        sentences.append(
+            f"So there is signal, but the {unit} shift the scores, unless priors or a "
+            "required sensitivity or specificity moved the cut-off."
+        )
         if result.n_cohorts and len(
             adapted := result.cohorts.xs(result.methods[0]).query("adapted")
         ):
