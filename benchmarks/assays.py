@@ -7,7 +7,14 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from common import balanced_scores, best_seconds, run_r, show
+from common import (
+    as_an_analyst_would,
+    balanced_scores,
+    best_seconds,
+    peer_probabilities,
+    run_r,
+    show,
+)
 from sklearn.metrics import balanced_accuracy_score, roc_auc_score
 from sklearn.model_selection import StratifiedKFold
 from threadpoolctl import threadpool_limits
@@ -63,7 +70,24 @@ def by_fold(data: dict, options: argparse.Namespace) -> Iterator[dict]:
                     balanced_scores(y[test], joined).add_prefix("Joined: ").to_dict()
                 )
             if "peers" in options.only and options.rscript:
-                calls = diablo(options.rscript, X, y, blocks, train, test)
+                kinds = dict(pair.split(":") for pair in data["block_kinds"])
+                ready = np.hstack(
+                    [
+                        as_an_analyst_would(X[:, blocks == name], train, kind)
+                        for name, kind in kinds.items()
+                    ]
+                )
+                peers = peer_probabilities(
+                    options.rscript, ready[train], y[train], ready[test]
+                )
+                for peer, found in peers.items():
+                    scores |= (
+                        balanced_scores(y[test], found)
+                        .add_prefix(f"{peer}: ")
+                        .to_dict()
+                    )
+            if "peers" in options.only and options.mixomics:
+                calls = diablo(options.mixomics, X, y, blocks, train, test)
                 scores["DIABLO"] = balanced_accuracy_score(y[test], calls)
             if "noise" in options.only:
                 wider = fitted(
@@ -114,7 +138,8 @@ def main() -> None:
         "data", type=Path, help="a folder of NAME.npz with X, y and block"
     )
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
-    parser.add_argument("--rscript", type=Path, help="an R with mixOmics")
+    parser.add_argument("--rscript", type=Path, help="an R with glmnet and ranger")
+    parser.add_argument("--mixomics", type=Path, help="an R with mixOmics and dplyr")
     options = parser.parse_args()
     warnings.simplefilter("ignore")
     if options.only != ["speed"]:

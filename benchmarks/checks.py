@@ -5,12 +5,19 @@ import warnings
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
+from common import show
+from sklearn.base import BaseEstimator, is_classifier
+from sklearn.metrics import check_scoring
+from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
 
 from hdlss import HDLSSClassifier, HDLSSRegressor, HDLSSSurvival
 from hdlss._outcome_checks.events import survival_array
+from hdlss._utils.findings import ACTIONS
 
 
-def findings(data: dict) -> list:
+def problem(data: dict) -> tuple[BaseEstimator, np.ndarray]:
+    """The default model for a set, and its outcome."""
     if "time" in data:
         event = data["event"] if "event" in data else data["cause"] == 1
         model, y = HDLSSSurvival(), survival_array(event.astype(bool), data["time"])
@@ -21,22 +28,65 @@ def findings(data: dict) -> list:
     if len(set(blocks)) > 1:
         assays = {name: np.flatnonzero(blocks == name) for name in np.unique(blocks)}
         model.set_params(assays=assays)
-    model.fit(data["X"], y, groups=data.get("groups"), cohorts=data.get("cohort"))
-    return model.findings_
+    return model, y
+
+
+def cost(data: dict) -> float:
+    """The score with every check overruled, less that at the defaults.
+
+    The score is the balanced accuracy, R squared or concordance, over two repeats of
+    five folds.
+    """
+    model, y = problem(data)
+    X = data["X"]
+    groups = data.get("groups")
+    scorer = check_scoring(model, "balanced_accuracy" if is_classifier(model) else None)
+    strata = y if is_classifier(model) else np.zeros(len(y))
+    splitter = StratifiedKFold if groups is None else StratifiedGroupKFold
+    differences = []
+    for seed in (0, 1):
+        folds = splitter(5, shuffle=True, random_state=seed)
+        for train, test in folds.split(X, strata, groups):
+            subjects = None if groups is None else groups[train]
+            scores = []
+            for overrule in None, list(ACTIONS):
+                model.set_params(overrule=overrule)
+                model.fit(X[train], y[train], groups=subjects)
+                scores.append(scorer(model, X[test], y[test]))
+            differences.append(scores[1] - scores[0])
+    return float(np.mean(differences))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="searched for .npz files")
-    paths = sorted(parser.parse_args().data.rglob("*.npz"))
+    parser.add_argument(
+        "--cost", action="store_true", help="of the checks, in accuracy"
+    )
+    options = parser.parse_args()
+    paths = sorted(options.data.rglob("*.npz"))
     warnings.simplefilter("ignore")
     n_warned = 0
     for path in paths:
-        found = findings(dict(np.load(path)))
+        data = dict(np.load(path))
+        model, y = problem(data)
+        model.fit(data["X"], y, groups=data.get("groups"), cohorts=data.get("cohort"))
+        found = model.findings_
         n_warned += any(finding.level == "warning" for finding in found)
         for finding in found:
             print(f"{path.stem}, {finding.code} ({finding.level}): {finding}")
     print(f"{n_warned} of {len(paths)} sets get a warning.")
+    if options.cost:
+        # Whole studies are left out in studies.py, and not random folds.
+        costs = pd.Series(
+            {
+                (path.parent.name, path.stem): cost(dict(np.load(path)))
+                for path in paths
+                if path.parent.name != "studies"
+            }
+        )
+        show("Sets whose score changes", costs[costs != 0].to_frame("cost"), ".4f")
+        show("Mean by folder", costs.groupby(level=0).mean().to_frame("cost"), ".4f")
 
 
 if __name__ == "__main__":

@@ -18,7 +18,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
-from hdlss._utils.arrays import Floats
+from hdlss._utils.arrays import Floats, Indices
 
 BENCHMARK_SET = (
     "alon",
@@ -69,6 +69,18 @@ def run_r(rscript: Path, script: str, values: Floats, *arguments: object) -> Flo
         command = [rscript, Path(__file__).with_name(script), path, *arguments]
         output = subprocess.check_output(list(map(str, command)))
     return np.array(output.split(), dtype=float)
+
+
+def as_an_analyst_would(X: Floats, train: Indices, kind: str) -> Floats:
+    """The peers' input. Unlike hdlss, they are told the kind of measurement."""
+    if kind in ("counts", "microbiome", "proportions"):
+        return np.log2(1 + 1e6 * X / X.sum(axis=1, keepdims=True))
+    if kind in ("intensities", "proteomics", "metabolomics"):
+        least = np.fmin.reduce(np.where(X > 0, X, np.nan)[train])
+        return np.nan_to_num(np.log2(np.where(X > 0, X, least / 2)))
+    if kind == "spectra":
+        return (X - X.mean(axis=1, keepdims=True)) / X.std(axis=1, keepdims=True)
+    return np.where(np.isnan(X), np.nan_to_num(np.nanmean(X[train], axis=0)), X)
 
 
 def peer_probabilities(

@@ -86,10 +86,9 @@ def on_tumours(options: argparse.Namespace) -> pd.DataFrame:
             else:
                 labels, seconds = find(X), time.perf_counter() - start
             placed = np.nan if name == "WGCNA" else np.mean(find(shuffled) >= 0)
-            rows.append(
-                (name, enriched(labels, sets), agreement(find, X), placed, seconds)
-            )
-    columns = ["Method", "Enriched", "Agreement", "Placed if shuffled", "Seconds"]
+            scores = enriched(labels, sets), agreement(find, X), np.mean(labels >= 0)
+            rows.append((name, *scores, placed, seconds))
+    columns = ["Method", "Enriched", "Agreement", "Placed", "If shuffled", "Seconds"]
     return pd.DataFrame(rows, columns=columns).groupby("Method", sort=False).mean()
 
 

@@ -8,10 +8,11 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from common import balanced_scores, best_seconds, run_r, show
+from common import as_an_analyst_would, balanced_scores, best_seconds, run_r, show
 from sklearn.linear_model import LassoCV
 from sklearn.metrics import cohen_kappa_score
 from sklearn.model_selection import GroupKFold, KFold, StratifiedKFold
+from sklearn.preprocessing import StandardScaler
 from threadpoolctl import threadpool_limits
 
 from hdlss import HDLSSClassifier, HDLSSRegressor, HDLSSSurvival, evaluate
@@ -19,6 +20,7 @@ from hdlss._outcome_checks.events import survival_array
 from hdlss.evaluation import baseline
 
 NOISE_RUNS = 40
+PEERS = "glmnet, ridge", "glmnet, elastic net", "ranger", "R's pls"
 
 
 def splits(kind: type, X: np.ndarray, y: object, groups: object) -> Iterator:
@@ -26,20 +28,44 @@ def splits(kind: type, X: np.ndarray, y: object, groups: object) -> Iterator:
         yield from kind(5, shuffle=True, random_state=seed).split(X, y, groups)
 
 
-def survival(data: dict) -> Iterator[dict]:
+def concordance(y: np.ndarray, risks: np.ndarray) -> float:
+    """Harrell's C. One who is censored at the time of an event has outlived it."""
+    ranks = np.unique(y["time"], return_inverse=True)[1] + 0.5 * ~y["event"]
+    is_pair = y["event"][:, None] & (ranks[:, None] < ranks)
+    return (np.sign(risks[:, None] - risks)[is_pair].mean() + 1) / 2
+
+
+def peer_predictions(
+    rscript: Path, X: np.ndarray, train: np.ndarray, test: np.ndarray, y: list
+) -> dict[str, np.ndarray]:
+    """R's predictions for the test rows. ``y`` lists the training outcome's columns."""
+    are_counts = X.min() >= 0 and X.max() > 1000
+    ready = as_an_analyst_would(X.astype(float), train, "counts" if are_counts else "")
+    rows = StandardScaler().fit(ready[train]).transform(ready[np.append(train, test)])
+    values = np.concatenate([rows.ravel(), *y])
+    family = "cox" if len(y) == 2 else "gaussian"
+    found = run_r(rscript, "outcome_peers.R", values, *rows.shape, len(train), family)
+    return dict(zip(PEERS, found.reshape(-1, len(test)), strict=False))
+
+
+def survival(data: dict, rscript: Path | None) -> Iterator[dict]:
     X, y = data["X"], survival_array(data["event"].astype(bool), data["time"])
     for train, test in splits(StratifiedKFold, X, y["event"], None):
         models = {
             "Concordance": HDLSSSurvival(),
             "Elastic net's": baseline("elastic-net", "survival"),
         }
-        yield {
-            name: model.fit(X[train], y[train]).score(X[test], y[test])
+        risks = {
+            name: model.fit(X[train], y[train]).predict(X[test])
             for name, model in models.items()
         }
+        if rscript:
+            columns = [y["time"][train], y["event"][train]]
+            risks |= peer_predictions(rscript, X, train, test, columns)
+        yield {name: concordance(y[test], risk) for name, risk in risks.items()}
 
 
-def numbers(data: dict) -> Iterator[dict]:
+def numbers(data: dict, rscript: Path | None) -> Iterator[dict]:
     X, y, groups = data["X"], data["y"], data.get("groups")
     for train, test in splits(KFold if groups is None else GroupKFold, X, y, groups):
         own = None if groups is None else groups[train]
@@ -48,13 +74,16 @@ def numbers(data: dict) -> Iterator[dict]:
         models = {"R squared": model}
         for name in "elastic-net", "pls":
             models[name] = baseline(name, "number").fit(X[train], y[train], groups=own)
+        predictions = {name: fitted.predict(X[test]) for name, fitted in models.items()}
+        if rscript:
+            predictions |= peer_predictions(rscript, X, train, test, [y[train]])
         yield {
-            name: 1 - np.mean((fitted.predict(X[test]) - y[test]) ** 2) / y.var()
-            for name, fitted in models.items()
+            name: 1 - np.mean((predicted - y[test]) ** 2) / y.var()
+            for name, predicted in predictions.items()
         } | {"Coverage": np.mean((low <= y[test]) & (y[test] <= high))}
 
 
-def grades(data: dict) -> Iterator[dict]:
+def grades(data: dict, _: Path | None) -> Iterator[dict]:
     X, y, order = data["X"], data["y"], data["order"].tolist()
     for train, test in splits(StratifiedKFold, X, y, None):
         scores, codes = {}, np.unique(y, return_inverse=True)[1][test]
@@ -148,13 +177,15 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="with a folder for each outcome")
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
-    parser.add_argument("--rscript", type=Path, help="an Rscript that has glmnet")
+    parser.add_argument("--rscript", type=Path, help="an R with glmnet, ranger and pls")
     options = parser.parse_args()
     warnings.simplefilter("ignore")
     for part in filter(real.get, options.only):
         table = pd.DataFrame(
             {
-                path.stem: pd.DataFrame(real[part](dict(np.load(path)))).mean()
+                path.stem: pd.DataFrame(
+                    real[part](dict(np.load(path)), options.rscript)
+                ).mean()
                 for path in sorted((options.data / part).glob("*.npz"))
             }
         )

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from common import balanced_scores, peer_probabilities, show
+from common import as_an_analyst_would, balanced_scores, peer_probabilities, show
 from joblib import Parallel, delayed
 from sklearn.base import clone
 from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
@@ -36,18 +36,6 @@ def load_raw(path: Path) -> tuple[Floats, Indices, Indices | None]:
         return stored["X"].astype(float), codes, stored.get("groups")
 
 
-def as_an_analyst_would(X: Floats, train: Indices, name: str) -> Floats:
-    """The peers' input. Unlike hdlss, they are told the kind, by the set's name."""
-    if name.startswith(("counts", "microbiome")):
-        return np.log2(1 + 1e6 * X / X.sum(axis=1, keepdims=True))
-    if name.startswith(("proteomics", "metabolomics")):
-        least = np.fmin.reduce(np.where(X > 0, X, np.nan)[train])
-        return np.nan_to_num(np.log2(np.where(X > 0, X, least / 2)))
-    if name.startswith("spectra"):
-        return (X - X.mean(axis=1, keepdims=True)) / X.std(axis=1, keepdims=True)
-    return X
-
-
 def cross_validated(
     X: Floats,
     y: Indices,
@@ -71,7 +59,7 @@ def cross_validated(
                 for label, m in methods.items()
             }
             if rscript:
-                ready = as_an_analyst_would(X, train, name)
+                ready = as_an_analyst_would(X, train, name.split("_")[0])
                 found |= peer_probabilities(
                     rscript, ready[train], y[train], ready[test]
                 )

@@ -2,6 +2,7 @@
 
 import argparse
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -9,10 +10,11 @@ from common import BENCHMARK_SET, load, show
 from scipy.stats import multivariate_normal
 from sklearn.metrics.cluster import pair_confusion_matrix
 
-from hdlss import CorExClassifier
+from hdlss import BlockLDA, CorExClassifier
 from hdlss._utils.arrays import Floats, Indices
 from hdlss.corex import CorExC
 from hdlss.covariance import BlockStructure
+from hdlss.covariance.blocks import _stability
 from hdlss.preprocessing import RobustSquash
 
 N_PLANTED = 20
@@ -59,6 +61,19 @@ def block_scores(X: Floats, y: Indices) -> dict:
     return scores
 
 
+def block_errors(X: Floats, y: Indices) -> dict:
+    """What the bounded search adds to the stability; and the p-values on noise."""
+    stability = BlockLDA().fit(X, y).block_stability_
+    with patch.object(_stability, "_MOST_COMPETING", X.shape[1]):
+        among_all = BlockLDA().fit(X, y).block_stability_
+    rng = np.random.default_rng(0)
+    noise = BlockLDA().fit(rng.standard_normal(X.shape), y)
+    return {
+        "excess stability": np.nanmean(stability - among_all),
+        "noise: p < 0.01": np.mean(noise.block_pvalues_ < 0.01),
+    }
+
+
 def label_scores(X: Floats, y: Indices) -> dict:
     rng, scores = np.random.default_rng(0), {}
     shuffled = rng.permutation(y)
@@ -88,6 +103,7 @@ def main() -> None:
     data = parser.parse_args().data
     for title, measure in [
         ("The blocks' overlap, and their gain in held-out likelihood", block_scores),
+        ("The blocks' errors", block_errors),
         ("The label's factor: its information, and its features", label_scores),
     ]:
         table = pd.DataFrame(

@@ -19,9 +19,9 @@ N_SIMULATIONS = 200
 
 
 def skewed_parts(y: Indices) -> list[Indices]:
-    """All of one class, with a sixth as many of the other; five draws each way."""
+    """All of one class, with a sixth as many of the other; once each way."""
     rng, parts = np.random.default_rng(0), []
-    for code in (0, 1) * 5:
+    for code in (0, 1):
         own, other = np.flatnonzero(y == code), np.flatnonzero(y != code)
         parts.append(np.append(own, rng.permutation(other)[: max(2, len(own) // 6)]))
     return parts
@@ -76,7 +76,7 @@ def leave_out(
         return {name: balanced_scores(truth[part], p) for name, p in found.items()}
 
     if combat:
-        whole, *halves = map(with_combat, [np.arange(len(truth)), *parts[:2]])
+        whole, *halves = map(with_combat, [np.arange(len(truth)), *parts])
         for name, found in whole.items():
             scores[f"ComBat, {name}"] = found
             scores[f"the same, skewed: {name}"] = sum(half[name] for half in halves) / 2
@@ -109,9 +109,7 @@ def from_one_study(path: Path, source: str, targets: list[str]) -> pd.DataFrame:
         everyone = np.arange(len(truth))
         classes = [np.flatnonzero(truth == code) for code in (0, 1)]
         own = {"alone": score(everyone), "adapted": score(everyone, adapt=True)}
-        parts = [
-            rows for rows in skewed_parts(truth)[:2] if len(rows) >= LEAST_TO_ADAPT
-        ]
+        parts = [rows for rows in skewed_parts(truth) if len(rows) >= LEAST_TO_ADAPT]
         if parts:
             own["skewed"] = sum(score(rows, adapt=True) for rows in parts) / len(parts)
         if min(map(len, classes)) >= LEAST_TO_ADAPT:

@@ -105,14 +105,17 @@ def compare_classifiers(options: Namespace) -> None:
 def selection_scores(
     X: np.ndarray, y: np.ndarray, train: np.ndarray, test: np.ndarray
 ) -> dict:
-    scores = {}
-    for rule in ("thesis", "fdr", "local_fdr", "bonferroni", "none"):
-        model = BlockLDA.published(selection=rule).fit(X[train], y[train])
+    """Each rule gets the same blocks, and so the same uncorrected p-values."""
+    thesis = BlockLDA.published().fit(X[train], y[train])
+    models = {"thesis": thesis}
+    for rule in ("fdr", "local_fdr", "bonferroni", "none"):
+        model = BlockLDA.published(selection=rule, blocks=thesis.blocks_)
+        models[rule] = model.fit(X[train], y[train])
+    scores = {"at its limit": higher_criticism(thesis.block_pvalues_).is_at_limit}
+    for rule, model in models.items():
         calls = model.decision_function(X[test])
         codes = calls.argmax(axis=1) if calls.ndim == 2 else 1 * (calls > 0)
         scores[rule] = balanced_accuracy_score(y[test], model.classes_[codes])
-        if rule == "thesis":
-            scores["at its limit"] = higher_criticism(model.block_pvalues_).is_at_limit
     return scores
 
 
