@@ -147,6 +147,8 @@ def _scale_warnings(
     cause = "They may come from another platform or normalisation"
     if not 1 / _MOST_RATIO <= size / expected <= _MOST_RATIO:
         cause = "One set may be on a log scale and the other raw, or in other units"
+    if 2 * len(odd) < len(Z):
+        cause += "; or, as most samples agree, these may just be odd or poor ones"
     return [
         naming_samples(
             f"The scale differs from the training data's in {len(odd):,} of "
