@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 
-from hdlss import HDLSSClassifier, validate
+from hdlss import HDLSSClassifier, evaluate, validate
 from hdlss._core.matrix import Matrix
 from hdlss._soundness import profiles
 from hdlss.datasets import make_counts
@@ -179,3 +179,47 @@ def test_training_counts_are_recognised_when_downsampled(depth):
     result = validate(HDLSSClassifier().fit(X[:60], y[:60]), fewer, y)
     assert set(result.in_training) <= set(range(60))
     assert len(result.in_training) >= (50 if depth < 1e5 else 60)
+
+
+def patients_in_batches(outcome):
+    """Noise: 30 patients with three samples each, and six batches that part them."""
+    rng, patients = np.random.default_rng(0), np.arange(90) // 3
+    X = rng.standard_normal((30, 300))[patients] + rng.standard_normal((90, 300))
+    times = pd.DataFrame({"event": np.arange(30) % 4 > 0, "time": rng.random(30)})
+    y = {
+        "class": patients % 2,
+        "number": rng.standard_normal(30)[patients],
+        "survival": times.iloc[patients].reset_index(drop=True),
+    }[outcome]
+    sheet = pd.DataFrame({"patient": [f"P{number}" for number in patients]})
+    return X, y, sheet, rng.permutation(90) % 6
+
+
+def evaluated(X, y, outcome, **design):
+    quick = {"n_repeats": 1, "signature_size": None, "verbose": False}
+    return evaluate(X, y, outcome=outcome, **quick, **design)
+
+
+@pytest.mark.parametrize("outcome", ["class", "number", "survival"])
+def test_declared_batches_do_not_hide_the_patients(outcome):
+    X, y, sheet, batches = patients_in_batches(outcome)
+    with pytest.raises(ValueError, match="different groups share values of 'patient'"):
+        evaluated(X, y, outcome, groups=batches, sample_info=sheet)
+    unnamed = evaluated(X, y, outcome, groups=batches)
+    assert "copies-across-groups" in codes(unnamed)
+    assert unnamed.verdict.startswith("The samples may not be independent")
+    visits = sheet["patient"].to_numpy() + np.tile(["a", "a", "b"], 30)
+    by_visit = evaluated(X, y, outcome, groups=visits, sample_info=sheet)
+    assert by_visit.n_groups == 30
+    _, low, _, chance = by_visit.summary.iloc[0]
+    assert low <= chance
+    twin = evaluated(X, y, outcome, groups=sheet["patient"], sample_info=sheet)
+    assert not {"subject-column", "copies-across-groups"} & codes(twin)
+
+
+def test_sites_may_each_number_their_own_patients():
+    rng = np.random.default_rng(0)
+    X, y = rng.standard_normal((90, 300)), rng.permutation(90) % 2
+    sheet = pd.DataFrame({"patient": np.arange(90) % 15})
+    result = evaluated(X, y, "class", groups=np.arange(90) // 15, sample_info=sheet)
+    assert (result.n_groups, "subject-column" in codes(result)) == (6, False)

@@ -97,11 +97,10 @@ def look_at_sheet(
         return Sheet(samples, [], [], [], [], covariates)
     target = samples.outcome.target()
     findings = []
-    if samples.groups is None and "subject-column" not in overruled:
-        named = subjects.subjects_by_column(columns, target)
-        if named is not None:
-            samples = samples.with_subjects(named[0])
-            findings.append(named[1])
+    named = None if "subject-column" in overruled else _named_subjects(samples, columns)
+    if named is not None:
+        samples = samples.with_subjects(named[0])
+        findings.append(named[1])
     groups = samples.groups
     explained = [
         column.name
@@ -117,6 +116,20 @@ def look_at_sheet(
         findings.append(batches.finding)
         explained += batches.columns
     return Sheet(samples, findings, columns, explained, steps, covariates)
+
+
+def _named_subjects(
+    samples: Samples, columns: list[Column]
+) -> tuple[Indices, Finding] | None:
+    """The groups that a column of subjects calls for. Matched sets stay as they are."""
+    target = samples.outcome.target()
+    if samples.groups is None:
+        return subjects.subjects_by_column(columns, target)
+    if samples.matched is not None:
+        return None
+    return subjects.groups_joined_by_column(
+        columns, samples.groups, samples.studies, target
+    )
 
 
 def _refuse_other_units(samples: Samples, columns: list[Column]) -> None:
@@ -225,12 +238,11 @@ def _with_subjects(
             samples = samples.with_subjects(linked.groups)
             samples = replace(samples, without_relatives=linked.apart)
         return samples, linked.findings
-    findings = subjects.doubts_about_groups(
-        declared.groups, likeness, target, samples.ids
-    )
+    groups = declared.groups if samples.groups is None else samples.groups
+    findings = subjects.doubts_about_groups(groups, likeness, target, samples.ids)
     if declared.studies is not None:
-        groups, recurring = subjects.subjects_across_studies(
-            declared.groups,
+        settled, recurring = subjects.subjects_across_studies(
+            groups,
             declared.studies,
             samples.strata,
             prepared,
@@ -238,8 +250,8 @@ def _with_subjects(
             overruled,
         )
         findings += recurring
-        if groups is not declared.groups:
-            samples = samples.with_subjects(groups)
+        if settled is not groups:
+            samples = samples.with_subjects(settled)
     return samples, findings
 
 

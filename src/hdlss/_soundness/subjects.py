@@ -18,7 +18,7 @@ from hdlss._soundness.profiles import (
 from hdlss._soundness.sheet import Column
 from hdlss._soundness.targets import Target
 from hdlss._utils.arrays import Floats, Indices, Mask, groups_of
-from hdlss._utils.findings import Finding, found
+from hdlss._utils.findings import Finding, found, refusal
 from hdlss._utils.remarks import naming_samples
 from hdlss._utils.text import agreeing, counted
 from hdlss.stats._folds import class_counts_by_group
@@ -60,22 +60,14 @@ def subjects_by_column(
 
     A subject's repeated values each go with one stratum.
     """
-    strata = target.strata
-    shares = np.bincount(strata) / len(strata)
     for column in sorted(columns, key=lambda candidate: -candidate.values.max()):
-        table = class_counts_by_group(strata, column.values)
-        repeats = table[table.sum(axis=1) > 1]
+        table = class_counts_by_group(target.strata, column.values)
         is_named = names_subjects(column.name)
-        if not len(repeats) or not (is_named or len(table) >= LEAST_SUBJECTS):
+        if table.sum(axis=1).max() < 2 or not (
+            is_named or len(table) >= LEAST_SUBJECTS
+        ):
             continue
-        # Each repeat beyond a value's first row matches it or not.
-        n_trials = repeats.sum() - len(repeats)
-        n_matches = (repeats.max(axis=1) - 1).sum()
-        pvalue = stats.binom.sf(n_matches - 1, n_trials, shares @ shares)
-        is_pure = (
-            n_matches >= _LEAST_PURITY * n_trials
-            and pvalue * len(columns) < _COLUMN_LEVEL
-        )
+        is_pure = _repeats_agree(table, _COLUMN_LEVEL / len(columns))
         if (is_named or is_pure) and not _swallows_a_stratum(
             column.values, target.classes
         ).any():
@@ -86,6 +78,57 @@ def subjects_by_column(
                 "was kept in one fold.",
             )
     return None
+
+
+def _repeats_agree(table: Indices, level: float) -> bool:
+    """Whether a value's rows share their stratum. The table is [value, stratum]."""
+    shares = table.sum(axis=0) / table.sum()
+    repeats = table[table.sum(axis=1) > 1]
+    # Each repeat beyond a value's first row matches it or not.
+    n_trials = repeats.sum() - len(repeats)
+    n_matches = (repeats.max(axis=1) - 1).sum()
+    pvalue = stats.binom.sf(n_matches - 1, n_trials, shares @ shares)
+    return bool(n_matches >= _LEAST_PURITY * n_trials and pvalue < level)
+
+
+def groups_joined_by_column(
+    columns: Sequence[Column], groups: Indices, studies: Indices | None, target: Target
+) -> tuple[Indices, Finding] | None:
+    """Join the declared groups that share a subject, by a column that names those.
+
+    Sites may each number their own patients, so a name in several groups is one
+    subject's only if the outcomes agree beyond chance.
+    """
+    studies = np.zeros_like(groups) if studies is None else studies
+    for column in columns:
+        if not names_subjects(column.name):
+            continue
+        names = np.unique([studies, column.values], axis=1, return_inverse=True)[1]
+        visits = np.unique([groups, names], axis=1, return_index=True)[1]
+        table = class_counts_by_group(target.strata[visits], names[visits])
+        if not _repeats_agree(table, _LEVEL):
+            continue
+        links = np.hstack([_to_first(groups), _to_first(names)])
+        joined = linked(len(groups), links)
+        cause = (
+            f"Samples of different groups share values of {column.name!r}, which look "
+            "like patients' names."
+        )
+        if _swallows_a_stratum(joined, target.strata).any():
+            raise refusal(
+                "subject-column",
+                f"{cause} A model would be tested on patients that it has seen. Give "
+                "that column as `groups=`, and leave the batches in the sample sheet.",
+            )
+        text = f"{cause} Such groups were kept in one fold."
+        return joined, found("subject-column", text)
+    return None
+
+
+def _to_first(labels: Indices) -> Indices:
+    """Link each row to the first that has its label, as [2, row]."""
+    first = np.unique(labels, return_index=True)[1]
+    return np.array([first[labels], np.arange(len(labels))])
 
 
 @dataclass(frozen=True)
@@ -125,7 +168,7 @@ def subjects_by_profile(
             replicates = replicates[:, ~is_across]
     findings = []
     apart = None
-    kept = np.array([np.unique(known, return_index=True)[1][known], np.arange(n)])
+    kept = _to_first(known)
     kinds = {
         "copies": likeness.copies,
         "replicates": replicates,
@@ -237,6 +280,7 @@ def doubts_about_groups(
         )
         findings.append(found("copies-across-groups", text))
     if len(groups) >= _LEAST_BATCH * (groups.max() + 1):
+        findings += _replicates_across_batches(groups, likeness, target)
         test = target.test(groups)
         if test.pvalue < _LEVEL and test.strength >= _STRONG:
             text = (
@@ -247,6 +291,22 @@ def doubts_about_groups(
             )
             findings.append(found("groups-follow-class", text))
     return findings
+
+
+def _replicates_across_batches(
+    batches: Indices, likeness: Likeness, target: Target
+) -> list[Finding]:
+    """Large groups are batches, and so do not say which rows are one subject's."""
+    alike = likeness.replicates[:, np.not_equal(*batches[likeness.replicates])]
+    alike = alike[:, np.equal(*target.strata[alike])]
+    if 2 * len(np.unique(alike)) <= len(batches):
+        return []
+    text = (
+        "Most samples are as like one of another group as a subject's replicates "
+        "would be. That inflates the accuracy. Give the subjects as `groups=`, and "
+        "leave the batches in the sample sheet."
+    )
+    return [found("copies-across-groups", text)]
 
 
 def recurring_pairs(groups: Indices, studies: Indices) -> Indices:
