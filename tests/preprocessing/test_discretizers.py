@@ -63,7 +63,9 @@ def test_error_is_that_of_refitting_and_no_step_lowers_it(
     y = np.arange(30) % n_classes
     X = np.random.default_rng(1).standard_normal((30, 4)) + np.outer(y, [0, 0.5, 1, 1])
     order = X.argsort(axis=0).argsort(axis=0)
-    by_value = sorted(range(30), key=lambda row: (order[row, ::-1] // 6).tolist())
+    cells = order[:, ::-1] // 6
+    keys = np.column_stack([cells.sum(axis=1), (cells**2).sum(axis=1), cells]).tolist()
+    by_value = sorted(range(30), key=keys.__getitem__)
     of_classes = [[row for row in by_value if y[row] == c] for c in range(n_classes)]
     rounds = np.arange(30)[:, None] if significance == 1 else np.transpose(of_classes)
 
@@ -96,6 +98,14 @@ def test_the_error_on_noise_is_that_of_guessing(sizes, significance):
     noise = np.random.default_rng(0).standard_normal((10, 60, 3000))
     errors = [model.fit(X, y).error_ for X in noise]
     assert np.mean(errors) == pytest.approx(1 - 1 / len(sizes), abs=0.1)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_order_of_many_columns_does_not_matter(seed):
+    y = np.arange(30) % 2
+    X = np.random.default_rng(seed).standard_normal((30, 3000))
+    forward, backward = (ErrorDiscretizer().fit(table, y) for table in (X, X[:, ::-1]))
+    assert_array_equal(forward.n_bins_, backward.n_bins_[::-1])
 
 
 def test_a_few_markers_among_thousands_get_a_strict_level():

@@ -88,11 +88,12 @@ class ErrorDiscretizer(Discretizer):
         cells = np.concatenate([part.cells(cut_ranks) for part, cut_ranks in parts])
         auto = self.significance == "auto"
         levels: Floats = _LEVELS if auto else np.array([self.significance], dtype=float)
+        is_seen = ~np.isnan(X.T.copy())
         if self.significance == 1:
             held_out = np.arange(len(X))[:, None]
         else:
-            held_out = _one_of_each_class(codes, cells)
-        table = CellTable(cells, codes, ~np.isnan(X.T.copy()))
+            held_out = _one_of_each_class(codes, cells, is_seen)
+        table = CellTable(cells, codes, is_seen)
         search = _CutSearch(table, codes, held_out, len(ranks), levels)
         best = search.run(self.direction)
         self.ranks_ = ranks[best.used]
@@ -105,14 +106,20 @@ class ErrorDiscretizer(Discretizer):
             yield part, part.cuts_at(cut_ranks[:, best.used]) & kept
 
 
-def _one_of_each_class(codes: Indices, cells: NDArray[np.uint8]) -> Indices:
+def _one_of_each_class(
+    codes: Indices, cells: NDArray[np.uint8], is_seen: Mask
+) -> Indices:
     """The samples to hold out together, as [round, class]. A small class starts over.
 
     A lone sample would betray its class, which is then one short. All features have the
     same bin sizes, so thousands would cross a G test's threshold in the same direction,
-    and noise would seem to have no error. The order is by value, and not by row.
+    and noise would seem to have no error. Samples are sorted by their values, so
+    that the order of the rows does not matter, and that of the columns only for ties.
     """
-    order = np.lexsort(cells)
+    profiles = np.where(is_seen, cells, np.int32(-1))
+    order = np.lexsort(
+        (*profiles, np.square(profiles).sum(axis=0), profiles.sum(axis=0))
+    )
     members = [order[codes[order] == code] for code in range(codes.max() + 1)]
     n_rounds = max(map(len, members))
     return np.column_stack([np.resize(rows, n_rounds) for rows in members])
