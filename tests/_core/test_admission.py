@@ -185,6 +185,15 @@ def test_an_impossible_covariate_counts_as_missing(change):
     }
 
 
+def test_a_covariate_far_below_its_range_counts_as_missing():
+    X, y = patients()
+    X = X.drop(columns="smoker").assign(height=150 + X["age"] / 2)
+    model = HDLSSClassifier(covariates=["height"]).fit(X[:60], y[:60])
+    in_metres = X[60:].assign(height=X["height"] / 100)
+    assert set(frame(model, in_metres)["note"]) == {"set aside: height"}
+    assert set(frame(model, X[60:])["note"]) == {""}
+
+
 def test_a_lone_extreme_that_could_be_real_is_capped():
     X, y = patients()
     model = HDLSSClassifier(covariates=["age", "crp", "smoker"]).fit(X[:60], y[:60])

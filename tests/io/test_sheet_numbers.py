@@ -6,9 +6,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from hdlss import HDLSSClassifier
 from hdlss.cli import main
 from hdlss.cli._parser import parse
-from hdlss.io import DataFileError, read_dataset
+from hdlss.io import DataFileError, join_studies, read_dataset
 
 TABLE = "id;g1;g2\nA;1.5;2.25\nB;3.5;4.75\nC;5.25;6.5\n"
 COMMA_TABLE = TABLE.replace(".", ",")
@@ -144,6 +145,44 @@ def test_a_value_above_the_limit_is_high_even_among_low_ones(
     assert main(f"fit {assay}old.csv --label y -o m.hdlss".split()) == 0
     assert main(f"predict m.hdlss {assay}new.csv -o calls.csv".split()) == 0
     assert pd.read_csv("calls.csv")["prediction"].tolist() == ["well", call]
+
+
+@pytest.mark.parametrize("squash", [True, False])
+def test_python_keeps_such_a_value_high_until_it_is_corrected(squash, tmp_path):
+    rng = np.random.default_rng(0)
+    is_ill = np.arange(202) < 8
+    table = pd.DataFrame(rng.normal(10, 1, (202, 12))).add_prefix("m")
+    table = table.assign(m0=table["m0"] + 10 * is_ill, age=rng.uniform(40, 80, 202))
+    table = table.rename("P{}".format).rename_axis("sample")
+    model = HDLSSClassifier(covariates=["age"], squash=squash)
+    model.fit(table[:200], is_ill[:200])
+    table[200:].assign(m0=["10.1", "> ULOQ"]).to_csv(tmp_path / "new.csv")
+    new = read_dataset(tmp_path / "new.csv", covariates=["age"])
+
+    def inputs(data):
+        return pd.concat([data.X.filter(like="m"), data.covariates], axis=1)
+
+    X = inputs(new)
+    assert model.predict(X).tolist() == [False, True]
+    assert model.prepare(X)[1, 0] >= model.prepare(table[:200])[:, 0].max()
+    joined = inputs(join_studies({"a": new, "b": new}))
+    assert model.predict(joined).tolist() == [False, True, False, True]
+    X.loc["P201", "m0"] = 9.0
+    assert model.predict(X).tolist() == [False, False]
+
+
+def test_sorted_row_numbers_do_not_join_by_a_prefix(tmp_path):
+    table = "id;g1;g2\nS1;1.5;2.25\nS2;3.5;4.75\nS3;5.25;6.5\n"
+    sheet = ";name;dose\n3;Ann;1\n1;Bob;2\n2;Cy;3\n"
+    with pytest.raises(DataFileError, match="none of its IDs"):
+        read(tmp_path, sheet, table, outcome="dose")
+    assert read(tmp_path, "id" + sheet, table, outcome="dose").y.tolist() == [2, 3, 1]
+
+
+@pytest.mark.parametrize("error", ["#DIV/0!", "#REF!", "#NAME?", "#NULL!"])
+def test_a_spreadsheets_error_is_a_missing_value(error, tmp_path):
+    data = read(tmp_path, sheet_of("123"), TABLE.replace("3.5", error), outcome="dose")
+    assert data.X["g1"].isna().tolist() == [False, True, False]
 
 
 def test_the_command_takes_several_times_a_start_and_then_the_data(tmp_path, capsys):

@@ -10,7 +10,6 @@ from itertools import compress
 from typing import Any, Self
 
 import numpy as np
-import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from hdlss._core.assays import lacking
@@ -20,7 +19,6 @@ from hdlss._core.levels import as_frame, has_pool
 from hdlss._core.preparation import Preparation
 from hdlss._core.rule import Rule, apart
 from hdlss._utils.arrays import Floats, Indices, Mask, groups_of
-from hdlss._utils.choices import ABOVE_LIMIT_ATTRIBUTE
 from hdlss._utils.remarks import about_samples
 from hdlss._utils.text import agreeing, identified
 from hdlss._utils.threads import Workers
@@ -40,8 +38,6 @@ _EXPLAINED = {
 }
 # Of the model's weight. Real samples with missing values seldom have less.
 LEAST_COVERAGE = 0.15
-# In standard deviations: about the greatest of a few dozen Gaussian training values.
-_TOP_OF_TRAINING = 2.0
 
 
 @dataclass(frozen=True)
@@ -175,7 +171,6 @@ def admit(
 ) -> Admitted:
     """Withhold the samples with too little left, and temper the unusual ones."""
     rows = preparation.scale(checked.normalized)
-    _raise_above_limit(rows, X)
     columns = weighing.rule.columns
     is_used = np.zeros(preparation.n_features, dtype=bool)
     is_used[columns] = True
@@ -252,18 +247,6 @@ def admit(
         },
         sets=sets,
     )
-
-
-def _raise_above_limit(rows: Floats, X: ArrayLike) -> None:
-    """Make each value that was above the assay's limit high for the training set.
-
-    The reader gave it the greatest value in its own file, which may hold only low ones.
-    """
-    if not isinstance(X, pd.DataFrame):
-        return
-    for feature, samples in X.attrs.get(ABOVE_LIMIT_ATTRIBUTE, {}).items():
-        cells = np.ix_(X.index.isin(samples), X.columns == feature)
-        rows[cells] = np.maximum(rows[cells], _TOP_OF_TRAINING)
 
 
 def _pooled_cells(preparation: Preparation, rows: Floats) -> Indices:

@@ -211,7 +211,8 @@ class Classifier(CheckedScore, Model[FittedRule]):
     def explain(self, X: ArrayLike, *, matched: ArrayLike | None = None) -> Explanation:
         """Each feature's contribution to each row's ``decision_function``.
 
-        A missing value, or a feature outside ``support_``, contributes nothing.
+        A feature outside ``support_`` contributes nothing. Nor does a missing value,
+        unless it counts as low.
 
         Returns
         -------

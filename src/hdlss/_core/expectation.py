@@ -156,11 +156,17 @@ def _least_size(main: Assay, values: Floats) -> float:
     has_values = ~np.isnan(raw[:, :1]).all(axis=1)
     if not has_values.all():
         has_values = ~np.isnan(raw).all(axis=1)
-    return (
-        float(np.fmin.reduce(main.normalizer.sizes(raw)[has_values], initial=np.nan))
-        if has_values.any()
-        else 0.0
-    )
+    if not has_values.any():
+        return 0.0
+    sizes = main.normalizer.sizes(raw)[has_values]
+    # It is one sample's, and so is not stored exactly.
+    return float(_coarse(np.fmin.reduce(sizes, initial=np.nan)))
+
+
+def _coarse(amounts: Floats) -> Floats:
+    """Round down to three binary digits."""
+    fraction, exponent = np.frexp(amounts)
+    return np.ldexp(np.floor(8 * fraction) / 8, exponent)
 
 
 def _means(rows: Floats) -> Floats:
@@ -199,7 +205,5 @@ def _rounded_range(squash: Squash, extremes: Floats) -> tuple[Floats, Floats]:
     # Rounding must not make an amount signed, nor lose how far from zero it lies.
     least = extremes[0]
     is_amount = least > -1e-6 * squash.spread
-    fraction, exponent = np.frexp(least)
-    coarse = np.ldexp(np.floor(8 * fraction) / 8, exponent)
-    floor = np.where(least > 1e-6 * squash.spread, coarse, 0)
+    floor = np.where(least > 1e-6 * squash.spread, _coarse(least), 0)
     return np.where(is_amount, np.maximum(low, floor), low), high

@@ -14,6 +14,7 @@ from hdlss._core.outcomes.base import Link
 from hdlss._core.preparation import Preparation
 from hdlss._core.rule import Rule
 from hdlss._core.training import Training
+from hdlss._utils.above_limit import cells_above_limit
 from hdlss._utils.arrays import Floats, Indices
 from hdlss._utils.threads import SERIAL, Workers
 from hdlss.preprocessing.normalizing._faults import sample_names
@@ -65,7 +66,9 @@ class Fitted:
         A sample with less than this share of the rule's weight gets no call.
         """
         ids = sample_names(X, len(values))
-        checked = check_values(self.preparation, self.expectation, values, ids)
+        checked = check_values(
+            self.preparation, self.expectation, values, ids, cells_above_limit(X)
+        )
         temperature = getattr(self.link, "temperature", 1.0)
         weighing = Weighing(self.rule, temperature, least_coverage, self.names)
         return admit(self.preparation, self.expectation, checked, X, weighing)

@@ -48,10 +48,12 @@ def check_values(
     expectation: Expectation,
     values: Floats,
     ids: Sequence[object],
+    above_limit: Indices = _NO_CELLS,
 ) -> CheckedValues:
     """Normalise raw values, setting impossible ones missing and capping extremes.
 
     ``values`` is [sample, feature], and ``ids`` name its rows in the messages.
+    The cells ``above_limit`` are raised to at least the top of the training range.
     """
     # 1. Faults of a whole sample, which its raw values show.
     sound, faults = preparation.screen(values, ids)
@@ -76,7 +78,7 @@ def check_values(
         is_shallow |= has_few_reads
 
     # 3. Single values that lie outside the training range, once normalised.
-    normalized = preparation.normalize(sound)
+    normalized = _raised(preparation.normalize(sound), above_limit, expectation)
     in_use = take_columns(normalized, expectation.columns)
     is_other_scale |= _are_shrunk(preparation, expectation, in_use)
     outside = _Outside.of(preparation, expectation, in_use)
@@ -137,6 +139,9 @@ class _Outside:
         """Normalised logs can reach any value; a fault has found what they cannot."""
         is_normalized = preparation.is_normalized[expectation.columns[self.places]]
         is_beyond = expectation.is_impossible(self.values, self.places)
+        # A feature may go undetected. A height of 0, or one in metres, is a mistake.
+        is_covariate = preparation.is_covariate[expectation.columns[self.places]]
+        is_beyond |= is_covariate & (self.values < expectation.far_ends[0][self.places])
         return (is_beyond & ~is_normalized) | self.is_code
 
     def are_mostly_far(
@@ -158,6 +163,18 @@ class _Outside:
             n_seen = np.count_nonzero(~np.isnan(in_use[several]) & is_member, axis=1)
             are_far[several] |= 2 * n_far[several] > n_seen
         return are_far
+
+
+def _raised(normalized: Floats, cells: Indices, expectation: Expectation) -> Floats:
+    """With these cells at least at the top of their training range."""
+    if not cells.size:
+        return normalized
+    tops = np.full(normalized.shape[1], -np.inf)
+    tops[expectation.columns] = expectation.high
+    rows, columns = cells
+    raised = normalized.copy()
+    raised[rows, columns] = np.maximum(normalized[rows, columns], tops[columns])
+    return raised
 
 
 def _are_all_zero(

@@ -46,6 +46,7 @@ from hdlss._core.study import Study
 from hdlss._core.threshold import InnerAnswers
 from hdlss._core.training import Training
 from hdlss._soundness.sheet import sheet_of
+from hdlss._utils.above_limit import cells_above_limit
 from hdlss._utils.anndata import from_anndata, from_obs, sheet_from
 from hdlss._utils.arrays import Floats, Indices, Seed
 from hdlss._utils.estimator import feature_labels
@@ -415,7 +416,9 @@ class Model(BaseEstimator, ABC, Generic[FittedRule]):
         is_raw = of_model.assays[0].squash.linear
         values = of_model.read(self, X)
         ids = sample_names(X, len(values))
-        checked = check_values(of_model, self._expectation, values, ids)
+        checked = check_values(
+            of_model, self._expectation, values, ids, cells_above_limit(X)
+        )
         warn_of(checked.fault_messages)
         prepared = checked.normalized if is_raw else of_model.scale(checked.normalized)
         steps = Preparation.normalize if is_raw else Preparation.apply

@@ -5,8 +5,6 @@ KINDS = ("counts", "proportions", "intensities", "spectra")
 KIND_ATTRIBUTE = "hdlss_kind"
 # There too: what a feature is if the file does not list it, "zero" or "missing".
 UNLISTED_ATTRIBUTE = "hdlss_unlisted"
-# And by feature, the samples whose value was above the assay's limit.
-ABOVE_LIMIT_ATTRIBUTE = "hdlss_above_limit"
 # A narrower table shows too little of its kind, and is often a clinical one.
 LEAST_FEATURES = 50
 IN_ROWS = "samples-in-rows"

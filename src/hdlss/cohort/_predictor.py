@@ -27,9 +27,10 @@ from hdlss._core.state import (
     require_fitted,
     terms_of,
 )
+from hdlss._utils.above_limit import mark_above_limit, renamed_marks
 from hdlss._utils.anndata import from_anndata
 from hdlss._utils.arrays import Floats, Indices, Mask
-from hdlss._utils.choices import ABOVE_LIMIT_ATTRIBUTE, MIN_COVERAGE, UNLISTED_ATTRIBUTE
+from hdlss._utils.choices import MIN_COVERAGE, UNLISTED_ATTRIBUTE
 from hdlss._utils.estimator import feature_labels
 from hdlss._utils.names import match_features, with_wanted_alleles
 from hdlss._utils.remarks import about_samples
@@ -247,12 +248,9 @@ class CohortPredictor:
         is_zero = (unlisted == "zero") & is_present & (places < 0)
         if is_zero.any():
             aligned = _with_zeros(aligned, is_zero, list(assays.values()))
-        if above_limit := X.attrs.get(ABOVE_LIMIT_ATTRIBUTE):
-            aligned.attrs[ABOVE_LIMIT_ATTRIBUTE] = {
-                name: above_limit[given[place]]
-                for name, place in zip(wanted, places.tolist(), strict=True)
-                if place >= 0 and given[place] in above_limit
-            }
+        as_in_model = np.array(given, dtype=object)
+        as_in_model[places[places >= 0]] = aligned.columns[places >= 0]
+        mark_above_limit(renamed_marks(X, X.index, pd.Index(as_in_model)), aligned)
         model = measuring_only(in_sets(self.model, X, sets), is_present)
         adaptation = None
         # A cohort with none of the features is refused for its coverage.

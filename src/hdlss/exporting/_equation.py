@@ -41,7 +41,8 @@ _RULES = (
     "assay takes the first rule that does not use it.",
     "A v beyond cap_low or cap_high is capped. One that is not normalised counts as "
     "missing beyond far_low or far_high, unless it is an amount from 0 to "
-    "most_possible. A negative amount counts as missing.",
+    "most_possible. A covariate under far_low, or a negative amount, counts as "
+    "missing.",
     "The scores are multiplied by a trust of 1 / max(m / usual_square, 1), where m is "
     "the mean of the features' min(z^2, largest_square). It falls further if their "
     "mean z lies outside usual_levels, where those are listed, or if a covariate is "

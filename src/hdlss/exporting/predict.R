@@ -211,7 +211,8 @@ hdlss_answer <- local({
       n_far <- sum(is_far[own] & inputs$is_measured[own])
       if (n_far > 1 && 2 * n_far > length(own)) other_scale <- TRUE
     }
-    could_be <- inputs$low >= 0 & z >= 0 & z <= inputs$most_possible
+    could_be <- inputs$low >= 0 & z >= 0 & z <= inputs$most_possible &
+      !(inputs$is_covariate & z < inputs$far_low)
     is_impossible <- is_outside &
       (is_far & !could_be & !inputs$is_normalized | is_amount & z < 0)
     is_capped <- is_outside & !is_impossible & model$steps$caps_extremes

@@ -230,7 +230,8 @@ const hdlssAnswer = (() => {
     z.forEach((value, j) => {
       const isAmount = inputs.is_covariate[j] && inputs.low[j] >= 0;
       const least = isAmount ? Math.max(inputs.cap_low[j], 0) : inputs.cap_low[j];
-      const couldBe = inputs.low[j] >= 0 && value >= 0 && value <= inputs.most_possible[j];
+      const isTooLow = inputs.is_covariate[j] && value < inputs.far_low[j];
+      const couldBe = !isTooLow && inputs.low[j] >= 0 && value >= 0 && value <= inputs.most_possible[j];
       if (!(value < least || value > inputs.cap_high[j])) return;
       if ((isFar[j] && !couldBe && !inputs.is_normalized[j]) || (isAmount && value < 0)) {
         [z[j], found.remarks[j]] = [NaN, "impossible"];

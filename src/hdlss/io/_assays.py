@@ -7,11 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from hdlss._utils.choices import (
-    ABOVE_LIMIT_ATTRIBUTE,
-    KIND_ATTRIBUTE,
-    UNLISTED_ATTRIBUTE,
-)
+from hdlss._utils.above_limit import mark_above_limit, renamed_marks
+from hdlss._utils.choices import KIND_ATTRIBUTE, UNLISTED_ATTRIBUTE
 from hdlss._utils.remarks import Remark, anonymous
 from hdlss._utils.text import counted, label_key, listed, name_key
 from hdlss.io._dataset import Dataset
@@ -63,13 +60,12 @@ def join_assays(assays: Mapping[str, Dataset]) -> Dataset:
         key: {name: d.X.attrs.get(key) for name, d in assays.items()}
         for key in (KIND_ATTRIBUTE, UNLISTED_ATTRIBUTE)
     }
-    above_limit = {
-        f"{name}:{feature}": [ids[name][s] for s in above if s in dataset.X.index]
-        for name, dataset in assays.items()
-        for feature, above in dataset.X.attrs.get(ABOVE_LIMIT_ATTRIBUTE, {}).items()
-    }
-    if above_limit:
-        X.attrs[ABOVE_LIMIT_ATTRIBUTE] = above_limit
+    marks = [
+        mark
+        for name, table in tables.items()
+        for mark in renamed_marks(assays[name].X, table.index, table.columns)
+    ]
+    mark_above_limit(marks, X, covariates)
     reasons = pd.concat(parts("left_out").values())
     reasons = reasons[~reasons.index.duplicated()]
     annotations = [

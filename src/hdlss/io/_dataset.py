@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from hdlss._utils.above_limit import mark_above_limit
 from hdlss._utils.arrays import Floats, Indices, Mask, spaced_columns
 from hdlss._utils.choices import (
-    ABOVE_LIMIT_ATTRIBUTE,
     IN_COLUMNS,
     KIND_ATTRIBUTE,
     LEAST_FEATURES,
@@ -220,10 +220,12 @@ def assemble(matrix: FileMatrix, request: Request) -> Dataset:
             notices += measured.notices
         groups = _categories(info, request.group, "group", request, notices)
         cohorts = _categories(info, request.cohort, "cohort", request, notices)
-    if rows_above:
-        X.attrs[ABOVE_LIMIT_ATTRIBUTE] = {
-            feature: names[above].tolist() for feature, above in rows_above.items()
-        }
+    marks = [
+        (str(sample), feature, value)
+        for feature in features.intersection(list(rows_above))
+        for sample, value in X[feature][np.isin(rows, rows_above[feature])].items()
+    ]
+    mark_above_limit(marks, X, covariates)
     if matrix.unlisted is not None:
         X.attrs[UNLISTED_ATTRIBUTE] = covariates.attrs[UNLISTED_ATTRIBUTE] = (
             matrix.unlisted

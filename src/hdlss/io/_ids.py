@@ -50,8 +50,13 @@ _SPELLINGS: dict[str, Callable[[str], str]] = {
 }
 
 
-def pair_ids(samples: Sequence[str], ids: Sequence[str], *, loosely: bool) -> Pairing:
-    """Any match that is not exact must be one to one."""
+def pair_ids(
+    samples: Sequence[str], ids: Sequence[str], *, loosely: bool, by_part: bool = True
+) -> Pairing:
+    """Any match that is not exact must be one to one.
+
+    ``loosely`` allows other spellings and, with ``by_part``, a name within another.
+    """
     known = {name_key(name): name for name in ids if name_key(name) not in MISSING}
     pairing = Pairing(
         {at: known[k] for at, k in enumerate(map(name_key, samples)) if k in known}
@@ -68,7 +73,7 @@ def pair_ids(samples: Sequence[str], ids: Sequence[str], *, loosely: bool) -> Pa
             if ours[key] not in pairing.ids and names[theirs[key]] not in taken:
                 pairing.ids[ours[key]] = names[theirs[key]]
                 pairing.how.setdefault(how, []).append(ours[key])
-    if not pairing.ids:
+    if by_part and not pairing.ids:
         names = list(known.values())
         found, doubtful = _contained(samples, names)
         if not (found or doubtful):

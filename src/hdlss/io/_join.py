@@ -11,6 +11,7 @@ from hdlss.io._names import (
     find_name,
     is_missing,
     is_row_counter,
+    is_row_numbers,
     require_name,
 )
 from hdlss.io._numbers import looks_numeric
@@ -159,7 +160,11 @@ def pairings(samples: list[str], request: Request) -> dict[int, Pairing]:
         loosely = is_id or not (
             is_described or BATCH.fullmatch(key) or (is_numeric and column)
         )
-        found[column] = pair_ids(samples, ids, loosely=bool(loosely))
+        # So would row numbers that were sorted or filtered.
+        by_part = request.id_column is not None or not is_row_numbers(
+            names[column], ids
+        )
+        found[column] = pair_ids(samples, ids, loosely=bool(loosely), by_part=by_part)
     return found
 
 

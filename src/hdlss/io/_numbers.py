@@ -25,7 +25,10 @@ _DOT_THOUSANDS = re.compile(r"\s*[1-9]\d{0,2}\.\d{3}\s*")
 _HUNDREDS = re.compile(r"\s*[1-9]\d\d\s*")
 _DOTTED_ROWS = 30
 # Words for a missing number, that could be a class elsewhere.
-_MISSING_VALUES = {"filtered", "no data", "n. def.", "#div/0!", "#num!", "#value!"}
+_MISSING_VALUES = {
+    *("filtered", "no data", "n. def."),
+    *("#div/0!", "#num!", "#value!", "#ref!", "#name?", "#null!"),
+}
 # What assay software writes for a value above its range: Biocrates and Olink, Luminex,
 # pharmacokinetic reports, and plate readers. It is matched without spaces.
 _ABOVE_RANGE = re.compile(

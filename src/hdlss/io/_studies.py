@@ -4,9 +4,11 @@ import itertools
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from hdlss._outcome_checks.events import COMPETING
+from hdlss._utils.above_limit import mark_above_limit, renamed_marks
 from hdlss._utils.remarks import Remark, anonymous
 from hdlss._utils.text import feature_key, label_key, listed
 from hdlss.io._covariates import joined_covariate
@@ -104,6 +106,11 @@ def join_studies(studies: Mapping[str, Dataset]) -> Dataset:
     kind = kinds.pop() if len(kinds) == 1 else None
     X.attrs = {}
     covariates.attrs = {}
+    marks = []
+    for name, table in tables.items():
+        of_study = samples[np.equal(sources, name)]
+        marks += renamed_marks(studies[name].X, of_study, table.columns)
+    mark_above_limit(marks, X, covariates)
     cohorts = joined("cohorts", "cohort")
     given = joined("groups", "group")
     return Dataset(

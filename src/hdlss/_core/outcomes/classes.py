@@ -228,6 +228,8 @@ class Classes(Outcome):
         if is_survival(y):
             raise ValueError("y holds events and times. Pass outcome='survival'.")
         labels = one_per_sample(y, "y", X, X.shape)
+        if labels.dtype.kind == "f" and (labels != labels.round()).any():
+            raise ValueError("y holds continuous values. Pass outcome='number'.")
         # Its warning of many classes would precede the error that names a small one.
         with warnings.catch_warnings(action="ignore", category=UserWarning):
             check_classification_targets(labels)
