@@ -1,6 +1,7 @@
 """Covariates, thresholds, a user's list and figures, from the command line."""
 
 import json
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -59,6 +60,18 @@ def test_one_command_answers_the_reviewer(run, tmp_path):
     assert stems[1] - stems[0] == {"signature", "panels"}
     assert stems[1] > stems[0] >= {"roc_curve", "decision_curve", "learning_curve"}
     assert set(pd.read_csv("out/figures/roc_curve.csv")["class"]) == {f"'{EVIL}"}
+
+
+def test_a_validation_is_about_the_thresholds_class(run):
+    sheet = Path("s.csv").read_text().replace(";well", ";0").replace(EVIL, "1")
+    Path("s.csv").write_text(sheet)
+    coded = f"{DATA} --overrule training-overlap"
+    run(f"fit {DATA} --positive 0 --sensitivity 0.9 -o m")
+    run(f"validate m {coded} --json v.json")
+    assert json.loads(Path("v.json").read_text())["positive"] == "0"
+    run(f"fit {DATA} -o m")
+    run(f"validate m {coded} --json v.json")
+    assert json.loads(Path("v.json").read_text())["positive"] == "1"
 
 
 def test_a_saved_model_carries_its_covariates_priors_and_threshold(run, tmp_path):

@@ -14,6 +14,7 @@ from hdlss import DataWarning, HDLSSClassifier, validate
 from hdlss.datasets import make_counts, make_studies
 from hdlss.evaluation.measuring import _intervals as intervals
 from hdlss.evaluation.running._baselines import with_penalty
+from hdlss.evaluation.wording._paragraph import validation_paragraph
 from hdlss.report import write_report
 
 _X, _y, _study = make_studies(
@@ -141,3 +142,13 @@ def test_calibration_is_asked_for_as_in_an_evaluation():
     assert whole.observed == np.mean(y == "healthy")
     assert whole.predicted == pytest.approx(MODEL.predict_proba(X)[:, 0].mean())
     assert result.to_frames()["calibration"].equals(result.calibration())
+
+
+def test_it_says_which_checks_were_turned_off():
+    values = np.random.default_rng(0).standard_normal((80, 60))
+    labels = np.arange(80) % 2
+    model = HDLSSClassifier().fit(values[:40], labels[:40])
+    result = validate(model, values, labels, overrule="training-overlap")
+    assert "turned off: training-overlap" in validation_paragraph(result)
+    assert "no record" not in result.verdict
+    assert "turned off" not in validation_paragraph(validate(model, values, labels))

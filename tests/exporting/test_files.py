@@ -13,7 +13,7 @@ import hdlss
 from exported import case
 from hdlss import CohortPredictor, HDLSSClassifier, evaluate, export, validate
 from hdlss.cli import main
-from hdlss.datasets import make_latent_classification
+from hdlss.datasets import make_counts, make_latent_classification
 
 pytestmark = pytest.mark.filterwarnings("ignore::hdlss.DataWarning")
 FORMS = ".html", ".R", ".csv"
@@ -128,6 +128,15 @@ def test_quotes_only_a_result_of_this_model(tmp_path):
     for other, result, cause in others:
         with pytest.raises(ValueError, match=cause):
             export(other, path, result=result)
+
+
+def test_does_not_quote_an_evaluation_under_another_normalisation(tmp_path):
+    X, y = make_counts(60, 200, random_state=0)
+    X, path = pd.DataFrame(X).add_prefix("g"), tmp_path / "model.R"
+    result = evaluate(X, y, n_repeats=1, verbose=False)
+    assert "Cross-val" in text_of(HDLSSClassifier().fit(X, y), path, result=result)
+    with pytest.raises(ValueError, match="for the normalisation"):
+        export(HDLSSClassifier(normalize=None).fit(X, y), path, result=result)
 
 
 @pytest.mark.parametrize("outcome", ["class", "number", "survival"])

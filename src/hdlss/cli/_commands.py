@@ -255,8 +255,10 @@ def run_validate(options: Namespace) -> None:
     require_outcome(model, options)
     signatures = _signatures(options)
     cohorts = read_cohorts(options, model)
+    has_threshold = getattr(model, "threshold_", None) is not None
     results = {}
     for name, dataset in cohorts.items():
+        positive = options.positive if has_threshold else positive_of(dataset, options)
         try:
             results[name] = validate(
                 model,
@@ -266,7 +268,7 @@ def run_validate(options: Namespace) -> None:
                 matched=sets_of(dataset, options),
                 sample_info=other_facts(dataset, options),
                 overrule=options.overrule,
-                positive=positive_of(dataset, options),
+                positive=positive,
                 horizon=options.horizon,
                 time_unit=options.time_unit,
                 covariates=dataset.covariates.columns.tolist(),

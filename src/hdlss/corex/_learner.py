@@ -50,6 +50,7 @@ _PUBLISHED = {
     "max_features": None,
     "normalize": None,
     "calibrate": False,
+    "priors": "uniform",  # Her equation 3.14 already holds the class shares.
 }
 
 

@@ -315,6 +315,8 @@ class Validation(ValidationResults):
         The samples, or subjects' samples, that were in training. They are not scored.
     checked_overlap : bool
         Whether it could tell. A saved model needs its private file for that.
+    overruled : list of str
+        The checks that were turned off.
     findings, warnings, notes : Findings
         All that the checks found; what you must act on; and the rest.
     outcome, horizon, time_name, intervals, risk_groups

@@ -250,6 +250,7 @@ def validate(
         match=match,
         in_training=seen,
         checked_overlap=is_seen is not None,
+        overruled=sorted(skipped),
         findings=Findings(findings),
         method=type(model).__name__,
         model_digest=digest_of(model),

@@ -117,6 +117,10 @@ def _require_same_study(model: AnyModel, result: dict[str, Any]) -> None:
             if model.listed_ is None
             else len(model.listed_),
         ),
+        "normalisation": (
+            [of_assay["kind"] for of_assay in result["normalizations"].values()],
+            [of_assay.kind for of_assay in model.normalizations_.values()],
+        ),
         "covariates": (sorted(result["covariates"]), sorted(covariates)),
     }
     for what, (theirs, ours) in compared.items():

@@ -30,7 +30,8 @@ class OneScore(Model[RidgeRule]):
     def explain(self, X: ArrayLike, *, matched: ArrayLike | None = None) -> Explanation:
         """Each feature's contribution to each row's ``predict``.
 
-        A missing value, or a feature outside ``support_``, contributes nothing.
+        A feature outside ``support_`` contributes nothing. Nor does a missing value,
+        unless it counts as low.
 
         Returns
         -------

@@ -19,6 +19,7 @@ from hdlss._utils.findings import Overrule
 from hdlss._utils.labels import one_per_sample
 from hdlss._utils.threads import worker_threads
 from hdlss._utils.validation import check_auto, check_choice, check_flag
+from hdlss._utils.warnings import warn_of
 from hdlss.classification.blocks._base import BlockClassifier, SelectedRule
 from hdlss.classification.blocks._evidence import (
     BlockData,
@@ -251,6 +252,7 @@ class BayesianBlockClassifier(BlockClassifier[BayesianRule]):
                 "again."
             )
         admitted = self._admit_to_call(X)
+        warn_of(admitted.warnings(), depth=2)
         scaled = admitted.rows
         labels = one_per_sample(y, "y", X, scaled.shape).tolist()
         numbers = {name: number for number, name in enumerate(self.classes_.tolist())}

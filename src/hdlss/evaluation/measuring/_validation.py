@@ -35,6 +35,7 @@ class ValidationResults(HasFindings):
     match: CohortMatch
     in_training: list[Any]
     checked_overlap: bool
+    overruled: list[str]
     findings: Findings
     method: str
     model_digest: str
@@ -162,6 +163,7 @@ class ValidationResults(HasFindings):
             },
             "in_training": list(map(str, self.in_training)),
             "checked_overlap": self.checked_overlap,
+            "overruled": self.overruled,
             "warnings": self.warnings,
             "notes": self.notes,
         } | {name: as_records(table) for name, table in self.to_frames().items()}

@@ -76,6 +76,10 @@ def settings(result: Results) -> dict[str, str]:
     return {n: typed for n, typed in result.descriptions.items() if n not in parts}
 
 
+def _turned_off(codes: list[str]) -> list[str]:
+    return [f"These checks were turned off: {listed(codes, 30, str)}."] if codes else []
+
+
 def validation_paragraph(result: ValidationResults) -> str:
     """The methods of a validation."""
     sentences = [
@@ -96,6 +100,7 @@ def validation_paragraph(result: ValidationResults) -> str:
     if result.n_withheld:
         withheld = counted(result.n_withheld, "sample")
         sentences.append(f"The model gave no answer for {withheld}, which we left out.")
+    sentences += _turned_off(result.overruled)
     sentences += wording_of(result).validation_methods(result)
     sentences += published_methods(result)
     if len(result.added_value):
@@ -178,10 +183,7 @@ def _design(result: Results) -> list[str]:
         sentences.append(_matched(result.n_sets))
     codes = {finding.code for finding in result.findings}
     sentences += [text for code, text in _REMEDIES.items() if code in codes]
-    if result.overruled:
-        sentences.append(
-            f"These checks were turned off: {listed(result.overruled, 30, str)}."
-        )
+    sentences += _turned_off(result.overruled)
     if len(result.comparisons):
         sentences.append(
             "Methods were compared on the same folds, with a correction for the number "

@@ -153,7 +153,9 @@ def _provisos(result: ValidationResults) -> list[str]:
     sentences = list(filter(None, [against_covariates(result)]))
     if result.n_sets:
         sentences.append(WITHIN_SETS)
-    if not result.checked_overlap:
+    if "training-overlap" in result.overruled:
+        sentences.append("Nothing checked that these samples are new to the model.")
+    elif not result.checked_overlap:
         sentences.append(
             "The model has no record of its training samples, so nothing checked that "
             "these are new to it."

@@ -233,8 +233,7 @@ def _ranked_despite_cut_off(result: Results) -> str:
         return ""
     return (
         f"Yet the ROC AUC is {auc:.2f} ({low:.2f} to {high:.2f}), so there is signal. "
-        "The cut-off favours one class, as it does under unequal priors, or a required "
-        "sensitivity or specificity."
+        "The cut-off favours one class, as it does under unequal priors."
     )
 
 
@@ -254,8 +253,8 @@ def _across_groups(result: Results) -> Verdict | None:
     ]
     if loses_threshold(auc, accuracy, len(result.classes)):
         sentences.append(
-            f"So there is signal, but the {unit} shift the scores, unless priors or a "
-            "required sensitivity or specificity moved the cut-off."
+            f"So there is signal, but the {unit} shift the scores, unless unequal "
+            "priors moved the cut-off."
         )
         if result.n_cohorts and len(
             adapted := result.cohorts.xs(result.methods[0]).query("adapted")
