@@ -92,3 +92,13 @@ def test_learns_a_label_caused_by_the_features():
     )
     assert mixed > 0.85
     assert mixed > factors_alone
+
+
+def test_the_published_probabilities_count_the_class_shares_once():
+    X, y = make_latent_classification(200, 40, random_state=0)
+    rows = np.append(np.flatnonzero(y == 0)[:80], np.flatnonzero(y == 1)[:20])
+    published, unweighted = (
+        CorExClassifier.published(3, **changes).fit(X[rows], y[rows])
+        for changes in ({}, {"priors": "uniform"})
+    )
+    assert_allclose(published.predict_proba(X), unweighted.predict_proba(X))
