@@ -94,7 +94,7 @@ def test_learns_a_label_caused_by_the_features():
     assert mixed > factors_alone
 
 
-def test_the_published_probabilities_count_the_class_shares_once():
+def test_the_published_probabilities_add_no_prior_to_equation_3_14():
     X, y = make_latent_classification(200, 40, random_state=0)
     rows = np.append(np.flatnonzero(y == 0)[:80], np.flatnonzero(y == 1)[:20])
     published, unweighted = (

@@ -147,3 +147,13 @@ def test_the_command_line_writes_the_same_table(tmp_path, capsys):
     expected = hdlss.evaluate(X, y, **QUICK).feature_table
     found = pd.read_csv(written, index_col="feature").loc[expected.index]
     np.testing.assert_allclose(found["fdr"], expected["fdr"], rtol=1e-4)
+
+
+def test_undetected_values_do_not_inflate_a_fold_change():
+    rng, y = np.random.default_rng(0), np.arange(60) % 2
+    logs = rng.normal(np.linspace(19.7, 28, 400), 0.7, (60, 400))
+    logs[:, :20] += 1.2 * y[:, None]
+    X = np.where(logs < 20, np.nan, 2**logs)
+    table = hdlss.evaluate(X, y, normalize="intensities", **QUICK).feature_table
+    assert np.isnan(X[y == 0, :20]).mean() > 0.4
+    assert table["effect"][:20].mean() == pytest.approx(1.2, abs=0.3)

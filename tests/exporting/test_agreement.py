@@ -11,7 +11,7 @@ from numpy.testing import assert_allclose
 from scipy.special import expit
 
 from exported import CASES, case, wide
-from hdlss import CohortPredictor, HDLSSRegressor, export, load
+from hdlss import CohortPredictor, HDLSSRegressor, export, load, save, validate
 
 pytestmark = pytest.mark.filterwarnings("ignore::hdlss.DataWarning")
 CLOSE = {"rtol": 1e-7, "atol": 1e-7}
@@ -175,3 +175,27 @@ def test_r_agrees_on_thousands_of_features(kind, in_r):
     model, X = wide(kind)
     X = X.drop(columns=X.columns[::7])
     assert_same(in_r(model, X), CohortPredictor(model).predict_frame(X))
+
+
+def test_the_script_knows_the_users_codes_for_a_missing_value(in_r):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.normal(70, 10, (60, 4))).add_prefix("g").rename("s{}".format)
+    model = HDLSSRegressor().fit(X, X.sum(axis=1) + rng.normal(size=60))
+    coded = X[:3].assign(g0=["99.0", "lost", "99"])
+    model.reading_ = {"missing": ["99", "Lost"]}
+    expected = model.predict(X[:3].assign(g0=np.nan))
+    assert_allclose(in_r(model, coded)["prediction"], expected, **CLOSE)
+
+
+def test_two_laboratories_adapted_copies_are_two_models(tmp_path):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.normal(size=(120, 60))).add_prefix("g")
+    y = X["g0"] + rng.normal(size=120)
+    predictor = CohortPredictor(HDLSSRegressor().fit(X[:60], y[:60]))
+    labs = [X[60:] + rng.normal(0, 2, 60) for _ in range(2)]
+    first, second = map(predictor.adapted, labs)
+    result = validate(first, labs[0], y[60:])
+    save(first, tmp_path / "first.hdlss")
+    export(load(tmp_path / "first.hdlss"), tmp_path / "first.R", result=result)
+    with pytest.raises(ValueError, match="validated another model"):
+        export(second, tmp_path / "second.R", result=result)

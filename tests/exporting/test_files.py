@@ -133,10 +133,12 @@ def test_quotes_only_a_result_of_this_model(tmp_path):
 def test_does_not_quote_an_evaluation_under_another_normalisation(tmp_path):
     X, y = make_counts(60, 200, random_state=0)
     X, path = pd.DataFrame(X).add_prefix("g"), tmp_path / "model.R"
-    result = evaluate(X, y, n_repeats=1, verbose=False)
-    assert "Cross-val" in text_of(HDLSSClassifier().fit(X, y), path, result=result)
-    with pytest.raises(ValueError, match="for the normalisation"):
-        export(HDLSSClassifier(normalize=None).fit(X, y), path, result=result)
+    models = [HDLSSClassifier(normalize=kind).fit(X, y) for kind in ("auto", None)]
+    for same, other in models, models[::-1]:
+        result = evaluate(X, y, same, n_repeats=1, verbose=False)
+        assert "Cross-validated" in text_of(same, path, result=result)
+        with pytest.raises(ValueError, match="normalisation"):
+            export(other, path, result=result)
 
 
 @pytest.mark.parametrize("outcome", ["class", "number", "survival"])

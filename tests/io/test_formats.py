@@ -148,6 +148,13 @@ def test_h5ad(tmp_path, stored_as):
     assert other.groups.tolist() == ["1", "1", "2"]
 
 
+def test_a_later_npz_file_gives_the_same_array(tmp_path):
+    np.savez(tmp_path / "x.npz", X=X, corrected=X + 1)
+    first = read_dataset(tmp_path / "x.npz", part="corrected")
+    assert_array_equal(read_dataset(tmp_path / "x.npz", like=first.reading).X, X + 1)
+    assert_array_equal(read_dataset(tmp_path / "x.npz").X, X)
+
+
 def test_npz(tmp_path):
     path, names = tmp_path / "x.npz", X.index.to_numpy(str)
     for values in (X, X.T):

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import stats
 
@@ -56,3 +57,14 @@ def test_bad_input_is_named():
     ]:
         with pytest.raises(ValueError, match=message):
             signal_test(*arguments, **options)
+
+
+def test_a_series_of_blocks_goes_by_the_features_names():
+    rng, y = np.random.default_rng(0), np.arange(30) % 2
+    X = pd.DataFrame(rng.standard_normal((30, 60))).add_prefix("g")
+    blocks = pd.Series(np.arange(60) // 3, X.columns)
+    in_order, shuffled = (
+        signal_test(X, y, blocks=given).statistic
+        for given in (blocks.to_numpy(), blocks.sample(frac=1, random_state=0))
+    )
+    assert shuffled == in_order

@@ -59,6 +59,21 @@ def digest_of(model: AnyModel) -> str:
     ]
     if competing_of(model) is not None:
         parts.append(competing_of(model).link.hazards)
+    return _digest(parts)
+
+
+def adaptation_digest_of(model: AnyModel) -> str | None:
+    """A short name for its adaptation, which tells two laboratories' copies apart."""
+    parts = [
+        terms[model.support_[assay.columns]]
+        for assay in model._preparation.assays
+        if assay.rescaling is not None
+        for terms in (assay.rescaling.gain, assay.rescaling.offset)
+    ]
+    return _digest(parts) if parts else None
+
+
+def _digest(parts: list[Any]) -> str:
     # Of numbers alone, so that it is the same in every release.
     numbers = np.hstack(parts).astype("<f4")
     return hashlib.sha256(numbers.tobytes()).hexdigest()[:12]

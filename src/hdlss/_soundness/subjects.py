@@ -118,7 +118,8 @@ def groups_joined_by_column(
             raise refusal(
                 "subject-column",
                 f"{cause} A model would be tested on patients that it has seen. Give "
-                "that column as `groups=`, and leave the batches in the sample sheet.",
+                "that column as `groups=`, and leave the batches in the sample sheet. "
+                "If each site numbers its own patients, make their names unique.",
             )
         text = f"{cause} Such groups were kept in one fold."
         return joined, found("subject-column", text)

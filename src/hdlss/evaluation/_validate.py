@@ -17,6 +17,7 @@ from hdlss._core.samples import Samples
 from hdlss._core.screening import look_at_cohort
 from hdlss._core.state import (
     AnyModel,
+    adaptation_digest_of,
     covariates_of,
     digest_of,
     follow_up_of,
@@ -254,6 +255,7 @@ def validate(
         findings=Findings(findings),
         method=type(model).__name__,
         model_digest=digest_of(model),
+        adaptation_digest=adaptation_digest_of(model),
         covariates=[str(named.feature_names_in_[c]) for c in covariates_of(model)],
         confidence=float(confidence),
         outcome=outcome.name,

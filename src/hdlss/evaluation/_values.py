@@ -11,6 +11,7 @@ from hdlss._core.training import Training
 from hdlss._utils.arrays import Floats, Indices, spaced_columns
 from hdlss._utils.scales import look_like_logs
 from hdlss.preprocessing._squash import fit_squash
+from hdlss.preprocessing.normalizing._intensities import IntensityNormalizer
 from hdlss.preprocessing.normalizing._logs import LogNormalizer
 from hdlss.stats._moments import column_moments, mean_kurtosis
 from hdlss.stats.evidence._units import basis_of
@@ -45,8 +46,11 @@ class AssayValues:
         values = assay.columns_of(training.values)
         if has_losses and assay.normalization.kind == "intensities":
             values = np.where(values == 0, np.nan, values)
-        if assay.normalizer is not None:
-            values = assay.normalizer.apply(values, training.samples.studies)
+        normalizer = assay.normalizer
+        if isinstance(normalizer, IntensityNormalizer):
+            normalizer = normalizer.for_effects()
+        if normalizer is not None:
+            values = normalizer.apply(values, training.samples.studies)
         if isinstance(assay.normalizer, LogNormalizer):
             values = _without_curves(values)
         if assay.normalization.kind in _OF_LOGS and assay.normalizer is not None:

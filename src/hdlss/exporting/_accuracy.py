@@ -8,6 +8,7 @@ import pandas as pd
 
 from hdlss._core.state import (
     AnyModel,
+    adaptation_digest_of,
     covariates_of,
     digest_of,
     outcome_of,
@@ -47,7 +48,8 @@ def accuracy_of(model: AnyModel, result: dict[str, Any] | None) -> list[str]:
 
 
 def _validated(model: AnyModel, result: dict[str, Any]) -> list[str]:
-    if result["model_digest"] != digest_of(model):
+    validated = result["model_digest"], result.get("adaptation_digest")
+    if validated != (digest_of(model), adaptation_digest_of(model)):
         raise _refusal("it validated another model")
     how = ", after it was adapted to that cohort" * bool(result["adaptation"])
     cohort = f" of {result['cohort']}" if "cohort" in result else ""
@@ -73,6 +75,8 @@ def _evaluated(model: AnyModel, result: dict[str, Any]) -> list[str]:
         is_joint = result["joint_method"] in (None, method)
         if not (typed.startswith(f"{kind}(") and evaluated == wanted and is_joint):
             continue
+        if _kinds(result, typed) != {n.kind for n in model.normalizations_.values()}:
+            continue
         rows = [row for row in result["summary"] if row["method"] == method]
         if own_size != size:
             rows = _of_panel(result, method, size, rows[0]["metric"])
@@ -90,7 +94,7 @@ def _evaluated(model: AnyModel, result: dict[str, Any]) -> list[str]:
             f"{_scores(rows, result['confidence'])}.{doubt} It may be lower in a new "
             f"study.{at}"
         ]
-    raise _refusal(f"it has no {kind} with this model's settings")
+    raise _refusal(f"it has no {kind} with this model's settings and normalisation")
 
 
 def _settings(typed: str) -> dict[str, str]:
@@ -100,6 +104,14 @@ def _settings(typed: str) -> dict[str, str]:
         "|weighting"
     )
     return dict(re.findall(rf"\b({names})=([^=]*?)(?:, (?=\w+=)|\)$)", typed))
+
+
+def _kinds(result: dict[str, Any], typed: str) -> set[str | None]:
+    """What a method normalised its assays as: by its own setting, or as the study."""
+    stated = re.search(r"\bnormalize=(?:None|'(\w+)')", typed)
+    if stated:
+        return {stated[1]}
+    return {of_assay["kind"] for of_assay in result["normalizations"].values()}
 
 
 def _require_same_study(model: AnyModel, result: dict[str, Any]) -> None:
@@ -116,10 +128,6 @@ def _require_same_study(model: AnyModel, result: dict[str, Any]) -> None:
             model.n_features_in_ - len(covariates)
             if model.listed_ is None
             else len(model.listed_),
-        ),
-        "normalisation": (
-            [of_assay["kind"] for of_assay in result["normalizations"].values()],
-            [of_assay.kind for of_assay in model.normalizations_.values()],
         ),
         "covariates": (sorted(result["covariates"]), sorted(covariates)),
     }

@@ -24,6 +24,7 @@ from hdlss._core.state import (
     training_size,
 )
 from hdlss._utils.arrays import Indices
+from hdlss._utils.text import name_key
 from hdlss.classification import BlockLDA
 from hdlss.exporting._accuracy import accuracy_of
 from hdlss.exporting._example import Example, worked_example
@@ -77,6 +78,7 @@ def describe(
         "link": link.constants(),
         "limits": LIMITS,
         "pooled_level": POOLED,
+        "missing_codes": _missing_codes(model),
     }
     size = training_size(model)
     return Description(
@@ -93,6 +95,14 @@ def describe(
         link,
         _horizon(model, result),
     )
+
+
+def _missing_codes(model: AnyModel) -> list[str]:
+    """The user's own words for a missing value, that hold for every assay."""
+    reading = getattr(model, "reading_", {})
+    readings = reading.get("assays", {"": reading}).values()
+    codes = [set(map(name_key, one.get("missing", ()))) for one in readings]
+    return sorted(set.intersection(*codes))
 
 
 def _horizon(model: AnyModel, result: dict[str, Any] | None) -> float | None:

@@ -59,7 +59,9 @@ hdlss_predict <- local({
     model
   }
 
-  is_blank <- function(cells, model) is.na(cells) | name_key(cells) %in% model$text$missing
+  is_blank <- function(cells, model) {
+    is.na(cells) | name_key(cells) %in% c(model$text$missing, model$missing_codes)
+  }
 
   as_numbers <- function(cells, name, model) {
     text <- as.character(cells)
@@ -68,7 +70,8 @@ hdlss_predict <- local({
     if (any(is_bad)) {
       stop("'", name, "' holds '", text[is_bad][1], "', which is no finite number.", call. = FALSE)
     }
-    ifelse(is.finite(numbers), numbers, NA_real_)
+    is_code <- numbers %in% suppressWarnings(as.numeric(model$missing_codes))
+    ifelse(is.finite(numbers) & !is_code, numbers, NA_real_)
   }
 
   # Numbered from 0. A level that is not named is the pooled one, or else is missing.

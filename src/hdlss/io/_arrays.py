@@ -98,9 +98,8 @@ def read_npz(path: Path, request: Request) -> FileMatrix:
             check_size(sum(item.file_size for item in archive.infolist()) // 8)
         arrays = {name: _array(stored, name) for name in stored.files}
     names = list(arrays)
-    values = _floats(
-        arrays.pop(names[require_name(names, request.part or "X", "array")])
-    )
+    part = request.part or (request.usual_part if request.usual_part in names else None)
+    values = _floats(arrays.pop(names[require_name(names, part or "X", "array")]))
     samples = _take(arrays, _SAMPLE_ARRAYS)
     features = _take(arrays, _FEATURE_ARRAYS)
 
@@ -148,7 +147,9 @@ def read_npz(path: Path, request: Request) -> FileMatrix:
     columns = {name: _names(a) for name, a in arrays.items() if a.size == len(values)}
     info = pd.DataFrame(columns, range(len(values)))
     annotation = pd.DataFrame(index=range(len(features)))
-    return FileMatrix(values, samples, features, info, annotation, orientation, notices)
+    return FileMatrix(
+        values, samples, features, info, annotation, orientation, notices, part=part
+    )
 
 
 def is_biom(path: Path) -> bool:

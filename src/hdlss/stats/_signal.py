@@ -111,6 +111,12 @@ def signal_test(
             "Each class is all in one group, so the two are confounded, and "
             "shuffling can show nothing."
         )
+    if (
+        isinstance(blocks, pd.Series)
+        and isinstance(X, pd.DataFrame)
+        and blocks.index.isin(X.columns).all()
+    ):
+        blocks = blocks.reindex(X.columns, fill_value=-1)
     stacks = _whitened(_normal_scores(values), _block_numbers(blocks, values.shape[1]))
     rng = draw_generator(check_random_state(random_state))
     n_tests = sum(stack.shape[1] for stack in stacks)

@@ -181,3 +181,10 @@ def test_evidence_chooses_a_weak_prior_only_where_covariances_differ():
     model = BayesianBlockClassifier(selection="none", squash=False)
     assert model.fit(noise, labels).prior_strength_ >= 300
     assert model.fit(noise * (1 + 2 * labels[:, None]), labels).prior_strength_ <= 10
+
+
+def test_joint_calls_refuse_a_threshold_that_they_would_ignore():
+    values = np.random.default_rng(0).standard_normal((40, 12))
+    model = BayesianBlockClassifier().fit(values, np.arange(40) % 2)
+    with pytest.raises(ValueError, match="threshold"):
+        model.with_threshold(sensitivity=0.9).predict_jointly(values[:3])

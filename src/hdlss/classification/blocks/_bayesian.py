@@ -207,6 +207,9 @@ class BayesianBlockClassifier(BlockClassifier[BayesianRule]):
         changes one label at a time, from those of ``predict``, while that helps.
         """
         admitted = self._admit_to_call(X, matched)
+        if self.threshold_ is not None:
+            raise ValueError("A threshold is for single samples. Use predict.")
+        warn_of(admitted.warnings())
         scaled = admitted.rows
         rule = self._rule.rule
         weights = self._rule.weights / self.temperature_

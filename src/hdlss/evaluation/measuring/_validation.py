@@ -39,6 +39,7 @@ class ValidationResults(HasFindings):
     findings: Findings
     method: str
     model_digest: str
+    adaptation_digest: str | None
     covariates: list[str]
     classes: NDArray[Any]
     positive: Any
@@ -137,6 +138,7 @@ class ValidationResults(HasFindings):
         return {
             "method": self.method,
             "model_digest": self.model_digest,
+            "adaptation_digest": self.adaptation_digest,
             "covariates": self.covariates,
             "outcome": self.outcome,
             "horizon": self.horizon,

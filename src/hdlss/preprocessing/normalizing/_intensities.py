@@ -1,6 +1,6 @@
 """Intensities: logs, less each sample's loading, with undetected values set low."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -57,6 +57,14 @@ class IntensityNormalizer(Normalizer):
         return cls(
             varying, varying, precision, profile, False, floor, low_rate, lost_rate
         )
+
+    def for_effects(self) -> Self:
+        """A copy that takes an undetected value for half of its feature's least.
+
+        That is the usual guess at its size. The model's lower floor parts present from
+        absent more sharply, but would inflate a fold change.
+        """
+        return replace(self, floor=self.floor + _BELOW_LEAST - np.log(2))
 
     def log_sizes(self, logs: Floats) -> Floats:
         if self.used.sum() < 2:
