@@ -49,7 +49,8 @@ def cost(data: dict) -> float:
         for train, test in folds.split(X, strata, groups):
             subjects = None if groups is None else groups[train]
             scores = []
-            for overrule in None, list(ACTIONS):
+            # An empty sample would otherwise stop the scoring.
+            for overrule in ["no-call"], list(ACTIONS):
                 model.set_params(overrule=overrule)
                 model.fit(X[train], y[train], groups=subjects)
                 scores.append(scorer(model, X[test], y[test]))

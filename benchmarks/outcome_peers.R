@@ -12,10 +12,13 @@ X <- matrix(values[seq_len(n * p)], n, byrow = TRUE, dimnames = list(NULL, seq_l
 y <- drop(matrix(values[-seq_len(n * p)], length(train)))
 # glmnet refuses a time of zero. Only the order of the times matters.
 if (family == "cox") y <- survival::Surv(rank(y[, 1]), y[, 2])
+# Its usual path of penalties ends too early for a precise outcome, as in spectra.
+least <- if (family == "gaussian") 1e-4 else 0.01
 set.seed(0)
 for (alpha in c(0, 0.5)) {
   net <- suppressWarnings(glmnet::cv.glmnet(
-    X[train, ], y, family = family, alpha = alpha, nfolds = 5, nlambda = 30
+    X[train, ], y, family = family, alpha = alpha, nfolds = 5, nlambda = 30,
+    lambda.min.ratio = least
   ))
   cat(predict(net, X[-train, ], s = "lambda.min"), "")
 }

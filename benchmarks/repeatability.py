@@ -1,6 +1,7 @@
 """Whether learnt blocks repeat, and whether the label's factor means what it says."""
 
 import argparse
+import warnings
 from pathlib import Path
 from unittest.mock import patch
 
@@ -10,7 +11,7 @@ from common import BENCHMARK_SET, load, show
 from scipy.stats import multivariate_normal
 from sklearn.metrics.cluster import pair_confusion_matrix
 
-from hdlss import BlockLDA, CorExClassifier
+from hdlss import BlockLDA, CorExClassifier, DataWarning
 from hdlss._utils.arrays import Floats, Indices
 from hdlss.corex import CorExC
 from hdlss.covariance import BlockStructure
@@ -101,6 +102,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="a folder of NAME.npz with X and y")
     data = parser.parse_args().data
+    warnings.simplefilter("ignore", DataWarning)
     for title, measure in [
         ("The blocks' overlap, and their gain in held-out likelihood", block_scores),
         ("The blocks' errors", block_errors),

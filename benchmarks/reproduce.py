@@ -1,9 +1,12 @@
 """Reruns the experiments of both theses, as published and at hdlss's defaults."""
 
 import argparse
+import warnings
 from pathlib import Path
 
 from theses import corex_ci, curves, extractors, heat_maps, tillander
+
+from hdlss import DataWarning
 
 EXPERIMENTS = {
     "heat-maps": heat_maps.run,
@@ -29,6 +32,7 @@ def main() -> None:
     )
     parser.add_argument("--jobs", type=int, default=1, help="splits to run at once")
     options = parser.parse_args()
+    warnings.simplefilter("ignore", DataWarning)
     options.output.mkdir(parents=True, exist_ok=True)
     for name in options.only:
         EXPERIMENTS[name](options)

@@ -32,7 +32,7 @@ def block_stability(
     Blocks are formed afresh on each resample, among the features of ``blocks`` and
     their closest correlates. It is NaN for a single feature, and for blocks that come
     after the first 150 features. Where thousands of features are strongly correlated,
-    some rivals are left out, and the share is too high: by 0.2 on one real array.
+    some rivals are left out, and the share is too high; see the benchmarks.
     """
     sizes = np.array([len(block) for block in blocks])
     followed = np.flatnonzero(sizes > 1)
