@@ -3,10 +3,12 @@
 import numpy as np
 import pandas as pd
 import pytest
+from numpy.testing import assert_allclose
 from scipy import stats
 
 import hdlss
 from hdlss.cli import main
+from hdlss.datasets import make_latent_survival
 from hdlss.stats._survival import fit_cox
 from hdlss.stats.evidence._hazards import hazard_evidence
 from hdlss.stats.evidence._linear import linear_evidence
@@ -157,3 +159,15 @@ def test_undetected_values_do_not_inflate_a_fold_change():
     table = hdlss.evaluate(X, y, normalize="intensities", **QUICK).feature_table
     assert np.isnan(X[y == 0, :20]).mean() > 0.4
     assert table["effect"][:20].mean() == pytest.approx(1.2, abs=0.3)
+
+
+@pytest.mark.parametrize("n_twice", [1, 100])
+def test_a_subjects_later_sample_does_not_empty_the_survival_table(n_twice):
+    X, y = make_latent_survival(100, 300, random_state=0)
+    subjects = np.append(np.arange(100), np.arange(n_twice))
+    later = y[subjects]
+    later["time"][100:] *= 0.9
+    once = hdlss.evaluate(X, y, **QUICK).feature_table
+    twice = hdlss.evaluate(X[subjects], later, groups=subjects, **QUICK).feature_table
+    assert (once["fdr"] < 0.1).sum() >= 10
+    assert_allclose(twice["statistic"], once["statistic"], atol=1e-6)

@@ -130,6 +130,27 @@ def test_quotes_only_a_result_of_this_model(tmp_path):
             export(other, path, result=result)
 
 
+def test_does_not_quote_a_matched_evaluation_for_lone_samples(tmp_path):
+    rng, path = np.random.default_rng(0), tmp_path / "model.R"
+    pairs, y = np.divmod(np.arange(40), 2)
+    X = pd.DataFrame(rng.normal(y[:, None], 1, (40, 30))).add_prefix("g")
+    model = HDLSSClassifier().fit(X, y, groups=pairs)
+    quick = {"n_repeats": 1, "verbose": False}
+    export(model, path, result=evaluate(X, y, groups=pairs, **quick))
+    with pytest.raises(ValueError, match="matched sets"):
+        export(model, path, result=evaluate(X, y, matched=pairs, **quick))
+
+
+def test_quotes_grades_only_for_a_model_of_grades(tmp_path):
+    rng, path = np.random.default_rng(0), tmp_path / "model.R"
+    y = np.arange(60) % 3
+    X = pd.DataFrame(rng.normal(y[:, None], 1, (60, 30))).add_prefix("g")
+    result = evaluate(X, y, order=[0, 1, 2], n_repeats=1, verbose=False)
+    export(HDLSSClassifier(order=[0, 1, 2]).fit(X, y), path, result=result)
+    with pytest.raises(ValueError, match="order of grades"):
+        export(HDLSSClassifier().fit(X, y), path, result=result)
+
+
 def test_does_not_quote_an_evaluation_under_another_normalisation(tmp_path):
     X, y = make_counts(60, 200, random_state=0)
     X, path = pd.DataFrame(X).add_prefix("g"), tmp_path / "model.R"

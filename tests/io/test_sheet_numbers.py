@@ -210,3 +210,12 @@ def test_a_status_is_read_as_a_number_is(tmp_path):
     sheet = "id;days;dead\nA;5;1E+00\nB;7;0,0\nC;9;#DIV/0!\n"
     y = read(tmp_path, sheet, time="days", event="dead").y
     assert y.to_dict("list") == {"dead": [True, False], "days": [5, 7]}
+
+
+@pytest.mark.parametrize(("digits", "kind"), [(0, "counts"), (2, None)])
+def test_two_bare_columns_are_counts_only_if_whole(digits, kind, tmp_path):
+    values = np.random.default_rng(0).lognormal(5, 2, (3, 60)).round(digits)
+    for name, row in zip("ABC", values, strict=True):
+        column = pd.Series(row).add_prefix("g")
+        column.to_csv(tmp_path / f"{name}.txt", sep="\t", header=False)
+    assert read_dataset(tmp_path).kind == kind

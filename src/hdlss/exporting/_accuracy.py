@@ -129,8 +129,14 @@ def _require_same_study(model: AnyModel, result: dict[str, Any]) -> None:
             if model.listed_ is None
             else len(model.listed_),
         ),
+        "number of matched sets": (result["n_sets"] or 0, 0),
         "covariates": (sorted(result["covariates"]), sorted(covariates)),
     }
+    if hasattr(model, "order") and len(model.classes_) > 2:
+        compared["order of grades"] = (
+            any(row["metric"] == "weighted_kappa" for row in result["summary"]),
+            model.order is not None,
+        )
     for what, (theirs, ours) in compared.items():
         if theirs != ours:
             raise _refusal(f"it has {theirs} for the {what}, and the model has {ours}")

@@ -210,6 +210,8 @@ def assemble(matrix: FileMatrix, request: Request) -> Dataset:
         X = with_wanted_alleles(X, request.features)
         features = X.columns
     kind = _stated_kind(values, matrix.kind)
+    if matrix.dialect == "HTSeq" and (values % 1 > 0).any():
+        kind = None  # Any two columns without a header look like its files.
     with naming(request.sheet_path):
         categorical = matrix.categorical if request.sheet is None else ()
         covariates = covariate_table(info, request, notices, categorical)

@@ -50,6 +50,11 @@ def fill_above_limit(matrix: FileMatrix, request: Request) -> dict[str, list[int
             "measured value to stand for that. Write the limit as a plain number."
         )
     np.copyto(values, greatest, where=is_above)
+    is_above &= ~np.isnan(greatest)
+    if len(unmeasured):
+        matrix.notices.append(
+            f"Left empty, as never within the assay's limit: {listed(names)}."
+        )
     matrix.notices.append(
         f"Took {counted(is_above.sum(), 'value')} above the assay's limit for "
         "their feature's greatest measured value."

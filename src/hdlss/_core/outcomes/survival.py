@@ -28,7 +28,7 @@ from hdlss._outcome_checks.events import (
 )
 from hdlss._outcome_checks.validation import validate_competing, validate_survival
 from hdlss._soundness.units import FollowUp
-from hdlss._utils.arrays import Floats, Indices, Mask, groups_of
+from hdlss._utils.arrays import Floats, Indices, Mask
 from hdlss._utils.text import counted
 from hdlss._utils.validation import check_number
 from hdlss.stats._survival import (
@@ -316,11 +316,6 @@ class Survival(Outcome):
         is_trended: bool,
     ) -> Evidence:
         units = Units.of(self.targets()[0], groups)
-        if groups is not None and units.averaged is not None:
-            has_one_time = all(
-                not np.ptp(self.time[rows]) for rows in groups_of(groups)
-            )
-            units = units if has_one_time else Units(within=units.averaged)
         return hazard_evidence(X, self.time, self.event, self.cells, nuisance, units)
 
     def effect_unit(self, unit: str) -> str:

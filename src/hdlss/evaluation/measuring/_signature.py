@@ -1,10 +1,11 @@
 """The short list of features, how stable it is, and what its length costs."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from hdlss._core.assays import assay_names
 from hdlss._utils.arrays import Floats, Indices
@@ -130,7 +131,7 @@ def _tables(
     substitutes = _substitutes(np.where(np.isnan(prepared), 0, prepared), columns)
     table = {
         "feature": data.features[columns].tolist(),
-        "direction": np.where(evidence["effect"] > 0, "up", "down"),
+        "direction": directions_of(evidence["effect"].to_numpy()),
         **evidence.filter(["class", "effect"]),
         "frequency": frequencies[columns],
         "substitutes": [data.features[columns].tolist() for columns in substitutes],
@@ -154,3 +155,10 @@ def _substitutes(X: Floats, columns: Indices) -> list[Indices]:
         close = np.flatnonzero(strengths >= _LEAST_CORRELATION)
         substitutes.append(close[np.argsort(-strengths[close])][:_MOST_SUBSTITUTES])
     return substitutes
+
+
+def directions_of(effects: Floats) -> NDArray[Any]:
+    """Up or down; None where the effect is unknown."""
+    directions = np.where(effects > 0, "up", "down").astype(object)
+    directions[np.isnan(effects)] = None
+    return directions

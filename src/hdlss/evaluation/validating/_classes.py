@@ -17,10 +17,10 @@ from hdlss._core.threshold import log_odds
 from hdlss._utils.arrays import Floats, Indices
 from hdlss._utils.labels import class_codes, one_per_sample, positive_code
 from hdlss.evaluation.measuring._clinical import calibration_bins
+from hdlss.evaluation.measuring._signature import directions_of
 from hdlss.evaluation.measuring._validation import Answered, effect_table
 from hdlss.evaluation.validating._cohort import (
     Cohort,
-    directions_of,
     with_effects,
 )
 

@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Generic, TypeVar
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from hdlss._core.admission import Admitted
 from hdlss._core.marginals import Marginals
@@ -117,13 +117,6 @@ class Cohort(ABC, Generic[Truth]):
         columns = [*ENDS, "pvalue", "with_features", "covariates_alone"]
         table = pd.DataFrame([row], pd.Index([metric], name="metric"), columns)
         return self.of_covariates(without) | {"added_value": table}
-
-
-def directions_of(effects: Floats) -> NDArray[Any]:
-    """Up or down; None where the effect is unknown."""
-    directions = np.where(effects > 0, "up", "down").astype(object)
-    directions[np.isnan(effects)] = None
-    return directions
 
 
 def with_effects(table: pd.DataFrame, effects: pd.DataFrame) -> pd.DataFrame:

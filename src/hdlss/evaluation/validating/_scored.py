@@ -14,11 +14,11 @@ from hdlss._core.state import (
 )
 from hdlss._utils.arrays import Floats
 from hdlss.evaluation.measuring._errors import interval_table
+from hdlss.evaluation.measuring._signature import directions_of
 from hdlss.evaluation.running._answers import scores_of
 from hdlss.evaluation.validating._cohort import (
     Cohort,
     Truth,
-    directions_of,
     with_effects,
 )
 

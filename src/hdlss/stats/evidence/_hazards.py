@@ -37,10 +37,12 @@ def hazard_evidence(
     if units.averaged is not None:
         X = units.rows(X)
         nuisance = units.rows(nuisance)
-        firsts = np.unique(units.averaged, return_index=True)[1]
-        time = time[firsts]
-        event = event[firsts]
-        strata = strata[firsts]
+        # Of a subject's samples, the earliest has the longest follow-up.
+        by_length = np.lexsort((~event, -time))
+        longest = by_length[np.unique(units.averaged[by_length], return_index=True)[1]]
+        time = time[longest]
+        event = event[longest]
+        strata = strata[longest]
     elif units.within is not None:
         strata = np.unique(strata * len(strata) + units.within, return_inverse=True)[1]
     order = np.lexsort((-time, strata))
