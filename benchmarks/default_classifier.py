@@ -1,6 +1,7 @@
 """HDLSSClassifier: its speed beside glmnet, and what each member adds."""
 
 import argparse
+import warnings
 from functools import partial
 from pathlib import Path
 
@@ -14,7 +15,7 @@ from sklearn.model_selection import RepeatedStratifiedKFold, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from hdlss import HDLSSClassifier
+from hdlss import DataWarning, HDLSSClassifier
 
 POWERS = HDLSSClassifier().powers
 VARIANTS = {
@@ -90,6 +91,7 @@ def main() -> None:
     parser.add_argument("--rscript", type=Path, help="an Rscript that has glmnet")
     parser.add_argument("--jobs", type=int, default=1, help="problems to run at once")
     options = parser.parse_args()
+    warnings.simplefilter("ignore", DataWarning)
     time_fits(options.data, options.rscript)
     real = {name: delayed(score_real)(options.data, name) for name in BENCHMARK_SET}
     simulated = {str(case): delayed(score_simulated)(*case) for case in SIMULATIONS}

@@ -4,6 +4,7 @@ The truth is the score, on 4,000 new samples, of the model fitted to the whole s
 """
 
 import argparse
+import warnings
 
 import numpy as np
 import pandas as pd
@@ -12,7 +13,7 @@ from joblib import Parallel, delayed
 from sklearn import metrics
 from sklearn.naive_bayes import GaussianNB
 
-from hdlss import HDLSSClassifier, evaluate
+from hdlss import DataWarning, HDLSSClassifier, evaluate
 
 N_FEATURES = 500
 # Subjects in each class, informative features, their shift, samples of each subject.
@@ -31,6 +32,7 @@ STUDIES = {
 def run_study(
     counts: tuple[int, ...], size: int, shift: float, copies: int, seed: int
 ) -> pd.Series:
+    warnings.simplefilter("ignore", DataWarning)  # It finds the replicates.
     rng = np.random.default_rng(seed)
     means = np.zeros((len(counts), N_FEATURES))
     for mean in means[1:]:
