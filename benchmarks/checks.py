@@ -1,4 +1,4 @@
-"""What the checks of a study find in each real data set."""
+"""What the checks of a study find in each real data set, and in sound simulations."""
 
 import argparse
 import warnings
@@ -58,6 +58,52 @@ def cost(data: dict) -> float:
     return float(np.mean(differences))
 
 
+def sound_study(outcome: str, seed: int) -> tuple[dict, pd.DataFrame]:
+    """A study of 40 to 100 independent samples, and its randomised sheet.
+
+    One factor drives the outcome and 30 of 500 features.
+    """
+    rng = np.random.default_rng(seed)
+    n = (40, 60, 100)[seed % 3]
+    factor = rng.normal(size=n)
+    X = rng.normal(size=(n, 500))
+    X[:, :30] += 0.5 * factor[:, None]
+    value = factor + 0.5 * rng.normal(size=n)
+    time = rng.exponential(30, n) * np.exp(-factor)
+    censoring = rng.uniform(1, 120, n)
+    outcomes = {
+        "classes": {"y": 1 * (value > 0)},
+        "grades": {"y": np.digitize(value, [-0.5, 0.5])},
+        "regression": {"y": value},
+        "survival": {"time": np.minimum(time, censoring), "event": time <= censoring},
+    }
+    sheet = {
+        "batch": rng.permutation(n) % 3,
+        "plate": rng.permutation(n) % 8,
+        "run_order": rng.permutation(n) + 1,
+        "operator": rng.choice(["A", "B"], n),
+    }
+    return {"X": X} | outcomes[outcome], pd.DataFrame(sheet)
+
+
+def false_alarms(outcome: str, n_studies: int = 200) -> dict[str, float]:
+    """The shares of sound studies that are refused, and whose model a check changes."""
+    n_refused = n_changed = 0
+    for seed in range(n_studies):
+        data, sheet = sound_study(outcome, seed)
+        model, y = problem(data)
+        if outcome == "grades":
+            model.set_params(order=[0, 1, 2])
+        try:
+            model.fit(data["X"], y, sample_info=sheet)
+        except ValueError:
+            n_refused += 1
+            continue
+        actions = set(model.findings_["action"])
+        n_changed += bool(actions - {"reported", "suggested"})
+    return {"refused": n_refused / n_studies, "changed": n_changed / n_studies}
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="searched for .npz files")
@@ -77,6 +123,9 @@ def main() -> None:
         for finding in found:
             print(f"{path.stem}, {finding.code} ({finding.level}): {finding}")
     print(f"{n_warned} of {len(paths)} sets get a warning.")
+    outcomes = "classes", "grades", "regression", "survival"
+    alarms = pd.DataFrame([false_alarms(outcome) for outcome in outcomes], outcomes)
+    show("Sound simulated studies", alarms, ".3f")
     if options.cost:
         # Whole studies are left out in studies.py, and not random folds.
         costs = pd.Series(

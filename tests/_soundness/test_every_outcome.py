@@ -284,7 +284,7 @@ def test_only_what_needs_action_is_a_warning():
             result = run("class", X + 0.7 * rng.normal(size=X.shape), subjects)
         assert result.findings["level"].tolist() == [level]
         assert len(met) == len(result.warnings) == 1 - len(result.notes)
-        assert f"{level.capitalize()}: {n_repeated} samples" in str(result)
+        assert f"{level.capitalize()}: {2 * n_repeated} samples are" in str(result)
 
 
 def test_a_numbered_feature_or_sample_does_not_read_as_a_value():

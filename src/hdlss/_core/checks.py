@@ -25,7 +25,9 @@ from hdlss._soundness.headings import names_sources
 from hdlss._soundness.leak import Suspects, check_for_leak
 from hdlss._soundness.processing import Step, processing_steps
 from hdlss._soundness.profiles import Likeness
+from hdlss._soundness.recurring import subjects_across_studies
 from hdlss._soundness.sheet import Column, confounders, read_columns, screen
+from hdlss._soundness.subject_columns import groups_joined_by_column, subjects_by_column
 from hdlss._soundness.units import LEAST_FOLLOWED, refuse_other_units
 from hdlss._utils.arrays import Floats, Indices, groups_of
 from hdlss._utils.findings import (
@@ -124,12 +126,10 @@ def _named_subjects(
     """The groups that a column of subjects calls for. Matched sets stay as they are."""
     target = samples.outcome.target()
     if samples.groups is None:
-        return subjects.subjects_by_column(columns, target)
+        return subjects_by_column(columns, target)
     if samples.matched is not None:
         return None
-    return subjects.groups_joined_by_column(
-        columns, samples.groups, samples.studies, target
-    )
+    return groups_joined_by_column(columns, samples.groups, samples.studies, target)
 
 
 def _refuse_other_units(samples: Samples, columns: list[Column]) -> None:
@@ -241,7 +241,7 @@ def _with_subjects(
     groups = declared.groups if samples.groups is None else samples.groups
     findings = subjects.doubts_about_groups(groups, likeness, target, samples.ids)
     if declared.studies is not None:
-        settled, recurring = subjects.subjects_across_studies(
+        settled, recurring = subjects_across_studies(
             groups,
             declared.studies,
             samples.strata,

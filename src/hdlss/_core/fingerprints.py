@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from hdlss._core.assay import Assay
 from hdlss._core.samples import Samples
-from hdlss._soundness.subjects import are_namesakes, strangers_for
+from hdlss._soundness.recurring import are_namesakes, strangers_for
 from hdlss._utils.arrays import Floats, Indices, Mask
 from hdlss._utils.text import label_key
 from hdlss._utils.threads import split_range

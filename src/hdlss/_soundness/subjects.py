@@ -8,27 +8,24 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from hdlss._soundness.headings import names_subjects
 from hdlss._soundness.profiles import (
     MOST_REPLICATES,
     Likeness,
     linked,
     pair_correlations,
 )
-from hdlss._soundness.sheet import Column
 from hdlss._soundness.targets import Target
 from hdlss._utils.arrays import Floats, Indices, Mask, groups_of
-from hdlss._utils.findings import Finding, found, refusal
+from hdlss._utils.findings import Finding, found
 from hdlss._utils.remarks import naming_samples
 from hdlss._utils.text import agreeing, counted
 from hdlss.stats._folds import class_counts_by_group
 
 # Subtypes or stages also lie within the classes, but are not this many.
 LEAST_SUBJECTS = 10
-# Of the rows that share a value, those in its commonest class. Some labels are wrong.
-_LEAST_PURITY = 0.9
-_LEVEL = 0.01
-_COLUMN_LEVEL = 0.001
+# Significance levels. The stricter is for a test that is run on every sound study.
+LEVEL = 0.01
+COLUMN_LEVEL = 0.001
 # A few links between studies are chance; repeated visits link many of the rows.
 _LEAST_LINKED_ACROSS = 0.1
 # Groups smaller than this on average are replicates, which should share a label.
@@ -38,95 +35,15 @@ _STRONG = 0.4
 # With fewer of the rows linked to relatives, holding those out changes no figure.
 _MANY = 0.1
 _LIKENESSES = {
-    "copies": ("duplicates", "duplicate", "another, exactly or nearly"),
-    "replicates": (
-        "is",
-        "are",
-        "as like another as a subject's replicates or relatives would be",
-    ),
+    "replicates": "are as like another as a subject's replicates or relatives would be",
     "shared-outcome": (
-        "has",
-        "have",
-        "exactly another's outcome, and a similar profile, as a subject's replicates "
-        "would",
+        "have exactly another's outcome, and a similar profile, as a subject's "
+        "replicates would"
     ),
 }
 
 
-def subjects_by_column(
-    columns: Sequence[Column], target: Target
-) -> tuple[Indices, Finding] | None:
-    """Find the finest column that names subjects, by its heading or by its values.
-
-    A subject's repeated values each go with one stratum.
-    """
-    for column in sorted(columns, key=lambda candidate: -candidate.values.max()):
-        table = class_counts_by_group(target.strata, column.values)
-        is_named = names_subjects(column.name)
-        if table.sum(axis=1).max() < 2 or not (
-            is_named or len(table) >= LEAST_SUBJECTS
-        ):
-            continue
-        is_pure = _repeats_agree(table, _COLUMN_LEVEL / len(columns))
-        if (is_named or is_pure) and not _swallows_a_stratum(
-            column.values, target.classes
-        ).any():
-            return column.values, found(
-                "subject-column",
-                f"Samples share values of {column.name!r}, which look like patients' "
-                f"names. Its {len(table):,} values were taken for subjects, and each "
-                "was kept in one fold.",
-            )
-    return None
-
-
-def _repeats_agree(table: Indices, level: float) -> bool:
-    """Whether a value's rows share their stratum. The table is [value, stratum]."""
-    shares = table.sum(axis=0) / table.sum()
-    repeats = table[table.sum(axis=1) > 1]
-    # Each repeat beyond a value's first row matches it or not.
-    n_trials = repeats.sum() - len(repeats)
-    n_matches = (repeats.max(axis=1) - 1).sum()
-    pvalue = stats.binom.sf(n_matches - 1, n_trials, shares @ shares)
-    return bool(n_matches >= _LEAST_PURITY * n_trials and pvalue < level)
-
-
-def groups_joined_by_column(
-    columns: Sequence[Column], groups: Indices, studies: Indices | None, target: Target
-) -> tuple[Indices, Finding] | None:
-    """Join the declared groups that share a subject, by a column that names those.
-
-    Sites may each number their own patients, so a name in several groups is one
-    subject's only if the outcomes agree beyond chance.
-    """
-    studies = np.zeros_like(groups) if studies is None else studies
-    for column in columns:
-        if not names_subjects(column.name):
-            continue
-        names = np.unique([studies, column.values], axis=1, return_inverse=True)[1]
-        visits = np.unique([groups, names], axis=1, return_index=True)[1]
-        table = class_counts_by_group(target.strata[visits], names[visits])
-        if not _repeats_agree(table, _LEVEL):
-            continue
-        links = np.hstack([_to_first(groups), _to_first(names)])
-        joined = linked(len(groups), links)
-        cause = (
-            f"Samples of different groups share values of {column.name!r}, which look "
-            "like patients' names."
-        )
-        if _swallows_a_stratum(joined, target.strata).any():
-            raise refusal(
-                "subject-column",
-                f"{cause} A model would be tested on patients that it has seen. Give "
-                "that column as `groups=`, and leave the batches in the sample sheet. "
-                "If each site numbers its own patients, make their names unique.",
-            )
-        text = f"{cause} Such groups were kept in one fold."
-        return joined, found("subject-column", text)
-    return None
-
-
-def _to_first(labels: Indices) -> Indices:
+def to_first(labels: Indices) -> Indices:
     """Link each row to the first that has its label, as [2, row]."""
     first = np.unique(labels, return_index=True)[1]
     return np.array([first[labels], np.arange(len(labels))])
@@ -169,7 +86,7 @@ def subjects_by_profile(
             replicates = replicates[:, ~is_across]
     findings = []
     apart = None
-    kept = _to_first(known)
+    kept = to_first(known)
     kinds = {
         "copies": likeness.copies,
         "replicates": replicates,
@@ -179,7 +96,7 @@ def subjects_by_profile(
         if code in overruled or not links.size:
             continue
         joined = linked(n, np.hstack([kept, links]))
-        is_too_large = _swallows_a_stratum(joined, target.classes)
+        is_too_large = swallows_a_stratum(joined, target.classes)
         if code != "copies":
             is_too_large |= np.bincount(joined) > MOST_REPLICATES
         before = linked(n, kept)
@@ -223,13 +140,13 @@ def sharing_an_outcome(
     excess = same - near - max(float(np.mean(near - farther)), 0.0)
     if not np.ptp(excess):
         return none
-    if not stats.ttest_1samp(excess, 0, alternative="greater").pvalue < _COLUMN_LEVEL:
+    if not stats.ttest_1samp(excess, 0, alternative="greater").pvalue < COLUMN_LEVEL:
         return none
     links = [(sets[at][0], row) for at in tied for row in sets[at][1:]]
     return np.array(links, dtype=np.intp).T
 
 
-def _swallows_a_stratum(groups: Indices, strata: Indices) -> Mask:
+def swallows_a_stratum(groups: Indices, strata: Indices) -> Mask:
     """Mark the groups with over half of one, which leave too little to train on."""
     table = class_counts_by_group(strata, groups)
     return ((2 * table > table.sum(axis=0)) & (table > 1)).any(axis=1)
@@ -250,16 +167,23 @@ def _pairs_by_name(links: Indices, ids: pd.Index) -> list[str]:
 def _grouped(code: str, links: Indices, differs: Mask, ids: pd.Index) -> Finding:
     """``differs`` marks the links between rows of different outcomes."""
     pairs = _pairs_by_name(links, ids)
+    n_alike = len(np.unique(links))
+    if code == "copies":
+        # An original is not counted, whereas both of two replicates are.
+        before = counted(len(pairs), "sample duplicates", "samples duplicate")
+        before += " another, exactly or nearly"
+        n_conflicts = len(np.unique(links.max(axis=0)[differs]))
+        advice = ""
+    else:
+        before = f"{n_alike:,} samples {_LIKENESSES[code]}"
+        n_conflicts = len(np.unique(links[:, differs]))
+        advice = " If the subjects are known, pass them as `groups=`."
     after = ". Each counts as one subject with its like."
-    n_conflicts = len(np.unique(links.max(axis=0)[differs]))
     if n_conflicts:
-        after += f" {n_conflicts:,} of them have a different outcome."
-    advice = " If the subjects are known, pass them as `groups=`." * (code != "copies")
-    one, several, likeness = _LIKENESSES[code]
-    verb = agreeing(len(pairs), one, several)
-    before = f"{counted(len(pairs), 'sample')} {verb} {likeness}"
+        verb = agreeing(n_conflicts, "has", "have")
+        after += f" {n_conflicts:,} of them {verb} a different outcome."
     # Where most rows have a like, the user has subjects to declare.
-    level = "warning" if 2 * len(np.unique(links)) > len(ids) else None
+    level = "warning" if 2 * n_alike > len(ids) else None
     return found(code, naming_samples(before, pairs, after, show=str), level, advice)
 
 
@@ -283,7 +207,7 @@ def doubts_about_groups(
     if len(groups) >= _LEAST_BATCH * (groups.max() + 1):
         findings += _replicates_across_batches(groups, likeness, target)
         test = target.test(groups)
-        if test.pvalue < _LEVEL and test.strength >= _STRONG:
+        if test.pvalue < LEVEL and test.strength >= _STRONG:
             text = (
                 "The groups are confounded with the outcome (strength "
                 f"{test.strength:.2f}, from 0 to 1). That is expected if they are "
@@ -308,76 +232,6 @@ def _replicates_across_batches(
         "leave the batches in the sample sheet."
     )
     return [found("copies-across-groups", text)]
-
-
-def recurring_pairs(groups: Indices, studies: Indices) -> Indices:
-    """For each group in several studies, a row from each of two, as [2, group]."""
-    pairs = [
-        (rows[0], rows[np.argmax(studies[rows] != studies[rows[0]])])
-        for rows in groups_of(groups)
-        if np.ptp(studies[rows])
-    ]
-    return np.array(pairs, dtype=np.intp).reshape(-1, 2).T
-
-
-def are_namesakes(first: Indices, second: Indices, one: Floats, other: Floats) -> bool:
-    """Whether pairs of samples that share a name are different subjects.
-
-    It takes both signs. Their strata, ``first`` and ``second``, differ somewhere and
-    agree no more than chance allows; and their ``own`` likeness is no greater than that
-    of ``other`` pairs.
-    """
-    size = max(first.max(), second.max()) + 1
-    chance = np.bincount(first, minlength=size) @ np.bincount(second, minlength=size)
-    n_equal = int((first == second).sum())
-    n = len(first)
-    if n_equal == n or stats.binom.sf(n_equal - 1, n, chance / n**2) < _LEVEL:
-        return False
-    return bool(stats.mannwhitneyu(one, other, alternative="greater").pvalue > _LEVEL)
-
-
-def strangers_for(rows: Indices, cells: Indices) -> Indices:
-    """For each row, several others from its cell, as [draw, row]."""
-    rng = np.random.default_rng(0)
-    drawn = np.empty((5, len(cells)), dtype=np.intp)
-    for members in groups_of(cells):
-        steps = rng.integers(1, max(len(members), 2), (5, len(members)))
-        drawn[:, members] = members[(np.arange(len(members)) + steps) % len(members)]
-    return drawn[:, rows]
-
-
-def subjects_across_studies(
-    groups: Indices,
-    studies: Indices,
-    strata: Indices,
-    X: Floats,
-    columns: Indices,
-    overruled: frozenset[str],
-) -> tuple[Indices, list[Finding]]:
-    """Settle whether a group that recurs across the studies is one subject."""
-    pairs = recurring_pairs(groups, studies)
-    if not pairs.size:
-        return groups, []
-    separate = pd.factorize(groups * (studies.max() + 1) + studies)[0]
-    if "recurring-groups" in overruled:
-        return separate, []
-    if "own-numbering" in overruled:
-        return groups, []
-    strangers = strangers_for(pairs[1], studies * (strata.max() + 1) + strata)
-    others = np.array([np.tile(pairs[0], len(strangers)), strangers.ravel()])
-    likeness = pair_correlations(X, columns, np.hstack([pairs, others]))
-    recur = counted(
-        pairs.shape[1], "group or sample ID recurs", "groups or sample IDs recur"
-    )
-    recur += " across the studies"
-    if are_namesakes(*strata[pairs], *np.split(likeness, [pairs.shape[1]])):
-        text = (
-            f"{recur}, but their labels and profiles are unrelated. Each study was "
-            "taken to number its own subjects."
-        )
-        return separate, [found("own-numbering", text)]
-    text = f"{recur}. Each was taken for one subject, and never tested on itself."
-    return groups, [found("recurring-groups", text)]
 
 
 def subject_names(groups: Indices, ids: pd.Index) -> list[Any]:

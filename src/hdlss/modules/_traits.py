@@ -11,7 +11,7 @@ from scipy import stats
 from hdlss._outcome_checks.validation import validate_survival
 from hdlss._soundness.processing import processing_steps, terms_of
 from hdlss._soundness.sheet import UNKNOWN, Column, read_columns, sheet_of
-from hdlss._soundness.subjects import subjects_by_column
+from hdlss._soundness.subject_columns import subjects_by_column
 from hdlss._soundness.targets import ClassTarget
 from hdlss._utils.arrays import Floats, Indices
 from hdlss._utils.findings import Overrule, overruled
