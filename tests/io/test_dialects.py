@@ -172,6 +172,19 @@ def test_a_folder_of_star_output_passes_over_its_junctions(tmp_path, write):
     assert any("S1_SJ.out.tab" in notice for notice in found.notices)
 
 
+@pytest.mark.parametrize("name", sorted(set(SINGLES) - {"HTSeq"}))
+def test_two_bare_columns_do_not_displace_a_programs_files(tmp_path, write, name):
+    pattern, text = SINGLES[name]
+    for sample, values in zip(["S1", "S2"], VALUES, strict=True):
+        path = tmp_path / pattern.format(sample)
+        path.parent.mkdir(exist_ok=True, parents=True)
+        path.write_text(as_file(text.format(*values)))
+    expected = read_dataset(tmp_path).X
+    for sample in "S1", "S2":
+        write(f"A_{sample}.stats.tab", as_file("total_reads|900\nmapped_reads|800"))
+    assert read_dataset(tmp_path).X.equals(expected)
+
+
 def test_every_digit_of_a_large_table_is_kept(tmp_path):
     rng = np.random.default_rng(0)
     values = rng.normal(size=(30, 8000)) * 10.0 ** rng.integers(-12, 12, (30, 8000))

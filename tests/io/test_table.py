@@ -1,6 +1,7 @@
 import gzip
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 
@@ -135,3 +136,26 @@ def test_table_past_the_limit_is_refused(read, monkeypatch):
     monkeypatch.setattr(_request, "MAX_CELLS", 5)
     with pytest.raises(DataFileError, match="more than 5 values"):
         read(CLEAN)
+
+
+@pytest.mark.parametrize("n_samples", [1, 2, 12])
+@pytest.mark.parametrize("in_rows", [False, True])
+def test_thousands_with_dots_are_found_in_a_sorted_table(write, n_samples, in_rows):
+    rng = np.random.default_rng(0)
+    counts = np.geomspace(90_000, 10, 400) * rng.uniform(0.8, 1.2, (n_samples, 400))
+    table = pd.DataFrame(counts.astype(int)).add_prefix("g").rename("s{}".format)
+    laid = table.rename_axis("sample") if in_rows else table.T.rename_axis("gene")
+    grouped = laid.map(lambda count: f"{count:,}".replace(",", "."))
+    path = write("grouped.csv", grouped.to_csv(sep=";"))
+    with pytest.raises(DataFileError, match="the dot may mark decimals or thousands"):
+        read_dataset(path)
+    assert_array_equal(read_dataset(path, decimal=",").X, table)
+    # One decimal that cannot group thousands settles it, wherever it stands.
+    grouped.iloc[-1, -1] = "0.125"
+    found = read_dataset(write("decimals.csv", grouped.to_csv(sep=";"))).X
+    assert found.iloc[0, 0] == table.iloc[0, 0] / 1000
+
+
+def test_whole_weights_beside_three_decimals_are_no_thousands(read):
+    text = "a,b,weight,class\n1.250,2.500,120,x\n3.125,4.750,135,y\n"
+    assert_array_equal(read(text).X, [[1.25, 2.5, 120], [3.125, 4.75, 135]])

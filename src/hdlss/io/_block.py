@@ -68,7 +68,7 @@ def _parsed(
         found, is_word = parser.parse(text)
         values[part] = found.reshape(-1, len(columns))
         is_text[part] = is_word.reshape(-1, len(columns))
-    parser.check_marks()
+    parser.check_marks(map(cut, map(table.joined, rows.tolist())), values)
     return values, is_text
 
 

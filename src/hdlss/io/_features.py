@@ -29,6 +29,11 @@ _DATE = re.compile(
 )
 
 
+def is_tally(name: str) -> bool:
+    """Whether this names an aligner's summary row, and no feature."""
+    return bool(_TALLY.fullmatch(name))
+
+
 def fill_above_limit(matrix: FileMatrix, request: Request) -> dict[str, list[int]]:
     """Give each value above the assay's range its feature's greatest measured one.
 
@@ -79,7 +84,7 @@ def tidy_features(matrix: FileMatrix, request: Request) -> FileMatrix:
     values = matrix.values
     if not named.all():
         notices.append(f"Left out {counted((~named).sum(), 'feature')} without a name.")
-    tallies = [name for name in names if _TALLY.fullmatch(name)]
+    tallies = [name for name in names if is_tally(name)]
     if tallies:
         named &= ~names.isin(tallies)
         notices.append(f"Left out as the aligner's tallies: {listed(tallies)}.")

@@ -13,6 +13,7 @@ from hdlss._utils.choices import IN_COLUMNS
 from hdlss._utils.progress import with_progress
 from hdlss._utils.remarks import listing_samples
 from hdlss.io._delimited import unpacked_name
+from hdlss.io._features import is_tally
 from hdlss.io._ids import file_stem
 from hdlss.io._join import pairings
 from hdlss.io._request import DataFileError, FileMatrix, Request, check_size
@@ -95,10 +96,17 @@ def read_folder(
     return _joined(files, _sample_names(list(files), folder, request), skipped)
 
 
-def _promise(same: list[FileMatrix]) -> tuple[bool, int, bool]:
-    """A program's own files, the commonest; and of those, Bracken's before Kraken's."""
-    is_input = same[0].dialect == "Kraken"
-    return bool(same[0].dialect), len(same), not is_input
+def _promise(same: list[FileMatrix]) -> tuple[bool, int, bool, int]:
+    """Rank a kind of file: a program's own first, then the commonest.
+
+    Bracken's files come before Kraken's. Two bare columns are only read as HTSeq's, so
+    without its summary rows they are no program's own, and the longer ones come first.
+    """
+    first = same[0]
+    is_bare = first.dialect == "HTSeq" and not any(map(is_tally, first.features))
+    is_own = bool(first.dialect) and not is_bare
+    n_features = 0 if is_own else len(first.features)
+    return is_own, len(same), first.dialect != "Kraken", n_features
 
 
 def _shared_ending(names: list[str]) -> str:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 import pandas as pd
@@ -23,7 +24,8 @@ _MAY_BE_THOUSANDS = re.compile(rf"\s*[+{_MINUS}-]?[1-9]\d{{0,2}},\d{{3}}\s*")
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([.,]\d{3})+[.,]\d+")
 _DOT_THOUSANDS = re.compile(r"\s*[1-9]\d{0,2}\.\d{3}\s*")
 _HUNDREDS = re.compile(r"\s*[1-9]\d\d\s*")
-_DOTTED_ROWS = 30
+# A lone row of fewer cells may be one sample's age and weight beside its measurements.
+_LEAST_IN_LONE_ROW = 6
 # Words for a missing number, that could be a class elsewhere.
 _MISSING_VALUES = {
     *("filtered", "no data", "n. def."),
@@ -166,7 +168,6 @@ class NumberParser:
             }
         )
         self._names = names
-        self._dotted: list[tuple[int, list[str]]] = []
         self._decimal = decimal
         self._first: dict[str, Cell] = {}
         self._grouping = grouping = "," if decimal == "." else "."
@@ -181,9 +182,6 @@ class NumberParser:
         for mark, kind in [(".", "point"), (",", "comma")]:
             if kind not in self._first and mark in text:
                 self._find_mark(mark, kind, rows)
-        if len(self._dotted) < _DOTTED_ROWS and "." in text:
-            dotted = [row for row in rows if "." in row[1]][:_DOTTED_ROWS]
-            self._dotted += [(line, joined.split(JOINT)) for line, joined in dotted]
 
     def plain(self, joined: str) -> str:
         """With numbers as Python writes them."""
@@ -216,8 +214,9 @@ class NumberParser:
                 is_text[place] = key not in self.missing_words
         return values[codes], is_text[codes]
 
-    def check_marks(self) -> None:
-        self._check_dots()
+    def check_marks(self, rows: Iterable[str], values: Floats) -> None:
+        """Refuse ambiguous marks, given all the joined rows and their values."""
+        self._check_dots(rows, values)
         comma = self._first.get("comma")
         point = self._first.get("point")
         if point and (either := comma or self._first.get("doubtful")):
@@ -232,25 +231,33 @@ class NumberParser:
                 "Pass `decimal=','` or `decimal='.'`."
             )
 
-    def _check_dots(self) -> None:
-        """Counts such as 1.230 beside 836: each dot could group thousands."""
-        mixed = None
-        for line, cells in self._dotted:
-            dotted = [
-                c for c, cell in enumerate(cells) if "." in cell and looks_numeric(cell)
-            ]
-            if not all(_DOT_THOUSANDS.fullmatch(cells[c]) for c in dotted):
+    def _check_dots(self, rows: Iterable[str], values: Floats) -> None:
+        """Refuse counts such as 1.230 beside 836, if every dot could group thousands.
+
+        All rows are judged, as a table sorted by size has its hundreds far down.
+        """
+        point = self._first.get("point")
+        if point is None or not _DOT_THOUSANDS.fullmatch(point.text):
+            return
+        is_hundreds = (values >= 100) & (values < 1000)
+        if not is_hundreds.any():
+            return
+        has_dot = np.isfinite(values)
+        for row, joined in enumerate(rows):
+            cells = joined.split(JOINT)
+            has_dot[row] &= ["." in cell for cell in cells]
+            if not all(map(_DOT_THOUSANDS.fullmatch, compress(cells, has_dot[row]))):
                 return
-            if dotted and mixed is None and has_grouped_look(cells):
-                mixed = Cell(line, self._names[dotted[0]], cells[dotted[0]])
-        table = [cells for _, cells in self._dotted]
-        # A column of whole numbers, such as weights, beside decimals is no such case.
-        if mixed and any(
-            has_grouped_look(column) and any("." in c for c in column)
-            for column in zip(*table, strict=True)
-        ) | (len(table) == 1 and len(self._names) > 5):
+        # A row or a column of whole numbers, such as weights, is no such case.
+        is_hundreds &= ~has_dot
+        n_rows, n_columns = values.shape
+        if n_columns > 1:
+            is_hundreds &= has_dot.any(axis=1, keepdims=True)
+        if n_rows > 1 or n_columns < _LEAST_IN_LONE_ROW:
+            is_hundreds &= has_dot.any(axis=0)
+        if is_hundreds.any():
             raise DataFileError(
-                f"{mixed}, where the dot may mark decimals or thousands. Pass "
+                f"{point}, where the dot may mark decimals or thousands. Pass "
                 "`decimal='.'` or, for thousands, `decimal=','`."
             )
 
