@@ -96,6 +96,7 @@ def _with_covariates(outcome):
     X["site"] = rng.choice(["north", "south"], 120)
     X.iloc[[*range(6), 105, 106], -1] = [*"abcdef", "a", "g"]
     X.loc[["s100", "s101"], "age"] = np.nan, -5
+    X.loc["s107", "age"] = 0.6
     X.loc[["s102", "s103"], "stage"] = np.nan, "IV"
     X.loc["s104", "sex"] = np.nan
     model = _MODELS[outcome](

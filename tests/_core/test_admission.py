@@ -185,12 +185,16 @@ def test_an_impossible_covariate_counts_as_missing(change):
     }
 
 
-def test_a_covariate_far_below_its_range_counts_as_missing():
+@pytest.mark.parametrize("ends", [(170, 190), (148, 189), (145, 198), (120, 210)])
+def test_a_covariate_far_below_its_range_counts_as_missing(ends):
     X, y = patients()
-    X = X.drop(columns="smoker").assign(height=150 + X["age"] / 2)
+    height = np.interp(X["age"], [X["age"].min(), X["age"].max()], ends)
+    X = X.drop(columns="smoker").assign(height=height)
     model = HDLSSClassifier(covariates=["height"]).fit(X[:60], y[:60])
     in_metres = X[60:].assign(height=X["height"] / 100)
     assert set(frame(model, in_metres)["note"]) == {"set aside: height"}
+    short = X[60:].assign(height=0.9 * ends[0])
+    assert "set aside: height" not in set(frame(model, short)["note"])
     assert set(frame(model, X[60:])["note"]) == {""}
 
 

@@ -121,6 +121,19 @@ class Expectation:
             span = np.fmin(self.high / self.low, _MOST_FACTOR)
             return self.high * np.where(span >= _LEAST_SPAN, span, 1)
 
+    def lower_limits(self, is_covariate: Mask) -> tuple[Floats, Floats]:
+        """Each column's lower cap and lower far end. The mask is of these columns.
+
+        A covariate that was never negative cannot be so. Unless it is a skewed amount,
+        its far end is also taken on a log scale: low (low / high)^3. That rules out a
+        height in metres, which is under three ranges from 150 to 190 centimetres.
+        """
+        is_narrow = (self.low > 0) & (self.high < _LEAST_SPAN * self.low)
+        ratio = np.divide(self.low, self.high, np.zeros(len(self.low)), where=is_narrow)
+        least = self.low * ratio**_IMPOSSIBLE
+        least[~is_covariate | (self.low < 0)] = -np.inf
+        return np.maximum(self.caps[0], least), np.maximum(self.far_ends[0], least)
+
     def is_far(self, values: Floats, places: Indices) -> Mask:
         """Mark the values that are far outside the range at their place."""
         low, high = self.far_ends

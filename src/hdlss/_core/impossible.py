@@ -117,32 +117,28 @@ class _Outside:
     places: Indices
     values: Floats
     capped: Floats
-    is_code: Mask
+    is_too_low: Mask
 
     @classmethod
     def of(
         cls, preparation: Preparation, expectation: Expectation, in_use: Floats
     ) -> Self:
-        floor, ceiling = expectation.caps
-        # No real covariate is negative where all in training were not; it is a code.
-        is_amount = preparation.is_covariate[expectation.columns] & (
-            expectation.low >= 0
-        )
-        floor = np.where(is_amount, np.maximum(floor, 0), floor)
+        is_covariate = preparation.is_covariate[expectation.columns]
+        floor, far_low = expectation.lower_limits(is_covariate)
+        ceiling = expectation.caps[1]
         cells = np.flatnonzero((in_use < floor) | (in_use > ceiling))
         rows, places = np.divmod(cells, in_use.shape[1] or 1)
         values = in_use[rows, places]
         capped = np.clip(values, floor[places], ceiling[places])
-        return cls(rows, places, values, capped, is_amount[places] & (values < 0))
+        # A feature may go undetected. A height of 0, or one in metres, is a mistake.
+        is_too_low = is_covariate[places] & (values < far_low[places])
+        return cls(rows, places, values, capped, is_too_low)
 
     def is_impossible(self, preparation: Preparation, expectation: Expectation) -> Mask:
         """Normalised logs can reach any value; a fault has found what they cannot."""
         is_normalized = preparation.is_normalized[expectation.columns[self.places]]
         is_beyond = expectation.is_impossible(self.values, self.places)
-        # A feature may go undetected. A height of 0, or one in metres, is a mistake.
-        is_covariate = preparation.is_covariate[expectation.columns[self.places]]
-        is_beyond |= is_covariate & (self.values < expectation.far_ends[0][self.places])
-        return (is_beyond & ~is_normalized) | self.is_code
+        return (is_beyond & ~is_normalized) | self.is_too_low
 
     def are_mostly_far(
         self, preparation: Preparation, expectation: Expectation, in_use: Floats

@@ -85,11 +85,12 @@ def input_constants(
         columns,
     )
     expected = fitted_of(model).expectation
+    cap_low, far_low = expected.lower_limits(preparation.is_covariate[expected.columns])
     ranges = {
         "low": expected.low,
-        "cap_low": expected.caps[0],
+        "cap_low": cap_low,
         "cap_high": expected.caps[1],
-        "far_low": expected.far_ends[0],
+        "far_low": far_low,
         "far_high": expected.far_ends[1],
         "most_possible": expected.most_possible,
     }

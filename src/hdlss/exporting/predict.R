@@ -201,9 +201,7 @@ hdlss_answer <- local({
 
   check_ranges <- function(z, model) {
     inputs <- model$inputs
-    is_amount <- surely(inputs$is_covariate & inputs$low >= 0)
-    least <- ifelse(is_amount, pmax(inputs$cap_low, 0), inputs$cap_low)
-    is_outside <- surely(z < least | z > inputs$cap_high)
+    is_outside <- surely(z < inputs$cap_low | z > inputs$cap_high)
     is_far <- surely(z < inputs$far_low | z > inputs$far_high)
     other_scale <- are_shrunk(z, inputs, model$limits)
     is_judged <- !is.na(z + inputs$low) & !inputs$is_covariate
@@ -213,10 +211,9 @@ hdlss_answer <- local({
     }
     could_be <- inputs$low >= 0 & z >= 0 & z <= inputs$most_possible &
       !(inputs$is_covariate & z < inputs$far_low)
-    is_impossible <- is_outside &
-      (is_far & !could_be & !inputs$is_normalized | is_amount & z < 0)
+    is_impossible <- is_far & !could_be & !inputs$is_normalized
     is_capped <- is_outside & !is_impossible & model$steps$caps_extremes
-    z[is_capped] <- pmin(pmax(z, least), inputs$cap_high)[is_capped]
+    z[is_capped] <- pmin(pmax(z, inputs$cap_low), inputs$cap_high)[is_capped]
     z[is_impossible] <- NA
     list(
       z = z, other_scale = other_scale,

@@ -228,15 +228,13 @@ const hdlssAnswer = (() => {
       if (nFar > 1 && 2 * nFar > own.length) found.isOtherScale = true;
     }
     z.forEach((value, j) => {
-      const isAmount = inputs.is_covariate[j] && inputs.low[j] >= 0;
-      const least = isAmount ? Math.max(inputs.cap_low[j], 0) : inputs.cap_low[j];
       const isTooLow = inputs.is_covariate[j] && value < inputs.far_low[j];
       const couldBe = !isTooLow && inputs.low[j] >= 0 && value >= 0 && value <= inputs.most_possible[j];
-      if (!(value < least || value > inputs.cap_high[j])) return;
-      if ((isFar[j] && !couldBe && !inputs.is_normalized[j]) || (isAmount && value < 0)) {
+      if (!(value < inputs.cap_low[j] || value > inputs.cap_high[j])) return;
+      if (isFar[j] && !couldBe && !inputs.is_normalized[j]) {
         [z[j], found.remarks[j]] = [NaN, "impossible"];
       } else if (model.steps.caps_extremes) {
-        [z[j], found.remarks[j]] = [clip(value, least, inputs.cap_high[j]), "capped"];
+        [z[j], found.remarks[j]] = [clip(value, inputs.cap_low[j], inputs.cap_high[j]), "capped"];
       }
     });
   }
