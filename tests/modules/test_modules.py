@@ -20,6 +20,7 @@ from hdlss.covariance import BlockStructure
 from hdlss.io import DataFileError, read_gene_sets
 from hdlss.modules import enrichment, trait_associations
 from hdlss.modules._communities import louvain
+from hdlss.report import write_modules
 
 
 def planted(n=80, p=600, sizes=(120, 60, 30, 12), seed=0):
@@ -143,6 +144,24 @@ def test_direct_links_are_the_chain_and_not_the_shared_factor():
     links = Modules().fit(X).direct_links(X)
     assert set(links.iloc[0, :2]) == {"G1", "G2"}
     assert links["partial_correlation"][0] > 0.4
+
+
+@pytest.mark.filterwarnings("ignore::hdlss.DataWarning")
+@pytest.mark.parametrize("is_declared", [False, True])
+def test_replicates_add_no_direct_links(tmp_path, is_declared):
+    X, _, _ = planted(40, 300, (40,))
+    X["G2"] = X["G1"] + 0.2 * X["G250"]
+    once = Modules().fit(X).direct_links(X)
+    subjects = np.arange(40).repeat(4)
+    noise = np.random.default_rng(1).normal(0, 0.1, (160, 300))
+    rows = X.iloc[subjects].reset_index(drop=True) + noise
+    groups = subjects if is_declared else None
+    modules = Modules().fit(rows, groups=groups)
+    write_modules(modules, rows, tmp_path, groups=groups)
+    written = pd.read_csv(tmp_path / "links.csv")
+    for links in once, modules.direct_links(rows, groups=groups), written:
+        assert set(links.iloc[0, :2]) == {"G1", "G2"}
+        assert len(links) <= 2
 
 
 def test_enrichment_is_fishers_test_on_the_annotated_background(fitted):

@@ -20,9 +20,8 @@ from hdlss._core.assays import (
     assay_names,
     lacking,
 )
-from hdlss._core.samples import Samples
-from hdlss._core.unlabelled import Unlabelled, no_outcome
-from hdlss._utils.arrays import Floats, Indices, Seed, groups_of
+from hdlss._core.unlabelled import Unlabelled
+from hdlss._utils.arrays import Floats, Indices, Seed, group_means, groups_of
 from hdlss._utils.estimator import feature_labels
 from hdlss._utils.findings import Findings, Overrule, warnings_among
 from hdlss._utils.names import match_features
@@ -30,7 +29,7 @@ from hdlss._utils.seeds import draw_generator
 from hdlss._utils.threads import worker_threads
 from hdlss._utils.validation import check_count, check_sample_limit, validate_features
 from hdlss._utils.warnings import warn_of
-from hdlss.modules._design import CHECKS, open_study
+from hdlss.modules._design import CHECKS, open_study, settled_design
 from hdlss.modules._graph import unit_profiles
 from hdlss.modules._links import direct_links
 from hdlss.modules._membership import summarise
@@ -331,9 +330,13 @@ class Modules(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         module: int = 0,
         *,
         n_features: int = 30,
+        groups: ArrayLike | None = None,
         cohorts: ArrayLike | None = None,
     ) -> pd.DataFrame:
         """Find which of a module's hubs are tied directly, by the graphical lasso.
+
+        A subject's samples are averaged, and count once. ``groups`` and ``cohorts`` are
+        as in :meth:`fit`.
 
         Returns
         -------
@@ -348,12 +351,12 @@ class Modules(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         check_count(module, "module", 0, self.n_modules_ - 1)
         check_count(n_features, "n_features", 2, 500)
         hubs = self._members()[module][:n_features]
-        studies = Samples.read(
-            X, prepared.shape, no_outcome(len(prepared)), None, cohorts
-        ).studies
-        return direct_links(
-            unit_profiles(prepared[:, hubs], studies), feature_labels(self)[hubs]
-        )
+        subjects, studies = settled_design(self, X, groups, cohorts, None)
+        profiles = unit_profiles(prepared[:, hubs], studies)
+        if subjects is not None:
+            by_subject, _ = group_means(profiles.T.astype(np.float64), subjects)
+            profiles = unit_profiles(by_subject)
+        return direct_links(profiles, feature_labels(self)[hubs])
 
     @property
     def _n_features_out(self) -> int:

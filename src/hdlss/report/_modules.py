@@ -99,7 +99,9 @@ def write_modules(
     }
     if modules.n_modules_:
         subjects, batches = settled_design(modules, X, groups, cohorts, traits)
-        tables["links"] = modules.direct_links(X, links, cohorts=batches)
+        tables["links"] = modules.direct_links(
+            X, links, groups=subjects, cohorts=batches
+        )
         if traits is not None or survival is not None:
             tables["traits"] = trait_associations(
                 scores,
