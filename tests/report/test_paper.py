@@ -90,7 +90,9 @@ def test_figures_fit_a_column_and_have_their_data(result, tmp_path):
     boxes = pd.read_csv(tmp_path / "marker_boxes.csv").groupby(["feature", "label"])
     medians = result.signature_values.groupby(result.labels).median()
     for (feature, label), own in boxes["value"]:
-        assert own.median() == pytest.approx(medians[feature][label])
+        assert own.median() == pytest.approx(medians[feature][label], abs=0.1)
+        # No exact value is there to be looked up.
+        assert (5 * own).to_numpy() == pytest.approx((5 * own).round().to_numpy())
         assert own.is_monotonic_increasing
 
 

@@ -15,8 +15,10 @@ from numpy.testing import assert_allclose
 import hdlss
 from hdlss._core.outcomes.numbers import Numbers
 from hdlss._core.samples import Samples
+from hdlss.datasets import make_intensities
 from hdlss.evaluation import Validations
 from hdlss.evaluation.measuring._binning import binned_means
+from hdlss.preprocessing.normalizing._intensities import IntensityNormalizer
 from hdlss.report import _contents, _figures, write_figures, write_modules
 from outcomes import MODELS, QUICK, study
 
@@ -128,6 +130,17 @@ def test_a_result_does_not_describe_a_rare_level():
     result = hdlss.evaluate(X.iloc[:, :-1], y, sample_info=X[["ward"]], **QUICK)
     text = json.dumps(result.to_dict())
     assert ("Upper" in text, "Rarest" in text) == (True, False)
+
+
+def test_a_floor_is_no_patients_own_intensity():
+    X, _ = make_intensities(60, 200, random_state=0)
+    normalizer = IntensityNormalizer.fit(X, np.ones(200, bool), None)
+    # If it were, a patient would lie one constant from it in several features.
+    distances = np.sort(np.log(np.where(X > 0, X, np.nan)) - normalizer.floor)
+    assert (np.diff(distances) < 1e-9).sum() == 0
+    least = np.where(X > 0, normalizer.apply(X), np.inf).min(axis=0)
+    is_seen = np.isfinite(least)
+    assert_allclose(normalizer.floor[is_seen], least[is_seen] - 2, atol=0.25)
 
 
 def test_a_class_mean_is_never_one_samples_value(tmp_path):

@@ -16,6 +16,9 @@ if TYPE_CHECKING:
 
 # In a journal's column, beside the colour bar; the features' names take some.
 _LETTERS_ACROSS = 40
+# A marker's values are rounded to this many standard deviations, about a dot's width.
+# An exact one would let whoever knows a patient's value look up the class.
+_STEP = 0.2
 _SORTED_BY = {
     "number": "Samples, by rising outcome",
     "survival": "Events by time, then the censored",
@@ -87,8 +90,8 @@ def marker_boxes(
 ) -> Axes:
     """Box plots of the signature's first ``n_features`` markers, class by class.
 
-    Each dot is a sample. The markers were chosen on these samples, so their differences
-    will be smaller in a new study.
+    Each dot is a sample, rounded to a fifth of a standard deviation. The markers were
+    chosen on these samples, so their differences will be smaller in a new study.
     """
     table = marker_values(result, n_features)
     markers = table["feature"].unique()
@@ -123,18 +126,21 @@ def marker_boxes(
 
 
 def marker_values(result: Evaluation, n_features: int = 8) -> pd.DataFrame:
-    """Each ``feature``, ``label`` and ``value``; sorted, so no sample can be traced."""
+    """Each ``feature``, ``label`` and rounded ``value``; sorted, to unlink features."""
     _require_signature(result)
     check_count(n_features, "n_features")
     if result.outcome != "class":
         raise ValueError("This plot needs a result whose outcome is 'class'.")
     markers = np.flatnonzero(~result.signature["reference"])[:n_features]
+    n_steps = np.round(result.signature_values.to_numpy(float) / _STEP)
+    # Adding zero turns -0.0 into 0.0.
+    values = np.round(_STEP * n_steps, 1) + 0.0
     tables = [
         pd.DataFrame(
             {
                 "feature": [result.signature["feature"][place]] * result.n_samples,
                 "label": result.labels.to_numpy(),
-                "value": result.signature_values.to_numpy()[:, place],
+                "value": values[:, place],
             }
         ).sort_values(["label", "value"])
         for place in markers

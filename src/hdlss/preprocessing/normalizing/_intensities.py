@@ -18,6 +18,9 @@ from hdlss.stats._moments import column_moments
 
 # In natural logs, under the least value that the feature showed.
 _BELOW_LEAST = 2.0
+# That least is one patient's value. So its distance from the mean log is rounded to
+# this step, which is small beside the two logs that are taken off.
+_STEP = 0.25
 RARELY = 0.01
 PRIOR_FEATURES = 5
 # The chance under which a row of nothing but missing values is a failed sample.
@@ -49,7 +52,8 @@ class IntensityNormalizer(Normalizer):
         profile, variance, _ = column_moments(logs)
         typical = np.average(variance, weights=trust) if trust.any() else 1.0
         precision = trust / (variance + typical / 4 + TINY)
-        floor = np.nan_to_num(doubles(np.fmin.reduce(logs))) - _BELOW_LEAST
+        n_steps = np.round((doubles(np.fmin.reduce(logs)) - profile) / _STEP)
+        floor = np.nan_to_num(profile + _STEP * n_steps) - _BELOW_LEAST
         del logs
         low_rate, lost_rate = _missing_rates(
             np.isnan(X), profile, varying & (count > 0), studies
