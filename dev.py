@@ -29,7 +29,9 @@ KERNEL_TESTS = [
     "classification",
     "corex",
     "covariance",
+    "evaluation/test_features.py",
     "feature_selection",
+    "modules",
     "preprocessing",
 ]
 
@@ -112,7 +114,7 @@ def sanitize(_: argparse.Namespace) -> None:
         programs / "python",
         *PYTEST,
         "--capture=sys",
-        *(f"tests/{folder}" for folder in KERNEL_TESTS),
+        *(f"tests/{name}" for name in KERNEL_TESTS),
         LD_PRELOAD=" ".join(runtimes),
         # The interpreter keeps memory until it exits, which is no leak of ours.
         ASAN_OPTIONS="detect_leaks=0",

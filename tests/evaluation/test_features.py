@@ -52,6 +52,7 @@ def test_the_hazards_statistics_are_coxphs(n_covariates):
     np.testing.assert_allclose(found.statistics, COXPH[n_covariates], atol=1e-3)
 
 
+@pytest.mark.usefixtures("simd_path")
 @pytest.mark.parametrize("width", [1, 7, 33])
 def test_the_kernel_fits_what_one_cox_model_does_within_strata(width):
     X, _, _, time, event = array()
