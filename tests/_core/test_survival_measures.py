@@ -98,6 +98,10 @@ def test_weighted_concordance_counts_every_pair_as_defined(seed):
         ("alive", "alive", "dead"),
         ("OS_STATUS", "0:LIVING", "1:DECEASED"),
         ("DFS_STATUS", "0:DiseaseFree", "1:Recurred/Progressed"),
+        ("status", "2:Alive with disease", "1:Died of disease"),
+        ("status", "1: still alive", "0: dead from cancer"),
+        ("DSS_STATUS", "0:ALIVE OR DEAD TUMOR FREE", "1:DEAD WITH TUMOR"),
+        ("relapse", "2:No", "1:Yes"),
         ("relapse", "No", "Yes"),
         ("fate", "Censored", "Not censored"),
         ("outcome", "no recurrence", "recurrence"),
@@ -121,6 +125,8 @@ def test_the_events_value_is_told(heading, none, event):
         ("no_event", ["0", "1"]),
         ("status", ["Alive", "Lost"]),
         ("status", ["a", "b"]),
+        ("status", ["1:verstorben", "2:lebend"]),
+        ("status", ["DOD", "died of other causes"]),
         ("status", ["0", "2"]),
     ],
 )
@@ -138,3 +144,11 @@ def test_a_third_value_is_refused_and_a_study_may_have_no_events():
         find_events(np.array(["0", "1", "2"]), "status")
     for none in "0", "Alive":
         assert not find_events(np.array([none] * 3), "status").is_event.any()
+
+
+@pytest.mark.parametrize("other", ["2:Death", "died of other causes"])
+def test_a_second_kind_of_event_is_never_taken_for_censoring(other):
+    values = np.array(["1:Relapse", other])
+    with pytest.raises(ValueError, match="event_value"):
+        find_events(values, "status")
+    assert find_events(values, "status", "1:Relapse").competing_values == (other,)

@@ -20,7 +20,11 @@ _EVENT = re.compile(
     r"dead|deceased|died|death|expired|event|fail(ed|ure)|relapsed?|recur(red|rence)"
     r"|progress(ed|ion)|metastasis|recurred/progressed"
 )
-_NO_EVENT = re.compile(r"alive|living|censor(ed)?|(no|not)[ _-].+|.+[ _-]?free")
+_NO_EVENT = re.compile(
+    r"(still )?(alive|living)( with.+)?|censor(ed)?|(no|not)[ _-].+|.+[ _-]?free"
+)
+# Such a death may be of another cause, so it is the event only beside the living.
+_DEATH_OF = re.compile(r"(dead|died|death) (of|from|with) .+")
 # Among three statuses or more: those that surely mean censoring, and those that surely
 # mean an event. Codes from 7 up often stand for "unknown".
 _CENSORED = re.compile(
@@ -92,7 +96,7 @@ def find_events(
     if len(others) > 1 and not censored:
         censored = _censored_keys(others, name)
     # Of "relapse" and "death", neither is censoring.
-    are_two_events = len(shown) == 2 and all(map(_EVENT.fullmatch, shown))
+    are_two_events = len(shown) == 2 and all(map(_names_an_event, shown))
     if not (censored or are_two_events):
         return Events(is_event, shown[key])
     if key in censored or (len(others) > 1 and censored.isdisjoint(others)):
@@ -112,7 +116,7 @@ def _censored_keys(others: dict[str, str], name: str) -> set[str]:
 
     It refuses to guess if a value could be censoring, an event or unknown.
     """
-    words = {key: re.sub(r"^\d ?: ?", "", key) for key in others}
+    words = {key: _without_code(key) for key in others}
     censored = {key for key, word in words.items() if _CENSORED.fullmatch(word)}
     unclear = [
         key for key in others.keys() - censored if not _COMPETING.search(words[key])
@@ -140,12 +144,24 @@ def _key(value: object) -> str:
     return re.sub(r"(?<=^\d)([.,]0+)?(e\+?0+)?$", "", label_key(str(value)))
 
 
+def _without_code(key: str) -> str:
+    """cBioPortal writes both a code and a word, as in "1:DECEASED"."""
+    return re.sub(r"^\d ?: ?", "", key)
+
+
+def _names_an_event(key: str) -> bool:
+    word = _without_code(key)
+    return bool(_EVENT.fullmatch(word) or _DEATH_OF.fullmatch(word))
+
+
 def _event_key(keys: set[str], heading: str) -> str | None:
     """The event's value, which may be absent; None if nothing tells."""
-    # cBioPortal writes both a code and a word, as in "1:DECEASED".
-    words = {key: re.sub(r"^[01] ?: ?", "", key) for key in keys}
+    words = {key: _without_code(key) for key in keys}
     events = [key for key, word in words.items() if _EVENT.fullmatch(word)]
     others = [key for key, word in words.items() if _NO_EVENT.fullmatch(word)]
+    deaths = [key for key in keys.difference(others) if _DEATH_OF.fullmatch(words[key])]
+    if deaths:
+        return deaths[0] if others else None
     if len(events) == 1:
         return events[0]
     for key, word in words.items():  # "not alive" beside "alive"
@@ -156,7 +172,8 @@ def _event_key(keys: set[str], heading: str) -> str | None:
         return "" if len(others) == len(keys) else None
     if may_mark_no_event(heading):
         return None
-    codes = {key.partition(":")[0].strip(): key for key in keys}
+    # A number says nothing where it only counts off words, as in "1:yes" and "2:no".
+    codes = {word: key for key, word in words.items()}
     return next((codes.get(p[1], "") for p in _CODES if codes.keys() <= set(p)), None)
 
 
