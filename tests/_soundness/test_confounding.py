@@ -29,6 +29,8 @@ pytestmark = pytest.mark.filterwarnings("ignore::hdlss.DataWarning")
 def test_headings_that_name_the_processing():
     yes = "Batch, plate_id, seqRun, Lab, Study, instrument, date of the run, Plate No."
     no = "tumor_site, relapse_date, site, platelets, label, study_id, birth date"
+    yes += ", study_centre, Clinical Center, recruitment_centre_id, trial site"
+    no += ", germinal_center, enrolment_date, clinical_site, site_id"
     assert all(map(names_processing, yes.split(", ")))
     assert not any(map(names_processing, no.split(", ")))
 

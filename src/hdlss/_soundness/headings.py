@@ -24,6 +24,13 @@ _QUALIFIERS = {
 }
 # Only as a whole heading: "study_id" may be the patient, and "study_group" the class.
 _STUDIES = ({"study"}, {"study", "name"}, {"dataset"}, {"data", "set"})
+# Where the subjects were seen, as in "study_site" or "clinical centre". A
+# "clinical_site" may be an organ, and an "enrolment_date" is no processing.
+_OF_A_STUDY = {
+    *("study", "trial", "recruitment", "recruiting", "participating", "enrolling"),
+    *("enrolment", "enrollment"),
+}
+_OF_A_CENTRE = _OF_A_STUDY | {"clinical", "medical", "treating", "treatment", "imaging"}
 _SUBJECTS = {
     "patient",
     "subject",
@@ -43,15 +50,23 @@ _OF_NAMES = {"id", "no", "nr", "num", "number", "name", "code"}
 def names_processing(heading: Hashable) -> bool:
     words = set(words_of(heading))
     is_plain = words <= _PROCESSING | _QUALIFIERS
-    return bool(
-        words & _SURE or words in _STUDIES or (is_plain and words & _PROCESSING)
-    )
+    is_processing = words & _SURE or (is_plain and words & _PROCESSING)
+    return bool(is_processing or words in _STUDIES or _names_a_centre(words))
+
+
+def _names_a_centre(words: set[str]) -> bool:
+    words = words - _OF_NAMES
+    if "site" in words:
+        return len(words) > 1 and words - {"site"} <= _OF_A_STUDY
+    places = {"centre", "center", "lab", "laboratory"}
+    return bool(words & places) and words - places <= _OF_A_CENTRE
 
 
 def names_sources(heading: Hashable) -> bool:
     """Whether it names who recorded the outcomes, and so chose their unit."""
     words = set(words_of(heading))
-    return bool(words & _SOURCES and words <= _SOURCES | _OF_NAMES | {"data"})
+    is_source = words & _SOURCES and words <= _SOURCES | _OF_NAMES | {"data"}
+    return bool(is_source or _names_a_centre(words))
 
 
 def names_subjects(heading: Hashable) -> bool:
