@@ -10,7 +10,7 @@ from numpy.testing import assert_array_equal
 from hdlss import HDLSSClassifier, evaluate, validate
 from hdlss._core.matrix import Matrix
 from hdlss._soundness import profiles
-from hdlss.datasets import make_counts
+from hdlss.datasets import make_counts, make_intensities
 from hdlss.io import DataFileError, join_studies, read_dataset
 from studies import (
     codes,
@@ -155,6 +155,44 @@ def test_validate_knows_a_training_subject_by_its_group():
         model, X.iloc[strangers], y[strangers], groups=patients[:40:2].tolist()
     )
     assert not namesakes.in_training
+    assert codes(namesakes) == {"own-numbering"}
+
+
+@pytest.mark.parametrize("n_returning", [1, 2, 5])
+def test_a_few_training_names_are_no_namesakes(n_returning):
+    X, y, _ = plain(5, 0.7)
+    X, y, names = named(X), np.asarray(y), np.arange(len(y))
+    model = HDLSSClassifier().fit(X[:30], y[:30], groups=names[:30])
+    # Their later visits have another outcome, and are like no earlier one.
+    returning = [np.flatnonzero(y[:30] != y[30 + k])[k] for k in range(n_returning)]
+    groups = np.append(returning, names[30 + n_returning :])
+    result = validate(model, X[30:], y[30:], groups=groups)
+    assert result.in_training == list(range(30, 30 + n_returning))
+
+
+def _logs_per_million(X):
+    return np.log2(X.div(X.sum(axis=1), axis=0) * 1e6 + 1)
+
+
+@pytest.mark.parametrize(
+    ("make", "altered", "adapt"),
+    [
+        (make_counts, _logs_per_million, True),
+        (make_counts, lambda X: X.iloc[:, :700], False),
+        (make_intensities, np.log10, True),
+        (make_intensities, lambda X: X.iloc[:, :800], False),
+    ],
+)
+def test_training_samples_are_recognised_in_an_altered_table(make, altered, adapt):
+    X, y = make(160, 1000, n_informative=0, random_state=0)
+    X = named(X)
+    model = HDLSSClassifier().fit(X[:80], y[:80])
+    with pytest.raises(ValueError, match="Every sample was in the training set"):
+        validate(model, altered(X[:80]), y[:80], adapt=adapt)
+    assert not validate(model, altered(X[80:]), y[80:], adapt=adapt).in_training
+    mixed = validate(model, altered(X[60:]), y[60:], adapt=adapt).in_training
+    assert set(mixed) <= set(range(60, 80))
+    assert len(mixed) >= 17
 
 
 @pytest.mark.parametrize("groups", [None, np.arange(120) // 3])

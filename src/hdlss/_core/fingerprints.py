@@ -2,6 +2,7 @@
 
 import hashlib
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
@@ -13,11 +14,14 @@ from numpy.typing import NDArray
 from hdlss._core.assay import Assay
 from hdlss._core.samples import Samples
 from hdlss._soundness.recurring import are_namesakes, strangers_for
+from hdlss._soundness.subjects import LEAST_SUBJECTS
 from hdlss._utils.arrays import Floats, Indices, Mask
+from hdlss._utils.scales import LARGEST_LOG
 from hdlss._utils.text import label_key
 from hdlss._utils.threads import split_range
 from hdlss.preprocessing._squash import Squash, fit_squash
 from hdlss.preprocessing.normalizing._base import Normalizer
+from hdlss.preprocessing.normalizing._intensities import IntensityNormalizer
 
 # Among fewer columns strangers look alike by chance; more would only cost time.
 _LEAST_COLUMNS = 10
@@ -28,6 +32,14 @@ _LEAST_ABUNDANT = 100
 _N_BITS = 256
 # A match is nearer than this share of the way to the nearest other training sample.
 _REACH = 0.45
+# With columns missing, it leads each other subject by this many standard errors.
+_LEAST_LEAD = 3.0
+# In an unaltered table, all matches but a few replicates are plain ones.
+_LEAST_PLAIN = 0.9
+# Of the logarithms in common use.
+_BASES = 2.0, math.e, 10.0
+# Fewer rows give a column's mean to no better than a third of its standard deviation.
+_LEAST_SELF_SCALED = 8
 # No other table shares this many columns by chance.
 _MOST_DIGESTED = 16
 
@@ -50,47 +62,111 @@ class Fingerprints:
     subjects: Indices
     names: list[str]
 
-    def _signs_of(self, values: Floats) -> tuple[Floats, Floats, Mask]:
-        """These rows' signs and the stored ones, and the rows that have values."""
-        scaled = self.squash.apply(
-            _normalized(values[:, self.columns], self.normalizer)
-        )
-        new = _signs(scaled)
-        known = np.unpackbits(self.bits, axis=1)
-        has_values = np.count_nonzero(np.nan_to_num(scaled), axis=1) > 1
-        return 2.0 * new - 1, 2.0 * known - 1, has_values
-
     def recognise(self, values: Floats) -> Mask:
-        """Mark the rows far nearer to a training sample than another subject is."""
-        signs, known, has_values = self._signs_of(values)
-        is_known = np.zeros(len(signs), dtype=bool)
+        """Mark the rows that were in training, as they were or in another form.
+
+        A table that lacks columns or is on another scale hides some of those rows. So
+        if most of such a table is recognised, all of it is marked.
+        """
+        chosen = values[:, self.columns]
+        is_plain, is_known = self._matches(self._scaled(chosen))
+        for scaled in self._other_forms(chosen):
+            is_known |= self._matches(scaled)[1]
+        is_altered = is_plain.sum() < _LEAST_PLAIN * is_known.sum()
+        return is_known | (is_altered and 2 * is_known.sum() > len(values))
+
+    def _other_forms(self, chosen: Floats) -> Iterator[Floats]:
+        """The scaled values, had they been logged or adjusted since the training."""
+        is_small = not (np.abs(chosen) > LARGEST_LOG).any()
+        if is_small and isinstance(self.normalizer, IntensityNormalizer):
+            # Only its own normaliser puts the undetected values where they were.
+            for base in _BASES:
+                yield self._scaled(base**chosen)
+        if len(chosen) >= _LEAST_SELF_SCALED:
+            yield _scaled_by_itself(chosen)
+
+    def _scaled(self, chosen: Floats) -> Floats:
+        """Scale as in training. A column that no row has stays missing."""
+        scaled = self.squash.apply(_normalized(chosen, self.normalizer))
+        return np.where(np.isnan(chosen).all(axis=0), np.nan, scaled)
+
+    def _known_signs(self) -> Floats:
+        return 2.0 * np.unpackbits(self.bits, axis=1) - 1
+
+    def _matches(self, scaled: Floats) -> tuple[Mask, Mask]:
+        """Mark the rows far nearer to a training sample than another subject is.
+
+        With only a share f of the columns, every cosine shrinks by sqrt(f). So does
+        that of the limit. As the angles are then alike, a match that needs this wider
+        limit must also be clearly nearer than the next subject. The first mask has the
+        matches within the plain limit, and the second has all.
+        """
+        signs = 2.0 * _signs(scaled) - 1
+        known = self._known_signs()
+        shrinkage = np.sqrt(1 - np.isnan(scaled).all(axis=0).mean())
         # With few features a neighbour may be far by luck, so it must be closer.
         reach = _REACH * min(len(self.columns) / 40, 1)
+        is_plain = np.zeros(len(signs), dtype=bool)
+        is_near = np.zeros(len(signs), dtype=bool)
         for part in split_range(len(signs), 512):
-            agreement = signs[part] @ known.T
-            nearest = agreement.argmax(axis=1)
-            others = known[nearest] @ known.T
-            others[
-                (self.subjects[nearest, None] == self.subjects) | (others == _N_BITS)
-            ] = 0
-            limit = reach * (_N_BITS - others.max(axis=1))
-            is_known[part] = _N_BITS - agreement.max(axis=1) < limit
-        return is_known & has_values
+            angles = _angles(signs[part], known)
+            nearest = angles.argmin(axis=1)
+            angle = angles.min(axis=1)
+            apart = _angles(known[nearest], known)
+            is_same = (self.subjects[nearest, None] == self.subjects) | (apart == 0)
+            apart[is_same] = np.pi / 2
+            limit = reach * apart.min(axis=1)
+            wider_limit = np.arccos(shrinkage * np.cos(limit))
+            # Were two samples equally near, each sign that parts them is a coin's toss.
+            errors = np.sqrt(apart * np.pi / _N_BITS)
+            leads = np.where(is_same, np.inf, (angles - angle[:, None]) / errors)
+            is_clear = leads.min(axis=1) > _LEAST_LEAD
+            is_plain[part] = angle < limit
+            is_near[part] = is_plain[part] | ((angle < wider_limit) & is_clear)
+        has_values = np.count_nonzero(np.nan_to_num(scaled), axis=1) > 1
+        return is_plain & has_values, is_near & has_values
 
-    def same_subjects(self, values: Floats, names: list[str], strata: Indices) -> Mask:
-        """Mark the rows whose subject was in training, and is no mere namesake."""
+    def has_names(self, names: list[str]) -> Mask:
+        """Mark the rows whose subject's name was also given in training."""
+        return pd.Index(names).isin(self.names)
+
+    def are_namesakes(self, values: Floats, names: list[str], strata: Indices) -> bool:
+        """Whether the subjects with a name from training are other people.
+
+        Two studies that number their own subjects share many names. A few are too few
+        to test, and so are taken to be the same people.
+        """
         subjects = pd.Index(self.names).get_indexer(pd.Index(names))
-        rows = np.flatnonzero((subjects >= 0) & ~pd.Index(names).duplicated())
-        if len(rows) and self.strata is not None:
-            signs, known, _ = self._signs_of(values[rows])
-            earlier = np.unique(self.subjects, return_index=True)[1][subjects[rows]]
-            agreement = (signs * known[earlier]).sum(axis=1)
-            other = (signs * known[strangers_for(earlier, self.strata)]).sum(axis=2)
-            if are_namesakes(
-                strata[rows], self.strata[earlier], agreement, other.ravel()
-            ):
-                subjects[:] = -1
-        return subjects >= 0
+        is_first = ~pd.Index(names).duplicated()
+        rows = np.flatnonzero((subjects >= 0) & is_first)
+        if self.strata is None or len(rows) < min(LEAST_SUBJECTS, is_first.sum()):
+            return False
+        signs = 2.0 * _signs(self._scaled(values[:, self.columns])[rows]) - 1
+        known = self._known_signs()
+        earlier = np.unique(self.subjects, return_index=True)[1][subjects[rows]]
+        agreement = (signs * known[earlier]).sum(axis=1)
+        other = (signs * known[strangers_for(earlier, self.strata)]).sum(axis=2)
+        return are_namesakes(
+            strata[rows], self.strata[earlier], agreement, other.ravel()
+        )
+
+
+def _angles(signs: Floats, others: Floats) -> Floats:
+    """The angle between each pair of rows, from their signs as 1 and -1."""
+    return np.pi / 2 * (1 - signs @ others.T / _N_BITS)
+
+
+def _scaled_by_itself(values: Floats) -> Floats:
+    """Standardise a cohort's columns by its own rows; amounts on a log scale.
+
+    Logs, z-scores or a shift of each feature leave the result much the same.
+    """
+    is_amount = not (values < 0).any() and (values > LARGEST_LOG).any()
+    if is_amount:
+        values = np.log1p(values)
+    if not (values < 0).any():
+        values = _centred(values)
+    return fit_squash(values, may_be_constant=True)[1]
 
 
 def fit_fingerprints(
@@ -174,10 +250,14 @@ def _normalized(values: Floats, normalizer: Normalizer | None) -> Floats:
 
 
 def _signs(scaled: Floats) -> Mask:
-    seen = ~np.isnan(scaled)
     # Samples of one depth would otherwise look alike.
-    level = np.nansum(scaled, axis=1) / np.maximum(seen.sum(axis=1), 1)
-    return np.where(seen, scaled - level[:, None], 0) @ _planes()[: scaled.shape[1]] > 0
+    return np.nan_to_num(_centred(scaled)) @ _planes()[: scaled.shape[1]] > 0
+
+
+def _centred(values: Floats) -> Floats:
+    """Each row less the mean of its known values."""
+    n_known = np.maximum((~np.isnan(values)).sum(axis=1, keepdims=True), 1)
+    return values - np.nansum(values, axis=1, keepdims=True) / n_known
 
 
 @lru_cache

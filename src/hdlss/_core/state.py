@@ -14,6 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 from hdlss._core.admission import Admitted
 from hdlss._core.assays import AssayColumns
 from hdlss._core.classifier import Classifier
+from hdlss._core.fingerprints import Fingerprints
 from hdlss._core.fitted import Fitted
 from hdlss._core.levels import as_frame
 from hdlss._core.marginals import Marginals
@@ -21,7 +22,6 @@ from hdlss._core.model import Model
 from hdlss._core.outcomes.cox import Cox
 from hdlss._soundness.units import FollowUp
 from hdlss._utils.arrays import Floats, Indices, Mask, as_slice
-from hdlss._utils.text import label_key
 from hdlss._utils.threads import Workers, worker_threads
 
 AnyModel: TypeAlias = Model[Any]
@@ -142,21 +142,17 @@ def follow_up_of(model: AnyModel) -> FollowUp | None:
     return model._link.follow_up(max(model._stratum_counts[:-1].sum(), 1))
 
 
-def in_training(
-    model: AnyModel, values: Floats, subjects: list[Any] | None, strata: Indices
-) -> Mask | None:
-    """Mark the rows, or subjects, that were in training; None if it cannot tell."""
+def in_training(model: AnyModel, values: Floats) -> Mask | None:
+    """Mark the rows that were in training; None if the model cannot tell."""
     if model._table_digest is not None and model._table_digest.describes(values):
         return np.ones(len(values), dtype=bool)
-    fingerprints = model._record.fingerprints
-    if fingerprints is None:
-        return None
-    is_known = fingerprints.recognise(values)
-    if subjects is None:
-        return is_known
-    names = [label_key(str(name)) for name in subjects]
-    is_known |= fingerprints.same_subjects(values, names, strata)
-    return np.isin(names, np.array(names)[is_known])
+    fingerprints = fingerprints_of(model)
+    return None if fingerprints is None else fingerprints.recognise(values)
+
+
+def fingerprints_of(model: AnyModel) -> Fingerprints | None:
+    """Its record of the training samples, which only the private file holds."""
+    return model._record.fingerprints
 
 
 def admitted_by(model: AnyModel, X: ArrayLike) -> Admitted:

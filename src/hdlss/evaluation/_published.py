@@ -222,7 +222,6 @@ def _of_model(
         else np.flatnonzero(model.support_)
     )
     is_found = (places >= 0) & (places < len(columns.names))
-    strata = np.zeros(len(table), np.intp)
     return Published(
         name,
         MODEL,
@@ -231,7 +230,7 @@ def _of_model(
         cohort.match.missing,
         cohort.match.coverage,
         scores,
-        in_training(named, cohort.batch.values, None, strata),
+        in_training(named, cohort.batch.values),
     )
 
 

@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from hdlss._core.admission import Admitted
 from hdlss._core.levels import as_frame
 from hdlss._core.matching import informative_rows, read_sets
 from hdlss._core.outcomes.base import Outcome
@@ -21,7 +20,6 @@ from hdlss._core.state import (
     covariates_of,
     digest_of,
     follow_up_of,
-    in_training,
     outcome_of,
     require_fitted,
 )
@@ -36,9 +34,7 @@ from hdlss._utils.findings import (
     Finding,
     Findings,
     Overrule,
-    found,
     overruled,
-    refusal,
     warnings_among,
 )
 from hdlss._utils.remarks import naming_samples
@@ -55,6 +51,7 @@ from hdlss.evaluation._published import Signatures
 from hdlss.evaluation._result import Validation
 from hdlss.evaluation.validating._classes import ClassCohort
 from hdlss.evaluation.validating._cohort import Cohort
+from hdlss.evaluation.validating._overlap import training_overlap
 from hdlss.evaluation.validating._published import against_signatures
 from hdlss.evaluation.validating._scored import NumberCohort
 from hdlss.evaluation.validating._survival import SurvivalCohort
@@ -187,7 +184,9 @@ def validate(
     is_scored = known_classes(reference, table.index, predictor.classes_) < 0
     if not is_scored.any():
         raise ValueError("Every sample is a reference, so none is left to score.")
-    is_seen, findings = _overlap(named, cohort_match.batch, samples, is_scored, skipped)
+    is_seen, findings = training_overlap(
+        named, cohort_match.batch, samples, is_scored, skipped
+    )
     seen = [] if is_seen is None else table.index[is_seen].tolist()
     is_scored &= is_seen is None or ~is_seen
     is_withheld = is_scored & ~match.is_called.to_numpy()
@@ -291,39 +290,6 @@ def _refuse_other_units(model: AnyModel, outcome: Outcome) -> None:
     now = outcome.follow_up()
     if then is not None and now is not None:
         refuse_other_units({"the model's training set": then, "this cohort": now})
-
-
-def _overlap(
-    model: AnyModel,
-    batch: Admitted,
-    samples: Samples,
-    is_scored: Mask,
-    skipped: frozenset[str],
-) -> tuple[Mask | None, list[Finding]]:
-    """Mark the samples that were in training; None if that is not checked."""
-    names = (
-        None
-        if samples.groups is None
-        else [samples.group_names[g] for g in samples.groups]
-    )
-    if "training-overlap" in skipped:
-        return None, []
-    is_seen = in_training(model, batch.values, names, samples.strata)
-    if is_seen is None or not (is_seen := is_seen & is_scored).any():
-        return is_seen, []
-    if is_seen.sum() == is_scored.sum():
-        raise refusal(
-            "training-overlap",
-            "Every sample was in the training set, so this is no validation. To "
-            "estimate the accuracy from these samples, evaluate them.",
-        )
-    text = naming_samples(
-        counted(is_seen.sum(), "sample was", "samples were")
-        + " in the training set, exactly or nearly, or their subjects were",
-        samples.ids[is_seen].tolist(),
-        ". They were left out of every figure.",
-    )
-    return is_seen, [found("training-overlap", text)]
 
 
 def _present(samples: Samples, rows: Mask) -> Samples:
