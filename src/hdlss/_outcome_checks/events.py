@@ -20,9 +20,12 @@ _EVENT = re.compile(
     r"dead|deceased|died|death|expired|event|fail(ed|ure)|relapsed?|recur(red|rence)"
     r"|progress(ed|ion)|metastasis|recurred/progressed"
 )
+_OF_AN_EVENT = re.compile(rf"{_EVENT.pattern}|progress|recurr|metasta")
 _NO_EVENT = re.compile(
     r"(still )?(alive|living)( with.+)?|censor(ed)?|(no|not)[ _-].+|.+[ _-]?free"
 )
+# A survivor may have had another event, so this tells only beside its negation.
+_SURVIVED = re.compile(r"surviv(ors?|ed|ing|al)")
 # Such a death may be of another cause, so it is the event only beside the living.
 _DEATH_OF = re.compile(r"(dead|died|death) (of|from|with) .+")
 # Among three statuses or more: those that surely mean censoring, and those that surely
@@ -167,7 +170,7 @@ def _event_key(keys: set[str], heading: str) -> str | None:
     for key, word in words.items():  # "not alive" beside "alive"
         rest = _NEGATION.sub("", word)
         if rest != word and rest in words.values():
-            return key if _NO_EVENT.fullmatch(rest) else (keys - {key}).pop()
+            return _event_of_negated_pair(key, (keys - {key}).pop(), rest)
     if others:
         return "" if len(others) == len(keys) else None
     if may_mark_no_event(heading):
@@ -175,6 +178,15 @@ def _event_key(keys: set[str], heading: str) -> str | None:
     # A number says nothing where it only counts off words, as in "1:yes" and "2:no".
     codes = {word: key for key, word in words.items()}
     return next((codes.get(p[1], "") for p in _CODES if codes.keys() <= set(p)), None)
+
+
+def _event_of_negated_pair(negated: str, plain: str, word: str) -> str | None:
+    """Of "not x" and "x", the event. It may be either, unless the word x tells."""
+    if _NO_EVENT.fullmatch(word) or _SURVIVED.fullmatch(word):
+        return negated
+    if may_mark_no_event(word) or not _OF_AN_EVENT.search(word):
+        return None
+    return plain
 
 
 def survival_array(
