@@ -156,6 +156,16 @@ def test_thousands_with_dots_are_found_in_a_sorted_table(write, n_samples, in_ro
     assert found.iloc[0, 0] == table.iloc[0, 0] / 1000
 
 
+@pytest.mark.parametrize("minus", ["-", "\N{MINUS SIGN}"])
+def test_a_negative_value_does_not_hide_thousands_with_dots(write, minus):
+    text = f"gene;a;b;c\ng1;{minus}1.234;836;1.230\ng2;{minus}973;2.100;1.104\n"
+    path = write("signed.csv", text)
+    with pytest.raises(DataFileError, match="the dot may mark decimals or thousands"):
+        read_dataset(path)
+    found = read_dataset(path, decimal=",").X
+    assert_array_equal(found.T, [[-1234, 836, 1230], [-973, 2100, 1104]])
+
+
 def test_whole_weights_beside_three_decimals_are_no_thousands(read):
     text = "a,b,weight,class\n1.250,2.500,120,x\n3.125,4.750,135,y\n"
     assert_array_equal(read(text).X, [[1.25, 2.5, 120], [3.125, 4.75, 135]])
