@@ -185,6 +185,15 @@ def test_an_impossible_covariate_counts_as_missing(change):
     }
 
 
+@pytest.mark.parametrize("least", [1, 2])
+def test_a_score_may_be_zero_though_training_had_none(least):
+    X, y = patients()
+    X = X.drop(columns="smoker").assign(stage=least + np.arange(len(X)) % 4)
+    model = HDLSSClassifier(covariates=["stage"]).fit(X[:60], y[:60])
+    assert set(frame(model, X[60:].assign(stage=0))["note"]) == {""}
+    assert set(frame(model, X[60:].assign(stage=-9))["note"]) == {"set aside: stage"}
+
+
 @pytest.mark.parametrize("ends", [(170, 190), (148, 189), (145, 198), (120, 210)])
 def test_a_covariate_far_below_its_range_counts_as_missing(ends):
     X, y = patients()

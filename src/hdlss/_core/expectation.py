@@ -39,6 +39,8 @@ _NEVER = 1e-4
 _MOST_ZEROS = 200
 # An amount's training range spans this factor or more, as CRP's does and an age's not.
 _LEAST_SPAN = 8
+# Stages, grades and counts of lesions that start no higher than this may also be 0.
+_MOST_LOW_SCORE = 2
 
 
 @dataclass(frozen=True)
@@ -126,9 +128,10 @@ class Expectation:
 
         A covariate that was never negative cannot be so. Unless it is a skewed amount,
         its far end is also taken on a log scale: low (low / high)^3. That rules out a
-        height in metres, which is under three ranges from 150 to 190 centimetres.
+        height in metres, which is under three ranges from 150 to 190 centimetres. But a
+        score that started at 1 or 2, such as a stage, may well be 0.
         """
-        is_narrow = (self.low > 0) & (self.high < _LEAST_SPAN * self.low)
+        is_narrow = (self.low > _MOST_LOW_SCORE) & (self.high < _LEAST_SPAN * self.low)
         ratio = np.divide(self.low, self.high, np.zeros(len(self.low)), where=is_narrow)
         least = self.low * ratio**_IMPOSSIBLE
         least[~is_covariate | (self.low < 0)] = -np.inf
