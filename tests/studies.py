@@ -77,6 +77,16 @@ def voom(seed, effect):
     return np.log2(1e6 * (X + 0.5).div(X.sum(axis=1) + 1, axis=0)), y, {}
 
 
+def log_counts(seed, effect):
+    X, y, _ = shallow_counts(seed, effect)
+    return np.log2(X + 1), y, {}
+
+
+def centred_logs(seed, effect):
+    logs, y, _ = log_counts(seed, effect)
+    return logs.sub(logs.mean(axis=1), axis=0), y, {}
+
+
 def plain_logs(seed, effect):
     X, y = make_counts(
         60,

@@ -21,6 +21,8 @@ DESIGNS = {
     studies.shallow_counts: "depth",
     studies.log_cpm: "floor",
     studies.voom: "floor",
+    studies.log_counts: "floor",
+    studies.centred_logs: "floor",
     studies.lost_values: "lost-values",
     studies.lost_as_zeros: "lost-values",
     studies.plain_logs: "depth",

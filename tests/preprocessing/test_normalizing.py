@@ -10,6 +10,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from hdlss import DataWarning
 from hdlss.datasets import make_counts, make_intensities
 from hdlss.preprocessing import SampleNormalizer
+from hdlss.preprocessing.normalizing._recognition import recognise
 from measurements import KINDS, make_spectra
 
 rng = np.random.default_rng(0)
@@ -143,3 +144,11 @@ def test_shallow_samples_and_shares_are_not_taken_for_logs():
     normalizer = SampleNormalizer("counts").fit(counts)
     for X in rng.binomial(counts, 0.003), shares:
         assert np.isfinite(normalizer.transform(X)).all()
+
+
+@pytest.mark.parametrize("decimals", [1, 2, 15])
+def test_the_log2_of_sparse_counts_is_no_table_of_counts(decimals):
+    X, _ = make_counts(40, 600, depth=3e3, random_state=0)
+    assert recognise(np.log2(X + 1).round(decimals)).is_logged
+    # Some reads are split between two genes, as Salmon does.
+    assert recognise(X + 0.5 * (X > 0) * (np.arange(600) % 2)).kind == "counts"

@@ -13,7 +13,7 @@ from scipy.stats import rankdata
 
 from hdlss._soundness.quality import SampleOutcomes, size_of, some_columns, totals_of
 from hdlss._soundness.targets import Target
-from hdlss._utils.arrays import Floats, Indices, groups_of, spaced_columns
+from hdlss._utils.arrays import Floats, Indices, Mask, groups_of, spaced_columns
 from hdlss._utils.choices import LEAST_FEATURES
 from hdlss._utils.chunks import over_rows
 from hdlss._utils.findings import Finding, found, refusal
@@ -49,6 +49,11 @@ _MOST_LOST = 0.15
 # A feature is left out if more of any class is at the floor. On simulated noise in log
 # counts, that takes the accuracy from 0.8 to chance.
 _MOST_AT_FLOOR = 0.1
+# Counts of 0 to 4 are of the floor, as a pseudo-count bends their logs. With 0 alone,
+# random labels on log2(count + 1) scored 0.68 where one class was thinned.
+_FLOOR_STEPS = 5
+# Fewer features cannot tell a sample's level.
+_LEAST_ABOVE_FLOOR = 10
 # Features enough to tell logs, and a sample's level.
 _MOST_SAMPLED = 500
 # Logs of amounts have more values than this. Of imputed genotypes, so many are whole.
@@ -104,21 +109,30 @@ def _equalised_logs(
     if are_amounts and is_positive and "lost-values" not in overruled:
         raw = _with_equal_losses(raw, None, layout, rng)
     # Log ratios lie on both sides of zero, and have no floor.
-    if "floor" not in overruled and (are_amounts or is_positive):
-        raw = _without_floors(raw, layout, bool(are_amounts))
-    if not are_amounts or "depth" in overruled:
-        return raw
-    ratios = np.where(some == np.fmin.reduce(some, axis=None), np.nan, some - levels)
+    has_floor = "floor" not in overruled and bool(are_amounts or is_positive)
+    may_shift = bool(are_amounts) and "depth" not in overruled
+    uneven_level = _uneven_level(some, levels, layout) if may_shift else None
+    above = raw
+    if has_floor:
+        above = _above_the_floor(raw, layout, bool(are_amounts), uneven_level)
+    if not may_shift or (above is raw and uneven_level is None):
+        return above
+    findings = above.findings
+    if uneven_level is not None:
+        done = "Each sample is shifted to the typical level."
+        findings += (found("depth", f"{uneven_level} {done}"),)
+    # A floor alone needs the shift too, as it has moved the centre of a CLR.
+    return Equalised(above.values, LogNormalizer.fit(above.values), findings)
+
+
+def _uneven_level(logs: Floats, levels: Floats, layout: SampleOutcomes) -> str | None:
+    """How the samples' median log ratios go with the outcome; None if they do not."""
+    ratios = np.where(logs == np.fmin.reduce(logs, axis=None), np.nan, logs - levels)
     sizes = pd.DataFrame(ratios).median(axis=1).to_numpy()
-    if not _differs(
-        layout.within_studies(sizes), None, layout.target, np.log(_LEAST_RATIO)
-    ):
-        return raw
-    cause = layout.describe("The level of a sample's logs", sizes, "+.2f")
-    finding = found("depth", f"{cause} Each sample is shifted to the typical level.")
-    return Equalised(
-        raw.values, LogNormalizer.fit(raw.values), (*raw.findings, finding)
-    )
+    relative = layout.within_studies(sizes)
+    if not _differs(relative, None, layout.target, np.log(_LEAST_RATIO)):
+        return None
+    return layout.describe("The level of a sample's logs", sizes, "+.2f")
 
 
 def _are_discrete(values: Floats) -> bool:
@@ -208,39 +222,79 @@ def _with_equal_losses(
     return Equalised(fewer, normalizer, (*raw.findings, found("lost-values", text)))
 
 
-def _without_floors(
-    raw: Equalised, layout: SampleOutcomes, missing_are_low: bool
+def _above_the_floor(
+    raw: Equalised,
+    layout: SampleOutcomes,
+    missing_are_low: bool,
+    uneven_level: str | None,
 ) -> Equalised:
-    """In logs, a zero count is its sample's least value; a zero intensity is NaN.
+    """Leave out what a floor reaches, if its share or its height goes with the outcome.
 
-    Depth shows in the faint features, and a marker that is off in one class does not.
+    Where the samples' levels do, shifting them would make the floor's height do so.
     """
-    X = raw.values
+    cause = _uneven_floor(raw.values, layout, missing_are_low)
+    if cause is not None:
+        return _without_floors(raw, layout, missing_are_low, cause)
     some = some_columns(raw.values)
-    at_floor = some == np.fmin.reduce(some, axis=1)[:, None]
-    is_tied = at_floor.sum(axis=1) > 1
-    at_floor = (at_floor & is_tied[:, None]) | (np.isnan(some) & missing_are_low)
-    if at_floor.any(axis=1).mean() < 0.1:
+    heights = np.fmin.reduce(some, axis=1)
+    if np.mean(some == heights[:, None]) < _LEAST_SHARE:
         return raw
+    cause = uneven_level
+    relative = layout.within_studies(heights)
+    if _differs(relative, None, layout.target, np.log(_LEAST_RATIO)):
+        cause = layout.describe("The floor of a sample's logs", heights, "+.2f")
+    return raw if cause is None else _without_floors(raw, layout, False, cause)
+
+
+def _has_floor(logs: Floats) -> Mask:
+    """Mark the samples whose least value is tied."""
+    return (logs == np.fmin.reduce(logs, axis=1)[:, None]).sum(axis=1) > 1
+
+
+def _uneven_floor(
+    X: Floats, layout: SampleOutcomes, missing_are_low: bool
+) -> str | None:
+    """How the share of values at the floor goes with the outcome; None if it does not.
+
+    In logs, a zero count is its sample's least value; a zero intensity is NaN. Depth
+    shows in the faint features, and a marker that is off in one class does not.
+    """
+    some = some_columns(X)
+    at_floor = some == np.fmin.reduce(some, axis=1)[:, None]
+    at_floor &= _has_floor(some)[:, None]
+    at_floor |= np.isnan(some) & missing_are_low
+    if at_floor.any(axis=1).mean() < 0.1:
+        return None
     above = np.where(at_floor, 0, np.nan_to_num(some)).sum(axis=0)
     levels = above / np.maximum((~at_floor & ~np.isnan(some)).sum(axis=0), 1)
     shares = at_floor[:, levels <= np.median(levels)].mean(axis=1)
-    if not _differs(
-        layout.within_studies(shares), None, layout.target, _LEAST_SHARE / 3
-    ):
-        return raw
-    at_floor = (np.fmin.reduce(X, axis=1)[:, None] == X) & is_tied[:, None]
+    relative = layout.within_studies(shares)
+    if not _differs(relative, None, layout.target, _LEAST_SHARE / 3):
+        return None
+    return layout.describe("The share of faint values at the floor", shares, ".1%")
+
+
+def _without_floors(
+    raw: Equalised, layout: SampleOutcomes, missing_are_low: bool, cause: str
+) -> Equalised:
+    """Leave out the features that are often on, or just above, their sample's floor."""
+    X = raw.values
+    # Unique values come sorted, with NaN last.
+    tops = [np.fmax.reduce(np.unique(row)[:_FLOOR_STEPS]) for row in X]
+    at_floor = (np.array(tops)[:, None] >= X) & _has_floor(X)[:, None]
     at_floor |= np.isnan(X) & missing_are_low
     rates = [at_floor[rows].mean(axis=0) for rows in groups_of(layout.strata)]
     is_reached = np.max(rates, axis=0) > _MOST_AT_FLOOR
-    cause = layout.describe("The share of faint values at the floor", shares, ".1%")
+    if not is_reached.any():
+        return raw
     cause += " In logs, that comes from depth or loading."
-    if is_reached.all():
+    if (~is_reached).sum() < _LEAST_ABOVE_FLOOR:
         raise refusal(
-            "floor", f"{cause} It reaches every feature. Pass the raw values."
+            "floor",
+            f"{cause} The floor reaches nearly every feature. Pass the raw values.",
         )
     text = (
-        f"{cause} It reaches {counted(is_reached.sum(), 'feature')}, "
+        f"{cause} The floor reaches {counted(is_reached.sum(), 'feature')}, "
         "which we left out. Raw values would lose none."
     )
     return Equalised(

@@ -12,6 +12,9 @@ MOST_NEGATIVE = 0.05
 _LONGEST_LOG_TAIL = 100
 # Taking logs cuts the coefficient of variation about tenfold; chance rarely halves it.
 LOGGED_UNEVENNESS = 1 / 3
+# The most that rounding to one decimal moves a value. By chance, a fifth of the
+# fractions under 3 are so near to the log2 of a whole number.
+_ONE_DECIMAL = 0.05
 
 
 def looks_like_counts(positive: Floats) -> bool:
@@ -23,7 +26,15 @@ def looks_like_counts(positive: Floats) -> bool:
     if whole.all():
         return bool(positive.min() <= 20 or np.median(positive) < 1000)
     small = positive <= 10
-    return bool(small.mean() > 0.02 and whole[small].mean() > 0.15)
+    has_whole = small.mean() > 0.02 and whole[small].mean() > 0.15
+    return bool(has_whole and not _are_log2_of_counts(positive[~whole]))
+
+
+def _are_log2_of_counts(fractions: Floats) -> bool:
+    """Whether they are log2 of 3, 5, 6 and 7, beside which 1, 2 and 3 are no counts."""
+    small = fractions[fractions < 3]
+    errors = np.abs(small - np.log2(np.round(2**small)))
+    return len(small) > 0 and bool(np.mean(errors < _ONE_DECIMAL) > 0.9)
 
 
 def tail_length(positive: Floats) -> float:
