@@ -170,6 +170,20 @@ def test_a_few_training_names_are_no_namesakes(n_returning):
     assert result.in_training == list(range(30, 30 + n_returning))
 
 
+def test_strangers_with_few_detected_features_are_no_training_samples():
+    rng = np.random.default_rng(0)
+    X = rng.lognormal(10, 1, (160, 12)) * (rng.random((160, 12)) < 0.2)
+    X[:5] = rng.lognormal(10, 1, (5, 12))
+    X[~X.any(axis=1), 0] = 1000
+    y = np.arange(160) % 2
+    model = HDLSSClassifier(normalize="intensities").fit(X[:80], y[:80])
+    rows = np.r_[:5, 80:160]
+    rows = rows[(rows < 5) | ((X[rows] > 0).sum(axis=1) < 3)]
+    rows = np.r_[rows, 160:170]
+    X = np.vstack([X, rng.lognormal(10, 1, (10, 12))])
+    assert validate(model, X[rows], rows % 2).in_training == [0, 1, 2, 3, 4]
+
+
 def _logs_per_million(X):
     return np.log2(X.div(X.sum(axis=1), axis=0) * 1e6 + 1)
 

@@ -26,6 +26,8 @@ from hdlss.preprocessing.normalizing._intensities import IntensityNormalizer
 # Among fewer columns strangers look alike by chance; more would only cost time.
 _LEAST_COLUMNS = 10
 _MOST_COLUMNS = 400
+# Strangers in whom a short panel detects only one or two features normalise alike.
+_LEAST_DETECTED = 3
 # Of counts, the most abundant third is taken, but no fewer than this.
 _LEAST_ABUNDANT = 100
 # They give an angle to about 3% of a half turn.
@@ -66,12 +68,17 @@ class Fingerprints:
         """Mark the rows that were in training, as they were or in another form.
 
         A table that lacks columns or is on another scale hides some of those rows. So
-        if most of such a table is recognised, all of it is marked.
+        if most of such a table is recognised, all of it is marked. A row with hardly
+        a detected feature counts only if most of the others are recognised.
         """
         chosen = values[:, self.columns]
         is_plain, is_known = self._matches(self._scaled(chosen))
         for scaled in self._other_forms(chosen):
             is_known |= self._matches(scaled)[1]
+        is_distinctive = (np.abs(chosen) > 0).sum(axis=1) >= _LEAST_DETECTED
+        if 2 * (is_known & is_distinctive).sum() <= is_distinctive.sum():
+            is_plain &= is_distinctive
+            is_known &= is_distinctive
         is_altered = is_plain.sum() < _LEAST_PLAIN * is_known.sum()
         return is_known | (is_altered and 2 * is_known.sum() > len(values))
 
