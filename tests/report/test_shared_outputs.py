@@ -15,7 +15,7 @@ from numpy.testing import assert_allclose
 import hdlss
 from hdlss._core.outcomes.numbers import Numbers
 from hdlss._core.samples import Samples
-from hdlss.datasets import make_intensities
+from hdlss.datasets import make_counts, make_intensities
 from hdlss.evaluation import Validations
 from hdlss.evaluation.measuring._binning import binned_means
 from hdlss.preprocessing.normalizing._intensities import IntensityNormalizer
@@ -141,6 +141,27 @@ def test_a_floor_is_no_patients_own_intensity():
     least = np.where(X > 0, normalizer.apply(X), np.inf).min(axis=0)
     is_seen = np.isfinite(least)
     assert_allclose(normalizer.floor[is_seen], least[is_seen] - 2, atol=0.25)
+
+
+@pytest.mark.parametrize("n_visits", [1, 2])
+@pytest.mark.parametrize("kind", ["counts", "intensities", "logs"])
+@pytest.mark.parametrize("n_subjects", [1, 2])
+def test_a_feature_of_one_subject_leaves_no_trace(tmp_path, kind, n_visits, n_subjects):
+    make = make_intensities if kind == "intensities" else make_counts
+    X, y = make(60, 200, random_state=0)
+    order = np.argsort(y, kind="stable")
+    X, y = X[order].astype(float), y[order]
+    X[:, 7] = np.nan if kind == "intensities" else 0
+    X[: n_visits * n_subjects, 7] = 4321
+    X = np.log2(X + 1) if kind == "logs" else X
+    model = hdlss.HDLSSClassifier().fit(X, y, groups=np.arange(60) // n_visits)
+    hdlss.save(model, tmp_path / "m")
+    with np.load(tmp_path / "m") as arrays:
+        stored = [arrays[name] for name in arrays if name.startswith("arrays/")]
+    of_feature = [part[..., 7].ravel() for part in stored if part.shape[-1:] == (200,)]
+    numbers = np.concatenate([part for part in of_feature if part.dtype.kind == "f"])
+    is_blank = set(np.nan_to_num(numbers)) <= {0, 1}
+    assert is_blank == (n_subjects == 1)
 
 
 def test_a_class_mean_is_never_one_samples_value(tmp_path):

@@ -7,6 +7,7 @@ import numpy as np
 
 from hdlss._core.assay import Assay
 from hdlss._core.assays import for_assay
+from hdlss._core.lone_features import lone_features
 from hdlss._core.matching import centred_within
 from hdlss._core.matrix import Matrix
 from hdlss._core.measurements import Measurements
@@ -134,7 +135,10 @@ def _normalized(
             equal, choice.kind, samples.layout, rng, measurements.overruled
         )
     choice = replace(choice, evened=bool(equal.findings))
-    main = replace(main, normalization=choice, normalizer=equal.normalizer)
+    normalizer = equal.normalizer
+    if normalizer is not None:
+        normalizer = normalizer.without(lone_features(equal.values, samples.groups))
+    main = replace(main, normalization=choice, normalizer=normalizer)
     findings = [Finding("faulty-samples", fault.message) for fault in faults]
     return _Normalized(main, equal.values, [*findings, *equal.findings])
 
@@ -218,6 +222,8 @@ def _fit_steps(
     normalized = raw
     if assay.normalizer is not None:
         normalized = assay.normalizer.apply(raw, studies)
+    elif assay.is_measured:
+        normalized = _without_lone_features(raw, samples)
     aligned = None
     study_filter = None
     if samples and studies is not None and assay.is_measured and raw.size:
@@ -257,3 +263,9 @@ def _fit_steps(
     ]
     inner = map(squash.overwrite, versions)
     return fitted, [Matrix(X), *map(Matrix, inner)]
+
+
+def _without_lone_features(raw: Floats, samples: Samples | None) -> Floats:
+    """Make one subject's own features zero, where no normaliser does; in a copy."""
+    is_lone = lone_features(raw, None if samples is None else samples.groups)
+    return np.multiply(raw, ~is_lone, out=empty_as(raw)) if is_lone.any() else raw

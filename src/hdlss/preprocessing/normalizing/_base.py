@@ -75,6 +75,15 @@ class Normalizer(ABC):
         )
         return replace(part, is_part=bool(is_part))
 
+    def without(self, is_dropped: Mask) -> Self:
+        """The same, with nothing known of these features, which become zero."""
+        blanked = {
+            name: np.where(is_dropped, np.zeros_like(value), value)
+            for name, value in vars(self).items()
+            if isinstance(value, np.ndarray)
+        }
+        return replace(self, **blanked)  # type: ignore[arg-type]
+
     def for_panel(self) -> Self:
         """Adjust a subset that is to be measured without the other features."""
         return self
