@@ -152,3 +152,12 @@ def test_the_log2_of_sparse_counts_is_no_table_of_counts(decimals):
     assert recognise(np.log2(X + 1).round(decimals)).is_logged
     # Some reads are split between two genes, as Salmon does.
     assert recognise(X + 0.5 * (X > 0) * (np.arange(600) % 2)).kind == "counts"
+
+
+@pytest.mark.parametrize("depth", [3e3, 3e5])
+def test_a_few_small_fractions_leave_counts_as_counts(depth):
+    X = make_counts(40, 600, depth=depth, random_state=0)[0].astype(float)
+    with_share = np.column_stack([np.linspace(0.005, 0.045, 40), X])
+    assert recognise(with_share).kind == "counts"
+    X[0, 0] = 1.6
+    assert recognise(X).kind == "counts"

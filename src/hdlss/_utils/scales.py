@@ -27,14 +27,17 @@ def looks_like_counts(positive: Floats) -> bool:
         return bool(positive.min() <= 20 or np.median(positive) < 1000)
     small = positive <= 10
     has_whole = small.mean() > 0.02 and whole[small].mean() > 0.15
-    return bool(has_whole and not _are_log2_of_counts(positive[~whole]))
+    return bool(has_whole and not _are_log2_of_counts(positive))
 
 
-def _are_log2_of_counts(fractions: Floats) -> bool:
-    """Whether they are log2 of 3, 5, 6 and 7, beside which 1, 2 and 3 are no counts."""
-    small = fractions[fractions < 3]
-    errors = np.abs(small - np.log2(np.round(2**small)))
-    return len(small) > 0 and bool(np.mean(errors < _ONE_DECIMAL) > 0.9)
+def _are_log2_of_counts(positive: Floats) -> bool:
+    """Whether log2 of 3, 5, 6 and 7 fill the space between 1, 2 and 3."""
+    small = positive[positive < 3]
+    fractions = small[small % 1 > 0]
+    if positive.max() > LARGEST_LOG or 10 * len(fractions) <= len(small):
+        return False
+    errors = np.abs(fractions - np.log2(np.round(2**fractions)))
+    return bool(np.mean((fractions > 1) & (errors < _ONE_DECIMAL)) > 0.9)
 
 
 def tail_length(positive: Floats) -> float:
