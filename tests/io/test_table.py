@@ -166,6 +166,11 @@ def test_a_negative_value_does_not_hide_thousands_with_dots(write, minus):
     assert_array_equal(found.T, [[-1234, 836, 1230], [-973, 2100, 1104]])
 
 
+def test_a_negative_code_among_logs_is_no_sign_of_thousands(write):
+    path = write("logs.csv", "gene,a,b,c\ng1,5.101,-999,6.230\ng2,7.973,2.100,1.104\n")
+    assert read_dataset(path).X.iloc[0, 0] == 5.101
+
+
 def test_whole_weights_beside_three_decimals_are_no_thousands(read):
     text = "a,b,weight,class\n1.250,2.500,120,x\n3.125,4.750,135,y\n"
     assert_array_equal(read(text).X, [[1.25, 2.5, 120], [3.125, 4.75, 135]])

@@ -23,7 +23,7 @@ _NUMBER = re.compile(rf"\s*[+{_MINUS}-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?\s*"
 _MAY_BE_THOUSANDS = re.compile(rf"\s*[+{_MINUS}-]?[1-9]\d{{0,2}},\d{{3}}\s*")
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([.,]\d{3})+[.,]\d+")
 _DOT_THOUSANDS = re.compile(rf"\s*[+{_MINUS}-]?[1-9]\d{{0,2}}\.\d{{3}}\s*")
-_HUNDREDS = re.compile(rf"\s*[+{_MINUS}-]?[1-9]\d\d\s*")
+_HUNDREDS = re.compile(r"\s*[1-9]\d\d\s*")
 # A lone row of fewer cells may be one sample's age and weight beside its measurements.
 _LEAST_IN_LONE_ROW = 6
 # Words for a missing number, that could be a class elsewhere.
@@ -239,7 +239,7 @@ class NumberParser:
         point = self._first.get("point")
         if point is None or not _DOT_THOUSANDS.fullmatch(point.text):
             return
-        is_hundreds = (np.abs(values) >= 100) & (np.abs(values) < 1000)
+        is_hundreds = (values >= 100) & (values < 1000)
         if not is_hundreds.any():
             return
         has_dot = np.isfinite(values)
