@@ -144,7 +144,7 @@ def test_a_floor_is_no_patients_own_intensity():
 
 
 @pytest.mark.parametrize("n_visits", [1, 2])
-@pytest.mark.parametrize("kind", ["counts", "intensities", "logs"])
+@pytest.mark.parametrize("kind", ["counts", "intensities", "logs", "floored logs"])
 @pytest.mark.parametrize("n_subjects", [1, 2])
 def test_a_feature_of_one_subject_leaves_no_trace(tmp_path, kind, n_visits, n_subjects):
     make = make_intensities if kind == "intensities" else make_counts
@@ -153,7 +153,8 @@ def test_a_feature_of_one_subject_leaves_no_trace(tmp_path, kind, n_visits, n_su
     X, y = X[order].astype(float), y[order]
     X[:, 7] = np.nan if kind == "intensities" else 0
     X[: n_visits * n_subjects, 7] = 4321
-    X = np.log2(X + 1) if kind == "logs" else X
+    if "logs" in kind:
+        X = np.log2(X + (4 if "floored" in kind else 1))
     model = hdlss.HDLSSClassifier().fit(X, y, groups=np.arange(60) // n_visits)
     hdlss.save(model, tmp_path / "m")
     with np.load(tmp_path / "m") as arrays:
@@ -162,6 +163,16 @@ def test_a_feature_of_one_subject_leaves_no_trace(tmp_path, kind, n_visits, n_su
     numbers = np.concatenate([part for part in of_feature if part.dtype.kind == "f"])
     is_blank = set(np.nan_to_num(numbers)) <= {0, 1}
     assert is_blank == (n_subjects == 1)
+
+
+def test_a_feature_of_one_subject_has_no_effect_in_the_feature_table():
+    X, y = study("class", 60)
+    X[["g0", "g1"]] = 2.0
+    X.iloc[4, :2] = 12.3
+    X.iloc[5, 1] = 9.0
+    effects = hdlss.evaluate(X, y, **QUICK).feature_table["effect"].fillna(0)
+    assert effects["g0"] == 0
+    assert effects["g1"] != 0
 
 
 def test_a_class_mean_is_never_one_samples_value(tmp_path):

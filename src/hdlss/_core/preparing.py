@@ -7,7 +7,7 @@ import numpy as np
 
 from hdlss._core.assay import Assay
 from hdlss._core.assays import for_assay
-from hdlss._core.lone_features import lone_features
+from hdlss._core.lone_features import lone_features, without_lone_features
 from hdlss._core.matching import centred_within
 from hdlss._core.matrix import Matrix
 from hdlss._core.measurements import Measurements
@@ -223,7 +223,7 @@ def _fit_steps(
     if assay.normalizer is not None:
         normalized = assay.normalizer.apply(raw, studies)
     elif assay.is_measured:
-        normalized = _without_lone_features(raw, samples)
+        normalized = without_lone_features(raw, samples.groups if samples else None)
     aligned = None
     study_filter = None
     if samples and studies is not None and assay.is_measured and raw.size:
@@ -263,9 +263,3 @@ def _fit_steps(
     ]
     inner = map(squash.overwrite, versions)
     return fitted, [Matrix(X), *map(Matrix, inner)]
-
-
-def _without_lone_features(raw: Floats, samples: Samples | None) -> Floats:
-    """Make one subject's own features zero, where no normaliser does; in a copy."""
-    is_lone = lone_features(raw, None if samples is None else samples.groups)
-    return np.multiply(raw, ~is_lone, out=empty_as(raw)) if is_lone.any() else raw

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from hdlss._core.assay import Assay
+from hdlss._core.lone_features import without_lone_features
 from hdlss._core.training import Training
 from hdlss._utils.arrays import Floats, Indices, spaced_columns
 from hdlss._utils.scales import look_like_logs
@@ -51,6 +52,8 @@ class AssayValues:
             normalizer = normalizer.for_effects()
         if normalizer is not None:
             values = normalizer.apply(values, training.samples.studies)
+        elif assay.is_measured:
+            values = without_lone_features(values, training.samples.groups)
         if isinstance(assay.normalizer, LogNormalizer):
             values = _without_curves(values)
         if assay.normalization.kind in _OF_LOGS and assay.normalizer is not None:
@@ -111,8 +114,8 @@ def _without_curves(logs: Floats) -> Floats:
     A shift equalises the bright features only: the count that was added before the log
     lifts a shallow sample's faint ones, which would then seem to differ.
     """
-    levels, _, counts = column_moments(logs)
-    is_known = counts > 0
+    levels, variances, _ = column_moments(logs)
+    is_known = variances > 0
     differences = np.nan_to_num(logs[:, is_known] - levels[is_known])
     curves = basis_of(np.vander(levels[is_known] - levels[is_known].mean(), 4)[:, :-1])
     trends = differences @ curves @ curves.T
