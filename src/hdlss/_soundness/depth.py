@@ -111,22 +111,25 @@ def _equalised_logs(
     # Log ratios lie on both sides of zero, and have no floor.
     has_floor = "floor" not in overruled and bool(are_amounts or is_positive)
     may_shift = bool(are_amounts) and "depth" not in overruled
-    uneven_level = _uneven_level(some, levels, layout) if may_shift else None
+    uneven_level = _uneven_level(raw.values, layout) if may_shift else None
     above = raw
     if has_floor:
         above = _above_the_floor(raw, layout, bool(are_amounts), uneven_level)
-    if not may_shift or (above is raw and uneven_level is None):
+    if may_shift and uneven_level is None and above is not raw:
+        # In a centred log ratio, the floor has shifted the features that are left.
+        is_left = ~np.isnan(above.values).all(axis=0)
+        uneven_level = _uneven_level(above.values[:, is_left], layout)
+    if uneven_level is None:
         return above
-    findings = above.findings
-    if uneven_level is not None:
-        done = "Each sample is shifted to the typical level."
-        findings += (found("depth", f"{uneven_level} {done}"),)
-    # A floor alone needs the shift too, as it has moved the centre of a CLR.
+    done = "Each sample is shifted to the typical level."
+    findings = (*above.findings, found("depth", f"{uneven_level} {done}"))
     return Equalised(above.values, LogNormalizer.fit(above.values), findings)
 
 
-def _uneven_level(logs: Floats, levels: Floats, layout: SampleOutcomes) -> str | None:
+def _uneven_level(X: Floats, layout: SampleOutcomes) -> str | None:
     """How the samples' median log ratios go with the outcome; None if they do not."""
+    logs = spaced_columns(X, _MOST_SAMPLED)
+    levels = column_moments(logs)[0]
     ratios = np.where(logs == np.fmin.reduce(logs, axis=None), np.nan, logs - levels)
     sizes = pd.DataFrame(ratios).median(axis=1).to_numpy()
     relative = layout.within_studies(sizes)
@@ -235,15 +238,20 @@ def _above_the_floor(
     cause = _uneven_floor(raw.values, layout, missing_are_low)
     if cause is not None:
         return _without_floors(raw, layout, missing_are_low, cause)
-    some = some_columns(raw.values)
-    heights = np.fmin.reduce(some, axis=1)
-    if np.mean(some == heights[:, None]) < _LEAST_SHARE:
+    if not _has_zero_counts(raw.values):
         return raw
+    heights = np.fmin.reduce(some_columns(raw.values), axis=1)
     cause = uneven_level
     relative = layout.within_studies(heights)
     if _differs(relative, None, layout.target, np.log(_LEAST_RATIO)):
         cause = layout.describe("The floor of a sample's logs", heights, "+.2f")
     return raw if cause is None else _without_floors(raw, layout, False, cause)
+
+
+def _has_zero_counts(logs: Floats) -> bool:
+    """Whether more values are their sample's least than chance or rounding explains."""
+    some = some_columns(logs)
+    return bool(np.mean(some == np.fmin.reduce(some, axis=1)[:, None]) >= _LEAST_SHARE)
 
 
 def _has_floor(logs: Floats) -> Mask:
