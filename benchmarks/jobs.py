@@ -82,7 +82,7 @@ def time_jobs(path: Path, job: str, names: list[str]) -> list[float]:
         else:
             bare = partial(whole, signature_size=None)
             few = cpu_seconds(partial(bare, n_permutations=1), 1)
-            more = 2 if few > 1 else 20
+            more = 20  # With fewer, the difference is within the noise of `few`.
             many = cpu_seconds(partial(bare, n_permutations=1 + more), 1)
             seconds.append((many - few) / more)
     return seconds
