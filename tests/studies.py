@@ -53,13 +53,13 @@ def aligned_batch(seed, effect, heading="batch", one_in=10):
     )
 
 
-def shallow_counts(seed, effect):
+def shallow_counts(seed, effect, depth=3e4):
     X, y = make_counts(
         60,
         600,
         n_informative=40 * (effect > 0),
         fold_change=3,
-        depth=3e4,
+        depth=depth,
         depth_ratio=0.25,
         depth_spread=0.3,
         random_state=seed,
@@ -80,6 +80,11 @@ def voom(seed, effect):
 def log_counts(seed, effect):
     X, y, _ = shallow_counts(seed, effect)
     return np.log2(X + 1), y, {}
+
+
+def large_pseudo_count(seed, effect):
+    X, y, _ = shallow_counts(seed, effect, depth=3e5)
+    return np.log2(X + 10), y, {}
 
 
 def centred_logs(seed, effect):

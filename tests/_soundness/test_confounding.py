@@ -132,6 +132,14 @@ def test_a_marker_that_is_off_in_one_class_is_no_floor():
     assert model.score(X[20:], y[20:]) == 1
 
 
+def test_logs_of_one_level_keep_a_marker_that_is_just_above_the_floor():
+    X, y, _ = log_cpm(0, 0)
+    X = X.assign(marker=0.1 + 0.3 * y + np.random.default_rng(0).uniform(0, 0.1, 60))
+    model = HDLSSClassifier().fit(X[::2], y[::2])
+    assert model.findings_["code"].tolist() == ["floor"]
+    assert model.score(X[1::2], y[1::2]) == 1
+
+
 def test_baselines_are_evened_out_and_other_methods_doubted():
     X, y, _ = log_cpm(0, 0)
     assert headline(run(X, y, {}, baseline("svm"))) < 0.7

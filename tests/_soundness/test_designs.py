@@ -22,6 +22,7 @@ DESIGNS = {
     studies.log_cpm: "floor",
     studies.voom: "floor",
     studies.log_counts: "floor",
+    studies.large_pseudo_count: "floor",
     studies.centred_logs: "floor",
     studies.lost_values: "lost-values",
     studies.lost_as_zeros: "lost-values",

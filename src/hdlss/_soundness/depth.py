@@ -49,9 +49,10 @@ _MOST_LOST = 0.15
 # A feature is left out if more of any class is at the floor. On simulated noise in log
 # counts, that takes the accuracy from 0.8 to chance.
 _MOST_AT_FLOOR = 0.1
-# Counts of 0 to 4 are of the floor, as a pseudo-count bends their logs. With 0 alone,
-# random labels on log2(count + 1) scored 0.68 where one class was thinned.
-_FLOOR_STEPS = 5
+# A pseudo-count bends the lowest logs, so that no shift can level them. In any base,
+# this share of their range holds counts of 0 to 4 if the greatest is 3,000. With zeros
+# alone left out, random labels on log2(count + 1) scored 0.68 if one class was thinned.
+_BENT_SHARE = 0.2
 # Fewer features cannot tell a sample's level.
 _LEAST_ABOVE_FLOOR = 10
 # Features enough to tell logs, and a sample's level.
@@ -112,15 +113,17 @@ def _equalised_logs(
     has_floor = "floor" not in overruled and bool(are_amounts or is_positive)
     may_shift = bool(are_amounts) and "depth" not in overruled
     uneven_level = _uneven_level(raw.values, layout) if may_shift else None
-    above = raw
+    floor = None
     if has_floor:
-        above = _above_the_floor(raw, layout, bool(are_amounts), uneven_level)
+        floor = _telling_floor(raw.values, layout, bool(are_amounts), uneven_level)
+    above = _without_floor(raw, layout, floor, share=0)
     if may_shift and uneven_level is None and above is not raw:
         # In a centred log ratio, the floor has shifted the features that are left.
         is_left = ~np.isnan(above.values).all(axis=0)
         uneven_level = _uneven_level(above.values[:, is_left], layout)
     if uneven_level is None:
         return above
+    above = _without_floor(raw, layout, floor, _BENT_SHARE)
     done = "Each sample is shifted to the typical level."
     findings = (*above.findings, found("depth", f"{uneven_level} {done}"))
     return Equalised(above.values, LogNormalizer.fit(above.values), findings)
@@ -225,27 +228,32 @@ def _with_equal_losses(
     return Equalised(fewer, normalizer, (*raw.findings, found("lost-values", text)))
 
 
-def _above_the_floor(
-    raw: Equalised,
-    layout: SampleOutcomes,
-    missing_are_low: bool,
-    uneven_level: str | None,
-) -> Equalised:
-    """Leave out what a floor reaches, if its share or its height goes with the outcome.
+@dataclass(frozen=True)
+class _Floor:
+    """How a floor goes with the outcome, and whether missing values are part of it."""
+
+    cause: str
+    holds_missing: bool
+
+
+def _telling_floor(
+    X: Floats, layout: SampleOutcomes, missing_are_low: bool, uneven_level: str | None
+) -> _Floor | None:
+    """The floor of these logs, if its share or its height goes with the outcome.
 
     Where the samples' levels do, shifting them would make the floor's height do so.
     """
-    cause = _uneven_floor(raw.values, layout, missing_are_low)
+    cause = _uneven_floor(X, layout, missing_are_low)
     if cause is not None:
-        return _without_floors(raw, layout, missing_are_low, cause)
-    if not _has_zero_counts(raw.values):
-        return raw
-    heights = np.fmin.reduce(some_columns(raw.values), axis=1)
+        return _Floor(cause, holds_missing=missing_are_low)
+    if not _has_zero_counts(X):
+        return None
+    heights = np.fmin.reduce(some_columns(X), axis=1)
     cause = uneven_level
     relative = layout.within_studies(heights)
     if _differs(relative, None, layout.target, np.log(_LEAST_RATIO)):
         cause = layout.describe("The floor of a sample's logs", heights, "+.2f")
-    return raw if cause is None else _without_floors(raw, layout, False, cause)
+    return None if cause is None else _Floor(cause, holds_missing=False)
 
 
 def _has_zero_counts(logs: Floats) -> bool:
@@ -282,20 +290,22 @@ def _uneven_floor(
     return layout.describe("The share of faint values at the floor", shares, ".1%")
 
 
-def _without_floors(
-    raw: Equalised, layout: SampleOutcomes, missing_are_low: bool, cause: str
+def _without_floor(
+    raw: Equalised, layout: SampleOutcomes, floor: _Floor | None, share: float
 ) -> Equalised:
-    """Leave out the features that are often on, or just above, their sample's floor."""
+    """Leave out the features often at the floor, or in the lowest ``share`` of logs."""
+    if floor is None:
+        return raw
     X = raw.values
-    # Unique values come sorted, with NaN last.
-    tops = [np.fmax.reduce(np.unique(row)[:_FLOOR_STEPS]) for row in X]
-    at_floor = (np.array(tops)[:, None] >= X) & _has_floor(X)[:, None]
-    at_floor |= np.isnan(X) & missing_are_low
+    least = np.fmin.reduce(X, axis=1)
+    tops = least + share * np.fmax.reduce(np.fmax.reduce(X, axis=1) - least)
+    at_floor = (tops[:, None] >= X) & _has_floor(X)[:, None]
+    at_floor |= np.isnan(X) & floor.holds_missing
     rates = [at_floor[rows].mean(axis=0) for rows in groups_of(layout.strata)]
     is_reached = np.max(rates, axis=0) > _MOST_AT_FLOOR
     if not is_reached.any():
         return raw
-    cause += " In logs, that comes from depth or loading."
+    cause = f"{floor.cause} In logs, that comes from depth or loading."
     if (~is_reached).sum() < _LEAST_ABOVE_FLOOR:
         raise refusal(
             "floor",
