@@ -116,13 +116,14 @@ def _equalised_logs(
     floor = None
     if has_floor:
         floor = _telling_floor(raw.values, layout, bool(are_amounts), uneven_level)
-    above = _without_floor(raw, layout, floor, share=0)
-    if may_shift and uneven_level is None and above is not raw:
-        # In a centred log ratio, the floor has shifted the features that are left.
-        is_left = ~np.isnan(above.values).all(axis=0)
-        uneven_level = _uneven_level(above.values[:, is_left], layout)
     if uneven_level is None:
-        return above
+        above = _without_floor(raw, layout, floor, share=0)
+        if may_shift and above is not raw:
+            # In a centred log ratio, the floor has shifted the features that are left.
+            is_left = ~np.isnan(above.values).all(axis=0)
+            uneven_level = _uneven_level(above.values[:, is_left], layout)
+        if uneven_level is None:
+            return above
     above = _without_floor(raw, layout, floor, _BENT_SHARE)
     done = "Each sample is shifted to the typical level."
     findings = (*above.findings, found("depth", f"{uneven_level} {done}"))
